@@ -1,0 +1,1 @@
+"""Scoring without Django, Celery or a database."""

@@ -1,0 +1,20 @@
+"""Array types, and the one rule for division that all protocols share."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+
+def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
+    """Divide elementwise; a zero denominator gives 0."""
+    top, bottom = np.broadcast_arrays(np.asarray(numerator, float), np.asarray(denominator, float))
+    quotient = np.zeros(top.shape)
+    np.divide(top, bottom, out=quotient, where=bottom != 0)
+    return quotient
+
+
+def harmonic_mean(first: Floats, second: Floats) -> Floats:
+    return ratio(2 * first * second, first + second)

@@ -1,0 +1,84 @@
+"""What reading a file turns up: problems, which refuse it, and warnings, which do not."""
+
+from collections.abc import Sequence
+from typing import NoReturn
+
+from msgspec import Struct
+
+LISTED_PROBLEMS = 20
+QUOTED_CHARACTERS = 80
+
+
+class Problem(Struct, frozen=True):
+    file: str
+    where: str
+    message: str
+
+    def __str__(self) -> str:
+        place = ", ".join(filter(None, (self.file, self.where)))
+        return f"{place}: {self.message}" if place else self.message
+
+
+class Refusal(Exception):
+    """The files cannot be scored, for reasons that their author can fix."""
+
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        super().__init__(list(problems))
+        self.problems = list(problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class Findings:
+    """Collects problems so that one refusal lists them together."""
+
+    def __init__(self) -> None:
+        self.warnings: list[str] = []
+        self.problem_count = 0
+        self._listed: list[Problem] = []
+
+    @property
+    def room(self) -> int:
+        """How many more problems will be listed. Describe that many and pass the rest to `count_unlisted`."""
+        return LISTED_PROBLEMS - len(self._listed)
+
+    def problem(self, file: str, where: str, message: str) -> None:
+        self.problem_count += 1
+        if self.room:
+            self._listed.append(Problem(file, where, message))
+
+    def count_unlisted(self, count: int) -> None:
+        self.problem_count += max(count, 0)
+
+    def warn(self, message: str) -> None:
+        self.warnings.append(message)
+
+    def refuse(self, file: str, where: str, message: str) -> NoReturn:
+        """Stop at a problem that makes further reading pointless."""
+        self.problem(file, where, message)
+        raise self._refusal()
+
+    def refuse_if_any(self) -> None:
+        if self.problem_count:
+            raise self._refusal()
+
+    def _refusal(self) -> Refusal:
+        unlisted = self.problem_count - len(self._listed)
+        tail = [Problem("", "", f"and {counted(unlisted, 'more problem')}")] if unlisted else []
+        return Refusal(self._listed + tail)
+
+
+def quoted(value: object) -> str:
+    """Show a value from a user's file: short, on one line, and without control characters."""
+    text = str(value)
+    shown = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text[:QUOTED_CHARACTERS])
+    return f'"{shown}…"' if len(text) > QUOTED_CHARACTERS else f'"{shown}"'
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def first_few(values: Sequence[object], most: int = 3) -> str:
+    return ", ".join(map(quoted, values[:most])) + (", …" if len(values) > most else "")

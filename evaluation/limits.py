@@ -1,0 +1,17 @@
+"""How much input a task accepts."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+MEGABYTE = 2**20
+
+
+class Limits(Struct, frozen=True, forbid_unknown_fields=True):
+    upload_megabytes: Annotated[int, Meta(ge=1, title="Upload size (MB)")] = 512
+    unpacked_megabytes: Annotated[int, Meta(ge=1, title="Unpacked size (MB)")] = 2048
+    unpacked_files: Annotated[int, Meta(ge=1, title="Files unpacked")] = 100_000
+    detections_per_image: Annotated[int, Meta(ge=1, title="Detections an image")] = 10_000
+    outline_points: Annotated[int, Meta(ge=3, title="Points an outline")] = 1_000
+    transcription_characters: Annotated[int, Meta(ge=1, title="Characters a transcription")] = 1_000
+    mask_megapixels: Annotated[int, Meta(ge=1, title="Megapixels a mask")] = 100

@@ -1,0 +1,68 @@
+"""From files to numbers. The command line and the workers both go through here."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from evaluation.arrays import Bools
+from evaluation.findings import Findings
+from evaluation.formats.files import Source, open_files
+from evaluation.protocol import AnyProtocol, Part, Scored, Truth
+from evaluation.tallies import Totals
+
+ALL_SAMPLES = "all"
+
+
+class Measures(Struct):
+    metrics: dict[str, float]
+    breakdowns: dict[str, dict[str, float]]
+
+    def flattened(self) -> dict[str, float]:
+        """Metrics by key, and breakdown entries as `<breakdown>.<entry>`."""
+        entries = {f"{name}.{key}": value for name, row in self.breakdowns.items() for key, value in row.items()}
+        return self.metrics | entries
+
+
+class Result(Struct):
+    measures: dict[str, Measures]
+    warnings: list[str]
+    scored: Scored
+
+
+def read_truth(protocol: AnyProtocol, sources: Sequence[Source]) -> tuple[Truth, list[str]]:
+    """The parsed truth, and warnings for the organizer. Raises Refusal."""
+    findings = Findings()
+    with open_files(sources, _suffixes(protocol.truth_parts or protocol.parts), protocol.limits, findings) as files:
+        truth = protocol.read_truth(files, findings)
+    findings.refuse_if_any()
+    return truth, findings.warnings
+
+
+def read_submission(protocol: AnyProtocol, sources: Sequence[Source], truth: Truth | None) -> tuple[Any, list[str]]:
+    """The parsed answers, and warnings for the participant. Raises Refusal."""
+    findings = Findings()
+    with open_files(sources, _suffixes(protocol.parts), protocol.limits, findings) as files:
+        answers = protocol.read_submission(files, truth, findings)
+    findings.refuse_if_any()
+    return answers, findings.warnings
+
+
+def evaluate(
+    protocol: AnyProtocol, truth: Truth, sources: Sequence[Source], subsets: Mapping[str, Bools] | None = None
+) -> Result:
+    """Score a submission on each named subset of the samples, or on `ALL_SAMPLES`. Raises Refusal."""
+    answers, warnings = read_submission(protocol, sources, truth)
+    scored = protocol.score(truth, answers)
+    measures = {}
+    for name, chosen in (subsets or {ALL_SAMPLES: np.ones(len(truth.samples), dtype=bool)}).items():
+        totals = Totals(scored.tallies, chosen.astype(np.float64))
+        values: dict[str, Any] = {**protocol.compute(totals), **protocol.compute_whole(truth, answers, chosen)}
+        metrics = {metric.key: float(values[metric.key]) for metric in protocol.metrics if metric.key in values}
+        measures[name] = Measures(metrics, protocol.breakdowns(totals))
+    return Result(measures, warnings, scored)
+
+
+def _suffixes(parts: Sequence[Part]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(suffix for part in parts for suffix in part.suffixes))

@@ -1,0 +1,151 @@
+"""The plug-in interface. Forms, help, leaderboards, the API and the command line all derive from it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, Generic, TypeVar
+
+from msgspec import Struct
+
+from evaluation.arrays import Bools, Floats, Ints
+from evaluation.findings import Findings
+from evaluation.formats.files import InputFile
+from evaluation.limits import Limits
+from evaluation.options import Options
+from evaluation.tallies import Tallies, Totals
+
+
+class Metric(Struct, frozen=True):
+    """One number. `group` is the heading above neighbouring columns; `decimals` is all that the public sees."""
+
+    key: str
+    label: str
+    group: str = ""
+    decimals: int = 4
+    higher_is_better: bool = True
+    on_leaderboard: bool = True
+
+
+class Ranking(Struct, frozen=True):
+    metric: str
+    label: str
+
+
+class Part(Struct, frozen=True):
+    """A kind of file that a protocol reads. With no suffixes, it reads any file."""
+
+    label: str
+    suffixes: tuple[str, ...]
+
+
+class Invocation(Struct, frozen=True):
+    """One start of a participant's program.
+
+    `arguments` may hold {images} (a folder), {list} (a file of image paths, named `list_name`), {output} (the
+    working folder) and {result} (a file in it, named `result_name`). `command` picks the executable where an
+    upload has several. `samples` are the indexes of the images to show, or None for all.
+    """
+
+    command: str
+    arguments: tuple[str, ...]
+    list_name: str = "images.txt"
+    result_name: str = "result.txt"
+    samples: tuple[int, ...] | None = None
+
+
+class Truth(Struct, kw_only=True):
+    """Base of a protocol's parsed truth. Subclasses add arrays, lists and structs, which are cached as they are.
+
+    Other fields refer to samples by index only, so that the names can be swapped for aliases in a closed run.
+    `clusters` numbers the samples that stand or fall together (words of one image) from 0.
+    """
+
+    samples: list[str]
+    clusters: Ints | None = None
+
+
+class Scored(Struct):
+    """Tallies for the metrics. Subclasses add what result pages need, which is stored as it is."""
+
+    tallies: Tallies
+
+
+class ScorerFault(Exception):
+    """Scoring broke through no fault of the submission. The text is for organizers alone."""
+
+
+OptionsT = TypeVar("OptionsT", bound=Options)
+TruthT = TypeVar("TruthT", bound=Truth)
+AnswersT = TypeVar("AnswersT")
+ScoredT = TypeVar("ScoredT", bound=Scored)
+
+
+class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
+    """Scoring rules, registered under the entry point group `rubric.protocols`."""
+
+    title: ClassVar[str]
+    # Raise it when scores or the fields of the truth change.
+    version: ClassVar[int] = 1
+    # Markdown, shown beside the upload forms.
+    submission_help: ClassVar[str] = ""
+    truth_help: ClassVar[str] = ""
+    options_type: ClassVar[type[Options]] = Options
+    truth_type: ClassVar[type[Truth]]
+    scored_type: ClassVar[type[Scored]] = Scored
+    parts: ClassVar[tuple[Part, ...]]
+    # None where truth comes in the same kinds of file as submissions.
+    truth_parts: ClassVar[tuple[Part, ...] | None] = None
+    metrics: tuple[Metric, ...]
+    rankings: tuple[Ranking, ...]
+
+    def __init__(self, options: OptionsT, limits: Limits) -> None:
+        self.options = options
+        self.limits = limits
+
+    @abstractmethod
+    def read_truth(self, files: Sequence[InputFile], findings: Findings) -> TruthT: ...
+
+    @abstractmethod
+    def read_submission(self, files: Sequence[InputFile], truth: TruthT | None, findings: Findings) -> AnswersT:
+        """With no truth, check the format alone. No finding may depend on a hidden label."""
+
+    @abstractmethod
+    def score(self, truth: TruthT, answers: AnswersT) -> ScoredT:
+        """Tally every sample. A sample's tallies depend on no other sample's truth."""
+
+    @abstractmethod
+    def compute(self, totals: Totals) -> dict[str, Floats]:
+        """The metrics that add up over samples. Those of a part that was left out are absent."""
+
+    def compute_whole(self, truth: TruthT, answers: AnswersT, chosen: Bools) -> dict[str, float]:
+        """The metrics that do not add up over samples, on the chosen samples alone. They get no interval."""
+        return {}
+
+    def breakdowns(self, totals: Totals) -> dict[str, dict[str, float]]:
+        return {}
+
+    def summarize(self, truth: TruthT) -> dict[str, int | str]:
+        """What an organizer should check after uploading truth."""
+        return {"Samples": len(truth.samples)}
+
+    def labels(self, truth: TruthT) -> Sequence[str] | None:
+        """Each sample's hidden label, to warn of sample names that give it away."""
+        return None
+
+    def breakdown_columns(self, truth: TruthT) -> tuple[Metric, ...]:
+        """Breakdown entries that the leaderboard shows too, keyed `<breakdown>.<entry>`."""
+        return ()
+
+    def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
+        """A valid submission with invented answers for these samples."""
+        return {}
+
+    def invocations(self, truth: TruthT) -> list[Invocation]:
+        """How a participant's program is started."""
+        return [Invocation("run", ("{images}", "{output}"))]
+
+    def report_files(self, truth: TruthT, scored: ScoredT, chosen: Bools) -> Iterator[tuple[str, bytes]]:
+        """Files in the protocol's own report format, on the chosen samples."""
+        return iter(())
+
+
+AnyProtocol = Protocol[Any, Any, Any, Any]

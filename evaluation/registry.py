@@ -1,0 +1,36 @@
+"""Finds protocols by entry point. Built-in ones register as outside ones do."""
+
+from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+from evaluation.findings import Problem, Refusal, quoted
+from evaluation.limits import Limits
+from evaluation.options import parse
+from evaluation.protocol import AnyProtocol
+
+
+@cache
+def _entry_points() -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group="rubric.protocols")}
+
+
+def protocol_names() -> list[str]:
+    return sorted(_entry_points())
+
+
+def protocol_class(name: str) -> type[AnyProtocol]:
+    if name not in _entry_points():
+        message = f"there is no protocol {quoted(name)}; expected one of: {', '.join(protocol_names())}"
+        raise Refusal([Problem("", "", message)])
+    loaded: type[AnyProtocol] = _entry_points()[name].load()
+    return loaded
+
+
+def load_protocol(
+    name: str, options: Mapping[str, Any] | None = None, limits: Mapping[str, Any] | None = None
+) -> AnyProtocol:
+    """Raises Refusal for an unknown name, or a bad option or limit."""
+    declared = protocol_class(name)
+    return declared(parse(declared.options_type, options or {}), parse(Limits, limits or {}))

@@ -1,0 +1,34 @@
+"""The `rubric` command."""
+
+from pkgutil import resolve_name
+
+import click
+
+# Imported on use, so that `rubric score` starts without Django.
+COMMANDS = {
+    "score": "portal.cli.scoring:score",
+    "check": "portal.cli.scoring:check",
+    "protocols": "portal.cli.scoring:protocols",
+    "submit": "portal.cli.submit:submit",
+    "serve": "portal.cli.serve:serve",
+    "run": "portal.cli.serve:run",
+    "import": "portal.cli.bundles:import_bundle",
+    "export": "portal.cli.bundles:export_bundle",
+    "backup": "portal.cli.backups:backup",
+    "restore": "portal.cli.backups:restore",
+    "manage": "portal.cli.manage:manage",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return resolve_name(COMMANDS[cmd_name]) if cmd_name in COMMANDS else None
+
+
+@click.group(cls=LazyGroup)
+@click.version_option(package_name="rubric-portal")
+def main() -> None:
+    """Score results, and run a portal for document-analysis competitions."""
