@@ -15,7 +15,10 @@ from evaluation.tallies import Tallies, Totals
 
 
 class Metric(Struct, frozen=True):
-    """One number. `group` is the heading above neighbouring columns; `decimals` is all that the public sees."""
+    """One number. `group` is the heading above neighbouring columns; `decimals` is all that the public sees.
+
+    With `significant`, `decimals` counts significant digits, for a metric whose scale depends on the data.
+    """
 
     key: str
     label: str
@@ -23,6 +26,18 @@ class Metric(Struct, frozen=True):
     decimals: int = 4
     higher_is_better: bool = True
     on_leaderboard: bool = True
+    significant: bool = False
+
+    def rounded(self, value: float) -> float:
+        # Adding 0.0 turns -0.0 into 0.0.
+        return float(format(value, self._format)) + 0.0
+
+    def formatted(self, value: float) -> str:
+        return format(self.rounded(value), "," + self._format)
+
+    @property
+    def _format(self) -> str:
+        return f".{self.decimals - 1}e" if self.significant else f".{self.decimals}f"
 
 
 class Ranking(Struct, frozen=True):
