@@ -18,3 +18,8 @@ def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
 
 def harmonic_mean(first: Floats, second: Floats) -> Floats:
     return ratio(2 * first * second, first + second)
+
+
+def sums_by(codes: Ints, values: ArrayLike, count: int) -> Floats:
+    """The sum of the values under each code from 0 to `count` - 1."""
+    return np.bincount(codes, np.asarray(values, float), count).astype(np.float64, copy=False)

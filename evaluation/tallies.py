@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
-from evaluation.arrays import Floats, Ints
+from evaluation.arrays import Floats, Ints, sums_by
 
 
 class Grouping(Struct):
@@ -20,6 +20,11 @@ class Tallies(Struct):
     groupings: dict[str, Grouping] = {}
     samples: Ints | None = None
 
+    def row_samples(self) -> Ints:
+        if self.samples is not None:
+            return self.samples
+        return np.arange(max(map(len, self.columns.values()), default=0))
+
 
 class Totals:
     """Tallies summed under a weight for each sample.
@@ -30,20 +35,28 @@ class Totals:
 
     def __init__(self, tallies: Tallies, weights: Floats) -> None:
         self._tallies = tallies
-        self._weights = weights if tallies.samples is None else weights[..., tallies.samples]
+        self._weights = weights
 
     def __contains__(self, column: str) -> bool:
         return column in self._tallies.columns
 
     def __getitem__(self, column: str) -> Floats:
-        return np.asarray(self._weights @ self._tallies.columns[column], dtype=np.float64)
+        values = self._tallies.columns[column]
+        if self._tallies.samples is not None:
+            values = sums_by(self._tallies.samples, values, self._weights.shape[-1])
+        return np.asarray(self._weights @ values, dtype=np.float64)
 
     def by(self, grouping: str, column: str) -> Floats:
         """A column's sum in each group; the last axis runs over `names(grouping)`."""
         groups = self._tallies.groupings[grouping]
-        weighted = np.atleast_2d(self._weights * self._tallies.columns[column])
-        sums = [np.bincount(groups.codes, row, len(groups.names)) for row in weighted]
-        return np.reshape(sums, (*self._weights.shape[:-1], len(groups.names)))
+        values = self._tallies.columns[column]
+        samples = self._tallies.row_samples()
+        if self._weights.ndim == 1:
+            return sums_by(groups.codes, self._weights[samples] * values, len(groups.names))
+        from scipy.sparse import csr_array  # Slow to import, and only resampling needs it.
+
+        shape = (self._weights.shape[-1], len(groups.names))
+        return np.asarray(self._weights @ csr_array((values, (samples, groups.codes)), shape, np.float64))
 
     def names(self, grouping: str) -> list[str]:
         return self._tallies.groupings[grouping].names

@@ -1,0 +1,130 @@
+"""Bootstrap intervals and paired comparisons. All entries on one test set meet the same resamples."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from evaluation.arrays import Bools, Floats, Ints
+from evaluation.protocol import AnyProtocol, Metric, Truth
+from evaluation.tallies import Grouping, Tallies, Totals
+
+SEED = 20_150_823
+LEVEL = 0.05
+# (RESAMPLES + 1) * LEVEL / 2 is whole, so an interval leaves out 0 exactly when the p-value is at most LEVEL.
+RESAMPLES = 1_999
+# Winning on each of fewer units than this happens by chance more often than LEVEL.
+FEWEST_UNITS = 6
+MOST_UNITS = 10_000
+WEIGHTS_PER_BLOCK = 2_000_000
+
+
+class Comparison(Struct, frozen=True):
+    """The first entry's score minus the second's."""
+
+    difference: float
+    low: float
+    high: float
+    p_value: float
+
+    @property
+    def significant(self) -> bool:
+        return self.p_value <= LEVEL and self.difference != 0
+
+
+def replicates(protocol: AnyProtocol, truth: Truth, tallies: Tallies, chosen: Bools) -> dict[str, Floats]:
+    """Each additive metric's value on every resample of the chosen samples. Empty if they are too few."""
+    units = _units(truth, chosen)
+    unit_count = int(units.max(initial=-1)) + 1
+    if unit_count < FEWEST_UNITS:
+        return {}
+    by_unit = _rows_by_unit(tallies, units)
+    widest = max([unit_count, *(len(grouping.names) for grouping in tallies.groupings.values())])
+    draws = _draws(unit_count, block=max(1, WEIGHTS_PER_BLOCK // widest))
+    blocks = [protocol.compute(Totals(by_unit, weights)) for weights in draws]
+    return {key: np.concatenate([block[key] for block in blocks]) for key in blocks[0]}
+
+
+def interval(values: Floats) -> tuple[float, float]:
+    """The 95% percentile interval of a metric's replicates."""
+    low, high = np.quantile(values, [LEVEL / 2, 1 - LEVEL / 2], method="weibull")
+    return float(low), float(high)
+
+
+def compare(first: Floats, second: Floats, difference: float) -> Comparison:
+    """Compare two entries' replicates of one metric. `difference` is the first's score minus the second's."""
+    gaps = _gaps(first, second)
+    return Comparison(float(difference), *interval(gaps), float(_p_values(gaps)))
+
+
+def explain(comparison: Comparison, first: str, second: str, metric: Metric) -> str:
+    """One sentence of plain text on what a comparison of the two named entries means."""
+    measure = f"{metric.group} {metric.label}".strip()
+    if comparison.difference == 0:
+        return f"{first} and {second} have the same score on {measure}, so this test set cannot tell them apart."
+    first_leads = (comparison.difference > 0) == metric.higher_is_better
+    leader, follower = (first, second) if first_leads else (second, first)
+    step = 10.0**-metric.decimals
+    margin = abs(comparison.difference)
+    shown = f"{margin:.{metric.decimals}f}" if margin >= step else f"less than {step:.{metric.decimals}f}"
+    lead = f"{leader} leads {follower} by {shown} on {measure}"
+    odds = "p < 0.01" if comparison.p_value < 0.01 else f"p = {comparison.p_value:.3f}"
+    if comparison.significant:
+        return f"{lead}, and a lead this large is unlikely to come from the choice of test samples alone ({odds})."
+    return f"{lead}, but another test set of this size could well reverse the order ({odds})."
+
+
+def rank_ranges(entries: Sequence[Floats], scores: Sequence[float], higher_is_better: bool) -> list[tuple[int, int]]:
+    """Each entry's best and worst rank, given every entry's replicates and score on one metric."""
+    values = np.array(entries)
+    merit = np.array(scores) if higher_is_better else -np.array(scores)
+    ranges = []
+    for own_values, own_merit in zip(values, merit, strict=True):
+        rivals = merit[_p_values(_gaps(own_values, values)) <= LEVEL]
+        ranges.append((1 + int((rivals > own_merit).sum()), len(values) - int((rivals < own_merit).sum())))
+    return ranges
+
+
+def _units(truth: Truth, chosen: Bools) -> Ints:
+    """The unit that each chosen sample is drawn with, and -1 for the others."""
+    clusters = np.arange(len(chosen)) if truth.clusters is None else truth.clusters
+    _, first_seen, codes = np.unique(clusters[chosen], return_index=True, return_inverse=True)
+    # Numbered by the chosen samples alone, so that no other sample sways the draw.
+    numbers = np.argsort(np.argsort(first_seen))
+    if len(numbers) > MOST_UNITS:
+        # Sums over equal random batches are independent too, and spread as the whole set does.
+        batch = -(-len(numbers) // MOST_UNITS)
+        numbers = np.random.default_rng([SEED, 1]).permutation(len(numbers))[numbers] // batch
+    units = np.full(len(chosen), -1)
+    units[chosen] = numbers[codes]
+    return units
+
+
+def _rows_by_unit(tallies: Tallies, units: Ints) -> Tallies:
+    row_units = units[tallies.row_samples()]
+    kept = row_units >= 0
+    return Tallies(
+        {name: column[kept] for name, column in tallies.columns.items()},
+        {name: Grouping(groups.names, groups.codes[kept]) for name, groups in tallies.groupings.items()},
+        row_units[kept],
+    )
+
+
+def _draws(unit_count: int, block: int) -> Iterator[Floats]:
+    """How often each resample holds each unit. One draw for each resample, so the block size changes none."""
+    generator = np.random.default_rng(SEED)
+    for start in range(0, RESAMPLES, block):
+        weights = np.empty((min(block, RESAMPLES - start), unit_count))
+        for row in weights:
+            row[:] = np.bincount(generator.integers(unit_count, size=unit_count), minlength=unit_count)
+        yield weights
+
+
+def _gaps(first: Floats, second: Floats) -> Floats:
+    """Differences, with rounding noise taken for the tie that it is."""
+    return np.where(np.isclose(first, second, rtol=1e-12, atol=0), 0.0, first - second)
+
+
+def _p_values(gaps: Floats) -> Floats:
+    rarer_side = np.minimum((gaps <= 0).sum(axis=-1), (gaps >= 0).sum(axis=-1))
+    return np.asarray(np.minimum(1.0, 2 * (rarer_side + 1) / (gaps.shape[-1] + 1)))
