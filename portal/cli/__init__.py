@@ -11,7 +11,7 @@ COMMANDS = {
     "protocols": "portal.cli.scoring:protocols",
     "submit": "portal.cli.submit:submit",
     "serve": "portal.cli.serve:serve",
-    "run": "portal.cli.serve:run",
+    "run": "portal.cli.processes:run",
     "import": "portal.cli.bundles:import_bundle",
     "export": "portal.cli.bundles:export_bundle",
     "backup": "portal.cli.backups:backup",

@@ -1,0 +1,28 @@
+"""Template filters that every page has."""
+
+from datetime import UTC, datetime
+from functools import lru_cache
+
+import nh3
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+register = template.Library()
+MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+
+@register.filter
+@lru_cache(maxsize=256)
+def markdown(text: str) -> SafeString:
+    # Code blocks scroll sideways, so a keyboard must be able to reach them.
+    focusable = {"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}}
+    return mark_safe(nh3.clean(MARKDOWN.render(text), set_tag_attribute_values=focusable))
+
+
+@register.filter
+def moment(value: datetime) -> SafeString:
+    """A time in UTC, which site.js also shows in the reader's zone."""
+    utc = value.astimezone(UTC)
+    return format_html('<time datetime="{}">{} UTC</time>', utc.isoformat(), f"{utc.day} {utc:%b %Y, %H:%M}")

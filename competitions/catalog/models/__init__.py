@@ -1,0 +1,28 @@
+from competitions.catalog.models.competitions import AuditEntry, Competition, Registration
+from competitions.catalog.models.content import Announcement, Audience, Download, Page, Released
+from competitions.catalog.models.files import ImageSet, StoredFile
+from competitions.catalog.models.phases import BoardMode, DetailsAudience, Phase
+from competitions.catalog.models.setups import ScoringSetup, Subset, TruthVersion
+from competitions.catalog.models.tasks import Accepts, BoardRows, Task
+
+__all__ = [
+    "Accepts",
+    "Announcement",
+    "Audience",
+    "AuditEntry",
+    "BoardMode",
+    "BoardRows",
+    "Competition",
+    "DetailsAudience",
+    "Download",
+    "ImageSet",
+    "Page",
+    "Phase",
+    "Registration",
+    "Released",
+    "ScoringSetup",
+    "StoredFile",
+    "Subset",
+    "Task",
+    "TruthVersion",
+]

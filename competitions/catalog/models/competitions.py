@@ -1,0 +1,102 @@
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+from django.db import models, transaction
+from django.urls import reverse
+
+from competitions.accounts.models import User
+
+
+class Registration(models.TextChoices):
+    OPEN = "open", "Open to everyone"
+    APPROVAL = "approval", "By an organizer's approval"
+    INVITATION = "invitation", "By invitation link"
+
+
+def default_registration() -> str:
+    # Without verified addresses, one person could open many accounts to multiply the quota.
+    return Registration.OPEN if settings.VERIFIES_MAIL else Registration.APPROVAL
+
+
+def new_secret() -> str:
+    return secrets.token_urlsafe(18)
+
+
+class Competition(models.Model):
+    title = models.CharField(max_length=200)
+    slug = models.SlugField("short name", unique=True, help_text="Part of the competition's address.")
+    summary = models.CharField(max_length=300, blank=True, help_text="One sentence, for the list of competitions.")
+    description = models.TextField(blank=True, help_text="Markdown.")
+    terms = models.TextField(blank=True, help_text="Markdown. Each participant accepts them on joining.")
+    organizers = models.ManyToManyField(User, related_name="organized_competitions", blank=True)
+    published = models.BooleanField(default=False, help_text="Until then, only organizers see the competition.")
+    registration = models.CharField(max_length=20, choices=Registration, default=default_registration)
+    invitation_code = models.CharField(max_length=40, default=new_secret, editable=False)
+    allow_private_methods = models.BooleanField(default=True, help_text="They are scored, and left off leaderboards.")
+    allow_anonymous_methods = models.BooleanField(default=True, help_text="They are ranked without their names.")
+    created_at = models.DateTimeField(auto_now_add=True)
+    revision = models.CharField(max_length=40, default=new_secret, editable=False)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        self.revision = new_secret()
+        if options.get("update_fields"):
+            options["update_fields"] = [*options["update_fields"], "revision"]
+        super().save(**options)
+
+    def get_absolute_url(self) -> str:
+        return reverse("competition", args=[self.slug])
+
+
+@contextmanager
+def changing(competition_id: int) -> Iterator[None]:
+    """A transaction for anything that changes a quota or a leaderboard. Keep it short.
+
+    It holds the competition's row, which is the only lock and so cannot deadlock, and gives the competition a new
+    revision, which outdates cached leaderboards at the moment of the commit.
+    """
+    with transaction.atomic():
+        Competition.objects.filter(pk=competition_id).update(revision=new_secret())
+        yield
+
+
+class ShownOnBoards(models.Model):
+    """Saving or deleting one outdates cached leaderboards. Bulk updates need `changing` around them."""
+
+    class Meta:
+        abstract = True
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        with changing(self.competition_key):
+            super().save(**options)
+
+    def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
+        with changing(self.competition_key):
+            return super().delete(*args, **options)
+
+    @property
+    def competition_key(self) -> int:
+        raise NotImplementedError
+
+
+class AuditEntry(models.Model):
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="audit_entries")
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    action = models.CharField(max_length=60)
+    detail = models.TextField(blank=True)
+    created_at = models.DateTimeField("time", auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        verbose_name_plural = "audit log"
+
+    def __str__(self) -> str:
+        return self.action

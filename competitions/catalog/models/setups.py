@@ -1,0 +1,70 @@
+import uuid
+from functools import cached_property
+
+import msgspec
+from django.db import models
+
+from competitions.accounts.models import User
+from competitions.catalog.models.files import StoredFile
+from evaluation.protocol import Metric, Ranking
+
+
+class Subset(models.TextChoices):
+    """With no split, every sample is public."""
+
+    PUBLIC = "public"
+    PRIVATE = "private"
+
+
+class TruthVersion(models.Model):
+    phase = models.ForeignKey("catalog.Phase", models.CASCADE, related_name="truth_versions")
+    number = models.PositiveIntegerField()
+    files = models.ManyToManyField(StoredFile, related_name="+")
+    digest = models.CharField(max_length=64)
+    note = models.CharField(max_length=300, blank=True)
+    uploaded_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["phase", "number"], name="one_truth_per_number")]
+
+    def __str__(self) -> str:
+        return f"Truth version {self.number}"
+
+
+class ScoringSetup(models.Model):
+    """All that a score depends on. It never changes, so every number can be reproduced."""
+
+    phase = models.ForeignKey("catalog.Phase", models.CASCADE, related_name="setups")
+    cache_key = models.UUIDField(default=uuid.uuid4, unique=True)
+    truth = models.ForeignKey(TruthVersion, models.CASCADE, related_name="setups")
+    protocol = models.CharField(max_length=100)
+    protocol_version = models.PositiveIntegerField()
+    options = models.JSONField(default=dict)
+    limits = models.JSONField(default=dict, help_text="Those under which the truth is read.")
+    private_list = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    private_share = models.FloatField(default=0)
+    split_seed = models.CharField(max_length=40, blank=True)
+    # What follows is derived once, so that pages need not load the protocol or the truth.
+    declared_columns = models.JSONField(default=list)
+    declared_rankings = models.JSONField(default=list)
+    sample_count = models.PositiveIntegerField(default=0)
+    summary = models.JSONField(default=list, help_text="Pairs of label and value, for organizers.")
+    warnings = models.JSONField(default=list, help_text="For organizers.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Setup {self.pk}"
+
+    @property
+    def has_split(self) -> bool:
+        return bool(self.private_list_id or self.private_share)
+
+    @cached_property
+    def columns(self) -> list[Metric]:
+        return msgspec.convert(self.declared_columns, list[Metric])
+
+    @cached_property
+    def rankings(self) -> list[Ranking]:
+        return msgspec.convert(self.declared_rankings, list[Ranking])

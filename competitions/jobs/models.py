@@ -1,0 +1,39 @@
+from django.db import models
+from django.db.models.functions import Now
+
+
+class Queue(models.TextChoices):
+    SCORING = "scoring"
+    PROGRAMS = "programs"
+
+
+class Priority(models.IntegerChoices):
+    """Lower goes first."""
+
+    UPLOAD = 0
+    ERRAND = 1
+    RESCORING = 2
+    ANALYSIS = 3
+
+
+class Job(models.Model):
+    """Work that is owed. The row is deleted in the transaction that records the result, so that happens once."""
+
+    kind = models.CharField(max_length=40, help_text="A module of competitions.workers.handlers.")
+    target = models.BigIntegerField(help_text="The primary key of what the handler works on.")
+    queue = models.CharField(max_length=20, choices=Queue)
+    priority = models.SmallIntegerField(choices=Priority)
+    created_at = models.DateTimeField(db_default=Now())
+    # Times come from the database's clock, which all hosts share.
+    available_at = models.DateTimeField(db_default=Now(), help_text="When a lease ends, or a retry may start.")
+    lease = models.UUIDField(null=True)
+    claims = models.PositiveSmallIntegerField(default=0)
+    faults = models.PositiveSmallIntegerField(default=0)
+    note = models.TextField(blank=True, help_text="The last fault, or why the job waits. For organizers.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["kind", "target"], name="one_job_per_target")]
+        indexes = [models.Index(fields=["queue", "priority", "id"], name="job_order")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.target}"

@@ -1,0 +1,176 @@
+"""Who may see what. Pages, the API, exports, plots, mail and caches all ask here. Strangers get 404."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from django.db.models import Q, QuerySet
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+
+from competitions.accounts.models import Visitor
+from competitions.catalog.models import Audience, BoardMode, Competition, DetailsAudience, Phase, Released, Subset
+from competitions.participants.models import Team, TeamStatus
+
+if TYPE_CHECKING:
+    from competitions.submissions.models import Method, Submission
+
+
+def organized_competitions(user: Visitor) -> QuerySet[Competition]:
+    if not (user.is_authenticated and user.is_active and user.is_staff):
+        return Competition.objects.none()
+    return Competition.objects.all() if user.is_superuser else Competition.objects.filter(organizers=user)
+
+
+def visible_competitions(user: Visitor) -> QuerySet[Competition]:
+    return Competition.objects.filter(Q(published=True) | Q(pk__in=organized_competitions(user).values("pk")))
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """Someone looking at one competition."""
+
+    user: Visitor
+    competition: Competition
+
+    @cached_property
+    def is_organizer(self) -> bool:
+        return self.user.is_staff and organized_competitions(self.user).filter(pk=self.competition.pk).exists()
+
+    @cached_property
+    def team(self) -> Team | None:
+        if not self.user.is_authenticated:
+            return None
+        return self.competition.teams.filter(memberships__user=self.user, memberships__left_at=None).first()
+
+    @property
+    def is_registered(self) -> bool:
+        return bool(self.team and self.team.is_registered)
+
+    @cached_property
+    def has_submitted(self) -> bool:
+        """A refused file or a trial run would be too cheap a ticket to the test set."""
+        return bool(self.team and self.team.submissions.filter(status="scored", phase__is_trial=False).exists())
+
+    def owns(self, team_id: int) -> bool:
+        return self.team is not None and self.team.pk == team_id
+
+
+def viewer_of(user: Visitor, competition: Competition) -> Viewer:
+    viewer = Viewer(user, competition)
+    if not (competition.published or viewer.is_organizer):
+        raise Http404
+    return viewer
+
+
+def viewer_or_404(user: Visitor, *, competition: str) -> Viewer:
+    return viewer_of(user, get_object_or_404(Competition, slug=competition))
+
+
+def may_read(viewer: Viewer, item: Released) -> bool:
+    """For pages, announcements and downloads."""
+    if viewer.is_organizer:
+        return True
+    if item.release_at and item.release_at > timezone.now():
+        return False
+    if item.audience == Audience.SUBMITTED:
+        return viewer.is_registered and viewer.has_submitted
+    return item.audience == Audience.PUBLIC or viewer.is_registered
+
+
+def may_see_sample_names(viewer: Viewer, phase: Phase) -> bool:
+    """A team needs them to write a result file. A closed set's names may carry its labels."""
+    needs_them = viewer.is_registered and phase.task.takes_files and phase.has_opened_by(timezone.now())
+    return viewer.is_organizer or needs_them
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What a leaderboard shows. Two viewers with equal sights see the same rows, so it can key a cache."""
+
+    subset: Subset
+    # Entries from this time on are left out.
+    frozen_at: datetime | None = None
+    # Exact digits, and the names behind anonymous methods.
+    privileged: bool = False
+
+
+def public_sight(phase: Phase) -> Sight | None:
+    """None while the board is hidden."""
+    if phase.is_trial or not phase.active_setup or (phase.continues and not phase.continues.is_revealed):
+        return None
+    if phase.is_revealed:
+        return Sight(Subset.PRIVATE if phase.has_split else Subset.PUBLIC)
+    if phase.board == BoardMode.HIDDEN:
+        return None
+    subset = Subset.PRIVATE if phase.continues and phase.has_split else Subset.PUBLIC
+    return Sight(subset, frozen_at=phase.freeze_at if phase.board == BoardMode.FROZEN else None)
+
+
+def board_sight(viewer: Viewer, phase: Phase, *, subset: Subset | None = None) -> Sight | None:
+    """None where the viewer may not see this board. With no subset, the one that the public sees first."""
+    public = public_sight(phase)
+    subset = subset or (public.subset if public else Subset.PUBLIC)
+    if phase.is_trial or not phase.active_setup or (subset == Subset.PRIVATE and not phase.has_split):
+        return None
+    if viewer.is_organizer:
+        return Sight(subset, privileged=True)
+    if public and subset in (public.subset, Subset.PUBLIC):
+        return Sight(subset, frozen_at=public.frozen_at)
+    return None
+
+
+def listed_entries(sight: Sight, *, through: str = "") -> Q:
+    """The submissions that a board may list. `through` is the path from the queried model, as in "submission__"."""
+    conditions: dict[str, object] = {
+        "status": "scored",
+        "disqualification": "",
+        "team__disqualification": "",
+        "team__status": TeamStatus.APPROVED,
+        "method__visibility__in": ["public", "anonymous"],
+    }
+    if sight.frozen_at:
+        conditions["received_at__lt"] = sight.frozen_at
+    return Q(**{through + field: value for field, value in conditions.items()})
+
+
+def may_see_names(viewer: Viewer, method: "Method") -> bool:
+    """The team, and the method's name, description, authors and links."""
+    return method.visibility == "public" or viewer.is_organizer or viewer.owns(method.team_id)
+
+
+def may_manage(viewer: Viewer, submission: "Submission") -> bool:
+    """See its status, receipt, warnings and errors, and download what was uploaded."""
+    return viewer.is_organizer or viewer.owns(submission.team_id)
+
+
+def readable_subsets(viewer: Viewer, submission: "Submission") -> list[Subset]:
+    """The subsets on which the viewer may see this entry's scores. A hidden or frozen board binds the owner too."""
+    phase = submission.phase
+    every = list(Subset) if phase.has_split else [Subset.PUBLIC]
+    if viewer.is_organizer:
+        return every
+    is_owner = viewer.owns(submission.team_id)
+    if phase.is_trial:
+        return [Subset.PUBLIC] if is_owner else []
+    sight = public_sight(phase)
+    if not sight or (sight.frozen_at and submission.received_at >= sight.frozen_at):
+        return []
+    if not (is_owner or type(submission).objects.filter(listed_entries(sight), pk=submission.pk).exists()):
+        return []
+    return every if sight.subset == Subset.PRIVATE else [Subset.PUBLIC]
+
+
+def detail_subsets(viewer: Viewer, submission: "Submission") -> list[Subset]:
+    """The subsets on which the viewer may see per-sample results, images, confusions and class distances."""
+    phase = submission.phase
+    opened_to_owner = phase.is_trial or phase.details == DetailsAudience.OWNERS
+    opened = phase.details == DetailsAudience.EVERYONE or (opened_to_owner and viewer.owns(submission.team_id))
+    return readable_subsets(viewer, submission) if opened or viewer.is_organizer else []
+
+
+def may_see_run_output(viewer: Viewer, submission: "Submission") -> bool:
+    """A program's logs, output and the messages about that output could carry a closed set out."""
+    return viewer.is_organizer or (submission.phase.is_trial and viewer.owns(submission.team_id))

@@ -1,0 +1,64 @@
+from django.db import models
+from django.db.models.functions import Lower
+
+from competitions.accounts.models import User
+from competitions.catalog.models import Competition
+from competitions.catalog.models.competitions import ShownOnBoards, new_secret
+
+
+class TeamStatus(models.TextChoices):
+    PENDING = "pending", "Waiting for approval"
+    APPROVED = "approved", "Registered"
+    DECLINED = "declined", "Declined"
+
+
+class Team(ShownOnBoards):
+    competition = models.ForeignKey(Competition, models.PROTECT, related_name="teams")
+    name = models.CharField(max_length=100)
+    affiliation = models.CharField(max_length=200, blank=True)
+    status = models.CharField(max_length=20, choices=TeamStatus, default=TeamStatus.PENDING)
+    invitation_code = models.CharField(max_length=40, default=new_secret, unique=True, editable=False)
+    is_baseline = models.BooleanField(default=False, editable=False, help_text="Holds the organizers' own entries.")
+    disqualification = models.CharField("reason for disqualification", max_length=300, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                "competition",
+                Lower("name"),
+                name="one_team_per_name",
+                violation_error_message="A team of this name has joined already.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def competition_key(self) -> int:
+        return self.competition_id
+
+    @property
+    def is_registered(self) -> bool:
+        return self.status == TeamStatus.APPROVED and not self.disqualification
+
+
+class Membership(models.Model):
+    """Kept after its user leaves, so that leaving cannot reset a quota."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="memberships")
+    competition = models.ForeignKey(Competition, models.PROTECT, related_name="+", editable=False)
+    user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
+    joined_at = models.DateTimeField(auto_now_add=True, help_text="Also when the terms were accepted.")
+    left_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["competition", "user"], condition=models.Q(left_at=None), name="one_team_per_person"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.team}"

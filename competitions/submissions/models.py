@@ -1,0 +1,142 @@
+from django.db import models
+from django.urls import reverse
+
+from competitions.accounts.models import User
+from competitions.catalog.models import Phase, ScoringSetup, StoredFile
+from competitions.catalog.models.competitions import ShownOnBoards, new_secret
+from competitions.participants.models import Team
+
+
+class Visibility(models.TextChoices):
+    PUBLIC = "public", "Public"
+    ANONYMOUS = "anonymous", "Anonymous: ranked without names"
+    PRIVATE = "private", "Private: left off leaderboards"
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    SCORING = "scoring"
+    SCORED = "scored"
+    REJECTED = "rejected"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+PENDING = [Status.QUEUED, Status.SCORING]
+
+
+class Method(ShownOnBoards):
+    team = models.ForeignKey(Team, models.PROTECT, related_name="methods")
+    name = models.CharField(max_length=100)
+    description = models.TextField(max_length=5000, blank=True)
+    authors = models.CharField(max_length=500, blank=True)
+    paper_url = models.URLField("paper link", max_length=500, blank=True)
+    code_url = models.URLField("code link", max_length=500, blank=True)
+    visibility = models.CharField(max_length=20, choices=Visibility, default=Visibility.PUBLIC)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["team", "name"],
+                name="one_method_per_name",
+                violation_error_message="Your team has a method of this name already.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def competition_key(self) -> int:
+        return self.team.competition_id
+
+
+class Submission(ShownOnBoards):
+    """What was uploaded. `status` follows its evaluation under the phase's setup, or its run until that has output."""
+
+    phase = models.ForeignKey(Phase, models.PROTECT, related_name="submissions")
+    team = models.ForeignKey(Team, models.PROTECT, related_name="submissions")
+    method = models.ForeignKey(Method, models.PROTECT, related_name="submissions")
+    submitted_by = models.ForeignKey(User, models.PROTECT, related_name="submissions")
+    files = models.ManyToManyField(StoredFile, related_name="+")
+    digest = models.CharField("SHA-256", max_length=64, db_index=True)
+    limits = models.JSONField(default=dict, help_text="The task's at the time, so that rescoring refuses no more.")
+    started_at = models.DateTimeField(help_text="When the upload began, which is what deadlines go by.")
+    received_at = models.DateTimeField()
+    status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED)
+    is_program = models.BooleanField(default=False)
+    spent_quota = models.BooleanField(default=False, help_text="It counts whatever its status: a closed run began.")
+    uses_grant = models.BooleanField(default=False, help_text="It counts against granted extras, not the quota.")
+    is_final = models.BooleanField(default=False)
+    disqualification = models.CharField("reason for disqualification", max_length=300, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["team", "phase", "started_at"], name="submission_quota")]
+
+    def __str__(self) -> str:
+        return f"Submission {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("submission", args=[self.pk])
+
+    @property
+    def competition_key(self) -> int:
+        return self.team.competition_id
+
+    @property
+    def is_pending(self) -> bool:
+        return self.status in PENDING
+
+
+class ProgramRun(models.Model):
+    """The one run of a submitted program. Its output is kept, so that rescoring does not run it again."""
+
+    submission = models.OneToOneField(Submission, models.PROTECT, related_name="run")
+    environment = models.TextField(max_length=2000, blank=True)
+    resources = models.TextField(max_length=2000, blank=True)
+    expected_seconds = models.FloatField("expected seconds for 1,000 images", null=True, blank=True)
+    runtime = models.CharField(max_length=100, blank=True)
+    alias_seed = models.CharField(max_length=40, default=new_secret, editable=False)
+    cause = models.CharField(max_length=40, blank=True, help_text="How it ended, from a fixed list.")
+    log = models.TextField(blank=True)
+    output = models.ManyToManyField(StoredFile, related_name="+")
+    has_output = models.BooleanField(default=False)
+    seconds_per_1000_images = models.FloatField(null=True)
+
+    def __str__(self) -> str:
+        return f"Run of submission {self.submission_id}"
+
+
+class Evaluation(models.Model):
+    """A submission's outcome under one setup."""
+
+    submission = models.ForeignKey(Submission, models.PROTECT, related_name="evaluations")
+    setup = models.ForeignKey(ScoringSetup, models.PROTECT, related_name="evaluations")
+    status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED)
+    metrics = models.JSONField(default=dict, help_text="Exact values, by subset and column key.")
+    warnings = models.JSONField(default=list)
+    errors = models.JSONField(default=list, help_text="Each has file, where and message.")
+    fault = models.TextField(blank=True, help_text="Why scoring failed. For organizers alone.")
+    scored = models.ForeignKey(
+        StoredFile, models.PROTECT, null=True, related_name="+", help_text="The packed tallies and details."
+    )
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["submission", "setup"], name="one_evaluation_per_setup")]
+
+    def __str__(self) -> str:
+        return f"Evaluation {self.pk}"
+
+
+class QuotaGrant(models.Model):
+    """Extra submissions, which a team can use once its daily or total quota is spent."""
+
+    team = models.ForeignKey(Team, models.PROTECT, related_name="grants")
+    phase = models.ForeignKey(Phase, models.PROTECT, related_name="grants")
+    extra = models.PositiveSmallIntegerField("extra submissions", default=1)
+    reason = models.CharField(max_length=300)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.extra} more for {self.team}"

@@ -1,0 +1,56 @@
+"""How many submissions a team has left in a phase."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Q, Sum
+from django.utils import timezone
+
+from competitions.catalog.models import Phase
+from competitions.participants.models import Team
+from competitions.submissions.models import PENDING, Status
+
+DAY = timedelta(hours=24)
+COUNTED = Q(status__in=[*PENDING, Status.SCORED]) | Q(spent_quota=True)
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """None stands for no limit."""
+
+    left_today: int | None = None
+    left_in_all: int | None = None
+    extras_left: int = 0
+    # When a spent daily quota next has room.
+    next_slot_at: datetime | None = None
+
+    @property
+    def needs_grant(self) -> bool:
+        return self.left_today == 0 or self.left_in_all == 0
+
+    @property
+    def allows_one_more(self) -> bool:
+        return not self.needs_grant or self.extras_left > 0
+
+
+def allowance(team: Team, phase: Phase) -> Allowance:
+    if team.is_baseline or phase.is_trial:
+        return Allowance()
+    counted = list(team.submissions.filter(COUNTED, phase=phase).values_list("received_at", "uses_grant"))
+    regular = sorted(received_at for received_at, uses_grant in counted if not uses_grant)
+    since = timezone.now() - DAY
+    today = [received_at for received_at in regular if received_at > since]
+    granted = team.grants.filter(phase=phase).aggregate(total=Sum("extra", default=0))["total"]
+    left_today = _left(phase.daily_quota, len(today))
+    left_in_all = _left(phase.total_quota, len(regular))
+    waits = phase.daily_quota and left_today == 0 and left_in_all != 0
+    return Allowance(
+        left_today=left_today,
+        left_in_all=left_in_all,
+        extras_left=max(granted - (len(counted) - len(regular)), 0),
+        next_slot_at=today[-(phase.daily_quota or 0)] + DAY if waits else None,
+    )
+
+
+def _left(quota: int | None, used: int) -> int | None:
+    return None if quota is None else max(quota - used, 0)

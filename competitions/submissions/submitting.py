@@ -1,0 +1,130 @@
+"""The one way in for a submission, from a form, the API or an organizer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.core.files import File
+from django.utils import timezone
+
+from competitions.accounts.models import User
+from competitions.catalog.models import Phase
+from competitions.catalog.models.competitions import changing
+from competitions.catalog.storage import joint_digest, storing
+from competitions.jobs.models import Job, Priority, Queue
+from competitions.jobs.queueing import enqueue
+from competitions.participants.models import Team
+from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB, request_evaluations
+from competitions.submissions.models import PENDING, Method, ProgramRun, Status, Submission
+from competitions.submissions.quotas import allowance
+from evaluation.limits import MEGABYTE, Limits
+from evaluation.options import parse
+
+GRACE = timedelta(minutes=15)
+
+
+class NotAccepted(Exception):
+    """The text tells the participant why. Nothing was stored, and no quota was spent."""
+
+    def __init__(self, reason: str, *, http_status: int) -> None:
+        super().__init__(reason)
+        self.http_status = http_status
+
+
+@dataclass(frozen=True)
+class Entrant:
+    user: User
+    team: Team
+    phase: Phase
+
+
+def submit(
+    entrant: Entrant,
+    *,
+    method: str,
+    files: Sequence["File[Any]"],
+    started_at: datetime | None = None,
+    method_details: Mapping[str, str] | None = None,
+    program: ProgramRun | None = None,
+) -> Submission:
+    """Store the files and queue them. `program`, an unsaved run, marks the files as a program. Raises NotAccepted."""
+    user, team, phase = entrant.user, entrant.team, entrant.phase
+    started_at = started_at or timezone.now()
+    check_admission(entrant, started_at=started_at)
+    _check_files(entrant, files, is_program=program is not None)
+    with storing(files) as stored, changing(team.competition_id):
+        uses_grant = _check_quota(entrant)
+        entry, _ = Method.objects.update_or_create(team=team, name=method, defaults=method_details or {})
+        submission = Submission.objects.create(
+            phase=phase,
+            team=team,
+            method=entry,
+            submitted_by=user,
+            digest=joint_digest(stored),
+            limits=phase.task.limits,
+            started_at=started_at,
+            received_at=timezone.now(),
+            is_program=program is not None,
+            uses_grant=uses_grant,
+        )
+        submission.files.add(*stored)
+        if program:
+            program.submission = submission
+            program.save()
+            enqueue(RUN_JOB, [submission.pk], priority=Priority.UPLOAD, queue=Queue.PROGRAMS)
+        else:
+            request_evaluations(phase, Submission.objects.filter(pk=submission.pk))
+    return submission
+
+
+def check_admission(entrant: Entrant, *, started_at: datetime) -> None:
+    """All that can be checked without the files. Raises NotAccepted."""
+    team, phase = entrant.team, entrant.phase
+    if team.disqualification:
+        raise NotAccepted(f"Your team is disqualified: {team.disqualification}", http_status=403)
+    if not team.is_registered:
+        raise NotAccepted("An organizer has not approved your team's registration.", http_status=403)
+    if not phase.active_setup or not (team.is_baseline or phase.has_opened_by(started_at)):
+        raise NotAccepted(f'The phase "{phase.title}" has not opened yet.', http_status=403)
+    is_late = phase.has_closed_by(started_at) or phase.has_closed_by(timezone.now() - GRACE)
+    if is_late and not team.is_baseline:
+        raise NotAccepted(f'The phase "{phase.title}" closed at {phase.deadline:%Y-%m-%d %H:%M} UTC.', http_status=403)
+    _check_quota(entrant)
+
+
+def cancel(submission: Submission) -> None:
+    """Withdraw a submission that no worker has begun. Raises NotAccepted."""
+    with changing(submission.competition_key):
+        # One that a rescoring has queued again has shown its score, so its quota stays spent.
+        waiting = Submission.objects.filter(pk=submission.pk, status=Status.QUEUED)
+        if not waiting.exclude(evaluations__status=Status.SCORED).update(status=Status.CANCELLED):
+            raise NotAccepted("Only a queued submission can be cancelled.", http_status=409)
+        pending = submission.evaluations.filter(status__in=PENDING)
+        Job.objects.filter(kind=SCORE_JOB, target__in=pending.values("pk")).delete()
+        Job.objects.filter(kind=RUN_JOB, target=submission.pk).delete()
+        pending.update(status=Status.CANCELLED, finished_at=timezone.now())
+    submission.status = Status.CANCELLED
+
+
+def _check_files(entrant: Entrant, files: Sequence["File[Any]"], *, is_program: bool) -> None:
+    task = entrant.phase.task
+    if not (task.takes_programs if is_program else task.takes_files or entrant.team.is_baseline):
+        raise NotAccepted(f"This task takes {task.get_accepts_display().lower()} only.", http_status=400)
+    if not files:
+        raise NotAccepted("Choose at least one file.", http_status=400)
+    megabytes = sum(file.size for file in files) / MEGABYTE
+    limit = parse(Limits, task.limits).upload_megabytes
+    if megabytes > limit:
+        raise NotAccepted(f"The upload is {megabytes:,.1f} MB; the limit is {limit:,} MB.", http_status=413)
+
+
+def _check_quota(entrant: Entrant) -> bool:
+    """Whether the submission needs one of the granted extras."""
+    left = allowance(entrant.team, entrant.phase)
+    if left.allows_one_more:
+        return left.needs_grant
+    if left.next_slot_at:
+        opens = f"{left.next_slot_at:%Y-%m-%d %H:%M:%S} UTC"
+        raise NotAccepted(f"Your team has used its daily quota. The next slot opens at {opens}.", http_status=429)
+    raise NotAccepted("Your team has used its quota for this phase.", http_status=429)

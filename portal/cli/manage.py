@@ -1,0 +1,24 @@
+"""`rubric manage`, and the start of Django for the other commands."""
+
+import os
+
+import click
+
+SETTINGS_MODULE = "portal.settings"
+
+
+def start_django() -> None:
+    import django
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS_MODULE)
+    django.setup()
+
+
+@click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def manage(arguments: tuple[str, ...]) -> None:
+    """Run a Django management command, such as createsuperuser or create_token."""
+    from django.core.management import execute_from_command_line
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS_MODULE)
+    execute_from_command_line(["rubric manage", *arguments])

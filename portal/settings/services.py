@@ -1,0 +1,91 @@
+"""The database, the broker, file storage, caches, mail and logs."""
+
+from pathlib import Path
+from typing import Any
+
+from portal.data_folder import private_folder
+from portal.settings.environment import DATA_FOLDER, SENDS_MAIL, SITE_ADDRESS, env
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATABASE: dict[str, Any]
+if env.str("DATABASE_URL", ""):
+    DATABASE = env.db("DATABASE_URL")
+else:
+    DATABASE = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": private_folder(DATA_FOLDER / "database") / "rubric.sqlite3",
+        "OPTIONS": {
+            # A deferred transaction that later writes fails at once instead of waiting its turn.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        },
+    }
+DATABASES = {"default": {**DATABASE, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}}
+
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+if env.str("REDIS_URL", ""):
+    CELERY_BROKER_URL = env.str("REDIS_URL")
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 1, "socket_timeout": 5, "max_retries": 0}
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+else:
+    BROKER_FOLDER = str(private_folder(DATA_FOLDER / "broker"))
+    CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "data_folder_in": BROKER_FOLDER,
+        "data_folder_out": BROKER_FOLDER,
+        "control_folder": str(private_folder(DATA_FOLDER / "broker-control")),
+        "polling_interval": 0.05,
+    }
+    # With a limit, Celery's blocking loop waits up to 2 s before it acknowledges and reads on.
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 0
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_ACKS_LATE = True
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+
+JOB_LEASE_SECONDS = env.int("RUBRIC_LEASE_SECONDS", 30)
+SCORING_SECONDS = env.int("RUBRIC_SCORING_SECONDS", 600)
+SCORING_MEGABYTES = env.int("RUBRIC_SCORING_MEGABYTES", 8192)
+
+MEDIA_ROOT = private_folder(DATA_FOLDER / "files")
+CACHE_FOLDER = private_folder(DATA_FOLDER / "cache")
+FILE_UPLOAD_TEMP_DIR = private_folder(DATA_FOLDER / "uploading")
+FILE_UPLOAD_PERMISSIONS = 0o600
+IMPORT_FOLDERS = [Path(folder).resolve() for folder in env.list("RUBRIC_IMPORT_FOLDERS", default=[])]
+STORAGES: dict[str, dict[str, Any]] = {
+    "default": {"BACKEND": "competitions.catalog.disk_storage.DurableStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+
+CACHES = {
+    # Rate limits: shared by all processes, and working while Redis is down.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "rubric_cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    },
+    # Keyed by the competition's revision, so each process can keep its own.
+    "boards": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+}
+
+vars().update(env.email_url_config(env.str("EMAIL_URL") if SENDS_MAIL else "dummymail://"))
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = env.str("RUBRIC_MAIL_FROM", "") or f"rubric@{SITE_ADDRESS.hostname}"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"},
+        "json": {
+            "class": "pythonjsonlogger.json.JsonFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s %(message)s",
+        },
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": env.str("RUBRIC_LOG_FORMAT", "text")}},
+    "root": {"handlers": ["stderr"], "level": env.str("RUBRIC_LOG_LEVEL", "WARNING")},
+    "loggers": {"django": {"handlers": []}, "django.request": {"level": "ERROR"}},
+}

@@ -1,0 +1,100 @@
+"""Apps, middleware, templates and security."""
+
+from pathlib import Path
+
+import django_stubs_ext
+from csp.constants import NONE, SELF
+
+from portal.data_folder import DEMO_LOGINS, stored_secret_key
+from portal.settings.accounts import ACCOUNT_APPS
+from portal.settings.environment import DATA_FOLDER, PROXY_COUNT, SITE_ADDRESS, SITE_URL, USES_HTTPS, env
+
+# Lets annotations such as ModelAdmin[Task] run.
+django_stubs_ext.monkeypatch()
+
+PACKAGE_FOLDER = Path(__file__).resolve().parent.parent
+# A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
+ASSET_FOLDER = PACKAGE_FOLDER if (PACKAGE_FOLDER / "templates").is_dir() else PACKAGE_FOLDER.parent
+
+DEBUG = False
+SECRET_KEY = env.str("RUBRIC_SECRET_KEY", "") or stored_secret_key(DATA_FOLDER)
+SITE_NAME = env.str("RUBRIC_SITE_NAME", "Rubric")
+IS_DEMO = (DATA_FOLDER / DEMO_LOGINS).exists()
+ALLOWED_HOSTS = [SITE_ADDRESS.hostname, "127.0.0.1", "localhost"]
+ROOT_URLCONF = "portal.urls"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+INSTALLED_APPS = [
+    "competitions.organizing",
+    "competitions.workers",
+    "competitions.leaderboards",
+    "competitions.submissions",
+    "competitions.participants",
+    "competitions.catalog",
+    "competitions.jobs",
+    "competitions.accounts",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    *ACCOUNT_APPS,
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "competitions.submissions.middleware.note_start_time",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSET_FOLDER / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "portal.context.site",
+            ],
+            "builtins": ["django.templatetags.static", "competitions.catalog.formatting"],
+        },
+    }
+]
+FORM_RENDERER = "portal.context.FormRenderer"
+
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSET_FOLDER / "static"]
+WHITENOISE_USE_FINDERS = True
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "data:"],
+        "object-src": [NONE],
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+    }
+}
+CSRF_TRUSTED_ORIGINS = [SITE_URL]
+CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = SECURE_SSL_REDIRECT = USES_HTTPS
+SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if USES_HTTPS else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = USES_HTTPS
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if PROXY_COUNT else None

@@ -1,0 +1,75 @@
+"""Keeps a site's processes running, and stops them all on SIGINT or SIGTERM."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from typing import NoReturn, Self
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, build_opener
+
+import click
+
+STOP_SECONDS = 5
+WATCH_SECONDS = 1
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        self._children: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
+
+    def __enter__(self) -> Self:
+        _on_stop_signals(lambda *_: sys.exit(0))
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        _on_stop_signals(signal.SIG_IGN)
+        for child in self._children.values():
+            child.terminate()
+        ends = time.monotonic() + STOP_SECONDS
+        for child in self._children.values():
+            # A job that is cut short here is taken up again at the next start.
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(max(ends - time.monotonic(), 0))
+            _kill_group(child)
+
+    def start(self, *arguments: str) -> None:
+        command = [sys.executable, "-P", "-m", "portal.cli", "run", *arguments]
+        self._children[arguments] = subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0)
+
+    def wait_for_page(self, url: str) -> None:
+        direct = build_opener(ProxyHandler({}))
+        while all(child.poll() is None for child in self._children.values()):
+            try:
+                direct.open(url, timeout=30).close()
+            except HTTPError:
+                return
+            except OSError:
+                time.sleep(0.05)
+            else:
+                return
+        raise click.ClickException("A process ended as it started. Its error is above.")
+
+    def watch(self) -> NoReturn:
+        while True:
+            time.sleep(WATCH_SECONDS)
+            for arguments, child in self._children.items():
+                if child.poll() is not None:
+                    click.echo(
+                        f"The {arguments[0]} process ended with code {child.returncode}; restarting it.", err=True
+                    )
+                    _kill_group(child)
+                    self.start(*arguments)
+
+
+def _on_stop_signals(handler: "signal._HANDLER") -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, handler)
+
+
+def _kill_group(child: "subprocess.Popen[bytes]") -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(child.pid, signal.SIGKILL)
+    child.wait()

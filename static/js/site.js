@@ -1,0 +1,33 @@
+// Shows each <time> in the reader's zone as well as in UTC, and runs countdowns.
+const localFormat = new Intl.DateTimeFormat("en-GB", {
+  day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short",
+});
+
+function showLocalTimes() {
+  for (const element of document.querySelectorAll("time[datetime]:not([data-local])")) {
+    const moment = new Date(element.dateTime);
+    element.dataset.local = "";
+    if (moment.getTimezoneOffset() !== 0) {
+      element.textContent = `${localFormat.format(moment)} (${element.textContent})`;
+    }
+  }
+}
+
+function timeLeft(milliseconds) {
+  const seconds = Math.floor(milliseconds / 1000);
+  const [days, hours, minutes] = [seconds / 86400, (seconds / 3600) % 24, (seconds / 60) % 60].map(Math.floor);
+  if (days) return `${days} d ${hours} h ${minutes} min left`;
+  return hours ? `${hours} h ${minutes} min ${seconds % 60} s left` : `${minutes} min ${seconds % 60} s left`;
+}
+
+function showCountdowns() {
+  for (const element of document.querySelectorAll("[data-countdown]")) {
+    const left = new Date(element.dataset.countdown) - Date.now();
+    element.textContent = left > 0 ? timeLeft(left) : "Time is up";
+  }
+}
+
+showLocalTimes();
+showCountdowns();
+setInterval(showCountdowns, 1000);
+new MutationObserver(showLocalTimes).observe(document.body, { childList: true, subtree: true });

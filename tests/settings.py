@@ -1,0 +1,17 @@
+"""The real settings, on a throwaway data folder. With DATABASE_URL set, the tests run on that Postgres server."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["RUBRIC_DATA"] = tempfile.mkdtemp(prefix="rubric-tests-")
+atexit.register(shutil.rmtree, os.environ["RUBRIC_DATA"], ignore_errors=True)
+
+from portal.settings import *  # noqa: E402, F403
+from portal.settings import DATABASES  # noqa: E402
+
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    # On disk, so that threads and child processes share it as they do in use.
+    DATABASES["default"]["TEST"] = {"NAME": DATABASES["default"]["NAME"]}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
