@@ -1,0 +1,58 @@
+"""Shows images under names that say nothing of them. Real sets carry the label in file and folder names."""
+
+import hmac
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import structs
+
+from evaluation.formats.names import EXTENSION
+from evaluation.protocol import TruthT
+from evaluation.sandbox.folders import share
+
+# 80 bits: two of a million samples collide in fewer than one run in a trillion.
+ALIAS_DIGITS = 20
+FILE_TIME = 946_684_800
+
+
+def alias(seed: str, sample: str) -> str:
+    """A name that depends on the seed and the sample alone. Kept output relies on it, so it must never change."""
+    return _stem(seed, sample) + _extension(sample)
+
+
+def aliased(truth: TruthT, seed: str) -> TruthT:
+    """The truth to score a run's output against. It may be a later version than the one that the run was for."""
+    return structs.replace(truth, samples=[alias(seed, sample) for sample in truth.samples])
+
+
+def present(images: Mapping[str, Path], seed: str, folder: Path) -> list[str]:
+    """Copy each sample's image into a new folder, and give the new names in order.
+
+    A link or a mount would show the original's inode, times or path. The copies are made in the order of their
+    aliases, which is a shuffle, so that their own inodes and creation times tell nothing either.
+    """
+    files = {
+        _stem(seed, sample) + (_extension(image.name) or _extension(sample)): image for sample, image in images.items()
+    }
+    names = sorted(files)
+    folder.mkdir()
+    for name in names:
+        shutil.copyfile(files[name], folder / name)
+        os.utime(folder / name, (FILE_TIME, FILE_TIME))
+    share(folder)
+    return names
+
+
+def _stem(seed: str, sample: str) -> str:
+    if not seed:
+        raise ValueError("Aliases need a secret seed.")
+    # The letter keeps a program or a spreadsheet from reading the name as a number.
+    return "i" + hmac.new(seed.encode(), sample.encode(), "sha256").hexdigest()[:ALIAS_DIGITS]
+
+
+def _extension(name: str) -> str:
+    """Only a known one, in lower case: "12.Eng", or ".JPG" from one class's scanner, would give a label away."""
+    known = EXTENSION.search(name.strip().lower())
+    return known[0] if known else ""

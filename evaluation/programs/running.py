@@ -1,0 +1,155 @@
+"""Runs a participant's program on a set of images."""
+
+import codecs
+import posixpath
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from msgspec import structs
+
+from evaluation.formats.files import Source
+from evaluation.limits import Limits
+from evaluation.programs.aliases import present
+from evaluation.programs.command_lines import filled
+from evaluation.programs.executables import Executable
+from evaluation.programs.inspection import choose_executables
+from evaluation.programs.unpacking import open_members, unpack, write_files
+from evaluation.programs.wine import has_wine32, prepared_prefix, under_wine, windows_path
+from evaluation.protocol import Invocation
+from evaluation.sandbox.folders import staging_folder
+from evaluation.sandbox.running import run
+from evaluation.sandbox.terms import Caps, Cause, Command, Outcome
+
+PROGRAM, IMAGES, LISTS, OUTPUT = "/program", "/images", "/input", "/output"
+MOST_LINKS = 200
+SHELLS = ("sh", "bash", "dash", "zsh")
+
+
+@dataclass(frozen=True)
+class ProgramRun:
+    """After a closed run, only `cause` and the time may reach the program's owner: the rest could carry data out."""
+
+    cause: Cause
+    log: str
+    # Named `<command>/<file>`, ready for `pipeline.evaluate` with `aliased(truth, seed)`. Empty unless it finished.
+    files: list[Source]
+    seconds: float
+    # An image that several invocations show counts each time.
+    seconds_per_1000_images: float
+
+
+def run_program(
+    program: Source,
+    invocations: Sequence[Invocation],
+    images: Mapping[str, Path],
+    *,
+    seed: str,
+    destination: Path,
+    cache: Path,
+    caps: Caps,
+    limits: Limits,
+    runtime: str = "",
+) -> ProgramRun:
+    """Run each invocation in a fresh sandbox, and stop at the first that fails. They share `caps.seconds`.
+
+    `images` has every sample of the truth, in the truth's order. `seed` is secret and new for each run; keep it with
+    the output. `destination` is an empty folder for the output. `cache` holds the Wine prefix and, during the run, a
+    copy of the program and of one invocation's images.
+
+    Raises Refusal as `inspect_program` does, and SandboxFault if the sandbox or Wine cannot start.
+    """
+    cache.mkdir(parents=True, exist_ok=True)
+    with staging_folder(cache) as staging:
+        with open_members(program, limits) as members:
+            executables = choose_executables(program.name, members, invocations, wine32=has_wine32())
+            unpack(members, staging / "program")
+        for executable in set(executables.values()):
+            _mend_shell_script(executable, staging / "program")
+        needs_wine = any(executable.is_windows for executable in executables.values())
+        prefix = prepared_prefix(cache) if needs_wine else None
+        hidden = [cache, destination, Path(posixpath.commonpath([image.resolve().parent for image in images.values()]))]
+
+        outcomes: list[Outcome] = []
+        shown = 0
+        for invocation in invocations:
+            executable = executables[invocation.command]
+            names = present(_chosen(images, invocation), seed, staging / "images")
+            command = replace(_command(invocation, executable, names, staging), runtime=runtime, hidden=hidden)
+            if prefix and executable.is_windows:
+                command = under_wine(command, prefix)
+            left = structs.replace(caps, seconds=caps.seconds - sum(outcome.seconds for outcome in outcomes))
+            outcomes.append(_run_once(command, left, invocation, destination))
+            shown += len(names)
+            shutil.rmtree(staging / "images")
+            shutil.rmtree(staging / "lists")
+            if outcomes[-1].cause is not Cause.FINISHED:
+                break
+    return _summary(invocations, outcomes, shown, destination)
+
+
+def _chosen(images: Mapping[str, Path], invocation: Invocation) -> Mapping[str, Path]:
+    if invocation.samples is None:
+        return images
+    samples = list(images)
+    return {samples[index]: images[samples[index]] for index in invocation.samples}
+
+
+def _command(invocation: Invocation, executable: Executable, names: list[str], staging: Path) -> Command:
+    native = windows_path if executable.is_windows else str
+    line_end = "\r\n" if executable.is_windows else "\n"
+    listing = "".join(native(f"{IMAGES}/{name}") + line_end for name in names)
+    lists = write_files({invocation.list_name: listing.encode()}, staging / "lists")
+    list_file, result_file = f"{LISTS}/{invocation.list_name}", f"{OUTPUT}/{invocation.result_name}"
+    places = {"images": IMAGES, "list": list_file, "output": OUTPUT, "result": result_file}
+    values = {name: native(place) for name, place in places.items()} | {"command": invocation.command}
+    links = _neighbour_links(executable, staging / "program") | {f"{OUTPUT}/{invocation.list_name}": list_file}
+    return Command(
+        arguments=[
+            *executable.interpreter,
+            native(f"{PROGRAM}/{executable.path}"),
+            *filled(invocation.arguments, values),
+        ],
+        inputs={PROGRAM: staging / "program", IMAGES: staging / "images", LISTS: lists},
+        output=OUTPUT,
+        # An old result that was zipped along must not stand in the way of the new one.
+        links={place: target for place, target in links.items() if place.lower() != result_file.lower()},
+        environment={"RUBRIC_COMMAND": invocation.command},
+    )
+
+
+def _neighbour_links(executable: Executable, program: Path) -> dict[str, str]:
+    """Programs open their models by relative path, so the working folder links to what lies beside them."""
+    beside = sorted((program / executable.path).parent.iterdir())[:MOST_LINKS]
+    topmost = sorted(program.iterdir())[:MOST_LINKS]
+    return {f"{OUTPUT}/{path.name}": f"{PROGRAM}/{path.relative_to(program)}" for path in (*topmost, *beside)}
+
+
+def _mend_shell_script(executable: Executable, program: Path) -> None:
+    """Other interpreters read a script that was saved on Windows; shells do not."""
+    if executable.interpreter and executable.interpreter[0] in SHELLS:
+        script = program / executable.path
+        with script.open("rb") as stream:
+            first_line = stream.readline(4096)
+        if first_line.endswith(b"\r\n") or first_line.startswith(codecs.BOM_UTF8):
+            script.write_bytes(script.read_bytes().removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n"))
+
+
+def _run_once(command: Command, caps: Caps, invocation: Invocation, destination: Path) -> Outcome:
+    # Where the program is told which file to write, its other files are its own business.
+    names_result = any("{result}" in argument for argument in invocation.arguments)
+    return run(command, caps, destination / invocation.command, only=invocation.result_name if names_result else None)
+
+
+def _summary(invocations: Sequence[Invocation], outcomes: list[Outcome], shown: int, destination: Path) -> ProgramRun:
+    log = "\n".join(
+        f"--- {invocation.command}: {outcome.cause}, exit status {outcome.exit_status}, {outcome.seconds:.2f} s\n"
+        + outcome.log
+        for invocation, outcome in zip(invocations, outcomes, strict=False)
+    )
+    cause = outcomes[-1].cause
+    written = sorted(destination.rglob("*")) if cause is Cause.FINISHED else []
+    files = [Source(path.relative_to(destination).as_posix(), path) for path in written if path.is_file()]
+    seconds = sum(outcome.seconds for outcome in outcomes)
+    return ProgramRun(cause, log, files, seconds, 1000 * seconds / max(shown, 1))

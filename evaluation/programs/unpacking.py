@@ -1,0 +1,123 @@
+"""Writes uploaded files to a folder. No name or link can lead out of it."""
+
+import os
+import posixpath
+import stat
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+from zipfile import ZipFile
+
+from evaluation.findings import Findings, Problem, Refusal, quoted
+from evaluation.formats.files import ZIP_ERRORS, Source, open_files
+from evaluation.limits import Limits
+from evaluation.sandbox.folders import share
+
+LONGEST_NAME = 255
+LONGEST_PATH = 1000
+MOST_FOLDERS_DEEP = 50
+CHUNK = 2**20
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file that is read as a stream, since a model may be as large as the limit on uploads."""
+
+    name: str
+    open: Callable[[], IO[bytes]]
+    is_link: bool = False
+
+    def chunks(self, size: int = CHUNK) -> Iterator[bytes]:
+        try:
+            with self.open() as stream:
+                yield from iter(partial(stream.read, size), b"")
+        except ZIP_ERRORS as error:
+            raise Refusal([Problem(self.name, "", f"cannot be unpacked ({error}); zip the files again")]) from error
+
+    def head(self, size: int) -> bytes:
+        return next(self.chunks(size), b"")
+
+
+@contextmanager
+def open_members(source: Source, limits: Limits) -> Iterator[dict[str, Member]]:
+    """One file, or a zip's files by their path below any wrapping folders. Raises Refusal."""
+    findings = Findings()
+    with open_files([source], (), limits, findings) as files:
+        tidy = {file.name for file in files}
+    if not source.name.lower().endswith(".zip"):
+        [name] = safe_paths([PurePosixPath(source.name).name], findings).values()
+        yield {name: Member(name, partial(source.path.open, "rb"))}
+        return
+    with ZipFile(source.path) as archive:
+        entries = {entry.filename.replace("\\", "/"): entry for entry in archive.infolist()}
+        paths = safe_paths([name for name in entries if name in tidy], findings)
+        members = {
+            path: Member(path, partial(archive.open, entries[name]), stat.S_ISLNK(entries[name].external_attr >> 16))
+            for name, path in paths.items()
+        }
+        for link in (member for member in members.values() if member.is_link):
+            if _link_target(link).startswith(("/", "../")) or _link_target(link) == "..":
+                findings.problem(link.name, "", "is a link that leads out of the zip; put the file itself in its place")
+        findings.refuse_if_any()
+        yield members
+
+
+def safe_paths(names: Collection[str], findings: Findings, *, unwrap: bool = True) -> dict[str, str]:
+    """Each name's path within the folder to unpack to. Raises Refusal."""
+    paths = {name: PurePosixPath(name) for name in names}
+    for name, path in paths.items():
+        if path.is_absolute() or ".." in path.parts or not path.parts:
+            findings.problem("", quoted(name), "leads out of its folder; zip the files again with relative paths")
+        elif not name.isprintable():
+            findings.problem("", quoted(name), "has a control character in its name; rename it")
+        elif _is_too_long(path):
+            findings.problem("", quoted(name), "has too long a name or path; shorten it")
+    findings.refuse_if_any()
+    folders = {folder for path in set(path.parent for path in paths.values()) for folder in (path, *path.parents)}
+    seen = set()
+    for name, path in paths.items():
+        if path in folders or path in seen:
+            findings.problem("", quoted(name), "is also the name of another file or folder; rename one of them")
+        seen.add(path)
+    findings.refuse_if_any()
+    wrapping = posixpath.commonpath([path.parent for path in paths.values()]) if unwrap else ""
+    return {name: str(path.relative_to(wrapping)) for name, path in paths.items()}
+
+
+def unpack(members: Mapping[str, Member], folder: Path) -> Path:
+    """Write members from `open_members` to a new folder."""
+    for path, member in members.items():
+        file = _with_folders(folder / path)
+        if not member.is_link:
+            with file.open("xb") as stream:
+                stream.writelines(member.chunks())
+    # Last, so that nothing is written through one. Each target is spelled anew: up to the top, then down.
+    for path, member in members.items():
+        if member.is_link:
+            (folder / path).symlink_to(os.path.relpath(folder / _link_target(member), (folder / path).parent))
+    return share(folder)
+
+
+def write_files(files: Mapping[str, bytes], folder: Path) -> Path:
+    """Write files, named as `safe_paths` gives them, to a new folder."""
+    for path, content in files.items():
+        _with_folders(folder / path).write_bytes(content)
+    return share(folder)
+
+
+def _with_folders(file: Path) -> Path:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    return file
+
+
+def _link_target(link: Member) -> str:
+    target = link.head(LONGEST_PATH).decode(errors="ignore").replace("\0", "")
+    return posixpath.normpath(posixpath.join(posixpath.dirname(link.name), target))
+
+
+def _is_too_long(path: PurePosixPath) -> bool:
+    longest = max(len(part.encode()) for part in path.parts)
+    return longest > LONGEST_NAME or len(bytes(path)) > LONGEST_PATH or len(path.parts) > MOST_FOLDERS_DEEP

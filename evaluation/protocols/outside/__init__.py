@@ -1,0 +1,1 @@
+"""Organizers' own scorers, run in the sandbox."""

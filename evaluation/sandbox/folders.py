@@ -1,0 +1,59 @@
+"""Folders that last for one run. Those that a killed worker left behind are removed by a later run."""
+
+import fcntl
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+PREFIX = "rubric-run-"
+# A new folder is unlocked for a moment.
+YOUNG_SECONDS = 60
+# Whom a root worker runs commands as. Unlike `nobody`, no service uses this id, so none can look into a run.
+SANDBOX_ID = 65533
+
+
+@contextmanager
+def staging_folder(parent: Path | None = None) -> Iterator[Path]:
+    """A private folder for a command's inputs, by default in the system's temporary folder."""
+    with run_folder(parent or Path(tempfile.gettempdir()), shutil.rmtree) as folder:
+        if os.geteuid() == 0:
+            os.chown(folder, SANDBOX_ID, SANDBOX_ID)
+        yield folder
+
+
+def share(folder: Path) -> Path:
+    """Let the sandbox's user read and run all that is in a folder, whatever the worker's umask."""
+    for path in (folder, *folder.rglob("*")):
+        if not path.is_symlink():
+            path.chmod(0o755)
+    return folder
+
+
+@contextmanager
+def run_folder(parent: Path, remove: Callable[[Path], None]) -> Iterator[Path]:
+    for old in parent.glob(PREFIX + "*"):
+        with suppress(OSError):
+            if time.time() - old.lstat().st_mtime > YOUNG_SECONDS:
+                with _locked(old):
+                    remove(old)
+    folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent))
+    with _locked(folder):
+        try:
+            yield folder
+        finally:
+            with suppress(OSError):
+                remove(folder)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,47 @@
+"""Starts bubblewrap as an unprivileged user.
+
+Started by root, bubblewrap would map the command's user to the real root, which owns the host's files and has no
+limit on processes.
+"""
+
+import os
+import shlex
+import stat
+from pathlib import Path
+
+from evaluation.sandbox.folders import SANDBOX_ID
+
+# Covered in a mount namespace of the run's own. The host's folder is not touched, and the sandbox needs none of it.
+DETOUR = "/sys"
+
+
+class Identity:
+    def __init__(self) -> None:
+        self._is_root = os.geteuid() == 0
+        self._detours: list[Path] = []
+
+    def reach(self, source: Path) -> str:
+        """A path to `source` that is open to the unprivileged user, even if it lies under /root."""
+        if not self._is_root or all(map(_can_enter, source.parents)):
+            return str(source)
+        self._detours.append(source)
+        return f"{DETOUR}/{len(self._detours)}"
+
+    def launcher(self) -> list[str]:
+        """Words to put before `bwrap`. Each program replaces the last, so bubblewrap is the worker's own child."""
+        if not self._is_root:
+            return []
+        drop = ["setpriv", f"--reuid={SANDBOX_ID}", f"--regid={SANDBOX_ID}", "--clear-groups", "--"]
+        if not self._detours:
+            return drop
+        script = [f"mount -n -t tmpfs -o mode=755 detour {DETOUR}"]
+        for number, source in enumerate(self._detours, 1):
+            script.append(
+                shlex.join(["mount", "-n", "--rbind", "-o", "X-mount.mkdir", str(source), f"{DETOUR}/{number}"])
+            )
+        return ["unshare", "--mount", "--", "sh", "-ec", "\n".join([*script, 'exec "$@"']), "sh", *drop]
+
+
+def _can_enter(folder: Path) -> bool:
+    status = folder.stat()
+    return bool(status.st_mode & (stat.S_IXUSR if status.st_uid == SANDBOX_ID else stat.S_IXOTH))

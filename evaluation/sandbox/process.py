@@ -1,0 +1,178 @@
+"""One bubblewrap process, from its start to the death of all that it holds."""
+
+import json
+import os
+import resource
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from evaluation.sandbox.cgroups import ControlGroups
+from evaluation.sandbox.identity import Identity
+from evaluation.sandbox.output import Log
+from evaluation.sandbox.syscalls import seccomp_filter
+from evaluation.sandbox.terms import Caps, Command, SandboxFault
+from evaluation.sandbox.view import USER, USER_ID, WRITTEN_FILES, view_arguments
+
+ISOLATION = (
+    *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
+    *("--disable-userns", "--die-with-parent", "--new-session", "--clearenv"),
+    *("--uid", str(USER_ID), "--gid", str(USER_ID), "--hostname", USER),
+)
+# Standard input is a socket to the worker. The shell says that it is ready, waits for the word, and closes the socket
+# as it becomes the command. So all that the worker believes is said before any of the command's code runs.
+GATE = """
+echo 1000 > /proc/self/oom_score_adj
+sh -ec "$0" < /dev/null || exit
+echo >&0
+read -r go || exit
+exec "$@" < /dev/null
+"""
+START_SECONDS = 120
+# Above the cap on processes, so that the watch can see a breach, and Wine's services have room.
+SPARE_PROCESSES = 128
+OPEN_FILES = 4096
+
+
+class Sandbox:
+    """Closing `stack` kills it. The thread that made it must outlive it: --die-with-parent follows the thread."""
+
+    def __init__(self, command: Command, caps: Caps, groups: ControlGroups, stack: ExitStack) -> None:
+        self.log = Log(caps.log_kilobytes)
+        self._stack = stack
+        self._first_process: int | None = None
+        self._gate, inner_gate = map(stack.enter_context, socket.socketpair())
+        information, inner_information = map(stack.enter_context, socket.socketpair())
+        with inner_gate, inner_information:
+            self._bubblewrap = stack.enter_context(self._spawn(command, caps, inner_gate, inner_information.fileno()))
+        stack.callback(self.kill)
+        assert self._bubblewrap.stdout
+        self._log_pipe = self._bubblewrap.stdout.fileno()
+
+        information.settimeout(START_SECONDS)
+        with information.makefile("rb") as stream:
+            described = stream.read()
+        try:
+            self._pid: int = json.loads(described)["child-pid"]
+            self._first_process = os.pidfd_open(self._pid)
+            groups.admit(self._pid)
+            self._gate.send(b"\n")
+            is_ready = self._wait_for(self._gate.fileno(), START_SECONDS) and bool(self._gate.recv(1))
+        except (ValueError, ProcessLookupError, ConnectionError):
+            is_ready = False
+        if not is_ready:
+            self.kill()
+            raise SandboxFault(_explanation(self.log.text()))
+
+    def hold(self, place: str) -> Path:
+        """A path to a folder inside, which stays good after the sandbox has ended."""
+        descriptor = os.open(f"/proc/{self._pid}/root{place}", os.O_RDONLY | os.O_DIRECTORY)
+        self._stack.callback(os.close, descriptor)
+        return Path(f"/proc/self/fd/{descriptor}")
+
+    def release(self) -> None:
+        self._gate.send(b"\n")
+        self._gate.close()
+
+    def ends_within(self, seconds: float) -> bool:
+        """The kernel lets a namespace's first process end only when all the others are gone."""
+        assert self._first_process is not None
+        return self._wait_for(self._first_process, seconds)
+
+    def kill(self) -> int:
+        """End every process, wait until they are gone, and give the command's exit status."""
+        if self._bubblewrap.returncode is None:
+            self._gate.close()
+            if self._first_process is None:
+                self._bubblewrap.kill()
+            else:
+                with suppress(ProcessLookupError):
+                    signal.pidfd_send_signal(self._first_process, signal.SIGKILL)
+                self.ends_within(START_SECONDS)
+                os.close(self._first_process)
+            self._bubblewrap.wait()
+            os.set_blocking(self._log_pipe, False)
+            with suppress(BlockingIOError):
+                while self._read_log():
+                    pass
+        return self._bubblewrap.returncode
+
+    def _wait_for(self, descriptor: int, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        poll = select.poll()
+        poll.register(descriptor, select.POLLIN)
+        poll.register(self._log_pipe, select.POLLIN)
+        while (left := deadline - time.monotonic()) > 0:
+            ready = dict(poll.poll(left * 1000))
+            if descriptor in ready:
+                return True
+            if ready and not self._read_log():
+                poll.unregister(self._log_pipe)
+        return False
+
+    def _read_log(self) -> bool:
+        data = os.read(self._log_pipe, 2**16)
+        self.log.add(data)
+        return bool(data)
+
+    def _spawn(self, command: Command, caps: Caps, gate: socket.socket, information: int) -> subprocess.Popen[bytes]:
+        bubblewrap = shutil.which("bwrap")
+        if not bubblewrap:
+            raise SandboxFault("The sandbox needs bubblewrap 0.8 or later, and `bwrap` is not installed.")
+        identity = Identity()
+        arguments = [bubblewrap, *ISOLATION, *view_arguments(command, caps, identity.reach)]
+        files = {place: self._readable(text.encode()) for place, text in WRITTEN_FILES.items()}
+        for place, descriptor in files.items():
+            arguments += ["--file", str(descriptor), place]
+        seccomp = self._readable(seccomp_filter())
+        # The first byte sent to the gate lets bubblewrap go on, once it is in its control groups.
+        arguments += ["--remount-ro", "/", "--seccomp", str(seccomp), "--info-fd", str(information)]
+        arguments += ["--block-fd", str(gate.fileno())]
+        arguments += ["--", *_resource_limits(caps), "/bin/sh", "-c", GATE, command.setup, *command.arguments]
+        return subprocess.Popen(
+            [*identity.launcher(), *arguments],
+            stdin=gate,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            pass_fds=(*files.values(), seccomp, information, gate.fileno()),
+            env={"PATH": "/usr/bin:/bin:/usr/sbin:/sbin"},
+            cwd="/",
+            # Or Ctrl-C on the worker's terminal would look like a crash of the command.
+            start_new_session=True,
+        )
+
+    def _readable(self, data: bytes) -> int:
+        reading, writing = os.pipe()
+        self._stack.callback(os.close, reading)
+        os.write(writing, data)
+        os.close(writing)
+        return reading
+
+
+def _resource_limits(caps: Caps) -> list[str]:
+    """Set inside the user namespace, where Linux 5.14 and later count this run's processes alone."""
+    wanted = {
+        "nproc": (resource.RLIMIT_NPROC, caps.processes + SPARE_PROCESSES),
+        "nofile": (resource.RLIMIT_NOFILE, OPEN_FILES),
+        # A limit of 1 byte, unlike 0, also keeps a dump from the host's crash reporter.
+        "core": (resource.RLIMIT_CORE, 1),
+    }
+    words = ["/usr/bin/prlimit"]
+    for name, (kind, value) in wanted.items():
+        ceiling = resource.getrlimit(kind)[1]
+        words.append(f"--{name}={value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)}")
+    return [*words, "--"]
+
+
+def _explanation(log: str) -> str:
+    said = (log.strip().splitlines() or ["it gave no reason"])[-1].rstrip(".")
+    if "Unknown option" in said:
+        return f"The sandbox needs bubblewrap 0.8 or later ({said})."
+    if any(sign in said for sign in ("namespace", "uid map", "RTM_NEWADDR", "not permitted")):
+        return f"This host or container does not let the worker make the namespaces that the sandbox needs ({said})."
+    return f"The sandbox did not start ({said})."

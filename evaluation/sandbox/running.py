@@ -1,0 +1,69 @@
+"""Runs a command to its end, within its caps."""
+
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from evaluation.limits import MEGABYTE
+from evaluation.sandbox.cgroups import ControlGroups, control_groups
+from evaluation.sandbox.folders import staging_folder
+from evaluation.sandbox.output import keep_output
+from evaluation.sandbox.process import Sandbox
+from evaluation.sandbox.terms import Caps, Cause, Command, Outcome, SandboxFault
+from evaluation.sandbox.usage import Watch
+from evaluation.sandbox.view import writable_folders
+
+WATCH_SECONDS = 0.05
+# For the kernel's own tables and for Wine's services.
+SPARE_MEGABYTES = 256
+
+
+def run(command: Command, caps: Caps, destination: Path, *, only: str | None = None) -> Outcome:
+    """Run a command. If it exits with 0, copy its output folder's regular files (or `only` one) to `destination`.
+
+    Whatever the command does ends as a `Cause`. Raises SandboxFault only before the command starts.
+    """
+    if sys.platform != "linux":
+        raise SandboxFault("The sandbox needs Linux.")
+    with ExitStack() as stack:
+        try:
+            groups = stack.enter_context(control_groups())
+            # Written files live in memory, and a control group counts them.
+            groups.cap_memory((caps.memory_megabytes + caps.disk_megabytes + SPARE_MEGABYTES) * MEGABYTE)
+            sandbox = Sandbox(command, caps, groups, stack)
+            writable = {place: sandbox.hold(place) for place in writable_folders(command)}
+            watch = Watch(sandbox.hold("/proc"), list(writable.values()), caps)
+            groups.cap_processes(watch.most_threads)
+            started = time.monotonic()
+            sandbox.release()
+        except OSError as error:
+            raise SandboxFault(f"The sandbox did not start ({error}).") from error
+        cause = _await_end(sandbox, watch, groups, started + caps.seconds)
+        seconds = time.monotonic() - started
+        exit_status = sandbox.kill()
+        cause = cause or watch.disk_breach() or groups.breach()
+        if cause is None:
+            cause = Cause.CRASHED if exit_status else keep_output(writable[command.output], destination, caps, only)
+        return Outcome(cause, sandbox.log.text(), seconds, exit_status)
+
+
+def probe(runtime: str = "") -> str | None:
+    """One sentence on why the sandbox cannot start here, or None if it can."""
+    try:
+        with staging_folder() as folder:
+            outcome = run(Command(arguments=["sh", "-c", "echo yes > works"], runtime=runtime), Caps(), folder)
+    except SandboxFault as fault:
+        return str(fault)
+    except OSError as error:
+        return f"The sandbox cannot use the temporary folder ({error})."
+    return None if outcome.cause is Cause.FINISHED else f"A trial command in the sandbox ended as {outcome.cause}."
+
+
+def _await_end(sandbox: Sandbox, watch: Watch, groups: ControlGroups, deadline: float) -> Cause | None:
+    while not sandbox.ends_within(WATCH_SECONDS):
+        if cause := watch.breach() or groups.breach():
+            return cause
+        if time.monotonic() > deadline:
+            return Cause.TIME
+    return None

@@ -1,0 +1,58 @@
+"""A seccomp filter, in the classic BPF form that bubblewrap loads."""
+
+import errno
+import struct
+
+# AUDIT_ARCH_X86_64, AUDIT_ARCH_I386 and AUDIT_ARCH_AARCH64, in the order of the numbers below.
+ARCHITECTURES = (0xC000003E, 0x40000003, 0xC00000B7)
+DENIED = {
+    # These hold memory that shows in no process and no folder.
+    "memfd_create": (319, 356, 279),
+    "memfd_secret": (447, 447, 447),
+    "shmget": (29, 395, 194),
+    "msgget": (68, 399, 186),
+    "semget": (64, 393, 190),
+    "ipc": (None, 117, None),
+    # These could take over the sandbox's first process, whose death ends the run.
+    "ptrace": (101, 26, 117),
+    "process_vm_writev": (311, 348, 271),
+    "pidfd_getfd": (438, 438, 438),
+    # Keyrings are inherited from the worker, and shared between runs.
+    "add_key": (248, 286, 217),
+    "request_key": (249, 287, 218),
+    "keyctl": (250, 288, 219),
+    # Large parts of the kernel that no classifier needs.
+    "bpf": (321, 357, 280),
+    "io_uring_setup": (425, 425, 425),
+    "perf_event_open": (298, 336, 241),
+    "userfaultfd": (323, 374, 282),
+    "syslog": (103, 103, 116),
+}
+SOCKET = (41, 359, 198)
+# The one kind of socket that reaches out of a network namespace, to a virtual machine's host.
+AF_VSOCK = 40
+FIRST_X32_CALL = 0x40000000
+
+LOAD, IF_EQUAL, IF_AT_LEAST, RETURN = 0x20, 0x15, 0x35, 0x06
+NUMBER, ARCHITECTURE, FIRST_ARGUMENT = 0, 4, 16
+ALLOW = 0x7FFF0000
+# "Not implemented" makes libraries take their older way.
+DENY = 0x00050000 | errno.ENOSYS
+
+
+def seccomp_filter() -> bytes:
+    deny = _step(RETURN, DENY)
+    steps = [_step(LOAD, ARCHITECTURE)]
+    for column, architecture in enumerate(ARCHITECTURES):
+        checks = [_step(LOAD, NUMBER), _step(IF_AT_LEAST, FIRST_X32_CALL, else_skip=1), deny]
+        for numbers in DENIED.values():
+            if (number := numbers[column]) is not None:
+                checks += [_step(IF_EQUAL, number, else_skip=1), deny]
+        checks += [_step(IF_EQUAL, SOCKET[column], else_skip=3), _step(LOAD, FIRST_ARGUMENT)]
+        checks += [_step(IF_EQUAL, AF_VSOCK, else_skip=1), deny, _step(RETURN, ALLOW)]
+        steps += [_step(IF_EQUAL, architecture, else_skip=len(checks)), *checks]
+    return b"".join([*steps, deny])
+
+
+def _step(code: int, value: int, else_skip: int = 0) -> bytes:
+    return struct.pack("=HBBI", code, 0, else_skip, value)

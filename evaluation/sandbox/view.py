@@ -1,0 +1,93 @@
+"""What a command sees of the host: bubblewrap's arguments for files and environment."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from evaluation.limits import MEGABYTE
+from evaluation.sandbox.runtimes import runtime_folders
+from evaluation.sandbox.terms import Caps, Command, SandboxFault
+
+# What the distribution's packages install. /usr/local, /usr/src, /opt and most of /etc are the operator's own.
+SYSTEM = (
+    *("bin", "lib", "lib32", "lib64"),
+    *("usr/bin", "usr/lib", "usr/lib32", "usr/lib64", "usr/libexec", "usr/share"),
+    *("etc/alternatives", "etc/ld.so.cache", "etc/fonts", "etc/java-*", "etc/R"),
+)
+SYSTEM_PATH = "/usr/bin:/bin"
+USER = "sandbox"
+USER_ID = 1000
+WRITTEN_FILES = {
+    "/etc/passwd": f"{USER}:x:{USER_ID}:{USER_ID}::/tmp:/bin/sh\n",
+    "/etc/group": f"{USER}:x:{USER_ID}:\n",
+    "/etc/hosts": f"127.0.0.1 localhost {USER}\n",
+}
+# Room in each writable folder for what the setup script puts there.
+SETUP_MEGABYTES = 64
+
+
+def writable_folders(command: Command) -> list[str]:
+    return [command.output, "/tmp", "/dev/shm", *command.scratch]
+
+
+def view_arguments(command: Command, caps: Caps, reach: Callable[[Path], str]) -> list[str]:
+    """`reach` gives the path by which bubblewrap can open a host folder."""
+    runtime = runtime_folders(command.runtime)
+    system = [path for pattern in SYSTEM for path in Path("/").glob(pattern)]
+    # A runtime keeps its own path, since its scripts and libraries have that path written in them.
+    shown = [path for path in system if not path.is_symlink()]
+    shown += [path for path in runtime if not any(path.is_relative_to(folder) for folder in system)]
+    blanked = list(dict.fromkeys(_blanked(shown, command)))
+    shown += [path for path in runtime if any(path.is_relative_to(place) for place in blanked)]
+    size = str((caps.disk_megabytes + SETUP_MEGABYTES) * MEGABYTE)
+
+    mounts = {"/proc": ["--proc"], "/dev": ["--dev"]}
+    mounts |= {str(path): ["--symlink", str(path.readlink())] for path in system if path.is_symlink()}
+    mounts |= {str(path): ["--ro-bind", reach(path.resolve())] for path in shown}
+    mounts |= {place: ["--ro-bind", reach(path.resolve())] for place, path in command.inputs.items()}
+    mounts |= {place: ["--size", size, "--tmpfs"] for place in writable_folders(command)}
+    # Process 1 is bubblewrap's: its entry would show host paths, and let the command write to its memory.
+    mounts |= {place: ["--tmpfs"] for place in ("/proc/1", *blanked)}
+    # Debian has no `python`. This one comes last in PATH, so that a runtime's own is preferred.
+    links = {"/fallback/python": "/usr/bin/python3", **command.links}
+    mounts |= {place: ["--symlink", target] for place, target in links.items()}
+
+    arguments = [word for place in sorted(mounts) for word in (*mounts[place], place)]
+    for place in ("/dev", "/proc/1", *blanked):
+        arguments += ["--remount-ro", place]
+    arguments += ["--chdir", command.folder or command.output]
+    for name, value in _environment(command, runtime).items():
+        arguments += ["--setenv", name, value]
+    return arguments
+
+
+def _environment(command: Command, runtime: list[Path]) -> dict[str, str]:
+    path = [str(prefix / "bin") for prefix in runtime[:1]] + [SYSTEM_PATH, "/fallback"]
+    return {
+        "PATH": ":".join(path),
+        "HOME": "/tmp",
+        "USER": USER,
+        "LANG": "C.UTF-8",
+        # Or a script that is stopped at a cap loses what it printed.
+        "PYTHONUNBUFFERED": "1",
+        **command.environment,
+    }
+
+
+def _blanked(shown: list[Path], command: Command) -> Iterator[str]:
+    for private in _private_folders(command):
+        for folder in shown:
+            if private == folder.resolve():
+                raise SandboxFault(f"{folder} holds the site's own files, so programs cannot be given it as a runtime.")
+            if private.is_relative_to(folder.resolve()):
+                yield str(folder / private.relative_to(folder.resolve()))
+
+
+def _private_folders(command: Command) -> list[Path]:
+    installed_in = Path(__file__).parents[2]
+    is_checkout = (installed_in / "pyproject.toml").exists()
+    folders = [installed_in if is_checkout else installed_in / "portal", Path(tempfile.gettempdir()), *command.hidden]
+    if data := os.environ.get("RUBRIC_DATA"):
+        folders.append(Path(data).expanduser())
+    return [folder.resolve() for folder in folders if folder.is_dir()]
