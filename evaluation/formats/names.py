@@ -2,13 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
+from heapq import nsmallest
+from itertools import repeat
 
 import numpy as np
 
 from evaluation.arrays import Ints
 from evaluation.findings import Findings, counted, first_few, quoted
+from evaluation.formats.rows import Place as Place
+from evaluation.formats.rows import report_rows
 from evaluation.formats.text import cleaned
 
 UNKNOWN = -1
@@ -17,9 +21,6 @@ AMBIGUOUS = -2
 EXTENSION = re.compile(r"\.(jpe?g|png|tiff?|bmp|gif|webp|jp2|p[bgpn]m|pdf|txt|xml|json)$")
 # More samples than this under one path cannot differ by letter case and extension alone.
 MOST_SPELLINGS = 32
-
-# From a row's position to its file, and its line or JSON path.
-Place = Callable[[int], tuple[str, str]]
 
 
 class SampleIndex:
@@ -31,40 +32,52 @@ class SampleIndex:
         """Each name's sample, or UNKNOWN or AMBIGUOUS."""
         if names == self.samples:
             return np.arange(len(names))
-        exact = self._exact
-        return np.array([exact[name] if name in exact else self._closest(name) for name in names], dtype=np.int64)
+        found = np.fromiter(map(self._exact.get, names, repeat(UNKNOWN)), np.int64, len(names))
+        inexact = np.flatnonzero(found == UNKNOWN).tolist()
+        found[inexact] = [self._by_file.get(_loose_file(names[row]), UNKNOWN) for row in inexact]
+        shared = np.flatnonzero(found == AMBIGUOUS).tolist()
+        found[shared] = [self._closest(names[row]) for row in shared]
+        return found
 
     def locate(self, names: Sequence[str], place: Place, findings: Findings, *, repeats: bool = False) -> Ints:
         """As `find`, and reports each name that is unknown, ambiguous or (unless allowed) a repeat."""
         found = self.find(names)
-        unmatched = np.flatnonzero(found < 0)
-        hint = "; no name here is known, so this may be the file for another split or task"
-        listed = unmatched[: findings.room]
-        for row in listed:
+
+        def message(row: int) -> str:
             if found[row] == AMBIGUOUS:
-                message = f"{quoted(names[row])} is ambiguous: several samples fit; give its folder and extension"
-            else:
-                message = f"{quoted(names[row])} is not a sample of this task"
-                message += hint if row == 0 and (found == UNKNOWN).all() else ""
-            findings.problem(*place(int(row)), message)
-        findings.count_unlisted(len(unmatched) - len(listed))
+                return f"{quoted(names[row])} is ambiguous: several samples fit; give its folder and extension"
+            hint = "; no name here is known, so this may be the file for another split or task"
+            return f"{quoted(names[row])} is not a sample of this task" + (
+                hint if row == 0 and (found == UNKNOWN).all() else ""
+            )
+
+        report_rows(np.flatnonzero(found < 0), place, message, findings)
         if not repeats:
             report_repeats(found, names, place, findings)
         return found
 
     def warn_of_missing(self, found: Ints, consequence: str, findings: Findings) -> None:
         """`consequence` ends the sentence "They ...", as in "score as wrong"."""
-        missing = np.ones(len(self.samples), dtype=bool)
-        missing[found[found >= 0]] = False
-        if missing.any():
-            # Sorted, since the order of a truth file often follows its labels.
-            names = sorted(self.samples[sample] for sample in np.flatnonzero(missing).tolist())
+        answered = np.zeros(len(self.samples), dtype=bool)
+        answered[found[found >= 0]] = True
+        missing = np.flatnonzero(~answered).tolist()
+        if missing:
+            # By name, since the order of a truth file often follows its labels.
+            names = first_few(nsmallest(4, (self.samples[sample] for sample in missing)), 3)
             total = counted(len(self.samples), "sample")
-            findings.warn(f"No answer for {len(names):,} of {total}: {first_few(names)}. They {consequence}.")
+            findings.warn(f"No answer for {len(missing):,} of {total}: {names}. They {consequence}.")
 
     @cached_property
     def _exact(self) -> dict[str, int]:
         return dict(zip(self.samples, range(len(self.samples)), strict=True))
+
+    @cached_property
+    def _by_file(self) -> dict[str, int]:
+        """Most names are settled by their last part alone. AMBIGUOUS marks those whose folders must be compared."""
+        by_file: dict[str, int] = {}
+        for sample, file in enumerate(map(_loose_file, self.samples)):
+            by_file[file] = AMBIGUOUS if file in by_file else sample
+        return by_file
 
     @cached_property
     def _paths(self) -> list[tuple[str, ...]]:
@@ -84,8 +97,8 @@ class SampleIndex:
         fitting = self._ending_in(path[-1:])
         while len(fitting) > 1 and depth < len(path) and (longer := self._ending_in(path[-depth - 1 :])):
             fitting, depth = longer, depth + 1
-        if len(fitting) <= 1:
-            return fitting[0] if fitting else UNKNOWN
+        if len(fitting) == 1:
+            return fitting[0]
         if len(fitting) > MOST_SPELLINGS:
             return AMBIGUOUS
         given = _parts(name)[-depth:]
@@ -98,19 +111,30 @@ class SampleIndex:
         return best if likeness(best) > likeness(runner_up) else AMBIGUOUS
 
 
+def match_samples(
+    names: Sequence[str], samples: Sequence[str] | None, place: Place, consequence: str, findings: Findings
+) -> Ints:
+    """Each name's sample, with a warning of those left out. With no samples, the names stand for themselves."""
+    if samples is None:
+        require_distinct(names, place, findings)
+        return np.arange(len(names))
+    index = SampleIndex(samples)
+    found = index.locate(names, place, findings)
+    index.warn_of_missing(found, consequence, findings)
+    return found
+
+
 def report_repeats(found: Ints, names: Sequence[str], place: Place, findings: Findings) -> None:
     """Report each row whose sample an earlier row has named."""
     rows = np.flatnonzero(found >= 0)
-    first_row = np.zeros(found.max(initial=0) + 1, dtype=np.int64)
-    np.maximum.at(first_row, found[rows], len(found) - rows)
-    earlier = len(found) - first_row[found[rows]]
-    repeated = np.flatnonzero(earlier != rows)
-    listed = repeated[: findings.room]
-    for repeat in listed:
-        row = int(rows[repeat])
-        first = ", ".join(filter(None, place(int(earlier[repeat]))))
-        findings.problem(*place(row), f"{quoted(names[row])} appears twice (first at {first}); expected it once")
-    findings.count_unlisted(len(repeated) - len(listed))
+    first_rows = np.full(found.max(initial=0) + 1, len(found))
+    np.minimum.at(first_rows, found[rows], rows)
+
+    def message(row: int) -> str:
+        first = ", ".join(filter(None, place(int(first_rows[found[row]]))))
+        return f"{quoted(names[row])} appears twice (first at {first}); expected it once"
+
+    report_rows(rows[first_rows[found[rows]] != rows], place, message, findings)
 
 
 def require_distinct(names: Sequence[str], place: Place, findings: Findings) -> None:
@@ -122,9 +146,16 @@ def require_distinct(names: Sequence[str], place: Place, findings: Findings) -> 
 
 
 def _parts(name: str) -> list[str]:
-    return [part.strip() for part in cleaned(name).replace("\\", "/").split("/")]
+    """Folders and file. Doubled slashes, as an escaped Windows path has them, count as one."""
+    return list(filter(None, map(str.strip, cleaned(name).replace("\\", "/").split("/")))) or [""]
+
+
+def _loose_file(name: str) -> str:
+    file = cleaned(name.replace("\\", "/").rpartition("/")[2].casefold())
+    stem = EXTENSION.sub("", file)
+    # A table library writes the id 7 as 7.0 once its column has a gap.
+    return stem.partition(".")[0] if stem.endswith(".0") and stem[:-2].isdecimal() else stem
 
 
 def _loose_path(name: str) -> tuple[str, ...]:
-    *folders, file = _parts(name.casefold())
-    return (*folders, EXTENSION.sub("", file))
+    return (*_parts(name.casefold())[:-1], _loose_file(name))

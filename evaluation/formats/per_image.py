@@ -9,7 +9,7 @@ from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex, require_distinct
 
 ROLE_PREFIX = re.compile(r"^(gt|res)_", re.IGNORECASE)
-NUMBERED = re.compile(r"(?:^|[/\\])\D*?0*(\d+)\D*$")
+NUMBER = re.compile(r"\d+")
 
 
 def sample_name(file: InputFile) -> str:
@@ -43,8 +43,8 @@ def numbered_lines(file: InputFile) -> list[tuple[int, str]]:
 
 
 def _number(name: str) -> str:
-    match = NUMBERED.search(name)
-    return match[1] if match else ""
+    numbers = NUMBER.findall(name.rpartition("/")[2])
+    return (numbers[0].lstrip("0") or "0") if len(numbers) == 1 else ""
 
 
 def _samples_by_number(samples: Sequence[str]) -> dict[str, str | None]:

@@ -1,9 +1,16 @@
 """From bytes to text, and text as it is compared."""
 
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Sequence
 from unicodedata import normalize
+
+# An empty file as Notepad saves it, which UnicodeDammit takes for a failure or for two letters.
+EMPTY_FILES = (BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)
 
 
 def decode(data: bytes) -> str:
+    if data in EMPTY_FILES:
+        return ""
     from bs4 import UnicodeDammit  # Slow to import, and not every format is text.
 
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
@@ -11,3 +18,8 @@ def decode(data: bytes) -> str:
 
 def cleaned(text: str) -> str:
     return normalize("NFC", text).strip()
+
+
+def all_cleaned(texts: Sequence[str]) -> list[str]:
+    """As `cleaned`, several times faster on a column of mostly ASCII."""
+    return [text.strip() if text.isascii() else cleaned(text) for text in texts]

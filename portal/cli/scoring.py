@@ -1,27 +1,165 @@
-"""`rubric score`: scoring offline, with the workers' code."""
+"""`rubric score`, `check` and `protocols`: scoring offline, with the workers' code."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NoReturn
 
 import click
 import msgspec
+import numpy as np
 
 from evaluation import pipeline
-from evaluation.findings import Refusal
+from evaluation.findings import Problem, Refusal
 from evaluation.formats.files import Source
-from evaluation.registry import load_protocol
+from evaluation.protocol import AnyProtocol, ScorerFault, Truth
+from evaluation.registry import load_protocol, protocol_class, protocol_names
+from portal.cli import scoring_text
+
+REFUSED = 1
+SCORER_FAULT = 2
+
+
+def _settings(context: click.Context, parameter: click.Parameter, pairs: Sequence[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise click.BadParameter(f"found {pair!r}; expected KEY=VALUE")
+    return {key.strip(): value for key, value in (pair.split("=", 1) for pair in pairs)}
+
+
+protocol_argument = click.argument("name", metavar="PROTOCOL")
+paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False))
+options_option = click.option(
+    "--option", "options", metavar="KEY=VALUE", multiple=True, callback=_settings, help="Set a protocol's option."
+)
+limits_option = click.option(
+    "--limit", "limits", metavar="KEY=VALUE", multiple=True, callback=_settings, help="Change an input limit."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
 
 @click.command()
-@click.argument("name")
-@click.argument("paths", nargs=-1, required=True)
-@click.option("--truth", required=True)
-@click.option("--option", "options", multiple=True)
-@click.option("--json", "as_json", is_flag=True)
-def score(name: str, paths: tuple[str, ...], truth: str, options: tuple[str, ...], as_json: bool) -> None:
+@protocol_argument
+@paths_argument
+@click.option(
+    "--truth",
+    "truth_paths",
+    type=click.Path(readable=False),
+    multiple=True,
+    required=True,
+    help="The truth: a file, a folder or a zip. Repeat it for several.",
+)
+@options_option
+@limits_option
+@json_option
+@click.option("--report", type=click.Path(file_okay=False, path_type=Path), help="Write reports into this folder.")
+def score(
+    name: str,
+    paths: Sequence[str],
+    truth_paths: Sequence[str],
+    options: dict[str, str],
+    limits: dict[str, str],
+    as_json: bool,
+    report: Path | None,
+) -> None:
+    """Score a submission against truth."""
+    with _exit_on_failure(as_json):
+        protocol = load_protocol(name, options, limits)
+        truth = _read_truth(protocol, truth_paths)
+        result = pipeline.evaluate(protocol, truth, [Source.at(path) for path in paths])
+        if report:
+            everything = np.ones(len(truth.samples), dtype=bool)
+            _write_report(report, protocol.report_files(truth, result.scored, everything))
+    measures = result.measures[pipeline.ALL_SAMPLES]
+    if as_json:
+        _print_json({"protocol": name, **msgspec.structs.asdict(measures), "warnings": result.warnings})
+    else:
+        _print(scoring_text.scores(protocol, measures), scoring_text.warnings(result.warnings))
+
+
+@click.command()
+@protocol_argument
+@paths_argument
+@options_option
+@limits_option
+@json_option
+def check(name: str, paths: Sequence[str], options: dict[str, str], limits: dict[str, str], as_json: bool) -> None:
+    """Check a submission's format, with no truth."""
+    with _exit_on_failure(as_json):
+        protocol = load_protocol(name, options, limits)
+        _, warnings = pipeline.read_submission(protocol, [Source.at(path) for path in paths], None)
+    if as_json:
+        _print_json({"protocol": name, "warnings": warnings})
+    else:
+        verdict = f"The format suits {name}. Sample names were not checked, as that needs the truth."
+        _print([verdict], scoring_text.warnings(warnings))
+
+
+@click.command()
+@click.argument("name", metavar="[PROTOCOL]", required=False)
+@json_option
+def protocols(name: str | None, as_json: bool) -> None:
+    """List protocols and their options, or show one with its file formats."""
+    with _exit_on_failure(as_json):
+        classes = {each: protocol_class(each) for each in ([name] if name else protocol_names())}
+    if as_json:
+        _print_json([scoring_text.facts(each, declared) for each, declared in classes.items()])
+        return
+    _print(*(scoring_text.overview(each, declared) for each, declared in classes.items()))
+    if name:
+        click.echo(f"\nSubmission\n\n{classes[name].submission_help}\nTruth\n\n{classes[name].truth_help}")
+
+
+def _read_truth(protocol: AnyProtocol, paths: Sequence[str]) -> Truth:
+    """What is said of the truth goes to stderr, so that stdout holds only what a participant would see."""
     try:
-        protocol = load_protocol(name, dict(option.split("=", 1) for option in options))
-        parsed, _ = pipeline.read_truth(protocol, [Source.at(truth)])
-        result = pipeline.evaluate(protocol, parsed, [Source.at(path) for path in paths])
+        truth, warnings = pipeline.read_truth(protocol, [Source.at(path) for path in paths])
     except Refusal as refusal:
-        click.echo(msgspec.json.encode({"errors": refusal.problems}))
-        raise SystemExit(1) from None
-    measures = msgspec.structs.asdict(result.measures[pipeline.ALL_SAMPLES])
-    click.echo(msgspec.json.encode({"protocol": name, **measures, "warnings": result.warnings}))
+        marked = [Problem(each.file, each.where, f"in the truth: {each.message}") for each in refusal.problems]
+        raise Refusal(marked) from refusal
+    _print(scoring_text.truth_notes(protocol.summarize(truth), warnings), err=True)
+    return truth
+
+
+def _write_report(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
+    root = folder.resolve()
+    count = 0
+    try:
+        for name, content in files:
+            # Names come from sample names, and an old report may hold links.
+            path = (root / name).resolve()
+            if root not in path.parents:
+                raise ScorerFault(f"The report file {name!r} would lie outside {folder}.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+            count += 1
+    except OSError as error:
+        raise Refusal([Problem(str(folder), "", f"the report cannot be written ({error.strerror})")]) from error
+    _print([scoring_text.report_note(count, folder)], err=True)
+
+
+@contextmanager
+def _exit_on_failure(as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        _fail("Refused:", refusal.problems, REFUSED, as_json)
+    except ScorerFault as fault:
+        heading = "The scorer failed, through no fault of the submission:"
+        _fail(heading, [Problem("", "scorer", str(fault))], SCORER_FAULT, as_json)
+
+
+def _fail(heading: str, problems: Sequence[Problem], status: int, as_json: bool) -> NoReturn:
+    if as_json:
+        _print_json({"errors": problems})
+    else:
+        _print([heading, *(f"  {line}" for problem in problems for line in str(problem).splitlines())], err=True)
+    raise SystemExit(status)
+
+
+def _print(*paragraphs: Sequence[str], err: bool = False) -> None:
+    click.echo("\n\n".join("\n".join(map(scoring_text.printable, lines)) for lines in paragraphs if lines), err=err)
+
+
+def _print_json(document: object) -> None:
+    click.echo(msgspec.json.encode(document))

@@ -1,0 +1,115 @@
+"""Reads files that hold a JSON list of objects, as typed structs."""
+
+import gc
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Generic, TypeVar
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Raw, Struct
+
+from evaluation.findings import Findings
+from evaluation.formats.files import InputFile
+from evaluation.formats.json_problems import Mismatch, expected_object, mismatches
+from evaluation.formats.json_syntax import split_entries
+from evaluation.formats.text import cleaned
+from evaluation.geometry.runs import slices_of_about
+
+EntryT = TypeVar("EntryT", bound=Struct)
+Identifier = Annotated[str | int | float, Meta(description="an id, as text or a number")]
+
+# Decoding a little at a time reuses the same memory, which is faster and several times smaller.
+BYTES_A_BATCH = 65_536
+LARGE_ENTRY_BYTES = 2**20
+
+
+def names_of(identifiers: Sequence[str | int | float]) -> list[str]:
+    """7, 7.0 and "7" are one name."""
+    return [
+        cleaned(name) if type(name) is str else str(name) if type(name) is int else str(name).removesuffix(".0")
+        for name in identifiers
+    ]
+
+
+class JsonEntries(Generic[EntryT]):
+    """The entries of several files, as one sequence. Entries with problems are reported and left out.
+
+    `causes` says what a stray key points to. `excess` may turn down a large entry before it is decoded, by giving
+    a path within it and a message.
+    """
+
+    def __init__(
+        self,
+        declared: type[EntryT],
+        findings: Findings,
+        causes: Mapping[str, str],
+        excess: Callable[[Raw], tuple[str, str] | None] = lambda _: None,
+    ) -> None:
+        self._declared = declared
+        self._decoder = msgspec.json.Decoder(list[declared])  # type: ignore[valid-type]
+        self._findings = findings
+        self._causes = causes
+        self._excess = excess
+        self._count = 0
+        # For each batch: its first row, its file, and the position in that file of its first entry.
+        self._origins: list[tuple[int, str, int]] = []
+
+    def batches(self, files: Sequence[InputFile]) -> Iterator[list[EntryT]]:
+        expected = f"a list in which each entry is {expected_object(self._declared)}"
+        with _collector_paused():
+            for file in files:
+                for position, batch in self._batches_in(file.name, split_entries(file, expected, self._findings)):
+                    self._origins.append((self._count, file.name, position))
+                    self._count += len(batch)
+                    yield batch
+        if not self._count:
+            self._findings.refuse_if_any()
+            self._findings.refuse(files[0].name, "", f"the list is empty; expected {expected}")
+
+    def place(self, row: int, within: str = "") -> tuple[str, str]:
+        first_row, file, position = self._origins[bisect_right(self._origins, row, key=lambda origin: origin[0]) - 1]
+        return file, f"[{position + row - first_row}]{within}"
+
+    def _batches_in(self, file: str, entries: list[Raw]) -> Iterator[tuple[int, list[EntryT]]]:
+        lengths = np.fromiter(map(len, entries), np.int64, len(entries))
+        for part in slices_of_about(BYTES_A_BATCH, lengths):
+            batch = self._decoded(entries[part]) if lengths[part].max() < LARGE_ENTRY_BYTES else None
+            if batch:
+                yield part.start, batch
+                continue
+            for position, entry in enumerate(entries[part], part.start):
+                if len(entry) >= LARGE_ENTRY_BYTES and (excess := self._excess(entry)):
+                    self._findings.problem(file, f"[{position}]{excess[0]}", excess[1])
+                elif batch := self._decoded([entry]):
+                    yield position, batch
+                else:
+                    self._report(file, entry, f"[{position}]")
+
+    def _decoded(self, entries: list[Raw]) -> list[EntryT] | None:
+        try:
+            return self._decoder.decode(b"[%b]" % b",".join(entries))
+        except (msgspec.DecodeError, RecursionError):
+            return None
+
+    def _report(self, file: str, entry: Raw, path: str) -> None:
+        before = self._findings.problem_count
+        for mismatch in mismatches(entry, self._declared, path):
+            self._findings.problem(file, mismatch.path, mismatch.message(self._causes) if self._findings.room else "")
+        if self._findings.problem_count == before:
+            # A key given twice, whose first value is the bad one, hides from the search.
+            unexplained = Mismatch(path, entry, f"{expected_object(self._declared)}, and each key once")
+            self._findings.problem(file, path, unexplained.message(self._causes))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Decoded JSON has no cycles, and looking for them among millions of points doubles the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -1,0 +1,80 @@
+"""Cuts a JSON list into its entries, or says where and why the file is no such list."""
+
+import re
+
+import msgspec
+from msgspec import Raw
+
+from evaluation.findings import Findings, quoted
+from evaluation.formats.files import InputFile
+from evaluation.formats.text import decode
+
+STRING_OR_NOT_FINITE = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
+# Valid JSON, but too large for a float, so it is refused by its path like any other bad value.
+NOT_FINITE = b"1e999"
+LIST_OF_OBJECTS = re.compile(rb"\s*\[\s*[{\]]")
+SHOWN_BYTES = 30
+# Each is tried on the last character before a syntax error, a line break, and the text from the error on.
+CAUSES = {
+    r"\n.?[“”„‘’]": 'it has typographic quotes, as word processors write them; JSON needs straight ones (")',
+    r"\n.?\x00": "it looks like UTF-16 without a byte order mark, or is not text; save it as UTF-8",
+    r"\n('|True|False|None|np\.|array|tensor|\()": "it looks like printed Python; write it with json.dump",
+    r"\n(nan|-?inf)": "NaN and infinity are not allowed",
+    r"\n(//|/\*|#)": "JSON has no comments",
+    r",\n[\]}]": "JSON allows no comma before a closing bracket",
+    r"[\]}]\n[\[{]": "a comma is missing, or several JSON documents were joined; write one list",
+    r"\n(\.\.\.|…)": "the dots of the example stand for more entries; leave them out",
+}
+
+
+def split_entries(file: InputFile, expected: str, findings: Findings) -> list[Raw]:
+    """The entries of the file's list, still unparsed. `expected` describes that list. Reports a file that has none."""
+    data = file.read()
+    try:
+        if LIST_OF_OBJECTS.match(data):
+            # A file in another encoding must not get as far as its entries.
+            data.isascii() or data.decode()
+            return msgspec.json.decode(data, type=list[Raw])
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        pass
+    data = decode(data).encode(errors="replace")
+    if b"NaN" in data or b"Infinity" in data:
+        data = STRING_OR_NOT_FINITE.sub(lambda match: match[1] or NOT_FINITE, data)
+    try:
+        if LIST_OF_OBJECTS.match(data):
+            return msgspec.json.decode(data, type=list[Raw])
+        if data.strip():
+            msgspec.json.decode(data, type=Raw)
+        findings.problem(file.name, "", f"{_opening(data)}; expected {expected}")
+    except msgspec.DecodeError as error:
+        findings.problem(file.name, *_syntax_problem(data, str(error)))
+    except RecursionError:
+        findings.problem(file.name, "", f"its brackets are nested too deeply; expected {expected}")
+    return []
+
+
+def _opening(data: bytes) -> str:
+    start = data.lstrip()[:SHOWN_BYTES].decode(errors="ignore")
+    if start.startswith("{"):
+        return f"found one object, starting {quoted(start)}, with no [ ] around it"
+    return f"found {quoted(start)}" if start else "the file is empty"
+
+
+def _syntax_problem(data: bytes, error: str) -> tuple[str, str]:
+    located = re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", error)
+    if not located:
+        return "end of file", "the JSON stops before its closing brackets; the file may have been cut off"
+    reason, position = located[1], int(located[2])
+    # Some errors are reported one byte late.
+    nearby = [_context(data, at) for at in (position, max(position - 1, 0))]
+    cause = next((cause for text in nearby for sign, cause in CAUSES.items() if re.search(sign, text)), reason)
+    line_start = data.rfind(b"\n", 0, position) + 1
+    line, column = data.count(b"\n", 0, position) + 1, len(data[line_start:position].decode(errors="ignore")) + 1
+    shown = data[max(position - SHOWN_BYTES, line_start) : position + SHOWN_BYTES].decode(errors="ignore")
+    return f"line {line}, column {column}", f"not valid JSON near {quoted(shown.strip())}: {cause}"
+
+
+def _context(data: bytes, position: int) -> str:
+    before = data[:position].rstrip()[-1:]
+    after = data[position : position + SHOWN_BYTES].replace(b"\n", b" ")
+    return (before + b"\n" + after).decode(errors="ignore")

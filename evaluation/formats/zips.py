@@ -1,0 +1,52 @@
+"""Opens zips from strangers: no size that one declares is trusted, and nothing is written to disk."""
+
+import zlib
+from functools import partial
+from typing import BinaryIO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from evaluation.findings import Findings, Problem, Refusal
+from evaluation.limits import MEGABYTE, Limits
+
+ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
+ENTRY_SIGNATURE = b"PK\x01\x02"
+ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError)
+ENCRYPTED_FLAG = 0x1
+# Folders and the files that macOS adds have entries too.
+ENTRIES_A_FILE = 4
+SPARE_ENTRIES = 100
+
+
+def open_zip(name: str, stream: BinaryIO, limits: Limits, findings: Findings) -> ZipFile:
+    # ZipFile builds an object for each entry, however many there are, so they are counted first.
+    entries = sum(chunk.count(ENTRY_SIGNATURE) for chunk in iter(partial(stream.read, MEGABYTE), b""))
+    if entries > ENTRIES_A_FILE * limits.unpacked_files + SPARE_ENTRIES:
+        findings.refuse(name, "", f"holds about {entries:,} files; the limit is {limits.unpacked_files:,}")
+    try:
+        archive = _with_readable_names(stream)
+    except ZIP_ERRORS as error:
+        findings.refuse(name, "", f"cannot be opened as a zip ({error}); the upload may have been cut off")
+    if any(member.flag_bits & ENCRYPTED_FLAG for member in archive.infolist()):
+        findings.refuse(name, "", "is encrypted; zip the files again without a password")
+    # Python inflates bzip2 and LZMA members with no bound on memory.
+    if any(member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for member in archive.infolist()):
+        message = "uses an uncommon compression, such as bzip2, LZMA or Deflate64; zip the files again with Deflate"
+        findings.refuse(name, "", message)
+    return archive
+
+
+def read_member(archive: ZipFile, member: ZipInfo, name: str) -> bytes:
+    try:
+        with archive.open(member) as stream:
+            # A bare `read()` would inflate up to 2 GB before it noticed that the declared size is false.
+            return stream.read(member.file_size + 1)
+    except ZIP_ERRORS as error:
+        raise Refusal([Problem(name, "", f"cannot be unpacked ({error}); zip the files again")]) from error
+
+
+def _with_readable_names(stream: BinaryIO) -> ZipFile:
+    """macOS writes UTF-8 names without the flag that says so."""
+    try:
+        return ZipFile(stream, metadata_encoding="utf-8")
+    except UnicodeDecodeError:
+        return ZipFile(stream)

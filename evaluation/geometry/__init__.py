@@ -1,0 +1,1 @@
+"""Outlines as flat arrays: their areas, their neighbours and their overlaps."""

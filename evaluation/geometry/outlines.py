@@ -1,0 +1,123 @@
+"""Many polygons in four arrays."""
+
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from evaluation.arrays import Bools, Floats, Ints
+from evaluation.geometry.runs import blocks, expand, groups, offsets_of
+
+# Testing every pair of edges in NumPy beats a call into Shapely up to about this many points.
+FEW_POINTS = 40
+POINTS_A_BLOCK = 16_384
+# Rounding leaves points on one slanted line with an area of about 1e-16 of their squared extent.
+FLATNESS = 1e-12
+
+
+class Outlines(Struct):
+    """Outline i has `points[offsets[i]:offsets[i + 1]]`. None crosses itself.
+
+    `boxes` has four rows: left, top, right and bottom. The sign of an area tells which way round the points run.
+    """
+
+    points: Floats
+    offsets: Ints
+    boxes: Floats
+    signed_areas: Floats
+
+    def __len__(self) -> int:
+        return len(self.signed_areas)
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @property
+    def areas(self) -> Floats:
+        return np.abs(self.signed_areas)
+
+    def outline(self, row: int) -> Floats:
+        return self.points[self.offsets[row] : self.offsets[row + 1]]
+
+    def rings(self, rows: Ints) -> tuple[Floats, Floats]:
+        """x and y of outlines of one size: a column for each, with its first point repeated at the end."""
+        size = len(self.outline(rows[0]))
+        at = 2 * (self.offsets[rows] + np.arange(size + 1)[:, None] % size)
+        coordinates = self.points.reshape(-1)
+        return coordinates.take(at), coordinates.take(at + 1)
+
+    def polygons(self, rows: Ints) -> NDArray[Any]:
+        import shapely
+
+        sizes = self.offsets[rows + 1] - self.offsets[rows]
+        owners = np.repeat(np.arange(len(rows)), sizes)
+        return np.asarray(
+            shapely.polygons(shapely.linearrings(self.points[expand(self.offsets[rows], sizes)], indices=owners))
+        )
+
+
+def build_outlines(points: Floats, sizes: Ints) -> tuple[Outlines, Ints]:
+    """Outlines of 3 or more points each, and the rows that crossed themselves and became their convex hulls."""
+    outlines = Outlines(points, offsets_of(sizes), np.empty((4, len(sizes))), np.empty(len(sizes)))
+    doubtful = sizes > FEW_POINTS
+    for group in groups(sizes):
+        size = int(sizes[group[0]])
+        for rows in blocks(group, POINTS_A_BLOCK // size + 1):
+            x, y = outlines.rings(rows)
+            outlines.boxes[:, rows] = x.min(axis=0), y.min(axis=0), x.max(axis=0), y.max(axis=0)
+            outlines.signed_areas[rows] = _signed_areas(x, y)
+            if size <= FEW_POINTS:
+                doubtful[rows] = _edges_meet(x, y)
+    crossed = np.flatnonzero(doubtful)
+    if len(crossed):
+        crossed = _replace_crossed_by_hulls(outlines, crossed)
+    left, top, right, bottom = outlines.boxes
+    outlines.signed_areas[outlines.areas <= FLATNESS * ((right - left) ** 2 + (bottom - top) ** 2)] = 0
+    return outlines, crossed[outlines.signed_areas[crossed] != 0]
+
+
+def _signed_areas(x: Floats, y: Floats) -> Floats:
+    x, y = x - x[0], y - y[0]
+    return np.asarray((x[:-1] * y[1:] - x[1:] * y[:-1]).sum(axis=0) / 2)
+
+
+def _edges_meet(x: Floats, y: Floats) -> Bools:
+    """Whether two edges of a ring that are not neighbours have a point in common."""
+    size, count = len(x) - 1, x.shape[1]
+    left, right = np.minimum(x[:-1], x[1:]), np.maximum(x[:-1], x[1:])
+    top, bottom = np.minimum(y[:-1], y[1:]), np.maximum(y[:-1], y[1:])
+    meet = np.zeros(count, dtype=bool)
+    for gap in range(2, size - 1):
+        near = (left[:-gap] <= right[gap:]) & (left[gap:] <= right[:-gap])
+        near &= (top[:-gap] <= bottom[gap:]) & (top[gap:] <= bottom[:-gap])
+        first = np.flatnonzero(near)
+        if len(first):
+            second = first + gap * count
+            ends = [(x.take(at), y.take(at)) for at in (first, first + count, second, second + count)]
+            meet[first[_straddles(*ends) & _straddles(*ends[::-1])] % count] = True
+    return meet
+
+
+def _straddles(*ends: tuple[Floats, Floats]) -> Bools:
+    """Whether the line through the first two points passes between the other two, or through one."""
+    (ax, ay), (bx, by), (cx, cy), (dx, dy) = ends
+    run, rise = bx - ax, by - ay
+    return (run * (cy - ay) - rise * (cx - ax)) * (run * (dy - ay) - rise * (dx - ax)) <= 0
+
+
+def _replace_crossed_by_hulls(outlines: Outlines, doubtful: Ints) -> Ints:
+    import shapely
+
+    polygons = outlines.polygons(doubtful)
+    invalid = ~shapely.is_valid(polygons)
+    crossed, hulls = doubtful[invalid], shapely.convex_hull(polygons[invalid])
+    # A hull has no more points than its outline, so it fits in the same place with its last point repeated.
+    sizes, hull_sizes = outlines.sizes[crossed], shapely.get_num_coordinates(hulls).astype(np.int64)
+    hull_offsets = offsets_of(hull_sizes)
+    taken = np.minimum(expand(hull_offsets[:-1], sizes), np.repeat(hull_offsets[1:] - 1, sizes))
+    outlines.points[expand(outlines.offsets[crossed], sizes)] = shapely.get_coordinates(hulls)[taken]
+    for group in groups(sizes):
+        outlines.signed_areas[crossed[group]] = _signed_areas(*outlines.rings(crossed[group]))
+    return crossed

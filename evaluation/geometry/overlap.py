@@ -1,0 +1,69 @@
+"""The area that two outlines share."""
+
+import numpy as np
+
+from evaluation.arrays import Floats, Ints
+from evaluation.geometry.outlines import Outlines
+from evaluation.geometry.runs import blocks, groups
+
+# Above this many pairs of edges, Shapely's index of edges is faster than trying them all.
+FEW_EDGE_PAIRS = 20_000
+EDGES_A_BLOCK = 6_000
+POLYGONS_A_BLOCK = 256
+TINY = 1e-100
+
+
+def shared_areas(first: Outlines, first_rows: Ints, second: Outlines, second_rows: Ints) -> Floats:
+    """The area of the intersection of each pair of rows. All of these outlines have an area."""
+    areas = np.empty(len(first_rows))
+    first_sizes, second_sizes = first.sizes[first_rows], second.sizes[second_rows]
+    small = np.flatnonzero(first_sizes * second_sizes <= FEW_EDGE_PAIRS)
+    for group in groups(first_sizes[small] * FEW_EDGE_PAIRS + second_sizes[small]):
+        example = small[group[0]]
+        for pairs in blocks(small[group], EDGES_A_BLOCK // (first_sizes[example] + second_sizes[example]) + 1):
+            areas[pairs] = _between_edges(*first.rings(first_rows[pairs]), *second.rings(second_rows[pairs]))
+    for pairs in blocks(np.flatnonzero(first_sizes * second_sizes > FEW_EDGE_PAIRS), POLYGONS_A_BLOCK):
+        import shapely
+
+        shared = shapely.intersection(first.polygons(first_rows[pairs]), second.polygons(second_rows[pairs]))
+        areas[pairs] = shapely.area(shared)
+    return areas
+
+
+class _Edges:
+    """The edges of rings as functions of x: each is `height + slope * (x - left)` from `left` to `right`."""
+
+    def __init__(self, x: Floats, y: Floats) -> None:
+        run = x[1:] - x[:-1]
+        self.direction = np.sign(run)
+        self.left, self.right = np.minimum(x[:-1], x[1:]), np.maximum(x[:-1], x[1:])
+        self.height = np.where(run > 0, y[:-1], y[1:])
+        self.slope = (y[1:] - y[:-1]) / np.where(np.abs(run) > TINY, run, np.inf)
+
+
+def _between_edges(ax: Floats, ay: Floats, bx: Floats, by: Floats) -> Floats:
+    """Intersection areas of simple polygons, convex or not.
+
+    A polygon is the signed sum of the regions under its edges, so an intersection is the signed sum of the regions
+    under min(f, g), over all edges f of one and g of the other. As min(f, g) = (f + g - |f - g|) / 2, and the f + g
+    terms cancel, only the areas between edges remain. These vary smoothly with the points: unlike in clipping,
+    shared edges and touching corners are no special cases.
+    """
+    a, b = _Edges(ax, ay), _Edges(bx, by)
+    count = ax.shape[1]
+    stacked = np.flatnonzero((a.left[:, None] < b.right) & (b.left < a.right[:, None]))
+    # Flat positions in the arrays of edges, from positions in an array of shape (a's edges, b's edges, count).
+    a_edge = stacked // b.left.size
+    g = stacked - a_edge * b.left.size
+    pair = g - g // count * count
+    f = a_edge * count + pair
+
+    f_left, g_left, f_slope, g_slope = a.left.take(f), b.left.take(g), a.slope.take(f), b.slope.take(g)
+    left = np.maximum(f_left, g_left)
+    width = np.minimum(a.right.take(f), b.right.take(g)) - left
+    gap_left = a.height.take(f) - b.height.take(g) + f_slope * (left - f_left) - g_slope * (left - g_left)
+    gap_right = gap_left + (f_slope - g_slope) * width
+    # A trapezoid, or two triangles where the edges cross.
+    gaps = np.abs(gap_left) + np.abs(gap_right) + TINY
+    between = width * (gaps / 2 + np.minimum(gap_left * gap_right, 0) / gaps)
+    return np.abs(np.bincount(pair, between * a.direction.take(f) * b.direction.take(g), count)) / 2

@@ -1,0 +1,137 @@
+"""Incidental scene text, as ICDAR 2015 scored it."""
+
+from collections.abc import Sequence
+from typing import Annotated, ClassVar
+
+import numpy as np
+from msgspec import Meta
+from numpy.typing import NDArray
+
+from evaluation.arrays import Bools, Floats
+from evaluation.findings import Findings
+from evaluation.formats.files import InputFile
+from evaluation.formats.names import SampleIndex
+from evaluation.formats.per_image import pair_files, truth_samples
+from evaluation.formats.quad_lines import STARTS_WITH_NUMBER, LineFormat, read_quads
+from evaluation.matching.matcher import match
+from evaluation.matching.spotting import SpottingScored, SpottingTruth, rate_metrics, rates, tally
+from evaluation.matching.words import UNREADABLE, Words, checked_words
+from evaluation.options import Options
+from evaluation.protocol import Part, Protocol, Ranking
+from evaluation.tallies import Totals
+
+OPTIONAL_AT_ENDS = frozenset("!?.:,*\"()·[]/'")
+
+SUBMISSION_HELP = """\
+Upload a zip with one text file for each image: `res_img_7.txt` is about image 7. Each line is one word, and starts
+with its four corners in pixels, in order around it:
+
+```
+{example}
+```
+
+If the task asks for confidences, put each straight after the eighth coordinate. An empty or missing file means no
+detections.
+"""
+
+TRUTH_HELP = """\
+A zip with one text file for each image, named as `gt_img_7.txt`. Each line has a word's four corners and its text:
+
+```
+10,10,90,10,90,30,10,30,PARK
+120,10,160,10,160,30,120,30,###
+```
+
+Words that are empty or `###` are don't-care.
+"""
+
+
+class IcdarOptions(Options, frozen=True):
+    confidences: Annotated[
+        bool, Meta(title="Confidences", description="Each result line has a confidence after its 8 coordinates.")
+    ] = False
+
+
+class Localization(Protocol[IcdarOptions, SpottingTruth, Words, SpottingScored]):
+    title = "ICDAR 2015: text localization"
+    submission_help = SUBMISSION_HELP.format(example="10,10,90,10,90,30,10,30")
+    truth_help = TRUTH_HELP
+    options_type = IcdarOptions
+    truth_type = SpottingTruth
+    scored_type = SpottingScored
+    parts = (Part("Detections", (".txt",)),)
+    metrics = rate_metrics()
+    rankings = (Ranking("hmean", "H-mean"),)
+    transcribed: ClassVar[bool] = False
+
+    def read_truth(self, files: Sequence[InputFile], findings: Findings) -> SpottingTruth:
+        names = truth_samples(files, findings)
+        listed = read_quads(files, LineFormat(confidence=False, transcription=True), self.limits, findings)
+        dont_care = np.array([text in UNREADABLE for text in listed.texts], dtype=bool)
+        if dont_care.all():
+            findings.warn("The truth has no scored word, so every score is 0.")
+        return SpottingTruth(
+            samples=names,
+            words=checked_words(listed, np.arange(len(names)), len(names), self.limits, findings),
+            dont_care=dont_care,
+            oov=np.zeros_like(dont_care),
+            image_names=[""] * len(names),
+            image_sizes=np.zeros((len(names), 2), dtype=np.int64),
+        )
+
+    def read_submission(self, files: Sequence[InputFile], truth: SpottingTruth | None, findings: Findings) -> Words:
+        if truth:
+            index = SampleIndex(truth.samples)
+            found = pair_files(files, index, findings)
+            index.warn_of_missing(found, "count as having no detections", findings)
+        else:
+            found = np.arange(len(truth_samples(files, findings)))
+        listed = read_quads(files, LineFormat(self.options.confidences, self.transcribed), self.limits, findings)
+        if not self.options.confidences and listed.texts and all(map(_starts_with_confidence, listed.texts)):
+            findings.warn(
+                "Every transcription starts with what looks like a confidence. This task takes none "
+                "(its option confidences is off), so the number is read as part of the word."
+            )
+        return checked_words(listed, found, len(truth.samples if truth else files), self.limits, findings)
+
+    def same_text(self, true_texts: NDArray[np.object_], readings: NDArray[np.object_]) -> Bools:
+        return np.ones(len(readings), dtype=bool)
+
+    def score(self, truth: SpottingTruth, answers: Words) -> SpottingScored:
+        matches = match(truth.words, truth.dont_care, answers, "geometry-first", self.same_text)
+        return tally(truth, answers, matches, {"": ~truth.dont_care})
+
+    def compute(self, totals: Totals) -> dict[str, Floats]:
+        return rates(totals)
+
+    def summarize(self, truth: SpottingTruth) -> dict[str, int | str]:
+        return truth.summary()
+
+    def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
+        line = "10,10,90,10,90,30,10,30" + ",0.9" * self.options.confidences + ",WORD" * self.transcribed
+        return {f"res_{sample}.txt": f"{line}\n".encode() for sample in samples}
+
+
+class EndToEnd(Localization):
+    title = "ICDAR 2015: end-to-end recognition"
+    submission_help = SUBMISSION_HELP.format(
+        example='10,10,90,10,90,30,10,30,PARK\n10,40,90,40,90,60,10,60,"1,000"'
+    ) + ("\nThe transcription comes last, and its letter case does not matter. It may hold commas.\n")
+    transcribed = True
+
+    def same_text(self, true_texts: NDArray[np.object_], readings: NDArray[np.object_]) -> Bools:
+        same: Bools = true_texts == readings
+        same[~same] = list(map(_reads_as, true_texts[~same], readings[~same]))
+        return same
+
+
+def _starts_with_confidence(text: str) -> bool:
+    number = STARTS_WITH_NUMBER.match(text)
+    return number is not None and number[0].endswith(",")
+
+
+def _reads_as(true_text: str, reading: str) -> bool:
+    word = true_text.upper()
+    start = int(word[0] in OPTIONAL_AT_ENDS)
+    stop = len(word) - (word[-1] in OPTIONAL_AT_ENDS)
+    return reading.upper() in (word, word[start:], word[:stop], word[start:stop])

@@ -1,0 +1,1 @@
+"""The two tasks of the Out-of-Vocabulary challenge."""

@@ -1,0 +1,177 @@
+"""Read words that are already cut out of their pictures."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+
+from evaluation.arrays import Bools, Floats, Ints, ratio
+from evaluation.findings import Findings
+from evaluation.formats.files import InputFile
+from evaluation.formats.json_entries import Identifier, JsonEntries, names_of
+from evaluation.formats.names import match_samples, require_distinct
+from evaluation.formats.rows import report_long_texts
+from evaluation.formats.text import all_cleaned
+from evaluation.protocol import Metric, Part, Protocol, Ranking, Scored, Truth
+from evaluation.protocols.oov.subsets import (
+    SUBSETS,
+    Flag,
+    SubsetOptions,
+    Transcription,
+    balanced,
+    classify,
+    members,
+    subset_sizes,
+)
+from evaluation.tallies import Tallies, Totals
+
+CAUSES = {"text": "this looks like a file for the end-to-end task"}
+
+SUBMISSION_HELP = """\
+Upload a JSON file, bare or zipped, with one entry for each cropped word:
+
+```json
+[
+  {"text_id": "4711", "transcription": "PARK"},
+  {"text_id": "4712", "transcription": "Taronga"}
+]
+```
+
+- `text_id` is the crop's file name without its extension.
+- `transcription` must equal the true word, letter case included. A word that you leave out is read as empty.
+"""
+
+TRUTH_HELP = """\
+A JSON list with one entry for each cropped word:
+
+```json
+[{"text_id": "4711", "transcription": "PARK", "oov": false, "image_id": "17"}]
+```
+
+`image_id` is optional, and keeps the words of one picture together. A word is don't-care if it has `"legible": false`,
+is empty or `###`, or has a character outside the alphabet. Each other word needs `oov`, unless you give a vocabulary.
+"""
+
+
+class Reading(Struct, gc=False):
+    text_id: Identifier
+    transcription: Transcription
+
+
+class TrueWord(Reading, gc=False):
+    oov: Flag = None
+    legible: Flag = None
+    image_id: Annotated[str | int | float | None, Meta(description="an id, as text or a number")] = None
+
+
+class CroppedTruth(Truth, kw_only=True):
+    texts: list[str]
+    dont_care: Bools
+    oov: Bools
+
+
+class CroppedScored(Scored):
+    """Each sample's answer ("" where none was given), and its edit distance from the truth."""
+
+    answers: list[str]
+    distances: Ints
+
+
+class CroppedWords(Protocol[SubsetOptions, CroppedTruth, list[str], CroppedScored]):
+    title = "Out-of-Vocabulary: cropped word recognition"
+    submission_help = SUBMISSION_HELP
+    truth_help = TRUTH_HELP
+    options_type = SubsetOptions
+    truth_type = CroppedTruth
+    scored_type = CroppedScored
+    parts = (Part("Transcriptions", (".json",)),)
+    metrics = (
+        Metric("balanced_crw", "CRW", "Balanced", decimals=2),
+        Metric("oov_crw", "CRW", "OOV", decimals=2),
+        Metric("oov_ed", "ED", "OOV", decimals=0, higher_is_better=False),
+        Metric("iv_crw", "CRW", "IV", decimals=2),
+        Metric("iv_ed", "ED", "IV", decimals=0, higher_is_better=False),
+    )
+    rankings = (Ranking("balanced_crw", "Balanced"), Ranking("oov_crw", "OOV only"))
+
+    def read_truth(self, files: Sequence[InputFile], findings: Findings) -> CroppedTruth:
+        entries = JsonEntries(TrueWord, findings, CAUSES)
+        names, texts, legible, flags, images = [], [], [], [], []
+        for words in entries.batches(files):
+            names += names_of([word.text_id for word in words])
+            texts += all_cleaned([word.transcription for word in words])
+            legible += [word.legible for word in words]
+            flags += [word.oov for word in words]
+            images += [word.image_id for word in words]
+        require_distinct(names, entries.place, findings)
+        report_long_texts(texts, entries.place, self.limits, findings)
+        dont_care, oov = classify(texts, legible, flags, entries.place, self.options, findings)
+        return CroppedTruth(samples=names, clusters=_clusters(images), texts=texts, dont_care=dont_care, oov=oov)
+
+    def read_submission(self, files: Sequence[InputFile], truth: CroppedTruth | None, findings: Findings) -> list[str]:
+        entries = JsonEntries(Reading, findings, CAUSES)
+        names, texts = [], []
+        for words in entries.batches(files):
+            names += names_of([word.text_id for word in words])
+            texts += all_cleaned([word.transcription for word in words])
+        samples = truth.samples if truth else None
+        found = match_samples(names, samples, entries.place, "are read as empty", findings)
+        report_long_texts(texts, entries.place, self.limits, findings)
+        findings.refuse_if_any()
+        answers = np.full(len(samples or names), "", dtype=object)
+        answers[found] = np.fromiter(texts, object, len(texts))
+        return list(answers.tolist())
+
+    def score(self, truth: CroppedTruth, answers: list[str]) -> CroppedScored:
+        from rapidfuzz.distance import Levenshtein
+        from rapidfuzz.process import cpdist
+
+        distances = np.asarray(cpdist(truth.texts, answers, scorer=Levenshtein.distance), dtype=np.int64)
+        columns = {}
+        for subset, chosen in members(truth.dont_care, truth.oov).items():
+            words = chosen.astype(np.float64)
+            columns[f"{subset}_words"] = words
+            columns[f"{subset}_correct"] = words * (distances == 0)
+            columns[f"{subset}_ed"] = words * distances
+        return CroppedScored(Tallies(columns), answers, distances)
+
+    def compute(self, totals: Totals) -> dict[str, Floats]:
+        values = {}
+        for subset in SUBSETS:
+            values[f"{subset}_crw"] = ratio(100 * totals[f"{subset}_correct"], totals[f"{subset}_words"])
+            values[f"{subset}_ed"] = totals[f"{subset}_ed"]
+        return values | {"balanced_crw": balanced(totals, values["oov_crw"], values["iv_crw"])}
+
+    def summarize(self, truth: CroppedTruth) -> dict[str, int | str]:
+        dont_care = int(truth.dont_care.sum())
+        words = len(truth.samples)
+        counts: dict[str, int | str] = {
+            "Words": words,
+            "Scored words": words - dont_care,
+            "Don't-care words": dont_care,
+        }
+        return counts | subset_sizes(truth.dont_care, truth.oov)
+
+    def labels(self, truth: CroppedTruth) -> Sequence[str]:
+        return truth.texts
+
+    def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
+        readings = [Reading(sample, "WORD") for sample in samples]
+        return {"results.json": msgspec.json.format(msgspec.json.encode(readings))}
+
+
+def _clusters(images: list[str | int | float | None]) -> Ints | None:
+    """Numbers the pictures that the words come from. A word with no picture stands alone."""
+    distinct = [image for image in dict.fromkeys(images) if image is not None]
+    if not distinct:
+        return None
+    numbers: dict[str, int] = {}
+    number_of: dict[object, int] = {None: -1}
+    for image, name in zip(distinct, names_of(distinct), strict=True):
+        number_of[image] = numbers.setdefault(name, len(numbers))
+    clusters = np.fromiter(map(number_of.__getitem__, images), np.int64, len(images))
+    alone = clusters < 0
+    clusters[alone] = len(numbers) + np.arange(alone.sum())
+    return clusters

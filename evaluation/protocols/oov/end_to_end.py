@@ -1,0 +1,134 @@
+"""Find and read every word of a picture."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+
+from evaluation.arrays import Floats
+from evaluation.findings import Findings
+from evaluation.formats.files import InputFile
+from evaluation.formats.names import match_samples, require_distinct
+from evaluation.matching.matcher import Strategy, match
+from evaluation.matching.spotting import SpottingScored, SpottingTruth, rate_metrics, rates, tally
+from evaluation.matching.words import Words, checked_words
+from evaluation.protocol import Metric, Part, Protocol, Ranking
+from evaluation.protocols.oov.images import DetectedImage, Detection, TrueImage, read_images
+from evaluation.protocols.oov.subsets import SubsetOptions, balanced, classify, members, subset_sizes
+from evaluation.tallies import Totals
+
+SUBMISSION_HELP = """\
+Upload a JSON file, bare or zipped, with one entry for each image:
+
+```json
+[
+  {"image_id": "17", "text": [
+    {"transcription": "PARK", "confidence": 0.9, "vertices": [[10, 10], [90, 10], [90, 30], [10, 30]]}
+  ]},
+  {"image_id": "18", "text": []}
+]
+```
+
+- `image_id` is the image's file name without its extension. An image that you leave out has no detections.
+- `vertices` are 3 or more points in pixels, in order around the word.
+- `transcription` must equal the true word, letter case included.
+- `confidence` is optional. Where detections compete for a word, the higher one goes first.
+"""
+
+TRUTH_HELP = """\
+A JSON list with one entry for each image:
+
+```json
+[
+  {"image_id": "17", "image_name": "17.jpg", "image_width": 640, "image_height": 480, "text": [
+    {"transcription": "PARK", "oov": false, "vertices": [[10, 10], [90, 10], [90, 30], [10, 30]]}
+  ]}
+]
+```
+
+The image's name and size are optional. A word is don't-care if it has `"legible": false`, is empty or `###`, or has a
+character outside the alphabet. Each other word needs `oov`, unless you give a vocabulary.
+"""
+
+
+class EndToEndOptions(SubsetOptions, frozen=True):
+    matching: Annotated[
+        Strategy,
+        Meta(
+            title="Matching",
+            description="With text-first only a right reading can take a word; with geometry-first any detection can.",
+        ),
+    ] = "text-first"
+
+
+class EndToEnd(Protocol[EndToEndOptions, SpottingTruth, Words, SpottingScored]):
+    title = "Out-of-Vocabulary: end-to-end recognition"
+    submission_help = SUBMISSION_HELP
+    truth_help = TRUTH_HELP
+    options_type = EndToEndOptions
+    truth_type = SpottingTruth
+    scored_type = SpottingScored
+    parts = (Part("Detections", (".json",)),)
+    metrics = (
+        Metric("balanced_hmean", "H-mean", "Balanced"),
+        *rate_metrics("all_", "All"),
+        *rate_metrics("oov_", "OOV"),
+        *rate_metrics("iv_", "IV"),
+    )
+    rankings = (Ranking("balanced_hmean", "Balanced"), Ranking("oov_hmean", "OOV only"))
+
+    def read_truth(self, files: Sequence[InputFile], findings: Findings) -> SpottingTruth:
+        flags: list[int | None] = []
+        legible: list[int | None] = []
+        image_names: list[str] = []
+        image_sizes: list[tuple[float, float]] = []
+
+        def keep(images: list[TrueImage]) -> None:
+            flags.extend([word.oov for image in images for word in image.text])
+            legible.extend([word.legible for image in images for word in image.text])
+            image_names.extend(image.image_name or "" for image in images)
+            image_sizes.extend((image.image_width or 0, image.image_height or 0) for image in images)
+
+        names, listed = read_images(files, TrueImage, keep, self.limits, findings)
+        require_distinct(names, listed.image_place, findings)
+        dont_care, oov = classify(listed.texts, legible, flags, listed.word_place, self.options, findings)
+        return SpottingTruth(
+            samples=names,
+            words=checked_words(listed, np.arange(len(names)), len(names), self.limits, findings),
+            dont_care=dont_care,
+            oov=oov,
+            image_names=image_names,
+            image_sizes=np.array(image_sizes, dtype=np.int64),
+        )
+
+    def read_submission(self, files: Sequence[InputFile], truth: SpottingTruth | None, findings: Findings) -> Words:
+        confidences: list[float] = []
+
+        def keep(images: list[DetectedImage]) -> None:
+            confidences.extend([word.confidence for image in images for word in image.text])
+
+        names, listed = read_images(files, DetectedImage, keep, self.limits, findings)
+        samples = truth.samples if truth else None
+        found = match_samples(names, samples, listed.image_place, "count as having no detections", findings)
+        listed = replace(listed, confidences=np.array(confidences))
+        return checked_words(listed, found, len(samples or names), self.limits, findings)
+
+    def score(self, truth: SpottingTruth, answers: Words) -> SpottingScored:
+        matches = match(truth.words, truth.dont_care, answers, self.options.matching, np.equal)
+        subsets = {"all": ~truth.dont_care, **members(truth.dont_care, truth.oov)}
+        return tally(truth, answers, matches, {f"{subset}_": chosen for subset, chosen in subsets.items()})
+
+    def compute(self, totals: Totals) -> dict[str, Floats]:
+        values = rates(totals, "all_") | rates(totals, "oov_") | rates(totals, "iv_")
+        return values | {"balanced_hmean": balanced(totals, values["oov_hmean"], values["iv_hmean"])}
+
+    def summarize(self, truth: SpottingTruth) -> dict[str, int | str]:
+        return truth.summary() | subset_sizes(truth.dont_care, truth.oov)
+
+    def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
+        word = Detection("WORD", [(10, 10), (90, 10), (90, 30), (10, 30)], 0.9)
+        images = [DetectedImage(sample, [word]) for sample in samples]
+        return {"results.json": msgspec.json.format(msgspec.json.encode(images))}

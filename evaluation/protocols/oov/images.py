@@ -1,0 +1,111 @@
+"""The JSON files of the end-to-end task: a list of images, each with its words."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain
+from typing import Annotated, TypeVar
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Raw, Struct
+
+from evaluation.findings import Findings
+from evaluation.formats.files import InputFile
+from evaluation.formats.json_entries import Identifier, JsonEntries, names_of
+from evaluation.formats.text import all_cleaned
+from evaluation.limits import Limits
+from evaluation.matching.words import ListedWords, too_many_points, too_many_words
+from evaluation.protocols.oov.subsets import Flag, Transcription
+
+CAUSES = {
+    "text_id": "this looks like a file for the cropped-words task",
+    "bbox": "a box must be written as its corner points",
+}
+WORD_LIST = Meta(description="a list of words, which may be empty")
+
+Vertices = Annotated[
+    list[tuple[float, float]], Meta(min_length=3, description="3 or more points, as [[x1, y1], [x2, y2], ...]")
+]
+Pixels = Annotated[Annotated[float, Meta(ge=0, le=1e9)] | None, Meta(description="a number of pixels")]
+
+
+class Word(Struct, gc=False):
+    transcription: Transcription
+    vertices: Vertices
+
+
+class Detection(Word, gc=False):
+    confidence: Annotated[float, Meta(description="a finite number")] = 0.0
+
+
+class TrueWord(Word, gc=False):
+    oov: Flag = None
+    legible: Flag = None
+
+
+class DetectedImage(Struct, gc=False):
+    image_id: Identifier
+    text: Annotated[list[Detection], WORD_LIST]
+
+
+class TrueImage(Struct, gc=False):
+    image_id: Identifier
+    text: Annotated[list[TrueWord], WORD_LIST]
+    image_name: Annotated[str | None, Meta(description="a file name")] = None
+    image_width: Pixels = None
+    image_height: Pixels = None
+
+
+ImageT = TypeVar("ImageT", DetectedImage, TrueImage)
+
+
+def read_images(
+    files: Sequence[InputFile],
+    declared: type[ImageT],
+    keep: Callable[[list[ImageT]], None],
+    limits: Limits,
+    findings: Findings,
+) -> tuple[list[str], ListedWords]:
+    """The images' ids and their words, with confidences of 0. `keep` sees each batch, to gather further columns."""
+    entries = JsonEntries(declared, findings, CAUSES, partial(_excess, limits=limits))
+    identifiers, counts, texts, sizes, coordinates = [], [], [], [], []
+    for images in entries.batches(files):
+        keep(images)
+        identifiers += [image.image_id for image in images]
+        counts += [len(image.text) for image in images]
+        texts += [word.transcription for image in images for word in image.text]
+        outlines = [word.vertices for image in images for word in image.text]
+        sizes += list(map(len, outlines))
+        coordinates.append(np.fromiter(chain.from_iterable(chain.from_iterable(outlines)), np.float64))
+    return names_of(identifiers), ListedWords(
+        counts=np.array(counts, dtype=np.int64),
+        texts=all_cleaned(texts),
+        confidences=np.zeros(len(texts)),
+        sizes=np.array(sizes, dtype=np.int64),
+        points=np.concatenate(coordinates).reshape(-1, 2),
+        image_place=entries.place,
+        place_within=lambda image, word: entries.place(image, f".text[{word}]"),
+    )
+
+
+class _UnreadWord(Struct, gc=False):
+    vertices: Raw
+
+
+class _UnreadImage(Struct, gc=False):
+    text: list[_UnreadWord]
+
+
+def _excess(entry: Raw, limits: Limits) -> tuple[str, str] | None:
+    """Checks the limits on a large image before its points, at 100 bytes each, are built."""
+    try:
+        words = msgspec.json.decode(entry, type=_UnreadImage).text
+    except msgspec.DecodeError:
+        return None
+    if len(words) > limits.detections_per_image:
+        return "", too_many_words(len(words), limits)
+    for position, word in enumerate(words):
+        points = bytes(word.vertices).count(b"[") - 1
+        if points > limits.outline_points:
+            return f".text[{position}]", too_many_points(points, limits)
+    return None

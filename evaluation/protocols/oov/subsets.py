@@ -1,0 +1,99 @@
+"""Which words are scored, and which of those are out of vocabulary. Both tasks share these rules."""
+
+import string
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+from unicodedata import normalize
+
+import numpy as np
+from msgspec import Meta
+
+from evaluation.arrays import Bools, Floats, ratio
+from evaluation.findings import Findings
+from evaluation.formats.rows import Place, report_rows
+from evaluation.formats.text import all_cleaned, decode
+from evaluation.matching.words import UNREADABLE
+from evaluation.options import FileOption, Options
+from evaluation.tallies import Totals
+
+ALPHABET = string.digits + string.ascii_letters + string.punctuation + "€£¥°₹"
+SUBSETS = {"oov": "OOV", "iv": "IV"}
+
+Transcription = Annotated[str, Meta(description="the transcription, as text in quotes")]
+Flag = Annotated[bool | Literal[0, 1] | None, Meta(description="true or false")]
+
+
+class SubsetOptions(Options, frozen=True):
+    alphabet: Annotated[
+        str,
+        Meta(title="Alphabet", description="True words with any other character are don't-care. Empty allows all."),
+    ] = ALPHABET
+    vocabulary: Annotated[
+        FileOption,
+        Meta(title="Vocabulary", description="The in-vocabulary words, one a line, for truth without oov flags."),
+    ] = ""
+
+
+def classify(
+    texts: Sequence[str],
+    legible: Sequence[int | None],
+    flags: Sequence[int | None],
+    place: Place,
+    options: SubsetOptions,
+    findings: Findings,
+) -> tuple[Bools, Bools]:
+    """Which words are don't-care, and which are scored and out of vocabulary."""
+    dont_care = np.fromiter(map(UNREADABLE.__contains__, texts), bool, len(texts)) | (_as_numbers(legible) == 0)
+    if options.alphabet:
+        alphabet = frozenset(normalize("NFC", options.alphabet))
+        dont_care |= ~np.fromiter(map(alphabet.issuperset, texts), bool, len(texts))
+    given = _as_numbers(flags)
+    oov = (given == 1) & ~dont_care
+    unflagged = np.flatnonzero((given < 0) & ~dont_care)
+    if not options.vocabulary:
+        message = 'has no "oov"; expected true or false on each scored word, or a word list in the option "vocabulary"'
+        report_rows(unflagged, place, lambda _: message, findings)
+    elif len(unflagged):
+        vocabulary = _read_vocabulary(options.vocabulary, findings)
+        oov[unflagged] = [texts[row] not in vocabulary for row in unflagged.tolist()]
+    else:
+        findings.warn("The vocabulary is not used, since every scored word has an oov flag.")
+    _warn_of_empty_subsets(dont_care, oov, findings)
+    return dont_care, oov
+
+
+def members(dont_care: Bools, oov: Bools) -> dict[str, Bools]:
+    return {"oov": oov, "iv": ~oov & ~dont_care}
+
+
+def subset_sizes(dont_care: Bools, oov: Bools) -> dict[str, int | str]:
+    return {f"{SUBSETS[subset]} words": int(chosen.sum()) for subset, chosen in members(dont_care, oov).items()}
+
+
+def balanced(totals: Totals, oov_value: Floats, iv_value: Floats) -> Floats:
+    """The mean over the subsets that have a scored word. The value of an empty subset is 0."""
+    return ratio(oov_value + iv_value, np.sign(totals["oov_words"]) + np.sign(totals["iv_words"]))
+
+
+def _as_numbers(flags: Sequence[int | None]) -> np.ndarray[tuple[int], np.dtype[np.int8]]:
+    """1, 0, or -1 for a flag that was left out."""
+    return np.frombuffer(bytes([255 if flag is None else flag for flag in flags]), np.int8)
+
+
+def _read_vocabulary(path: str, findings: Findings) -> set[str]:
+    try:
+        words = set(all_cleaned(decode(Path(path).read_bytes()).splitlines())) - {""}
+    except OSError as error:
+        findings.refuse("", "option vocabulary", f"the file cannot be read ({error.strerror})")
+    if not words:
+        findings.refuse("", "option vocabulary", "the file is empty; expected one word a line")
+    return words
+
+
+def _warn_of_empty_subsets(dont_care: Bools, oov: Bools, findings: Findings) -> None:
+    empty = [SUBSETS[subset] for subset, chosen in members(dont_care, oov).items() if not chosen.any()]
+    if len(empty) == len(SUBSETS):
+        findings.warn("The truth has no scored word, so every score is 0. Check the alphabet option.")
+    elif empty:
+        findings.warn(f"The truth has no scored {empty[0]} word, so the balanced score is that of the other subset.")

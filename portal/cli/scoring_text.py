@@ -1,0 +1,76 @@
+"""What the scoring commands say, as lines of plain text."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from evaluation.findings import counted
+from evaluation.options import OptionField, describe
+from evaluation.pipeline import Measures
+from evaluation.protocol import AnyProtocol
+
+BREAKDOWN_DECIMALS = 4
+
+
+def scores(protocol: AnyProtocol, measures: Measures) -> list[str]:
+    ranked = {ranking.metric for ranking in protocol.rankings}
+    rows = [
+        (
+            f"{metric.group} {metric.label}".strip(),
+            f"{measures.metrics[metric.key]:,.{metric.decimals}f}",
+            f"{metric.key} (ranked)" if metric.key in ranked else metric.key,
+        )
+        for metric in protocol.metrics
+        if metric.key in measures.metrics
+    ]
+    lines = [protocol.title, *_aligned(rows)]
+    for name, entries in measures.breakdowns.items():
+        rows = [(key, f"{value:,.{BREAKDOWN_DECIMALS}f}", "") for key, value in entries.items()]
+        lines += ["", name, *_aligned(rows)]
+    return lines
+
+
+def warnings(messages: Sequence[str]) -> list[str]:
+    return [f"Warning: {message}" for message in messages]
+
+
+def truth_notes(summary: Mapping[str, int | str], messages: Sequence[str]) -> list[str]:
+    sizes = [f"{label} {value:,}" if isinstance(value, int) else f"{label} {value}" for label, value in summary.items()]
+    return [f"Truth: {'; '.join(sizes)}", *(f"Truth warning: {message}" for message in messages)]
+
+
+def report_note(count: int, folder: Path) -> str:
+    return f"Wrote {counted(count, 'report file')} to {folder}." if count else "This protocol has no report files."
+
+
+def overview(name: str, declared: type[AnyProtocol]) -> list[str]:
+    lines = [f"{name}: {declared.title}"]
+    for field in describe(declared.options_type):
+        lines += [f"  {field.name}={_placeholder(field)}  (default: {_as_typed(field.default) or 'none'})"]
+        lines += [f"      {field.description}"] if field.description else []
+    return lines
+
+
+def facts(name: str, declared: type[AnyProtocol]) -> dict[str, object]:
+    return {"name": name, "title": declared.title, "parts": declared.parts, "options": describe(declared.options_type)}
+
+
+def printable(line: str) -> str:
+    """Labels and names from a file must not send commands to the terminal."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)
+
+
+def _aligned(rows: Sequence[tuple[str, str, str]]) -> list[str]:
+    label_width = max((len(label) for label, _, _ in rows), default=0)
+    value_width = max((len(value) for _, value, _ in rows), default=0)
+    return [f"  {label:<{label_width}}  {value:>{value_width}}  {note}".rstrip() for label, value, note in rows]
+
+
+def _placeholder(field: OptionField) -> str:
+    choices = (True, False) if field.kind == "bool" else field.choices
+    return "|".join(map(_as_typed, choices)) or field.kind.upper()
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, tuple):
+        return ",".join(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)
