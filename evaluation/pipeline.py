@@ -60,7 +60,8 @@ def evaluate(
         totals = Totals(scored.tallies, chosen.astype(np.float64))
         values: dict[str, Any] = {**protocol.compute(totals), **protocol.compute_whole(truth, answers, chosen)}
         metrics = {metric.key: float(values[metric.key]) for metric in protocol.metrics if metric.key in values}
-        measures[name] = Measures(metrics, protocol.breakdowns(totals))
+        breakdowns = protocol.breakdowns(totals) | protocol.breakdowns_whole(truth, answers, chosen)
+        measures[name] = Measures(metrics, breakdowns)
     return Result(measures, warnings, scored)
 
 

@@ -138,6 +138,10 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
     def breakdowns(self, totals: Totals) -> dict[str, dict[str, float]]:
         return {}
 
+    def breakdowns_whole(self, truth: TruthT, answers: AnswersT, chosen: Bools) -> dict[str, dict[str, float]]:
+        """The breakdowns that do not add up over samples, on the chosen samples alone."""
+        return {}
+
     def summarize(self, truth: TruthT) -> dict[str, int | str]:
         """What an organizer should check after uploading truth."""
         return {"Samples": len(truth.samples)}

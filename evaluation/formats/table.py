@@ -1,0 +1,187 @@
+"""Delimited text as people save it: any of several separators, quotes, titles, blank rows and padding."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, takewhile
+from typing import NamedTuple, NoReturn
+
+from evaluation.findings import Findings, quoted
+from evaluation.formats.files import InputFile
+from evaluation.formats.names import EXTENSION, UNKNOWN, SampleIndex
+from evaluation.formats.text import cleaned
+
+SUFFIXES = (".csv", ".tsv", ".txt")
+# Ties go to the first: a comma in a file with semicolons is a decimal comma.
+DELIMITERS = "\t;,"
+MOST_LINES = 2_000_000
+MOST_LINE_CHARACTERS = 2_000_000
+# The head of a table decides its layout.
+HEAD_LINES = 40
+HEAD_CHARACTERS = 200_000
+NAME_HEADINGS = (
+    *("filename", "id", "file", "image", "imagename", "imageid", "imagefile", "sample", "sampleid", "samplename"),
+    *("testsample", "testsamplename", "path", "name"),
+)
+
+
+class Row(NamedTuple):
+    """`line` counts from 1. `end` is the row's last line, since a quoted cell may span several."""
+
+    line: int
+    end: int
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+class Body(NamedTuple):
+    """A table's header, if it has one, and how many lines come before its data."""
+
+    header: Row | None
+    start: int
+
+
+class Table:
+    def __init__(self, file: InputFile, findings: Findings, delimiters: str = DELIMITERS) -> None:
+        self.file = file.name
+        self.findings = findings
+        self.lines = self._split(file.text())
+        sample = _first_lines(self.lines)
+        self.delimiter = _likeliest_delimiter(sample, delimiters)
+        self.head = list(takewhile(lambda row: row.line <= len(sample), self.rows()))
+        self.width = _usual_width([row.cells for row in self.head])[0]
+
+    def rows(self, start: int = 0) -> Iterator[Row]:
+        """The rows after `start` lines that are not blank, with cells stripped and trailing empty ones dropped."""
+        padded_quote = re.compile(rf'("[^"]*+")(?:[^\S{self.delimiter}]++(?={re.escape(self.delimiter)}|$))?')
+        lines = (padded_quote.sub(r"\1", line) if '"' in line else line for line in islice(self.lines, start, None))
+        reader = csv.reader(map("{}\n".format, lines), delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        end = start
+        try:
+            for raw in reader:
+                line, end = end + 1, start + reader.line_num
+                if cells := _trimmed(raw):
+                    yield Row(line, end, cells)
+        except csv.Error as error:
+            advice = 'a cell that opens with " must close with ", and a " inside it is written ""'
+            self.refuse(end + 1, f"cannot be split into cells ({error}); {advice}")
+
+    def body(
+        self, index: SampleIndex | None, is_header: Callable[[Row], bool], is_data: Callable[[Row], bool]
+    ) -> Body | None:
+        """Find where the data starts, or None if nothing looks like a table. A row that names a sample is data.
+
+        A header that `is_header` knows may stand under any title. Otherwise the first row of full width is the
+        header, unless `is_data` holds for it.
+        """
+        for row in takewhile(lambda row: not names_sample(row.cells[0], index), self.head):
+            if is_header(row):
+                return Body(row, row.end)
+        for row in self.head:
+            if names_sample(row.cells[0], index) or is_file_name(row.cells[0]) or is_data(row):
+                return Body(None, row.line - 1)
+            if len(row.cells) >= self.width > 1:
+                return Body(row, row.end)
+        return None
+
+    def column(self, header: Row, headings: Sequence[str]) -> int | None:
+        """The column under the first of these headings that the header has."""
+        keys = [heading_key(cell) for cell in header.cells]
+        found = next((key for key in map(heading_key, headings) if key and key in keys), None)
+        if found and keys.count(found) > 1:
+            self.refuse(header.line, f"has two columns headed {quoted(header.cells[keys.index(found)])}; expected one")
+        return keys.index(found) if found else None
+
+    def problem(self, line: int, message: str) -> None:
+        self.findings.problem(self.file, f"line {line}", message)
+
+    def refuse(self, line: int, message: str) -> NoReturn:
+        self.findings.refuse(self.file, f"line {line}", message)
+
+    def _split(self, text: str) -> list[str]:
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        lines = text.split("\n", MOST_LINES)
+        if len(lines) > MOST_LINES and lines[-1]:
+            self.findings.refuse(self.file, "", f"has too many lines; the limit is {MOST_LINES:,}")
+        if max(map(len, lines)) > MOST_LINE_CHARACTERS:
+            self.findings.refuse(
+                self.file, "", f"has too long a line; the limit is {MOST_LINE_CHARACTERS:,} characters"
+            )
+        return lines
+
+
+def heading_key(text: str) -> str:
+    """Headings and class names ignore case, spaces, `_` and `-`. NumPy puts `#` before a header."""
+    return re.sub(r"^#|[\s_<>-]", "", cleaned(text).casefold())
+
+
+def names_sample(cell: str, index: SampleIndex | None) -> bool:
+    # "N/A" fills the corner of a matrix, and is not the path of a sample "a".
+    if index is None or cell.upper() in ("", "N/A"):
+        return False
+    return bool(index.find([whole_number_plain(cell)])[0] != UNKNOWN)
+
+
+def is_file_name(cell: str) -> bool:
+    return EXTENSION.search(cell.lower()) is not None
+
+
+def whole_number_plain(cell: str) -> str:
+    """Spreadsheets and data frames write 7 as 7.0 or 7,0."""
+    match = re.fullmatch(r"(-?\d+)[.,]0+", cell) if cell.endswith("0") else None
+    return match[1] if match else cell
+
+
+def shown(cell: str) -> str:
+    """A cell for a message, with the likely cause if it is in typographic quotes."""
+    if not cell:
+        return "nothing"
+    return quoted(cell) + (" (in typographic quotes)" if cell[0] in "“”„‘’«" else "")
+
+
+def _trimmed(raw: list[str]) -> list[str]:
+    cells = list(map(str.strip, raw))
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _first_lines(lines: list[str]) -> list[str]:
+    filled = characters = 0
+    for count, line in enumerate(lines, 1):
+        filled += bool(line.strip(DELIMITERS + " "))
+        characters += len(line)
+        if filled >= HEAD_LINES or (filled > 3 and characters > HEAD_CHARACTERS):
+            return lines[:count]
+    return lines
+
+
+def _likeliest_delimiter(lines: list[str], delimiters: str) -> str:
+    """The one that splits the most lines into equally many cells. A space is only ever the last resort."""
+    unquoted = [re.sub(r'"[^"]*+"', "_", line) for line in lines]
+
+    def agreeing_rows(delimiter: str) -> int:
+        rows = (_trimmed(line.split(delimiter)) for line in unquoted if delimiter in line)
+        # In "a,<tab>1" the tab is padding.
+        return _usual_width([cells for cells in rows if cells and not cells[0].endswith(tuple(delimiters))])[1]
+
+    agreement = {delimiter: agreeing_rows(delimiter) for delimiter in delimiters.strip(" ")}
+    best = max(agreement, key=agreement.__getitem__)
+    return " " if " " in delimiters and not agreement[best] else best
+
+
+def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
+    """The commonest number of cells above one, and how many rows have it. Ties go to later rows: titles are first."""
+    widths = Counter(len(cells) for cells in reversed(rows) if len(cells) > 1)
+    return widths.most_common(1)[0] if widths else (1, 0)
+
+
+def write_table(rows: Iterable[Sequence[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()

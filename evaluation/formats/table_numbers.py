@@ -1,0 +1,140 @@
+"""Tables of numbers, with or without a name for each row."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from math import isfinite
+
+import numpy as np
+
+from evaluation.arrays import Floats
+from evaluation.findings import counted
+from evaluation.formats.table import Row, Table, shown
+from evaluation.formats.table_pairs import NamedRows
+
+# Below this many cells, importing PyArrow takes longer than it saves.
+BULK_CELLS = 200_000
+BLOCK_CELLS = 200_000
+BULK_THREADS = 2
+
+
+@dataclass(frozen=True)
+class NumberLayout:
+    """Each row has `width` cells at most: numbers in `columns`, and perhaps a name. `expected` describes them."""
+
+    name_column: int | None
+    columns: Sequence[int]
+    width: int
+    expected: str
+
+
+def number(cell: str) -> float | None:
+    """A cell's value, with a decimal point or comma. NaN and infinity count, so that they get their own message."""
+    try:
+        return None if "_" in cell else float(cell.replace(",", "."))
+    except ValueError:
+        return None
+
+
+def all_numbers(cells: Sequence[str]) -> bool:
+    return bool(cells) and all(number(cell) is not None for cell in cells)
+
+
+def read_numbers(table: Table, start: int, layout: NumberLayout) -> tuple[NamedRows, Floats]:
+    """The rows after `start` lines, which must be finite and not negative. Raises Refusal."""
+    plain = list(layout.columns) == list(range(layout.name_column == 0, layout.width))
+    if plain and layout.width * (len(table.lines) - start) >= BULK_CELLS and (read := _in_bulk(table, start, layout)):
+        return read
+    return _row_by_row(table, start, layout)
+
+
+def _row_by_row(table: Table, start: int, layout: NumberLayout) -> tuple[NamedRows, Floats]:
+    named, values = NamedRows(), []
+    first_with: dict[str, int] = {}
+    needed = max(layout.columns) + 1
+    for row in table.rows(start):
+        if not needed <= len(row.cells) <= layout.width:
+            table.problem(row.line, f"found {counted(len(row.cells), 'cell')}; expected {layout.expected}")
+            continue
+        if layout.name_column is not None:
+            named.add(table, row.line, row.cell(layout.name_column))
+        cells = [row.cells[column] for column in layout.columns]
+        joined = "\0".join(cells)
+        for mark in ".,":
+            if mark in joined:
+                first_with.setdefault(mark, row.line)
+        values.append(_row_values(table, row, joined, layout))
+    if len(first_with) > 1:
+        advice = "expected one decimal mark throughout, and no thousands separator"
+        table.problem(first_with[","], f"has a comma in a number, and line {first_with['.']} has a point; {advice}")
+    table.findings.refuse_if_any()
+    return named, np.array(values)
+
+
+def _row_values(table: Table, row: Row, joined: str, layout: NumberLayout) -> Floats:
+    try:
+        values = np.array(joined.replace(",", ".").split("\0"), dtype=np.float64)
+        if "_" not in joined and len(values) == len(layout.columns) and _acceptable(values):
+            return values
+    except ValueError:
+        pass
+    for column in layout.columns:
+        value = number(row.cells[column])
+        if value is None or not isfinite(value) or value < 0:
+            fault = "is negative; expected 0 or more" if value and value < 0 else "is not a finite number"
+            table.problem(row.line, f"{shown(row.cells[column])} in column {column + 1} {fault}")
+            break
+    return np.zeros(0)
+
+
+def _acceptable(values: Floats) -> bool:
+    return bool(values.min() >= 0 and np.isfinite(values.max()))
+
+
+def _in_bulk(table: Table, start: int, layout: NumberLayout) -> tuple[NamedRows, Floats] | None:
+    """The same result through PyArrow, or None for anything unusual, which `_row_by_row` then reads or explains."""
+    import pyarrow
+    import pyarrow.csv
+
+    delimiter, count = table.delimiter, len(layout.columns)
+    numbered = enumerate((line.rstrip(delimiter + " ") for line in table.lines[start:]), start + 1)
+    lines = {position: line for position, line in numbered if line}
+    texts = list(lines.values())
+    # A cell takes two characters at least, so a file cannot claim more memory than its size warrants.
+    if not texts or min(map(len, texts)) < 2 * count - 1:
+        return None
+    values = np.empty((len(texts), count))
+    names = [""] * len(texts)
+    comma = delimiter != "," and any("," in text.partition(delimiter)[2] for text in texts[:100])
+    headings = [str(column) for column in range(layout.width)]
+    types = dict.fromkeys(headings, pyarrow.float64()) | ({"0": pyarrow.string()} if count < layout.width else {})
+    convert = pyarrow.csv.ConvertOptions(column_types=types, null_values=[], decimal_point="," if comma else ".")
+    step = max(BLOCK_CELLS // count, 1)
+
+    def read_block(first: int) -> None:
+        data = "\n".join(texts[first : first + step]).encode()
+        block = pyarrow.csv.read_csv(
+            pyarrow.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=headings, use_threads=False, block_size=len(data) + 1),
+            pyarrow.csv.ParseOptions(delimiter=delimiter),
+            convert,
+        ).combine_chunks()
+        if block.num_rows != len(texts[first : first + step]):
+            raise ValueError("a quoted cell spans lines")
+        if count < layout.width:
+            names[first : first + step] = block.column(0).to_pylist()
+            block = block.remove_column(0)
+        values[first : first + step] = block.to_batches()[0].to_tensor(row_major=False).to_numpy()
+
+    try:
+        with ThreadPoolExecutor(BULK_THREADS) as pool:
+            list(pool.map(read_block, range(0, len(texts), step)))
+    except ValueError:
+        return None
+    if not _acceptable(values) or any('"' in name for name in names):
+        return None
+    named = NamedRows()
+    if layout.name_column is not None:
+        for line, name in zip(lines, names, strict=True):
+            named.add(table, line, name.strip())
+    return named, values

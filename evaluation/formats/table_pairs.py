@@ -1,0 +1,190 @@
+"""Tables that give each sample one value, such as a label or a transcription."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from evaluation.arrays import Ints
+from evaluation.findings import Findings, counted, first_few
+from evaluation.formats.files import InputFile
+from evaluation.formats.names import SampleIndex, require_distinct
+from evaluation.formats.table import (
+    DELIMITERS,
+    NAME_HEADINGS,
+    Body,
+    Row,
+    Table,
+    heading_key,
+    shown,
+    whole_number_plain,
+)
+from evaluation.formats.text import cleaned
+from evaluation.protocol import Truth
+
+
+@dataclass
+class NamedRows:
+    """The sample that each row names, and where the row stands."""
+
+    names: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+
+    def add(self, table: Table, line: int, name: str) -> None:
+        if not name:
+            table.problem(line, "has no sample name; expected one in each row")
+        self.names.append(whole_number_plain(cleaned(name)))
+        self.files.append(table.file)
+        self.lines.append(line)
+
+    def place(self, row: int) -> tuple[str, str]:
+        return self.files[row], f"line {self.lines[row]}"
+
+    def locate(self, index: SampleIndex | None, findings: Findings) -> Ints:
+        """Each row's sample. With no index, the rows are the samples. Reports unknown and repeated names."""
+        if index is None:
+            require_distinct(self.names, self.place, findings)
+            return SampleIndex(self.names).find(self.names)
+        return index.locate(self.names, self.place, findings)
+
+
+@dataclass
+class Pairs(NamedRows):
+    values: list[str] = field(default_factory=list)
+    # What the last header called the two columns.
+    headings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class PairFormat:
+    """Rows of a sample name and a value. Headings are listed by preference.
+
+    Where `is_value` knows the possible values, truth needs no header. `blanks` allows an empty value.
+    """
+
+    value_headings: Sequence[str]
+    name_headings: Sequence[str] = NAME_HEADINGS
+    expected: str = "a sample name and its value"
+    blanks: bool = False
+    delimiters: str = DELIMITERS
+    is_value: Callable[[str], bool] | None = None
+
+    def read_truth(self, files: Sequence[InputFile], findings: Findings) -> tuple[list[str], list[str]]:
+        """The sample names, sorted, and their values."""
+        pairs = self.read(files, None, findings, as_truth=True)
+        return sorted_pairs(pairs, findings)
+
+    def read_answers(self, files: Sequence[InputFile], truth: Truth | None, findings: Findings) -> list[str]:
+        """A value for each sample of the truth, in its order. A missing one is empty, with a warning."""
+        index = SampleIndex(truth.samples) if truth else None
+        pairs = self.read(files, index, findings)
+        found = pairs.locate(index, findings)
+        findings.refuse_if_any()
+        if index is None:
+            return pairs.values
+        index.warn_of_missing(found, "score as wrong", findings)
+        values = [""] * len(index.samples)
+        for sample, value in zip(found.tolist(), pairs.values, strict=True):
+            values[sample] = value
+        return values
+
+    def read(
+        self, files: Sequence[InputFile], index: SampleIndex | None, findings: Findings, *, as_truth: bool = False
+    ) -> Pairs:
+        """Every row of every file. Names are not checked yet."""
+        pairs = Pairs()
+        for table, body in tables_with_rows(
+            files, findings, self.delimiters, lambda table: self._body(table, index, as_truth), self.expected
+        ):
+            if as_truth and not body.header and not self.is_value:
+                example = f"{self.name_headings[0]},{self.value_headings[0]}"
+                table.refuse(body.start + 1, f'looks like data; expected a header row first, such as "{example}"')
+            self.read_rows(table, body, pairs)
+        return pairs
+
+    def read_rows(self, table: Table, body: Body, pairs: Pairs) -> None:
+        name_column, value_column = self._columns(table, body.header)
+        width = max(len(body.header.cells), 2) if body.header else 2
+        if body.header:
+            pairs.headings = (body.header.cell(name_column), body.header.cell(value_column))
+        for row in table.rows(body.start):
+            value = row.cell(value_column)
+            if len(row.cells) > width:
+                advice = "quote a value that holds the separator, and give extra columns a header"
+                table.problem(row.line, f"found {len(row.cells)} cells; expected {self.expected} ({advice})")
+            elif not value and not self.blanks:
+                table.problem(row.line, f"found only {shown(row.cell(name_column))}; expected {self.expected}")
+            elif value.startswith("“") and value.endswith("”") and not self.blanks:
+                table.problem(row.line, f"found {shown(value)}; expected straight quotes or none")
+            else:
+                pairs.add(table, row.line, row.cell(name_column))
+                pairs.values.append(cleaned(value))
+
+    def _body(self, table: Table, index: SampleIndex | None, as_truth: bool) -> Body | None:
+        name_keys, value_keys = set(map(heading_key, self.name_headings)), set(map(heading_key, self.value_headings))
+
+        def is_header(row: Row) -> bool:
+            keys = set(map(heading_key, row.cells)) - {""}
+            return bool(keys & name_keys and keys & value_keys)
+
+        def is_data(row: Row) -> bool:
+            if len(row.cells) < 2 or not row.cells[0]:
+                return False
+            if self.is_value:
+                return as_truth or self.is_value(row.cells[1])
+            later = {other.cell(1).casefold() for other in table.head if other.line > row.line}
+            return row.cells[0].isdecimal() or row.cells[1].casefold() in later
+
+        return table.body(index, is_header, is_data)
+
+    def _columns(self, table: Table, header: Row | None) -> tuple[int, int]:
+        if header is None:
+            return 0, 1
+        name, value = table.column(header, self.name_headings), table.column(header, self.value_headings)
+        name = None if name == value else name
+        others = [column for column, cell in enumerate(header.cells) if cell and column not in (name, value)]
+        if name is None and (len(others) == 1 + (value is None) or (value and others[:1] == [0])):
+            name = others.pop(0)
+        if value is None and len(others) == 1:
+            value = others[0]
+        if name is None and value == 1:
+            name = 0  # A data frame's index has no heading.
+        if name is None or value is None:
+            wanted = f'"{self.name_headings[0]}" and "{self.value_headings[0]}"'
+            table.refuse(header.line, f"has the columns {first_few(header.cells, 6)}; expected {wanted} among them")
+        return name, value
+
+
+def sorted_pairs(pairs: Pairs, findings: Findings) -> tuple[list[str], list[str]]:
+    """Truth in name order, since a file's own order often follows its labels."""
+    pairs.locate(None, findings)
+    findings.refuse_if_any()
+    values = dict(zip(pairs.names, pairs.values, strict=True))
+    samples = sorted(values)
+    return samples, [values[sample] for sample in samples]
+
+
+def tables_with_rows(
+    files: Sequence[InputFile],
+    findings: Findings,
+    delimiters: str,
+    find_body: Callable[[Table], Body | None],
+    expected: str,
+) -> Iterator[tuple[Table, Body]]:
+    """The files that hold data. Others, such as a README, are skipped with a warning if any file does."""
+    skipped = []
+    for file in files:
+        table = Table(file, findings, delimiters)
+        body = None if len(files) > 1 and _is_note(file) else find_body(table)
+        if body and next(table.rows(body.start), None):
+            yield table, body
+        else:
+            skipped.append(file.name)
+    if len(skipped) == len(files):
+        findings.refuse(", ".join(skipped[:3]), "", f"names no sample; expected rows of {expected}")
+    if skipped:
+        findings.warn(f"Skipped {counted(len(skipped), 'file')} with no rows of data: {first_few(skipped)}.")
+
+
+def _is_note(file: InputFile) -> bool:
+    words = ("readme", "licen", "description", "explanation", "notes", "requirements")
+    return file.suffix == ".txt" and any(word in file.stem.lower() for word in words)

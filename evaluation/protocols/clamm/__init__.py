@@ -1,0 +1,1 @@
+"""CLaMM: the script types of medieval Latin manuscripts."""

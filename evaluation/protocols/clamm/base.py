@@ -1,0 +1,94 @@
+"""What CLaMM's two tasks share: their files, their classes and the distance rankings."""
+
+from collections.abc import Sequence
+from typing import Annotated, ClassVar, TypeVar
+
+import numpy as np
+from msgspec import Meta
+
+from evaluation.arrays import Bools
+from evaluation.findings import Findings
+from evaluation.formats.files import InputFile
+from evaluation.formats.names import SampleIndex
+from evaluation.formats.table import SUFFIXES, heading_key, write_table
+from evaluation.options import Options
+from evaluation.protocol import Metric, Part, Protocol, Ranking, ScoredT
+from evaluation.protocols.clamm.classes import DEFAULT_CLASSES, ClammTruth, Classes, read_truth
+from evaluation.protocols.clamm.distances import Subset
+from evaluation.protocols.clamm.submission import ClammAnswers, SubmissionReader
+
+DISTANCE_METRICS = (
+    Metric("intraclass_distance", "Intraclass distance", "Distances", higher_is_better=False, significant=True),
+    Metric("retrieval_map", "Retrieval mAP", "Distances"),
+)
+DISTANCE_RANKINGS = (Ranking("intraclass_distance", "Intraclass distance"), Ranking("retrieval_map", "Retrieval"))
+DISTANCES_HELP = """
+**Distances**: a symmetric matrix over all images, whose entries sum to 1.
+
+```
+N/A,a.tif,b.tif,c.tif
+a.tif,0,0.1,0.15
+b.tif,0.1,0,0.25
+c.tif,0.15,0.25,0
+```
+
+Send either file or both. Each enters its own rankings.
+"""
+MOST_SAMPLE_MATRIX_IMAGES = 500
+
+
+class ClammOptions(Options, frozen=True):
+    classes: Annotated[tuple[str, ...], Meta(title="Classes", description="The class names, in number order.")] = (
+        DEFAULT_CLASSES
+    )
+    strict: Annotated[
+        bool, Meta(title="Strict sums", description="Refuse wrong sums, asymmetry and a diagonal that is not 0.")
+    ] = False
+
+    def __post_init__(self) -> None:
+        if len(self.classes) < 2 or len(set(map(heading_key, self.classes)) - {""}) < len(self.classes):
+            raise ValueError("expected two or more classes, each with a different name")
+
+
+ClammOptionsT = TypeVar("ClammOptionsT", bound=ClammOptions)
+
+
+class Clamm(Protocol[ClammOptionsT, ClammTruth, ClammAnswers, ScoredT]):
+    fuzzy: ClassVar[bool]
+    truth_type = ClammTruth
+    parts = (Part("Labels", SUFFIXES), Part("Distance matrix", SUFFIXES))
+    truth_parts = (Part("Labels", SUFFIXES),)
+
+    def read_truth(self, files: Sequence[InputFile], findings: Findings) -> ClammTruth:
+        return read_truth(files, Classes(self.options.classes), 2 if self.fuzzy else 1, findings)
+
+    def read_submission(self, files: Sequence[InputFile], truth: ClammTruth | None, findings: Findings) -> ClammAnswers:
+        index = SampleIndex(truth.samples) if truth else None
+        classes = Classes(self.options.classes)
+        return SubmissionReader(classes, index, findings, self.fuzzy, self.options.strict).read(files)
+
+    def compute_whole(self, truth: ClammTruth, answers: ClammAnswers, chosen: Bools) -> dict[str, float]:
+        return Subset(answers.distances, truth, chosen).metrics(per_image=self.fuzzy) if answers.distances else {}
+
+    def breakdowns_whole(self, truth: ClammTruth, answers: ClammAnswers, chosen: Bools) -> dict[str, dict[str, float]]:
+        return {"class_distances": Subset(answers.distances, truth, chosen).class_table()} if answers.distances else {}
+
+    def summarize(self, truth: ClammTruth) -> dict[str, int | str]:
+        seconds = truth.second_codes[truth.second_codes != truth.codes]
+        sizes = np.bincount(np.concatenate([truth.codes, seconds]), minlength=len(truth.classes)).tolist()
+        return {
+            "Samples": len(truth.samples),
+            **({"Samples with two labels": len(seconds)} if self.fuzzy else {}),
+            **{f"Class {code + 1}: {name}": sizes[code] for code, name in enumerate(truth.classes)},
+        }
+
+    def labels(self, truth: ClammTruth) -> list[str]:
+        return truth.label_names()
+
+    def _sample_distances(self, samples: Sequence[str]) -> dict[str, bytes]:
+        """Equal distances. A large task's sample has none, since it would be a large download."""
+        if not 2 <= len(samples) <= MOST_SAMPLE_MATRIX_IMAGES:
+            return {}
+        distance = f"{1 / (len(samples) * (len(samples) - 1)):.5g}"
+        rows = [(sample, *(0 if other == sample else distance for other in samples)) for sample in samples]
+        return {"distances.csv": write_table([("N/A", *samples), *rows])}

@@ -1,0 +1,179 @@
+"""Tells a submission's two parts apart by their shape, and matches both to the samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from evaluation.arrays import Ints
+from evaluation.findings import Findings, counted, first_few
+from evaluation.formats.files import InputFile
+from evaluation.formats.names import SampleIndex
+from evaluation.formats.table import DELIMITERS, Body, Row, Table, is_file_name, names_sample
+from evaluation.formats.table_numbers import NumberLayout, all_numbers, number, read_numbers
+from evaluation.formats.table_pairs import NamedRows, tables_with_rows
+from evaluation.protocols.clamm.classes import Classes, is_header
+from evaluation.protocols.clamm.distances import Distances, repair
+from evaluation.protocols.clamm.guesses import read_guesses
+from evaluation.protocols.labelling import NO_ANSWER
+
+EXPECTED = "a file name and a class, a file name and a weight for each class, or a distance matrix"
+
+
+@dataclass(frozen=True)
+class ClammAnswers:
+    """`guesses` has each sample's first and second class. A part that was left out is None."""
+
+    guesses: Ints | None
+    distances: Distances | None
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Where a distance matrix stands in a table."""
+
+    table: Table
+    start: int
+    size: int
+    has_row_names: bool
+    column_names: NamedRows | None = None
+
+
+@dataclass(frozen=True)
+class SubmissionReader:
+    """With no index, only the format is checked."""
+
+    classes: Classes
+    index: SampleIndex | None
+    findings: Findings
+    weights_only: bool
+    strict: bool
+
+    def read(self, files: Sequence[InputFile]) -> ClammAnswers:
+        labels, matrices = [], []
+        for table, body in tables_with_rows(files, self.findings, DELIMITERS + " ", self._body, EXPECTED):
+            if matrix := self._matrix(table, body):
+                matrices.append(matrix)
+            else:
+                labels.append((table, body))
+            self._refuse_second([table for table, _ in labels], "labels")
+            self._refuse_second([matrix.table for matrix in matrices], "distances")
+        guesses, order = self._read_labels(*labels[0]) if labels else (None, None)
+        return ClammAnswers(guesses, self._read_distances(matrices[0], order) if matrices else None)
+
+    def _refuse_second(self, tables: list[Table], part: str) -> None:
+        if len(tables) > 1:
+            advice = "expected one such file, so send each proposal as a submission of its own"
+            self.findings.refuse(tables[1].file, "", f"holds {part}, as {tables[0].file} does; {advice}")
+
+    def _body(self, table: Table) -> Body | None:
+        def is_data(row: Row) -> bool:
+            if len(row.cells) == 2:
+                return self.classes.code(row.cells[1]) is not None or all_numbers(row.cells)
+            counts_up = row.cells[1:4] in (["0", "1", "2"], ["1", "2", "3"]) and number(row.cells[0]) is None
+            return bool(row.cells[0]) and all_numbers(row.cells[1:]) and not counts_up
+
+        return table.body(self.index, is_header, is_data)
+
+    def _matrix(self, table: Table, body: Body) -> Matrix | None:
+        """None for labels, which a file that could be either is."""
+        rows = list(islice(table.rows(body.start), 2))
+        if matrix := self._under_names(table, body, rows):
+            return matrix
+        if body.header and is_header(body.header):
+            return None
+        width = len(rows[0].cells)
+        first_cells = [row.cells[0] for row in table.head if row.line > body.start]
+        named = not all_numbers(first_cells) or (
+            len(set(first_cells)) == len(first_cells) and all(map(self._may_name_sample, first_cells))
+        )
+        if width == 1 or (named and width in (2, len(self.classes) + 1)):
+            return None
+        size = len(self.index.samples) if self.index else sum(1 for _ in table.rows(body.start))
+        if all_numbers(first_cells) and (width == size or not named):
+            return Matrix(table, body.start, width, has_row_names=False)
+        if width == size + 1 or width > 2 * (len(self.classes) + 1):
+            return Matrix(table, body.start, width - 1, has_row_names=True)
+        return None
+
+    def _under_names(self, table: Table, body: Body, rows: list[Row]) -> Matrix | None:
+        """A matrix whose header names samples, with or without a corner cell and row names."""
+        header, below = (body.header, rows[0]) if body.header else (rows[0], rows[-1])
+        cornered = body.header is not None or not self._may_name_sample(header.cells[0])
+        names = header.cells[cornered:]
+        if len(names) < 2 or header == below or len(below.cells) - len(names) not in (0, 1):
+            return None
+        if self.index is None:
+            are_samples = below.cells[0] in names or all(map(is_file_name, names[:10]))
+        else:
+            are_samples = 2 * sum(names_sample(name, self.index) for name in names[:10]) > len(names[:10])
+        has_row_names = len(below.cells) > len(names)
+        if any(number(name) is not None for name in names[:10]):
+            # Samples that are named by numbers must not turn weights or distances into a header.
+            size = len(self.index.samples) if self.index else sum(1 for _ in table.rows(header.end))
+            are_samples = are_samples and has_row_names and len(names) == size
+        if not (are_samples or all(map(is_file_name, names[:10]))):
+            return None
+        columns = NamedRows()
+        for name in names:
+            columns.add(table, header.line, name)
+        return Matrix(table, header.end, len(names), has_row_names, columns)
+
+    def _may_name_sample(self, cell: str) -> bool:
+        if self.index is None:
+            return cell.isdecimal() or is_file_name(cell)
+        return names_sample(cell, self.index)
+
+    def _read_labels(self, table: Table, body: Body) -> tuple[Ints, Ints]:
+        """Each sample's guesses, and the samples in the file's order."""
+        read = read_guesses(table, body, self.classes, weights_only=self.weights_only, strict=self.strict)
+        found = read.rows.locate(self.index, self.findings)
+        self.findings.refuse_if_any()
+        if self.index is None:
+            return read.codes, found
+        self.index.warn_of_missing(found, "score as wrong", self.findings)
+        guesses = np.full((len(self.index.samples), 2), NO_ANSWER, dtype=np.int64)
+        guesses[found] = read.codes
+        return guesses, found
+
+    def _read_distances(self, matrix: Matrix, labels_order: Ints | None) -> Distances:
+        table, size, named = matrix.table, matrix.size, matrix.has_row_names
+        expected = ("a file name and " if named else "") + counted(size, "distance")
+        layout = NumberLayout(0 if named else None, range(named, named + size), named + size, expected)
+        rows, values = read_numbers(table, matrix.start, layout)
+        index = self.index or (SampleIndex(rows.names) if named else None)
+        row_samples = rows.locate(self.index, self.findings) if named else None
+        column_samples = matrix.column_names.locate(index, self.findings) if matrix.column_names else row_samples
+        self.findings.refuse_if_any()
+        wanted = len(index.samples) if index else size
+        if values.shape != (wanted, wanted):
+            found = f"found {counted(len(values), 'row')} of {counted(size, 'distance')}"
+            absent = self._absent(column_samples if len(values) == wanted else row_samples)
+            self.findings.refuse(table.file, "", f"{found}; expected {wanted:,} x {wanted:,}, for every image{absent}")
+        if column_samples is None:
+            column_samples = self._unnamed_order(table.file, size, labels_order)
+        elif row_samples is not None and (row_samples != column_samples).any():
+            values = values[np.argsort(row_samples)[column_samples]]
+        repair(values, table.file, self.strict, self.findings)
+        return Distances(values, column_samples)
+
+    def _absent(self, found: Ints | None) -> str:
+        if self.index is None or found is None:
+            return ""
+        present = set(found.tolist())
+        absent = sorted(name for sample, name in enumerate(self.index.samples) if sample not in present)
+        return f" (missing: {first_few(absent)})" if absent else ""
+
+    def _unnamed_order(self, file: str, size: int, labels_order: Ints | None) -> Ints:
+        if labels_order is not None:
+            if len(labels_order) != size:
+                found = f"has no names, so it follows the labels file, which has {counted(len(labels_order), 'row')}"
+                self.findings.refuse(file, "", f"{found}; expected {size:,} there, or names in the matrix")
+            self.findings.warn(f"{file} has no names. Its rows were taken in the order of the labels file.")
+            return labels_order
+        self.findings.warn(f"{file} has no names. Its rows were taken in the order of file names, by code point.")
+        if self.index is None:
+            return np.arange(size)
+        keys = [(name.replace("\\", "/").rpartition("/")[2], name) for name in self.index.samples]
+        return np.array(sorted(range(size), key=keys.__getitem__), dtype=np.int64)

@@ -1,0 +1,103 @@
+"""An organizer's own task: one label for each id."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from evaluation.arrays import Floats
+from evaluation.findings import Findings
+from evaluation.formats.files import InputFile
+from evaluation.formats.table import NAME_HEADINGS, SUFFIXES, whole_number_plain, write_table
+from evaluation.formats.table_pairs import PairFormat, sorted_pairs
+from evaluation.options import Options
+from evaluation.protocol import Part, Protocol
+from evaluation.protocols import labelling
+from evaluation.protocols.labelling import LABEL_HEADINGS, NO_ANSWER, OTHER_LABEL, LabelScored, LabelTruth
+from evaluation.tallies import Totals
+
+
+class ClassificationOptions(Options, frozen=True):
+    id_column: Annotated[str, Meta(title="Id column", description="The heading of the column of sample names.")] = "id"
+    label_column: Annotated[str, Meta(title="Label column", description="The heading of the labels.")] = "label"
+
+
+class ClassificationTruth(LabelTruth, kw_only=True):
+    """A submission may head its columns as the truth does."""
+
+    headings: tuple[str, ...]
+
+
+class Classification(Protocol[ClassificationOptions, ClassificationTruth, list[str], LabelScored]):
+    title = "Classification"
+    submission_help = """\
+A CSV file with one row for each sample, in any order. The header is optional, and labels ignore letter case.
+
+```
+id,label
+1,letter
+2,"invoice, paid"
+```
+"""
+    truth_help = """\
+A CSV file with a header row, such as `id,label`, and one row for each sample. If it has more than two columns, name
+these two in the options.
+"""
+    options_type = ClassificationOptions
+    truth_type = ClassificationTruth
+    scored_type = LabelScored
+    parts = (Part("Labels", SUFFIXES),)
+    metrics = (labelling.ACCURACY, labelling.MEAN_CLASS_ACCURACY)
+    rankings = (labelling.BY_ACCURACY,)
+
+    def read_truth(self, files: Sequence[InputFile], findings: Findings) -> ClassificationTruth:
+        pairs = self._format(()).read(files, None, findings, as_truth=True)
+        samples, labels = sorted_pairs(pairs, findings)
+        spellings = {_key(label): whole_number_plain(label) for label in sorted(set(labels))}
+        classes = [spellings[key] for key in sorted(spellings)]
+        codes = np.array(_codes(labels, classes), dtype=np.int64)
+        return ClassificationTruth(samples=samples, classes=classes, codes=codes, headings=pairs.headings)
+
+    def read_submission(
+        self, files: Sequence[InputFile], truth: ClassificationTruth | None, findings: Findings
+    ) -> list[str]:
+        # An unknown label is just wrong: a warning would tell which labels the truth has.
+        return self._format(truth.headings if truth else ()).read_answers(files, truth, findings)
+
+    def score(self, truth: ClassificationTruth, answers: list[str]) -> LabelScored:
+        answered = np.array(_codes(answers, truth.classes), dtype=np.int64)
+        return LabelScored(labelling.tally(truth.classes, truth.codes, answered), truth.codes, answered)
+
+    def compute(self, totals: Totals) -> dict[str, Floats]:
+        return labelling.accuracies(totals)
+
+    def breakdowns(self, totals: Totals) -> dict[str, dict[str, float]]:
+        return labelling.label_breakdowns(totals, public_classes=False)
+
+    def summarize(self, truth: ClassificationTruth) -> dict[str, int | str]:
+        return {"Id column": truth.headings[0], "Label column": truth.headings[1], **truth.summary()}
+
+    def labels(self, truth: ClassificationTruth) -> list[str]:
+        return truth.label_names()
+
+    def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
+        rows = [(sample, labelling.invented(sample, ("first label", "second label"))) for sample in samples]
+        return {"labels.csv": write_table([(self.options.id_column, self.options.label_column), *rows])}
+
+    def _format(self, headings: tuple[str, ...]) -> PairFormat:
+        return PairFormat(
+            name_headings=(*headings[:1], self.options.id_column, *NAME_HEADINGS),
+            value_headings=(*headings[1:], self.options.label_column, *LABEL_HEADINGS),
+            expected="an id and a label",
+        )
+
+
+def _key(label: str) -> str:
+    return whole_number_plain(label).casefold()
+
+
+def _codes(labels: list[str], classes: list[str]) -> list[int]:
+    by_key = {_key(name): code for code, name in enumerate(classes)} | {"": NO_ANSWER}
+    by_label = {label: by_key.get(_key(label), OTHER_LABEL) for label in set(labels)}
+    return [by_label[label] for label in labels]

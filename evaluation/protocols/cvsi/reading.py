@@ -1,0 +1,121 @@
+"""Lines of `<sample> | <script>`, in one file or in one for each triplet."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from evaluation.arrays import Ints
+from evaluation.findings import Findings, counted, first_few, quoted
+from evaluation.formats.files import InputFile
+from evaluation.formats.names import SampleIndex
+from evaluation.formats.table import DELIMITERS, shown
+from evaluation.formats.table_pairs import PairFormat, Pairs
+from evaluation.protocols.cvsi.scripts import CODES, SCRIPTS, scripts_of, triplet_in
+from evaluation.protocols.labelling import LABEL_HEADINGS, NO_ANSWER, LabelTruth
+
+LINES = PairFormat(
+    value_headings=("script", "identifiedscript", *LABEL_HEADINGS),
+    expected='"<sample> | <script>"',
+    delimiters="|" + DELIMITERS,
+    is_value=lambda cell: cell.lower() in CODES,
+)
+
+
+class CvsiTruth(LabelTruth, kw_only=True):
+    """`triplets` gives each triplet's samples, in tasks 1 and 2."""
+
+    triplets: dict[str, Ints]
+
+
+# Each sample's answered script: under a triplet's name for that triplet, and under "" for all.
+CvsiAnswers = dict[str, Ints]
+
+
+def read_truth(files: Sequence[InputFile], scripts: Sequence[str], findings: Findings) -> CvsiTruth:
+    pairs = LINES.read(files, None, findings, as_truth=True)
+    codes = _codes(pairs, findings)
+    samples = sorted(set(pairs.names))
+    found = SampleIndex(samples).find(pairs.names)
+    rows_by_triplet = _rows_by_triplet(pairs)
+    if "" in rows_by_triplet:
+        pairs.locate(None, findings)
+        if len(rows_by_triplet) > 1:
+            file = pairs.files[rows_by_triplet[""][0]]
+            findings.refuse(file, "", 'has no triplet in its name, unlike the other files; expected "EngHinBen.txt"')
+    for triplet, rows in rows_by_triplet.items():
+        allowed = [script for script in scripts if not triplet or script in scripts_of(triplet)]
+        for row in _outside(allowed, codes, rows).tolist():
+            findings.problem(*pairs.place(row), f"found {shown(pairs.values[row])}; expected {', '.join(allowed)}")
+    true = _one_code_each(pairs, np.arange(len(codes)), found, codes, len(samples), findings)
+    triplets = {triplet: np.unique(found[rows]) for triplet, rows in sorted(rows_by_triplet.items()) if triplet}
+    return CvsiTruth(samples=samples, classes=list(SCRIPTS), codes=true, triplets=triplets)
+
+
+def read_answers(
+    files: Sequence[InputFile], truth: CvsiTruth | None, scripts: Sequence[str], findings: Findings
+) -> CvsiAnswers:
+    """Names are checked against all samples, so that no message tells which triplet a sample is in."""
+    index = SampleIndex(truth.samples) if truth else None
+    pairs = LINES.read(files, index, findings)
+    codes = _codes(pairs, findings)
+    every_row = np.arange(len(codes))
+    by_triplet = truth is None or bool(truth.triplets)
+    index = index or SampleIndex(sorted(set(pairs.names)))
+    found = index.locate(pairs.names, pairs.place, findings, repeats=by_triplet)
+    findings.refuse_if_any()
+    known = {scripts_of(triplet): triplet for triplet in (truth.triplets if truth else ())} | {frozenset(): ""}
+    answers, used = {}, []
+    for triplet, rows in (_rows_by_triplet(pairs) if by_triplet else {"": every_row}).items():
+        name = known.get(scripts_of(triplet)) if truth else triplet
+        if name is None:
+            findings.warn(f"Skipped {quoted(pairs.files[rows[0]])}: this task has no triplet {triplet}.")
+        else:
+            answers[name] = _one_code_each(pairs, rows, found, codes, len(index.samples), findings)
+            used.append(rows)
+    if truth and not answers:
+        findings.refuse(pairs.files[0], "", f"is for no triplet of this task; expected {', '.join(truth.triplets)}")
+    index.warn_of_missing(found[np.concatenate(used)], "score as wrong", findings)
+    if truth and "" not in answers and (absent := [name for name in truth.triplets if name not in answers]):
+        findings.warn(f"No file for {counted(len(absent), 'triplet')}: {first_few(absent)}. They score as wrong.")
+    if len(outside := _outside(scripts, codes, every_row)):
+        strays = first_few([SCRIPTS[code] for code in np.unique(codes[outside])])
+        findings.warn(f"Scripts outside this task in {counted(len(outside), 'answer')}: {strays}. They score as wrong.")
+    return answers
+
+
+def _codes(pairs: Pairs, findings: Findings) -> Ints:
+    codes = np.array([CODES.get(value.lower(), NO_ANSWER) for value in pairs.values], dtype=np.int64)
+    for row in np.flatnonzero(codes < 0).tolist():
+        findings.problem(*pairs.place(row), f"found {shown(pairs.values[row])}; expected one of {', '.join(SCRIPTS)}")
+    return codes
+
+
+def _outside(scripts: Sequence[str], codes: Ints, rows: Ints) -> Ints:
+    allowed = [NO_ANSWER, *map(SCRIPTS.index, scripts)]
+    return rows[~np.isin(codes[rows], allowed)]
+
+
+def _rows_by_triplet(pairs: Pairs) -> dict[str, Ints]:
+    spellings: dict[frozenset[str], str] = {}
+    triplets = {file: triplet_in(file) for file in dict.fromkeys(pairs.files)}
+    triplets = {file: spellings.setdefault(scripts_of(triplet), triplet) for file, triplet in triplets.items()}
+    rows = defaultdict(list)
+    for row, file in enumerate(pairs.files):
+        rows[triplets[file]].append(row)
+    return {triplet: np.array(members, dtype=np.int64) for triplet, members in rows.items()}
+
+
+def _one_code_each(pairs: Pairs, rows: Ints, found: Ints, codes: Ints, samples: int, findings: Findings) -> Ints:
+    """Each sample's script in these rows. Equal repeats count once, and others are reported."""
+    named, first = np.unique(found[rows], return_index=True)
+    first_row = np.zeros(samples, dtype=np.int64)
+    first_row[named] = rows[first]
+    chosen = np.full(samples, NO_ANSWER, dtype=np.int64)
+    chosen[named] = codes[rows[first]]
+    for row in rows[codes[rows] != chosen[found[rows]]].tolist():
+        earlier = int(first_row[found[row]])
+        scripts = f"{shown(pairs.values[row])} here and {shown(pairs.values[earlier])}"
+        message = f"{quoted(pairs.names[row])} is {scripts} at {', '.join(pairs.place(earlier))}; expected one script"
+        findings.problem(*pairs.place(row), message + " (answers that differ by triplet need a file named for each)")
+    return chosen
