@@ -1,6 +1,7 @@
 """From files to numbers. The command line and the workers both go through here."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from msgspec import Struct
 
 from evaluation.arrays import Bools
 from evaluation.findings import Findings
-from evaluation.formats.files import Source, open_files
+from evaluation.formats.files import InputFile, Source, open_files
 from evaluation.protocol import AnyProtocol, Part, Scored, Truth
 from evaluation.tallies import Totals
 
@@ -31,10 +32,16 @@ class Result(Struct):
     scored: Scored
 
 
+def open_truth(
+    protocol: AnyProtocol, sources: Sequence[Source], findings: Findings
+) -> AbstractContextManager[list[InputFile]]:
+    return open_files(sources, _suffixes(protocol.truth_parts or protocol.parts), protocol.limits, findings)
+
+
 def read_truth(protocol: AnyProtocol, sources: Sequence[Source]) -> tuple[Truth, list[str]]:
     """The parsed truth, and warnings for the organizer. Raises Refusal."""
     findings = Findings()
-    with open_files(sources, _suffixes(protocol.truth_parts or protocol.parts), protocol.limits, findings) as files:
+    with open_truth(protocol, sources, findings) as files:
         truth = protocol.read_truth(files, findings)
     findings.refuse_if_any()
     return truth, findings.warnings

@@ -9,10 +9,12 @@ import msgspec
 from django.core.files import File
 
 from competitions.accounts.models import User
+from competitions.catalog.fingerprints import fingerprints
 from competitions.catalog.models import Phase, ScoringSetup, StoredFile, Subset, TruthVersion
 from competitions.catalog.models.competitions import changing, new_secret
 from competitions.catalog.prepared import Prepared, configured_protocol
 from competitions.catalog.storage import as_sources, joint_digest, saving_rows, write_files
+from competitions.catalog.telltale_names import telltale_warnings
 from evaluation.formats.files import Source
 
 
@@ -79,7 +81,8 @@ def _describe(setup: ScoringSetup, truth_sources: list[Source]) -> None:
     if setup.has_split:
         summary |= {f"{subset.label} samples": int(prepared.subsets[subset].sum()) for subset in Subset}
     setup.summary = list(summary.items())
-    setup.warnings = prepared.warnings
+    setup.warnings = prepared.warnings + telltale_warnings(prepared.truth.samples, protocol.labels(prepared.truth))
+    setup.fingerprints = fingerprints(protocol, prepared.truth, truth_sources)
     setup.sample_count = len(prepared.truth.samples)
     setup.declared_columns = msgspec.to_builtins([*protocol.metrics, *protocol.breakdown_columns(prepared.truth)])
     setup.declared_rankings = msgspec.to_builtins(list(protocol.rankings))

@@ -52,6 +52,7 @@ class ScoringSetup(models.Model):
     sample_count = models.PositiveIntegerField(default=0)
     summary = models.JSONField(default=list, help_text="Pairs of label and value, for organizers.")
     warnings = models.JSONField(default=list, help_text="For organizers.")
+    fingerprints = models.JSONField(default=list, help_text="Two setups with one in common have the same truth.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -1,0 +1,77 @@
+"""No phase may show scores against truth that another phase still keeps secret."""
+
+from copy import copy
+
+from django.core.exceptions import ValidationError
+from django.db.models import Q
+
+from competitions.catalog.models import BoardMode, Competition, Phase, ScoringSetup
+
+
+def check_shared_truth(phase: Phase, setup: ScoringSetup) -> None:
+    """Raises ValidationError if the phase, scored under this setup, would give another away, or be given away."""
+    own = _under(phase, setup)
+    for other in phases_sharing_truth(phase, setup):
+        for shown, secret in [(own, other), (other, own)]:
+            if _gives_away(shown, secret):
+                raise ValidationError(
+                    f'"{_name(shown, own)}" would show scores against the same truth as "{_name(secret, own)}", '
+                    "which is not revealed yet. Use other truth, hide both until one reveal, "
+                    "or add a post-competition phase, which opens after the reveal."
+                )
+
+
+def check_phase(phase: Phase) -> None:
+    """As `check_shared_truth`, under the setup in use and the one that is being tried."""
+    for setup in filter(None, [phase.setup, phase.next_setup]):
+        check_shared_truth(phase, setup)
+
+
+def phases_sharing_truth(phase: Phase, setup: ScoringSetup) -> list[Phase]:
+    """Each with the setup that shares it in place of its own."""
+    others = Phase.objects.filter(_nearby(phase.task.competition)).exclude(pk=phase.pk)
+    return [
+        _under(other, theirs)
+        for other in others.select_related("task__competition", "setup", "next_setup")
+        for theirs in (other.setup, other.next_setup)
+        if theirs and set(theirs.fingerprints) & set(setup.fingerprints)
+    ]
+
+
+def _nearby(competition: Competition) -> Q:
+    """Another competition counts only if all of this one's organizers run it, so a refusal tells them nothing new."""
+    own = Q(task__competition=competition)
+    organizers = list(competition.organizers.all())
+    if not (competition.published and organizers):
+        return own
+    known = Competition.objects.filter(published=True)
+    for organizer in organizers:
+        known = known.filter(organizers=organizer)
+    return own | Q(task__competition__in=known)
+
+
+def _gives_away(shown: Phase, secret: Phase) -> bool:
+    if secret.is_trial or secret.is_revealed:
+        return False
+    if shown.is_trial or not (shown.board == BoardMode.HIDDEN or _freeze_together(shown, secret)):
+        return True
+    if not shown.reveal_at or (secret.reveal_at and secret.reveal_at <= shown.reveal_at):
+        return False
+    # An earlier reveal can steer no entry once both have closed.
+    return not all(phase.deadline and phase.deadline <= shown.reveal_at for phase in (shown, secret))
+
+
+def _freeze_together(one: Phase, other: Phase) -> bool:
+    frozen = one.board == other.board == BoardMode.FROZEN
+    return frozen and one.freeze_at == other.freeze_at and not (one.has_split or other.has_split)
+
+
+def _under(phase: Phase, setup: ScoringSetup) -> Phase:
+    supposed = copy(phase)
+    supposed.setup = setup
+    return supposed
+
+
+def _name(phase: Phase, own: Phase) -> str:
+    elsewhere = phase.competition_key != own.competition_key
+    return f"{phase.task.competition}, {phase}" if elsewhere else str(phase)
