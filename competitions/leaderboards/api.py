@@ -1,3 +1,60 @@
-from ninja import Router
+from datetime import datetime
+from typing import Literal
 
-router = Router()
+from django.http import HttpRequest, HttpResponse
+from ninja import Field, Query, Router, Schema
+
+from competitions.accounts.tokens import OPTIONAL_TOKEN
+from competitions.leaderboards.caching import cached
+from competitions.leaderboards.items import as_json
+from competitions.leaderboards.lookups import visit_or_404
+from competitions.leaderboards.paging import PAGE_SIZE, Selection, page_of
+
+router = Router(tags=["Leaderboards"], auth=OPTIONAL_TOKEN)
+
+
+class BoardQuery(Schema):
+    ranking: str | None = Field(None, description="A ranked metric's key. Default: the task's first ranking.")
+    phase: str | None = Field(None, description="A phase's short name. Default: the last one that has opened.")
+    subset: Literal["public", "private"] | None = Field(None, description="Default: the private one, once revealed.")
+    limit: int = Field(PAGE_SIZE, ge=1, le=1000)
+    offset: int = Field(0, ge=0)
+
+
+class LeaderboardItem(Schema):
+    rank: int
+    team: str
+    method: str
+    metrics: dict[str, float]
+    interval: tuple[float, float] | None = Field(description="The ranked metric's 95% bootstrap interval.")
+    rank_range: tuple[int, int] | None = Field(description="The ranks that the test set cannot tell apart.")
+    submission: int
+    submitted_at: datetime
+    paper_url: str
+    code_url: str
+    anonymous: bool
+    baseline: bool
+    original: bool = Field(description="On a post-competition board: the entry is from the competition itself.")
+
+
+class Leaderboard(Schema):
+    items: list[LeaderboardItem]
+    count: int
+    phase: str
+    subset: Literal["public", "private"]
+    ranking: str
+    frozen_at: datetime | None = Field(description="Entries from this time on are left out.")
+
+
+@router.get(
+    "/competitions/{slug:competition}/tasks/{slug:task}/leaderboard", response=Leaderboard, url_name="leaderboard"
+)
+def leaderboard(request: HttpRequest, competition: str, task: str, query: Query[BoardQuery]) -> HttpResponse:
+    """Each method's or team's best entry, best first. A hidden board answers 404."""
+    visit = visit_or_404(
+        request.user, competition=competition, task=task, phase=query.phase, subset=query.subset, ranking=query.ranking
+    )
+    board, selection = visit.board_or_404, Selection(query.offset, query.limit)
+    key = ("items", visit.cache_key, selection)
+    body = cached(visit.viewer.competition, key, lambda: as_json(board, page_of(board, selection)))
+    return HttpResponse(body, content_type="application/json")

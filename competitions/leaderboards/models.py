@@ -14,6 +14,9 @@ class Score(models.Model):
     ranking = models.CharField(max_length=100)
     # At display precision, or ranks would give away the hidden digits. Negated where higher is better.
     sort_key = models.FloatField()
+    # The exact 95% interval, once it is known.
+    low = models.FloatField(null=True)
+    high = models.FloatField(null=True)
 
     class Meta:
         constraints = [
@@ -23,3 +26,16 @@ class Score(models.Model):
 
     def __str__(self) -> str:
         return f"{self.ranking} of submission {self.submission_id}"
+
+
+class Replicates(models.Model):
+    """A score on every bootstrap resample. It has a table of its own, so that ranking reads narrow rows."""
+
+    score = models.OneToOneField(Score, models.CASCADE, primary_key=True, related_name="replicates")
+    values = models.BinaryField(help_text="Little-endian doubles. Empty where the score has no interval.")
+
+    class Meta:
+        verbose_name_plural = "replicates"
+
+    def __str__(self) -> str:
+        return f"Replicates of score {self.score_id}"

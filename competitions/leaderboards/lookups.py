@@ -1,0 +1,63 @@
+"""From a leaderboard's address to what its reader may see there."""
+
+from dataclasses import dataclass
+
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+
+from competitions.accounts.models import Visitor
+from competitions.catalog.columns import rankings_of
+from competitions.catalog.models import Competition, Phase, Subset, Task
+from competitions.leaderboards.boards import Board
+from competitions.leaderboards.caching import cached
+from competitions.participants.access import Viewer, board_sight, viewer_or_404
+from competitions.participants.lookups import phase_or_404, phases_of
+
+
+@dataclass(frozen=True)
+class Visit:
+    viewer: Viewer
+    task: Task
+    phases: list[Phase]
+    # None where the task has no ranked phase.
+    phase: Phase | None
+    # None where the viewer may not see the phase's board.
+    board: Board | None
+
+    @property
+    def board_or_404(self) -> Board:
+        if not self.board:
+            raise Http404
+        return self.board
+
+    @property
+    def cache_key(self) -> tuple[object, ...]:
+        """The sight and the phases' states change with the clock, at a freeze, a reveal, an opening or a deadline."""
+        shown = self.board and (self.board.sight, self.board.ranking.metric)
+        states = [(phase.is_revealed, phase.is_open) for phase in self.phases]
+        return self.task.pk, self.phase and self.phase.pk, shown, states
+
+
+def visit_or_404(
+    user: Visitor, *, competition: str, task: str, phase: str | None, subset: str | None, ranking: str | None
+) -> Visit:
+    """With a warm cache it costs a stranger one query, for the competition's revision."""
+    viewer = viewer_or_404(user, competition=competition)
+    found, phases = cached(viewer.competition, ("phases", task), lambda: _ranked_phases(viewer.competition, task))
+    if subset and subset not in Subset.values:
+        raise Http404
+    if not (phases or phase):
+        return Visit(viewer, found, phases, None, None)
+    chosen = phase_or_404(phases, phase)
+    sight = board_sight(viewer, chosen, subset=Subset(subset) if subset else None)
+    if not (sight and chosen.active_setup):
+        return Visit(viewer, found, phases, chosen, None)
+    for offered in rankings_of(found, chosen.active_setup):
+        if not ranking or offered.metric == ranking:
+            return Visit(viewer, found, phases, chosen, Board(chosen, chosen.active_setup, sight, offered))
+    raise Http404
+
+
+def _ranked_phases(competition: Competition, slug: str) -> tuple[Task, list[Phase]]:
+    task = get_object_or_404(competition.tasks, slug=slug)
+    return task, [phase for phase in phases_of(task) if not phase.is_trial]

@@ -1,0 +1,105 @@
+"""A board's rows. Names are masked as a row is made, so nothing later (search, order, export) can give one away."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
+from competitions.catalog.columns import at_precision
+from competitions.leaderboards.boards import Board
+from competitions.leaderboards.models import Score
+from competitions.submissions.models import Visibility
+from evaluation.protocol import Metric
+
+FIELDS = (
+    "pk",
+    "submission_id",
+    "submission__team_id",
+    "submission__phase_id",
+    # As text, which is parsed only for the rows that are shown, and much faster than by the database layer.
+    Cast("evaluation__metrics", TextField()),
+    "low",
+    "high",
+    "submission__received_at",
+    "submission__method__visibility",
+    "submission__method__name",
+    "submission__team__name",
+    "submission__team__affiliation",
+    "submission__method__authors",
+    "submission__method__paper_url",
+    "submission__method__code_url",
+    "submission__team__is_baseline",
+)
+VISIBILITY_AT = FIELDS.index("submission__method__visibility")
+METRICS = msgspec.json.Decoder(dict[str, dict[str, float]])
+
+
+class Names(msgspec.Struct, frozen=True):
+    method: str
+    team: str
+    affiliation: str = ""
+    authors: str = ""
+    paper_url: str = ""
+    code_url: str = ""
+    is_baseline: bool = False
+
+
+MASKED = Names("Anonymous method", "Anonymous")
+
+
+class Row(msgspec.Struct):
+    """`team_id` and the exact values are never shown: `metrics` and `interval` give what the sight allows."""
+
+    board: Board
+    rank: int
+    score_id: int
+    submission_id: int
+    team_id: int
+    phase_id: int
+    exact_metrics: str
+    exact_low: float | None
+    exact_high: float | None
+    received_at: datetime
+    is_anonymous: bool
+    names: Names
+
+    @property
+    def is_original(self) -> bool:
+        """Whether a post-competition board has this entry from the competition itself."""
+        return self.phase_id != self.board.phase.pk
+
+    def metrics(self, columns: Sequence[Metric]) -> dict[str, float]:
+        sight = self.board.sight
+        return at_precision(METRICS.decode(self.exact_metrics)[sight.subset], columns, exact=sight.privileged)
+
+    def value(self, column: Metric) -> float | None:
+        return self.metrics([column]).get(column.key)
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        if self.exact_low is None or self.exact_high is None:
+            return None
+        if self.board.sight.privileged:
+            return self.exact_low, self.exact_high
+        return self.board.metric.rounded(self.exact_low), self.board.metric.rounded(self.exact_high)
+
+
+def all_rows(board: Board) -> list[Row]:
+    return [_row(board, rank, fields) for rank, *fields in board.ranked().values_list("rank", *FIELDS)]  # type: ignore[misc]
+
+
+def rows_at(board: Board, places: Sequence[tuple[int, int]]) -> list[Row]:
+    """The rows of some of the pairs from `Board.top`."""
+    scores = Score.objects.filter(pk__in=[score_id for score_id, _ in places])
+    fields = {found[0]: found for found in scores.values_list(*FIELDS)}
+    return [_row(board, rank, fields[score_id]) for score_id, rank in places]
+
+
+def _row(board: Board, rank: int, fields: Sequence[Any]) -> Row:
+    visibility, *names = fields[VISIBILITY_AT:]
+    is_anonymous = visibility != Visibility.PUBLIC
+    shown = MASKED if is_anonymous and not board.sight.privileged else Names(*names)
+    return Row(board, rank, *fields[:VISIBILITY_AT], is_anonymous, shown)  # type: ignore[call-arg,arg-type]
