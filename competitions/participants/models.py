@@ -1,5 +1,6 @@
 from django.db import models
 from django.db.models.functions import Lower
+from django.urls import reverse
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition
@@ -42,6 +43,18 @@ class Team(ShownOnBoards):
     @property
     def is_registered(self) -> bool:
         return self.status == TeamStatus.APPROVED and not self.disqualification
+
+    @property
+    def is_barred(self) -> bool:
+        return self.status == TeamStatus.DECLINED or bool(self.disqualification)
+
+    @property
+    def members(self) -> models.QuerySet["Membership"]:
+        return self.memberships.filter(left_at=None).select_related("user").order_by("pk")
+
+    @property
+    def invitation_path(self) -> str:
+        return reverse("team_invitation", args=[self.competition.slug, self.invitation_code])
 
 
 class Membership(models.Model):

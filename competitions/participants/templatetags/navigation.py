@@ -2,11 +2,14 @@ from dataclasses import dataclass
 
 from django import template
 from django.template import RequestContext
+from django.urls import reverse
 
 from competitions.catalog.models import Task
-from competitions.participants.access import Viewer
+from competitions.participants.access import Viewer, may_read
 
 register = template.Library()
+# More tasks than this share one tab, and get a row of their own under it.
+MOST_TASK_TABS = 3
 
 
 @dataclass(frozen=True)
@@ -16,8 +19,30 @@ class Tab:
     is_current: bool
 
 
+@dataclass(frozen=True)
+class Tabs:
+    main: list[Tab]
+    tasks: list[Tab]
+
+
 @register.simple_tag(takes_context=True)
-def competition_tabs(context: RequestContext, viewer: Viewer, current_task: Task | str) -> list[Tab]:
-    home = viewer.competition.get_absolute_url()
-    tasks = [Tab(task.title, task.get_absolute_url(), task == current_task) for task in viewer.competition.tasks.all()]
-    return [Tab("Overview", home, context.request.path == home), *tasks]
+def competition_tabs(context: RequestContext, viewer: Viewer, current_task: Task | str) -> Tabs:
+    competition, here = viewer.competition, context.request.path
+    home = competition.get_absolute_url()
+    overview = Tab("Overview", home, here == home)
+    tasks = [Tab(task.title, task.get_absolute_url(), task == current_task) for task in competition.tasks.all()]
+    others = [Tab(label, url, here.startswith(url)) for label, url in _sections(viewer)]
+    if len(tasks) <= MOST_TASK_TABS:
+        return Tabs([overview, *tasks, *others], tasks=[])
+    all_tasks = Tab("Tasks", tasks[0].url, bool(current_task))
+    return Tabs([overview, all_tasks, *others], tasks=tasks if current_task else [])
+
+
+def _sections(viewer: Viewer) -> list[tuple[str, str]]:
+    competition = viewer.competition
+    pages = competition.pages.defer("body")
+    sections = [(page.title, page.get_absolute_url()) for page in pages if may_read(viewer, page)]
+    if competition.downloads.exists():
+        sections.append(("Downloads", reverse("downloads", args=[competition.slug])))
+    label, route = ("My team", "team") if viewer.team else ("Join", "join")
+    return [*sections, (label, reverse(route, args=[competition.slug]))]

@@ -1,0 +1,41 @@
+"""What a participant types to register. The API checks its input with the same forms."""
+
+import unicodedata
+from typing import Any
+
+from django import forms
+
+from competitions.catalog.models import Competition
+
+# Persian and Indic names need the zero-width joiners.
+JOINERS = "\u200c\u200d"
+
+
+class OneLineField(forms.CharField):
+    """Text that reads as it compares: no runs of spaces, and nothing hidden that could imitate another team."""
+
+    def to_python(self, value: Any) -> str:
+        text = " ".join(unicodedata.normalize("NFC", super().to_python(value) or "").split()).strip(JOINERS + " ")
+        if not all(character.isprintable() or character in JOINERS for character in text):
+            raise forms.ValidationError("This holds an invisible or control character. Type it again.")
+        return text
+
+
+class TeamForm(forms.Form):
+    name = OneLineField(label="Team name", max_length=100, help_text="Shown on leaderboards.")
+    affiliation = OneLineField(max_length=200, required=False)
+
+
+class TermsForm(forms.Form):
+    accept_terms = forms.BooleanField(
+        label="I accept the competition's terms", error_messages={"required": "Accept the terms to take part."}
+    )
+
+    def __init__(self, *args: Any, competition: Competition, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if not competition.terms:
+            del self.fields["accept_terms"]
+
+
+class JoinForm(TermsForm, TeamForm):
+    field_order = ["name", "affiliation", "accept_terms"]

@@ -1,0 +1,112 @@
+"""Registering for a competition, and the team's own page."""
+
+from typing import cast
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from competitions.accounts.models import User
+from competitions.participants import teams
+from competitions.participants.access import viewer_or_404
+from competitions.participants.forms import JoinForm, TeamForm, TermsForm
+from competitions.participants.models import Team
+
+
+@login_required
+def join(request: HttpRequest, competition: str, code: str = "") -> HttpResponse:
+    viewer, user = viewer_or_404(request.user, competition=competition), cast(User, request.user)
+    if viewer.team:
+        return redirect("team", competition)
+    if teams.binding_team(user, viewer.competition):
+        return redirect("rejoin", competition)
+    initial = {"name": teams.suggested_name(user, viewer.competition)}
+    form = JoinForm(request.POST or None, initial=initial, competition=viewer.competition)
+    if form.is_valid():
+        name, affiliation = form.cleaned_data["name"], form.cleaned_data["affiliation"]
+        try:
+            team = teams.found_team(user, viewer.competition, name=name, affiliation=affiliation, code=code)
+            return _welcome(request, team)
+        except teams.Refused as refusal:
+            form.add_error(None, str(refusal))
+    context = {"viewer": viewer, "form": form, "is_admitted": teams.is_admitted(viewer.competition, code)}
+    return render(request, "participants/join.html", context)
+
+
+@login_required
+def rejoin(request: HttpRequest, competition: str) -> HttpResponse:
+    viewer, user = viewer_or_404(request.user, competition=competition), cast(User, request.user)
+    former = teams.binding_team(user, viewer.competition)
+    if viewer.team or not former:
+        return redirect("join", competition)
+    if request.method == "POST":
+        try:
+            return _welcome(request, teams.rejoin(user, viewer.competition))
+        except teams.Refused as refusal:
+            messages.error(request, str(refusal))
+    return render(request, "participants/rejoin.html", {"viewer": viewer, "former": former})
+
+
+@login_required
+def invitation(request: HttpRequest, competition: str, code: str) -> HttpResponse:
+    viewer, user = viewer_or_404(request.user, competition=competition), cast(User, request.user)
+    invited = teams.invited_team(viewer.competition, code)
+    if invited and viewer.owns(invited.pk):
+        return redirect("team", competition)
+    form = TermsForm(request.POST or None, competition=viewer.competition)
+    if form.is_valid():
+        try:
+            return _welcome(request, teams.accept_invitation(user, viewer.competition, code=code))
+        except teams.Refused as refusal:
+            form.add_error(None, str(refusal))
+    context = {"viewer": viewer, "invited": invited, "form": form}
+    return render(request, "participants/invitation.html", context, status=200 if invited else 404)
+
+
+@login_required
+def team(request: HttpRequest, competition: str) -> HttpResponse:
+    viewer = viewer_or_404(request.user, competition=competition)
+    if not viewer.team:
+        return redirect("join", competition)
+    form = TeamForm(request.POST or None, initial={"name": viewer.team.name, "affiliation": viewer.team.affiliation})
+    if form.is_valid():
+        try:
+            teams.change_details(viewer.team, **form.cleaned_data)
+            messages.success(request, "Saved.")
+            return redirect("team", competition)
+        except teams.Refused as refusal:
+            form.add_error("name", str(refusal))
+    return render(request, "participants/team.html", {"viewer": viewer, "team": viewer.team, "form": form})
+
+
+@login_required
+@require_POST
+def renew_invitation(request: HttpRequest, competition: str) -> HttpResponse:
+    viewer = viewer_or_404(request.user, competition=competition)
+    if not viewer.team:
+        raise Http404
+    teams.renew_invitation(viewer.team)
+    messages.success(request, "The team has a new invitation link. The old one no longer works.")
+    return redirect("team", competition)
+
+
+@login_required
+def leave(request: HttpRequest, competition: str) -> HttpResponse:
+    viewer = viewer_or_404(request.user, competition=competition)
+    if not viewer.team:
+        return redirect(viewer.competition)
+    if request.method == "POST":
+        try:
+            teams.leave(cast(User, request.user), viewer.competition)
+            messages.success(request, f'You have left the team "{viewer.team}".')
+            return redirect(viewer.competition)
+        except teams.Refused as refusal:
+            messages.error(request, str(refusal))
+    return render(request, "participants/leave.html", {"viewer": viewer, "team": viewer.team})
+
+
+def _welcome(request: HttpRequest, team: Team) -> HttpResponse:
+    messages.success(request, f'You are in the team "{team}".')
+    return redirect(team.competition)

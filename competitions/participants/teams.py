@@ -1,0 +1,129 @@
+"""Founding, joining and leaving teams. Each change holds the competition's lock, and raises Refused."""
+
+from contextlib import suppress
+from itertools import count
+
+from django.core.exceptions import ValidationError
+from django.db.models import F, ProtectedError, Q
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare
+
+from competitions.accounts.models import User
+from competitions.catalog.models import Competition, Registration
+from competitions.catalog.models.competitions import changing, new_secret
+from competitions.participants.models import Membership, Team, TeamStatus
+
+
+class Refused(Exception):
+    """The text tells the participant why."""
+
+
+def is_admitted(competition: Competition, code: str) -> bool:
+    return competition.registration != Registration.INVITATION or constant_time_compare(
+        code, competition.invitation_code
+    )
+
+
+def binding_team(user: User, competition: Competition) -> Team | None:
+    """The team that had submitted when the user left it. Any other would give them a second quota."""
+    had_submitted = Q(team__submissions__received_at__lte=F("left_at")) | Q(team__submissions__submitted_by=user)
+    membership = user.memberships.filter(had_submitted, competition=competition).order_by("-pk").first()
+    return membership.team if membership else None
+
+
+def suggested_name(user: User, competition: Competition) -> str:
+    stem = user.username[:90]
+    names = (stem if number == 1 else f"{stem} {number}" for number in count(1))
+    return next(name for name in names if not competition.teams.filter(name__iexact=name).exists())
+
+
+def found_team(user: User, competition: Competition, *, name: str = "", affiliation: str = "", code: str = "") -> Team:
+    if not is_admitted(competition, code):
+        raise Refused("This competition is by invitation. Ask its organizers for the link.")
+    status = TeamStatus.PENDING if competition.registration == Registration.APPROVAL else TeamStatus.APPROVED
+    with changing(competition.pk):
+        _check_free(user, competition)
+        team = Team(competition=competition, status=status)
+        _save_details(team, name=name or suggested_name(user, competition), affiliation=affiliation)
+        Membership.objects.create(team=team, competition=competition, user=user)
+    return team
+
+
+def invited_team(competition: Competition, code: str) -> Team | None:
+    return competition.teams.filter(invitation_code=code, is_baseline=False).first()
+
+
+def accept_invitation(user: User, competition: Competition, *, code: str) -> Team:
+    with changing(competition.pk):
+        team = invited_team(competition, code)
+        if not team:
+            raise Refused("This invitation is no longer valid. Ask the team for its current link.")
+        return _enter(user, team)
+
+
+def rejoin(user: User, competition: Competition) -> Team:
+    """Return to a team that has nobody left to send an invitation."""
+    with changing(competition.pk):
+        team = binding_team(user, competition)
+        if not team or team.is_baseline or team.members.exists():
+            raise Refused("To rejoin a team, ask one of its members for the invitation link.")
+        return _enter(user, team)
+
+
+def change_details(team: Team, *, name: str, affiliation: str) -> Team:
+    with changing(team.competition_id):
+        # An organizer may have changed its status since it was read.
+        current = Team.objects.get(pk=team.pk)
+        _save_details(current, name=name, affiliation=affiliation)
+    return current
+
+
+def renew_invitation(team: Team) -> None:
+    team.invitation_code = new_secret()
+    team.save(update_fields=["invitation_code"])
+
+
+def leave(user: User, competition: Competition) -> None:
+    with changing(competition.pk):
+        membership = user.memberships.filter(competition=competition, left_at=None).first()
+        if not membership:
+            raise Refused("You are in no team in this competition.")
+        if membership.team.is_barred:
+            raise Refused("You cannot leave a declined or disqualified team. Ask the organizers.")
+        end_membership(membership)
+
+
+def end_membership(membership: Membership) -> None:
+    """A team with no members and no history goes too, which frees its name."""
+    team = membership.team
+    with changing(team.competition_id):
+        membership.left_at = timezone.now()
+        membership.save(update_fields=["left_at"])
+        if not team.members.exists():
+            with suppress(ProtectedError):
+                team.delete()
+
+
+def _enter(user: User, team: Team) -> Team:
+    if team.is_barred:
+        raise Refused("This team cannot take members: the organizers have declined or disqualified it.")
+    _check_free(user, team.competition, joining=team)
+    Membership.objects.create(team=team, competition=team.competition, user=user)
+    return team
+
+
+def _check_free(user: User, competition: Competition, *, joining: Team | None = None) -> None:
+    if current := user.memberships.filter(competition=competition, left_at=None).first():
+        raise Refused(f'You are in the team "{current.team}" already, and a person can be in one team only.')
+    former = binding_team(user, competition)
+    if former and former != joining:
+        raise Refused(f'Your former team "{former}" has submitted, so you can rejoin it but not enter with another.')
+
+
+def _save_details(team: Team, *, name: str, affiliation: str) -> None:
+    team.name, team.affiliation = name, affiliation
+    try:
+        team.validate_constraints()
+    except ValidationError as error:
+        raise Refused(error.messages[0]) from error
+    team.save()
