@@ -29,10 +29,13 @@ class Packed(Struct):
     warnings: list[str]
 
 
+def file_options(protocol: str) -> list[str]:
+    return [field.name for field in describe(protocol_class(protocol).options_type) if field.kind == "file"]
+
+
 def configured_protocol(name: str, options: Mapping[str, Any], limits: Mapping[str, Any]) -> AnyProtocol:
     """A protocol under stored options, whose file options are storage keys. Raises Refusal."""
-    file_options = [field.name for field in describe(protocol_class(name).options_type) if field.kind == "file"]
-    paths = {option: str(local_path(options[option])) for option in file_options if options.get(option)}
+    paths = {option: str(local_path(options[option])) for option in file_options(name) if options.get(option)}
     return load_protocol(name, {**options, **paths}, limits)
 
 

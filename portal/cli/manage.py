@@ -14,6 +14,14 @@ def start_django() -> None:
     django.setup()
 
 
+def open_site() -> None:
+    """Start Django, on a database that is up to date."""
+    from django.core.management import call_command
+
+    start_django()
+    call_command("migrate", verbosity=0)
+
+
 @click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def manage(arguments: tuple[str, ...]) -> None:

@@ -30,11 +30,12 @@ if env.str("REDIS_URL", ""):
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 else:
     BROKER_FOLDER = str(private_folder(DATA_FOLDER / "broker"))
-    CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_URL = "filesystem://localhost"
+    CELERY_BROKER_TRANSPORT = "competitions.jobs.folder_transport:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": BROKER_FOLDER,
         "data_folder_out": BROKER_FOLDER,
-        "control_folder": str(private_folder(DATA_FOLDER / "broker-control")),
+        "control_folder": BROKER_FOLDER,
         "polling_interval": 0.05,
     }
     # With a limit, Celery's blocking loop waits up to 2 s before it acknowledges and reads on.

@@ -1,0 +1,41 @@
+"""A backup is a zip of backup.json, a file of JSON rows for each table, and the stored files."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+CONTENTS_NAME = "backup.json"
+FORMAT_VERSION = 1
+
+
+class BackupError(Exception):
+    """The text tells the operator what is wrong."""
+
+
+class Versioned(Struct):
+    format: int
+
+
+class Table(Struct):
+    columns: list[str]
+    rows: int
+
+
+class Contents(Versioned):
+    release: str
+    created_at: datetime
+    # The schema that the rows fit. A later release loads them into that schema, and migrates from there.
+    migrations: list[tuple[str, str]]
+    tables: dict[str, Table]
+    # SHA-256 by storage key.
+    files: dict[str, str]
+    # A demo stays one when it is restored, so that its accounts never pass for a real site's.
+    demo_logins: str = ""
+
+
+def table_member(table: str) -> str:
+    return f"tables/{table}.jsonl"
+
+
+def file_member(key: str) -> str:
+    return f"files/{key}"

@@ -1,0 +1,71 @@
+"""Tables as JSON rows, in a form that SQLite and Postgres both load."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import IO, Any
+
+import msgspec
+from django.apps.registry import Apps
+from django.db import connection, transaction
+from django.db.models import Model
+
+from competitions.organizing.backups.contents import Table
+
+# A session in a backup would let its reader sign in.
+LEFT_OUT = {"django_session"}
+VALUES_PER_INSERT = 999
+
+
+def models_by_table(apps: Apps) -> dict[str, type[Model]]:
+    models = apps.get_models(include_auto_created=True)
+    return {model._meta.db_table: model for model in models if model._meta.db_table not in LEFT_OUT}
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Reads in the block see one moment, and hold up no writer."""
+    connection.ensure_connection()
+    if connection.vendor == "sqlite":
+        # Django's own transactions here are immediate, which would take the write lock.
+        with connection.cursor() as cursor:
+            cursor.execute("BEGIN DEFERRED")
+            try:
+                yield
+            finally:
+                cursor.execute("ROLLBACK")
+    else:
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            # Between two reads, a large table is being compressed.
+            cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+            yield
+
+
+def dump(model: type[Model], target: IO[bytes]) -> Table:
+    fields = model._meta.local_concrete_fields
+    rows = model._base_manager.order_by("pk").values_list(*(field.attname for field in fields))
+    count = 0
+    for row in rows.iterator():
+        target.write(msgspec.json.encode(row) + b"\n")
+        count += 1
+    return Table([field.column for field in fields], count)
+
+
+def load(model: type[Model], table: Table, lines: Iterable[bytes]) -> None:
+    """By SQL, since saving a model would set its automatic times anew."""
+    by_column = {field.column: field for field in model._meta.local_concrete_fields}
+    fields = [by_column[column] for column in table.columns]
+    quote = connection.ops.quote_name
+    insert = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(map(quote, table.columns))}) VALUES "
+    slots = f"({', '.join(['%s'] * len(fields))})"
+    rows = map(msgspec.json.decode, lines)
+    with connection.cursor() as cursor:
+        while batch := list(islice(rows, VALUES_PER_INSERT // len(fields))):
+            values = [value for row in batch for value in _database_values(fields, row)]
+            cursor.execute(insert + ", ".join([slots] * len(batch)), values)
+
+
+def _database_values(fields: Sequence[Any], row: Sequence[Any]) -> Iterator[Any]:
+    for field, value in zip(fields, row, strict=True):
+        yield None if value is None else field.get_db_prep_save(field.to_python(value), connection)

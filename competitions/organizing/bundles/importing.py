@@ -1,0 +1,152 @@
+"""Makes a new, unpublished competition from a bundle. A bundle that is refused leaves no competition behind."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.db.models import Model
+from msgspec import UNSET
+
+from competitions.accounts.models import User
+from competitions.catalog.folders import allowed_path
+from competitions.catalog.models import Announcement, Competition, Download, ImageSet, Page, Phase, StoredFile, Task
+from competitions.catalog.prepared import configured_protocol, file_options
+from competitions.catalog.setups import Split, create_setup
+from competitions.catalog.storage import store
+from competitions.organizing.bundles import manifest
+from competitions.organizing.bundles.reading import Bundle, open_bundle, refuse
+from competitions.organizing.fairness import check_shared_truth
+from competitions.organizing.rescoring import adopt
+from evaluation.findings import Problem, Refusal, quoted
+
+ModelT = TypeVar("ModelT", bound=Model)
+
+
+def import_bundle(path: Path, *, organizer: User | None, slug: str | None = None, title: str = "") -> Competition:
+    """Raises Refusal."""
+    with open_bundle(path) as bundle:
+        described = bundle.manifest()
+        described.slug, described.title = slug or described.slug, title or described.title
+        competition = _create(Competition, described, "")
+        try:
+            competition.organizers.set([organizer] if organizer else [])
+            _Importer(bundle, competition, organizer).fill(described)
+        except BaseException:
+            competition.delete()
+            raise
+    return competition
+
+
+class _Importer:
+    def __init__(self, bundle: Bundle, competition: Competition, organizer: User | None) -> None:
+        self.bundle = bundle
+        self.competition = competition
+        self.organizer = organizer
+        self.image_sets: dict[str, ImageSet] = {}
+
+    def fill(self, described: manifest.Manifest) -> None:
+        competition = self.competition
+        for position, page in enumerate(described.pages):
+            body = self.bundle.text(f"pages/{page.slug}.md")
+            _create(Page, page, f"pages[{position}]", competition=competition, position=position, body=body)
+        for position, announcement in enumerate(described.announcements):
+            _create(Announcement, announcement, f"announcements[{position}]", competition=competition)
+        for position, download in enumerate(described.downloads):
+            place = f"downloads[{position}]"
+            file = self._file_or_path(download.file, download.path or "", place)
+            _create(Download, download, place, competition=competition, position=position, file=file)
+        for position, images in enumerate(described.image_sets):
+            place = f"image_sets[{position}]"
+            archive = self._file_or_path(images.archive, images.folder or "", place)
+            self.image_sets[images.name] = _create(ImageSet, images, place, competition=competition, archive=archive)
+        for position, task in enumerate(described.tasks):
+            self._add_task(task, position)
+
+    def _file_or_path(self, name: str, path: str, place: str) -> StoredFile | None:
+        if bool(name) == bool(path):
+            refuse(manifest.MANIFEST_NAME, place, "needs either a file in the bundle or a path on the server")
+        if path:
+            with _located(place):
+                allowed_path(path)
+        return self._stored(name)
+
+    def _stored(self, name: str) -> StoredFile | None:
+        return store(self.bundle.file(name)) if name else None
+
+    def _add_task(self, entry: manifest.TaskEntry, position: int) -> None:
+        place = f"tasks[{position}]"
+        options = dict(entry.options)
+        with _located(place):
+            for name in file_options(entry.protocol):
+                if options.get(name):
+                    options[name] = store(self.bundle.file(str(options[name]))).key
+            configured_protocol(entry.protocol, options, entry.limits or {})
+        task = _create(Task, entry, place, competition=self.competition, position=position, options=options)
+        # A post-competition phase needs the one that it continues.
+        for number, phase in sorted(enumerate(entry.phases), key=lambda pair: bool(pair[1].continues)):
+            self._add_phase(task, phase, number, f"{place}.phases[{number}]")
+
+    def _add_phase(self, task: Task, entry: manifest.PhaseEntry, position: int, place: str) -> None:
+        original = task.phases.filter(slug=entry.continues, continues=None).first()
+        if entry.continues and (not original or entry.truth):
+            refuse(manifest.MANIFEST_NAME, place, "must continue a phase of its task, and have no truth of its own")
+        if entry.images and entry.images not in self.image_sets:
+            refuse(manifest.MANIFEST_NAME, place, f"{quoted(entry.images)} is not the name of one of image_sets")
+        images = self.image_sets.get(entry.images)
+        phase = _create(Phase, entry, place, task=task, position=position, continues=original, images=images)
+        if entry.truth:
+            split = entry.split or manifest.SplitEntry()
+            setup = create_setup(
+                phase,
+                truth_files=[self.bundle.file(name) for name in entry.truth],
+                split=Split(self._stored(split.private_list), split.private_share, split.seed),
+                note="From a bundle",
+                actor=self.organizer,
+            )
+            with _located(place):
+                check_shared_truth(phase, setup)
+            adopt(phase, setup)
+
+
+def _create(model: type[ModelT], entry: manifest.Entry, place: str, **others: Any) -> ModelT:
+    values = {name: getattr(entry, name) for name in manifest.copied_fields(type(entry))}
+    row = model(**{name: _model_value(name, value) for name, value in values.items() if value is not UNSET}, **others)
+    with _located(place):
+        row.full_clean(exclude=[field.name for field in row._meta.fields if not field.editable])
+    row.save()
+    return row
+
+
+def _model_value(name: str, value: Any) -> Any:
+    if isinstance(value, datetime) and not value.tzinfo:
+        return value.replace(tzinfo=UTC)
+    return None if name.endswith("_quota") and value == manifest.UNLIMITED else value
+
+
+@contextmanager
+def _located(place: str) -> Iterator[None]:
+    """Turn a model's or a protocol's objections into a refusal that names the place in the manifest."""
+    try:
+        yield
+    except ValidationError as error:
+        by_field = ValidationError(error.update_error_dict({})).message_dict
+        found = [("" if field == NON_FIELD_ERRORS else field, text) for field in by_field for text in by_field[field]]
+        raise Refusal(
+            [Problem(manifest.MANIFEST_NAME, _within(place, field), text) for field, text in found]
+        ) from error
+    except Refusal as refusal:
+        raise Refusal(
+            [
+                problem
+                if problem.file
+                else Problem(manifest.MANIFEST_NAME, _within(place, problem.where), problem.message)
+                for problem in refusal.problems
+            ]
+        ) from refusal
+
+
+def _within(place: str, field: str) -> str:
+    return ".".join(filter(None, [place, field]))

@@ -1,0 +1,96 @@
+"""Opens a bundle, zipped or as a folder, and reads its manifest."""
+
+import shutil
+import tomllib
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, NoReturn
+from zipfile import BadZipFile, ZipFile
+
+import msgspec
+from django.conf import settings
+from django.core.files import File
+
+from competitions.organizing.bundles.manifest import FORMAT_VERSION, MANIFEST_NAME, Manifest
+from evaluation.findings import Problem, Refusal
+from evaluation.formats.text import decode
+from evaluation.limits import MEGABYTE
+
+TEXT_MEGABYTES = 4
+ENCRYPTED = 0x1
+Member = tuple[int, Callable[[], IO[bytes]]]
+
+
+def refuse(file: str, where: str, message: str) -> NoReturn:
+    raise Refusal([Problem(file, where, message)])
+
+
+class Bundle:
+    """Names are looked up among the bundle's own files, so a manifest cannot reach outside it."""
+
+    def __init__(self, name: str, members: Mapping[str, Member], opened: ExitStack) -> None:
+        manifests = [path for path in map(PurePosixPath, members) if path.name == MANIFEST_NAME]
+        if not manifests:
+            refuse(name, "", f"holds no {MANIFEST_NAME}; expected a bundle made by Export")
+        self._root = min(manifests, key=lambda path: len(path.parts)).parent
+        self._members = members
+        self._opened = opened
+
+    def file(self, name: str) -> "File[bytes]":
+        member = self._members.get(str(self._root / name))
+        if not member:
+            refuse(name, "", f"is named in {MANIFEST_NAME}, but is not in the bundle")
+        size, open_member = member
+        file = File(self._opened.enter_context(open_member()), name=PurePosixPath(name).name)
+        file.size = size
+        return file
+
+    def text(self, name: str) -> str:
+        file = self.file(name)
+        if file.size > TEXT_MEGABYTES * MEGABYTE:
+            refuse(name, "", f"is {file.size / MEGABYTE:,.0f} MB; the limit is {TEXT_MEGABYTES} MB")
+        return decode(file.read(file.size)).replace("\r\n", "\n")
+
+    def manifest(self) -> Manifest:
+        try:
+            document = tomllib.loads(self.text(MANIFEST_NAME))
+            if document.get("format") != FORMAT_VERSION:
+                found = document.get("format", "missing")
+                refuse(MANIFEST_NAME, "format", f"is {found}; this version of Rubric reads format {FORMAT_VERSION}")
+            return msgspec.convert(document, Manifest)
+        except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+            reason, _, place = str(error).partition(" - at `$.")
+            refuse(MANIFEST_NAME, place.rstrip("`"), reason)
+
+
+@contextmanager
+def open_bundle(path: Path) -> Iterator[Bundle]:
+    with ExitStack() as opened:
+        members = _folder_members(path) if path.is_dir() else _zip_members(path, opened)
+        try:
+            yield Bundle(path.name, members, opened)
+        except (BadZipFile, zlib.error, EOFError) as error:
+            refuse(path.name, "", f"is damaged ({error}); export or zip it again")
+
+
+def _folder_members(folder: Path) -> dict[str, Member]:
+    paths = [path for path in folder.rglob("*") if path.is_file() and not path.is_symlink()]
+    return {path.relative_to(folder).as_posix(): (path.stat().st_size, partial(path.open, "rb")) for path in paths}
+
+
+def _zip_members(path: Path, opened: ExitStack) -> dict[str, Member]:
+    try:
+        archive = opened.enter_context(ZipFile(path))
+    except BadZipFile:
+        refuse(path.name, "", "is not a zip; expected a bundle made by Export")
+    members = archive.infolist()
+    if any(member.flag_bits & ENCRYPTED for member in members):
+        refuse(path.name, "", "has a password; zip it again without one")
+    megabytes = sum(member.file_size for member in members) / MEGABYTE
+    room = shutil.disk_usage(settings.MEDIA_ROOT).free / MEGABYTE / 2
+    if megabytes > room:
+        refuse(path.name, "", f"unpacks to {megabytes:,.0f} MB; the limit is half of the free disk, {room:,.0f} MB")
+    return {item.filename.replace("\\", "/"): (item.file_size, partial(archive.open, item)) for item in members}

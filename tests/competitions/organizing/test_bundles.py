@@ -1,0 +1,158 @@
+import io
+import json
+import tomllib
+from datetime import UTC, datetime
+from zipfile import ZipFile
+
+import pytest
+from django.core.files.base import ContentFile
+
+from competitions.catalog.models import Competition, Download, ImageSet, Page, Task
+from competitions.catalog.prepared import prepare
+from competitions.catalog.setups import Split
+from competitions.catalog.storage import store
+from competitions.organizing.bundles.exporting import export_bundle
+from competitions.organizing.bundles.importing import import_bundle
+from competitions.organizing.bundles.templates import TEMPLATES, create_from_template
+from evaluation.findings import Refusal
+from tests.competitions.cast import WORDS, make_phase, truth_file
+
+MINIMAL = 'format = 1\nslug = "new"\ntitle = "New"\n'
+ONE_TASK = MINIMAL + '[[tasks]]\nslug = "words"\ntitle = "Words"\nprotocol = "oov-cropped-words"\n'
+
+
+@pytest.fixture
+def competition(cast):
+    """It uses every part of a bundle."""
+    competition = cast.competition
+    competition.description = 'Two lines,\r\nwith """quotes""" and ₹.'
+    competition.save()
+    Page.objects.create(competition=competition, slug="rules", title="Rules", body="# Rules\r\n", audience="registered")
+    for title in ("First", "Second"):
+        competition.announcements.create(title=title, body="News")
+    Download.objects.create(competition=competition, title="Data", file=store(ContentFile(b"data", name="data.bin")))
+    vocabulary = store(ContentFile(b"park\ngate\n", name="words.txt"))
+    task = Task.objects.create(
+        competition=competition,
+        slug="split",
+        title="Split",
+        protocol="oov-cropped-words",
+        position=1,
+        options={"vocabulary": vocabulary.key, "alphabet": ""},
+        limits={"upload_megabytes": 5},
+    )
+    pictures = io.BytesIO()
+    with ZipFile(pictures, "w") as archive:
+        archive.writestr("1.png", b"picture")
+    archive = store(ContentFile(pictures.getvalue(), name="images.zip"))
+    images = ImageSet.objects.create(competition=competition, title="Crops", archive=archive)
+    final = make_phase(
+        task,
+        truth=[truth_file({key: f"secret{text}" for key, text in WORDS.items()})],
+        split=Split(share=0.5, seed="secret-seed"),
+        board="hidden",
+        closes_at=datetime(2030, 1, 2, 3, 4, 5, tzinfo=UTC),
+        images=images,
+    )
+    make_phase(task, "after", continues=final, position=1)
+    return competition
+
+
+def exported(competition, **flags):
+    buffer = io.BytesIO()
+    export_bundle(competition, buffer, **flags)
+    return buffer.getvalue()
+
+
+def members(bundle):
+    with ZipFile(io.BytesIO(bundle)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def zipped(folder, files):
+    with ZipFile(folder / "bundle.zip", "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return folder / "bundle.zip"
+
+
+@pytest.mark.parametrize("everything", [False, True])
+def test_export_import_export_gives_the_same_bytes(competition, tmp_path, everything):
+    first = exported(competition, with_truth=everything, with_data=everything)
+    (tmp_path / "bundle.zip").write_bytes(first)
+    Competition.objects.update(slug="earlier")
+    copy = import_bundle(tmp_path / "bundle.zip", organizer=None)
+    assert exported(copy, with_truth=everything, with_data=everything) == first
+    assert not copy.published
+
+
+def test_a_plain_bundle_holds_settings_and_pages_and_no_secret(competition):
+    files = members(exported(competition, with_truth=False))
+    assert sorted(files) == ["competition.toml", "options/split/words.txt", "pages/rules.md"]
+    for secret in (b"secret", b"Taronga", b"private_share", competition.invitation_code.encode()):
+        assert secret not in b"".join(files.values())
+    phase = tomllib.loads(files["competition.toml"].decode())["tasks"][0]["phases"][0]
+    assert (phase["slug"], phase["daily_quota"]) == ("test", "unlimited")
+
+
+def test_a_bundle_with_truth_keeps_the_same_private_samples(competition, tmp_path):
+    (tmp_path / "bundle.zip").write_bytes(exported(competition, with_truth=True))
+    copy = import_bundle(tmp_path / "bundle.zip", organizer=None, slug="copy")
+    before, after = (
+        prepare(each.tasks.get(slug="split").phases.get(slug="test").setup) for each in (competition, copy)
+    )
+    assert after.subsets["private"].tolist() == before.subsets["private"].tolist()
+
+
+def test_a_bundle_edited_on_windows_and_zipped_in_its_folder_imports(db, tmp_path):
+    text = MINIMAL + '[[pages]]\nslug = "rules"\ntitle = "Règles"\nrelease_at = 2030-01-02T03:04:05\n'
+    files = {"new/competition.toml": text.replace("\n", "\r\n").encode("utf-8-sig"), "new/pages/rules.md": "Text"}
+    page = import_bundle(zipped(tmp_path, files), organizer=None).pages.get()
+    assert (page.title, page.body, page.release_at) == ("Règles", "Text", datetime(2030, 1, 2, 3, 4, 5, tzinfo=UTC))
+
+
+@pytest.mark.parametrize(
+    ("manifest", "words"),
+    [
+        (MINIMAL.replace("= 1", "= 2"), ["format", "is 2"]),
+        (MINIMAL + "title = ", ["competition.toml"]),
+        (MINIMAL + 'registraton = "open"', ["registraton"]),
+        (MINIMAL + 'registration = "everyone"', ["registration", "everyone"]),
+        (MINIMAL.replace('"new"', '"signs"'), ["slug", "already"]),
+        (MINIMAL + '[[pages]]\nslug = "gone"\ntitle = "Gone"', ["pages/gone.md", "not in the bundle"]),
+        (MINIMAL + '[[downloads]]\ntitle = "Data"\npath = "/"', ["downloads[0]"]),
+        (ONE_TASK.replace("oov-cropped-words", "bleu"), ["tasks[0]", "bleu", "evaltex"]),
+        (ONE_TASK + 'options = { vocabulary = "../outside.txt" }', ["outside.txt", "not in the bundle"]),
+        (ONE_TASK + "options = { colour = 1 }", ["tasks[0]", "colour"]),
+        (ONE_TASK + '[[tasks.phases]]\nslug = "a"\ntitle = "A"\nboard = "frozen"', ["phases[0]", "time"]),
+        (ONE_TASK + '[[tasks.phases]]\nslug = "a"\ntitle = "A"\ncontinues = "a"', ["phases[0]", "continue"]),
+        (ONE_TASK + '[[tasks.phases]]\nslug = "a"\ntitle = "A"\ntruth = ["bad.json"]', ["bad.json", "transcription"]),
+    ],
+)
+def test_a_faulty_bundle_is_refused_with_the_place_and_leaves_nothing(cast, tmp_path, manifest, words):
+    (tmp_path / "outside.txt").write_text("word")
+    bundle = zipped(tmp_path, {"competition.toml": manifest, "bad.json": json.dumps([{"text_id": "1"}])})
+    with pytest.raises(Refusal) as refusal:
+        import_bundle(bundle, organizer=None)
+    assert [word for word in words if word not in str(refusal.value)] == []
+    assert list(Competition.objects.all()) == [cast.competition]
+
+
+def test_a_file_that_is_no_zip_is_refused(db, tmp_path):
+    (tmp_path / "bundle.zip").write_text(MINIMAL)
+    with pytest.raises(Refusal, match="is not a zip"):
+        import_bundle(tmp_path / "bundle.zip", organizer=None)
+
+
+def test_templates_set_tasks_and_phases_with_protective_defaults(cast):
+    made = {key: create_from_template(key, slug=key, title=key, organizer=cast.organizer) for key in TEMPLATES}
+    assert {key: each.tasks.count() for key, each in made.items()} == {
+        "oov": 2,
+        "clamm": 2,
+        "cvsi": 6,
+        "evaltex": 2,
+        "blank": 0,
+    }
+    phases = made["oov"].tasks.get(slug="end-to-end").phases.values_list("slug", "daily_quota", "total_quota")
+    assert list(phases) == [("validation", 3, 20), ("test", 3, 20)]
+    assert (made["oov"].registration, made["oov"].organizers.get()) == ("approval", cast.organizer)
