@@ -5,6 +5,9 @@ import os
 import shutil
 import tempfile
 
+# A developer's shell may hold a real site's settings, such as its bucket or its mail server.
+for name in [name for name in os.environ if name.startswith(("RUBRIC_", "REDIS_URL", "EMAIL_URL"))]:
+    del os.environ[name]
 os.environ["RUBRIC_DATA"] = tempfile.mkdtemp(prefix="rubric-tests-")
 atexit.register(shutil.rmtree, os.environ["RUBRIC_DATA"], ignore_errors=True)
 

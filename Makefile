@@ -1,0 +1,38 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+
+.PHONY: demo test test-stack lint bench soak fuzz screenshots requirements
+
+demo: .venv/installed
+	$(BIN)/rubric serve --demo --port $(PORT)
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses=auto
+
+test-stack: .venv/installed-dev
+	$(BIN)/python -m tests.stack.with_postgres $(BIN)/pytest --numprocesses=auto tests/competitions
+	$(BIN)/pytest -m stack
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	@# The Django plug-in loads the settings, which create a data folder.
+	RUBRIC_DATA=.mypy_cache/site $(BIN)/mypy
+
+# Needs uv. Pins for every platform and Python version, and records no package index.
+requirements:
+	uv pip compile --quiet --universal --python-version=3.11 --no-header --no-annotate pyproject.toml --output-file=requirements.txt
+	uv pip compile --quiet --universal --python-version=3.11 --no-header --no-annotate pyproject.toml --extra=dev --constraints=requirements.txt --output-file=requirements-dev.txt
+
+.venv/installed: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Rubric needs Python 3.11 or later: make PYTHON=python3.12 ...")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed requirements-dev.txt
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	touch $@

@@ -1,0 +1,81 @@
+# A production site. Copy .env.example to .env and fill it in; docs/operating.md explains each setting.
+name: rubric
+
+x-rubric: &rubric
+  build: .
+  restart: unless-stopped
+  init: true
+  env_file:
+    - path: .env
+      required: false
+  environment:
+    DATABASE_URL: postgres://rubric:${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}@postgres/rubric
+    REDIS_URL: redis://redis/0
+    RUBRIC_SECRET_KEY: ${RUBRIC_SECRET_KEY:?Set RUBRIC_SECRET_KEY in .env}
+    RUBRIC_LOG_FORMAT: json
+  volumes:
+    - data:/data
+  depends_on:
+    migrate:
+      condition: service_completed_successfully
+    redis:
+      condition: service_healthy
+
+services:
+  migrate:
+    <<: *rubric
+    command: [rubric, manage, migrate]
+    restart: "no"
+    depends_on:
+      postgres:
+        condition: service_healthy
+
+  web:
+    <<: *rubric
+    command: [rubric, run, web, "--bind=0.0.0.0:8000"]
+    ports:
+      - 127.0.0.1:8000:8000
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
+      interval: 15s
+      timeout: 5s
+      start_period: 30s
+
+  worker:
+    <<: *rubric
+    command: [rubric, run, worker]
+
+  programs:
+    <<: *rubric
+    command: [rubric, run, programs]
+
+  scheduler:
+    <<: *rubric
+    command: [rubric, run, scheduler]
+
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: rubric
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      # Over TCP, since the image's first, temporary server listens on its socket alone.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=rubric]
+      interval: 5s
+      retries: 12
+
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    # It holds only wake-up messages, so it keeps nothing on disk.
+    command: [redis-server, --save, ""]
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 5s
+
+volumes:
+  data:
+  postgres:
