@@ -1,0 +1,180 @@
+"""Charts as SVG, with no script and no style, so that a strict content security policy admits them.
+
+In a page, text and grid take the page's text colour, and the series' colours show on light and on dark.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from evaluation.reports.scales import Axis, Scale, scale_of
+
+__all__ = ["Axis", "Chart", "Estimate", "Point", "Series", "bars", "intervals", "lines", "scatter"]
+
+WIDTH, HEIGHT = 440, 310
+TOP, RIGHT, BOTTOM = 14, WIDTH - 22, HEIGHT - 46
+LINE_HEIGHT = 18
+# An estimate for 12 px text, which cannot be measured here.
+LETTER_WIDTH = 6.6
+LONGEST_NAME = 24
+# Dashes tell series apart where colours do not.
+PENS = (("#d1453b", "none"), ("#2f80c8", "7 4"), ("#2f9364", "2 3"), ("#a9761b", "9 3 2 3"), ("#9467c9", "4 2"))
+NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+TEMPLATES = Environment(
+    loader=PackageLoader("evaluation.reports", "templates/charts"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+
+
+@dataclass(frozen=True)
+class Point:
+    """`note` shows on hover. A scatter chart writes `name` beside the point if there is room, first come first."""
+
+    x: float
+    y: float
+    name: str = ""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    points: Sequence[Point]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    name: str
+    value: float
+    interval: tuple[float, float] | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    template: str
+    layout: dict[str, Any]
+
+    @property
+    def svg(self) -> Markup:
+        """An element for a page. Jinja's templates and Django's print it as it is."""
+        return Markup(self._drawn(standalone=False))
+
+    def as_file(self) -> bytes:
+        """A document with its own white ground, which reads the same in any viewer and in print."""
+        return self._drawn(standalone=True).encode()
+
+    def _drawn(self, *, standalone: bool) -> str:
+        frame = {"title": self.title, "standalone": standalone, "width": WIDTH, "line_height": LINE_HEIGHT}
+        return NOT_IN_XML.sub("\ufffd", TEMPLATES.get_template(self.template).render(frame | self.layout))
+
+
+def lines(title: str, series: Sequence[Series], *, x: Axis, y: Axis, steps: bool = False) -> Chart:
+    """With `steps`, a value holds until the next point. Points with a note get a dot."""
+    across, up = _scales([point for each in series for point in each.points], x, y)
+    paths = [_path(each.points, across, up, steps) for each in series]
+    return Chart(title, "lines.svg", _frame(across, up, [each.name for each in series], series=series, paths=paths))
+
+
+def scatter(title: str, series: Sequence[Series], *, x: Axis, y: Axis, diagonal: bool = False) -> Chart:
+    """`diagonal` draws the line on which x equals y."""
+    points = [point for each in series for point in each.points]
+    across, up = _scales(points, x, y)
+    low, high = max(across.low, up.low), min(across.high, up.high)
+    equal = _path([Point(low, low), Point(high, high)], across, up, steps=False) if diagonal and low < high else ""
+    marks = {"series": series, "diagonal": equal, "names": _placed_names(points, across, up)}
+    return Chart(title, "scatter.svg", _frame(across, up, [each.name for each in series], **marks))
+
+
+def bars(title: str, categories: Sequence[str], heights: dict[str, Sequence[float]], *, x: str, y: Axis) -> Chart:
+    """`heights` holds one value for each category, by series name. A histogram's categories are its bins."""
+    up = scale_of(y, [0, *(height for values in heights.values() for height in values)], BOTTOM, TOP)
+    left, count = _left_of(up), max(1, len(categories))
+    band = (RIGHT - left) / count
+    widest = max((_width(_shortened(category)) for category in categories), default=0)
+    every = int(widest // band) + 1
+    ticks = {index + 0.5: _shortened(categories[index]) for index in range(0, len(categories), every)}
+    across = Scale(x, 0, count, left, RIGHT, ticks)
+    marks = {"categories": categories, "heights": heights, "share": 0.8 / max(1, len(heights)), "band": band}
+    return Chart(title, "bars.svg", _frame(across, up, list(heights), **marks))
+
+
+def intervals(title: str, estimates: Sequence[Estimate], *, x: Axis) -> Chart:
+    """One row for each estimate, from the top down."""
+    ticks = {index + 0.5: _shortened(estimate.name) for index, estimate in enumerate(estimates)}
+    count = max(1, len(estimates))
+    down = Scale("", 0, count, TOP, max(BOTTOM, TOP + count * LINE_HEIGHT), ticks)
+    spanned = [value for estimate in estimates for value in (estimate.value, *(estimate.interval or ()))]
+    across = scale_of(x, spanned, _left_of(down), RIGHT)
+    return Chart(title, "intervals.svg", _frame(across, down, [], estimates=estimates))
+
+
+def _frame(across: Scale, up: Scale, series_names: Sequence[str], **marks: object) -> dict[str, Any]:
+    legend = series_names if len(series_names) > 1 else []
+    bottom = max(up.start, up.end)
+    # Of crowded ticks, only some are labelled.
+    widest = max(map(_width, across.ticks.values()), default=0)
+    every = int(widest * (len(across.ticks) - 1) // (across.end - across.start)) + 1
+    return {
+        "x": across,
+        "y": up,
+        "x_ticks": list(across.ticks.items())[::every],
+        "top": TOP,
+        "bottom": bottom,
+        "height": bottom + HEIGHT - BOTTOM + LINE_HEIGHT * len(legend),
+        "legend": legend,
+        "pens": [PENS[index % len(PENS)] for index in range(max(1, len(series_names)))],
+        **marks,
+    }
+
+
+def _scales(points: Sequence[Point], x: Axis, y: Axis) -> tuple[Scale, Scale]:
+    up = scale_of(y, (point.y for point in points), BOTTOM, TOP)
+    return scale_of(x, (point.x for point in points), _left_of(up), RIGHT), up
+
+
+def _left_of(vertical: Scale) -> int:
+    """Where the plot begins: after the axis label and the widest tick."""
+    return round(max(map(_width, vertical.ticks.values()), default=0)) + (34 if vertical.label else 14)
+
+
+def _path(points: Sequence[Point], across: Scale, up: Scale, steps: bool) -> str:
+    # A long curve has many points that fall on one spot.
+    spots = [(across.at(point.x), up.at(point.y)) for point in points]
+    moves = [spot for spot, previous in zip(spots[1:], spots, strict=False) if spot != previous]
+    pattern = "H{} V{}" if steps else "L{} {}"
+    return " ".join([*("M{} {}".format(*spot) for spot in spots[:1]), *(pattern.format(*spot) for spot in moves)])
+
+
+def _placed_names(points: Sequence[Point], across: Scale, up: Scale) -> list[tuple[str, float, float, str]]:
+    """The text, position and anchor of each name that finds room beside its point."""
+    spots = [(across.at(point.x), up.at(point.y)) for point in points]
+    taken = [(x - 4, x + 4, y) for x, y in spots]
+    placed = []
+    for point, (x, y) in zip(points, spots, strict=True):
+        name = _shortened(point.name)
+        sides = {"start": (x + 8, x + 8 + _width(name)), "end": (x - 8 - _width(name), x - 8)} if name else {}
+        for anchor, (left, right) in sides.items():
+            overlaps = any(left < end and start < right and abs(y - level) < 12 for start, end, level in taken)
+            if across.start <= left and right <= WIDTH and not overlaps:
+                taken.append((left, right, y))
+                placed.append((name, round(left if anchor == "start" else right, 1), y, anchor))
+                break
+    return placed
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
+
+
+def _width(text: str) -> float:
+    return len(text) * LETTER_WIDTH

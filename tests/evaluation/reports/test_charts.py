@@ -1,0 +1,82 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from lxml import etree
+
+from evaluation.reports import charts
+from evaluation.reports.charts import Axis, Estimate, Point, Series
+from evaluation.reports.scales import scale_of
+
+X, Y = Axis("Across"), Axis("Up")
+
+
+def one_of_each(name, count=1):
+    series = [Series(name, [Point(1, 2, name, name)] * count)] * 2
+    return [
+        charts.lines(name, series, x=X, y=Y),
+        charts.scatter(name, series, x=X, y=Y, diagonal=True),
+        charts.bars(name, [name] * count, {name: [3] * count}, x=name, y=Y),
+        charts.intervals(name, [Estimate(name, 2, (1, 3))] * count, x=X),
+    ]
+
+
+def marks(chart, tag):
+    return etree.fromstring(chart.as_file()).findall(f"{{*}}g[@class='marks']//{{*}}{tag}")
+
+
+@pytest.mark.parametrize(
+    ("axis", "values", "ticks"),
+    [
+        (X, [0.13, 0.92], ["0.0", "0.2", "0.4", "0.6", "0.8", "1.0"]),
+        (X, [0.3, 0.7], ["0.3", "0.4", "0.5", "0.6", "0.7"]),
+        (X, [-900, 2100], ["-1,000", "-500", "0", "500", "1,000", "1,500", "2,000", "2,500"]),
+        (Axis("Count", low=0, is_whole=True), [2], ["0", "1", "2"]),
+    ],
+)
+def test_ticks_are_round_numbers(axis, values, ticks):
+    assert list(scale_of(axis, values, 0, 100).ticks.values()) == ticks
+
+
+def test_a_time_axis_is_marked_at_whole_days():
+    span = [datetime(2026, 3, day, 9, tzinfo=UTC).timestamp() for day in (1, 4)]
+    ticks = scale_of(Axis("Time", is_time=True), span, 0, 100).ticks
+    assert list(ticks.values()) == ["02 Mar 2026", "03 Mar 2026", "04 Mar 2026"]
+
+
+@given(st.lists(st.floats(-1e12, 1e12)))
+def test_every_value_falls_within_its_axis(values):
+    scale = scale_of(X, values, 0, 100)
+    assert all(0 <= scale.at(value) <= 100 for value in values)
+    assert 2 <= len(scale.ticks) <= 8
+
+
+@pytest.mark.parametrize("chart", one_of_each('<script>&"\x08</title>'))
+def test_names_stay_text_and_nothing_needs_inline_style(chart):
+    for drawn in (chart.as_file(), str(chart.svg)):
+        root = etree.fromstring(drawn)
+        assert root.findtext("{*}title") == '<script>&"\ufffd</title>'
+        assert not root.xpath("//*[local-name()='script' or local-name()='style'] | //@style")
+
+
+@pytest.mark.parametrize("chart", one_of_each("Nothing", count=0))
+def test_a_chart_with_no_data_has_no_marks(chart):
+    assert marks(chart, "circle") == marks(chart, "rect") == []
+
+
+def test_bars_are_as_tall_as_their_values():
+    chart = charts.bars("Words", ["a", "b"], {"Count": [10, 5]}, x="Letter", y=Y)
+    tall, short = (float(bar.get("height")) for bar in marks(chart, "rect"))
+    assert tall == 2 * short
+
+
+def test_a_step_line_holds_its_value_until_the_next_point():
+    chart = charts.lines("Best", [Series("Best", [Point(0, 0), Point(1, 1)])], x=X, y=Y, steps=True)
+    assert marks(chart, "path")[0].get("d") == "M54.0 264.0 H418.0 V14.0"
+
+
+def test_of_names_that_would_overlap_the_first_is_written():
+    points = [Point(0, 0, "First"), Point(0, 0.001, "Second"), Point(1, 1, "Far")]
+    chart = charts.scatter("Methods", [Series("Methods", points)], x=X, y=Y)
+    assert [text.text for text in marks(chart, "text")] == ["First", "Far"]
