@@ -1,0 +1,83 @@
+"""Reads XML as a stream, so that memory does not grow with the file. Nothing is expanded and nothing is fetched."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from lxml import etree
+
+from evaluation.findings import Problem, Refusal
+from evaluation.formats.files import InputFile
+
+Element = etree._Element
+
+CHUNK = 2**16
+# The text is decoded already, and editors leave declarations that are untrue or follow a blank line.
+DECLARATION = re.compile(r"\A(\s*)<\?xml\s[^>\n]*\?>")
+POSITION = re.compile(r",? line \d+, column \d+.*", re.DOTALL)
+
+
+def walk(file: InputFile) -> Iterator[tuple[bool, str, Element]]:
+    """Each element as it opens (True) and as it closes (False), with its plain name. Raises Refusal.
+
+    Attributes are there at both events, and text at the second. After that the element is emptied.
+    """
+    for event, element in _events(file):
+        yield event == "start", plain_name(element.tag), element
+        if event == "end":
+            element.clear()
+            if (previous := element.getprevious()) is not None and (parent := element.getparent()) is not None:
+                parent.remove(previous)
+
+
+@lru_cache(maxsize=256)
+def plain_name(name: str) -> str:
+    """In lower case, without its namespace."""
+    return name.rpartition("}")[2].lower()
+
+
+def attributes(element: Element) -> dict[str, str]:
+    return {plain_name(name): value for name, value in element.items()}
+
+
+def line_of(element: Element) -> str:
+    return f"line {element.sourceline}"
+
+
+def _events(file: InputFile) -> Iterator[tuple[str, Element]]:
+    text = DECLARATION.sub(r"\1", file.text().replace("\r\n", "\n").replace("\r", "\n"))
+    # libxml2 expands entities inside attributes whatever it is told, so none may be declared.
+    if (start := text.find("<!ENTITY")) >= 0:
+        line = text.count("\n", 0, start) + 1
+        message = "declares an entity, and entities are never expanded; write its value out and remove the DOCTYPE"
+        raise Refusal([Problem(file.name, f"line {line}", message)])
+    if not text.strip():
+        raise Refusal([Problem(file.name, "", "is empty; expected XML")])
+    parser = etree.XMLPullParser(
+        ("start", "end"), resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
+    )
+    try:
+        for start in range(0, len(text), CHUNK):
+            parser.feed(text[start : start + CHUNK].encode(errors="replace"))
+            yield from parser.read_events()
+            # With entities left alone, lxml lets an undefined one pass and silently starts a new document.
+            for fatal in parser.feed_error_log.filter_from_fatals():
+                raise _malformed(file, text, fatal.line, fatal.message)
+        parser.close()
+        yield from parser.read_events()
+    except etree.XMLSyntaxError as error:
+        raise _malformed(file, text, error.lineno or 1, POSITION.sub("", error.msg)) from error
+
+
+def _malformed(file: InputFile, text: str, line: int, reason: str) -> Refusal:
+    content = "".join(text.split("\n", line)[line - 1 : line])
+    if re.search("=\\s*[“”„‘’]", content):
+        cause = '; the line has typographic quotes, where XML needs plain ones (")'
+    elif re.search(r"&(?!(amp|lt|gt|quot|apos|#\w+);)", content):
+        cause = "; write a & as &amp;"
+    elif "Extra content" in reason:
+        cause = "; put everything inside one root element"
+    else:
+        cause = ""
+    shown = " ".join(reason.split())[:200]
+    return Refusal([Problem(file.name, f"line {line}", f"is not well-formed XML ({shown}){cause}")])

@@ -1,0 +1,1 @@
+"""EvaLTex: coverage and accuracy of text detections, given as boxes or masks."""

@@ -1,0 +1,148 @@
+"""Areas that objects and detections share. This is the only place that asks whether a shape is a box or a mask."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evaluation.arrays import Floats, Ints, sums_by
+from evaluation.protocols.evaltex import rectangles, sets
+from evaluation.protocols.evaltex.layout import Layout
+from evaluation.protocols.evaltex.runs import Runs
+from evaluation.protocols.evaltex.sets import Sets
+
+MEMBERS_PER_BLOCK = 200_000
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """The boxes of several pictures, or the components of one mask."""
+
+    bounds: Floats
+    pictures: Ints
+    regions: Ints
+    mask: Runs | None
+
+    @classmethod
+    def of(cls, layout: Layout, pictures: range) -> "Shapes":
+        offsets = layout.offsets[pictures.start : pictures.stop + 1]
+        rows = slice(offsets[0], offsets[-1])
+        owners = np.arange(len(pictures)).repeat(np.diff(offsets))
+        return cls(layout.bounds[rows], owners, layout.regions[rows] - rows.start, layout.masks.get(pictures.start))
+
+    def __len__(self) -> int:
+        return len(self.bounds)
+
+    @cached_property
+    def areas(self) -> Floats:
+        if self.mask:
+            return sums_by(self.mask.owners, self.mask.lengths, len(self))
+        return rectangles.areas(self.bounds)
+
+    @cached_property
+    def region_bounds(self) -> Floats:
+        """For each shape, the box around its whole region."""
+        return rectangles.hulls(self.bounds, self.regions, len(self))[self.regions]
+
+    def union_areas(self, members: Sets) -> Floats:
+        rows, shapes = sets.pairs(members)
+        if self.mask:
+            return sums_by(rows, self.areas[shapes], members.shape[0])
+        return rectangles.union_areas(self.bounds[shapes], rows, members.shape[0])
+
+    def hulls(self, members: Sets) -> Floats:
+        rows, shapes = sets.pairs(members)
+        return rectangles.hulls(self.bounds[shapes], rows, members.shape[0])
+
+    def boxes_by_region(self, members: Sets) -> tuple[Floats, Ints]:
+        """One box around those members of a set that share a region, and the set that each box belongs to."""
+        rows, shapes = sets.pairs(members)
+        keys, groups = np.unique(rows * len(self) + self.regions[shapes], return_inverse=True)
+        return rectangles.hulls(self.bounds[shapes], groups, len(keys)), keys // max(len(self), 1)
+
+    def areas_under(self, members: Sets, boxes: Floats, box_sets: Ints, windows: Floats) -> Floats:
+        """For each set, the area that lies in one of its members, in one of its boxes, and in its window."""
+        count = members.shape[0]
+        boxes = rectangles.intersections(boxes, windows[box_sets])
+        if self.mask:
+            found, found_sets = [np.zeros((0, 4))], [np.zeros(0, np.int64)]
+            for rows, owners, pieces in self.mask.inside(boxes):
+                belongs = sets.lookup(members, box_sets[rows], owners)
+                found.append(pieces[belongs])
+                found_sets.append(box_sets[rows[belongs]])
+            return rectangles.union_areas(np.concatenate(found), np.concatenate(found_sets), count)
+        rows, shapes = sets.pairs(members)
+        own = rectangles.intersections(self.bounds[shapes], windows[rows])
+        either = rectangles.union_areas(np.concatenate([own, boxes]), np.concatenate([rows, box_sets]), count)
+        return rectangles.union_areas(own, rows, count) - either + rectangles.union_areas(boxes, box_sets, count)
+
+
+class Overlay:
+    """`shared` has the area that each object (a row) shares with each detection (a column)."""
+
+    def __init__(self, objects: Shapes, detections: Shapes) -> None:
+        self.objects = objects
+        self.detections = detections
+        rows, columns, areas = (np.concatenate(parts) for parts in zip(*self._overlaps(), strict=True))
+        self.shared = sets.from_pairs(rows, columns, (len(objects), len(detections)), areas)
+
+    def shared_areas(self, texts: Sets, unions: Sets, windows: Floats | None = None) -> Floats:
+        """For each row, the area shared by a set of objects, with regions filled in, and a set of detections.
+
+        What lies outside a row's window may be left out, and is left out alike on each call.
+        """
+        objects, detections = self.objects, self.detections
+        if objects.mask and detections.mask:
+            return self._summed(texts, unions)
+        no_overlaps = (bool(objects.mask) | (sets.sizes(texts) <= 1)) & (
+            bool(detections.mask) | (sets.sizes(unions) <= 1)
+        )
+        summable = no_overlaps & (windows is None)
+        areas = np.zeros(texts.shape[0])
+        areas[summable] = self._summed(texts[summable], unions[summable])
+        others = np.flatnonzero(~summable)
+        for block in rectangles.blocks((sets.sizes(texts) + sets.sizes(unions))[others], MEMBERS_PER_BLOCK):
+            rows = others[block]
+            areas[rows] = self._measured(texts[rows], unions[rows], None if windows is None else windows[rows])
+        return areas
+
+    def _overlaps(self) -> Iterable[tuple[Ints, Ints, Floats]]:
+        objects, detections = self.objects, self.detections
+        if objects.mask and detections.mask:
+            yield objects.mask.shared_with(detections.mask)
+        elif objects.mask:
+            yield from ((owners, rows, areas) for rows, owners, areas in _boxes_on_mask(detections, objects.mask))
+        elif detections.mask:
+            yield from _boxes_on_mask(objects, detections.mask)
+        else:
+            yield from rectangles.overlaps(objects.bounds, objects.pictures, detections.bounds, detections.pictures)
+
+    def _summed(self, texts: Sets, unions: Sets) -> Floats:
+        """Where no two members of a set overlap, the shared area is a sum over pairs."""
+        count = texts.shape[0]
+        rows, objects = sets.pairs(texts)
+        # Walk whichever is shorter: the object's overlaps, or the row's detections.
+        by_object = sets.sizes(self.shared)[objects] <= sets.sizes(unions)[rows]
+        overlaps = self.shared[objects[by_object]]
+        entries, detections = sets.pairs(overlaps)
+        owners = rows[by_object][entries]
+        areas = sums_by(owners, overlaps.data * sets.lookup(unions, owners, detections), count)
+        rows, objects = rows[~by_object], objects[~by_object]
+        entries, detections = sets.pairs(unions[rows])
+        return areas + sums_by(rows[entries], sets.lookup(self.shared, objects[entries], detections), count)
+
+    def _measured(self, texts: Sets, unions: Sets, windows: Floats | None) -> Floats:
+        objects, detections = self.objects, self.detections
+        common = rectangles.intersections(objects.hulls(texts), detections.hulls(unions))
+        windows = common if windows is None else rectangles.intersections(common, windows)
+        if objects.mask:
+            rows, members = sets.pairs(unions)
+            return objects.areas_under(texts, detections.bounds[members], rows, windows)
+        return detections.areas_under(unions, *objects.boxes_by_region(texts), windows)
+
+
+def _boxes_on_mask(boxes: Shapes, mask: Runs) -> Iterable[tuple[Ints, Ints, Floats]]:
+    for rows, owners, pieces in mask.inside(boxes.bounds):
+        summed = sets.from_pairs(rows, owners, (len(boxes), mask.count), rectangles.areas(pieces))
+        yield *sets.pairs(summed), summed.data

@@ -1,0 +1,107 @@
+"""From files of any mix of formats to one layout, with a picture for each sample."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evaluation.arrays import Ints
+from evaluation.findings import Findings, counted, first_few, quoted
+from evaluation.formats.files import InputFile
+from evaluation.formats.names import SampleIndex, require_distinct
+from evaluation.formats.per_image import pair_files
+from evaluation.limits import Limits
+from evaluation.protocols.evaltex import rectangles
+from evaluation.protocols.evaltex.layout import REJECTED_TEXT, Layout, Picture, TextTruth
+from evaluation.protocols.evaltex.mask_files import Size, read_mask_files
+from evaluation.protocols.evaltex.text_boxes import read_text_boxes
+from evaluation.protocols.evaltex.xml_boxes import read_xml_boxes
+
+
+def read_truth(files: Sequence[InputFile], limits: Limits, findings: Findings) -> TextTruth:
+    pictures = _read_unpaired(files, limits, None, findings)
+    objects = Layout.of(pictures)
+    if objects.rejected.all():
+        findings.warn("The truth has no object to score, so every score will be 0.")
+    if flat := int(((rectangles.areas(objects.bounds) == 0) & ~objects.rejected).sum()):
+        findings.warn(f"No detection can match the {counted(flat, 'object')} with no area.")
+    if hashes := sum(objects.texts[row] == REJECTED_TEXT for row in np.flatnonzero(~objects.rejected).tolist()):
+        findings.warn(f'Scoring {counted(hashes, "object")} with the text ###. In XML, reject with reject="true".')
+    return TextTruth(samples=[picture.name for picture in pictures], objects=objects)
+
+
+def read_detections(files: Sequence[InputFile], truth: TextTruth | None, limits: Limits, findings: Findings) -> Layout:
+    most = limits.detections_per_image
+    if truth is None:
+        return Layout.of(_read_unpaired(files, limits, most, findings))
+    xml_files, text_files, mask_files = _by_format(files)
+    index = SampleIndex(truth.samples)
+    named = _read_xml(xml_files, limits, most, findings)
+    named_samples = index.locate([picture.name for picture in named], lambda row: named[row].place, findings)
+    own_files = text_files + mask_files
+    file_samples = pair_files(own_files, index, findings)
+    _report_given_twice(own_files, np.isin(file_samples, named_samples[named_samples >= 0]), findings)
+    pictures = named + [read_text_boxes(file, limits, most, findings) for file in text_files]
+    mask_samples = file_samples[len(text_files) :]
+    known = np.flatnonzero(mask_samples >= 0)
+    sizes = [_required_size(truth, sample) for sample in mask_samples[known].tolist()]
+    pictures += read_mask_files([mask_files[row] for row in known], sizes, limits, most, findings)
+    findings.refuse_if_any()
+
+    samples = np.concatenate([named_samples, file_samples])
+    index.warn_of_missing(samples, "score as images with no detection", findings)
+    by_sample = dict(zip(samples.tolist(), pictures, strict=True))
+    detections = Layout.of([by_sample.get(sample) or Picture() for sample in range(len(truth.samples))])
+    _warn_of_scale(truth, detections, samples, findings)
+    return detections
+
+
+def _by_format(files: Sequence[InputFile]) -> tuple[list[InputFile], list[InputFile], list[InputFile]]:
+    return (
+        [file for file in files if file.suffix == ".xml"],
+        [file for file in files if file.suffix == ".txt"],
+        [file for file in files if file.suffix not in (".xml", ".txt")],
+    )
+
+
+def _read_xml(files: Sequence[InputFile], limits: Limits, most: int | None, findings: Findings) -> list[Picture]:
+    return [picture for file in files for picture in read_xml_boxes(file, limits, most, findings) if picture.name]
+
+
+def _read_unpaired(files: Sequence[InputFile], limits: Limits, most: int | None, findings: Findings) -> list[Picture]:
+    xml_files, text_files, mask_files = _by_format(files)
+    named = _read_xml(xml_files, limits, most, findings)
+    others = [read_text_boxes(file, limits, most, findings) for file in text_files]
+    others += read_mask_files(mask_files, [None] * len(mask_files), limits, most, findings)
+    for pictures in (named, others):
+        _require_distinct(pictures, findings)
+    found = SampleIndex([picture.name for picture in named]).find([picture.name for picture in others])
+    _report_given_twice(text_files + mask_files, found >= 0, findings)
+    findings.refuse_if_any()
+    return named + others
+
+
+def _require_distinct(pictures: Sequence[Picture], findings: Findings) -> None:
+    require_distinct([picture.name for picture in pictures], lambda row: pictures[row].place, findings)
+
+
+def _report_given_twice(files: Sequence[InputFile], in_xml_too: np.ndarray, findings: Findings) -> None:
+    for row in np.flatnonzero(in_xml_too):
+        message = f"{quoted(files[row].stem)} is in the XML too; expected each image once, and no photographs"
+        findings.problem(files[row].name, "", message)
+
+
+def _required_size(truth: TextTruth, sample: int) -> Size | None:
+    mask = truth.objects.masks.get(sample)
+    return (mask.width, mask.height) if mask else None
+
+
+def _warn_of_scale(truth: TextTruth, detections: Layout, samples: Ints, findings: Findings) -> None:
+    ours, theirs = truth.objects.sizes[samples], detections.sizes[samples]
+    differing = samples[ours.all(axis=1) & theirs.all(axis=1) & (ours != theirs).any(axis=1)]
+    if names := sorted(truth.samples[sample] for sample in differing):
+        images = f"{counted(len(names), 'image')}: {first_few(names)}"
+        findings.warn(f"The size given is not the picture's for {images}. Detections are not rescaled.")
+    if len(detections.bounds) and not detections.masks and detections.bounds[:, :2].max() < 1:
+        extents = detections.bounds[:, 2:] - detections.bounds[:, :2]
+        if extents.max() <= 2 and (extents % 1).any():
+            findings.warn("Every coordinate lies between 0 and 1. Expected pixels, not fractions of the picture.")

@@ -1,0 +1,119 @@
+"""Upright rectangles, as rows of left, top, right and bottom."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import shapely
+
+from evaluation.arrays import Floats, Ints, sums_by
+
+# Coordinates up to LARGEST on this grid add and subtract without rounding. So boxes that touch never overlap,
+# and a running sum carries no error from one picture into the next.
+LARGEST = 4_000_000
+GRID = 2.0**-28
+QUERIES_PER_BLOCK = 1_024
+RECTANGLES_PER_BLOCK = 50_000
+
+
+def snapped(boxes: Floats) -> Floats:
+    return np.round(boxes / GRID) * GRID
+
+
+def areas(boxes: Floats) -> Floats:
+    """0 for a rectangle whose sides have crossed."""
+    return np.maximum(boxes[:, 2] - boxes[:, 0], 0) * np.maximum(boxes[:, 3] - boxes[:, 1], 0)
+
+
+def intersections(first: Floats, second: Floats) -> Floats:
+    common = np.minimum(first, second)
+    np.maximum(first[:, :2], second[:, :2], out=common[:, :2])
+    return common
+
+
+def hulls(boxes: Floats, groups: Ints, count: int) -> Floats:
+    """The box around each group. An empty group's has crossed sides."""
+    around = np.repeat([[np.inf], [np.inf], [-np.inf], [-np.inf]], count, axis=1)
+    for side, outermost in enumerate((np.minimum, np.minimum, np.maximum, np.maximum)):
+        outermost.at(around[side], groups, boxes[:, side])
+    return around.T
+
+
+def overlaps(
+    first: Floats, first_pictures: Ints, second: Floats, second_pictures: Ints
+) -> Iterator[tuple[Ints, Ints, Floats]]:
+    """In blocks: the rows of each two rectangles of one picture that overlap, and the area that they share."""
+    tree = shapely.STRtree(_side_by_side(second, second_pictures))
+    queries = _side_by_side(first, first_pictures)
+    for start in range(0, len(first), QUERIES_PER_BLOCK):
+        rows, others = tree.query(queries[start : start + QUERIES_PER_BLOCK])
+        shared = areas(intersections(first[rows + start], second[others]))
+        yield rows[shared > 0] + start, others[shared > 0], shared[shared > 0]
+
+
+def blocks(costs: Floats | Ints, budget: int) -> Iterator[slice]:
+    """Consecutive slices whose costs pass the budget by one item at most."""
+    block_numbers = (np.cumsum(costs) - costs) // budget
+    starts = np.flatnonzero(np.diff(block_numbers, prepend=-1)).tolist()
+    return (slice(start, stop) for start, stop in pairwise([*starts, len(costs)]))
+
+
+def union_areas(boxes: Floats, groups: Ints, count: int) -> Floats:
+    """The area that each group's rectangles cover together."""
+    own = areas(boxes)
+    sizes = np.bincount(groups[own > 0], minlength=count)
+    alone = sizes[groups] == 1
+    covered = sums_by(groups[alone], own[alone], count)
+    others = np.flatnonzero(~alone & (own > 0))
+    others = others[np.argsort(groups[others], kind="stable")]
+    for block in blocks(np.where(sizes > 1, sizes, 0), RECTANGLES_PER_BLOCK):
+        rows = others[slice(*np.searchsorted(groups[others], [block.start, block.stop]))]
+        if len(rows):
+            covered[block] += _swept_areas(boxes[rows], groups[rows] - block.start, block.stop - block.start)
+    return covered
+
+
+def _side_by_side(boxes: Floats, pictures: Ints) -> np.ndarray:
+    shift = pictures * 8.0 * LARGEST
+    return np.asarray(shapely.box(boxes[:, 0] + shift, boxes[:, 1], boxes[:, 2] + shift, boxes[:, 3]))
+
+
+def _swept_areas(boxes: Floats, groups: Ints, count: int) -> Floats:
+    """Bentley's sweep over a segment tree, taken level by level, for all groups at once: n log n steps.
+
+    A group's distinct y values cut it into bands, which are its tree's leaves. Each node has a list of the x at
+    which its covered height changes. That list follows from its children's, and from the rectangles that span it.
+    """
+    x_values, x_ranks = np.unique(boxes[:, [0, 2]], return_inverse=True)
+    y_values, y_ranks = np.unique(boxes[:, [1, 3]], return_inverse=True)
+    cuts, cut_ranks = np.unique(groups[:, None] * len(y_values) + y_ranks, return_inverse=True)
+    cut_groups, cut_y = cuts // len(y_values), y_values[cuts % len(y_values)]
+    roots = np.searchsorted(cut_groups, cut_groups)
+    low, high = (cut_ranks - roots[cut_ranks]).T
+    origins = roots[cut_ranks[:, 0]]
+    covered = np.zeros(count)
+    keys, changes = np.zeros(0, np.int64), np.zeros(0)
+    span = 1
+    while len(low):
+        takes_low, takes_high = low % 2 == 1, high % 2 == 1
+        spanned = np.concatenate([(origins + low)[takes_low], (origins + high - 1)[takes_high]])
+        sides = np.concatenate([x_ranks[takes_low], x_ranks[takes_high]])
+        events = np.concatenate([(spanned[:, None] * len(x_values) + sides).ravel(), keys])
+        keys, slots = np.unique(events, return_inverse=True)
+        depth = np.cumsum(sums_by(slots[: sides.size], np.tile([1, -1], len(sides)), len(keys)))
+        heights = np.cumsum(sums_by(slots[sides.size :], changes, len(keys)))
+        nodes, x = np.divmod(keys, len(x_values))
+        full = nodes[depth > 0]
+        first_cut = roots[full] + (full - roots[full]) * span
+        heights[depth > 0] = cut_y[first_cut + span] - cut_y[first_cut]
+
+        low, high, span = (low + 1) // 2, high // 2, span * 2
+        low, high, origins, x_ranks = (column[low < high] for column in (low, high, origins, x_ranks))
+        unfinished = np.bincount(origins, minlength=len(cuts))[roots[nodes]] > 0
+        strips = heights * np.diff(x_values[x], append=0)
+        covered += sums_by(cut_groups[nodes[~unfinished]], strips[~unfinished], count)
+        changes = np.diff(heights, prepend=0)
+        passed_up = unfinished & (changes != 0)
+        parents = (nodes + roots[nodes]) // 2
+        keys, changes = (parents * len(x_values) + x)[passed_up], changes[passed_up]
+    return covered

@@ -1,0 +1,100 @@
+"""A mask as its horizontal runs of white pixels, each owned by one 8-connected component."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from evaluation.arrays import Bools, Floats, Ints
+from evaluation.protocols.evaltex import rectangles
+
+PIXELS_PER_BLOCK = 4_000_000
+
+
+class Runs(Struct):
+    """In reading order. Pixel (x, y) has position y * (width + 1) + x: the spare column keeps rows apart.
+
+    Components are numbered from 0 in the order of their first pixels. Arrays have the smallest type that fits.
+    """
+
+    width: int
+    height: int
+    starts: NDArray[Any]
+    lengths: NDArray[Any]
+    owners: NDArray[Any]
+
+    @classmethod
+    def of(cls, white: Bools) -> "Runs":
+        from scipy.sparse.csgraph import connected_components  # Slow to import, and boxes do not need it.
+
+        height, width = white.shape
+        padded = np.zeros(height * (width + 1) + 1, dtype=bool)
+        padded[1:].reshape(height, width + 1)[:, :width] = white
+        starts, ends = np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).T.copy()
+        offsets, below = _crossed(starts, ends, starts + width, ends + width + 2)
+        touching = csr_array((np.ones(len(below)), below, offsets), shape=(len(starts), len(starts)))
+        _, owners = connected_components(touching, directed=False)
+        return cls(width, height, _narrowed(starts), _narrowed(ends - starts), _narrowed(owners))
+
+    @property
+    def count(self) -> int:
+        return int(self.owners.max()) + 1 if len(self.owners) else 0
+
+    def boxes(self) -> Floats:
+        """Each run as a rectangle."""
+        top, left = np.divmod(self.starts.astype(np.uint32), np.uint32(self.width + 1))
+        return np.array([left, top, left + self.lengths, top + 1], dtype=np.float64).T
+
+    def bounds(self) -> Floats:
+        """The box around each component."""
+        return rectangles.hulls(self.boxes(), self.owners.astype(np.int64), self.count)
+
+    def shared_with(self, other: "Runs") -> tuple[Ints, Ints, Floats]:
+        """For each two runs that overlap, in masks of one size: both owners, and the pixels that they share."""
+        (starts, ends), (other_starts, other_ends) = self._spans(), other._spans()
+        offsets, theirs = _crossed(other_starts, other_ends, starts, ends)
+        ours = _repeated(np.diff(offsets))
+        shared = np.minimum(ends[ours], other_ends[theirs]) - np.maximum(starts[ours], other_starts[theirs])
+        return self.owners[ours], other.owners[theirs], shared.astype(np.float64)
+
+    def inside(self, boxes: Floats) -> Iterator[tuple[Ints, Ints, Floats]]:
+        """In blocks: each part of a run that lies in a box, as the box's row, the run's owner and a rectangle."""
+        (starts, ends), own_boxes = self._spans(), self.boxes()
+        outward = np.hstack([np.floor(boxes[:, :2]), np.ceil(boxes[:, 2:])])
+        pixels = np.clip(outward, 0, [self.width, self.height] * 2)
+        sizes = np.where(rectangles.areas(boxes) > 0, rectangles.areas(pixels), 0)
+        for block in rectangles.blocks(sizes, PIXELS_PER_BLOCK):
+            left, top, right, bottom = pixels[block].astype(np.int64).T
+            line_offsets, y = _ranges(top, np.where(sizes[block] > 0, bottom, top))
+            lines = _repeated(np.diff(line_offsets))
+            row_starts = y * (self.width + 1)
+            offsets, runs = _crossed(starts, ends, row_starts + left[lines], row_starts + right[lines])
+            rows = lines.repeat(np.diff(offsets)) + block.start
+            yield rows, self.owners[runs].astype(np.int64), rectangles.intersections(boxes[rows], own_boxes[runs])
+
+    def _spans(self) -> tuple[Ints, Ints]:
+        starts = self.starts.astype(np.int64)
+        return starts, starts + self.lengths
+
+
+def _crossed(starts: Ints, ends: Ints, query_starts: Ints, query_ends: Ints) -> tuple[Ints, Ints]:
+    """The runs that each span of positions overlaps, as `_ranges` gives them."""
+    return _ranges(np.searchsorted(ends, query_starts, side="right"), np.searchsorted(starts, query_ends))
+
+
+def _ranges(firsts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """Where each range begins in the second array, and all their values, end to end."""
+    counts = stops - firsts
+    offsets = np.concatenate([[0], np.cumsum(counts)])
+    return offsets, np.arange(offsets[-1]) + (firsts - offsets[:-1]).repeat(counts)
+
+
+def _repeated(counts: Ints) -> Ints:
+    return np.arange(len(counts)).repeat(counts)
+
+
+def _narrowed(values: NDArray[Any]) -> NDArray[Any]:
+    return values.astype(np.min_scalar_type(values.max(initial=0)))
