@@ -141,7 +141,11 @@ def shown(cell: str) -> str:
     """A cell for a message, with the likely cause if it is in typographic quotes."""
     if not cell:
         return "nothing"
-    return quoted(cell) + (" (in typographic quotes)" if cell[0] in "“”„‘’«" else "")
+    return quoted(cell) + (" (in typographic quotes)" if is_typographic(cell) else "")
+
+
+def is_typographic(cell: str) -> bool:
+    return cell.startswith(("“", "”", "„", "‘"))
 
 
 def _trimmed(raw: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Tables that give each sample one value, such as a label or a transcription."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -9,16 +10,20 @@ from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex, require_distinct
 from evaluation.formats.table import (
     DELIMITERS,
+    MOST_LINES,
     NAME_HEADINGS,
     Body,
     Row,
     Table,
     heading_key,
+    is_typographic,
     shown,
     whole_number_plain,
 )
 from evaluation.formats.text import cleaned
 from evaluation.protocol import Truth
+
+NOTE_WORDS = {"readme", "license", "licence", "description", "explanation", "notes", "requirements", "log"}
 
 
 @dataclass
@@ -30,8 +35,8 @@ class NamedRows:
     lines: list[int] = field(default_factory=list)
 
     def add(self, table: Table, line: int, name: str) -> None:
-        if not name:
-            table.problem(line, "has no sample name; expected one in each row")
+        if not name or is_typographic(name):
+            table.problem(line, f"found {shown(name)} as the sample's name; expected a name in each row")
         self.names.append(whole_number_plain(cleaned(name)))
         self.files.append(table.file)
         self.lines.append(line)
@@ -113,7 +118,7 @@ class PairFormat:
                 table.problem(row.line, f"found {len(row.cells)} cells; expected {self.expected} ({advice})")
             elif not value and not self.blanks:
                 table.problem(row.line, f"found only {shown(row.cell(name_column))}; expected {self.expected}")
-            elif value.startswith("“") and value.endswith("”") and not self.blanks:
+            elif is_typographic(value) and not self.blanks:
                 table.problem(row.line, f"found {shown(value)}; expected straight quotes or none")
             else:
                 pairs.add(table, row.line, row.cell(name_column))
@@ -171,10 +176,16 @@ def tables_with_rows(
     expected: str,
 ) -> Iterator[tuple[Table, Body]]:
     """The files that hold data. Others, such as a README, are skipped with a warning if any file does."""
-    skipped = []
+    skipped, lines = [], 0
     for file in files:
+        if len(files) > 1 and _is_note(file):
+            skipped.append(file.name)
+            continue
         table = Table(file, findings, delimiters)
-        body = None if len(files) > 1 and _is_note(file) else find_body(table)
+        lines += len(table.lines) - 1
+        if lines > MOST_LINES:
+            findings.refuse(file.name, "", f"makes too many lines in all files; the limit is {MOST_LINES:,}")
+        body = find_body(table)
         if body and next(table.rows(body.start), None):
             yield table, body
         else:
@@ -186,5 +197,4 @@ def tables_with_rows(
 
 
 def _is_note(file: InputFile) -> bool:
-    words = ("readme", "licen", "description", "explanation", "notes", "requirements")
-    return file.suffix == ".txt" and any(word in file.stem.lower() for word in words)
+    return file.suffix == ".txt" and not NOTE_WORDS.isdisjoint(re.findall("[a-z]+", file.stem.lower()))

@@ -13,7 +13,7 @@ NO_ANSWER = -1
 OTHER_LABEL = -2
 NOT_A_CLASS = {NO_ANSWER: "(no answer)", OTHER_LABEL: "(other)"}
 MOST_CONFUSION_CELLS = 500
-MOST_SUMMARY_CLASSES = 50
+MOST_SUMMARY_CLASSES = 30
 LABEL_HEADINGS = ("label", "class", "prediction", "predicted", "predictedlabel", "category", "target", "answer")
 
 ACCURACY = Metric("accuracy", "Accuracy (%)", decimals=2)
@@ -58,7 +58,7 @@ def accuracies(totals: Totals) -> dict[str, Floats]:
     sizes = totals.by("class", "answers")
     by_class = ratio(totals.by("class", "correct"), sizes)
     return {
-        "accuracy": 100 * ratio(totals["correct"], totals["answers"]),
+        "accuracy": ratio(100 * totals["correct"], totals["answers"]),
         "mean_class_accuracy": 100 * ratio(by_class.sum(axis=-1), (sizes > 0).sum(axis=-1)),
     }
 
@@ -66,7 +66,7 @@ def accuracies(totals: Totals) -> dict[str, Floats]:
 def accuracy_by(totals: Totals, grouping: str) -> dict[str, float]:
     """For the groups that have samples."""
     sizes = totals.by(grouping, "answers")
-    percentages = 100 * ratio(totals.by(grouping, "correct"), sizes)
+    percentages = ratio(100 * totals.by(grouping, "correct"), sizes)
     return {name: float(percentages[group]) for group, name in enumerate(totals.names(grouping)) if sizes[group]}
 
 

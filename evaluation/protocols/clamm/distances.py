@@ -85,12 +85,14 @@ class Subset:
     def class_table(self) -> dict[str, float]:
         """Mean distances between different images, keyed `one class ↔ another`. Many classes give no table."""
         present = np.union1d(self._first, self._second)
-        if len(present) > MOST_TABLE_CLASSES:
+        if not 0 < len(present) <= MOST_TABLE_CLASSES:
             return {}
-        members = ((self._first[:, None] == present) | (self._second[:, None] == present)).astype(np.float64)
-        sizes = members.sum(axis=0)
-        pairs = np.outer(sizes, sizes) - members.T @ members
-        means = ratio(ratio(members.T @ self._values @ members, self._total), pairs)
+        members = (present[:, None] == self._first) | (present[:, None] == self._second)
+        sizes = members.sum(axis=1)
+        pairs = np.outer(sizes, sizes) - members.astype(np.int64) @ members.T
+        from_class = [self._values[inside].sum(axis=0) for inside in members]
+        sums = [[row[inside].sum() for inside in members] for row in from_class]
+        means = ratio(ratio(sums, self._total), pairs)
         names = [self._classes[code] for code in present]
         cells = zip(*np.nonzero(np.triu(pairs)), strict=True)
         return {f"{names[row]} ↔ {names[column]}": float(means[row, column]) for row, column in cells}

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from evaluation.arrays import Ints
-from evaluation.findings import Findings, counted, first_few
+from evaluation.findings import LISTED_PROBLEMS, Findings, counted, first_few
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex
 from evaluation.formats.table import DELIMITERS, Body, Row, Table, is_file_name, names_sample
@@ -18,6 +18,8 @@ from evaluation.protocols.clamm.distances import Distances, repair
 from evaluation.protocols.clamm.guesses import read_guesses
 from evaluation.protocols.labelling import NO_ANSWER
 
+# In a format check, where no truth gives the size.
+MOST_IMAGES_UNMATCHED = 10_000
 EXPECTED = "a file name and a class, a file name and a weight for each class, or a distance matrix"
 
 
@@ -139,6 +141,7 @@ class SubmissionReader:
 
     def _read_distances(self, matrix: Matrix, labels_order: Ints | None) -> Distances:
         table, size, named = matrix.table, matrix.size, matrix.has_row_names
+        self._refuse_oversized(matrix)
         expected = ("a file name and " if named else "") + counted(size, "distance")
         layout = NumberLayout(0 if named else None, range(named, named + size), named + size, expected)
         rows, values = read_numbers(table, matrix.start, layout)
@@ -157,6 +160,14 @@ class SubmissionReader:
             values = values[np.argsort(row_samples)[column_samples]]
         repair(values, table.file, self.strict, self.findings)
         return Distances(values, column_samples)
+
+    def _refuse_oversized(self, matrix: Matrix) -> None:
+        """Before any number is read. A matrix that is nearly right goes on, to have its odd names listed."""
+        most = len(self.index.samples) if self.index else MOST_IMAGES_UNMATCHED
+        rows = sum(bool(line.strip(DELIMITERS + " ")) for line in matrix.table.lines[matrix.start :])
+        if max(rows, matrix.size) > most + LISTED_PROBLEMS:
+            found = f"found {counted(rows, 'row')} of {counted(matrix.size, 'distance')}"
+            self.findings.refuse(matrix.table.file, "", f"{found}; the limit is {most:,} images")
 
     def _absent(self, found: Ints | None) -> str:
         if self.index is None or found is None:

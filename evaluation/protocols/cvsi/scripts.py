@@ -1,7 +1,7 @@
 """CVSI's scripts, tasks and triplets."""
 
 import re
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 INDIAN_THIRDS = ("Ben", "Ori", "Guj", "Pun", "Kan", "Tam", "Tel", "Arb", "Mam")
@@ -10,7 +10,8 @@ SCRIPTS = ("Eng", "Hin", *INDIAN_THIRDS, *ORIENTAL)
 CODES = {script.lower(): code for code, script in enumerate(SCRIPTS)}
 
 _ANY_SCRIPT = "|".join(CODES)
-_RUN_OF_SCRIPTS = re.compile(rf"(?:(?:{_ANY_SCRIPT})[\s_+.,-]*)+")
+# Codes that touch come first, so that the "ori" of "EngHinBen_original" is no fourth script.
+_RUNS_OF_SCRIPTS = (f"(?:{_ANY_SCRIPT})+", rf"(?:(?:{_ANY_SCRIPT})[\s_+.,-]*)+")
 
 
 class Task(NamedTuple):
@@ -33,8 +34,8 @@ TASKS = {
 
 def triplet_in(path: str) -> str:
     """The triplet in a file's name, or else in its nearest folder's, as in `EngHinBen`. Empty if there is none."""
-    for part in reversed(path.lower().split("/")):
-        runs = (re.findall(_ANY_SCRIPT, run) for run in _RUN_OF_SCRIPTS.findall(part))
+    for part, pattern in product(reversed(path.lower().split("/")), _RUNS_OF_SCRIPTS):
+        runs = (re.findall(_ANY_SCRIPT, run) for run in re.findall(pattern, part))
         triplets = ["".join(map(str.capitalize, run)) for run in runs if len(run) == len(set(run)) == 3]
         if len(triplets) == 1:
             return triplets[0]
