@@ -42,8 +42,7 @@ def all_numbers(cells: Sequence[str]) -> bool:
 
 def read_numbers(table: Table, start: int, layout: NumberLayout) -> tuple[NamedRows, Floats]:
     """The rows after `start` lines, which must be finite and not negative. Raises Refusal."""
-    plain = list(layout.columns) == list(range(layout.name_column == 0, layout.width))
-    if plain and layout.width * (len(table.lines) - start) >= BULK_CELLS and (read := _in_bulk(table, start, layout)):
+    if layout.width * (len(table.lines) - start) >= BULK_CELLS and (read := _in_bulk(table, start, layout)):
         return read
     return _row_by_row(table, start, layout)
 
@@ -81,8 +80,8 @@ def _row_values(table: Table, row: Row, joined: str, layout: NumberLayout) -> Fl
     for column in layout.columns:
         value = number(row.cells[column])
         if value is None or not isfinite(value) or value < 0:
-            fault = "is negative; expected 0 or more" if value and value < 0 else "is not a finite number"
-            table.problem(row.line, f"{shown(row.cells[column])} in column {column + 1} {fault}")
+            expected = "no negative number" if value and value < 0 else "a finite number"
+            table.problem(row.line, f"found {shown(row.cells[column])} in column {column + 1}; expected {expected}")
             break
     return np.zeros(0)
 
@@ -107,8 +106,11 @@ def _in_bulk(table: Table, start: int, layout: NumberLayout) -> tuple[NamedRows,
     names = [""] * len(texts)
     comma = delimiter != "," and any("," in text.partition(delimiter)[2] for text in texts[:100])
     headings = [str(column) for column in range(layout.width)]
-    types = dict.fromkeys(headings, pyarrow.float64()) | ({"0": pyarrow.string()} if count < layout.width else {})
-    convert = pyarrow.csv.ConvertOptions(column_types=types, null_values=[], decimal_point="," if comma else ".")
+    types = {} if layout.name_column is None else {headings[layout.name_column]: pyarrow.string()}
+    types |= dict.fromkeys(map(str, layout.columns), pyarrow.float64())
+    convert = pyarrow.csv.ConvertOptions(
+        column_types=types, include_columns=list(types), null_values=[], decimal_point="," if comma else "."
+    )
     step = max(BLOCK_CELLS // count, 1)
 
     def read_block(first: int) -> None:
@@ -121,7 +123,7 @@ def _in_bulk(table: Table, start: int, layout: NumberLayout) -> tuple[NamedRows,
         ).combine_chunks()
         if block.num_rows != len(texts[first : first + step]):
             raise ValueError("a quoted cell spans lines")
-        if count < layout.width:
+        if layout.name_column is not None:
             names[first : first + step] = block.column(0).to_pylist()
             block = block.remove_column(0)
         values[first : first + step] = block.to_batches()[0].to_tensor(row_major=False).to_numpy()

@@ -135,7 +135,7 @@ class PairFormat:
             if len(row.cells) < 2 or not row.cells[0]:
                 return False
             if self.is_value:
-                return as_truth or self.is_value(row.cells[1])
+                return as_truth or any(map(self.is_value, row.cells[:2]))
             later = {other.cell(1).casefold() for other in table.head if other.line > row.line}
             return row.cells[0].isdecimal() or row.cells[1].casefold() in later
 
@@ -143,7 +143,8 @@ class PairFormat:
 
     def _columns(self, table: Table, header: Row | None) -> tuple[int, int]:
         if header is None:
-            return 0, 1
+            swapped = self.is_value and all(self.is_value(row.cells[0]) for row in table.head[-3:])
+            return (1, 0) if swapped else (0, 1)
         name, value = table.column(header, self.name_headings), table.column(header, self.value_headings)
         name = None if name == value else name
         others = [column for column, cell in enumerate(header.cells) if cell and column not in (name, value)]

@@ -1,13 +1,16 @@
 """An organizer's own task: one label for each id."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Annotated
+from unicodedata import normalize
 
 import numpy as np
 from msgspec import Meta
 
 from evaluation.arrays import Floats
-from evaluation.findings import Findings
+from evaluation.findings import Findings, first_few
 from evaluation.formats.files import InputFile
 from evaluation.formats.table import NAME_HEADINGS, SUFFIXES, whole_number_plain, write_table
 from evaluation.formats.table_pairs import PairFormat, sorted_pairs
@@ -54,6 +57,7 @@ these two in the options.
     def read_truth(self, files: Sequence[InputFile], findings: Findings) -> ClassificationTruth:
         pairs = self._format(()).read(files, None, findings, as_truth=True)
         samples, labels = sorted_pairs(pairs, findings)
+        _warn_of_lookalikes(labels, findings)
         spellings = {_key(label): whole_number_plain(label) for label in sorted(set(labels))}
         classes = [spellings[key] for key in sorted(spellings)]
         codes = np.array(_codes(labels, classes), dtype=np.int64)
@@ -63,7 +67,9 @@ these two in the options.
         self, files: Sequence[InputFile], truth: ClassificationTruth | None, findings: Findings
     ) -> list[str]:
         # An unknown label is just wrong: a warning would tell which labels the truth has.
-        return self._format(truth.headings if truth else ()).read_answers(files, truth, findings)
+        labels = self._format(truth.headings if truth else ()).read_answers(files, truth, findings)
+        _warn_of_lookalikes(labels, findings)
+        return labels
 
     def score(self, truth: ClassificationTruth, answers: list[str]) -> LabelScored:
         answered = np.array(_codes(answers, truth.classes), dtype=np.int64)
@@ -95,6 +101,16 @@ these two in the options.
 
 def _key(label: str) -> str:
     return whole_number_plain(label).casefold()
+
+
+def _warn_of_lookalikes(labels: list[str], findings: Findings) -> None:
+    """Labels of one file that differ only in letter width, punctuation or spacing are likely a slip."""
+    alike = defaultdict(list)
+    for key in sorted(set(map(_key, set(labels)))):
+        alike[re.sub(r"[\s\x00-\x1f_*.,;:'\"-]", "", normalize("NFKC", key))].append(key)
+    groups = [keys for letters, keys in alike.items() if len(keys) > 1 and letters and not letters.isdigit()]
+    if groups:
+        findings.warn(f"Some labels look alike but count as different, such as {first_few(groups[0])}.")
 
 
 def _codes(labels: list[str], classes: list[str]) -> list[int]:

@@ -61,7 +61,8 @@ def is_header(row: Row) -> bool:
 def label_columns(header: Row) -> list[int]:
     keys = [heading_key(cell) for cell in header.cells]
     by_script = [column for column, key in enumerate(keys) if key.startswith("script")]
-    return by_script or [column for column, key in enumerate(keys) if key.rstrip("12") in LABEL_HEADINGS]
+    by_label = [column for column, key in enumerate(keys) if key.rstrip("12") in LABEL_HEADINGS]
+    return sorted(by_script or by_label, key=keys.__getitem__)
 
 
 def read_truth(files: Sequence[InputFile], classes: Classes, most_labels: int, findings: Findings) -> ClammTruth:

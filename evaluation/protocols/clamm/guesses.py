@@ -57,7 +57,8 @@ def _weights_layout(table: Table, header: Row | None, classes: Classes) -> Numbe
     headings = {column: cell for column, cell in enumerate(header.cells) if cell and column != name_column}
     by_class = sorted((code, column) for column, cell in headings.items() if (code := _code(cell, classes)) is not None)
     endings = {column: re.search(r"\d{1,6}$", cell) for column, cell in headings.items()}
-    by_number = sorted((int(ending[0]), column) for column, ending in endings.items() if ending)
+    numbered = ((int(ending[0]), column) for column, ending in endings.items() if ending)
+    by_number = sorted((ending, column) for ending, column in numbered if ending <= count)
     if [code for code, _ in by_class] == list(range(count)):
         columns = [column for _, column in by_class]
     elif [ending for ending, _ in by_number] in (list(range(count)), list(range(1, count + 1))):

@@ -37,9 +37,12 @@ class Matrix:
 
     table: Table
     start: int
-    size: int
-    has_row_names: bool
+    layout: NumberLayout
     column_names: NamedRows | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.layout.columns)
 
 
 @dataclass(frozen=True)
@@ -92,35 +95,47 @@ class SubmissionReader:
         )
         if width == 1 or (named and width in (2, len(self.classes) + 1)):
             return None
-        size = len(self.index.samples) if self.index else sum(1 for _ in table.rows(body.start))
+        size = self._size(table, body.start)
         if all_numbers(first_cells) and (width == size or not named):
-            return Matrix(table, body.start, width, has_row_names=False)
+            return Matrix(table, body.start, _layout(None, range(width), width))
         if width == size + 1 or width > 2 * (len(self.classes) + 1):
-            return Matrix(table, body.start, width - 1, has_row_names=True)
+            return Matrix(table, body.start, _layout(0, range(1, width), width))
         return None
 
     def _under_names(self, table: Table, body: Body, rows: list[Row]) -> Matrix | None:
-        """A matrix whose header names samples, with or without a corner cell and row names."""
+        """A matrix whose header names samples. It may lack a corner cell or row names, and may have other columns."""
         header, below = (body.header, rows[0]) if body.header else (rows[0], rows[-1])
-        cornered = body.header is not None or not self._may_name_sample(header.cells[0])
-        names = header.cells[cornered:]
-        if len(names) < 2 or header == below or len(below.cells) - len(names) not in (0, 1):
+        if header == below:
             return None
-        if self.index is None:
-            are_samples = below.cells[0] in names or all(map(is_file_name, names[:10]))
-        else:
-            are_samples = 2 * sum(names_sample(name, self.index) for name in names[:10]) > len(names[:10])
-        has_row_names = len(below.cells) > len(names)
-        if any(number(name) is not None for name in names[:10]):
-            # Samples that are named by numbers must not turn weights or distances into a header.
-            size = len(self.index.samples) if self.index else sum(1 for _ in table.rows(header.end))
-            are_samples = are_samples and has_row_names and len(names) == size
-        if not (are_samples or all(map(is_file_name, names[:10]))):
+        cornerless = body.header is None and len(below.cells) == len(header.cells) + 1
+        headings = [""] * cornerless + header.cells
+        columns = [column for column, cell in enumerate(headings) if self._may_name_sample(cell) or is_file_name(cell)]
+        if self.index is None and below.cells[0] in headings[1:]:
+            columns = list(range(1, len(headings)))
+        if len(columns) < 2:
             return None
-        columns = NamedRows()
-        for name in names:
-            columns.add(table, header.line, name)
-        return Matrix(table, header.end, len(names), has_row_names, columns)
+        others = sorted(set(range(len(headings))) - set(columns))
+        name_column = self._name_column(below, others, {headings[column] for column in columns})
+        # Where numbers name samples, a row of labels, weights or distances must not pass for a header.
+        by_numbers = any(number(headings[column]) is not None for column in columns)
+        if by_numbers and (name_column is None or len(columns) != self._size(table, header.end)):
+            return None
+        names = NamedRows()
+        for column in columns:
+            names.add(table, header.line, headings[column])
+        return Matrix(table, header.end, _layout(name_column, columns, len(headings)), names)
+
+    def _name_column(self, row: Row, candidates: list[int], column_names: set[str]) -> int | None:
+        """Failing a sample's name, any text will do, so that the refusal is about the name."""
+        for fits in (column_names.__contains__, self._may_name_sample, lambda cell: number(cell) is None):
+            for column in candidates:
+                if row.cell(column) and fits(row.cell(column)):
+                    return column
+        return None
+
+    def _size(self, table: Table, start: int) -> int:
+        """How many images a matrix should have."""
+        return len(self.index.samples) if self.index else _filled_lines(table, start)
 
     def _may_name_sample(self, cell: str) -> bool:
         if self.index is None:
@@ -140,11 +155,9 @@ class SubmissionReader:
         return guesses, found
 
     def _read_distances(self, matrix: Matrix, labels_order: Ints | None) -> Distances:
-        table, size, named = matrix.table, matrix.size, matrix.has_row_names
+        table, size, named = matrix.table, matrix.size, matrix.layout.name_column is not None
         self._refuse_oversized(matrix)
-        expected = ("a file name and " if named else "") + counted(size, "distance")
-        layout = NumberLayout(0 if named else None, range(named, named + size), named + size, expected)
-        rows, values = read_numbers(table, matrix.start, layout)
+        rows, values = read_numbers(table, matrix.start, matrix.layout)
         index = self.index or (SampleIndex(rows.names) if named else None)
         row_samples = rows.locate(self.index, self.findings) if named else None
         column_samples = matrix.column_names.locate(index, self.findings) if matrix.column_names else row_samples
@@ -164,7 +177,7 @@ class SubmissionReader:
     def _refuse_oversized(self, matrix: Matrix) -> None:
         """Before any number is read. A matrix that is nearly right goes on, to have its odd names listed."""
         most = len(self.index.samples) if self.index else MOST_IMAGES_UNMATCHED
-        rows = sum(bool(line.strip(DELIMITERS + " ")) for line in matrix.table.lines[matrix.start :])
+        rows = _filled_lines(matrix.table, matrix.start)
         if max(rows, matrix.size) > most + LISTED_PROBLEMS:
             found = f"found {counted(rows, 'row')} of {counted(matrix.size, 'distance')}"
             self.findings.refuse(matrix.table.file, "", f"{found}; the limit is {most:,} images")
@@ -188,3 +201,12 @@ class SubmissionReader:
             return np.arange(size)
         keys = [(name.replace("\\", "/").rpartition("/")[2], name) for name in self.index.samples]
         return np.array(sorted(range(size), key=keys.__getitem__), dtype=np.int64)
+
+
+def _layout(name_column: int | None, columns: Sequence[int], width: int) -> NumberLayout:
+    expected = ("" if name_column is None else "a file name and ") + counted(len(columns), "distance")
+    return NumberLayout(name_column, columns, width, expected)
+
+
+def _filled_lines(table: Table, start: int) -> int:
+    return sum(bool(line.strip(DELIMITERS + " ")) for line in table.lines[start:])

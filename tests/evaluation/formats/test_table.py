@@ -109,8 +109,8 @@ def test_numbers_read_alike_on_both_paths(either_path, text):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        *((f"b;{cell};1", "column 2 is not a finite number") for cell in ("nan", "inf", "", "1_0", "x", "1e999")),
-        ("b;-1;1", "column 2 is negative"),
+        *((f"b;{cell};1", "column 2; expected a finite number") for cell in ("nan", "inf", "", "1_0", "x", "1e999")),
+        ("b;-1;1", "column 2; expected no negative number"),
         ("b;1", "found 2 cells"),
         ("b;1;1;1", "found 4 cells"),
         ("b;1,234;1", "one decimal mark"),

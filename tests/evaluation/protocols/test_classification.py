@@ -45,3 +45,8 @@ def test_the_confusion_breakdown_keeps_the_largest_cells_of_many_classes():
         evaluate("classification", {"t.csv": content}, {"a.csv": content}).measures["all"].breakdowns["confusion"]
     )
     assert (len(confusion), confusion["c999 → c999"]) == (500, 11)
+
+
+def test_labels_that_look_alike_get_a_warning():
+    warnings = evaluate("classification", TRUTH, {"a.csv": "1,1.5\n2,memo\n3,Memo.\n4,15"}).warnings
+    assert warnings == ['Some labels look alike but count as different, such as "memo", "memo.".']

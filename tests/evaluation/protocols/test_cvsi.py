@@ -118,3 +118,7 @@ def test_other_tasks_have_one_command(options, command, result):
 
 def test_a_csv_file_works_too():
     assert metrics("cvsi", TRUTH, {"r.csv": "Script,Image\nEng,1.jpg"})["accuracy"] == 25
+
+
+def test_the_script_may_come_first():
+    assert metrics("cvsi", TRUTH, {"r.txt": "Eng | 1.jpg\nBen | 2.jpg"})["accuracy"] == 50

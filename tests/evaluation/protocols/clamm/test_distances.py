@@ -23,6 +23,8 @@ def scored(content, **others):
         NAMED.removeprefix("N/A,"),
         NAMED.partition("\n")[2],
         "a.tif,B.tif,c.tif\n0,.15,.1\n.15,0,.25\n.1,.25,0",
+        "c.tif,B.tif,a.tif,N/A\n.1,.15,0,a.tif\n.25,0,.15,B.tif\n0,.25,.1,c.tif",
+        "SET,FILENAME,a,B,c,note\nx,a,0,.15,.1,fine\nx,B,.15,0,.25,\nx,c,.1,.25,0,",
         ";c;b;a\na;0,1;0,15;0\nc;0;0,25;0,1\nb;0,25;0;0,15",
     ],
 )
@@ -41,6 +43,12 @@ def test_an_unnamed_matrix_follows_the_labels_file():
     scores, [warning] = scored("0,.1,.25\n.1,0,.15\n.25,.15,0", **{"z.csv": "c,1\na,1\nB,1"})
     assert scores == pytest.approx(EXPECTED)
     assert "order of the labels file" in warning
+
+
+@pytest.mark.parametrize("header", ["", "N/A,7,3,5\n", ",7,3,5\n"])
+def test_samples_may_be_named_by_numbers(header):
+    matrix = header + "7,0,.15,.1\n3,.15,0,.25\n5,.1,.25,0"
+    assert metrics("clamm-crisp", {"t.csv": "3,1\n5,2\n7,1"}, {"m.csv": matrix}) == pytest.approx(EXPECTED)
 
 
 def test_a_part_that_is_left_out_has_no_metrics():
@@ -74,6 +82,7 @@ def test_small_departures_pass_in_silence():
         ("a,0,1e308,1e308\nB,1e308,0,1\nc,1,1,0", "too large"),
         (",a.tif,c.tif\na.tif,0,1\nc.tif,1,0", 'expected 3 x 3, for every image (missing: "B.tif")'),
         (NAMED + "\na.tif,1,1,1" * 30, "found 33 rows of 3 distances; the limit is 3 images"),
+        (NAMED.replace("a.tif", "z.tif").replace("tif", "png"), 'line 2: "z.png" is not a sample'),
         (NAMED.rpartition("\n")[0], "found 2 rows of 3 distances"),
         (NAMED.replace("B.tif,c.tif", "a.tif,c.tif"), "appears twice"),
     ],

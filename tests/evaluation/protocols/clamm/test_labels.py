@@ -104,3 +104,8 @@ def test_the_summary_shows_the_numbering_in_use():
         summary = protocol.summarize(pipeline.read_truth(protocol, sources)[0])
     classes = {"Class 1: Caroline": 1, "Class 2: Half-Uncial": 0, "Class 3: Textualis": 2}
     assert summary == {"Samples": 2, "Samples with two labels": 1, **classes}
+
+
+def test_fuzzy_truth_may_have_its_second_label_first():
+    truth = {"t.csv": "SCRIPT_TYPE2,SCRIPT_TYPE1,FILENAME\n,3,a.tif"}
+    assert metrics("clamm-fuzzy", truth, {"b.csv": "a.tif,0,0,1"}, classes=THREE)["fuzzy_score"] == 2
