@@ -1,12 +1,42 @@
 """The HTTP API, joined from each app's routes."""
 
+from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, ValidationError
 
 from competitions.accounts.tokens import BearerToken
 from competitions.leaderboards.api import router as leaderboards
 from competitions.participants.api import router as participants
 from competitions.submissions.api import router as submissions
+from competitions.submissions.refusals import NotAccepted
 
 api = NinjaAPI(title="Rubric", version="1", urls_namespace="api", auth=BearerToken(), docs_url=None)
 for router in (participants, submissions, leaderboards):
     api.add_router("", router)
+
+
+def refusal(request: HttpRequest, reason: str, status: int) -> HttpResponse:
+    """Every error has this one shape."""
+    return api.create_response(request, {"detail": reason}, status=status)
+
+
+@api.exception_handler(NotAccepted)
+def not_accepted(request: HttpRequest, error: NotAccepted) -> HttpResponse:
+    return refusal(request, str(error), error.http_status)
+
+
+@api.exception_handler(AuthenticationError)
+def unauthenticated(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+    response = refusal(request, 'The token is missing or unknown. Send it as "Authorization: Bearer TOKEN".', 401)
+    response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+@api.exception_handler(Http404)
+def not_found(request: HttpRequest, error: Http404) -> HttpResponse:
+    return refusal(request, "There is nothing at this address, or it is for another account.", 404)
+
+
+@api.exception_handler(ValidationError)
+def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    return refusal(request, " ".join(f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors), 422)

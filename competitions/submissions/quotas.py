@@ -9,8 +9,13 @@ from django.utils import timezone
 from competitions.catalog.models import Phase
 from competitions.participants.models import Team
 from competitions.submissions.models import PENDING, Status
+from competitions.submissions.refusals import NotAccepted
 
 DAY = timedelta(hours=24)
+HOUR = timedelta(hours=1)
+# What costs no quota still costs a worker's time and disk space.
+TRIALS_AN_HOUR = 30
+UNCOUNTED_AN_HOUR = 100
 COUNTED = Q(status__in=[*PENDING, Status.SCORED]) | Q(spent_quota=True)
 
 
@@ -50,6 +55,23 @@ def allowance(team: Team, phase: Phase) -> Allowance:
         extras_left=max(granted - (len(counted) - len(regular)), 0),
         next_slot_at=today[-(phase.daily_quota or 0)] + DAY if waits else None,
     )
+
+
+def check_pace(team: Team, phase: Phase) -> None:
+    """Limits the uploads that no quota does. Raises NotAccepted."""
+    if team.is_baseline:
+        return
+    recent = team.submissions.filter(phase=phase, received_at__gt=timezone.now() - HOUR)
+    if phase.is_trial:
+        free, most, kind = recent, TRIALS_AN_HOUR, "trial"
+    else:
+        free, most, kind = recent.exclude(COUNTED), UNCOUNTED_AN_HOUR, "rejected, failed or cancelled"
+    oldest = free.order_by("-received_at").values_list("received_at", flat=True)[most - 1 :].first()
+    if oldest:
+        again = f"{oldest + HOUR:%H:%M:%S} UTC"
+        raise NotAccepted(
+            f"Your team has sent {most} {kind} uploads in an hour. Try again at {again}.", http_status=429
+        )
 
 
 def _left(quota: int | None, used: int) -> int | None:

@@ -9,27 +9,22 @@ from django.core.files import File
 from django.utils import timezone
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Phase
+from competitions.catalog.models import Phase, Task
 from competitions.catalog.models.competitions import changing
 from competitions.catalog.storage import joint_digest, storing
 from competitions.jobs.models import Job, Priority, Queue
 from competitions.jobs.queueing import enqueue
 from competitions.participants.models import Team
 from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB, request_evaluations
-from competitions.submissions.models import PENDING, Method, ProgramRun, Status, Submission
-from competitions.submissions.quotas import allowance
+from competitions.submissions.methods import save_method
+from competitions.submissions.models import PENDING, ProgramRun, Status, Submission
+from competitions.submissions.quotas import allowance, check_pace
+from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from evaluation.limits import MEGABYTE, Limits
 from evaluation.options import parse
 
+__all__ = ["GRACE", "Entrant", "NotAccepted", "cancel", "check_admission", "check_size", "submit"]
 GRACE = timedelta(minutes=15)
-
-
-class NotAccepted(Exception):
-    """The text tells the participant why. Nothing was stored, and no quota was spent."""
-
-    def __init__(self, reason: str, *, http_status: int) -> None:
-        super().__init__(reason)
-        self.http_status = http_status
 
 
 @dataclass(frozen=True)
@@ -53,13 +48,12 @@ def submit(
     started_at = started_at or timezone.now()
     check_admission(entrant, started_at=started_at)
     _check_files(entrant, files, is_program=program is not None)
-    with storing(files) as stored, changing(team.competition_id):
+    with refusing_when_full(), storing(files) as stored, changing(team.competition_id):
         uses_grant = _check_quota(entrant)
-        entry, _ = Method.objects.update_or_create(team=team, name=method, defaults=method_details or {})
         submission = Submission.objects.create(
             phase=phase,
             team=team,
-            method=entry,
+            method=save_method(team, method, method_details or {}),
             submitted_by=user,
             digest=joint_digest(stored),
             limits=phase.task.limits,
@@ -93,18 +87,27 @@ def check_admission(entrant: Entrant, *, started_at: datetime) -> None:
     _check_quota(entrant)
 
 
+def check_size(task: Task, size: int, *, slack: int = 0) -> None:
+    """Raises NotAccepted."""
+    limit = parse(Limits, task.limits).upload_megabytes
+    if size > limit * MEGABYTE + slack:
+        # Rounded up, so that a size just past the limit does not read as the limit.
+        whole, tenths = divmod(-(-size * 10 // MEGABYTE), 10)
+        raise NotAccepted(f"The upload is {whole:,}.{tenths} MB; the limit is {limit:,} MB.", http_status=413)
+
+
 def cancel(submission: Submission) -> None:
     """Withdraw a submission that no worker has begun. Raises NotAccepted."""
     with changing(submission.competition_key):
         # One that a rescoring has queued again has shown its score, so its quota stays spent.
         waiting = Submission.objects.filter(pk=submission.pk, status=Status.QUEUED)
-        if not waiting.exclude(evaluations__status=Status.SCORED).update(status=Status.CANCELLED):
+        if not waiting.exclude(evaluations__status=Status.SCORED).update(status=Status.CANCELLED, is_final=False):
             raise NotAccepted("Only a queued submission can be cancelled.", http_status=409)
         pending = submission.evaluations.filter(status__in=PENDING)
         Job.objects.filter(kind=SCORE_JOB, target__in=pending.values("pk")).delete()
         Job.objects.filter(kind=RUN_JOB, target=submission.pk).delete()
         pending.update(status=Status.CANCELLED, finished_at=timezone.now())
-    submission.status = Status.CANCELLED
+    submission.status, submission.is_final = Status.CANCELLED, False
 
 
 def _check_files(entrant: Entrant, files: Sequence["File[Any]"], *, is_program: bool) -> None:
@@ -113,14 +116,12 @@ def _check_files(entrant: Entrant, files: Sequence["File[Any]"], *, is_program: 
         raise NotAccepted(f"This task takes {task.get_accepts_display().lower()} only.", http_status=400)
     if not files:
         raise NotAccepted("Choose at least one file.", http_status=400)
-    megabytes = sum(file.size for file in files) / MEGABYTE
-    limit = parse(Limits, task.limits).upload_megabytes
-    if megabytes > limit:
-        raise NotAccepted(f"The upload is {megabytes:,.1f} MB; the limit is {limit:,} MB.", http_status=413)
+    check_size(task, sum(file.size for file in files))
 
 
 def _check_quota(entrant: Entrant) -> bool:
     """Whether the submission needs one of the granted extras."""
+    check_pace(entrant.team, entrant.phase)
     left = allowance(entrant.team, entrant.phase)
     if left.allows_one_more:
         return left.needs_grant

@@ -1,0 +1,76 @@
+"""A team's methods: what may be said of one, and finding one by the name that a participant types."""
+
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.core.validators import URLValidator
+
+from competitions.catalog.models import Competition
+from competitions.participants.models import Team
+from competitions.submissions.models import Method, Visibility
+
+DETAILS = ["description", "authors", "paper_url", "code_url", "visibility"]
+
+
+class NameField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        return " ".join(unicodedata.normalize("NFC", super().to_python(value) or "").split())
+
+
+class LinkField(forms.URLField):
+    default_validators = [URLValidator(schemes=["http", "https"])]
+    default_error_messages = {"invalid": "Enter a web address that starts with https:// or http://."}
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{**options, "assume_scheme": "https"})
+
+
+class MethodForm(forms.ModelForm[Method]):
+    """Edits a method that exists."""
+
+    class Meta:
+        model = Method
+        fields = ["name", *DETAILS]
+        field_classes = {"name": NameField, "paper_url": LinkField, "code_url": LinkField}
+        widgets = {"description": forms.Textarea({"rows": 4})}
+        help_texts = {"description": "Markdown."}
+
+    def __init__(self, data: Mapping[str, Any] | None, *, instance: Method) -> None:
+        super().__init__(data, instance=instance)
+        choices = visibility_choices(instance.team.competition, keeping=instance.visibility)
+        self.fields["visibility"] = forms.ChoiceField(choices=choices, widget=forms.RadioSelect)
+
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        if method_named(self.instance.team, name) not in (None, self.instance):
+            raise forms.ValidationError("Your team has a method of this name already.")
+        return name
+
+
+def visibility_choices(competition: Competition, *, keeping: str = "") -> list[tuple[str, str]]:
+    """A method may keep a visibility that the organizer has since withdrawn."""
+    allowed = {
+        Visibility.PUBLIC: True,
+        Visibility.ANONYMOUS: competition.allow_anonymous_methods,
+        Visibility.PRIVATE: competition.allow_private_methods,
+    }
+    return [(choice.value, choice.label) for choice in Visibility if allowed[choice] or choice == keeping]
+
+
+def method_named(team: Team, name: str) -> Method | None:
+    """Case is ignored, so that a slip of the shift key cannot publish a private method's next entry."""
+    matches = [pk for pk, known in team.methods.values_list("pk", "name") if known.casefold() == name.casefold()]
+    return team.methods.get(pk=matches[0]) if matches else None
+
+
+def save_method(team: Team, name: str, details: Mapping[str, str]) -> Method:
+    """The team's method of this name, new if need be. A detail that is left blank stays as it was."""
+    method = method_named(team, name) or Method(team=team, name=name)
+    given = {field: value for field, value in details.items() if value}
+    for field, value in given.items():
+        setattr(method, field, value)
+    if given or not method.pk:
+        method.save()
+    return method

@@ -1,0 +1,169 @@
+"""What a viewer may know of a submission. Pages and the API show this and nothing more."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+from django.db.models import Q
+from django.http import Http404
+
+from competitions.catalog.columns import at_precision, columns_of
+from competitions.catalog.models import BoardMode, Subset
+from competitions.jobs.models import Job
+from competitions.jobs.queueing import place_in_queue
+from competitions.participants import access
+from competitions.participants.access import Viewer
+from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB, current_evaluation
+from competitions.submissions.models import Evaluation, Method, Status, Submission
+
+
+@dataclass(frozen=True)
+class MethodFacts:
+    id: int
+    name: str
+    description: str
+    authors: str
+    paper_url: str
+    code_url: str
+    visibility: str
+
+
+@dataclass(frozen=True)
+class ReceivedFile:
+    id: int
+    name: str
+    size: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """With several files, `sha256` is that of their sorted digests, one a line."""
+
+    submission: int
+    competition: str
+    task: str
+    phase: str
+    team: str
+    submitted_by: str
+    started_at: datetime
+    received_at: datetime
+    sha256: str
+    files: list[ReceivedFile]
+
+
+@dataclass(frozen=True)
+class LocatedProblem:
+    file: str
+    where: str
+    message: str
+
+
+@dataclass
+class Summary:
+    """`metrics` are on the public samples, which are all of them where there is no split."""
+
+    id: int
+    status: Status
+    phase: str
+    submitted_on: date
+    team: str | None = None
+    method: MethodFacts | None = None
+    metrics: dict[str, float] = field(default_factory=dict)
+    private_metrics: dict[str, float] = field(default_factory=dict)
+    scores_hidden: str | None = None
+    received_at: datetime | None = None
+    is_final: bool | None = None
+    disqualification: str | None = None
+
+
+@dataclass
+class Report(Summary):
+    """Those outside the team get no queue place, warnings, errors or receipt."""
+
+    place_in_queue: int | None = None
+    warnings: list[str] = field(default_factory=list)
+    errors: list[LocatedProblem] = field(default_factory=list)
+    receipt: Receipt | None = None
+
+
+def report_or_404(viewer: Viewer, submission: Submission) -> Report:
+    evaluation = current_evaluation(submission)
+    report = Report(**vars(_summary_or_404(viewer, submission, evaluation)))
+    if access.may_manage(viewer, submission):
+        report.receipt = receipt_of(submission)
+        report.place_in_queue = queue_place(submission)
+        may_see_findings = not submission.is_program or access.may_see_run_output(viewer, submission)
+        if evaluation and may_see_findings and not submission.is_pending:
+            report.warnings = evaluation.warnings
+            report.errors = [LocatedProblem(**problem) for problem in evaluation.errors]
+    return report
+
+
+def summaries(viewer: Viewer, submissions: Sequence[Submission]) -> list[Summary]:
+    """For a list of the viewer's own, in one query."""
+    setups = {submission.phase.original.setup_id for submission in submissions}
+    evaluations = Evaluation.objects.filter(submission__in=submissions, setup__in=setups).prefetch_related("setup")
+    current = {evaluation.submission_id: evaluation for evaluation in evaluations}
+    return [_summary_or_404(viewer, submission, current.get(submission.pk)) for submission in submissions]
+
+
+def method_facts(method: Method) -> MethodFacts:
+    return MethodFacts(**{name: getattr(method, name) for name in MethodFacts.__dataclass_fields__})
+
+
+def receipt_of(submission: Submission) -> Receipt:
+    task = submission.phase.task
+    return Receipt(
+        submission=submission.pk,
+        competition=task.competition.slug,
+        task=task.slug,
+        phase=submission.phase.slug,
+        team=submission.team.name,
+        submitted_by=submission.submitted_by.username,
+        started_at=submission.started_at,
+        received_at=submission.received_at,
+        sha256=submission.digest,
+        files=[ReceivedFile(file.pk, file.name, file.size, file.sha256) for file in submission.files.all()],
+    )
+
+
+def queue_place(submission: Submission) -> int | None:
+    """1 for the submission that is next, and None for one that is not waiting."""
+    if submission.status != Status.QUEUED:
+        return None
+    owed = Q(kind=SCORE_JOB, target__in=submission.evaluations.values("pk")) | Q(kind=RUN_JOB, target=submission.pk)
+    job = Job.objects.filter(owed).order_by("priority").first()
+    return place_in_queue(job) if job else None
+
+
+def _summary_or_404(viewer: Viewer, submission: Submission, evaluation: Evaluation | None) -> Summary:
+    subsets = access.readable_subsets(viewer, submission)
+    may_manage = access.may_manage(viewer, submission)
+    if not (subsets or may_manage):
+        raise Http404
+    summary = Summary(submission.pk, Status(submission.status), submission.phase.slug, submission.received_at.date())
+    if access.may_see_names(viewer, submission.method):
+        summary.team = submission.team.name
+        summary.method = method_facts(submission.method)
+    if may_manage:
+        summary.received_at = submission.received_at
+        summary.is_final = submission.is_final
+        summary.disqualification = submission.disqualification or submission.team.disqualification or None
+    if evaluation and submission.status == Status.SCORED:
+        columns = columns_of(submission.phase.task, evaluation.setup)
+        shown = {
+            subset: at_precision(evaluation.metrics.get(subset, {}), columns, exact=viewer.is_organizer)
+            for subset in subsets
+        }
+        summary.metrics = shown.get(Subset.PUBLIC, {})
+        summary.private_metrics = shown.get(Subset.PRIVATE, {})
+        summary.scores_hidden = None if subsets else _why_hidden(submission)
+    return summary
+
+
+def _why_hidden(submission: Submission) -> str:
+    phase = submission.phase
+    state = "was frozen before this entry came in" if phase.board == BoardMode.FROZEN else "is hidden"
+    reveal = f"at {phase.reveal_at:%Y-%m-%d %H:%M} UTC" if phase.reveal_at else "when the organizers reveal it"
+    return f"The leaderboard {state}, so no scores are shown, not even to their own team. They appear {reveal}."
