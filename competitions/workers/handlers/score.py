@@ -14,11 +14,11 @@ from competitions.catalog.columns import PROGRAM_SPEED
 from competitions.catalog.models.competitions import changing
 from competitions.catalog.prepared import Prepared, configured_protocol, prepare
 from competitions.catalog.storage import as_sources, storing
+from competitions.jobs.isolation import run_isolated
 from competitions.jobs.leases import Claim, LeaseLost
 from competitions.leaderboards.recording import enter_in_tables
 from competitions.submissions.evaluations import follow_evaluations
 from competitions.submissions.models import PENDING, Evaluation, ProgramRun, Status, Submission
-from competitions.workers.isolation import run_isolated
 from evaluation import pipeline
 from evaluation.findings import Problem, Refusal
 from evaluation.formats.files import Source
