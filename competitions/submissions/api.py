@@ -1,24 +1,179 @@
 """What a participant does with submissions, over HTTP."""
 
-from django.http import HttpRequest
-from ninja import Router, Status
+from dataclasses import asdict
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import FileResponse, HttpRequest
+from ninja import Router, Schema, Status
+from pydantic import ConfigDict, PositiveInt
 
 from competitions.accounts.tokens import OPTIONAL_TOKEN
-from competitions.participants.lookups import task_or_404
-from competitions.submissions.lookups import submission_or_404
-from competitions.submissions.receiving import submit_request
-from competitions.submissions.reports import Report, report_or_404
+from competitions.participants.access import viewer_or_404
+from competitions.participants.lookups import phases_of, task_or_404
+from competitions.submissions import lookups, receiving, submitting
+from competitions.submissions.checking import Verdict, check_files
+from competitions.submissions.downloads import receipt_download, upload_download
+from competitions.submissions.finals import set_final
+from competitions.submissions.forms import UploadForm, require_valid
+from competitions.submissions.methods import MethodForm
+from competitions.submissions.models import Method, Visibility
+from competitions.submissions.reports import MethodFacts, Report, Summary, method_facts, report_or_404, summaries
+from competitions.submissions.samples import sample_or_404
+from competitions.submissions.standing import Standing, standing
 
 router = Router(tags=["submissions"])
-TASK = "/competitions/{slug:competition}/tasks/{slug:task}"
+COMPETITION = "/competitions/{slug:competition}"
+TASK = COMPETITION + "/tasks/{slug:task}"
+SUBMISSION = "/submissions/{int:submission}"
+PAGE_SIZE = 100
+FILE_REPLY = {
+    "responses": {200: {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}}
+}
 
 
-@router.post(f"{TASK}/submissions", response={201: Report}, url_name="submit")
-def submit(request: HttpRequest, competition: str, task: str) -> Status[Report]:
+class Refused(Schema):
+    detail: str
+
+
+class SubmissionList(Schema):
+    items: list[Summary]
+    count: int
+
+
+class MethodChanges(Schema):
+    """A field that is left out stays as it is. An empty text clears it."""
+
+    model_config = ConfigDict(extra="forbid", str_max_length=10_000)
+    name: str | None = None
+    description: str | None = None
+    authors: str | None = None
+    paper_url: str | None = None
+    code_url: str | None = None
+    visibility: Visibility | None = None
+
+
+def refusals(*statuses: int) -> dict[int, Any]:
+    return dict.fromkeys([400, 401, 404, 422, *statuses], Refused)
+
+
+def multipart(*required: str, **fields: dict[str, Any]) -> dict[str, Any]:
+    """Describes an upload. Ninja would read a declared body before the view could refuse it."""
+    phase = {"type": "string", "description": "A phase's short name. Default: the one that is open."}
+    files = {"type": "array", "minItems": 1, "items": {"type": "string", "format": "binary"}}
+    properties = {"files": files, "phase": phase, **fields}
+    schema = {"type": "object", "required": ["files", *required], "properties": properties}
+    return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
+
+
+def text_field(name: str) -> dict[str, Any]:
+    return {"type": "string", "maxLength": getattr(Method, name).field.max_length}
+
+
+UPLOAD_REFUSALS = refusals(403, 411, 413, 429, 507)
+ENTRY_BODY = multipart(
+    "method",
+    method=text_field("name"),
+    visibility={"type": "string", "enum": Visibility.values},
+    **{name: text_field(name) for name in ("description", "authors", "paper_url", "code_url")},
+)
+
+
+@router.post(f"{TASK}/submissions", response={201: Report, **UPLOAD_REFUSALS}, openapi_extra=ENTRY_BODY)
+def submit(request: HttpRequest, competition: str, task: str, phase: str = "") -> Status[Report]:
+    """Queue result files for scoring. A method's details that are left out stay as they were."""
     viewer, found = task_or_404(request.user, competition=competition, task=task)
-    return Status(201, report_or_404(viewer, submit_request(request, viewer, found)))
+    phases = phases_of(found)
+    files = receiving.receive_entry(request, viewer, found, phases)
+    form = UploadForm(request.POST, competition=found.competition)
+    return Status(201, report_or_404(viewer, receiving.submit_form(request, viewer, phases, form, files)))
 
 
-@router.get("/submissions/{int:submission}", response=Report, auth=OPTIONAL_TOKEN, url_name="submission")
+@router.post(f"{TASK}/checks", response={200: Verdict, **UPLOAD_REFUSALS}, openapi_extra=multipart())
+def check(request: HttpRequest, competition: str, task: str, phase: str = "") -> Verdict:
+    """Report the problems and warnings that these files would get. It costs no quota, and keeps nothing."""
+    viewer, found = task_or_404(request.user, competition=competition, task=task)
+    files = receiving.receive_check(request, viewer, found)
+    return check_files(viewer, receiving.requested_phase(request, phases_of(found)), files)
+
+
+@router.get(f"{TASK}/submissions", response={200: SubmissionList, **refusals()}, url_name="submit")
+def list_submissions(request: HttpRequest, competition: str, task: str, page: PositiveInt = 1) -> dict[str, Any]:
+    """Your team's submissions, the newest first, 100 a page."""
+    viewer, found = task_or_404(request.user, competition=competition, task=task)
+    pages = Paginator(lookups.own_submissions(viewer, found), PAGE_SIZE)
+    listed = list(pages.page(page)) if page <= pages.num_pages else []
+    return {"items": summaries(viewer, listed), "count": pages.count}
+
+
+@router.get(f"{TASK}/quota", response={200: list[Standing], **refusals()})
+def quota(request: HttpRequest, competition: str, task: str) -> list[Standing]:
+    """What your team has left in each phase."""
+    viewer, found = task_or_404(request.user, competition=competition, task=task)
+    return [standing(viewer, phase) for phase in phases_of(found)]
+
+
+@router.get(f"{TASK}/sample", response={200: None, **refusals()}, auth=OPTIONAL_TOKEN, openapi_extra=FILE_REPLY)
+def sample(request: HttpRequest, competition: str, task: str, phase: str = "") -> FileResponse:
+    """A valid submission with invented answers. A registered team gets the phase's real sample names."""
+    viewer, found = task_or_404(request.user, competition=competition, task=task)
+    return sample_or_404(viewer, found, phase)
+
+
+@router.get(SUBMISSION, response={200: Report, **refusals()}, auth=OPTIONAL_TOKEN)
 def read_submission(request: HttpRequest, submission: int) -> Report:
-    return report_or_404(*submission_or_404(request.user, submission=submission))
+    """A submission's status and scores."""
+    return report_or_404(*lookups.submission_or_404(request.user, submission=submission))
+
+
+@router.post(f"{SUBMISSION}/cancel", response={200: Report, **refusals(409)})
+def cancel(request: HttpRequest, submission: int) -> Report:
+    """Withdraw a queued submission, which gives its quota back."""
+    viewer, found = lookups.managed_or_404(request.user, submission=submission)
+    submitting.cancel(found)
+    return report_or_404(viewer, found)
+
+
+@router.put(f"{SUBMISSION}/final", response={200: Report, **refusals(403, 409)}, url_name="final")
+def pick_final(request: HttpRequest, submission: int) -> Report:
+    """Pick an entry for the private split. Where a team has one pick, it replaces the earlier one."""
+    return _with_final(request, submission, is_final=True)
+
+
+@router.delete(f"{SUBMISSION}/final", response={200: Report, **refusals(403, 409)}, url_name="final")
+def unpick_final(request: HttpRequest, submission: int) -> Report:
+    return _with_final(request, submission, is_final=False)
+
+
+@router.get(f"{SUBMISSION}/receipt", response={200: None, **refusals()}, openapi_extra=FILE_REPLY)
+def receipt(request: HttpRequest, submission: int) -> FileResponse:
+    """The submission's `receipt`, as a JSON file."""
+    return receipt_download(lookups.managed_or_404(request.user, submission=submission)[1])
+
+
+@router.get(f"{SUBMISSION}/files", response={200: None, **refusals()}, openapi_extra=FILE_REPLY)
+def download_upload(request: HttpRequest, submission: int) -> FileResponse:
+    """The file that was uploaded, or a zip if there were several."""
+    return upload_download(lookups.managed_or_404(request.user, submission=submission)[1])
+
+
+@router.get(f"{COMPETITION}/methods", response={200: list[MethodFacts], **refusals()})
+def list_methods(request: HttpRequest, competition: str) -> list[MethodFacts]:
+    """Your team's methods."""
+    viewer = viewer_or_404(request.user, competition=competition)
+    return [method_facts(method) for method in lookups.own_methods(viewer)]
+
+
+@router.patch(COMPETITION + "/methods/{int:method}", response={200: MethodFacts, **refusals()})
+def edit_method(request: HttpRequest, competition: str, method: int, changes: MethodChanges) -> MethodFacts:
+    found = lookups.own_method_or_404(viewer_or_404(request.user, competition=competition), method=method)
+    form = MethodForm(asdict(method_facts(found)) | changes.model_dump(exclude_none=True), instance=found)
+    form.save_if_valid()
+    require_valid(form)
+    return method_facts(found)
+
+
+def _with_final(request: HttpRequest, submission: int, *, is_final: bool) -> Report:
+    viewer, found = lookups.managed_or_404(request.user, submission=submission)
+    set_final(viewer, found, is_final=is_final)
+    return report_or_404(viewer, found)

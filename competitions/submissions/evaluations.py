@@ -10,7 +10,9 @@ from competitions.submissions.models import PENDING, Evaluation, Status, Submiss
 SCORE_JOB = "score"
 RUN_JOB = "run_program"
 # One whose quota is spent stays in the running, since a later setup may accept what this one does not.
-SCORABLE = (Q(status__in=[*PENDING, Status.SCORED]) | Q(spent_quota=True)) & (Q(is_program=False) | Q(run__has_output=True))
+SCORABLE = (Q(status__in=[*PENDING, Status.SCORED]) | Q(spent_quota=True)) & (
+    Q(is_program=False) | Q(run__has_output=True)
+)
 
 
 def entries_of(phase: Phase) -> QuerySet[Submission]:

@@ -8,6 +8,7 @@ from django import forms
 from django.core.validators import URLValidator
 
 from competitions.catalog.models import Competition
+from competitions.catalog.models.competitions import changing
 from competitions.participants.models import Team
 from competitions.submissions.models import Method, Visibility
 
@@ -47,6 +48,13 @@ class MethodForm(forms.ModelForm[Method]):
         if method_named(self.instance.team, name) not in (None, self.instance):
             raise forms.ValidationError("Your team has a method of this name already.")
         return name
+
+    def save_if_valid(self) -> bool:
+        """Under the lock, so that the name is still free, and a teammate's change to another field is kept."""
+        with changing(self.instance.competition_key):
+            if self.is_valid():
+                self.instance.save(update_fields=self.changed_data)
+        return self.is_valid()
 
 
 def visibility_choices(competition: Competition, *, keeping: str = "") -> list[tuple[str, str]]:

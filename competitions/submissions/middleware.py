@@ -1,15 +1,20 @@
+"""What is settled about a request before anything reads its body."""
+
 from collections.abc import Callable
 from datetime import datetime
+from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
+from django.utils.deprecation import MiddlewareMixin
 
 View = Callable[[HttpRequest], HttpResponse]
 START_TIME = "rubric.start_time"
 
 
 def note_start_time(get_response: View) -> View:
-    """Runs before anything reads the body: an upload that starts before a deadline counts."""
+    """An upload that starts before a deadline counts."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         request.META[START_TIME] = timezone.now()
@@ -21,3 +26,26 @@ def note_start_time(get_response: View) -> View:
 def start_time(request: HttpRequest) -> datetime:
     started: datetime = request.META[START_TIME]
     return started
+
+
+def declared_length(request: HttpRequest) -> int | None:
+    try:
+        return int(request.META.get("CONTENT_LENGTH", ""))
+    except ValueError:
+        return None
+
+
+class RefuseEarly(MiddlewareMixin):
+    """It must come before the CSRF middleware, which writes any form's files to disk while it looks for its token.
+
+    The views that take participants' uploads are exempt from that middleware, and apply their task's own limit.
+    """
+
+    def process_view(self, request: HttpRequest, view: View, *arguments: Any) -> HttpResponse | None:
+        # Postgres cannot even compare text that holds a NUL.
+        if "\x00" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return JsonResponse({"detail": "The address holds a NUL character."}, status=400)
+        is_large = (declared_length(request) or 0) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if is_large and not getattr(view, "csrf_exempt", False) and not request.user.is_staff:
+            return JsonResponse({"detail": "This address takes no upload of that size."}, status=413)
+        return None

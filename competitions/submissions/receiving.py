@@ -1,19 +1,21 @@
 """Taking an upload off the wire. All that can be refused without the body is refused before the body is read."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
+from django.core.exceptions import BadRequest, RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, UnreadablePostError
 from django.http.multipartparser import MultiPartParserError
 
 from competitions.catalog.models import Phase, Task
 from competitions.participants.access import Viewer
-from competitions.participants.lookups import phase_or_404, phases_of
+from competitions.participants.lookups import phase_or_404
+from competitions.submissions.checking import spend_check
 from competitions.submissions.forms import UploadForm, require_valid
-from competitions.submissions.middleware import start_time
+from competitions.submissions.middleware import declared_length, start_time
 from competitions.submissions.models import Submission
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from competitions.submissions.submitting import Entrant, check_admission, check_size, submit
@@ -24,12 +26,24 @@ from evaluation.limits import MEGABYTE
 ENVELOPE_BYTES = MEGABYTE
 
 
-def submit_request(request: HttpRequest, viewer: Viewer, task: Task) -> Submission:
+def receive_entry(request: HttpRequest, viewer: Viewer, task: Task, phases: list[Phase]) -> list[UploadedFile]:
+    """The files of an upload that is to be submitted. Raises NotAccepted."""
+    _check_length(request, task)
+    _check_some_admission(request, viewer, phases)
+    return _read_files(request)
+
+
+def receive_check(request: HttpRequest, viewer: Viewer, task: Task) -> list[UploadedFile]:
+    """The files of an upload that is only to be checked. Raises NotAccepted."""
+    _check_length(request, task)
+    spend_check(viewer)
+    return _read_files(request)
+
+
+def submit_form(
+    request: HttpRequest, viewer: Viewer, phases: list[Phase], form: UploadForm, files: list[UploadedFile]
+) -> Submission:
     """Raises NotAccepted."""
-    phases = phases_of(task)
-    admit_early(request, viewer, task, phases)
-    files = read_files(request, task)
-    form = UploadForm(request.POST, competition=task.competition)
     require_valid(form)
     return submit(
         entrant_of(viewer, requested_phase(request, phases)),
@@ -38,46 +52,6 @@ def submit_request(request: HttpRequest, viewer: Viewer, task: Task) -> Submissi
         started_at=start_time(request),
         method_details=form.method_details,
     )
-
-
-def admit_early(request: HttpRequest, viewer: Viewer, task: Task, phases: list[Phase]) -> None:
-    """Refuse from the headers alone. The body may yet name a phase, so then one phase with room is enough."""
-    check_length(request, task)
-    started_at = start_time(request)
-    named = request.GET.get("phase")
-    candidates = [] if named else [phase for phase in phases if phase.is_open_at(started_at)]
-    refusals = []
-    for phase in candidates or [choose_phase(phases, named, at=started_at)]:
-        try:
-            return check_admission(entrant_of(viewer, phase), started_at=started_at)
-        except NotAccepted as refusal:
-            refusals.append(refusal)
-    raise refusals[0]
-
-
-def check_length(request: HttpRequest, task: Task) -> None:
-    length = request.META.get("CONTENT_LENGTH") or ""
-    if not length.isdecimal():
-        raise NotAccepted("An upload needs a Content-Length header.", http_status=411)
-    check_size(task, int(length), slack=ENVELOPE_BYTES)
-
-
-def read_files(request: HttpRequest, task: Task) -> list[UploadedFile]:
-    """This reads the body."""
-    check_length(request, task)
-    try:
-        with refusing_when_full():
-            files = request.FILES.getlist("files")
-    except TooManyFilesSent as error:
-        most = settings.DATA_UPLOAD_MAX_NUMBER_FILES
-        raise NotAccepted(f"An upload holds at most {most:,} files. Send them in one zip.", http_status=413) from error
-    except (RequestDataTooBig, TooManyFieldsSent) as error:
-        raise NotAccepted('The text fields are too large. Attach files as "files".', http_status=413) from error
-    except (MultiPartParserError, UnreadablePostError) as error:
-        raise NotAccepted("The upload broke off, or is not multipart/form-data.", http_status=400) from error
-    if not files:
-        raise NotAccepted('Choose at least one file. It goes in the multipart field "files".', http_status=400)
-    return files
 
 
 def entrant_of(viewer: Viewer, phase: Phase) -> Entrant:
@@ -106,6 +80,58 @@ def open_phases(phases: Sequence[Phase], *, at: datetime) -> list[Phase]:
     """The ranked phases that are open or, with none, the trial phases that are."""
     opened = [phase for phase in phases if phase.is_open_at(at)]
     return [phase for phase in opened if not phase.is_trial] or opened
+
+
+def _check_length(request: HttpRequest, task: Task) -> None:
+    length = declared_length(request)
+    if length is None:
+        raise NotAccepted("An upload needs a Content-Length header.", http_status=411)
+    check_size(task, length, slack=ENVELOPE_BYTES)
+
+
+def _check_some_admission(request: HttpRequest, viewer: Viewer, phases: list[Phase]) -> None:
+    """Unless the address names the phase, the body may yet name any open one, so one with room is enough."""
+    started_at = start_time(request)
+    named = request.GET.get("phase")
+    candidates = [] if named else [phase for phase in phases if phase.is_open_at(started_at)]
+    refusals = []
+    for phase in candidates or [choose_phase(phases, named, at=started_at)]:
+        try:
+            return check_admission(entrant_of(viewer, phase), started_at=started_at)
+        except NotAccepted as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
+
+
+def _read_files(request: HttpRequest) -> list[UploadedFile]:
+    try:
+        with refusing_when_full():
+            files = _whole_files(request)
+    except TooManyFilesSent as error:
+        most = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+        raise NotAccepted(f"An upload holds at most {most:,} files. Send them in one zip.", http_status=413) from error
+    except (RequestDataTooBig, TooManyFieldsSent) as error:
+        raise NotAccepted('The text fields are too large. Attach files as "files".', http_status=413) from error
+    except (MultiPartParserError, UnreadablePostError, BadRequest) as error:
+        raise NotAccepted("The upload broke off, or is not multipart/form-data.", http_status=400) from error
+    if not files:
+        raise NotAccepted('Choose at least one file. It goes in the multipart field "files".', http_status=400)
+    return files
+
+
+def _whole_files(request: HttpRequest) -> list[UploadedFile]:
+    try:
+        files = request.FILES.getlist("files")
+    except OSError:
+        # Django leaves the file that it was writing to the garbage collector.
+        for handler in request.upload_handlers:
+            with suppress(OSError):
+                handler.upload_interrupted()
+        raise
+    # Gunicorn and Django both take a dropped connection for the end of the body, and keep the files before it.
+    if files and request._stream._pos != declared_length(request):  # type: ignore[attr-defined]
+        raise UnreadablePostError
+    return files
 
 
 def _slugs(phases: Sequence[Phase]) -> str:

@@ -30,7 +30,6 @@ class MethodFacts:
 
 @dataclass(frozen=True)
 class ReceivedFile:
-    id: int
     name: str
     size: int
     sha256: str
@@ -101,7 +100,7 @@ def report_or_404(viewer: Viewer, submission: Submission) -> Report:
 
 
 def summaries(viewer: Viewer, submissions: Sequence[Submission]) -> list[Summary]:
-    """For a list of the viewer's own, in one query."""
+    """For a list of the viewer's own. The number of queries does not grow with it."""
     setups = {submission.phase.original.setup_id for submission in submissions}
     evaluations = Evaluation.objects.filter(submission__in=submissions, setup__in=setups).prefetch_related("setup")
     current = {evaluation.submission_id: evaluation for evaluation in evaluations}
@@ -124,7 +123,7 @@ def receipt_of(submission: Submission) -> Receipt:
         started_at=submission.started_at,
         received_at=submission.received_at,
         sha256=submission.digest,
-        files=[ReceivedFile(file.pk, file.name, file.size, file.sha256) for file in submission.files.all()],
+        files=[ReceivedFile(file.name, file.size, file.sha256) for file in submission.files.all()],
     )
 
 

@@ -1,7 +1,20 @@
 from django.urls import path
-from django.views.generic import TemplateView
+
+from competitions.submissions.views import entries, tasks, uploading
+
+TASK = "c/<slug:competition>/<slug:task>/"
+SUBMISSION = "submissions/<int:submission>/"
 
 urlpatterns = [
-    path("c/<slug:competition>/<slug:task>/", TemplateView.as_view(template_name="base.html"), name="task"),
-    path("submissions/<int:submission>/", TemplateView.as_view(template_name="base.html"), name="submission"),
+    path("c/<slug:competition>/methods/<int:method>/", entries.edit_method, name="method"),
+    path(TASK, tasks.task_page, name="task"),
+    path(f"{TASK}sample/", tasks.sample, name="sample"),
+    path(f"{TASK}submit/", uploading.submit_page, name="submit"),
+    path(f"{TASK}check/", uploading.check_page, name="check"),
+    path(SUBMISSION, entries.submission_page, name="submission"),
+    path(f"{SUBMISSION}progress/", entries.progress, name="submission_progress"),
+    path(f"{SUBMISSION}cancel/", entries.cancel, name="submission_cancel"),
+    path(f"{SUBMISSION}final/", entries.set_final, name="submission_final"),
+    path(f"{SUBMISSION}receipt/", entries.receipt, name="submission_receipt"),
+    path(f"{SUBMISSION}files/", entries.files, name="submission_files"),
 ]

@@ -55,6 +55,8 @@ MEDIA_ROOT = private_folder(DATA_FOLDER / "files")
 CACHE_FOLDER = private_folder(DATA_FOLDER / "cache")
 FILE_UPLOAD_TEMP_DIR = private_folder(DATA_FOLDER / "uploading")
 FILE_UPLOAD_PERMISSIONS = 0o600
+# Some formats have a file for each image. Each is held open while its upload lasts.
+DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 IMPORT_FOLDERS = [Path(folder).resolve() for folder in env.list("RUBRIC_IMPORT_FOLDERS", default=[])]
 STORAGES: dict[str, dict[str, Any]] = {
     "default": {"BACKEND": "competitions.catalog.disk_storage.DurableStorage"},

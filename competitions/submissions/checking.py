@@ -1,0 +1,92 @@
+"""Checking a file: it is read as a worker would read it, never scored, and not kept."""
+
+import logging
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+from django.conf import settings
+from django.core.cache import cache
+from django.core.files import File
+
+from competitions.catalog.models import Phase, ScoringSetup
+from competitions.catalog.prepared import configured_protocol, prepare
+from competitions.participants.access import Viewer, may_see_sample_names
+from competitions.submissions import check_process
+from competitions.submissions.check_process import Reading
+from competitions.submissions.refusals import NotAccepted, refusing_when_full
+from competitions.submissions.reports import LocatedProblem
+from competitions.submissions.submitting import check_size
+from evaluation.findings import Problem
+from evaluation.formats.files import Source
+
+logger = logging.getLogger(__name__)
+MOST_CHECKS = 20
+WINDOW_MINUTES = 10
+# For each web process, so that checks leave threads and memory for readers.
+RUNNING = threading.BoundedSemaphore(2)
+WAIT_SECONDS = 5
+UNREADABLE = Problem("", "", "Reading the upload broke off, or took more time or memory than scoring is given.")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    phase: str
+    valid: bool
+    warnings: list[str]
+    errors: list[LocatedProblem]
+
+
+def spend_check(viewer: Viewer) -> None:
+    """Call it before the body is read. Raises NotAccepted."""
+    if not (viewer.is_registered or viewer.is_organizer):
+        raise NotAccepted("Only a registered team can check files here.", http_status=403)
+    owner = f"team-{viewer.team.pk}" if viewer.team else f"user-{viewer.user.pk}"
+    # Adding a key is atomic in the database cache, where counting up is not.
+    if not any(cache.add(f"check:{owner}:{slot}", True, WINDOW_MINUTES * 60) for slot in range(MOST_CHECKS)):
+        reason = f"A team has {MOST_CHECKS} checks in {WINDOW_MINUTES} minutes. Wait, or run rubric check offline."
+        raise NotAccepted(reason, http_status=429)
+
+
+def check_files(viewer: Viewer, phase: Phase, files: Sequence["File[Any]"]) -> Verdict:
+    """Raises NotAccepted."""
+    if not phase.task.takes_files:
+        raise NotAccepted("This task takes programs only, so there is no result file to check.", http_status=400)
+    # Findings quote the names of missing samples.
+    if not (phase.active_setup and may_see_sample_names(viewer, phase)):
+        raise NotAccepted(f'The phase "{phase.title}" has not opened yet.', http_status=403)
+    check_size(phase.task, sum(file.size for file in files))
+    if not RUNNING.acquire(timeout=WAIT_SECONDS):
+        raise NotAccepted("The server is busy with other checks. Try again in a moment.", http_status=429)
+    try:
+        with refusing_when_full(), TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+            sources = [_written(file, Path(folder, str(index))) for index, file in enumerate(files)]
+            reading = _read_apart(phase.active_setup, phase.task.limits, sources)
+    finally:
+        RUNNING.release()
+    errors = [LocatedProblem(problem.file, problem.where, problem.message) for problem in reading.errors]
+    return Verdict(phase.slug, not errors, reading.warnings, errors)
+
+
+def _written(file: "File[Any]", path: Path) -> Source:
+    with path.open("wb") as target:
+        target.writelines(file.chunks())
+    return Source(file.name or "file", path)
+
+
+def _read_apart(setup: ScoringSetup, limits: dict[str, Any], sources: list[Source]) -> Reading:
+    arguments = (configured_protocol(setup.protocol, setup.options, limits), sources, prepare(setup).truth)
+    caps = {"seconds": settings.SCORING_SECONDS, "megabytes": settings.SCORING_MEGABYTES}
+    command = [sys.executable, "-P", "-m", check_process.__name__]
+    ended = subprocess.run(command, input=pickle.dumps((arguments, caps)), capture_output=True)
+    if ended.returncode:
+        logger.error("A check under setup %s failed: %s", setup.pk, ended.stderr.decode(errors="replace"))
+        return Reading(errors=[UNREADABLE])
+    return msgspec.json.decode(ended.stdout, type=Reading)

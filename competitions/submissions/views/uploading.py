@@ -1,0 +1,125 @@
+"""The submit page, with its two buttons.
+
+The CSRF middleware would store a whole upload before a view could refuse it. So these views are exempt from it, and
+ask for the token themselves once the body is in, before they act on it.
+"""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+from django.views.decorators.http import require_http_methods
+
+from competitions.catalog.models import Phase, Task
+from competitions.participants.access import Viewer
+from competitions.participants.lookups import phase_or_404, phases_of, task_or_404
+from competitions.submissions import receiving
+from competitions.submissions.checking import check_files
+from competitions.submissions.forms import UploadForm
+from competitions.submissions.lookups import own_methods, own_submissions
+from competitions.submissions.refusals import NotAccepted
+from competitions.submissions.reports import summaries
+from competitions.submissions.samples import has_real_names, protocol_of
+from competitions.submissions.standing import standing
+from competitions.submissions.views.scores import headlines
+from competitions.submissions.views.tasks import phase_row
+
+PAGE_SIZE = 20
+
+
+@csrf_exempt
+@require_http_methods(["GET", "HEAD", "POST"])
+def submit_page(request: HttpRequest, competition: str, task: str) -> HttpResponse:
+    viewer, found = task_or_404(request.user, competition=competition, task=task)
+    if request.method != "POST":
+        return _page(request, viewer, found)
+    phases = phases_of(found)
+    try:
+        files = receiving.receive_entry(request, viewer, found, phases)
+    except NotAccepted as refusal:
+        return _page(request, viewer, found, refusal=refusal)
+
+    @csrf_protect
+    def accept(request: HttpRequest) -> HttpResponse:
+        form = UploadForm(request.POST, competition=found.competition)
+        try:
+            return redirect(receiving.submit_form(request, viewer, phases, form, files))
+        except NotAccepted as refusal:
+            return _page(request, viewer, found, refusal=refusal, form=form)
+
+    return accept(request)
+
+
+@csrf_exempt
+@require_http_methods(["GET", "HEAD", "POST"])
+def check_page(request: HttpRequest, competition: str, task: str) -> HttpResponse:
+    viewer, found = task_or_404(request.user, competition=competition, task=task)
+    if request.method != "POST":
+        return redirect("submit", competition, task)
+    try:
+        files = receiving.receive_check(request, viewer, found)
+    except NotAccepted as refusal:
+        return _page(request, viewer, found, refusal=refusal)
+
+    @csrf_protect
+    def accept(request: HttpRequest) -> HttpResponse:
+        # What was typed is kept, and not yet judged.
+        form = UploadForm(None, competition=found.competition)
+        form.initial = request.POST.dict()
+        try:
+            verdict = check_files(viewer, receiving.requested_phase(request, phases_of(found)), files)
+        except NotAccepted as refusal:
+            return _page(request, viewer, found, refusal=refusal, form=form)
+        return _page(request, viewer, found, form=form, verdict=verdict)
+
+    return accept(request)
+
+
+def _page(
+    request: HttpRequest, viewer: Viewer, task: Task, *, refusal: NotAccepted | None = None, **outcome: Any
+) -> HttpResponse:
+    phases = phases_of(task)
+    context = {
+        "viewer": viewer,
+        "task": task,
+        "section": "submit",
+        "phases": phases,
+        "refusal": refusal,
+        "form": UploadForm(None, competition=task.competition),
+        "submit_url": reverse("submit", args=[task.competition.slug, task.slug]),
+        **(_phase_context(viewer, _shown_phase(phases, request.GET.get("phase"))) if phases else {}),
+        **_history(viewer, task, request.GET.get("page")),
+        **outcome,
+    }
+    return render(request, "submissions/submit.html", context, status=refusal.http_status if refusal else 200)
+
+
+def _shown_phase(phases: list[Phase], slug: str | None) -> Phase:
+    opened = [] if slug else receiving.open_phases(phases, at=timezone.now())
+    return phase_or_404(opened or phases, slug)
+
+
+def _phase_context(viewer: Viewer, phase: Phase) -> dict[str, Any]:
+    return {
+        "phase": phase,
+        "row": phase_row(phase),
+        "standing": standing(viewer, phase),
+        "may_check": phase.task.takes_files and has_real_names(viewer, phase),
+        "protocol": protocol_of(phase.task, phase),
+        "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+        "methods": own_methods(viewer),
+    }
+
+
+def _history(viewer: Viewer, task: Task, page_number: str | None) -> dict[str, Any]:
+    page = Paginator(own_submissions(viewer, task), PAGE_SIZE).get_page(page_number)
+    entries = [
+        {"summary": summary, "phase": submission.phase, "headlines": headlines(submission.phase, summary)[:1]}
+        for submission, summary in zip(page, summaries(viewer, list(page)), strict=True)
+    ]
+    return {"history": page, "entries": entries}

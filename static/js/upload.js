@@ -1,0 +1,112 @@
+// Drag and drop, and a progress bar, for the submit page. The form also works without this file.
+const MEGABYTE = 2 ** 20;
+const NAMES_SHOWN = 3;
+
+function megabytes(bytes) {
+  return `${(Math.ceil((bytes / MEGABYTE) * 10) / 10).toLocaleString("en")} MB`;
+}
+
+function enhance(form) {
+  const input = form.elements.files;
+  const zone = form.querySelector(".dropzone");
+  const progress = form.querySelector(".upload-progress");
+  const outcome = form.querySelector("#outcome");
+  const totalSize = () => [...input.files].reduce((sum, file) => sum + file.size, 0);
+
+  function refuse(reason) {
+    const notice = Object.assign(document.createElement("p"), { className: "notice error", textContent: reason });
+    notice.setAttribute("role", "alert");
+    outcome.replaceChildren(notice);
+  }
+
+  function obstacle() {
+    const { megabytes: limit, mostFiles } = form.dataset;
+    if (!input.files.length) return "Choose at least one file.";
+    if (input.files.length > mostFiles) return `An upload holds at most ${mostFiles} files. Send them in one zip.`;
+    if (totalSize() > limit * MEGABYTE) return `The upload is ${megabytes(totalSize())}; the limit is ${limit} MB.`;
+    return "";
+  }
+
+  function showChosen() {
+    const names = [...input.files].map((file) => file.name);
+    const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "";
+    const summary = `${names.slice(0, NAMES_SHOWN).join(", ")}${more} (${megabytes(totalSize())})`;
+    zone.querySelector(".chosen").textContent = names.length ? summary : "";
+    outcome.replaceChildren();
+    if (names.length && obstacle()) refuse(obstacle());
+  }
+
+  function showProgress({ loaded, total }) {
+    progress.querySelector("progress").value = loaded / total;
+    progress.querySelector("span").textContent =
+      loaded < total ? `${megabytes(loaded)} of ${megabytes(total)}` : "Sent. Waiting for the server…";
+  }
+
+  function setBusy(isBusy) {
+    progress.hidden = !isBusy;
+    for (const button of form.querySelectorAll("button")) button.disabled = isBusy;
+  }
+
+  function showReply(request) {
+    const reply = request.response?.querySelector("#outcome");
+    if (request.status === 200 && !reply) return location.assign(request.responseURL);
+    setBusy(false);
+    if (reply) outcome.replaceChildren(...reply.childNodes);
+    else refuse(`The server refused the upload (HTTP ${request.status}). Reload the page, and try again.`);
+    outcome.focus();
+  }
+
+  function showBreak() {
+    setBusy(false);
+    refuse(
+      "The upload broke off. If you changed a file after choosing it, choose it again. " +
+        "Otherwise reload the page, and see below whether it arrived.",
+    );
+  }
+
+  function send(address) {
+    const request = new XMLHttpRequest();
+    request.open("POST", address);
+    request.responseType = "document";
+    request.upload.addEventListener("progress", showProgress);
+    request.addEventListener("load", () => showReply(request));
+    request.addEventListener("error", showBreak);
+    outcome.replaceChildren();
+    showProgress({ loaded: 0, total: totalSize() || 1 });
+    setBusy(true);
+    request.send(new FormData(form));
+  }
+
+  function drop(event) {
+    event.preventDefault();
+    zone.classList.remove("is-target");
+    if ([...event.dataTransfer.items].some((item) => item.webkitGetAsEntry()?.isDirectory)) {
+      return refuse("That is a folder. Drop the files in it, or a zip of it.");
+    }
+    input.files = event.dataTransfer.files;
+    showChosen();
+  }
+
+  const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
+  // The whole page takes a drop, since a near miss would make the browser open the file instead.
+  document.addEventListener("dragover", (event) => {
+    if (!carriesFiles(event)) return;
+    event.preventDefault();
+    zone.classList.add("is-target");
+  });
+  document.addEventListener("dragleave", () => zone.classList.remove("is-target"));
+  document.addEventListener("drop", (event) => carriesFiles(event) && drop(event));
+  input.addEventListener("change", showChosen);
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    if (obstacle()) refuse(obstacle());
+    else send(event.submitter?.getAttribute("formaction") ?? form.action);
+  });
+  // A browser cannot point at a faulty field that is folded away.
+  form.addEventListener("invalid", (event) => event.target.closest("details")?.setAttribute("open", ""), true);
+  // The Back button may restore the page as it was while sending.
+  window.addEventListener("pageshow", (event) => event.persisted && setBusy(false));
+  zone.querySelector(".drop-hint").hidden = false;
+}
+
+document.querySelectorAll("#upload").forEach(enhance);
