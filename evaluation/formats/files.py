@@ -26,15 +26,15 @@ TEXT_FORMATS = {".json", ".xml", ".csv", ".tsv"}
 HEAD_BYTES = 512
 REPACK = "which is not read; send a zip or the bare files"
 EXPORT = "which is not read; save or export it as plain text"
+OFFICE_DOCUMENT = f"an Excel workbook or another office document, {EXPORT}"
+OFFICE_SUFFIXES = (".xlsx", ".xlsm", ".ods", ".numbers", ".docx", ".odt")
 FOREIGN_FORMATS = {
     rb"\x1f\x8b": f"a gzip archive (.gz or .tar.gz), {REPACK}",
     rb"BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": f"a bzip2, xz or zstd archive, {REPACK}",
     rb"Rar!\x1a": f"a RAR archive, {REPACK}",
     rb"7z\xbc\xaf": f"a 7z archive, {REPACK}",
     rb".{257}ustar[\x00 ][0 ][0\x00]": f"a tar archive, {REPACK}",
-    rb"\xd0\xcf\x11\xe0|PK\x03\x04.{26}(\[Content_Types\]|_rels/|docProps/|xl/|mimetype)": (
-        f"an Excel workbook or another office document, {EXPORT}"
-    ),
+    rb"\xd0\xcf\x11\xe0|PK\x03\x04.{26}(\[Content_Types\]|_rels/|docProps/|xl/|mimetype)": OFFICE_DOCUMENT,
     rb"\{\\rtf|%PDF-": f"an RTF or PDF document, {EXPORT}",
     rb"\x93NUMPY|\x80[\x04\x05]\x95": f"a NumPy or pickle file, {EXPORT}",
     rb"version https://git-lfs": "a Git LFS pointer, and not the file that it stands for; run git lfs pull",
@@ -55,7 +55,7 @@ class Source:
 
 @dataclass(frozen=True)
 class InputFile:
-    """One file to read. `name` has forward slashes, keeps its folders, and never leads out of a folder."""
+    """One file to read. `name` has forward slashes and keeps its folders, `..` included: it is no path to write to."""
 
     name: str
     size: int
@@ -80,7 +80,7 @@ def open_files(
     sources: Sequence[Source], suffixes: Sequence[str], limits: Limits, findings: Findings
 ) -> Iterator[list[InputFile]]:
     """The files with these suffixes (any, if none are given), sorted by name. There is at least one."""
-    names = ", ".join(_safe_name(source.name) for source in sources)
+    names = ", ".join(_tidy_name(source.name) for source in sources)
     with ExitStack() as streams:
         gatherer = _Gatherer(names, suffixes, limits, findings, streams)
         try:
@@ -129,11 +129,11 @@ class _Gatherer:
             self._findings.refuse(self._names, "", message)
         for source in sources:
             if not source.path.is_dir():
-                self._add_upload(_safe_name(source.name), source.path)
+                self._add_upload(_tidy_name(source.name), source.path)
                 continue
             for path in source.path.rglob("*"):
                 if path.is_file():
-                    self._add_path(_safe_name(path.relative_to(source.path).as_posix()), path)
+                    self._add_path(_tidy_name(path.relative_to(source.path).as_posix()), path)
 
     def _add_upload(self, name: str, path: Path) -> None:
         """A file that was sent by itself is known by its first bytes, whatever its name."""
@@ -144,7 +144,7 @@ class _Gatherer:
             head = stream.read(HEAD_BYTES)
         if _is_clutter(name) or not (self._suffixes or _is_zip_name(name)):
             self._add_path(name, path)
-        elif kind := next((kind for sign, kind in FOREIGN_FORMATS.items() if re.match(sign, head, re.DOTALL)), ""):
+        elif kind := _foreign_kind(name, head):
             self.foreign[name] = kind
             if _is_zip_name(name):
                 self._findings.refuse(name, "", f"is {kind}")
@@ -168,7 +168,7 @@ class _Gatherer:
         archive = open_zip(name, stream, self._limits, self._findings)
         files = []
         for member in archive.infolist():
-            inner = _safe_name(member.filename)
+            inner = _tidy_name(member.filename)
             if not member.filename.endswith(("/", "\\")) and not _is_clutter(inner):
                 files.append(InputFile(inner, member.file_size, partial(read_member, archive, member, inner)))
         self._charge(files)
@@ -200,9 +200,14 @@ def _read_path(path: Path, name: str) -> bytes:
         raise Refusal([Problem(name, "", f"cannot be read ({error.strerror})")]) from error
 
 
-def _safe_name(name: str) -> str:
-    parts = UNPRINTABLE.sub("\ufffd", name).replace("\\", "/").split("/")
-    return "/".join(part for part in parts if part not in ("", ".", "..")) or "unnamed"
+def _tidy_name(name: str) -> str:
+    return UNPRINTABLE.sub("\ufffd", name).replace("\\", "/")
+
+
+def _foreign_kind(name: str, head: bytes) -> str:
+    if name.lower().endswith(OFFICE_SUFFIXES) and head.startswith(ZIP_SIGNATURES):
+        return OFFICE_DOCUMENT
+    return next((kind for sign, kind in FOREIGN_FORMATS.items() if re.match(sign, head, re.DOTALL)), "")
 
 
 def _is_zip_name(name: str) -> bool:

@@ -14,7 +14,7 @@ from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_problems import Mismatch, expected_object, mismatches
 from evaluation.formats.json_syntax import split_entries
-from evaluation.formats.text import cleaned
+from evaluation.formats.text import all_cleaned
 from evaluation.geometry.runs import slices_of_about
 
 EntryT = TypeVar("EntryT", bound=Struct)
@@ -27,10 +27,9 @@ LARGE_ENTRY_BYTES = 2**20
 
 def names_of(identifiers: Sequence[str | int | float]) -> list[str]:
     """7, 7.0 and "7" are one name."""
-    return [
-        cleaned(name) if type(name) is str else str(name) if type(name) is int else str(name).removesuffix(".0")
-        for name in identifiers
-    ]
+    if float in set(map(type, identifiers)):
+        identifiers = [int(name) if isinstance(name, float) and name.is_integer() else name for name in identifiers]
+    return all_cleaned([f"{name}" for name in identifiers])
 
 
 class JsonEntries(Generic[EntryT]):
@@ -58,7 +57,7 @@ class JsonEntries(Generic[EntryT]):
 
     def batches(self, files: Sequence[InputFile]) -> Iterator[list[EntryT]]:
         expected = f"a list in which each entry is {expected_object(self._declared)}"
-        with _collector_paused():
+        with collector_paused():
             for file in files:
                 for position, batch in self._batches_in(file.name, split_entries(file, expected, self._findings)):
                     self._origins.append((self._count, file.name, position))
@@ -104,7 +103,7 @@ class JsonEntries(Generic[EntryT]):
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Decoded JSON has no cycles, and looking for them among millions of points doubles the time."""
     enabled = gc.isenabled()
     gc.disable()

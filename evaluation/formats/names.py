@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from heapq import nsmallest
-from itertools import repeat
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evaluation.arrays import Ints
 from evaluation.findings import Findings, counted, first_few, quoted
@@ -32,7 +32,7 @@ class SampleIndex:
         """Each name's sample, or UNKNOWN or AMBIGUOUS."""
         if names == self.samples:
             return np.arange(len(names))
-        found = np.fromiter(map(self._exact.get, names, repeat(UNKNOWN)), np.int64, len(names))
+        found = self._find_exactly(names)
         inexact = np.flatnonzero(found == UNKNOWN).tolist()
         found[inexact] = [self._by_file.get(_loose_file(names[row]), UNKNOWN) for row in inexact]
         shared = np.flatnonzero(found == AMBIGUOUS).tolist()
@@ -67,9 +67,22 @@ class SampleIndex:
             total = counted(len(self.samples), "sample")
             findings.warn(f"No answer for {len(missing):,} of {total}: {names}. They {consequence}.")
 
+    def _find_exactly(self, names: Sequence[str]) -> Ints:
+        """Joins by sorted hashes: a dict of 300,000 names spends twice as long waiting for memory."""
+        found = np.full(len(names), UNKNOWN)
+        if not self.samples:
+            return found
+        hashes, order, samples = self._sorted_by_hash
+        given = _hashes(names)
+        rows = np.argsort(given)
+        found[rows] = order.take(np.searchsorted(hashes, given[rows]), mode="clip")
+        return np.where(samples[found] == np.fromiter(names, object, len(names)), found, UNKNOWN)
+
     @cached_property
-    def _exact(self) -> dict[str, int]:
-        return dict(zip(self.samples, range(len(self.samples)), strict=True))
+    def _sorted_by_hash(self) -> tuple[Ints, Ints, NDArray[np.object_]]:
+        hashes = _hashes(self.samples)
+        order = np.argsort(hashes)
+        return hashes[order], order, np.fromiter(self.samples, object, len(hashes))
 
     @cached_property
     def _by_file(self) -> dict[str, int]:
@@ -139,10 +152,14 @@ def report_repeats(found: Ints, names: Sequence[str], place: Place, findings: Fi
 
 def require_distinct(names: Sequence[str], place: Place, findings: Findings) -> None:
     """Report repeats where there is no truth to match against: in truth itself, and in a format check."""
-    if len(set(names)) < len(names):
+    if not np.diff(np.sort(_hashes(names))).all():
         numbers: dict[str, int] = {}
         found = np.array([numbers.setdefault(name, len(numbers)) for name in names])
         report_repeats(found, names, place, findings)
+
+
+def _hashes(names: Sequence[str]) -> Ints:
+    return np.fromiter(map(hash, names), np.int64, len(names))
 
 
 def _parts(name: str) -> list[str]:

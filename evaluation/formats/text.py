@@ -2,7 +2,7 @@
 
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Sequence
-from unicodedata import normalize
+from unicodedata import is_normalized, normalize
 
 # An empty file as Notepad saves it, which UnicodeDammit takes for a failure or for two letters.
 EMPTY_FILES = (BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)
@@ -21,5 +21,5 @@ def cleaned(text: str) -> str:
 
 
 def all_cleaned(texts: Sequence[str]) -> list[str]:
-    """As `cleaned`, several times faster on a column of mostly ASCII."""
-    return [text.strip() if text.isascii() else cleaned(text) for text in texts]
+    """As `cleaned`, several times faster on a column that is in NFC already."""
+    return list(map(str.strip if is_normalized("NFC", "\n".join(texts)) else cleaned, texts))

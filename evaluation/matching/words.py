@@ -1,6 +1,6 @@
 """The words of many images as columns, and the checks that hold in every file format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,6 +52,10 @@ class ListedWords:
         offsets = offsets_of(self.counts)
         image = int(np.searchsorted(offsets, row, "right")) - 1
         return self.place_within(image, row - int(offsets[image]))
+
+
+def unreadable(texts: Sequence[str]) -> Bools:
+    return np.fromiter(map(UNREADABLE.__contains__, texts), bool, len(texts))
 
 
 def too_many_words(count: int, limits: Limits) -> str:

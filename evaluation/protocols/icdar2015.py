@@ -15,7 +15,7 @@ from evaluation.formats.per_image import pair_files, truth_samples
 from evaluation.formats.quad_lines import STARTS_WITH_NUMBER, LineFormat, read_quads
 from evaluation.matching.matcher import match
 from evaluation.matching.spotting import SpottingScored, SpottingTruth, rate_metrics, rates, tally
-from evaluation.matching.words import UNREADABLE, Words, checked_words
+from evaluation.matching.words import Words, checked_words, unreadable
 from evaluation.options import Options
 from evaluation.protocol import Part, Protocol, Ranking
 from evaluation.tallies import Totals
@@ -67,7 +67,7 @@ class Localization(Protocol[IcdarOptions, SpottingTruth, Words, SpottingScored])
     def read_truth(self, files: Sequence[InputFile], findings: Findings) -> SpottingTruth:
         names = truth_samples(files, findings)
         listed = read_quads(files, LineFormat(confidence=False, transcription=True), self.limits, findings)
-        dont_care = np.array([text in UNREADABLE for text in listed.texts], dtype=bool)
+        dont_care = unreadable(listed.texts)
         if dont_care.all():
             findings.warn("The truth has no scored word, so every score is 0.")
         return SpottingTruth(

@@ -12,6 +12,7 @@ import numpy as np
 from evaluation import pipeline
 from evaluation.findings import Problem, Refusal
 from evaluation.formats.files import Source
+from evaluation.formats.json_entries import collector_paused
 from evaluation.protocol import AnyProtocol, ScorerFault, Truth
 from evaluation.registry import load_protocol, protocol_class, protocol_names
 from portal.cli import scoring_text
@@ -63,7 +64,7 @@ def score(
     report: Path | None,
 ) -> None:
     """Score a submission against truth."""
-    with _exit_on_failure(as_json):
+    with _exit_on_failure(as_json), collector_paused():
         protocol = load_protocol(name, options, limits)
         truth = _read_truth(protocol, truth_paths)
         result = pipeline.evaluate(protocol, truth, [Source.at(path) for path in paths])

@@ -1,8 +1,9 @@
 """The JSON files of the end-to-end task: a list of images, each with its words."""
 
+import struct
 from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import chain
+from functools import partial, reduce
+from operator import iadd
 from typing import Annotated, TypeVar
 
 import msgspec
@@ -56,6 +57,7 @@ class TrueImage(Struct, gc=False):
     image_height: Pixels = None
 
 
+ItemT = TypeVar("ItemT")
 ImageT = TypeVar("ImageT", DetectedImage, TrueImage)
 
 
@@ -68,24 +70,32 @@ def read_images(
 ) -> tuple[list[str], ListedWords]:
     """The images' ids and their words, with confidences of 0. `keep` sees each batch, to gather further columns."""
     entries = JsonEntries(declared, findings, CAUSES, partial(_excess, limits=limits))
-    identifiers, counts, texts, sizes, coordinates = [], [], [], [], []
+    identifiers, counts, texts = [], [], []
+    sizes: list[int] = []
+    coordinates = bytearray()
     for images in entries.batches(files):
         keep(images)
         identifiers += [image.image_id for image in images]
         counts += [len(image.text) for image in images]
-        texts += [word.transcription for image in images for word in image.text]
+        texts += all_cleaned([word.transcription for image in images for word in image.text])
         outlines = [word.vertices for image in images for word in image.text]
-        sizes += list(map(len, outlines))
-        coordinates.append(np.fromiter(chain.from_iterable(chain.from_iterable(outlines)), np.float64))
+        sizes.extend(map(len, outlines))
+        flat = _joined(_joined(outlines))
+        coordinates += struct.pack(f"{len(flat)}d", *flat)
     return names_of(identifiers), ListedWords(
         counts=np.array(counts, dtype=np.int64),
-        texts=all_cleaned(texts),
+        texts=texts,
         confidences=np.zeros(len(texts)),
         sizes=np.array(sizes, dtype=np.int64),
-        points=np.concatenate(coordinates).reshape(-1, 2),
+        points=np.frombuffer(coordinates).reshape(-1, 2),
         image_place=entries.place,
         place_within=lambda image, word: entries.place(image, f".text[{word}]"),
     )
+
+
+def _joined(parts: Sequence[Sequence[ItemT]]) -> list[ItemT]:
+    """Twice as fast as `itertools.chain`, which makes an iterator for each part."""
+    return reduce(iadd, parts, [])
 
 
 class _UnreadWord(Struct, gc=False):
