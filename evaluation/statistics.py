@@ -59,14 +59,15 @@ def compare(first: Floats, second: Floats, difference: float) -> Comparison:
 
 def explain(comparison: Comparison, first: str, second: str, metric: Metric) -> str:
     """One sentence of plain text on what a comparison of the two named entries means."""
-    measure = f"{metric.group} {metric.label}".strip()
+    measure = f"{metric.group} ({metric.label})" if metric.group else metric.label
     if comparison.difference == 0:
         return f"{first} and {second} have the same score on {measure}, so this test set cannot tell them apart."
     first_leads = (comparison.difference > 0) == metric.higher_is_better
     leader, follower = (first, second) if first_leads else (second, first)
-    step = 10.0**-metric.decimals
     margin = abs(comparison.difference)
-    shown = f"{margin:.{metric.decimals}f}" if margin >= step else f"less than {step:.{metric.decimals}f}"
+    shown = (
+        metric.formatted(margin) if metric.rounded(margin) else f"less than {metric.formatted(0.1**metric.decimals)}"
+    )
     lead = f"{leader} leads {follower} by {shown} on {measure}"
     odds = "p < 0.01" if comparison.p_value < 0.01 else f"p = {comparison.p_value:.3f}"
     if comparison.significant:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluation.arrays import Bools
+from evaluation.findings import counted
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -40,7 +41,7 @@ def read_mask(data: bytes, megapixels: int, size: tuple[int, int] | None = None)
             return _thresholded(image)
     except PIL.Image.DecompressionBombError as error:
         most = min(megapixels, 2 * (PIL.Image.MAX_IMAGE_PIXELS or 0) // 10**6)
-        raise MaskError(f"has too many pixels; the limit is {most:,} megapixels") from error
+        raise MaskError(f"has too many pixels; the limit is {counted(most, 'megapixel')}") from error
     except PIL.UnidentifiedImageError as error:
         raise MaskError(f"is not an image that can be read; expected one of: {', '.join(FORMATS)}") from error
     except (MaskError, MemoryError):
@@ -52,7 +53,7 @@ def read_mask(data: bytes, megapixels: int, size: tuple[int, int] | None = None)
 def _check_header(image: "Image", megapixels: int, size: tuple[int, int] | None) -> None:
     found = f"is {image.width} x {image.height} pixels"
     if image.width * image.height > megapixels * 10**6:
-        raise MaskError(f"{found}; the limit is {megapixels:,} megapixels")
+        raise MaskError(f"{found}; the limit is {counted(megapixels, 'megapixel')}")
     if size and image.size != size:
         cause = "; width and height are swapped" if image.size == size[::-1] else ""
         raise MaskError(f"{found}; expected {size[0]} x {size[1]}, the size of the picture{cause}")

@@ -17,8 +17,17 @@ DECLARATION = re.compile(r"\A(\s*)<\?xml\s[^>\n]*\?>")
 POSITION = re.compile(r",? line \d+, column \d+.*", re.DOTALL)
 
 
+class MalformedXml(Refusal):
+    """Ends the reading of one file. Catch it to go on with the others."""
+
+    def __init__(self, file: InputFile, where: str, message: str) -> None:
+        super().__init__([Problem(file.name, where, message)])
+        self.where = where
+        self.message = message
+
+
 def walk(file: InputFile) -> Iterator[tuple[bool, str, Element]]:
-    """Each element as it opens (True) and as it closes (False), with its plain name. Raises Refusal.
+    """Each element as it opens (True) and as it closes (False), with its plain name. Raises MalformedXml.
 
     Attributes are there at both events, and text at the second. After that the element is emptied.
     """
@@ -50,9 +59,9 @@ def _events(file: InputFile) -> Iterator[tuple[str, Element]]:
     if (start := text.find("<!ENTITY")) >= 0:
         line = text.count("\n", 0, start) + 1
         message = "declares an entity, and entities are never expanded; write its value out and remove the DOCTYPE"
-        raise Refusal([Problem(file.name, f"line {line}", message)])
+        raise MalformedXml(file, f"line {line}", message)
     if not text.strip():
-        raise Refusal([Problem(file.name, "", "is empty; expected XML")])
+        raise MalformedXml(file, "", "is empty; expected XML")
     parser = etree.XMLPullParser(
         ("start", "end"), resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
     )
@@ -69,7 +78,7 @@ def _events(file: InputFile) -> Iterator[tuple[str, Element]]:
         raise _malformed(file, text, error.lineno or 1, POSITION.sub("", error.msg)) from error
 
 
-def _malformed(file: InputFile, text: str, line: int, reason: str) -> Refusal:
+def _malformed(file: InputFile, text: str, line: int, reason: str) -> MalformedXml:
     content = "".join(text.split("\n", line)[line - 1 : line])
     if re.search("=\\s*[“”„‘’]", content):
         cause = '; the line has typographic quotes, where XML needs plain ones (")'
@@ -80,4 +89,4 @@ def _malformed(file: InputFile, text: str, line: int, reason: str) -> Refusal:
     else:
         cause = ""
     shown = " ".join(reason.split())[:200]
-    return Refusal([Problem(file.name, f"line {line}", f"is not well-formed XML ({shown}){cause}")])
+    return MalformedXml(file, f"line {line}", f"is not well-formed XML ({shown}){cause}")

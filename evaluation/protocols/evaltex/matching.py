@@ -3,12 +3,13 @@
 import numpy as np
 
 from evaluation.arrays import Floats, Ints, ratio
+from evaluation.geometry.neighbours import overlapping_boxes
 from evaluation.protocols.evaltex import rectangles, sets
 from evaluation.protocols.evaltex.overlay import Overlay
 from evaluation.protocols.evaltex.sets import Sets
 
 # A hair over a tenth, so that a tenth exactly is no link whatever the rounding.
-LINKING_SHARE = 0.1 * (1 + 1e-9)
+LINKING_SHARE = 0.1 * (1 + 1e-7)
 # A detection in more unions than this has its text measured once, not once for each.
 MOST_UNIONS = 16
 
@@ -99,7 +100,7 @@ def _members_in_windows(overlay: Overlay, texts: Sets, rows: Ints, windows: Floa
     """For each window, the objects of its row of `texts` whose regions reach into it."""
     objects = overlay.objects
     found = [np.zeros((2, 0), np.int64)]
-    for near, members, _ in rectangles.overlaps(windows, pictures, objects.region_bounds, objects.pictures):
+    for near, members, _ in overlapping_boxes(windows.T, pictures, objects.region_bounds.T, objects.pictures):
         found.append(np.array([near, members]))
     near, members = np.concatenate(found, axis=1)
     belongs = sets.lookup(texts, rows[near], members)

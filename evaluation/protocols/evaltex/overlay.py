@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from evaluation.arrays import Floats, Ints, sums_by
+from evaluation.geometry.neighbours import overlapping_boxes
+from evaluation.geometry.runs import slices_of_about
 from evaluation.protocols.evaltex import rectangles, sets
 from evaluation.protocols.evaltex.layout import Layout
 from evaluation.protocols.evaltex.runs import Runs
@@ -102,7 +104,7 @@ class Overlay:
         areas = np.zeros(texts.shape[0])
         areas[summable] = self._summed(texts[summable], unions[summable])
         others = np.flatnonzero(~summable)
-        for block in rectangles.blocks((sets.sizes(texts) + sets.sizes(unions))[others], MEMBERS_PER_BLOCK):
+        for block in slices_of_about(MEMBERS_PER_BLOCK, (sets.sizes(texts) + sets.sizes(unions))[others]):
             rows = others[block]
             areas[rows] = self._measured(texts[rows], unions[rows], None if windows is None else windows[rows])
         return areas
@@ -116,7 +118,7 @@ class Overlay:
         elif detections.mask:
             yield from _boxes_on_mask(objects, detections.mask)
         else:
-            yield from rectangles.overlaps(objects.bounds, objects.pictures, detections.bounds, detections.pictures)
+            yield from overlapping_boxes(objects.bounds.T, objects.pictures, detections.bounds.T, detections.pictures)
 
     def _summed(self, texts: Sets, unions: Sets) -> Floats:
         """Where no two members of a set overlap, the shared area is a sum over pairs."""

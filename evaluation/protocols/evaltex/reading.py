@@ -9,6 +9,7 @@ from evaluation.findings import Findings, counted, first_few, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex, require_distinct
 from evaluation.formats.per_image import pair_files
+from evaluation.formats.xml import MalformedXml
 from evaluation.limits import Limits
 from evaluation.protocols.evaltex import rectangles
 from evaluation.protocols.evaltex.layout import REJECTED_TEXT, Layout, Picture, TextTruth
@@ -64,7 +65,13 @@ def _by_format(files: Sequence[InputFile]) -> tuple[list[InputFile], list[InputF
 
 
 def _read_xml(files: Sequence[InputFile], limits: Limits, most: int | None, findings: Findings) -> list[Picture]:
-    return [picture for file in files for picture in read_xml_boxes(file, limits, most, findings) if picture.name]
+    pictures = []
+    for file in files:
+        try:
+            pictures += read_xml_boxes(file, limits, most, findings)
+        except MalformedXml as error:
+            findings.problem(file.name, error.where, error.message)
+    return [picture for picture in pictures if picture.name]
 
 
 def _read_unpaired(files: Sequence[InputFile], limits: Limits, most: int | None, findings: Findings) -> list[Picture]:

@@ -1,18 +1,14 @@
 """Upright rectangles, as rows of left, top, right and bottom."""
 
-from collections.abc import Iterator
-from itertools import pairwise
-
 import numpy as np
-import shapely
 
 from evaluation.arrays import Floats, Ints, sums_by
+from evaluation.geometry.runs import slices_of_about
 
 # Coordinates up to LARGEST on this grid add and subtract without rounding. So boxes that touch never overlap,
 # and a running sum carries no error from one picture into the next.
 LARGEST = 4_000_000
 GRID = 2.0**-28
-QUERIES_PER_BLOCK = 1_024
 RECTANGLES_PER_BLOCK = 50_000
 
 
@@ -39,25 +35,6 @@ def hulls(boxes: Floats, groups: Ints, count: int) -> Floats:
     return around.T
 
 
-def overlaps(
-    first: Floats, first_pictures: Ints, second: Floats, second_pictures: Ints
-) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """In blocks: the rows of each two rectangles of one picture that overlap, and the area that they share."""
-    tree = shapely.STRtree(_side_by_side(second, second_pictures))
-    queries = _side_by_side(first, first_pictures)
-    for start in range(0, len(first), QUERIES_PER_BLOCK):
-        rows, others = tree.query(queries[start : start + QUERIES_PER_BLOCK])
-        shared = areas(intersections(first[rows + start], second[others]))
-        yield rows[shared > 0] + start, others[shared > 0], shared[shared > 0]
-
-
-def blocks(costs: Floats | Ints, budget: int) -> Iterator[slice]:
-    """Consecutive slices whose costs pass the budget by one item at most."""
-    block_numbers = (np.cumsum(costs) - costs) // budget
-    starts = np.flatnonzero(np.diff(block_numbers, prepend=-1)).tolist()
-    return (slice(start, stop) for start, stop in pairwise([*starts, len(costs)]))
-
-
 def union_areas(boxes: Floats, groups: Ints, count: int) -> Floats:
     """The area that each group's rectangles cover together."""
     own = areas(boxes)
@@ -66,16 +43,12 @@ def union_areas(boxes: Floats, groups: Ints, count: int) -> Floats:
     covered = sums_by(groups[alone], own[alone], count)
     others = np.flatnonzero(~alone & (own > 0))
     others = others[np.argsort(groups[others], kind="stable")]
-    for block in blocks(np.where(sizes > 1, sizes, 0), RECTANGLES_PER_BLOCK):
-        rows = others[slice(*np.searchsorted(groups[others], [block.start, block.stop]))]
+    ordered_groups = groups[others]
+    for block in slices_of_about(RECTANGLES_PER_BLOCK, np.where(sizes > 1, sizes, 0)):
+        rows = others[slice(*np.searchsorted(ordered_groups, [block.start, block.stop]))]
         if len(rows):
             covered[block] += _swept_areas(boxes[rows], groups[rows] - block.start, block.stop - block.start)
     return covered
-
-
-def _side_by_side(boxes: Floats, pictures: Ints) -> np.ndarray:
-    shift = pictures * 8.0 * LARGEST
-    return np.asarray(shapely.box(boxes[:, 0] + shift, boxes[:, 1], boxes[:, 2] + shift, boxes[:, 3]))
 
 
 def _swept_areas(boxes: Floats, groups: Ints, count: int) -> Floats:

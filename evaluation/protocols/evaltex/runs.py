@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from evaluation.arrays import Bools, Floats, Ints
+from evaluation.geometry.runs import expand, offsets_of, slices_of_about
 from evaluation.protocols.evaltex import rectangles
 
 PIXELS_PER_BLOCK = 4_000_000
@@ -66,11 +67,10 @@ class Runs(Struct):
         outward = np.hstack([np.floor(boxes[:, :2]), np.ceil(boxes[:, 2:])])
         pixels = np.clip(outward, 0, [self.width, self.height] * 2)
         sizes = np.where(rectangles.areas(boxes) > 0, rectangles.areas(pixels), 0)
-        for block in rectangles.blocks(sizes, PIXELS_PER_BLOCK):
+        for block in slices_of_about(PIXELS_PER_BLOCK, sizes.astype(np.int64)):
             left, top, right, bottom = pixels[block].astype(np.int64).T
-            line_offsets, y = _ranges(top, np.where(sizes[block] > 0, bottom, top))
-            lines = _repeated(np.diff(line_offsets))
-            row_starts = y * (self.width + 1)
+            heights = np.where(sizes[block] > 0, bottom - top, 0)
+            lines, row_starts = _repeated(heights), expand(top, heights) * (self.width + 1)
             offsets, runs = _crossed(starts, ends, row_starts + left[lines], row_starts + right[lines])
             rows = lines.repeat(np.diff(offsets)) + block.start
             yield rows, self.owners[runs].astype(np.int64), rectangles.intersections(boxes[rows], own_boxes[runs])
@@ -81,15 +81,10 @@ class Runs(Struct):
 
 
 def _crossed(starts: Ints, ends: Ints, query_starts: Ints, query_ends: Ints) -> tuple[Ints, Ints]:
-    """The runs that each span of positions overlaps, as `_ranges` gives them."""
-    return _ranges(np.searchsorted(ends, query_starts, side="right"), np.searchsorted(starts, query_ends))
-
-
-def _ranges(firsts: Ints, stops: Ints) -> tuple[Ints, Ints]:
-    """Where each range begins in the second array, and all their values, end to end."""
-    counts = stops - firsts
-    offsets = np.concatenate([[0], np.cumsum(counts)])
-    return offsets, np.arange(offsets[-1]) + (firsts - offsets[:-1]).repeat(counts)
+    """The runs that each span of positions overlaps, end to end, and where those of each span begin."""
+    firsts = np.searchsorted(ends, query_starts, side="right")
+    counts = np.searchsorted(starts, query_ends) - firsts
+    return offsets_of(counts), expand(firsts, counts)
 
 
 def _repeated(counts: Ints) -> Ints:

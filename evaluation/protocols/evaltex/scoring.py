@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluation.arrays import Bools, Floats, Ints, harmonic_mean, ratio, sums_by
-from evaluation.protocols.evaltex import matching, rectangles, sets
+from evaluation.geometry.runs import offsets_of, slices_of_about
+from evaluation.protocols.evaltex import matching, sets
 from evaluation.protocols.evaltex.layout import Layout, Match, TextScored
 from evaluation.protocols.evaltex.mask_files import THREADS
 from evaluation.protocols.evaltex.overlay import Overlay, Shapes
@@ -45,7 +46,7 @@ def score(objects: Layout, detections: Layout, split_penalty: bool) -> TextScore
         accuracy=accuracy,
         object_matches=object_matches,
         detection_matches=detection_matches,
-        link_offsets=np.concatenate([[0], np.cumsum(link_counts)]),
+        link_offsets=offsets_of(link_counts),
         links=links.astype(np.int32),
     )
 
@@ -75,7 +76,7 @@ def _batches(objects: Layout, detections: Layout) -> Iterator[range]:
     """Pictures of boxes are scored many at a time, and a picture with a mask by itself."""
     shapes = np.diff(objects.offsets + detections.offsets)
     masked = objects.masks.keys() | detections.masks.keys()
-    cuts = {0, *(block.stop for block in rectangles.blocks(shapes, SHAPES_PER_BATCH))}
+    cuts = {0, *(block.stop for block in slices_of_about(SHAPES_PER_BATCH, shapes))}
     cuts |= masked | {picture + 1 for picture in masked}
     return (range(start, stop) for start, stop in pairwise(sorted(cuts)))
 
