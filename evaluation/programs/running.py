@@ -17,13 +17,12 @@ from evaluation.programs.executables import Executable
 from evaluation.programs.inspection import choose_executables
 from evaluation.programs.unpacking import open_members, unpack, write_files
 from evaluation.programs.wine import has_wine32, prepared_prefix, under_wine, windows_path
+from evaluation.programs.working_folder import IMAGES, LISTS, OUTPUT, PROGRAM, furnishings
 from evaluation.protocol import Invocation
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import run
 from evaluation.sandbox.terms import Caps, Cause, Command, Outcome
 
-PROGRAM, IMAGES, LISTS, OUTPUT = "/program", "/images", "/input", "/output"
-MOST_LINKS = 200
 SHELLS = ("sh", "bash", "dash", "zsh")
 
 
@@ -104,26 +103,16 @@ def _command(invocation: Invocation, executable: Executable, names: list[str], s
     list_file, result_file = f"{LISTS}/{invocation.list_name}", f"{OUTPUT}/{invocation.result_name}"
     places = {"images": IMAGES, "list": list_file, "output": OUTPUT, "result": result_file}
     values = {name: native(place) for name, place in places.items()} | {"command": invocation.command}
-    links = _neighbour_links(executable, staging / "program") | {f"{OUTPUT}/{invocation.list_name}": list_file}
+    links, setup = furnishings(staging / "program", executable, invocation)
+    path = native(f"{PROGRAM}/{executable.path}")
     return Command(
-        arguments=[
-            *executable.interpreter,
-            native(f"{PROGRAM}/{executable.path}"),
-            *filled(invocation.arguments, values),
-        ],
+        arguments=[*executable.interpreter, path, *filled(invocation.arguments, values)],
         inputs={PROGRAM: staging / "program", IMAGES: staging / "images", LISTS: lists},
         output=OUTPUT,
-        # An old result that was zipped along must not stand in the way of the new one.
-        links={place: target for place, target in links.items() if place.lower() != result_file.lower()},
+        links=links,
+        setup=setup,
         environment={"RUBRIC_COMMAND": invocation.command},
     )
-
-
-def _neighbour_links(executable: Executable, program: Path) -> dict[str, str]:
-    """Programs open their models by relative path, so the working folder links to what lies beside them."""
-    beside = sorted((program / executable.path).parent.iterdir())[:MOST_LINKS]
-    topmost = sorted(program.iterdir())[:MOST_LINKS]
-    return {f"{OUTPUT}/{path.name}": f"{PROGRAM}/{path.relative_to(program)}" for path in (*topmost, *beside)}
 
 
 def _mend_shell_script(executable: Executable, program: Path) -> None:

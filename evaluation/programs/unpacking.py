@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
-from zipfile import ZipFile
 
 from evaluation.findings import Findings, Problem, Refusal, quoted
-from evaluation.formats.files import ZIP_ERRORS, Source, open_files
+from evaluation.formats.files import Source, open_files
+from evaluation.formats.zips import ZIP_ERRORS, open_zip
 from evaluation.limits import Limits
 from evaluation.sandbox.folders import share
 
@@ -46,12 +46,13 @@ def open_members(source: Source, limits: Limits) -> Iterator[dict[str, Member]]:
     """One file, or a zip's files by their path below any wrapping folders. Raises Refusal."""
     findings = Findings()
     with open_files([source], (), limits, findings) as files:
+        # Without clutter, and without names that hold control characters, such as macOS's "Icon\r".
         tidy = {file.name for file in files}
     if not source.name.lower().endswith(".zip"):
-        [name] = safe_paths([PurePosixPath(source.name).name], findings).values()
-        yield {name: Member(name, partial(source.path.open, "rb"))}
+        [name] = safe_paths(tidy, findings).values()
+        yield {name: Member(name, lambda: source.path.open("rb"))}
         return
-    with ZipFile(source.path) as archive:
+    with source.path.open("rb") as stream, open_zip(source.name, stream, limits, findings) as archive:
         entries = {entry.filename.replace("\\", "/"): entry for entry in archive.infolist()}
         paths = safe_paths([name for name in entries if name in tidy], findings)
         members = {
@@ -66,24 +67,23 @@ def open_members(source: Source, limits: Limits) -> Iterator[dict[str, Member]]:
 
 
 def safe_paths(names: Collection[str], findings: Findings, *, unwrap: bool = True) -> dict[str, str]:
-    """Each name's path within the folder to unpack to. Raises Refusal."""
+    """For names from `open_files`, each one's path within the folder to unpack to. Raises Refusal."""
     paths = {name: PurePosixPath(name) for name in names}
     for name, path in paths.items():
         if path.is_absolute() or ".." in path.parts or not path.parts:
             findings.problem("", quoted(name), "leads out of its folder; zip the files again with relative paths")
-        elif not name.isprintable():
-            findings.problem("", quoted(name), "has a control character in its name; rename it")
         elif _is_too_long(path):
             findings.problem("", quoted(name), "has too long a name or path; shorten it")
     findings.refuse_if_any()
-    folders = {folder for path in set(path.parent for path in paths.values()) for folder in (path, *path.parents)}
+    parents = {path.parent for path in paths.values()}
+    folders = {folder for parent in parents for folder in (parent, *parent.parents)}
     seen = set()
     for name, path in paths.items():
         if path in folders or path in seen:
             findings.problem("", quoted(name), "is also the name of another file or folder; rename one of them")
         seen.add(path)
     findings.refuse_if_any()
-    wrapping = posixpath.commonpath([path.parent for path in paths.values()]) if unwrap else ""
+    wrapping = posixpath.commonpath(list(parents)) if unwrap else ""
     return {name: str(path.relative_to(wrapping)) for name, path in paths.items()}
 
 

@@ -47,7 +47,7 @@ def under_wine(command: Command, prefix: Path) -> Command:
         arguments=["wine", *command.arguments],
         inputs={**command.inputs, "/wine": prefix},
         environment={**command.environment, **ENVIRONMENT, "WINEPREFIX": "/tmp/wine"},
-        setup=SETUP,
+        setup=command.setup + SETUP,
     )
 
 

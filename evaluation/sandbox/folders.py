@@ -27,7 +27,7 @@ def staging_folder(parent: Path | None = None) -> Iterator[Path]:
 
 def share(folder: Path) -> Path:
     """Let the sandbox's user read and run all that is in a folder, whatever the worker's umask."""
-    for path in (folder, *folder.rglob("*")):
+    for path in (folder, *sorted(folder.rglob("*"))):
         if not path.is_symlink():
             path.chmod(0o755)
     return folder

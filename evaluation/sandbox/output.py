@@ -8,6 +8,8 @@ from evaluation.limits import MEGABYTE
 from evaluation.sandbox.terms import Caps, Cause
 
 LONGEST_PATH = 400
+# A setup script gives its files this time. Unless the command rewrites them, they are not its output.
+UNTOUCHED_TIME = 0
 
 
 def keep_output(folder: Path, destination: Path, caps: Caps, only: str | None) -> Cause:
@@ -39,7 +41,7 @@ def _contents(root: Path) -> tuple[list[Path], dict[Path, int]]:
             status = entry.lstat()
             if stat.S_ISDIR(status.st_mode):
                 folders.append(name)
-            elif stat.S_ISREG(status.st_mode):
+            elif stat.S_ISREG(status.st_mode) and status.st_mtime != UNTOUCHED_TIME:
                 files[name] = status.st_size
     return folders[1:], files
 

@@ -26,9 +26,10 @@ ISOLATION = (
 )
 # Standard input is a socket to the worker. The shell says that it is ready, waits for the word, and closes the socket
 # as it becomes the command. So all that the worker believes is said before any of the command's code runs.
+# The setup keeps out of the working folder, where Wine would find a cmd.exe or a DLL of the command's.
 GATE = """
 echo 1000 > /proc/self/oom_score_adj
-sh -ec "$0" < /dev/null || exit
+(cd / && sh -ec "$0") < /dev/null || exit
 echo >&0
 read -r go || exit
 exec "$@" < /dev/null
@@ -136,7 +137,7 @@ class Sandbox:
         arguments += ["--", *_resource_limits(caps), "/bin/sh", "-c", GATE, command.setup, *command.arguments]
         return subprocess.Popen(
             [*identity.launcher(), *arguments],
-            stdin=gate,
+            stdin=gate.fileno(),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             pass_fds=(*files.values(), seccomp, information, gate.fileno()),

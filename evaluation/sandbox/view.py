@@ -15,6 +15,9 @@ SYSTEM = (
     *("usr/bin", "usr/lib", "usr/lib32", "usr/lib64", "usr/libexec", "usr/share"),
     *("etc/alternatives", "etc/ld.so.cache", "etc/fonts", "etc/java-*", "etc/R"),
 )
+# Process 1 is bubblewrap's: its entry would show host paths, and let the command write to its memory.
+# Terminals come from a pool that the whole host shares.
+COVERED = ("/proc/1", "/dev/pts")
 SYSTEM_PATH = "/usr/bin:/bin"
 USER = "sandbox"
 USER_ID = 1000
@@ -47,14 +50,13 @@ def view_arguments(command: Command, caps: Caps, reach: Callable[[Path], str]) -
     mounts |= {str(path): ["--ro-bind", reach(path.resolve())] for path in shown}
     mounts |= {place: ["--ro-bind", reach(path.resolve())] for place, path in command.inputs.items()}
     mounts |= {place: ["--size", size, "--tmpfs"] for place in writable_folders(command)}
-    # Process 1 is bubblewrap's: its entry would show host paths, and let the command write to its memory.
-    mounts |= {place: ["--tmpfs"] for place in ("/proc/1", *blanked)}
+    mounts |= {place: ["--tmpfs"] for place in (*COVERED, *blanked)}
     # Debian has no `python`. This one comes last in PATH, so that a runtime's own is preferred.
     links = {"/fallback/python": "/usr/bin/python3", **command.links}
     mounts |= {place: ["--symlink", target] for place, target in links.items()}
 
     arguments = [word for place in sorted(mounts) for word in (*mounts[place], place)]
-    for place in ("/dev", "/proc/1", *blanked):
+    for place in ("/dev", *COVERED, *blanked):
         arguments += ["--remount-ro", place]
     arguments += ["--chdir", command.folder or command.output]
     for name, value in _environment(command, runtime).items():

@@ -10,7 +10,8 @@ from zipfile import ZipFile
 from msgspec import Meta
 
 from evaluation.findings import Findings, Problem, Refusal, counted, first_few, quoted
-from evaluation.formats.files import ZIP_ERRORS, InputFile
+from evaluation.formats.files import InputFile
+from evaluation.formats.zips import ZIP_ERRORS
 from evaluation.programs.unpacking import Member, write_files
 from evaluation.protocol import ScorerFault
 from evaluation.protocols.outside.scorer import OUTPUT, Columns, Files, OutsideScorer, ScorerOptions, TruthFiles

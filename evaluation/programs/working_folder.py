@@ -1,0 +1,52 @@
+"""Programs open their models by relative path, so the working folder mirrors what lies beside them."""
+
+import re
+import shlex
+from pathlib import Path
+
+from evaluation.limits import MEGABYTE
+from evaluation.programs.executables import Executable
+from evaluation.protocol import Invocation
+from evaluation.sandbox.output import UNTOUCHED_TIME
+from evaluation.sandbox.view import SETUP_MEGABYTES
+
+PROGRAM, IMAGES, LISTS, OUTPUT = "/program", "/images", "/input", "/output"
+# These bounds keep an upload from making the sandbox's start fail, which would count as our fault.
+MOST_LINKS = 200
+MOST_COPIES = 30
+COPIED_BYTES = SETUP_MEGABYTES * MEGABYTE // 2
+# What may be a result or a log from its author's last run, which the program will want to overwrite.
+REWRITTEN = re.compile(r"[\w .-]+\.(csv|tsv|txt|json|xml|log)", re.IGNORECASE)
+
+
+def furnishings(program: Path, executable: Executable, invocation: Invocation) -> tuple[dict[str, str], str]:
+    """Links to make in the working folder, and a script that copies in the files that must be writable."""
+    home = (program / executable.path).parent
+    entries = {path.name: path for folder in (program, home) for path in sorted(folder.iterdir())[:MOST_LINKS]}
+    reserved = (invocation.result_name.lower(), invocation.list_name.lower())
+    entries = {name: path for name, path in entries.items() if name.lower() not in reserved}
+    copied = _to_copy([path for path in entries.values() if path.parent == home])
+    links = {
+        f"{OUTPUT}/{name}": f"{PROGRAM}/{path.relative_to(program)}"
+        for name, path in entries.items()
+        if name not in copied
+    }
+    links[f"{OUTPUT}/{invocation.list_name}"] = f"{LISTS}/{invocation.list_name}"
+    if not copied:
+        return links, ":"
+    folder, names = shlex.quote(f"{PROGRAM}/{home.relative_to(program)}"), shlex.join(copied)
+    return links, f"(cd {folder}; cp -- {names} {OUTPUT}; cd {OUTPUT}; touch -d @{UNTOUCHED_TIME} -- {names})"
+
+
+def _to_copy(paths: list[Path]) -> list[str]:
+    sizes = {path.name: path.stat().st_size for path in paths if _may_be_rewritten(path)}
+    copied, total = [], 0
+    for name in sorted(sizes, key=sizes.__getitem__)[:MOST_COPIES]:
+        total += sizes[name]
+        if total <= COPIED_BYTES:
+            copied.append(name)
+    return copied
+
+
+def _may_be_rewritten(path: Path) -> bool:
+    return bool(REWRITTEN.fullmatch(path.name)) and not path.is_symlink() and path.is_file()
