@@ -1,9 +1,10 @@
 """Who may see what. Pages, the API, exports, plots, mail and caches all ask here. Strangers get 404."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from django.db.models import Q, QuerySet
 from django.http import Http404
@@ -16,6 +17,8 @@ from competitions.participants.models import Team, TeamStatus
 
 if TYPE_CHECKING:
     from competitions.submissions.models import Method, Submission
+
+Item = TypeVar("Item", bound=Released)
 
 
 def organized_competitions(user: Visitor) -> QuerySet[Competition]:
@@ -78,6 +81,10 @@ def may_read(viewer: Viewer, item: Released) -> bool:
     if item.audience == Audience.SUBMITTED:
         return viewer.is_registered and viewer.has_submitted
     return item.audience == Audience.PUBLIC or viewer.is_registered
+
+
+def readable(viewer: Viewer, items: Iterable[Item]) -> list[Item]:
+    return [item for item in items if may_read(viewer, item)]
 
 
 def may_see_sample_names(viewer: Viewer, phase: Phase) -> bool:

@@ -1,14 +1,12 @@
 """Registering for a competition, and the team's own page."""
 
-from typing import cast
-
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from competitions.accounts.models import User
+from competitions.accounts.views import signed_in_user
 from competitions.participants import teams
 from competitions.participants.access import viewer_or_404
 from competitions.participants.forms import JoinForm, TeamForm, TermsForm
@@ -17,7 +15,7 @@ from competitions.participants.models import Team
 
 @login_required
 def join(request: HttpRequest, competition: str, code: str = "") -> HttpResponse:
-    viewer, user = viewer_or_404(request.user, competition=competition), cast(User, request.user)
+    viewer, user = viewer_or_404(request.user, competition=competition), signed_in_user(request)
     if viewer.team:
         return redirect("team", competition)
     if teams.binding_team(user, viewer.competition):
@@ -37,7 +35,7 @@ def join(request: HttpRequest, competition: str, code: str = "") -> HttpResponse
 
 @login_required
 def rejoin(request: HttpRequest, competition: str) -> HttpResponse:
-    viewer, user = viewer_or_404(request.user, competition=competition), cast(User, request.user)
+    viewer, user = viewer_or_404(request.user, competition=competition), signed_in_user(request)
     former = teams.binding_team(user, viewer.competition)
     if viewer.team or not former:
         return redirect("join", competition)
@@ -51,7 +49,7 @@ def rejoin(request: HttpRequest, competition: str) -> HttpResponse:
 
 @login_required
 def invitation(request: HttpRequest, competition: str, code: str) -> HttpResponse:
-    viewer, user = viewer_or_404(request.user, competition=competition), cast(User, request.user)
+    viewer, user = viewer_or_404(request.user, competition=competition), signed_in_user(request)
     invited = teams.invited_team(viewer.competition, code)
     if invited and viewer.owns(invited.pk):
         return redirect("team", competition)
@@ -99,7 +97,7 @@ def leave(request: HttpRequest, competition: str) -> HttpResponse:
         return redirect(viewer.competition)
     if request.method == "POST":
         try:
-            teams.leave(cast(User, request.user), viewer.competition)
+            teams.leave(signed_in_user(request), viewer.competition)
             messages.success(request, f'You have left the team "{viewer.team}".')
             return redirect(viewer.competition)
         except teams.Refused as refusal:

@@ -1,12 +1,17 @@
 """Founding, joining and leaving teams. Each change holds the competition's lock, and raises Refused."""
 
+import re
+import secrets
 from contextlib import suppress
+from http import HTTPStatus
 from itertools import count
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db.models import F, ProtectedError, Q
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
+from ninja.errors import HttpError
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition, Registration
@@ -14,14 +19,16 @@ from competitions.catalog.models.competitions import changing, new_secret
 from competitions.participants.models import Membership, Team, TeamStatus
 
 
-class Refused(Exception):
-    """The text tells the participant why."""
+class Refused(HttpError):
+    """The text tells the participant why. The API sends it as it is."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(HTTPStatus.CONFLICT, reason)
 
 
 def is_admitted(competition: Competition, code: str) -> bool:
-    return competition.registration != Registration.INVITATION or constant_time_compare(
-        code, competition.invitation_code
-    )
+    needs_code = competition.registration == Registration.INVITATION
+    return not needs_code or constant_time_compare(code, competition.invitation_code)
 
 
 def binding_team(user: User, competition: Competition) -> Team | None:
@@ -32,19 +39,19 @@ def binding_team(user: User, competition: Competition) -> Team | None:
 
 
 def suggested_name(user: User, competition: Competition) -> str:
-    stem = user.username[:90]
+    stem = _name_stem(user)
     names = (stem if number == 1 else f"{stem} {number}" for number in count(1))
     return next(name for name in names if not competition.teams.filter(name__iexact=name).exists())
 
 
-def found_team(user: User, competition: Competition, *, name: str = "", affiliation: str = "", code: str = "") -> Team:
+def found_team(user: User, competition: Competition, *, name: str, affiliation: str = "", code: str = "") -> Team:
     if not is_admitted(competition, code):
         raise Refused("This competition is by invitation. Ask its organizers for the link.")
     status = TeamStatus.PENDING if competition.registration == Registration.APPROVAL else TeamStatus.APPROVED
     with changing(competition.pk):
         _check_free(user, competition)
         team = Team(competition=competition, status=status)
-        _save_details(team, name=name or suggested_name(user, competition), affiliation=affiliation)
+        _save_details(team, name=name, affiliation=affiliation)
         Membership.objects.create(team=team, competition=competition, user=user)
     return team
 
@@ -90,10 +97,27 @@ def leave(user: User, competition: Competition) -> None:
             raise Refused("You are in no team in this competition.")
         if membership.team.is_barred:
             raise Refused("You cannot leave a declined or disqualified team. Ask the organizers.")
-        end_membership(membership)
+        _end(membership)
 
 
-def end_membership(membership: Membership) -> None:
+def forget_member(user: User, **signal: Any) -> None:
+    """When an account is deleted: take its username off its teams, and end its memberships."""
+    suggested = re.compile(rf"{re.escape(_name_stem(user))}( [0-9]+)?", re.IGNORECASE)
+    for team in Team.objects.filter(memberships__user=user).distinct().order_by("competition"):
+        if suggested.fullmatch(team.name):
+            team.name = f"Team {secrets.token_hex(4)}"
+            team.save(update_fields=["name"])
+    for membership in user.memberships.filter(left_at=None):
+        _end(membership)
+    user.organized_competitions.clear()
+
+
+def _name_stem(user: User) -> str:
+    # An operator may have made an account whose username is a mail address.
+    return user.username.partition("@")[0][:90] or "Team"
+
+
+def _end(membership: Membership) -> None:
     """A team with no members and no history goes too, which frees its name."""
     team = membership.team
     with changing(team.competition_id):

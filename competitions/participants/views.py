@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from competitions.accounts.models import User
-from competitions.participants.access import may_read, viewer_or_404, visible_competitions
+from competitions.participants.access import may_read, readable, viewer_or_404, visible_competitions
 from competitions.participants.downloads import offers_to, send_download
 from competitions.participants.schedule import schedule_of, schedules_of
 
@@ -20,7 +20,7 @@ def home(request: HttpRequest) -> HttpResponse:
 @require_safe
 def overview(request: HttpRequest, competition: str) -> HttpResponse:
     viewer = viewer_or_404(request.user, competition=competition)
-    announcements = [item for item in viewer.competition.announcements.all() if may_read(viewer, item)]
+    announcements = readable(viewer, viewer.competition.announcements.all())
     context = {"viewer": viewer, "schedule": schedule_of(viewer.competition), "announcements": announcements}
     return render(request, "participants/overview.html", context)
 

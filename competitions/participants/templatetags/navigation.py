@@ -5,7 +5,7 @@ from django.template import RequestContext
 from django.urls import reverse
 
 from competitions.catalog.models import Task
-from competitions.participants.access import Viewer, may_read
+from competitions.participants.access import Viewer, readable
 
 register = template.Library()
 # More tasks than this share one tab, and get a row of their own under it.
@@ -40,8 +40,7 @@ def competition_tabs(context: RequestContext, viewer: Viewer, current_task: Task
 
 def _sections(viewer: Viewer) -> list[tuple[str, str]]:
     competition = viewer.competition
-    pages = competition.pages.defer("body")
-    sections = [(page.title, page.get_absolute_url()) for page in pages if may_read(viewer, page)]
+    sections = [(page.title, page.get_absolute_url()) for page in readable(viewer, competition.pages.defer("body"))]
     if competition.downloads.exists():
         sections.append(("Downloads", reverse("downloads", args=[competition.slug])))
     label, route = ("My team", "team") if viewer.team else ("Join", "join")

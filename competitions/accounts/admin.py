@@ -1,0 +1,99 @@
+"""Users in the admin, for superusers alone."""
+
+from typing import Any
+
+from allauth.account.admin import EmailAddress
+from allauth.mfa.admin import Authenticator
+from allauth.socialaccount.admin import SocialAccount, SocialApp, SocialToken
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.models import Group
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html
+
+from competitions.accounts.addresses import set_address
+from competitions.accounts.closing import close_account
+from competitions.accounts.models import User
+from competitions.accounts.recovery import reset_link, turn_off_two_factor
+
+# Importing their admin modules has registered these. Rights come from competitions, providers from the environment,
+# and the rest would show secrets.
+admin.site.unregister([Group, EmailAddress, Authenticator, SocialAccount, SocialApp, SocialToken])
+
+ROLES = {
+    "is_staff": ("Organizer", "May create competitions, and manage those that list them as an organizer."),
+    "is_superuser": ("Superuser", "With Organizer: manages every competition and every user."),
+    "is_active": ("Active", "Clear this to block the account and its API tokens."),
+}
+
+
+@admin.register(User)
+class UserAdmin(auth_admin.UserAdmin[User]):
+    list_display = ["username", "email", "is_organizer", "is_superuser", "is_active", "date_joined"]
+    list_filter = ["is_active"]
+    search_fields = ["username", "email"]
+    filter_horizontal = []
+    readonly_fields = ["date_joined", "last_login"]
+    fieldsets = [
+        (None, {"fields": ["username", "email", "password"]}),
+        ("Role", {"fields": list(ROLES)}),
+        ("Dates", {"fields": readonly_fields}),
+    ]
+    add_fieldsets = [(None, {"fields": ["username", "email", "password1", "password2", "is_staff"]})]
+    actions = ["make_reset_links", "remove_second_factor"]
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_active and request.user.is_superuser
+
+    def has_view_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        return self.has_module_permission(request)
+
+    has_add_permission = has_change_permission = has_delete_permission = has_view_permission
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **options: Any) -> forms.Field | None:
+        if db_field.name in ROLES:
+            options["label"], options["help_text"] = ROLES[db_field.name]
+        return super().formfield_for_dbfield(db_field, request, **options)
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if "email" in form.changed_data:
+            set_address(obj, obj.email)
+
+    def get_deleted_objects(
+        self, objs: Any, request: HttpRequest
+    ) -> tuple[list[str], dict[str, int], set[str], list[str]]:
+        """Deleting anonymizes, so nothing cascades, and only one's own account is in the way."""
+        listed = [f"{user}: name, address and every way to sign in. Results and spent quota stay." for user in objs]
+        protected = ["Your own account. Delete it from your account's pages."] if request.user in objs else []
+        return listed, {"users": len(listed)}, set(), protected
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        close_account(obj)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
+        for user in queryset:
+            close_account(user)
+
+    @admin.display(description="Organizer", boolean=True, ordering="is_staff")
+    def is_organizer(self, user: User) -> bool:
+        return user.is_staff
+
+    @admin.action(description="Make a password reset link", permissions=["change"])
+    def make_reset_links(self, request: HttpRequest, users: QuerySet[User]) -> None:
+        for user in users:
+            if user.is_active:
+                self.log_change(request, user, "Made a password reset link.")
+                link = format_html("Give this one-time link to {} alone: <code>{}</code>", user, reset_link(user))
+                self.message_user(request, link)
+            else:
+                self.message_user(request, f"{user} is blocked or deleted.", messages.WARNING)
+
+    @admin.action(description="Turn off two-factor login", permissions=["change"])
+    def remove_second_factor(self, request: HttpRequest, users: QuerySet[User]) -> None:
+        for user in users:
+            turn_off_two_factor(user)
+            self.log_change(request, user, "Turned off two-factor login.")
+            self.message_user(request, f"{user} can sign in with the password alone.")

@@ -1,0 +1,46 @@
+from typing import Any
+
+from allauth.account import forms as allauth_forms
+from django import forms
+from django.conf import settings
+
+from competitions.accounts.closing import is_last_superuser
+from competitions.accounts.models import User
+
+
+class LoginForm(allauth_forms.LoginForm):  # type: ignore[misc]
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["login"].label = "Username or email"
+        self.fields["login"].widget.attrs["autocomplete"] = "username"
+
+
+class SignupForm(allauth_forms.SignupForm):  # type: ignore[misc]
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["username"].help_text = "Your team's name starts as this, and you can change that."
+        self.fields["email"].help_text = "For the organizers of competitions that you join. It is never published."
+        self.fields["password1"].help_text = f"At least {settings.PASSWORD_LENGTH} characters, and hard to guess."
+
+
+class AddressForm(forms.Form):
+    email = forms.EmailField(max_length=254)
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label="Token name", max_length=100, help_text="Where you will use it, such as Lab server.")
+
+
+class ClosingForm(forms.Form):
+    username = forms.CharField(label="Type your username to confirm")
+
+    def __init__(self, *args: Any, user: User, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.user = user
+
+    def clean_username(self) -> str:
+        if self.cleaned_data["username"] != self.user.username:
+            raise forms.ValidationError(f'Your username is "{self.user.username}".')
+        if is_last_superuser(self.user):
+            raise forms.ValidationError("You are the site's only superuser. Make another one first.")
+        return self.user.username
