@@ -136,7 +136,7 @@ class OutsideScorer(Protocol[OptionsT, TruthFiles, Files, Scored]):
         )
         outcome = run(command, caps, staging / "output")
         if outcome.cause is not Cause.FINISHED:
-            raise ScorerFault(f"The scorer failed. {outcome.cause.sentence}\n{outcome.log}")
+            raise ScorerFault(f"{outcome.cause.sentence}\n{outcome.log}")
         return staging / "output", outcome.log
 
     @contextmanager
