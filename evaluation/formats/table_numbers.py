@@ -14,7 +14,7 @@ from evaluation.formats.table_pairs import NamedRows
 
 # Below this many cells, importing PyArrow takes longer than it saves.
 BULK_CELLS = 200_000
-BLOCK_CELLS = 200_000
+BLOCK_CELLS = 50_000
 BULK_THREADS = 2
 
 
@@ -92,51 +92,58 @@ def _acceptable(values: Floats) -> bool:
 
 def _in_bulk(table: Table, start: int, layout: NumberLayout) -> tuple[NamedRows, Floats] | None:
     """The same result through PyArrow, or None for anything unusual, which `_row_by_row` then reads or explains."""
-    import pyarrow
-    import pyarrow.csv
-
     delimiter, count = table.delimiter, len(layout.columns)
+    leading = layout.width - count
     numbered = enumerate((line.rstrip(delimiter + " ") for line in table.lines[start:]), start + 1)
     lines = {position: line for position, line in numbered if line}
     texts = list(lines.values())
-    # A cell takes two characters at least, so a file cannot claim more memory than its size warrants.
-    if not texts or min(map(len, texts)) < 2 * count - 1:
+    if list(layout.columns) != list(range(leading, layout.width)) or not texts:
         return None
-    values = np.empty((len(texts), count))
-    names = [""] * len(texts)
-    comma = delimiter != "," and any("," in text.partition(delimiter)[2] for text in texts[:100])
-    headings = [str(column) for column in range(layout.width)]
-    types = {} if layout.name_column is None else {headings[layout.name_column]: pyarrow.string()}
-    types |= dict.fromkeys(map(str, layout.columns), pyarrow.float64())
-    convert = pyarrow.csv.ConvertOptions(
-        column_types=types, include_columns=list(types), null_values=[], decimal_point="," if comma else "."
-    )
+    if any(text.count(delimiter) != layout.width - 1 for text in texts):
+        return None
+    values, names = np.empty((len(texts), count)), [""] * len(texts)
     step = max(BLOCK_CELLS // count, 1)
+    comma = delimiter != "," and any("," in text.split(delimiter, leading)[-1] for text in texts[:100])
 
     def read_block(first: int) -> None:
-        data = "\n".join(texts[first : first + step]).encode()
-        block = pyarrow.csv.read_csv(
-            pyarrow.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=headings, use_threads=False, block_size=len(data) + 1),
-            pyarrow.csv.ParseOptions(delimiter=delimiter),
-            convert,
-        ).combine_chunks()
-        if block.num_rows != len(texts[first : first + step]):
-            raise ValueError("a quoted cell spans lines")
+        rows = [text.split(delimiter, leading) for text in texts[first : first + step]]
+        numbers = _parse_cells([row.pop() for row in rows], delimiter, "," if comma else ".")
+        values[first : first + step] = numbers.reshape(len(rows), count)
+        others = [list(map(_unquoted, row)) for row in rows]
         if layout.name_column is not None:
-            names[first : first + step] = block.column(0).to_pylist()
-            block = block.remove_column(0)
-        values[first : first + step] = block.to_batches()[0].to_tensor(row_major=False).to_numpy()
+            names[first : first + step] = [row[layout.name_column] for row in others]
 
     try:
         with ThreadPoolExecutor(BULK_THREADS) as pool:
             list(pool.map(read_block, range(0, len(texts), step)))
     except ValueError:
         return None
-    if not _acceptable(values) or any('"' in name for name in names):
+    if not _acceptable(values):
         return None
     named = NamedRows()
     if layout.name_column is not None:
         for line, name in zip(lines, names, strict=True):
-            named.add(table, line, name.strip())
+            named.add(table, line, name)
     return named, values
+
+
+def _parse_cells(rows: list[str], delimiter: str, decimal_mark: str) -> Floats:
+    """All cells as one column, which PyArrow reads twice as fast as thousands of columns."""
+    import pyarrow.csv
+
+    data = "\n".join(rows).replace(delimiter, "\n").encode()
+    parsed = pyarrow.csv.read_csv(
+        pyarrow.BufferReader(data),
+        pyarrow.csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=len(data) + 1),
+        pyarrow.csv.ParseOptions(delimiter=delimiter),
+        pyarrow.csv.ConvertOptions(column_types={"cell": "float64"}, null_values=[], decimal_point=decimal_mark),
+    )
+    return np.asarray(parsed.column(0), dtype=np.float64)
+
+
+def _unquoted(cell: str) -> str:
+    cell = cell.strip()
+    inner = cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+    if '"' in inner:
+        raise ValueError("the quotes may hide a delimiter")
+    return inner.strip()

@@ -109,7 +109,7 @@ class SubmissionReader:
             return None
         cornerless = body.header is None and len(below.cells) == len(header.cells) + 1
         headings = [""] * cornerless + header.cells
-        columns = [column for column, cell in enumerate(headings) if self._may_name_sample(cell) or is_file_name(cell)]
+        columns = [column for column, cell in enumerate(headings) if is_file_name(cell) or self._may_name_sample(cell)]
         if self.index is None and below.cells[0] in headings[1:]:
             columns = list(range(1, len(headings)))
         if len(columns) < 2:

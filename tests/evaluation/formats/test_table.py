@@ -106,6 +106,12 @@ def test_numbers_read_alike_on_both_paths(either_path, text):
     assert numbers(text) == (["a", "007"], [1, 3], [[12, 1e-5], [0.5, 0]])
 
 
+def test_plain_numbers_need_no_reading_row_by_row(monkeypatch):
+    monkeypatch.setattr(table_numbers, "BULK_CELLS", 1)
+    monkeypatch.delattr(table_numbers, "_row_by_row")
+    assert numbers('"a";0,5; 1;\nb;2;3') == (["a", "b"], [1, 2], [[0.5, 1], [2, 3]])
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [
