@@ -69,13 +69,13 @@ class ReleasedEntry(Entry):
     release_at: Moment = UNSET
 
 
-class PageEntry(ReleasedEntry):
+class PageEntry(ReleasedEntry, kw_only=True):
     """Its text is in pages/<slug>.md."""
 
     slug: str
 
 
-class AnnouncementEntry(ReleasedEntry):
+class AnnouncementEntry(ReleasedEntry, kw_only=True):
     body: str
 
 
