@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 from lxml import etree
 
@@ -29,14 +30,19 @@ class MalformedXml(Refusal):
 def walk(file: InputFile) -> Iterator[tuple[bool, str, Element]]:
     """Each element as it opens (True) and as it closes (False), with its plain name. Raises MalformedXml.
 
-    Attributes are there at both events, and text at the second. After that the element is emptied.
+    Attributes are there at both events, and text at the second. Children may be gone by then.
     """
-    for event, element in _events(file):
-        yield event == "start", plain_name(element.tag), element
-        if event == "end":
-            element.clear()
-            if (previous := element.getprevious()) is not None and (parent := element.getparent()) is not None:
-                parent.remove(previous)
+    root = None
+    for events in _chunks(file):
+        for event, element in events:
+            if root is None:
+                root = element
+            yield event == "start", plain_name(element.tag), element
+        # Only the last child at each depth can still be open.
+        branch = root
+        while branch is not None and len(branch):
+            del branch[:-1]
+            branch = branch[0]
 
 
 @lru_cache(maxsize=256)
@@ -53,7 +59,7 @@ def line_of(element: Element) -> str:
     return f"line {element.sourceline}"
 
 
-def _events(file: InputFile) -> Iterator[tuple[str, Element]]:
+def _chunks(file: InputFile) -> Iterator[Iterator[tuple[str, Any]]]:
     text = DECLARATION.sub(r"\1", file.text().replace("\r\n", "\n").replace("\r", "\n"))
     # libxml2 expands entities inside attributes whatever it is told, so none may be declared.
     if (start := text.find("<!ENTITY")) >= 0:
@@ -68,12 +74,12 @@ def _events(file: InputFile) -> Iterator[tuple[str, Element]]:
     try:
         for start in range(0, len(text), CHUNK):
             parser.feed(text[start : start + CHUNK].encode(errors="replace"))
-            yield from parser.read_events()
+            yield parser.read_events()
             # With entities left alone, lxml lets an undefined one pass and silently starts a new document.
             for fatal in parser.feed_error_log.filter_from_fatals():
                 raise _malformed(file, text, fatal.line, fatal.message)
         parser.close()
-        yield from parser.read_events()
+        yield parser.read_events()
     except etree.XMLSyntaxError as error:
         raise _malformed(file, text, error.lineno or 1, POSITION.sub("", error.msg)) from error
 

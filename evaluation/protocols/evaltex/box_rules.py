@@ -1,6 +1,6 @@
 """What holds for a box in every format."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from evaluation.findings import Findings, quoted
 from evaluation.limits import Limits
@@ -8,18 +8,18 @@ from evaluation.protocols.evaltex.layout import Picture
 from evaluation.protocols.evaltex.rectangles import LARGEST
 
 
-def coordinates(values: Sequence[str | None], names: Sequence[str]) -> list[float]:
+def coordinates(values: Mapping[str, str], names: Sequence[str]) -> list[float]:
     """Raises ValueError, with a message for the file's author."""
     numbers = []
-    for name, value in zip(names, values, strict=True):
-        if value is None:
+    for name in names:
+        if (value := values.get(name)) is None:
             raise ValueError(f"found no {name}; expected {', '.join(names)}")
         try:
             number = float(value)
         except ValueError:
             cause = ", with a point as the decimal mark" if "," in value else ""
             raise ValueError(f"{name} is {quoted(value)}; expected a number of pixels{cause}") from None
-        if not -LARGEST <= number <= LARGEST:
+        if not abs(number) <= LARGEST:
             raise ValueError(f"{name} is {quoted(value)}; expected a number from {-LARGEST:,} to {LARGEST:,}")
         numbers.append(number)
     return numbers

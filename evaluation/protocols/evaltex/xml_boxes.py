@@ -97,7 +97,7 @@ class _Reader:
         if self.picture is None:
             raise ValueError('found a box outside any image; expected it inside <image name="...">')
         values = xml.attributes(element)
-        x, y, width, height = coordinates(list(map(values.get, BOX_ATTRIBUTES)), BOX_ATTRIBUTES)
+        x, y, width, height = coordinates(values, BOX_ATTRIBUTES)
         check_extent(width, height)
         rejected = FLAGS.get(values.get("reject", "").strip().lower())
         if rejected is None:
@@ -108,7 +108,6 @@ class _Reader:
 
 
 def _size(element: xml.Element, names: tuple[str, str]) -> tuple[int, int]:
-    values = xml.attributes(element)
-    width, height = coordinates(list(map(values.get, names)), names)
+    width, height = coordinates(xml.attributes(element), names)
     check_extent(width, height)
     return round(width), round(height)

@@ -31,6 +31,7 @@ SAME_BOX = {
     },
     "commas": {"res_img_1.txt": '2, 3, 21, 12, "A, \\"B\\""\r\n\r\n'},
     "spaces": {"gt_img_1.txt": '2 3 21 12 "two words"'},
+    "title and quoted cells": {"img_1.txt": 'sep=,\nRun 3\n,,\nx1,y1,x2,y2\n"2"," 3"," 21"," 12"," ""a"""'},
     "confidence": {"res_img_1.txt": "2,3,21,12,0.98"},
     "spreadsheet": {"img_1.txt": "Left;Top;Right;Bottom;\n2,0;3,0;21,0;12,0;;\n;;;;"},
     "utf-16 with tabs": {"res_img_1.txt": "2\t3\t21\t12\tété".encode("utf-16")},
@@ -62,6 +63,9 @@ REFUSED = [
     (TRUTH | {"res_img_1.txt": ""}, "is in the XML too"),
     ({"res_img_1.txt": "", "img_1.png": saved(painted([]))}, "appears twice"),
     ({"res_img_1.txt": "\n50,3,20,10"}, "res_img_1.txt, line 2: width is -29"),
+    ({"res_img_1.txt": "x,y,w,h\n1,1,9,9"}, 'line 1: left is "x"'),
+    ({"res_img_1.txt": "word,1,1,9,9\n1,1,9,9"}, 'line 1: left is "word"'),
+    ({"res_img_1.txt": "Out of memory"}, 'found "Out of memory"'),
     ({"res_img_1.txt": "1,2,3"}, "expected left, top, right, bottom"),
     ({"res_img_1.txt": "1,1,9,1,9,5,1,5,word"}, "ICDAR 2015"),
     ({"img_9.png": saved(painted([]))}, '"img_9" is not a sample'),
@@ -114,7 +118,7 @@ def test_image_left_out_has_no_detections():
 
 
 def test_text_truth_keeps_its_words_and_rejects_hashes():
-    truth, _ = read_truth({"gt_img_1.txt": '0,0,9,9,"a, \\"b\\""\n0,20,9,29,"###"\n0 40 9 49 ###'})
+    truth, _ = read_truth({"gt_img_1.txt": '0,0,9,9,"a, \\"b\\""\n0,20,9,29,"###"\n0,40,9,49," ""###"""'})
     assert (truth.samples, truth.objects.texts) == (["img_1"], ['a, "b"', "###", "###"])
     assert truth.objects.rejected.tolist() == [False, True, True]
 
