@@ -1,10 +1,12 @@
 """Where Rubric's accounts differ from django-allauth's defaults."""
 
 import logging
+import time
 from http import HTTPStatus
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.authentication import get_authentication_records
 from allauth.account.stages import EmailVerificationStage
 from allauth.core import context, ratelimit
 from allauth.core.exceptions import ImmediateHttpResponse
@@ -15,6 +17,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from competitions.accounts.models import Visitor
 from competitions.accounts.recovery import reset_address
 
 logger = logging.getLogger(__name__)
@@ -44,6 +47,17 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def _account_key(self, request: HttpRequest, credentials: dict[str, Any]) -> str:
         return str(super()._get_login_attempts_cache_key(request, **credentials))
 
+    def is_reauthentication_required(self, **options: Any) -> bool:
+        """A sign-in of a moment ago is as good a proof as the password typed again."""
+        proofs = get_authentication_records(context.request, context.request.user)
+        is_fresh = any(time.time() - proof["at"] < settings.ACCOUNT_REAUTHENTICATION_TIMEOUT for proof in proofs)
+        return not is_fresh and super().is_reauthentication_required(**options)
+
+    def get_reauthentication_methods(self, user: Visitor) -> list[dict[str, str]]:
+        """Someone with neither a password nor a second factor signs in at the provider again."""
+        provider = {"id": "sso", "description": "Sign in again", "url": reverse("openid_connect_login", args=["sso"])}
+        return super().get_reauthentication_methods(user) or [provider]
+
     # Links in mail come from the settings, since a request's Host header is the sender's to choose.
     def get_reset_password_from_key_url(self, key: str) -> str:
         return reset_address(*key.split("-", 1))
@@ -67,4 +81,6 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 class AddressStage(EmailVerificationStage):  # type: ignore[misc]
     def handle(self) -> tuple[HttpResponse | None, bool]:
         """Only an operator can make an account with no address. It would wait for its mail for ever."""
-        return super().handle() if self.login.user.email else (None, True)
+        # There is no user where a sign-up only pretends to succeed, because its address is taken.
+        has_no_address = self.login.user is not None and not self.login.user.email
+        return (None, True) if has_no_address else super().handle()

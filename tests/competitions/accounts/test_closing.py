@@ -1,0 +1,49 @@
+from allauth.socialaccount.models import SocialAccount
+from django.contrib.sessions.models import Session
+from django.core.management import call_command
+
+from competitions.participants.models import Team
+from competitions.submissions.quotas import allowance
+from tests.competitions.accounts.visiting import sign_in, sign_up, turn_on_two_factor, who
+from tests.competitions.cast import api_of, browser_of, make_user
+
+
+def test_deleted_account_leaves_its_results_and_no_trace_of_the_person(cast, tmp_path):
+    leaver = make_user("leaver")
+    api = api_of(leaver)
+    api.post("/api/v1/competitions/signs/join", {}, content_type="application/json")
+    cast.change_phase(total_quota=3)
+    submission = cast.submit(by=leaver)
+    SocialAccount.objects.create(user=leaver, provider="sso", uid="leaver")
+    browser, elsewhere, bystander = sign_in("leaver").client, sign_in("leaver").client, sign_in("rival").client
+    turn_on_two_factor(browser)
+
+    browser.post("/accounts/delete/", {"username": "leaver"})
+
+    assert Session.objects.count() == 1
+    assert (who(browser), who(elsewhere), who(bystander)) == ("", "", "rival")
+    assert api.get("/api/v1/me").status_code == 401
+    assert not leaver.authenticator_set.exists()
+    call_command("dumpdata", output=tmp_path / "everything.json")
+    assert "leaver" not in (tmp_path / "everything.json").read_text()
+    team = Team.objects.get(submissions=submission)
+    assert (list(team.members), allowance(team, cast.phase).left_in_all) == ([], 2)
+    board = api_of(None).get("/api/v1/competitions/signs/tasks/words/leaderboard").json()
+    assert [item["team"] for item in board["items"]] == [team.name]
+    assert who(sign_up("leaver", "leaver@example.org").client) == "leaver"
+
+
+def test_chosen_team_name_and_teammates_stay(cast):
+    browser_of(cast.outsider).post(cast.team.invitation_path, {"sent": 1})
+    sign_in("participant").client.post("/accounts/delete/", {"username": "participant"})
+    assert [member.user for member in Team.objects.get(name="Home team").members] == [cast.outsider]
+
+
+def test_deletion_needs_the_username_and_a_recent_password(member):
+    assert "Your username is" in sign_in("member").client.post("/accounts/delete/", {"username": "yes"}).text
+    assert "reauthenticate" in browser_of(member).post("/accounts/delete/", {"username": "member"}).url
+    assert who(sign_in("member").client) == "member"
+
+
+def test_last_superuser_stays(operator):
+    assert "only superuser" in sign_in("operator").client.post("/accounts/delete/", {"username": "operator"}).text
