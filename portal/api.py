@@ -1,6 +1,7 @@
 """The HTTP API, joined from each app's routes."""
 
 from django.http import Http404, HttpRequest, HttpResponse
+from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
 
@@ -40,3 +41,8 @@ def not_found(request: HttpRequest, error: Http404) -> HttpResponse:
 @api.exception_handler(ValidationError)
 def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
     return refusal(request, " ".join(f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors), 422)
+
+
+@csrf_exempt
+def no_such_route(request: HttpRequest, route: str) -> HttpResponse:
+    return not_found(request, Http404())

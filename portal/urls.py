@@ -3,7 +3,7 @@ from django.contrib import admin
 from django.urls import include, path
 
 from competitions.workers.health import healthz
-from portal.api import api
+from portal.api import api, no_such_route
 
 # The admin's own form would skip the second factor and the rate limits.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
@@ -13,6 +13,7 @@ urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("admin/", admin.site.urls),
     path("api/v1/", api.urls),
+    path("api/v1/<path:route>", no_such_route, name="no_such_route"),
     path("", include("competitions.accounts.urls")),
     path("", include("competitions.participants.urls")),
     path("", include("competitions.submissions.urls")),

@@ -3,10 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import FileResponse, HttpRequest
-from ninja import Router, Schema, Status
-from pydantic import ConfigDict, PositiveInt
+from ninja import Field, Query, Router, Schema, Status
+from pydantic import ConfigDict
 
 from competitions.accounts.tokens import OPTIONAL_TOKEN
 from competitions.participants.access import viewer_or_404
@@ -22,11 +21,10 @@ from competitions.submissions.reports import MethodFacts, Report, Summary, metho
 from competitions.submissions.samples import sample_or_404
 from competitions.submissions.standing import Standing, standing
 
-router = Router(tags=["submissions"])
+router = Router(tags=["Submissions"])
 COMPETITION = "/competitions/{slug:competition}"
 TASK = COMPETITION + "/tasks/{slug:task}"
 SUBMISSION = "/submissions/{int:submission}"
-PAGE_SIZE = 100
 FILE_REPLY = {
     "responses": {200: {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}}
 }
@@ -34,6 +32,11 @@ FILE_REPLY = {
 
 class Refused(Schema):
     detail: str
+
+
+class Window(Schema):
+    limit: int = Field(100, ge=1, le=500)
+    offset: int = Field(0, ge=0, lt=2**31)
 
 
 class SubmissionList(Schema):
@@ -98,12 +101,12 @@ def check(request: HttpRequest, competition: str, task: str, phase: str = "") ->
 
 
 @router.get(f"{TASK}/submissions", response={200: SubmissionList, **refusals()}, url_name="submit")
-def list_submissions(request: HttpRequest, competition: str, task: str, page: PositiveInt = 1) -> dict[str, Any]:
-    """Your team's submissions, the newest first, 100 a page."""
+def list_submissions(request: HttpRequest, competition: str, task: str, window: Query[Window]) -> dict[str, Any]:
+    """Your team's submissions, the newest first."""
     viewer, found = task_or_404(request.user, competition=competition, task=task)
-    pages = Paginator(lookups.own_submissions(viewer, found), PAGE_SIZE)
-    listed = list(pages.page(page)) if page <= pages.num_pages else []
-    return {"items": summaries(viewer, listed), "count": pages.count}
+    entries = lookups.own_submissions(viewer, found)
+    listed = list(entries[window.offset : window.offset + window.limit])
+    return {"items": summaries(viewer, listed), "count": entries.count()}
 
 
 @router.get(f"{TASK}/quota", response={200: list[Standing], **refusals()})

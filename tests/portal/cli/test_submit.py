@@ -1,0 +1,88 @@
+import json
+import subprocess
+import sys
+import threading
+
+import pytest
+from click.testing import CliRunner
+from django.db import connection
+
+from competitions.accounts.tokens import create_token
+from competitions.submissions.models import Submission
+from portal.cli.submit import submit
+from tests.competitions.cast import drain, make_cast, result_file
+from tests.competitions.submissions.uploads import broken_file
+from tests.stack.services import free_port
+
+
+@pytest.fixture
+def cast(transactional_db):
+    return make_cast()
+
+
+@pytest.fixture
+def worker(cast):
+    done = threading.Event()
+
+    def work():
+        while not done.wait(0.05):
+            drain()
+        connection.close()
+
+    thread = threading.Thread(target=work)
+    thread.start()
+    yield
+    done.set()
+    thread.join()
+
+
+@pytest.fixture
+def run(cast, live_server, tmp_path):
+    environment = {"RUBRIC_URL": live_server.url, "RUBRIC_TOKEN": create_token(cast.participant, name="Test")}
+
+    def run(file, *options, path="results.json"):
+        (tmp_path / "results.json").write_bytes(file.read())
+        return CliRunner().invoke(submit, ["signs", "words", str(tmp_path / path), *options], env=environment)
+
+    return run
+
+
+def test_scores_are_awaited_and_printed(run, worker):
+    result = run(result_file("1456"), "--method", "Reader", "--visibility", "private")
+    assert (result.exit_code, Submission.objects.get().method.visibility) == (0, "private")
+    assert result.stdout.splitlines()[1].split() == ["balanced_crw", "66.67"]
+
+
+def test_folder_goes_as_a_zip(run, worker):
+    result = run(result_file(), "--method", "Reader", "--json", path=".")
+    report = json.loads(result.output)
+    assert (report["metrics"]["balanced_crw"], report["receipt"]["files"][0]["name"][-4:]) == (100, ".zip")
+
+
+def test_problems_exit_with_one(run, worker):
+    for options in (["--check"], ["--method", "Reader"]):
+        result = run(broken_file(), *options)
+        assert (result.exit_code, "results.json, [0]" in result.stdout) == (1, True)
+    assert Submission.objects.count() == 1
+
+
+def test_each_way_of_getting_no_score_has_its_exit_code(run, cast):
+    def exit_code(*options):
+        return run(result_file(), *options).exit_code
+
+    cast.change_phase(total_quota=2)
+    assert exit_code() == 2
+    assert exit_code("--method", "Reader", "--token", "wrong") == 3
+    assert exit_code("--method", "Reader", "--wait", "0") == 0
+    assert exit_code("--method", "Reader", "--wait", "0.1") == 4
+    assert exit_code("--method", "Reader", "--url", f"http://127.0.0.1:{free_port()}") == 4
+    refused = run(result_file(), "--method", "Reader", "--json")
+    assert (refused.exit_code, json.loads(refused.output)) == (
+        3,
+        {"detail": "Refused: Your team has used its quota for this phase."},
+    )
+
+
+def test_command_does_not_import_django():
+    code = "import sys, portal.cli.submit; sys.exit('django' in sys.modules)"
+    assert subprocess.call([sys.executable, "-c", code]) == 0
