@@ -31,6 +31,7 @@ requirements:
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement requirements.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/python -m compileall -q evaluation competitions portal
 	touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.txt
