@@ -36,7 +36,7 @@ class JsonEntries(Generic[EntryT]):
     """The entries of several files, as one sequence. Entries with problems are reported and left out.
 
     `causes` says what a stray key points to. `excess` may turn down a large entry before it is decoded, by giving
-    a path within it and a message.
+    a path within it and a message. `decode` may stand in for the typed decoder, if it accepts the same lists.
     """
 
     def __init__(
@@ -45,9 +45,10 @@ class JsonEntries(Generic[EntryT]):
         findings: Findings,
         causes: Mapping[str, str],
         excess: Callable[[Raw], tuple[str, str] | None] = lambda _: None,
+        decode: Callable[[bytes], list[EntryT]] | None = None,
     ) -> None:
         self._declared = declared
-        self._decoder = msgspec.json.Decoder(list[declared])  # type: ignore[valid-type]
+        self._decode = decode or msgspec.json.Decoder(list[declared]).decode  # type: ignore[valid-type]
         self._findings = findings
         self._causes = causes
         self._excess = excess
@@ -88,7 +89,7 @@ class JsonEntries(Generic[EntryT]):
 
     def _decoded(self, entries: list[Raw]) -> list[EntryT] | None:
         try:
-            return self._decoder.decode(b"[%b]" % b",".join(entries))
+            return self._decode(b"[%b]" % b",".join(entries))
         except (msgspec.DecodeError, RecursionError):
             return None
 

@@ -101,6 +101,7 @@ def _described(raw: Raw) -> str:
         case list(items) if all(type(item) in (int, float) for item in items):
             return counted(len(items), "number")
         case list(items):
-            return f"a list of {counted(len(items), 'item')}: {quoted(msgspec.json.encode(items).decode())}"
+            cause = ", with text where numbers may belong" if b'"' in bytes(raw) and b"{" not in bytes(raw) else ""
+            return f"a list of {counted(len(items), 'item')}, {quoted(msgspec.json.encode(items).decode())}{cause}"
         case _:
             return bytes(raw)[:40].decode()

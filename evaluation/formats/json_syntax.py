@@ -1,6 +1,8 @@
 """Cuts a JSON list into its entries, or says where and why the file is no such list."""
 
+import codecs
 import re
+from collections import deque
 
 import msgspec
 from msgspec import Raw
@@ -14,6 +16,7 @@ STRING_OR_NOT_FINITE = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 NOT_FINITE = b"1e999"
 LIST_OF_OBJECTS = re.compile(rb"\s*\[\s*[{\]]")
 SHOWN_BYTES = 30
+PIECE_BYTES = 65_536
 # Each is tried on the last character before a syntax error, a line break, and the text from the error on.
 CAUSES = {
     r"\n.?[“”„‘’]": 'it has typographic quotes, as word processors write them; JSON needs straight ones (")',
@@ -21,6 +24,7 @@ CAUSES = {
     r"\n('|True|False|None|np\.|array|tensor|\()": "it looks like printed Python; write it with json.dump",
     r"\n(nan|-?inf)": "NaN and infinity are not allowed",
     r"\n(//|/\*|#)": "JSON has no comments",
+    r"\n```": "it has the ``` lines of a Markdown code block; remove them",
     r",\n[\]}]": "JSON allows no comma before a closing bracket",
     r"[\]}]\n[\[{]": "a comma is missing, or several JSON documents were joined; write one list",
     r"\n(\.\.\.|…)": "the dots of the example stand for more entries; leave them out",
@@ -33,7 +37,7 @@ def split_entries(file: InputFile, expected: str, findings: Findings) -> list[Ra
     try:
         if LIST_OF_OBJECTS.match(data):
             # A file in another encoding must not get as far as its entries.
-            data.isascii() or data.decode()
+            _require_utf8(data)
             return msgspec.json.decode(data, type=list[Raw])
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         pass
@@ -51,6 +55,12 @@ def split_entries(file: InputFile, expected: str, findings: Findings) -> list[Ra
     except RecursionError:
         findings.problem(file.name, "", f"its brackets are nested too deeply; expected {expected}")
     return []
+
+
+def _require_utf8(data: bytes) -> None:
+    """Decodes piece by piece, since the whole text would take several times the file's memory."""
+    pieces = (data[start : start + PIECE_BYTES] for start in range(0, len(data), PIECE_BYTES))
+    deque(codecs.iterdecode(pieces, "utf-8"), maxlen=0)
 
 
 def _opening(data: bytes) -> str:

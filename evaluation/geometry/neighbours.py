@@ -45,7 +45,7 @@ class _Strips:
 
     def at(self, x: Floats, images: Ints) -> Ints:
         within = np.clip(x * self.strips_a_pixel[images], 0, (self.counts - 1)[images])
-        return within.astype(np.int64) + self.firsts.astype(np.int64)[images]
+        return np.asarray(within.astype(np.int64) + self.firsts[images], dtype=np.int64)
 
 
 class _Sweep:

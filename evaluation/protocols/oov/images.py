@@ -1,10 +1,9 @@
 """The JSON files of the end-to-end task: a list of images, each with its words."""
 
-import struct
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
-from operator import iadd
-from typing import Annotated, TypeVar
+from functools import partial
+from types import GenericAlias
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -13,6 +12,7 @@ from msgspec import Meta, Raw, Struct
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_entries import Identifier, JsonEntries, names_of
+from evaluation.formats.json_points import decode_outlines
 from evaluation.formats.text import all_cleaned
 from evaluation.limits import Limits
 from evaluation.matching.words import ListedWords, too_many_points, too_many_words
@@ -57,7 +57,18 @@ class TrueImage(Struct, gc=False):
     image_height: Pixels = None
 
 
-ItemT = TypeVar("ItemT")
+def _with_unread_points(image: type[Struct], word: type[Struct]) -> Any:
+    """The type of a list of such images, except that each word's vertices stay raw JSON."""
+    raw_word = msgspec.defstruct(word.__name__, [("vertices", Raw)], bases=(word,))
+    raw_image = msgspec.defstruct(image.__name__, [("text", GenericAlias(list, raw_word))], bases=(image,))
+    return GenericAlias(list, raw_image)
+
+
+WITH_UNREAD_POINTS = {
+    DetectedImage: _with_unread_points(DetectedImage, Detection),
+    TrueImage: _with_unread_points(TrueImage, TrueWord),
+}
+
 ImageT = TypeVar("ImageT", DetectedImage, TrueImage)
 
 
@@ -69,33 +80,32 @@ def read_images(
     findings: Findings,
 ) -> tuple[list[str], ListedWords]:
     """The images' ids and their words, with confidences of 0. `keep` sees each batch, to gather further columns."""
-    entries = JsonEntries(declared, findings, CAUSES, partial(_excess, limits=limits))
+    decoder = msgspec.json.Decoder(WITH_UNREAD_POINTS[declared])
+    sizes, coordinates = bytearray(), bytearray()
+
+    def decode(data: bytes) -> list[ImageT]:
+        images = decoder.decode(data)
+        new_sizes, new_coordinates = decode_outlines([word.vertices for image in images for word in image.text])
+        sizes.extend(new_sizes)
+        coordinates.extend(new_coordinates)
+        return list(images)
+
+    entries = JsonEntries(declared, findings, CAUSES, partial(_excess, limits=limits), decode)
     identifiers, counts, texts = [], [], []
-    sizes: list[int] = []
-    coordinates = bytearray()
     for images in entries.batches(files):
         keep(images)
         identifiers += [image.image_id for image in images]
         counts += [len(image.text) for image in images]
         texts += all_cleaned([word.transcription for image in images for word in image.text])
-        outlines = [word.vertices for image in images for word in image.text]
-        sizes.extend(map(len, outlines))
-        flat = _joined(_joined(outlines))
-        coordinates += struct.pack(f"{len(flat)}d", *flat)
     return names_of(identifiers), ListedWords(
         counts=np.array(counts, dtype=np.int64),
         texts=texts,
         confidences=np.zeros(len(texts)),
-        sizes=np.array(sizes, dtype=np.int64),
+        sizes=np.frombuffer(sizes, np.int64),
         points=np.frombuffer(coordinates).reshape(-1, 2),
         image_place=entries.place,
         place_within=lambda image, word: entries.place(image, f".text[{word}]"),
     )
-
-
-def _joined(parts: Sequence[Sequence[ItemT]]) -> list[ItemT]:
-    """Twice as fast as `itertools.chain`, which makes an iterator for each part."""
-    return reduce(iadd, parts, [])
 
 
 class _UnreadWord(Struct, gc=False):
@@ -107,7 +117,7 @@ class _UnreadImage(Struct, gc=False):
 
 
 def _excess(entry: Raw, limits: Limits) -> tuple[str, str] | None:
-    """Checks the limits on a large image before its points, at 100 bytes each, are built."""
+    """Checks the limits on a large image before any of its points is read."""
     try:
         words = msgspec.json.decode(entry, type=_UnreadImage).text
     except msgspec.DecodeError:

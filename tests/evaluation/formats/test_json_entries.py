@@ -86,6 +86,8 @@ def test_problems_past_the_first_twenty_are_counted():
         (CLEAN + "\n" + CLEAN, "several JSON documents"),
         (CLEAN[1:-1] + "\n" + CLEAN[1:-1], "several JSON documents"),
         ("// mine\n" + CLEAN, "no comments"),
+        (f"```json\n{CLEAN}\n```", "Markdown code block"),
+        (CLEAN.replace("100", '"100"'), "text where numbers may belong"),
         (CLEAN[:-20], "cut off"),
         (CLEAN.encode("utf-16-le"), "UTF-16 without a byte order mark"),
         (CLEAN[1:-1], "no [ ] around it"),
