@@ -6,17 +6,19 @@ from ninja import Field, Query, Router, Schema
 
 from competitions.accounts.tokens import OPTIONAL_TOKEN
 from competitions.leaderboards.caching import cached
+from competitions.leaderboards.comparisons import Entry, pair_or_404
 from competitions.leaderboards.items import as_json
 from competitions.leaderboards.lookups import visit_or_404
 from competitions.leaderboards.paging import PAGE_SIZE, Selection, page_of
 
 router = Router(tags=["Leaderboards"], auth=OPTIONAL_TOKEN)
+SubsetName = Literal["public", "private"]
 
 
 class BoardQuery(Schema):
     ranking: str | None = Field(None, description="A ranked metric's key. Default: the task's first ranking.")
     phase: str | None = Field(None, description="A phase's short name. Default: the last one that has opened.")
-    subset: Literal["public", "private"] | None = Field(None, description="Default: the private one, once revealed.")
+    subset: SubsetName | None = Field(None, description="Default: the private one, once revealed.")
     limit: int = Field(PAGE_SIZE, ge=1, le=1000)
     offset: int = Field(0, ge=0)
 
@@ -41,7 +43,7 @@ class Leaderboard(Schema):
     items: list[LeaderboardItem]
     count: int
     phase: str
-    subset: Literal["public", "private"]
+    subset: SubsetName
     ranking: str
     frozen_at: datetime | None = Field(description="Entries from this time on are left out.")
 
@@ -58,3 +60,26 @@ def leaderboard(request: HttpRequest, competition: str, task: str, query: Query[
     key = ("items", visit.cache_key, selection)
     body = cached(visit.viewer.competition, key, lambda: as_json(board, page_of(board, selection)))
     return HttpResponse(body, content_type="application/json")
+
+
+class RankingComparison(Schema):
+    ranking: str = Field(validation_alias="ranking.metric")
+    scores: tuple[float, float]
+    difference: float = Field(description="The first entry's score minus the second's.")
+    interval: tuple[float, float] | None = Field(description="The difference's 95% paired bootstrap interval.")
+    p_value: float | None
+    significant: bool | None
+    explanation: str
+
+
+class Comparison(Schema):
+    entries: list[Entry]
+    subset: SubsetName
+    rankings: list[RankingComparison]
+
+
+@router.get("/submissions/{int:first}/versus/{int:second}", response=Comparison, url_name="comparison")
+def comparison(request: HttpRequest, first: int, second: int, subset: SubsetName | None = None) -> dict[str, object]:
+    """Whether the difference between two entries on one test set is more than chance, under each ranking."""
+    pair = pair_or_404(request.user, first=first, second=second, subset=subset)
+    return {"entries": pair.entries, "subset": pair.subset.value, "rankings": pair.verdicts()}

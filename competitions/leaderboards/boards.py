@@ -1,7 +1,9 @@
 """One ranked table as one sight shows it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
 
 from django.db.models import QuerySet
 
@@ -14,6 +16,10 @@ from evaluation.protocol import Metric, Ranking
 
 # How many scores to look at for each row that is wanted, before looking at them all.
 REACHES = (2, 20)
+
+
+def full_label(column: Metric) -> str:
+    return f"{column.group} {column.label}".strip()
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,15 @@ class Board:
     @property
     def rankings(self) -> list[Ranking]:
         return rankings_of(self.phase.task, self.setup)
+
+    @property
+    def siblings(self) -> list["Board"]:
+        """The same entries under each of the task's rankings."""
+        return [self if ranking == self.ranking else replace(self, ranking=ranking) for ranking in self.rankings]
+
+    @property
+    def column_groups(self) -> list[tuple[str, list[Metric]]]:
+        return [(group, list(columns)) for group, columns in groupby(self.columns, attrgetter("group"))]
 
     @cached_property
     def count(self) -> int:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.http import Http404
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
 from competitions.accounts.models import Visitor
 from competitions.catalog.columns import rankings_of
@@ -31,11 +32,16 @@ class Visit:
         return self.board
 
     @property
+    def is_frozen(self) -> bool:
+        frozen_at = self.board and self.board.sight.frozen_at
+        return bool(frozen_at and frozen_at <= timezone.now())
+
+    @property
     def cache_key(self) -> tuple[object, ...]:
         """The sight and the phases' states change with the clock, at a freeze, a reveal, an opening or a deadline."""
         shown = self.board and (self.board.sight, self.board.ranking.metric)
         states = [(phase.is_revealed, phase.is_open) for phase in self.phases]
-        return self.task.pk, self.phase and self.phase.pk, shown, states
+        return self.task.pk, self.phase and self.phase.pk, shown, states, self.is_frozen
 
 
 def visit_or_404(

@@ -20,6 +20,10 @@ class Selection:
     sort: str = "rank"
     reverse: bool = False
 
+    @property
+    def is_by_rank(self) -> bool:
+        return self.sort == "rank" and not self.reverse
+
 
 @dataclass(frozen=True)
 class Page:
@@ -31,7 +35,7 @@ class Page:
 
 def page_of(board: Board, selection: Selection) -> Page:
     start, end = selection.offset, selection.offset + selection.limit
-    if selection.search or selection.sort != "rank" or selection.reverse:
+    if selection.search or not selection.is_by_rank:
         every = all_rows(board)
         top = [(row.score_id, row.rank) for row in every[:RANGED_ROWS]]
         matching = _sorted(board, _matching(every, selection.search), selection)

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 from django.db.models import TextField
-from django.db.models.functions import Cast
+from django.db.models.functions import Cast, Left
 
 from competitions.catalog.columns import at_precision
 from competitions.leaderboards.boards import Board
@@ -14,6 +14,7 @@ from competitions.leaderboards.models import Score
 from competitions.submissions.models import Visibility
 from evaluation.protocol import Metric
 
+SUMMARY_LENGTH = 300
 FIELDS = (
     "pk",
     "submission_id",
@@ -29,6 +30,7 @@ FIELDS = (
     "submission__team__name",
     "submission__team__affiliation",
     "submission__method__authors",
+    Left("submission__method__description", SUMMARY_LENGTH + 1),
     "submission__method__paper_url",
     "submission__method__code_url",
     "submission__team__is_baseline",
@@ -42,6 +44,7 @@ class Names(msgspec.Struct, frozen=True):
     team: str
     affiliation: str = ""
     authors: str = ""
+    summary: str = ""
     paper_url: str = ""
     code_url: str = ""
     is_baseline: bool = False
@@ -72,8 +75,16 @@ class Row(msgspec.Struct):
         return self.phase_id != self.board.phase.pk
 
     def metrics(self, columns: Sequence[Metric]) -> dict[str, float]:
-        sight = self.board.sight
-        return at_precision(METRICS.decode(self.exact_metrics)[sight.subset], columns, exact=sight.privileged)
+        return at_precision(self._exact_values(), columns, exact=self.board.sight.privileged)
+
+    def cells(self) -> list[str]:
+        """The text of each of the board's columns, which is empty where the entry has no value."""
+        values = self._exact_values()
+        return [column.formatted(values[column.key]) if column.key in values else "" for column in self.board.columns]
+
+    @property
+    def score(self) -> float:
+        return self.metrics([self.board.metric])[self.board.metric.key]
 
     def value(self, column: Metric) -> float | None:
         return self.metrics([column]).get(column.key)
@@ -85,6 +96,9 @@ class Row(msgspec.Struct):
         if self.board.sight.privileged:
             return self.exact_low, self.exact_high
         return self.board.metric.rounded(self.exact_low), self.board.metric.rounded(self.exact_high)
+
+    def _exact_values(self) -> dict[str, float]:
+        return METRICS.decode(self.exact_metrics)[self.board.sight.subset]
 
 
 def all_rows(board: Board) -> list[Row]:

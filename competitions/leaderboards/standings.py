@@ -32,7 +32,7 @@ def standings(
     Filtering the result would renumber it. `down_to` is a sort key at which the list ends, which saves time and
     changes no rank.
     """
-    scores = _contenders(phase, setup, sight, ranking)
+    scores = contenders(phase, setup, sight, ranking)
     if down_to is not None:
         scores = scores.filter(sort_key__lte=down_to)
     best = Score.objects.filter(pk__in=_best_of_each(scores, _row_key(phase)).values("pk"))
@@ -41,10 +41,11 @@ def standings(
 
 def row_count(phase: Phase, setup: ScoringSetup, sight: Sight, ranking: str) -> int:
     """The length of the standings, without numbering them."""
-    return _contenders(phase, setup, sight, ranking).values_list(*_row_key(phase)).distinct().count()
+    return contenders(phase, setup, sight, ranking).values_list(*_row_key(phase)).distinct().count()
 
 
-def _contenders(phase: Phase, setup: ScoringSetup, sight: Sight, ranking: str) -> QuerySet[Score]:
+def contenders(phase: Phase, setup: ScoringSetup, sight: Sight, ranking: str) -> QuerySet[Score]:
+    """The scores that count: all listed ones or, on the private subset, those of finals and of later phases."""
     listed = Score.objects.filter(listed_entries(sight, through="submission__"), setup=setup, ranking=ranking)
     scores = listed.filter(subset=sight.subset, submission__phase__in={phase.pk, phase.original.pk})
     if sight.subset == Subset.PUBLIC:

@@ -23,6 +23,8 @@ LETTER_WIDTH = 6.6
 LONGEST_NAME = 24
 # Dashes tell series apart where colours do not.
 PENS = (("#d1453b", "none"), ("#2f80c8", "7 4"), ("#2f9364", "2 3"), ("#a9761b", "9 3 2 3"), ("#9467c9", "4 2"))
+LIGHT = {"ink": "#1f1d1b", "ground": "#ffffff"}
+DARK = {"ink": "#eeebe6", "ground": "#1f1e1c"}
 NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 TEMPLATES = Environment(
     loader=PackageLoader("evaluation.reports", "templates/charts"),
@@ -67,14 +69,14 @@ class Chart:
     @property
     def svg(self) -> Markup:
         """An element for a page. Jinja's templates and Django's print it as it is."""
-        return Markup(self._drawn(standalone=False))
+        return Markup(self._drawn(None))
 
-    def as_file(self) -> bytes:
-        """A document with its own white ground, which reads the same in any viewer and in print."""
-        return self._drawn(standalone=True).encode()
+    def as_file(self, *, dark: bool = False) -> bytes:
+        """A document with its own ground, which reads the same in any viewer and in print."""
+        return self._drawn(DARK if dark else LIGHT).encode()
 
-    def _drawn(self, *, standalone: bool) -> str:
-        frame = {"title": self.title, "standalone": standalone, "width": WIDTH, "line_height": LINE_HEIGHT}
+    def _drawn(self, theme: dict[str, str] | None) -> str:
+        frame = {"title": self.title, "theme": theme, "width": WIDTH, "line_height": LINE_HEIGHT}
         return NOT_IN_XML.sub("\ufffd", TEMPLATES.get_template(self.template).render(frame | self.layout))
 
 

@@ -1,0 +1,76 @@
+"""The plots under a leaderboard."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from competitions.leaderboards.boards import Board, full_label
+from competitions.leaderboards.rows import Row, rows_at
+from competitions.leaderboards.standings import contenders
+from evaluation.protocol import Metric
+from evaluation.reports import charts
+from evaluation.reports.charts import Axis, Chart, Estimate, Point, Series
+
+INTERVAL_ROWS = 12
+SCATTER_ROWS = 100
+
+
+class Plot(NamedTuple):
+    title: str
+    draw: Callable[[str], Chart]
+
+
+def plots_of(board: Board) -> dict[str, Plot]:
+    """By the name in their addresses."""
+    plots = {"intervals": Plot("Leading scores and their intervals", lambda title: _intervals(title, board))}
+    if pair := contrast(board):
+        upward, across = pair
+        heading = f"{full_label(upward)} against {full_label(across)}"
+        plots["contrast"] = Plot(heading, lambda title: _scatter(title, board, upward, across))
+    return plots | {"history": Plot("Best score over time", lambda title: _history(title, board))}
+
+
+def contrast(board: Board) -> tuple[Metric, Metric] | None:
+    """The last ranking's column and its namesake in a later group (OOV and IV), or else the first two rankings'."""
+    columns = {column.key: column for column in board.all_columns}
+    ranked = [columns[ranking.metric] for ranking in board.setup.rankings]
+    later = board.all_columns[board.all_columns.index(ranked[-1]) + 1 :]
+    if namesake := next((column for column in later if column.label == ranked[-1].label), None):
+        return ranked[-1], namesake
+    return (ranked[0], ranked[1]) if len(ranked) > 1 else None
+
+
+def _intervals(title: str, board: Board) -> Chart:
+    rows = rows_at(board, board.top(INTERVAL_ROWS))
+    estimates = [Estimate(row.names.method, row.score, row.interval, _note(row)) for row in rows]
+    return charts.intervals(title, estimates, x=Axis(full_label(board.metric)))
+
+
+def _scatter(title: str, board: Board, upward: Metric, across: Metric) -> Chart:
+    points = []
+    for row in rows_at(board, board.top(SCATTER_ROWS)):
+        x, y = row.value(across), row.value(upward)
+        if x is not None and y is not None:
+            points.append(Point(x, y, row.names.method))
+    x_axis, y_axis = Axis(full_label(across)), Axis(full_label(upward))
+    return charts.scatter(title, [Series("Methods", points)], x=x_axis, y=y_axis, diagonal=across.label == upward.label)
+
+
+def _history(title: str, board: Board) -> Chart:
+    scores = contenders(board.phase, board.setup, board.sight, board.ranking.metric)
+    by_time = list(scores.order_by("submission__received_at", "submission_id").values_list("pk", "sort_key"))
+    records, best = [], float("inf")
+    for score_id, sort_key in by_time:
+        if sort_key < best:
+            records.append((score_id, 1))
+            best = sort_key
+    points = [Point(row.received_at.timestamp(), row.score, note=_note(row)) for row in rows_at(board, records)]
+    if points:
+        # The last record has stood at least until the latest entry.
+        latest = scores.values_list("submission__received_at", flat=True).get(pk=by_time[-1][0])
+        points.append(Point(latest.timestamp(), points[-1].y))
+    x_axis, y_axis = Axis("Submitted (UTC)", is_time=True), Axis(full_label(board.metric))
+    return charts.lines(title, [Series("Best score", points)], x=x_axis, y=y_axis, steps=True)
+
+
+def _note(row: Row) -> str:
+    return f"{row.names.method}: {row.board.metric.formatted(row.score)}"

@@ -1,0 +1,111 @@
+"""A leaderboard as HTML. It is drawn with Jinja, since Django's templates are several times slower on 1,500 cells."""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.urls import reverse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from competitions.catalog.formatting import moment
+from competitions.catalog.models import Subset
+from competitions.leaderboards.boards import Board, full_label
+from competitions.leaderboards.caching import cached
+from competitions.leaderboards.links import Address
+from competitions.leaderboards.lookups import Visit
+from competitions.leaderboards.paging import PAGE_SIZE, page_of
+from competitions.leaderboards.plots import plots_of
+from competitions.leaderboards.rows import SUMMARY_LENGTH, Row, rows_at
+from competitions.participants.access import board_sight, public_sight
+from evaluation.protocol import Metric
+
+MOST_TIED_LEADERS = 50
+TEMPLATES = Environment(
+    loader=FileSystemLoader(settings.ASSET_FOLDER / "templates" / "leaderboards"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+TEMPLATES.filters |= {"moment": moment, "full_label": full_label}
+TEMPLATES.globals |= {"Address": Address, "zip": zip}
+
+
+@dataclass(frozen=True)
+class Rendered:
+    """`version` changes when the HTML does, and so tells nothing of entries that the reader cannot see."""
+
+    html: Markup
+    version: str
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A ranking's top performers: more than one in a tie, and none on an empty board."""
+
+    board: Board
+    rows: list[Row]
+
+
+def rendered_board(visit: Visit, address: Address, *, embedded: bool) -> Rendered:
+    viewer = visit.viewer
+    own_team = viewer.team and viewer.team.pk
+    key = ("html", visit.cache_key, address, embedded, own_team, viewer.is_organizer)
+    return cached(viewer.competition, key, lambda: _render(visit, address, embedded=embedded, own_team=own_team))
+
+
+def _render(visit: Visit, address: Address, **context: Any) -> Rendered:
+    context |= {
+        "visit": visit,
+        "phase": visit.phase,
+        "board": visit.board,
+        "address": address,
+        "public": visit.phase and public_sight(visit.phase),
+        "here": reverse("leaderboard", args=[visit.viewer.competition.slug, visit.task.slug]),
+    }
+    if visit.board:
+        context |= _board_context(visit, visit.board, address)
+    html = TEMPLATES.get_template("board.jinja").render(context)
+    return Rendered(Markup(html), hashlib.sha256(html.encode()).hexdigest()[:20])
+
+
+def _board_context(visit: Visit, board: Board, address: Address) -> dict[str, Any]:
+    page = page_of(board, address.selection)
+    leads = [_lead(sibling) for sibling in board.siblings]
+    top_in = defaultdict(list)
+    for lead in leads:
+        for row in lead.rows:
+            top_in[row.submission_id].append(lead.board.ranking.label)
+    # Reversing an address takes as long as drawing a row, so it is done once.
+    entry_url = reverse("submission", args=[0]).replace("/0/", "/{}/")
+    return {
+        "page": page,
+        "last_page": max(1, -(-page.count // PAGE_SIZE)),
+        "leads": leads,
+        "top_in": top_in,
+        "column_classes": _column_classes(board),
+        "subsets": [subset for subset in Subset if board_sight(visit.viewer, board.phase, subset=subset)],
+        "exact_address": Address(board.phase.slug, board.sight.subset.value, board.ranking.metric),
+        "plots": plots_of(board),
+        "entry_url": entry_url.format,
+        "compare_url": reverse("compare"),
+        "site_url": settings.SITE_URL,
+        "summary_length": SUMMARY_LENGTH,
+    }
+
+
+def _lead(board: Board) -> Lead:
+    return Lead(board, rows_at(board, [(score_id, 1) for score_id, rank in board.top(MOST_TIED_LEADERS) if rank == 1]))
+
+
+def _column_classes(board: Board) -> dict[Metric, str]:
+    classes = {}
+    for _, columns in board.column_groups:
+        for column in columns:
+            applies = {"opens": column == columns[0], "ranked": column == board.metric}
+            classes[column] = " ".join(name for name in applies if applies[name])
+    return classes

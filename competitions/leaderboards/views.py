@@ -1,0 +1,108 @@
+from csp.decorators import csp_replace
+from django.contrib import messages
+from django.contrib.auth.models import AnonymousUser
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotModified
+from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django.views.decorators.cache import cache_control
+from django.views.decorators.clickjacking import xframe_options_exempt
+from django.views.decorators.http import require_safe
+
+from competitions.accounts.models import Visitor
+from competitions.leaderboards import exports
+from competitions.leaderboards.boards import Board
+from competitions.leaderboards.caching import cached
+from competitions.leaderboards.comparisons import pair_or_404
+from competitions.leaderboards.links import Address
+from competitions.leaderboards.lookups import Visit, visit_or_404
+from competitions.leaderboards.plots import plots_of
+from competitions.leaderboards.rendering import rendered_board
+
+never_stale = cache_control(private=True, no_cache=True)
+
+
+@require_safe
+@never_stale
+def leaderboard(request: HttpRequest, competition: str, task: str) -> HttpResponse:
+    address = Address.of(request.GET)
+    return _board_page(request, _visit(request.user, competition, task, address), address, embedded=False)
+
+
+@require_safe
+@never_stale
+@xframe_options_exempt
+@csp_replace({"frame-ancestors": ["*"]})  # type: ignore[untyped-decorator]
+def embed(request: HttpRequest, competition: str, task: str) -> HttpResponse:
+    """Any site may frame it, so it shows what a stranger sees, whoever is signed in."""
+    address = Address.of(request.GET)
+    return _board_page(request, _visit(AnonymousUser(), competition, task, address), address, embedded=True)
+
+
+@require_safe
+@never_stale
+def export(request: HttpRequest, competition: str, task: str, suffix: str) -> HttpResponse:
+    board = _visit(request.user, competition, task, Address.of(request.GET)).board_or_404
+    if suffix not in exports.FORMATS:
+        raise Http404
+    return _attachment(exports.export(board, suffix), exports.FORMATS[suffix].content_type, board, f".{suffix}")
+
+
+@require_safe
+@never_stale
+def plot(request: HttpRequest, competition: str, task: str, name: str) -> HttpResponse:
+    visit = _visit(request.user, competition, task, Address.of(request.GET))
+    chosen = plots_of(visit.board_or_404).get(name)
+    if not chosen:
+        raise Http404
+    dark = request.GET.get("theme") == "dark"
+    key = ("plot", visit.cache_key, name, dark)
+    drawn = cached(visit.viewer.competition, key, lambda: chosen.draw(chosen.title).as_file(dark=dark))
+    return _attachment(drawn, "image/svg+xml", visit.board_or_404, f"-{name}.svg")
+
+
+@require_safe
+def compare(request: HttpRequest) -> HttpResponse:
+    """Leads from the entries ticked on a board to their comparison."""
+    picked = [entry for entry in request.GET.getlist("entry") if entry.isascii() and entry.isdecimal()]
+    if len(picked) != 2:
+        return render(request, "leaderboards/pick_two.html", {"picked": len(picked)}, status=400)
+    return redirect(reverse("comparison", args=picked, query=Address(subset=request.GET.get("subset", "")).values))
+
+
+@require_safe
+@never_stale
+def comparison(request: HttpRequest, first: int, second: int) -> HttpResponse:
+    pair = pair_or_404(request.user, first=first, second=second, subset=request.GET.get("subset"))
+    context = {"viewer": pair.viewer, "task": pair.first.phase.task, "pair": pair, "verdicts": pair.verdicts()}
+    return render(request, "leaderboards/comparison.html", context)
+
+
+def _visit(user: Visitor, competition: str, task: str, address: Address) -> Visit:
+    return visit_or_404(
+        user, competition=competition, task=task, phase=address.phase, subset=address.subset, ranking=address.ranking
+    )
+
+
+def _board_page(request: HttpRequest, visit: Visit, address: Address, *, embedded: bool) -> HttpResponse:
+    board = rendered_board(visit, address, embedded=embedded)
+    # An open page asks with the version that it shows.
+    if request.headers.get("If-None-Match") == f'"{board.version}"':
+        return HttpResponseNotModified()
+
+    def whole_page() -> bytes:
+        context = {"viewer": visit.viewer, "task": visit.task, "section": "leaderboard", "board": board}
+        template = "leaderboards/embed.html" if embedded else "leaderboards/leaderboard.html"
+        return render_to_string(template, context, request).encode()
+
+    if embedded or not (request.user.is_authenticated or len(messages.get_messages(request))):  # type: ignore[arg-type]
+        return HttpResponse(cached(visit.viewer.competition, (request.path, board.version), whole_page))
+    return HttpResponse(whole_page())
+
+
+def _attachment(content: bytes, content_type: str, board: Board, ending: str) -> HttpResponse:
+    task = board.phase.task
+    stem = "-".join([task.competition.slug, task.slug, board.phase.slug, board.sight.subset, board.ranking.metric])
+    disposition = content_disposition_header(as_attachment=True, filename=stem + ending)
+    return HttpResponse(content, content_type=content_type, headers={"Content-Disposition": disposition})

@@ -1,0 +1,60 @@
+"""Resamples one scored evaluation, for its intervals and for comparisons with others."""
+
+import numpy as np
+from django.conf import settings
+from msgspec import Struct
+
+from competitions.catalog.models.competitions import changing
+from competitions.catalog.prepared import Prepared, prepare
+from competitions.jobs.isolation import run_isolated
+from competitions.jobs.leases import Claim
+from competitions.leaderboards.analysis import prepare_rank_ranges, store_replicates
+from competitions.submissions.models import Evaluation
+from competitions.submissions.scored import load_scored
+from evaluation import statistics
+from evaluation.arrays import Floats
+from evaluation.packing import pack, unpack
+
+
+class Resampled(Struct):
+    """What the child process hands back: replicates by subset and ranked metric."""
+
+    values: dict[str, dict[str, Floats]]
+
+
+def work(claim: Claim) -> None:
+    evaluation = _evaluation(claim)
+    prepared = prepare(evaluation.setup)
+    answer = run_isolated(
+        lambda: pack(_resample(prepared, evaluation)),
+        seconds=settings.SCORING_SECONDS,
+        megabytes=settings.SCORING_MEGABYTES,
+    )
+    _record(claim, evaluation, unpack(answer, Resampled))
+    prepare_rank_ranges(evaluation.submission.phase, evaluation)
+
+
+def give_up(claim: Claim, fault: str) -> None:
+    """The score stands, with no interval."""
+    _record(claim, _evaluation(claim), Resampled({}))
+
+
+def _resample(prepared: Prepared, evaluation: Evaluation) -> Resampled:
+    tallies = load_scored(evaluation).tallies
+    ranked = {ranking.metric for ranking in evaluation.setup.rankings}
+    values = {}
+    for subset, chosen in prepared.subsets.items():
+        found = statistics.replicates(prepared.protocol, prepared.truth, tallies, chosen)
+        values[subset] = {key: found[key] for key in ranked & found.keys() if np.isfinite(found[key]).all()}
+    return Resampled(values)
+
+
+def _record(claim: Claim, evaluation: Evaluation, resampled: Resampled) -> None:
+    with changing(evaluation.submission.phase.competition_key):
+        claim.finish()
+        store_replicates(evaluation, resampled.values)
+
+
+def _evaluation(claim: Claim) -> Evaluation:
+    related = Evaluation.objects.select_related("scored", "setup__truth", "submission__phase__task")
+    return related.get(pk=claim.job.target)
