@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evaluation.arrays import Ints
+from evaluation.arrays import Bools, Ints
 from evaluation.findings import Findings, counted, first_few, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex, require_distinct
@@ -16,6 +16,8 @@ from evaluation.protocols.evaltex.layout import REJECTED_TEXT, Layout, Picture, 
 from evaluation.protocols.evaltex.mask_files import Size, read_mask_files
 from evaluation.protocols.evaltex.text_boxes import read_text_boxes
 from evaluation.protocols.evaltex.xml_boxes import read_xml_boxes
+
+NOTES = {"readme", "license", "licence"}
 
 
 def read_truth(files: Sequence[InputFile], limits: Limits, findings: Findings) -> TextTruth:
@@ -34,7 +36,7 @@ def read_detections(files: Sequence[InputFile], truth: TextTruth | None, limits:
     most = limits.detections_per_image
     if truth is None:
         return Layout.of(_read_unpaired(files, limits, most, findings))
-    xml_files, text_files, mask_files = _by_format(files)
+    xml_files, text_files, mask_files = _by_format(files, findings)
     index = SampleIndex(truth.samples)
     named = _read_xml(xml_files, limits, most, findings)
     named_samples = index.locate([picture.name for picture in named], lambda row: named[row].place, findings)
@@ -56,7 +58,11 @@ def read_detections(files: Sequence[InputFile], truth: TextTruth | None, limits:
     return detections
 
 
-def _by_format(files: Sequence[InputFile]) -> tuple[list[InputFile], list[InputFile], list[InputFile]]:
+def _by_format(files: Sequence[InputFile], findings: Findings) -> tuple[list[InputFile], ...]:
+    notes = {file.name for file in files if file.stem.lower() in NOTES}
+    if 0 < len(notes) < len(files):
+        findings.warn(f"Skipped {first_few(sorted(notes))}: no image has such a name.")
+        files = [file for file in files if file.name not in notes]
     return (
         [file for file in files if file.suffix == ".xml"],
         [file for file in files if file.suffix == ".txt"],
@@ -75,7 +81,7 @@ def _read_xml(files: Sequence[InputFile], limits: Limits, most: int | None, find
 
 
 def _read_unpaired(files: Sequence[InputFile], limits: Limits, most: int | None, findings: Findings) -> list[Picture]:
-    xml_files, text_files, mask_files = _by_format(files)
+    xml_files, text_files, mask_files = _by_format(files, findings)
     named = _read_xml(xml_files, limits, most, findings)
     others = [read_text_boxes(file, limits, most, findings) for file in text_files]
     others += read_mask_files(mask_files, [None] * len(mask_files), limits, most, findings)
@@ -91,8 +97,8 @@ def _require_distinct(pictures: Sequence[Picture], findings: Findings) -> None:
     require_distinct([picture.name for picture in pictures], lambda row: pictures[row].place, findings)
 
 
-def _report_given_twice(files: Sequence[InputFile], in_xml_too: np.ndarray, findings: Findings) -> None:
-    for row in np.flatnonzero(in_xml_too):
+def _report_given_twice(files: Sequence[InputFile], in_xml_too: Bools, findings: Findings) -> None:
+    for row in np.flatnonzero(in_xml_too).tolist():
         message = f"{quoted(files[row].stem)} is in the XML too; expected each image once, and no photographs"
         findings.problem(files[row].name, "", message)
 

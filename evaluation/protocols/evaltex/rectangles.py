@@ -62,16 +62,18 @@ def _swept_areas(boxes: Floats, groups: Ints, count: int) -> Floats:
     cuts, cut_ranks = np.unique(groups[:, None] * len(y_values) + y_ranks, return_inverse=True)
     cut_groups, cut_y = cuts // len(y_values), y_values[cuts % len(y_values)]
     roots = np.searchsorted(cut_groups, cut_groups)
-    low, high = (cut_ranks - roots[cut_ranks]).T
-    origins = roots[cut_ranks[:, 0]]
+    origins: Ints = roots[cut_ranks[:, 0]]
+    low: Ints = cut_ranks[:, 0] - origins
+    high: Ints = cut_ranks[:, 1] - origins
     covered = np.zeros(count)
-    keys, changes = np.zeros(0, np.int64), np.zeros(0)
+    keys: Ints = np.zeros(0, np.int64)
+    changes: Floats = np.zeros(0)
     span = 1
     while len(low):
         takes_low, takes_high = low % 2 == 1, high % 2 == 1
         spanned = np.concatenate([(origins + low)[takes_low], (origins + high - 1)[takes_high]])
         sides = np.concatenate([x_ranks[takes_low], x_ranks[takes_high]])
-        events = np.concatenate([(spanned[:, None] * len(x_values) + sides).ravel(), keys])
+        events: Ints = np.concatenate([(spanned[:, None] * len(x_values) + sides).ravel(), keys])
         keys, slots = np.unique(events, return_inverse=True)
         depth = np.cumsum(sums_by(slots[: sides.size], np.tile([1, -1], len(sides)), len(keys)))
         heights = np.cumsum(sums_by(slots[sides.size :], changes, len(keys)))
@@ -81,7 +83,8 @@ def _swept_areas(boxes: Floats, groups: Ints, count: int) -> Floats:
         heights[depth > 0] = cut_y[first_cut + span] - cut_y[first_cut]
 
         low, high, span = (low + 1) // 2, high // 2, span * 2
-        low, high, origins, x_ranks = (column[low < high] for column in (low, high, origins, x_ranks))
+        left_over = low < high
+        low, high, origins, x_ranks = low[left_over], high[left_over], origins[left_over], x_ranks[left_over]
         unfinished = np.bincount(origins, minlength=len(cuts))[roots[nodes]] > 0
         strips = heights * np.diff(x_values[x], append=0)
         covered += sums_by(cut_groups[nodes[~unfinished]], strips[~unfinished], count)
