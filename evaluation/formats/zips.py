@@ -22,6 +22,11 @@ def open_zip(name: str, stream: BinaryIO, limits: Limits, findings: Findings) ->
     entries = sum(chunk.count(ENTRY_SIGNATURE) for chunk in iter(partial(stream.read, MEGABYTE), b""))
     if entries > ENTRIES_A_FILE * limits.unpacked_files + SPARE_ENTRIES:
         findings.refuse(name, "", f"holds about {entries:,} files; the limit is {limits.unpacked_files:,}")
+    return read_directory(name, stream, findings)
+
+
+def read_directory(name: str, stream: BinaryIO, findings: Findings) -> ZipFile:
+    """Reads only the end of the zip, and so sets no bound on the number of its files."""
     try:
         archive = _with_readable_names(stream)
     except ZIP_ERRORS as error:

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from competitions.catalog.models.competitions import Competition
 
@@ -26,6 +27,26 @@ class ImageSet(models.Model):
     title = models.CharField(max_length=200)
     archive = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
     folder = models.CharField(max_length=500, blank=True)
+    # A folder is listed once, and again when this changes.
+    scanned_at = models.DateTimeField(default=timezone.now, editable=False)
 
     def __str__(self) -> str:
         return self.title
+
+
+class ImageReport(models.Model):
+    """How a phase's images fit its truth. For organizers."""
+
+    phase = models.OneToOneField("catalog.Phase", models.CASCADE, related_name="image_report")
+    subject = models.CharField(max_length=120, help_text="The images and the setup that it describes.")
+    problem = models.TextField(blank=True, help_text="Why the images cannot be read.")
+    matched = models.PositiveIntegerField(default=0)
+    lacking = models.PositiveIntegerField(default=0)
+    extra = models.PositiveIntegerField(default=0)
+    # The first names of each kind.
+    lacking_names = models.JSONField(default=list)
+    ambiguous_names = models.JSONField(default=list)
+    extra_names = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return self.problem or f"{self.matched:,} of {self.matched + self.lacking:,} samples have an image"

@@ -1,0 +1,61 @@
+"""Every sample's image as a file on this host, for a program to run on."""
+
+import fcntl
+import shutil
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from django.conf import settings
+
+from competitions.catalog.images.matching import match
+from competitions.catalog.images.shelves import ENTRY_FIELDS, Listing, Shelf, file_within
+from evaluation.findings import Findings, counted, first_few
+from evaluation.limits import MEGABYTE
+from evaluation.sandbox.folders import staging_folder
+
+
+def image_paths(shelf: Shelf, samples: Sequence[str]) -> dict[str, Path]:
+    """In the samples' order. Raises Refusal, in words for organizers, unless every sample has an image."""
+    findings = Findings()
+    matched = match(shelf, samples)
+    rows = dict(zip(samples, matched.rows.tolist(), strict=True))
+    if lacking := [sample for sample, row in rows.items() if row < 0]:
+        findings.refuse(shelf.name, "", f"has no image for {counted(len(lacking), 'sample')}: {first_few(lacking)}")
+    if shelf.archive_key:
+        folder = _unpacked(shelf, matched.listing)
+        return {sample: folder / _unpacked_name(matched.listing, row) for sample, row in rows.items()}
+    root = shelf.root()
+    try:
+        return {sample: file_within(root, matched.listing.names[row]) for sample, row in rows.items()}
+    except OSError as error:
+        findings.refuse(shelf.name, "", f"has changed since it was last scanned ({error})")
+
+
+def _unpacked(shelf: Shelf, listing: Listing) -> Path:
+    """The folder appears whole or not at all."""
+    folder: Path = settings.CACHE_FOLDER / f"images-unpacked-{shelf.key}"
+    with folder.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            _require_room(shelf, listing)
+            with staging_folder(settings.CACHE_FOLDER) as staging:
+                draft = staging / "images"
+                draft.mkdir()
+                for row in range(len(listing.names)):
+                    (draft / _unpacked_name(listing, row)).write_bytes(shelf.read(listing, row))
+                draft.rename(folder)
+    return folder
+
+
+def _unpacked_name(listing: Listing, row: int) -> str:
+    """Of the name in the zip, only the extension reaches the disk."""
+    return f"{row}{PurePosixPath(listing.names[row]).suffix}"
+
+
+def _require_room(shelf: Shelf, listing: Listing) -> None:
+    # Each run makes a second copy.
+    needed = 2 * int(listing.entries[:, ENTRY_FIELDS.index("file_size")].sum())
+    free = shutil.disk_usage(settings.CACHE_FOLDER).free
+    if needed > free:
+        message = f"needs {needed // MEGABYTE:,} MB on the worker's disk, which has {free // MEGABYTE:,} MB free"
+        Findings().refuse(shelf.name, "", message)

@@ -1,0 +1,139 @@
+"""The images that a zip or a folder holds. The list is made once for each host, and any image is then one seek away."""
+
+import hashlib
+import os
+import re
+import struct
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from django.core.exceptions import ValidationError
+from msgspec import Struct
+
+from competitions.catalog.folders import allowed_path
+from competitions.catalog.models import ImageSet
+from competitions.catalog.storage import cached_file, local_path
+from evaluation.arrays import Ints
+from evaluation.findings import Findings, Problem, Refusal
+from evaluation.formats.zips import ZIP_ERRORS, read_directory
+from evaluation.limits import MEGABYTE
+from evaluation.packing import pack, unpack
+
+IMAGE_NAME = re.compile(r"\.(jpe?g|png|tiff?|bmp|gif|webp|jp2|p[bgpn]m)$", re.IGNORECASE)
+MOST_IMAGES = 2_000_000
+LARGEST_IMAGE = 512 * MEGABYTE
+ENTRY_FIELDS = ("header_offset", "compress_type", "compress_size", "file_size", "CRC")
+# The header before a zip's member ends with the lengths of the two fields that follow it.
+LOCAL_HEADER = struct.Struct("<26xHH")
+
+
+class Listing(Struct):
+    names: list[str]
+    # For a zip, each image's ENTRY_FIELDS.
+    entries: Ints
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """An image set's files, without the database. Its methods raise Refusal, in words for organizers."""
+
+    # Changes whenever the list of images may have.
+    key: str
+    name: str
+    archive_key: str = ""
+    folder: str = ""
+
+    @classmethod
+    def of(cls, image_set: ImageSet) -> "Shelf":
+        if archive := image_set.archive:
+            return cls(archive.sha256, archive.name, archive_key=archive.key)
+        key = hashlib.sha256(f"{image_set.scanned_at.timestamp()} {image_set.folder}".encode()).hexdigest()
+        return cls(key, image_set.title, folder=image_set.folder)
+
+    def listing(self) -> Listing:
+        cached = cached_file(f"images-listed-{self.key}", lambda target: target.write(pack(self._list())))
+        return unpack(cached.read_bytes(), Listing)
+
+    def read(self, listing: Listing, row: int) -> bytes:
+        name = listing.names[row]
+        try:
+            if self.archive_key:
+                return _read_entry(local_path(self.archive_key), listing.entries[row].tolist())
+            with file_within(self.root(), name).open("rb") as stream:
+                return stream.read(LARGEST_IMAGE)
+        except (*ZIP_ERRORS, struct.error) as error:
+            raise Refusal([Problem(self.name, name, f"cannot be read ({error})")]) from error
+
+    def root(self) -> Path:
+        try:
+            return allowed_path(self.folder)
+        except ValidationError as error:
+            raise Refusal([Problem(self.name, "", f"has no folder. {error.messages[0]}")]) from None
+
+    def _list(self) -> Listing:
+        findings = Findings()
+        if self.archive_key:
+            with local_path(self.archive_key).open("rb") as stream:
+                listing = list_zip(self.name, stream)
+        else:
+            listing = Listing(sorted(_walk(self.root())), np.empty(0, np.int64))
+        if len(listing.names) > MOST_IMAGES:
+            findings.refuse(self.name, "", f"holds {len(listing.names):,} images; the limit is {MOST_IMAGES:,}")
+        return listing
+
+
+def list_zip(name: str, stream: BinaryIO) -> Listing:
+    findings = Findings()
+    with read_directory(name, stream, findings) as archive:
+        members = {member.filename.replace("\\", "/"): member for member in archive.infolist()}
+    names = sorted(filter(_is_image, members))
+    if not names:
+        findings.refuse(name, "", "holds no image; expected JPEG, PNG, TIFF, BMP, GIF, WebP, JPEG 2000 or PNM files")
+    for image in names:
+        if members[image].file_size > LARGEST_IMAGE:
+            findings.problem(name, image, f"is larger than the {LARGEST_IMAGE // MEGABYTE} MB that an image may have")
+    findings.refuse_if_any()
+    return Listing(names, np.array([[getattr(members[image], field) for field in ENTRY_FIELDS] for image in names]))
+
+
+def file_within(root: Path, name: str) -> Path:
+    """Asked at each use, since a file may have been replaced by a link. Raises OSError."""
+    path = Path(os.path.realpath(root / name, strict=True))
+    if not (path.is_relative_to(root) and path.is_file()):
+        raise OSError("it is not a file inside the folder")
+    return path
+
+
+def _walk(root: Path) -> Iterator[str]:
+    """Links to folders are not followed: what they lead to is either outside, or listed already."""
+    for folder, _, files in os.walk(root):
+        prefix = "" if folder == str(root) else f"{Path(folder).relative_to(root)}/"
+        for name in (prefix + file for file in files):
+            # A name that is not valid text can be no sample's.
+            if _is_image(name) and name.isprintable() and not _leads_out(root, name):
+                yield name
+
+
+def _leads_out(root: Path, name: str) -> bool:
+    path = root / name
+    return path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(root)
+
+
+def _is_image(name: str) -> bool:
+    """Hidden files are not, such as those that macOS puts beside each image."""
+    return bool(IMAGE_NAME.search(name)) and "/." not in "/" + name.removeprefix("./")
+
+
+def _read_entry(archive: Path, entry: list[int]) -> bytes:
+    """ZipFile would first read the whole directory, which takes seconds for 300,000 files."""
+    member = zipfile.ZipInfo()
+    for field, value in zip(ENTRY_FIELDS, entry, strict=True):
+        setattr(member, field, value)
+    with archive.open("rb") as stream:
+        stream.seek(member.header_offset)
+        stream.seek(sum(LOCAL_HEADER.unpack(stream.read(LOCAL_HEADER.size))), os.SEEK_CUR)
+        return zipfile.ZipExtFile(stream, "r", member).read(member.file_size + 1)

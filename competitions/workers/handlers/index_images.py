@@ -1,0 +1,36 @@
+"""Matches a phase's images to its truth, and records how they fit."""
+
+from django.db import transaction
+
+from competitions.catalog.images.coverage import compare, subject_of
+from competitions.catalog.images.shelves import Shelf
+from competitions.catalog.models import ImageReport, Phase
+from competitions.catalog.prepared import prepare
+from competitions.jobs.leases import Claim
+
+
+def work(claim: Claim) -> None:
+    phase = _phase(claim)
+    if phase and phase.images and phase.setup:
+        _record(claim, phase, compare(Shelf.of(phase.images), prepare(phase.setup).truth.samples))
+    else:
+        claim.finish()
+
+
+def give_up(claim: Claim, fault: str) -> None:
+    if phase := _phase(claim):
+        _record(claim, phase, ImageReport(problem=f"The images could not be read: {fault.splitlines()[-1]}"))
+    else:
+        claim.finish()
+
+
+def _phase(claim: Claim) -> Phase | None:
+    return Phase.objects.select_related("images__archive", "setup__truth").filter(pk=claim.job.target).first()
+
+
+def _record(claim: Claim, phase: Phase, report: ImageReport) -> None:
+    report.phase, report.subject = phase, subject_of(phase)
+    with transaction.atomic():
+        claim.finish()
+        ImageReport.objects.filter(phase=phase).delete()
+        report.save()
