@@ -12,7 +12,6 @@ from typing import BinaryIO
 
 from evaluation.findings import Findings, Problem, Refusal, counted, first_few
 from evaluation.formats.text import decode
-from evaluation.formats.zips import ZIP_ERRORS as ZIP_ERRORS
 from evaluation.formats.zips import ZIP_SIGNATURES, open_zip, read_member
 from evaluation.limits import MEGABYTE, Limits
 

@@ -87,8 +87,13 @@ def _close_pairs(words: Words, dont_care: Bools, detections: Words) -> tuple[Int
         return np.divide(shared, whole, out=np.zeros(len(word)), where=whole > 0).round(DECIMALS)
 
     candidates = [np.empty((2, 0), dtype=np.int64)]
-    boxes = overlapping_boxes(words.outlines.boxes, words.images, detections.outlines.boxes, detections.images)
-    for word, detection, box_overlap in boxes:
+    # A detection as large as the page overlaps every word and can match none, so it stays out of the search.
+    largest = np.zeros(len(words.counts))
+    np.maximum.at(largest, words.images, word_areas)
+    rows = np.flatnonzero(detection_areas < 2 * largest[detections.images])
+    boxes = detections.outlines.boxes.take(rows, axis=1)
+    for word, row, box_overlap in overlapping_boxes(words.outlines.boxes, words.images, boxes, detections.images[rows]):
+        detection = rows[row]
         at_most = np.minimum(box_overlap, np.minimum(word_areas[word], detection_areas[detection]))
         possible = share(word, detection, at_most) > 0.5
         candidates.append(np.stack((word[possible], detection[possible])))
