@@ -1,0 +1,95 @@
+"""The submit page in Chromium, and early refusals over a real connection."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.competitions.cast import result_file
+from tests.competitions.submissions.uploads import broken_file
+from tests.stack.browser import sign_in, strict_page
+
+pytestmark = pytest.mark.stack
+
+MAKE_TRANSFER = """(files) => {
+    const transfer = new DataTransfer();
+    for (const [name, text] of files) transfer.items.add(new File([text], name));
+    return transfer;
+}"""
+
+
+@pytest.fixture(scope="module")
+def submit_url(site):
+    site.make_cast()
+    site.python("from competitions.catalog.models import Task; Task.objects.update(limits={'upload_megabytes': 1})")
+    return f"{site.url}/c/signs/words/submit/"
+
+
+@pytest.fixture
+def form(site, submit_url, page):
+    sign_in(page, site.url, "participant")
+    page.goto(submit_url)
+    return page
+
+
+def drop(page, files):
+    transfer = page.evaluate_handle(MAKE_TRANSFER, list(files.items()))
+    for event in ("dragover", "drop"):
+        page.dispatch_event(".dropzone", event, {"dataTransfer": transfer})
+
+
+def assert_accessible(page):
+    assert [violation["id"] for violation in Axe().run(page).response["violations"]] == []
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+def test_dropped_files_are_checked_then_submitted_and_the_page_follows_them(site, form):
+    drop(form, {"results.json": broken_file().read().decode()})
+    form.get_by_role("button", name="Check my file").click()
+    expect(form.locator(".problems")).to_contain_text("results.json, [0]", timeout=30_000)
+    assert_accessible(form)
+
+    answers = {"a.json": ("1", "Taronga"), "b.json": ("4", "park")}
+    drop(form, {name: f'[{{"text_id": "{key}", "transcription": "{text}"}}]' for name, (key, text) in answers.items()})
+    expect(form.locator(".chosen")).to_contain_text("a.json, b.json")
+    form.get_by_label("Method name").fill("Dropped")
+    site.kill("worker")
+    form.get_by_role("button", name="Submit").click()
+    expect(form.locator("#waiting")).to_contain_text("number 1 in the queue")
+    site.start("worker")
+    # One word in three is right, in and out of vocabulary.
+    expect(form.locator(".tiles dd").first).to_have_text("33.33", timeout=60_000)
+    assert_accessible(form)
+
+
+def test_file_past_the_limit_is_never_sent(form):
+    sent = []
+    form.on("request", lambda request: sent.append(request.url))
+    drop(form, {"results.json": " " * (2**20 + 1)})
+    form.get_by_label("Method name").fill("Large")
+    form.get_by_role("button", name="Submit").click()
+    expect(form.get_by_role("alert")).to_have_text("The upload is 1.1 MB; the limit is 1 MB.")
+    assert [url for url in sent if "/submit/" in url] == []
+
+
+def test_upload_works_without_javascript(site, submit_url, browser):
+    with strict_page(browser, java_script_enabled=False) as page:
+        sign_in(page, site.url, "rival")
+        page.goto(submit_url)
+        file = {"name": "results.json", "mimeType": "application/json", "buffer": result_file().read()}
+        page.get_by_label("Result files").set_input_files(file)
+        page.get_by_label("Method name").fill("Plain")
+        page.get_by_role("button", name="Submit").click()
+        expect(page.locator(".tiles dd").first).to_have_text("100.00", timeout=60_000)
+
+
+def test_task_page_is_accessible(submit_url, page):
+    page.goto(submit_url.removesuffix("submit/"))
+    assert_accessible(page)
+
+
+def test_client_that_is_still_sending_hears_why_it_was_refused(site, submit_url):
+    with site.api("participant") as api:
+        files = {"files": ("results.json", b" " * 50 * 2**20)}
+        reply = api.post("/competitions/signs/tasks/words/submissions", data={"method": "Large"}, files=files)
+    assert (reply.status_code, reply.json()["detail"]) == (413, "The upload is 50.1 MB; the limit is 1 MB.")
