@@ -55,10 +55,7 @@ def _gives_away(shown: Phase, secret: Phase) -> bool:
         return False
     if shown.is_trial or not (shown.board == BoardMode.HIDDEN or _freeze_together(shown, secret)):
         return True
-    if not shown.reveal_at or (secret.reveal_at and secret.reveal_at <= shown.reveal_at):
-        return False
-    # An earlier reveal can steer no entry once both have closed.
-    return not all(phase.deadline and phase.deadline <= shown.reveal_at for phase in (shown, secret))
+    return shown.reveal_at is not None and (secret.reveal_at is None or shown.reveal_at < secret.reveal_at)
 
 
 def _freeze_together(one: Phase, other: Phase) -> bool:

@@ -1,10 +1,12 @@
 """Moving a phase to a new setup: score every entry under it in the background, then switch in one step."""
 
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from competitions.catalog.models import Phase, ScoringSetup
 from competitions.catalog.models.competitions import changing
 from competitions.jobs.models import Job, Priority
+from competitions.jobs.queueing import enqueue
 from competitions.submissions.evaluations import (
     SCORABLE,
     SCORE_JOB,
@@ -45,6 +47,9 @@ def switch(phase: Phase) -> None:
         phase.save(update_fields=["setup", "next_setup"])
         _cancel_pending(old)
         Job.objects.filter(kind=SCORE_JOB, target__in=pending.values("pk")).update(priority=Priority.UPLOAD)
+        # An entry that has shown its score keeps its place in the quota, and returns under a setup that accepts it.
+        unscored = new.evaluations.exclude(status=Status.SCORED).values("submission")
+        entries_of(phase).filter(status=Status.SCORED, pk__in=unscored).update(spent_quota=True)
         follow_evaluations(phase, entries_of(phase))
 
 
@@ -55,6 +60,35 @@ def discard(phase: Phase) -> None:
         _cancel_pending(phase.next_setup)
         phase.next_setup = None
         phase.save(update_fields=["next_setup"])
+
+
+def failures(competition_id: int) -> QuerySet[Evaluation]:
+    """Failed evaluations that still matter: under a setup in use or on trial, or the last word on their entry."""
+    in_use = Q(setup=F("setup__phase__setup")) | Q(setup=F("setup__phase__next_setup"))
+    later = Evaluation.objects.filter(submission=OuterRef("submission"), pk__gt=OuterRef("pk"))
+    last_word = Q(submission__status=Status.FAILED) & ~Exists(later)
+    failed = Evaluation.objects.filter(setup__phase__task__competition=competition_id, status=Status.FAILED)
+    return failed.filter(in_use | last_word)
+
+
+def try_again(competition_id: int, evaluations: QuerySet[Evaluation]) -> int:
+    """Queue these of the competition's `failures` once more. Returns how many there were."""
+    with changing(competition_id):
+        failed = list(evaluations.filter(status=Status.FAILED).select_related("setup__phase"))
+        for phase in {evaluation.setup.phase for evaluation in failed}:
+            _queue_again(phase, [evaluation for evaluation in failed if evaluation.setup.phase == phase])
+    return len(failed)
+
+
+def _queue_again(phase: Phase, failed: list[Evaluation]) -> None:
+    for setup, priority in [(phase.setup_id, Priority.ERRAND), (phase.next_setup_id, Priority.RESCORING)]:
+        ids = [evaluation.pk for evaluation in failed if evaluation.setup_id == setup]
+        Evaluation.objects.filter(pk__in=ids).update(status=Status.QUEUED, errors=[], fault="", finished_at=None)
+        enqueue(SCORE_JOB, ids, priority=priority)
+    shown = [evaluation.submission_id for evaluation in failed if evaluation.setup_id != phase.next_setup_id]
+    entries = entries_of(phase).filter(pk__in=shown)
+    entries.filter(status=Status.FAILED).update(status=Status.QUEUED)
+    request_evaluations(phase, entries)
 
 
 def _cancel_pending(setup: ScoringSetup | None) -> None:

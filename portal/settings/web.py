@@ -35,7 +35,7 @@ INSTALLED_APPS = [
     "competitions.catalog",
     "competitions.jobs",
     "competitions.accounts",
-    "django.contrib.admin",
+    "competitions.organizing.apps.OrganizingAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

@@ -11,6 +11,7 @@ from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from competitions.catalog.columns import PROGRAM_SPEED
+from competitions.catalog.mailing import tell_organizers_of_failure
 from competitions.catalog.models.competitions import changing
 from competitions.catalog.prepared import Prepared, configured_protocol, prepare
 from competitions.catalog.storage import as_sources, storing
@@ -97,6 +98,7 @@ def give_up(claim: Claim, fault: str) -> None:
         errors = msgspec.to_builtins([OUR_FAULT])
         _set(evaluation, status=Status.FAILED, errors=errors, fault=fault, finished_at=timezone.now())
         Submission.objects.filter(pk=evaluation.submission_id, status=Status.FAILED).update(spent_quota=False)
+        tell_organizers_of_failure(evaluation.submission.team.competition)
 
 
 def _record(claim: Claim, evaluation: Evaluation, outcome: Outcome) -> None:

@@ -1,0 +1,5 @@
+"""Importing a module registers its model with the admin."""
+
+from competitions.organizing.admin import audit_log, competitions, content, phases, submissions, tasks, teams
+
+__all__ = ["audit_log", "competitions", "content", "phases", "submissions", "tasks", "teams"]

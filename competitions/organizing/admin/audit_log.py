@@ -1,0 +1,29 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.defaultfilters import linebreaksbr
+
+from competitions.catalog.models import AuditEntry
+from competitions.organizing.admin.scoped import ScopedAdmin
+
+
+@admin.register(AuditEntry)
+class AuditLogAdmin(ScopedAdmin[AuditEntry]):
+    tab = "Audit log"
+    empty_text = "What organizers do is recorded here, and no one can change the record."
+    list_display = ["time", "actor", "action", "details"]
+    list_display_links = None
+    list_select_related = ["actor"]
+    search_fields = ["action", "detail", "actor__username"]
+
+    def edit(self, request: HttpRequest, row: AuditEntry, **context: Any) -> HttpResponse:
+        return redirect(self.home_url(row))
+
+    @admin.display(description="time (UTC)", ordering="created_at")
+    def time(self, entry: AuditEntry) -> str:
+        return f"{entry.created_at:%Y-%m-%d %H:%M:%S}"
+
+    def details(self, entry: AuditEntry) -> str:
+        return linebreaksbr(entry.detail)

@@ -1,0 +1,106 @@
+"""Starting a competition from a template or a bundle, and exporting one."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from competitions.accounts.models import User
+from competitions.catalog.models import Competition
+from competitions.organizing.admin.editing import SLUG_HELP, SLUG_LENGTH, free_slug
+from competitions.organizing.admin.pages import actor_of, admin_url, carried_out, posted, show
+from competitions.organizing.audit import record
+from competitions.organizing.bundles.exporting import export_bundle
+from competitions.organizing.bundles.importing import import_bundle
+from competitions.organizing.bundles.templates import TEMPLATES, create_from_template
+
+
+class StartForm(forms.Form):
+    title = forms.CharField(max_length=200)
+    slug = forms.SlugField(label="Short name", max_length=SLUG_LENGTH, required=False, help_text=SLUG_HELP)
+    template = forms.ChoiceField(
+        label="Start from",
+        choices=list(TEMPLATES.items()),
+        initial="blank",
+        widget=forms.RadioSelect,
+        help_text="A template sets tasks, phases, options and rankings. You can change them all.",
+    )
+
+    def clean_slug(self) -> str:
+        title = self.cleaned_data.get("title", "")
+        return free_slug(self.cleaned_data["slug"], title=title, taken=Competition.objects.all())
+
+    def create(self, actor: User) -> None:
+        key, slug, title = (self.cleaned_data[name] for name in ("template", "slug", "title"))
+        self.competition = create_from_template(key, slug=slug, title=title, organizer=actor)
+        record(self.competition.pk, actor, "Created the competition", f"Template: {TEMPLATES[key]}")
+
+
+class ImportForm(forms.Form):
+    bundle = forms.FileField(help_text="A zip from Export, or from the command rubric export.")
+    slug = forms.SlugField(
+        label="Short name", max_length=SLUG_LENGTH, required=False, help_text="Empty: the one in the bundle."
+    )
+
+    def create(self, actor: User) -> None:
+        bundle = self.cleaned_data["bundle"]
+        with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+            # Messages call it by this name.
+            copy = Path(folder, "bundle.zip")
+            with copy.open("wb") as target:
+                target.writelines(bundle.chunks())
+            self.competition = import_bundle(copy, organizer=actor, slug=self.cleaned_data["slug"] or None)
+        record(self.competition.pk, actor, "Created the competition", f"Bundle: {bundle.name}")
+
+
+class ExportForm(forms.Form):
+    with_truth = forms.BooleanField(
+        label="Include truth and splits", required=False, help_text="Keep such a bundle secret. The audit log notes it."
+    )
+    with_data = forms.BooleanField(label="Include downloads and images", required=False)
+
+
+def start(request: HttpRequest) -> HttpResponse:
+    return _create(request, StartForm(**posted(request)), title="New competition", button="Create")
+
+
+def upload(request: HttpRequest) -> HttpResponse:
+    return _create(request, ImportForm(**posted(request)), title="Import a competition", button="Import")
+
+
+def export(request: HttpRequest, competition: Competition) -> HttpResponseBase:
+    form = ExportForm(**posted(request))
+    if not form.is_valid():
+        return show(
+            request,
+            "form",
+            competition,
+            title="Export",
+            explanation="A zip of the settings and the pages, which you can keep in git or import into another site.",
+            form=form,
+            button="Download",
+            back=admin_url(competition, "control"),
+        )
+    # The response closes it.
+    target = TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
+    export_bundle(competition, target, **form.cleaned_data)
+    if form.cleaned_data["with_truth"]:
+        record(competition.pk, actor_of(request), "Downloaded truth", "In a bundle of the whole competition")
+    target.seek(0)
+    return FileResponse(target, as_attachment=True, filename=f"{competition.slug}.zip")
+
+
+def _create(request: HttpRequest, form: StartForm | ImportForm, **context: Any) -> HttpResponse:
+    if not carried_out(form, lambda: form.create(actor_of(request))):
+        return show(request, "form", None, form=form, back=reverse("admin:index"), **context)
+    competition = form.competition
+    messages.success(request, f"{competition} was created. Only organizers see it until you publish it.")
+    if competition.tasks.exists():
+        return redirect(admin_url(competition, "control"))
+    return redirect(f"{reverse('admin:catalog_task_add')}?competition={competition.pk}")

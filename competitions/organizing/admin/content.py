@@ -1,0 +1,96 @@
+"""Pages, announcements and downloads."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+
+from competitions.catalog.folders import allowed_path
+from competitions.catalog.models import Announcement, Download, Page
+from competitions.catalog.storage import store
+from competitions.organizing.admin.editing import EditForm
+from competitions.organizing.admin.scoped import ScopedAdmin
+from competitions.organizing.deleting import on_trial
+
+RELEASE_FIELDS = ["audience", "release_at"]
+RELEASE_WIDGETS = {"audience": forms.RadioSelect}
+
+
+class PageForm(EditForm[Page]):
+    class Meta:
+        model = Page
+        fields = ["title", "slug", "body", *RELEASE_FIELDS, "position"]
+        widgets = {**RELEASE_WIDGETS, "body": forms.Textarea({"rows": 18})}
+
+
+class AnnouncementForm(EditForm[Announcement]):
+    class Meta:
+        model = Announcement
+        fields = ["title", "body", *RELEASE_FIELDS]
+        widgets = RELEASE_WIDGETS
+
+
+class DownloadForm(EditForm[Download]):
+    upload = forms.FileField(label="File", required=False)
+    field_order = ["title", "description", "upload"]
+
+    class Meta:
+        model = Download
+        fields = ["title", "description", "path", *RELEASE_FIELDS, "position"]
+        labels = {"path": "Or its path on the server"}
+        widgets = RELEASE_WIDGETS
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        if self.instance.file:
+            self.fields["upload"].label = f"File to replace {self.instance.file}"
+
+    def clean_path(self) -> str:
+        path: str = self.cleaned_data["path"]
+        if path and not allowed_path(path).is_file():
+            raise forms.ValidationError("This is a folder. Give a file, such as a zip of the folder.")
+        return path
+
+    def clean(self) -> dict[str, Any]:
+        cleaned = super().clean()
+        if cleaned.get("upload") and cleaned.get("path"):
+            self.add_error("path", "Give a file or a path, and not both.")
+        elif not (self.errors or cleaned["upload"] or cleaned["path"] or self.instance.file):
+            self.add_error("upload", "Choose a file, or give its path on the server.")
+        return cleaned
+
+    def commit(self) -> None:
+        stored = store(self.cleaned_data["upload"]) if self.cleaned_data["upload"] else None
+        if stored or self.cleaned_data["path"]:
+            self.instance.file = stored
+        with on_trial([stored] if stored else []):
+            super().commit()
+
+
+@admin.register(Page)
+class PageAdmin(ScopedAdmin[Page]):
+    edit_form = PageForm
+    tab = "Pages"
+    empty_text = "A page holds rules, a description of the data, or the final report, in Markdown."
+    list_display = ["title", *RELEASE_FIELDS, "position"]
+
+
+@admin.register(Announcement)
+class AnnouncementAdmin(ScopedAdmin[Announcement]):
+    edit_form = AnnouncementForm
+    tab = "Announcements"
+    empty_text = "Announcements stand on the competition's front page."
+    list_display = ["title", *RELEASE_FIELDS]
+
+
+@admin.register(Download)
+class DownloadAdmin(ScopedAdmin[Download]):
+    edit_form = DownloadForm
+    tab = "Downloads"
+    empty_text = "Offer training data and test images here, to everyone or to registered teams, now or from a date."
+    list_display = ["title", "source", *RELEASE_FIELDS]
+    list_select_related = ["file"]
+
+    @admin.display(description="file")
+    def source(self, download: Download) -> str:
+        return download.path or str(download.file)

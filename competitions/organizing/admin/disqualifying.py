@@ -1,0 +1,41 @@
+"""Views for a team and a submission alike."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from competitions.organizing import moderation
+from competitions.organizing.admin.pages import actor_of, admin_url, ask, posted
+from competitions.participants.models import Team
+from competitions.submissions.models import Submission
+
+
+class ReasonForm(forms.Form):
+    reason = forms.CharField(max_length=300, help_text="The team sees it, and the audit log keeps it.")
+
+
+def disqualify(request: HttpRequest, row: Team | Submission) -> HttpResponse:
+    form = ReasonForm(**posted(request))
+    team = row if isinstance(row, Team) else row.team
+    effect = "Its entries leave the leaderboards, and it can submit no more" if row is team else "It leaves the boards"
+    return ask(
+        request,
+        team.competition,
+        lambda: moderation.disqualify(row, reason=form.cleaned_data["reason"], actor=actor_of(request)),
+        form=form,
+        tab="Teams" if row is team else "Submissions",
+        title=f"Disqualify {row}?",
+        explanation=f"{effect}. Nothing is deleted, and you can reinstate it.",
+        button="Disqualify",
+        done=f"{row} is disqualified.",
+        back=admin_url(row, "change"),
+    )
+
+
+@require_POST
+def reinstate(request: HttpRequest, row: Team | Submission) -> HttpResponse:
+    moderation.reinstate(row, actor=actor_of(request))
+    messages.success(request, f"{row} is reinstated.")
+    return redirect(admin_url(row, "change"))

@@ -1,0 +1,129 @@
+"""The base of the forms that edit a competition's rows, and the fields that they share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, TypeVar
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import Max, Model, QuerySet
+from django.utils.text import slugify
+
+from competitions.accounts.models import User
+from competitions.catalog.models import Competition
+from competitions.organizing.audit import record
+from competitions.organizing.deleting import releasing_files
+
+ModelT = TypeVar("ModelT", bound=Model)
+SLUG_LENGTH = 50
+SLUG_HELP = "Part of the address. Empty: made from the title."
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    fields: Sequence[forms.BoundField]
+    note: str = ""
+    folded: bool = False
+
+    @property
+    def starts_open(self) -> bool:
+        return not self.folded or any(field.errors for field in self.fields)
+
+
+class FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    widget = FilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+        if not data:
+            super().clean(None)
+        return [forms.FileField.clean(self, file) for file in data or []]
+
+
+def free_slug(given: str, *, title: str, taken: QuerySet[Any]) -> str:
+    """Raises ValidationError."""
+    slug = given or slugify(title)[:SLUG_LENGTH].strip("-")
+    if title and not slug:
+        raise forms.ValidationError("Give a short name of Latin letters, digits and hyphens.")
+    if taken.filter(slug=slug).exists():
+        raise forms.ValidationError(f'The short name "{slug}" is taken. Choose another.')
+    return slug
+
+
+class EditForm(forms.ModelForm[ModelT]):
+    """The instance comes with its parent set, so no form offers a choice of competition."""
+
+    def __init__(self, *, actor: User, competition: Competition, **options: Any) -> None:
+        super().__init__(**options)
+        self.actor = actor
+        self.competition = competition
+        self.is_new = self.instance._state.adding
+        self.before = self._model_values()
+        for field in self.fields.values():
+            if isinstance(field, forms.DateTimeField):
+                field.widget = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
+        if "slug" in self.fields:
+            self.fields["slug"].required = False
+            self.fields["slug"].help_text = SLUG_HELP
+        if "position" in self.fields:
+            self.fields["position"].help_text = "Lower numbers come first."
+            if self.is_new:
+                self.initial["position"] = self.siblings().aggregate(last=Max("position", default=-1))["last"] + 1
+
+    def siblings(self) -> QuerySet[Any]:
+        """The rows among which this one has its short name and its position."""
+        return type(self.instance)._default_manager.filter(competition=self.competition)
+
+    def section(self, title: str, *names: str, note: str = "", folded: bool = False) -> Section:
+        return Section(title, [self[name] for name in names if name in self.fields], note, folded)
+
+    def clean_slug(self) -> str:
+        others = self.siblings().exclude(pk=self.instance.pk)
+        return free_slug(self.cleaned_data["slug"], title=self.cleaned_data.get("title", ""), taken=others)
+
+    def clean(self) -> dict[str, Any]:
+        for name, old in self.before.items():
+            if name in self.cleaned_data and _looks_alike(old, self.cleaned_data[name]):
+                self.cleaned_data[name] = old
+        return self.cleaned_data
+
+    def commit(self) -> None:
+        """Save what has changed, and audit it. A field that workers move meanwhile is left alone."""
+        with releasing_files(self.competition.pk):
+            changed = {name: new for name, new in self._model_values().items() if new != self.before[name]}
+            noun = self.instance._meta.verbose_name
+            if self.is_new:
+                self.instance.save()
+                record(self.competition.pk, self.actor, f"Added {noun}", str(self.instance))
+            elif changed:
+                self.instance.save(update_fields=list(changed))
+                lines = [self._change_text(name, new) for name, new in changed.items()]
+                record(self.competition.pk, self.actor, f"Changed {noun}", "\n".join([str(self.instance), *lines]))
+
+    def _model_values(self) -> dict[str, Any]:
+        fields = [field for field in self.instance._meta.fields if field.editable]
+        return {field.name: field.value_from_object(self.instance) for field in fields}
+
+    def _change_text(self, name: str, new: Any) -> str:
+        field: Any = self.instance._meta.get_field(name)
+        if field.is_relation or field.get_internal_type() == "TextField":
+            return f"{field.verbose_name}: changed"
+        return f"{field.verbose_name}: {_shown(self.before[name])} → {_shown(new)}"
+
+
+def _looks_alike(old: object, sent: object) -> bool:
+    """A browser drops a time's seconds and changes line endings, even in a field that was not touched."""
+    if isinstance(old, datetime):
+        return sent == old.replace(second=0, microsecond=0)
+    return isinstance(old, str) and isinstance(sent, str) and old.strip().splitlines() == sent.splitlines()
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M}"
+    return "none" if value in (None, "") else str(value)

@@ -1,0 +1,110 @@
+"""What the admin's views share: addresses, the frame around a competition's pages, and asking before an act."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.db.models import Model, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+
+from competitions.accounts.models import User
+from competitions.catalog.models import Competition
+from competitions.organizing.rescoring import NotReady
+from competitions.submissions.submitting import NotAccepted
+from evaluation.findings import Refusal
+
+ModelT = TypeVar("ModelT", bound=Model)
+LIST_TABS = {
+    "Teams": "participants_team",
+    "Submissions": "submissions_submission",
+    "Pages": "catalog_page",
+    "Announcements": "catalog_announcement",
+    "Downloads": "catalog_download",
+    "Audit log": "catalog_auditentry",
+}
+
+
+def actor_of(request: HttpRequest) -> User:
+    assert isinstance(request.user, User), "The admin lets no stranger in."
+    return request.user
+
+
+def admin_url(row: Model, view: str) -> str:
+    return reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_{view}", args=[row.pk])
+
+
+def list_url(model_label: str, competition: Competition) -> str:
+    return f"{reverse(f'admin:{model_label}_changelist')}?competition={competition.pk}"
+
+
+def picked(rows: QuerySet[ModelT], key: str | None) -> ModelT:
+    """The row with a key that came in a request. Raises Http404."""
+    try:
+        return get_object_or_404(rows, pk=key)
+    except ValueError:
+        raise Http404 from None
+
+
+def frame(competition: Competition | None, tab: str) -> dict[str, Any]:
+    if not competition:
+        return {}
+    tabs = {
+        "Overview": admin_url(competition, "control"),
+        **{label: list_url(model_label, competition) for label, model_label in LIST_TABS.items()},
+        "Mail": admin_url(competition, "mail"),
+        "Settings": admin_url(competition, "change"),
+    }
+    return {"competition": competition, "tabs": tabs, "tab": tab}
+
+
+def show(
+    request: HttpRequest, template: str, competition: Competition | None, *, tab: str = "Overview", **context: Any
+) -> HttpResponse:
+    return TemplateResponse(request, f"admin/organizing/{template}.html", frame(competition, tab) | context)
+
+
+def posted(request: HttpRequest) -> dict[str, Any]:
+    """The arguments that bind a form, if one was sent."""
+    return {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}
+
+
+def carried_out(form: forms.BaseForm, act: Callable[[], object]) -> bool:
+    """Do the act if the form is valid. Where the act objects, the form shows why."""
+    if not form.is_valid():
+        return False
+    try:
+        act()
+    except Refusal as refusal:
+        form.add_error(None, ValidationError([str(problem) for problem in refusal.problems]))
+    except ValidationError as error:
+        form.add_error(None, ValidationError(error.messages))
+    except (NotAccepted, NotReady) as error:
+        form.add_error(None, str(error))
+    return not form.errors
+
+
+def ask(
+    request: HttpRequest,
+    competition: Competition,
+    act: Callable[[], object],
+    *,
+    title: str,
+    button: str,
+    done: str,
+    back: str,
+    onward: str = "",
+    form: forms.BaseForm | None = None,
+    template: str = "form",
+    **context: Any,
+) -> HttpResponse:
+    """A page that explains an act and asks for what it needs, or for a plain yes."""
+    form = form or forms.Form(**posted(request))
+    if carried_out(form, act):
+        messages.success(request, done)
+        return redirect(onward or back)
+    return show(request, template, competition, title=title, form=form, button=button, back=back, **context)

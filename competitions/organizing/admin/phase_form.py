@@ -1,0 +1,99 @@
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+
+from competitions.catalog.models import BoardMode, Phase
+from competitions.catalog.models.competitions import changing
+from competitions.organizing.admin.editing import EditForm, Section
+from competitions.organizing.audit import record
+from competitions.organizing.fairness import check_phase
+from competitions.organizing.schedule import twins
+
+BOARD_FIELDS = ["board", "freeze_at", "reveal_at"]
+
+
+def twins_field(label: str, phases: list[Phase]) -> forms.BooleanField:
+    return forms.BooleanField(label=f"{label}: {'; '.join(map(str, phases))}", required=False)
+
+
+class PhaseForm(EditForm[Phase]):
+    class Meta:
+        model = Phase
+        fields = [
+            *["title", "slug", "position", "opens_at", "closes_at", "daily_quota", "total_quota"],
+            *[*BOARD_FIELDS, "final_count", "details", "images", "continues", "is_trial"],
+        ]
+        widgets = {"board": forms.RadioSelect}
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        phase = self.instance
+        self._offer("images", self.competition.image_sets.all())
+        self._offer("continues", self.siblings().filter(continues=None, is_trial=False).exclude(pk=phase.pk))
+        if not self.is_new and phase.submissions.exists():
+            self._lock("The phase has submissions, so this is settled.", "continues", "is_trial")
+        elif not self.is_new and phase.continuations.exists():
+            self._lock("Another phase continues this one, so this is settled.", "continues", "is_trial")
+        elif phase.setup_id:
+            self._lock("A phase with truth of its own cannot continue another.", "continues")
+        self.twins = twins(phase)
+        if self.twins:
+            label = "Use the leaderboard, freeze and reveal settings for the phases with the same truth too"
+            self.fields["with_twins"] = twins_field(label, self.twins)
+        if self.is_new and not self.siblings().exists():
+            self.initial["title"] = "Test"
+
+    def sections(self) -> list[Section]:
+        phase = self.instance
+        is_usual = not (phase.continues_id or phase.is_trial or phase.images_id)
+        return [
+            self.section("Phase", "title", "slug", "position"),
+            self.section("Dates and quotas", "opens_at", "closes_at", "daily_quota", "total_quota"),
+            self.section("What is shown", *BOARD_FIELDS, "with_twins", "final_count", "details"),
+            self.section("Images, post-competition and trial", "images", "continues", "is_trial", folded=is_usual),
+        ]
+
+    def siblings(self) -> QuerySet[Phase]:
+        return self.instance.task.phases.all()
+
+    def clean(self) -> dict[str, Any]:
+        cleaned = super().clean()
+        self._require_order("opens_at", "closes_at", "The phase must close after it opens.")
+        if cleaned.get("board") == BoardMode.FROZEN:
+            self._require_order("freeze_at", "reveal_at", "The reveal must come after the freeze.")
+        if cleaned.get("continues") and cleaned.get("is_trial"):
+            self.add_error("is_trial", "A trial shows everything, so it needs a public sample as its own truth.")
+        if cleaned.get("continues") and cleaned.get("images"):
+            self.add_error("images", "A post-competition phase has the images of the phase that it continues.")
+        return cleaned
+
+    def commit(self) -> None:
+        followers = self.twins if self.cleaned_data.get("with_twins") else []
+        with changing(self.competition.pk):
+            super().commit()
+            for twin in followers:
+                Phase.objects.filter(pk=twin.pk).update(**{name: self.cleaned_data[name] for name in BOARD_FIELDS})
+                detail = f"{twin}\nleaderboard, freeze and reveal: as in {self.instance}"
+                record(self.competition.pk, self.actor, "Changed phase", detail)
+            # Checked as saved and under the lock, so that two organizers cannot each pass alone.
+            for phase in [self.instance, *followers]:
+                check_phase(Phase.objects.get(pk=phase.pk))
+
+    def _offer(self, name: str, rows: QuerySet[Any]) -> None:
+        field = self.fields[name]
+        assert isinstance(field, forms.ModelChoiceField)
+        field.queryset = rows
+        field.empty_label = "None"
+
+    def _lock(self, reason: str, *names: str) -> None:
+        for name in names:
+            self.fields[name].disabled = True
+            self.fields[name].help_text = reason
+
+    def _require_order(self, earlier: str, later: str, message: str) -> None:
+        first, second = self.cleaned_data.get(earlier), self.cleaned_data.get(later)
+        # "Close now" and "Reveal now" may have put the two out of order, which must not block other changes.
+        is_changed = (first, second) != (self.before[earlier], self.before[later])
+        if is_changed and first and second and second <= first:
+            self.add_error(later, message)

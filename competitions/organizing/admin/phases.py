@@ -1,0 +1,123 @@
+"""Phases, and the acts that end them or add baselines to them."""
+
+from copy import deepcopy
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+
+from competitions.catalog.models import Phase, Task
+from competitions.organizing import schedule
+from competitions.organizing.admin import rescoring, truth
+from competitions.organizing.admin.editing import FilesField
+from competitions.organizing.admin.pages import actor_of, admin_url, ask, list_url, picked, posted
+from competitions.organizing.admin.phase_form import PhaseForm, twins_field
+from competitions.organizing.admin.scoped import ScopedAdmin
+from competitions.organizing.moderation import enter_baseline
+from competitions.participants.access import organized_competitions
+from competitions.submissions.methods import MethodForm, NameField
+
+BASELINE_DETAILS = ["description", "authors", "paper_url", "code_url"]
+
+
+class BaselineForm(forms.Form):
+    method = NameField(label="Method name", max_length=100)
+    results = FilesField(label="Result files", help_text="As a participant would upload them.")
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.fields |= {name: deepcopy(MethodForm.base_fields[name]) for name in BASELINE_DETAILS}
+
+
+def close(request: HttpRequest, phase: Phase) -> HttpResponse:
+    competition = phase.task.competition
+    return ask(
+        request,
+        competition,
+        lambda: schedule.close_now(phase, actor=actor_of(request)),
+        title=f"Close {phase} now?",
+        explanation="No new upload can begin. Those under way still count. To reopen it, change its closing time.",
+        button="Close now",
+        done=f"{phase} is closed.",
+        back=admin_url(competition, "control"),
+    )
+
+
+def reveal(request: HttpRequest, phase: Phase) -> HttpResponse:
+    competition = phase.task.competition
+    form = forms.Form(**posted(request))
+    twins = [twin for twin in schedule.twins(phase) if not twin.is_revealed]
+    if twins:
+        form.fields["with_twins"] = twins_field("Reveal the phases with the same truth too", twins)
+
+    def act() -> None:
+        followers = twins if form.cleaned_data.get("with_twins") else []
+        schedule.reveal_now([phase, *followers], actor=actor_of(request))
+
+    effect = "It also closes the phase." if phase.has_split else "It does not close the phase."
+    return ask(
+        request,
+        competition,
+        act,
+        form=form,
+        title=f"Reveal {phase} now?",
+        explanation=f"Everyone will see the final scores, and what has been seen cannot be taken back. {effect}",
+        button="Reveal now",
+        done=f"{phase} is revealed.",
+        back=admin_url(competition, "control"),
+    )
+
+
+def baseline(request: HttpRequest, phase: Phase) -> HttpResponse:
+    competition = phase.task.competition
+    form = BaselineForm(**posted(request))
+
+    def act() -> None:
+        method, files = form.cleaned_data["method"], form.cleaned_data["results"]
+        details = {name: form.cleaned_data[name] for name in BASELINE_DETAILS}
+        enter_baseline(phase, method=method, files=files, details=details, actor=actor_of(request))
+
+    return ask(
+        request,
+        competition,
+        act,
+        form=form,
+        title=f"Enter a baseline for {phase}",
+        explanation="It is scored like any entry and marked as a baseline. Dates and quotas do not apply.",
+        button="Enter baseline",
+        done="The baseline is queued for scoring.",
+        back=admin_url(competition, "control"),
+        onward=list_url("submissions_submission", competition),
+    )
+
+
+@admin.register(Phase)
+class PhaseAdmin(ScopedAdmin[Phase]):
+    competition_path = "task__competition"
+    edit_form = PhaseForm
+    list_display = ["__str__", "opens_at", "closes_at", "board"]
+    list_select_related = ["task"]
+    row_views = {
+        "truth": truth.truth_page,
+        "download": truth.download,
+        "rescoring": rescoring.rescoring_page,
+        "close": close,
+        "reveal": reveal,
+        "baseline": baseline,
+    }
+
+    def has_delete_permission(self, request: HttpRequest, obj: Phase | None = None) -> bool:
+        return obj is not None and not obj.submissions.exists()
+
+    def new_row(self, request: HttpRequest) -> Phase | None:
+        tasks = Task.objects.filter(competition__in=organized_competitions(request.user))
+        return Phase(task=picked(tasks, request.GET["task"])) if "task" in request.GET else None
+
+    def edit(self, request: HttpRequest, row: Phase, **context: Any) -> HttpResponse:
+        if not row.pk:
+            context = {"title": f"Add a phase to {row.task}", "button": "Save, and upload truth"}
+        return super().edit(request, row, **context)
+
+    def url_after_saving(self, row: Phase) -> str:
+        return self.home_url(row) if row.setup_id or row.continues_id else admin_url(row, "truth")

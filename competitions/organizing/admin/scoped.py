@@ -1,0 +1,183 @@
+"""The base of every admin for a competition's rows. An organizer reaches no row but through `get_queryset`."""
+
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any, ClassVar, TypeVar
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
+
+from competitions.catalog.models import Competition
+from competitions.organizing import deleting
+from competitions.organizing.admin.editing import EditForm
+from competitions.organizing.admin.pages import (
+    actor_of,
+    admin_url,
+    ask,
+    carried_out,
+    frame,
+    list_url,
+    picked,
+    posted,
+    show,
+)
+from competitions.organizing.audit import record
+from competitions.participants.access import organized_competitions
+
+ModelT = TypeVar("ModelT", bound=Model)
+RowView = Callable[[HttpRequest, Any], HttpResponseBase]
+
+
+def chosen_competition(request: HttpRequest) -> Competition | None:
+    key = request.GET.get("competition")
+    return picked(organized_competitions(request.user), key) if key else None
+
+
+class CompetitionFilter(admin.SimpleListFilter):
+    title = parameter_name = "competition"
+
+    def __init__(self, request: HttpRequest, params: Any, model: type[Model], model_admin: Any) -> None:
+        self.path = model_admin.competition_path
+        super().__init__(request, params, model, model_admin)
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[Any, str]]:
+        return list(organized_competitions(request.user).values_list("pk", "title"))
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(**{self.path: self.value()}) if self.value() else queryset
+
+
+class ScopedAdmin(admin.ModelAdmin[ModelT]):
+    """Lists are Django's. Forms are not, since Django's hold the database's write lock while a file is stored."""
+
+    # The lookup from the model to its competition.
+    competition_path: ClassVar[str] = "competition"
+    edit_form: ClassVar[type[EditForm[Any]] | None] = None
+    # Further pages of a row, by the last part of their address. They get the row once it is found to be the user's.
+    row_views: ClassVar[dict[str, RowView]] = {}
+    tab: ClassVar[str] = "Overview"
+    empty_text: ClassVar[str] = ""
+
+    actions: Any = None
+    list_per_page = 50
+    list_max_show_all = 0
+    show_facets = admin.ShowFacets.NEVER
+    show_full_result_count = False
+    view_on_site = False
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[ModelT]:
+        own = organized_competitions(request.user).values("pk")
+        return super().get_queryset(request).filter(**{f"{self.competition_path}__in": own})
+
+    def competition_of(self, row: ModelT) -> Competition:
+        competition: Any = reduce(getattr, self.competition_path.split("__"), row)
+        return competition  # type: ignore[no-any-return]
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.admin_site.has_permission(request)
+
+    def has_view_permission(self, request: HttpRequest, obj: ModelT | None = None) -> bool:
+        return self.has_module_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: ModelT | None = None) -> bool:
+        return self.has_module_permission(request)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.edit_form is not None and self.has_module_permission(request)
+
+    def has_delete_permission(self, request: HttpRequest, obj: ModelT | None = None) -> bool:
+        # With no row, Django is asking about deleting many at once, which is not on offer.
+        return obj is not None and self.has_add_permission(request)
+
+    def get_list_filter(self, request: HttpRequest) -> list[Any]:
+        return [CompetitionFilter, *self.list_filter]
+
+    def get_urls(self) -> list[URLPattern]:
+        prefix = f"{self.opts.app_label}_{self.opts.model_name}"
+        own = [
+            path(f"<int:key>/{name}/", self.admin_site.admin_view(self._with_row(view)), name=f"{prefix}_{name}")
+            for name, view in self.row_views.items()
+        ]
+        return own + super().get_urls()
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        context = {"title": str(self.opts.verbose_name_plural).capitalize(), "empty_text": self.empty_text}
+        return super().changelist_view(request, context | frame(chosen_competition(request), self.tab))
+
+    def add_view(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        row = self.new_row(request)
+        if not row:
+            messages.info(request, "Open the competition that you want to add to.")
+            return redirect("admin:index")
+        return self.edit(request, row)
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
+        return self.edit(request, picked(self.get_queryset(request), object_id))
+
+    def history_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
+        competition = self.competition_of(picked(self.get_queryset(request), object_id))
+        return redirect(list_url("catalog_auditentry", competition))
+
+    def delete_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
+        row = picked(self.get_queryset(request), object_id)
+        if not self.has_delete_permission(request, row):
+            raise PermissionDenied
+        return ask(
+            request,
+            self.competition_of(row),
+            partial(self.delete_model, request, row),
+            title=f"Delete {row}?",
+            explanation="Everything in it goes too, with its files. This cannot be undone.",
+            button="Delete",
+            done=f"{row} was deleted.",
+            back=self.home_url(row),
+            onward=self.url_after_deleting(row),
+            tab=self.tab,
+        )
+
+    def delete_model(self, request: HttpRequest, obj: ModelT) -> None:
+        competition, name = self.competition_of(obj), str(obj)
+        deleting.delete(obj, competition_id=competition.pk)
+        record(competition.pk, actor_of(request), f"Deleted {self.opts.verbose_name}", name)
+
+    def new_row(self, request: HttpRequest) -> ModelT | None:
+        """Unsaved, under the parent that the address names."""
+        competition = chosen_competition(request)
+        return self.model(competition=competition) if competition else None
+
+    def edit(self, request: HttpRequest, row: ModelT, **context: Any) -> HttpResponse:
+        assert self.edit_form
+        competition, is_new = self.competition_of(row), row._state.adding
+        context = {
+            "title": f"Add {self.opts.verbose_name}" if is_new else str(row),
+            "delete_url": not is_new and self.has_delete_permission(request, row) and admin_url(row, "delete"),
+            "button": "Save",
+            **context,
+        }
+        form = self.edit_form(**posted(request), instance=row, actor=actor_of(request), competition=competition)
+        if carried_out(form, form.commit):
+            messages.success(request, f"{row} was saved.")
+            return redirect(self.url_after_saving(row))
+        return show(request, "form", competition, tab=self.tab, form=form, back=self.home_url(row), **context)
+
+    def home_url(self, row: ModelT) -> str:
+        """The page that lists the row."""
+        return frame(self.competition_of(row), self.tab)["tabs"][self.tab]  # type: ignore[no-any-return]
+
+    def url_after_deleting(self, row: ModelT) -> str:
+        return self.home_url(row)
+
+    def url_after_saving(self, row: ModelT) -> str:
+        return self.home_url(row)
+
+    def _with_row(self, view: RowView) -> Callable[..., Any]:
+        def scoped_view(request: HttpRequest, key: int) -> HttpResponseBase:
+            return view(request, picked(self.get_queryset(request), str(key)))
+
+        return scoped_view

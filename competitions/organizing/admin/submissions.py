@@ -1,0 +1,119 @@
+"""Submissions, with their exact scores under every setup."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Prefetch, QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.utils.html import format_html
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from competitions.catalog.columns import columns_of, rankings_of
+from competitions.catalog.models import Competition, Phase, Subset
+from competitions.catalog.serving import attachment
+from competitions.organizing.admin import disqualifying
+from competitions.organizing.admin.pages import actor_of, picked, show
+from competitions.organizing.admin.scoped import ScopedAdmin, chosen_competition
+from competitions.organizing.archive import archive_chunks
+from competitions.organizing.audit import record
+from competitions.organizing.truth import describe_split
+from competitions.submissions.models import Evaluation, Submission
+
+
+@dataclass(frozen=True)
+class Outcome:
+    evaluation: Evaluation
+    standing: str
+    split: str
+    # A column's label, and its exact value on each subset.
+    rows: list[tuple[str, list[str]]]
+
+
+class PhaseFilter(admin.SimpleListFilter):
+    title = parameter_name = "phase"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[Any, str]]:
+        self.phases = Phase.objects.filter(task__competition=chosen_competition(request)).select_related("task")
+        return [(phase.pk, str(phase)) for phase in self.phases.order_by("task__position", "task", "position")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(phase=picked(self.phases, self.value())) if self.value() else queryset
+
+
+def download(request: HttpRequest, submission: Submission) -> HttpResponseBase:
+    return attachment(picked(submission.files.all(), request.GET.get("file")), request)
+
+
+@require_POST
+def download_all(request: HttpRequest, competition: Competition) -> HttpResponseBase:
+    record(competition.pk, actor_of(request), "Downloaded all submissions")
+    disposition = content_disposition_header(True, f"{competition.slug}-submissions.zip")
+    return StreamingHttpResponse(
+        archive_chunks(competition), content_type="application/zip", headers={"Content-Disposition": disposition}
+    )
+
+
+@admin.register(Submission)
+class SubmissionAdmin(ScopedAdmin[Submission]):
+    competition_path = "team__competition"
+    tab = "Submissions"
+    empty_text = "Uploads and baselines appear here, with their exact scores."
+    list_display = ["id", "received", "team", "method", "phase", "state", "main_score"]
+    list_filter = [PhaseFilter, "status"]
+    list_select_related = ["team", "method"]
+    search_fields = ["team__name", "method__name", "^digest"]
+    ordering = ["-pk"]
+    sortable_by = ["id", "state"]
+    row_views = {"download": download, "disqualify": disqualifying.disqualify, "reinstate": disqualifying.reinstate}
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Submission]:
+        phases = Phase.objects.select_related("task", "setup", "continues__setup")
+        return super().get_queryset(request).prefetch_related(Prefetch("phase", phases), "evaluations")
+
+    def edit(self, request: HttpRequest, row: Submission, **context: Any) -> HttpResponse:
+        evaluations = row.evaluations.select_related("setup__truth", "setup__private_list").order_by("-pk")
+        return show(
+            request,
+            "submission",
+            row.team.competition,
+            tab=self.tab,
+            title=str(row),
+            submission=row,
+            state=self.state(row),
+            outcomes=[_outcome(row, evaluation) for evaluation in evaluations],
+        )
+
+    @admin.display(description="received (UTC)")
+    def received(self, submission: Submission) -> str:
+        return f"{submission.received_at:%Y-%m-%d %H:%M}"
+
+    @admin.display(description="status", ordering="status")
+    def state(self, submission: Submission) -> str:
+        if submission.disqualification or submission.team.disqualification:
+            return format_html('<span class="badge error">{}</span>', "Disqualified")
+        return format_html('<span class="badge {}">{}</span>', submission.status, submission.get_status_display())
+
+    @admin.display(description="main score")
+    def main_score(self, submission: Submission) -> str:
+        """Public, then private."""
+        setup = submission.phase.active_setup
+        current = [found for found in submission.evaluations.all() if setup and found.setup_id == setup.pk]
+        if not (setup and current):
+            return ""
+        key = rankings_of(submission.phase.task, setup)[0].metric
+        by_subset = [current[0].metrics.get(subset, {}) for subset in Subset]
+        return " / ".join(repr(values[key]) for values in by_subset if key in values)
+
+
+def _outcome(submission: Submission, evaluation: Evaluation) -> Outcome:
+    original, setup = submission.phase.original, evaluation.setup
+    by_subset = [evaluation.metrics[subset] for subset in Subset if subset in evaluation.metrics]
+    rows = [
+        (f"{column.group} {column.label}".strip(), [str(values.get(column.key, "")) for values in by_subset])
+        for column in columns_of(submission.phase.task, setup)
+        if any(column.key in values for values in by_subset)
+    ]
+    standing = {original.setup_id: "In use", original.next_setup_id: "Being tried"}.get(setup.pk, "On record")
+    return Outcome(evaluation, standing, describe_split(setup), rows)

@@ -1,0 +1,112 @@
+"""A task's form. Its options and rankings come from the protocol that the instance names."""
+
+from typing import Any
+
+from django import forms
+
+from competitions.catalog.models import StoredFile, Task
+from competitions.catalog.prepared import configured_protocol
+from competitions.catalog.storage import store
+from competitions.organizing.admin.editing import EditForm, Section
+from competitions.organizing.admin.option_fields import OptionFields
+from competitions.organizing.deleting import on_trial
+from competitions.organizing.truth import change_scoring
+from evaluation.findings import Refusal
+from evaluation.limits import Limits
+from evaluation.options import parse
+from evaluation.protocol import Ranking
+from evaluation.registry import protocol_class
+
+
+class TaskForm(EditForm[Task]):
+    class Meta:
+        model = Task
+        fields = ["title", "slug", "description", "position", "board_rows"]
+        widgets = {"description": forms.Textarea({"rows": 4}), "board_rows": forms.RadioSelect}
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        task = self.instance
+        if not self.is_new:
+            # The instance may hold a newly chosen protocol already.
+            self.before |= Task.objects.values("protocol", "options", "rankings").get(pk=task.pk)
+        self.protocol = protocol_class(task.protocol)
+        self.option_fields = OptionFields("option", self.protocol.options_type, task.options)
+        self.limit_fields = OptionFields("limit", Limits, task.limits)
+        self.fields |= self.option_fields.fields | self.limit_fields.fields
+        self.offered_rankings = self._offered_rankings()
+        if len(self.offered_rankings) > 1:
+            self._add_ranking_fields()
+
+    def sections(self) -> list[Section]:
+        rescored = "" if self.is_new else "Changing one starts a rescoring, which you review before any board changes."
+        return [
+            self.section("Task", "title", "slug", "description", "position"),
+            self.section("Scoring options", *self.option_fields.fields, note=rescored),
+            self.section("Leaderboards", "shown_rankings", "first_ranking", "board_rows"),
+            self.section("Limits on a submission", *self.limit_fields.fields, folded=True),
+        ]
+
+    def clean(self) -> dict[str, Any]:
+        cleaned = super().clean()
+        if cleaned.get("shown_rankings") and cleaned.get("first_ranking") not in cleaned["shown_rankings"]:
+            cleaned["first_ranking"] = cleaned["shown_rankings"][0]
+        return cleaned
+
+    def commit(self) -> None:
+        task = self.instance
+        task.limits = self.limit_fields.values(self.cleaned_data)
+        task.rankings = self._chosen_rankings()
+        options = self.option_fields.values(self.cleaned_data)
+        uploaded: list[StoredFile] = []
+        with on_trial(uploaded):
+            for name, file in self.option_fields.uploads(self.cleaned_data).items():
+                uploaded.append(store(file))
+                options[name] = uploaded[-1].key
+            configured_protocol(task.protocol, options, task.limits)
+            if self._scores_alike(options):
+                super().commit()
+                return
+            task.options = options
+            if self.is_new:
+                super().commit()
+            else:
+                change_scoring(task, actor=self.actor, save=super().commit)
+
+    def _scores_alike(self, options: dict[str, Any]) -> bool:
+        """Options that spell out a default are the same as those that leave it out."""
+        declared = self.protocol.options_type
+        try:
+            same_options = parse(declared, options) == parse(declared, self.instance.options)
+        except Refusal:
+            return False
+        return same_options and self.before["protocol"] == self.instance.protocol
+
+    def _offered_rankings(self) -> tuple[Ranking, ...]:
+        try:
+            return configured_protocol(self.instance.protocol, self.instance.options, {}).rankings
+        except Refusal:
+            # Options that are not valid yet must not keep the form from opening.
+            return ()
+
+    def _add_ranking_fields(self) -> None:
+        choices = {ranking.metric: ranking.label for ranking in self.offered_rankings}
+        chosen = [key for key in self.instance.rankings if key in choices] or list(choices)
+        self.fields["shown_rankings"] = forms.MultipleChoiceField(
+            label="Rankings",
+            choices=[*choices.items()],
+            initial=chosen,
+            widget=forms.CheckboxSelectMultiple,
+            error_messages={"required": "Keep at least one ranking."},
+        )
+        self.fields["first_ranking"] = forms.ChoiceField(
+            label="Main ranking", choices=[*choices.items()], initial=chosen[0], help_text="Leaderboards open on it."
+        )
+
+    def _chosen_rankings(self) -> list[str]:
+        if "shown_rankings" not in self.fields:
+            return []
+        offered = [ranking.metric for ranking in self.offered_rankings]
+        in_order = dict.fromkeys([self.cleaned_data["first_ranking"], *self.instance.rankings, *offered])
+        chosen = [key for key in in_order if key in self.cleaned_data["shown_rankings"]]
+        return [] if chosen == offered and not self.instance.rankings else chosen

@@ -1,0 +1,138 @@
+"""Teams, their members and their quotas."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import Count, OuterRef, Prefetch, QuerySet, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.html import format_html
+from django.views.decorators.http import require_POST
+
+from competitions.catalog.models import Phase
+from competitions.organizing import moderation
+from competitions.organizing.admin import disqualifying
+from competitions.organizing.admin.pages import actor_of, admin_url, ask, picked, posted, show
+from competitions.organizing.admin.scoped import ScopedAdmin
+from competitions.participants.models import Membership, Team, TeamStatus
+from competitions.submissions.models import Submission
+from evaluation.findings import counted
+
+BADGES: dict[str, str] = {TeamStatus.APPROVED: "success", TeamStatus.PENDING: "warning", TeamStatus.DECLINED: "error"}
+
+
+class GrantForm(forms.Form):
+    extra = forms.IntegerField(label="Extra submissions", min_value=1, max_value=1000, initial=1)
+    reason = forms.CharField(max_length=300)
+
+    def __init__(self, *, team: Team, **options: Any) -> None:
+        super().__init__(**options)
+        phases = Phase.objects.filter(task__competition=team.competition, is_trial=False).select_related("task")
+        in_order = phases.order_by("task__position", "task", "position")
+        self.fields = {"phase": forms.ModelChoiceField(in_order, empty_label=None), **self.fields}
+
+
+@require_POST
+def decide(request: HttpRequest, team: Team) -> HttpResponse:
+    act = moderation.approve if "approve" in request.POST else moderation.decline
+    act(team, actor=actor_of(request))
+    messages.success(request, f"{team} is {'approved' if act is moderation.approve else 'declined'}.")
+    return redirect(admin_url(team.competition, "control") if "overview" in request.POST else admin_url(team, "change"))
+
+
+def grant(request: HttpRequest, team: Team) -> HttpResponse:
+    form = GrantForm(**posted(request), team=team)
+    return ask(
+        request,
+        team.competition,
+        lambda: moderation.grant(team, **form.cleaned_data, actor=actor_of(request)),
+        form=form,
+        tab="Teams",
+        title=f"Grant {team} extra submissions",
+        explanation="The team can use them once its daily or total quota is spent.",
+        button="Grant",
+        done="The extra submissions are granted.",
+        back=admin_url(team, "change"),
+    )
+
+
+def move(request: HttpRequest, team: Team) -> HttpResponse:
+    membership = picked(team.memberships.filter(left_at=None), request.GET.get("member"))
+    others = team.competition.teams.filter(is_baseline=False).exclude(pk=team.pk).order_by("name")
+    form = forms.Form(**posted(request))
+    form.fields["to"] = forms.ModelChoiceField(others, label="Move to", required=False, empty_label="No team: remove")
+    return ask(
+        request,
+        team.competition,
+        lambda: moderation.move_member(membership, to=form.cleaned_data["to"], actor=actor_of(request)),
+        form=form,
+        tab="Teams",
+        title=f"Move or remove {membership.user}",
+        explanation=f"Entries and spent quota stay with {team}, which gets a new invitation link.",
+        button="Confirm",
+        done=f"{membership.user} has left {team}.",
+        back=admin_url(team, "change"),
+    )
+
+
+@admin.register(Team)
+class TeamAdmin(ScopedAdmin[Team]):
+    tab = "Teams"
+    empty_text = "Teams appear here as they join."
+    list_display = ["name", "affiliation", "members", "state", "entries"]
+    list_filter = ["status"]
+    search_fields = ["name", "affiliation", "memberships__user__username", "memberships__user__email"]
+    ordering = ["-pk"]
+    actions = ["approve", "decline"]
+    row_views = {
+        "decide": decide,
+        "grant": grant,
+        "move": move,
+        "disqualify": disqualifying.disqualify,
+        "reinstate": disqualifying.reinstate,
+    }
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Team]:
+        members = Membership.objects.filter(left_at=None).select_related("user").order_by("pk")
+        entries = Submission.objects.filter(team=OuterRef("pk")).values("team").annotate(count=Count("pk"))
+        teams = super().get_queryset(request).annotate(entry_count=Subquery(entries.values("count")))
+        return teams.prefetch_related(Prefetch("memberships", members))
+
+    def edit(self, request: HttpRequest, row: Team, **context: Any) -> HttpResponse:
+        grants = row.grants.select_related("phase__task")
+        return show(
+            request,
+            "team",
+            row.competition,
+            tab=self.tab,
+            title=row.name,
+            team=row,
+            state=self.state(row),
+            grants=grants,
+        )
+
+    def members(self, team: Team) -> str:
+        return ", ".join(membership.user.username for membership in team.memberships.all())
+
+    @admin.display(description="status", ordering="status")
+    def state(self, team: Team) -> str:
+        if team.disqualification:
+            return format_html('<span class="badge error">{}</span>', "Disqualified")
+        return format_html('<span class="badge {}">{}</span>', BADGES[team.status], team.get_status_display())
+
+    @admin.display(description="submissions")
+    def entries(self, team: Any) -> int:
+        return team.entry_count or 0
+
+    @admin.action(description="Approve")
+    def approve(self, request: HttpRequest, teams: QuerySet[Team]) -> None:
+        for team in teams:
+            moderation.approve(team, actor=actor_of(request))
+        messages.success(request, f"Approved: {counted(len(teams), 'team')}.")
+
+    @admin.action(description="Decline")
+    def decline(self, request: HttpRequest, teams: QuerySet[Team]) -> None:
+        for team in teams:
+            moderation.decline(team, actor=actor_of(request))
+        messages.success(request, f"Declined: {counted(len(teams), 'team')}.")

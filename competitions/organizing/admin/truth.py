@@ -1,0 +1,125 @@
+"""Uploading a phase's truth, splitting it, and downloading it again."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from competitions.accounts.models import User
+from competitions.catalog.models import Phase, StoredFile
+from competitions.catalog.serving import attachment
+from competitions.catalog.setups import Split
+from competitions.catalog.storage import store
+from competitions.organizing.admin.editing import FilesField
+from competitions.organizing.admin.pages import actor_of, admin_url, carried_out, picked, posted, show
+from competitions.organizing.audit import record
+from competitions.organizing.deleting import on_trial
+from competitions.organizing.truth import change_truth, describe_split
+from evaluation.registry import protocol_class, protocol_names
+
+SPLITS = {
+    "none": "No split: every sample counts on the one leaderboard",
+    "share": "A random share of the samples is private until the reveal",
+    "list": "The samples in a list are private until the reveal",
+}
+
+
+class TruthForm(forms.Form):
+    truth = FilesField(label="Truth files", help_text="One file, several, or a zip.")
+    note = forms.CharField(max_length=300, required=False, help_text="What was corrected. For organizers.")
+    split = forms.ChoiceField(choices=list(SPLITS.items()), widget=forms.RadioSelect, initial="none")
+    percent = forms.FloatField(
+        label="Private share (%)",
+        min_value=1,
+        max_value=99,
+        required=False,
+        initial=50,
+        help_text="Drawn with a secret seed. Correcting the truth moves no sample across the split.",
+    )
+    private_list = forms.FileField(required=False, help_text="A text file of sample names, one a line.")
+
+    def __init__(self, *, phase: Phase, **options: Any) -> None:
+        super().__init__(**options)
+        self.phase = phase
+        latest = phase.next_setup or phase.setup
+        self.present = Split(latest.private_list, latest.private_share) if latest else Split()
+        if latest:
+            self.fields["truth"].required = False
+            self.fields["truth"].help_text = "The whole truth, as files or a zip. Empty: change the split alone."
+        else:
+            del self.fields["note"]
+        if self.present.private_list:
+            self.initial["split"] = "list"
+        elif self.present.share:
+            self.initial |= {"split": "share", "percent": f"{self.present.share * 100:.10g}"}
+
+    def clean(self) -> dict[str, Any]:
+        cleaned = self.cleaned_data
+        if self.errors:
+            return cleaned
+        if cleaned["split"] == "share" and not cleaned["percent"]:
+            self.add_error("percent", "Give the share of the samples that is private.")
+        elif cleaned["split"] == "list" and not (cleaned["private_list"] or self.present.private_list):
+            self.add_error("private_list", "Choose the file that lists the private samples.")
+        elif cleaned["split"] != "list" and cleaned["private_list"]:
+            self.add_error("split", "You gave a list of private samples, so choose the split by a list.")
+        elif not (cleaned["truth"] or cleaned["private_list"]) and self._split(None) == self.present:
+            self.add_error(None, "Nothing has changed. Choose corrected truth, or another split.")
+        return cleaned
+
+    def commit(self, actor: User) -> None:
+        cleaned = self.cleaned_data
+        listed = store(cleaned["private_list"]) if cleaned["private_list"] else None
+        with on_trial([listed] if listed else []):
+            note = cleaned.get("note", "")
+            change_truth(self.phase, files=cleaned["truth"], split=self._split(listed), note=note, actor=actor)
+
+    def _split(self, listed: StoredFile | None) -> Split:
+        match self.cleaned_data["split"]:
+            case "list":
+                return Split(private_list=listed or self.present.private_list)
+            case "share":
+                return Split(share=round(self.cleaned_data["percent"] / 100, 12))
+            case _:
+                return Split()
+
+
+def truth_page(request: HttpRequest, phase: Phase) -> HttpResponse:
+    task = phase.task
+    if phase.continues:
+        return redirect(admin_url(phase.continues, "truth"))
+    if task.protocol not in protocol_names():
+        return redirect(admin_url(task, "change"))
+    form = TruthForm(**posted(request), phase=phase)
+    if carried_out(form, lambda: form.commit(actor_of(request))):
+        if phase.next_setup:
+            messages.success(request, "Entries are being rescored. The leaderboard stays as it is until you switch.")
+            return redirect(admin_url(phase, "rescoring"))
+        messages.success(request, "The truth is valid. Check its summary.")
+        return redirect(request.path)
+    latest = phase.next_setup or phase.setup
+    return show(
+        request,
+        "truth",
+        task.competition,
+        title=f"Truth of {phase}",
+        phase=phase,
+        form=form,
+        setup=latest,
+        split=latest and describe_split(latest),
+        versions=phase.truth_versions.reverse().select_related("uploaded_by").prefetch_related("files"),
+        format_help=protocol_class(task.protocol).truth_help,
+    )
+
+
+@require_POST
+def download(request: HttpRequest, phase: Phase) -> HttpResponseBase:
+    secret = Q(pk__in=phase.truth_versions.values("files")) | Q(pk__in=phase.setups.values("private_list"))
+    file = picked(StoredFile.objects.filter(secret), request.POST.get("file"))
+    version = phase.truth_versions.filter(files=file).first()
+    record(phase.competition_key, actor_of(request), "Downloaded truth", f"{phase}: {version or 'Split'}, {file}")
+    return attachment(file)

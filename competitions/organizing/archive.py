@@ -1,0 +1,90 @@
+"""All of a competition's submissions as one zip, made while it is sent."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from zipfile import ZipFile
+
+from competitions.catalog.models import Competition, StoredFile
+from competitions.catalog.spreadsheets import as_text
+from competitions.catalog.storage import open_stored
+from competitions.submissions.models import Submission
+from evaluation.limits import MEGABYTE
+
+HEADINGS = ["id", "task", "phase", "team", "method", "visibility", "received_at", "status", "final"]
+HEADINGS += ["disqualification", "sha256", "folder"]
+
+
+class _Outbox:
+    """A stream that cannot seek, so that zipfile never goes back to what has been sent."""
+
+    def __init__(self) -> None:
+        self.chunks: list[bytes] = []
+
+    def write(self, data: bytes) -> int:
+        self.chunks.append(data)
+        return len(data)
+
+    def flush(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+    def take(self) -> bytes:
+        taken, self.chunks = self.chunks, []
+        return b"".join(taken)
+
+
+def archive_chunks(competition: Competition) -> Iterator[bytes]:
+    entries = Submission.objects.filter(team__competition=competition).order_by("pk")
+    submissions = list(entries.select_related("team", "method").prefetch_related("phase__task", "files"))
+    outbox = _Outbox()
+    with ZipFile(outbox, "w") as archive:
+        archive.writestr("index.csv", _index(submissions))
+        for submission in submissions:
+            for name, file in _members(submission).items():
+                with open_stored(file) as source, archive.open(name, "w", force_zip64=True) as target:
+                    for chunk in source.chunks(MEGABYTE):
+                        target.write(chunk)
+                        yield outbox.take()
+    yield outbox.take()
+
+
+def _folder(submission: Submission) -> PurePosixPath:
+    return PurePosixPath(submission.phase.task.slug, submission.phase.slug, str(submission.pk))
+
+
+def _members(submission: Submission) -> dict[str, StoredFile]:
+    members = {}
+    for file in submission.files.all():
+        # Dots alone would lead out of the folder.
+        name = re.sub(r"[^\w.-]", "_", file.name).rstrip(".") or "file"
+        while str(_folder(submission) / name) in members:
+            name = f"{file.pk}-{name}"
+        members[str(_folder(submission) / name)] = file
+    return members
+
+
+def _index(submissions: list[Submission]) -> bytes:
+    table = io.StringIO()
+    csv.writer(table).writerows([HEADINGS, *map(_index_row, submissions)])
+    # With the mark, spreadsheets read it as UTF-8.
+    return table.getvalue().encode("utf-8-sig")
+
+
+def _index_row(submission: Submission) -> list[object]:
+    phase, team, method = submission.phase, submission.team, submission.method
+    return [
+        submission.pk,
+        *map(as_text, [phase.task.slug, phase.slug, team.name, method.name]),
+        method.visibility,
+        submission.received_at.isoformat(),
+        submission.status,
+        "yes" if submission.is_final else "no",
+        as_text(submission.disqualification or team.disqualification),
+        submission.digest,
+        as_text(str(_folder(submission))),
+    ]

@@ -1,0 +1,89 @@
+"""What a competition still lacks, each with the page that mends it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from django.urls import reverse
+
+from competitions.catalog.models import BoardMode, Competition, Phase, ScoringSetup, Task
+from evaluation.findings import counted
+from evaluation.registry import protocol_class, protocol_names
+
+
+@dataclass(frozen=True)
+class Gap:
+    text: str
+    remedy: str
+    url: str
+    # Advice may be left as it is.
+    is_advice: bool = False
+
+
+def gaps(competition: Competition, tasks: Sequence[Task]) -> list[Gap]:
+    """What is needed first, then advice. The tasks come with their phases and setups."""
+    found = [*_competition_gaps(competition, tasks)]
+    for task in tasks:
+        found += _task_gaps(task)
+    return sorted(found, key=lambda gap: gap.is_advice)
+
+
+def why_outdated(task: Task, setup: ScoringSetup) -> str:
+    """Why scores under this setup differ from what the task would give now, or nothing."""
+    if task.protocol not in protocol_names():
+        return ""
+    if (setup.protocol, setup.options) != (task.protocol, task.options):
+        return "is scored under other options than its task now has"
+    installed = protocol_class(task.protocol).version
+    if setup.protocol_version != installed:
+        return f"is scored under version {setup.protocol_version} of its protocol, and version {installed} is installed"
+    return ""
+
+
+def _competition_gaps(competition: Competition, tasks: Sequence[Task]) -> Iterator[Gap]:
+    settings_url = reverse("admin:catalog_competition_change", args=[competition.pk])
+    if not tasks:
+        add_url = f"{reverse('admin:catalog_task_add')}?competition={competition.pk}"
+        yield Gap("There is no task yet.", "Add a task", add_url)
+    if not competition.description:
+        yield Gap("The front page has no description.", "Write one", settings_url, is_advice=True)
+    if not competition.terms:
+        yield Gap("There are no terms for participants to accept.", "Write terms", settings_url, is_advice=True)
+
+
+def _task_gaps(task: Task) -> Iterator[Gap]:
+    if task.protocol not in protocol_names():
+        url = reverse("admin:catalog_task_change", args=[task.pk])
+        yield Gap(f"{task} needs the protocol {task.protocol}, which is not installed.", "Choose another", url)
+    phases = task.phases.all()
+    if not phases:
+        yield Gap(f"{task} has no phase.", "Add a phase", f"{reverse('admin:catalog_phase_add')}?task={task.pk}")
+    for phase in phases:
+        if not phase.continues_id:
+            yield from _truth_gaps(phase)
+        yield from _setting_gaps(phase)
+
+
+def _truth_gaps(phase: Phase) -> Iterator[Gap]:
+    truth_url = reverse("admin:catalog_phase_truth", args=[phase.pk])
+    rescoring_url = reverse("admin:catalog_phase_rescoring", args=[phase.pk])
+    if not phase.setup:
+        yield Gap(f"{phase} has no truth.", "Upload truth", truth_url)
+    elif phase.next_setup_id:
+        yield Gap(f"{phase} has a rescoring that waits for your decision.", "Review it", rescoring_url)
+    elif reason := why_outdated(phase.task, phase.setup):
+        yield Gap(f"{phase} {reason}.", "Rescore", rescoring_url)
+    if phase.setup and phase.setup.warnings:
+        warnings = counted(len(phase.setup.warnings), "warning")
+        yield Gap(f"{phase} has {warnings} about its truth.", "Read", truth_url, is_advice=True)
+
+
+def _setting_gaps(phase: Phase) -> Iterator[Gap]:
+    url = reverse("admin:catalog_phase_change", args=[phase.pk])
+    if phase.task.takes_programs and not phase.original.images_id:
+        yield Gap(f"{phase} has no images for programs to read.", "Choose images", url)
+    if phase.is_trial or phase.continues_id:
+        return
+    if not phase.deadline:
+        yield Gap(f"{phase} has no deadline.", "Set dates", url, is_advice=True)
+    if not phase.reveal_at and (phase.has_split or phase.board != BoardMode.LIVE):
+        yield Gap(f"{phase} keeps its final scores until you reveal them.", "Set a date", url, is_advice=True)

@@ -1,0 +1,77 @@
+"""How a competition's background work is going, and what looks amiss."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.db.models import Count, Max, Q, QuerySet
+
+from competitions.catalog.mailing import MAIL_JOB
+from competitions.catalog.models import Competition
+from competitions.jobs.models import Job
+from competitions.organizing.rescoring import failures
+from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB
+from competitions.submissions.models import PENDING, Evaluation, Submission
+
+MOST_LISTED = 10
+WORK = {SCORE_JOB: "Scoring", RUN_JOB: "Program runs", MAIL_JOB: "Mail"}
+
+
+@dataclass(frozen=True)
+class Backlog:
+    work: str
+    count: int
+    note: str
+
+
+@dataclass(frozen=True)
+class IdenticalFiles:
+    digest: str
+    teams: list[str]
+
+
+@dataclass(frozen=True)
+class Dashboard:
+    running: int
+    queued: int
+    held_up: list[Backlog]
+    failure_count: int
+    failures: list[Evaluation]
+    undelivered: list[Backlog]
+    identical: list[IdenticalFiles]
+
+
+def dashboard(competition: Competition) -> Dashboard:
+    jobs = _jobs(competition)
+    counts = jobs.aggregate(running=Count("lease"), owed=Count("pk"))
+    notes = jobs.exclude(note="").values_list("kind", "note").annotate(count=Count("pk")).order_by("-count")
+    failed = failures(competition.pk)
+    bounces = competition.letters.exclude(fault="").values_list("fault").annotate(count=Count("pk"))
+    return Dashboard(
+        running=counts["running"],
+        queued=counts["owed"] - counts["running"],
+        held_up=[Backlog(WORK[kind], count, note) for kind, note, count in notes[:MOST_LISTED]],
+        failure_count=failed.count(),
+        failures=list(failed.select_related("submission__team").order_by("-pk")[:MOST_LISTED]),
+        undelivered=[Backlog(WORK[MAIL_JOB], count, fault) for fault, count in bounces[:MOST_LISTED]],
+        identical=_identical_files(competition),
+    )
+
+
+def _jobs(competition: Competition) -> QuerySet[Job]:
+    evaluations = Evaluation.objects.filter(setup__phase__task__competition=competition, status__in=PENDING)
+    programs = Submission.objects.filter(team__competition=competition, is_program=True)
+    return Job.objects.filter(
+        Q(kind=SCORE_JOB, target__in=evaluations.values("pk"))
+        | Q(kind=RUN_JOB, target__in=programs.values("pk"))
+        | Q(kind=MAIL_JOB, target__in=competition.letters.values("pk"))
+    )
+
+
+def _identical_files(competition: Competition) -> list[IdenticalFiles]:
+    ranked = Submission.objects.filter(team__competition=competition, phase__is_trial=False)
+    by_digest = ranked.values("digest").annotate(teams=Count("team", distinct=True), latest=Max("pk"))
+    shared = [row["digest"] for row in by_digest.filter(teams__gt=1).order_by("-latest")[:MOST_LISTED]]
+    teams = defaultdict(list)
+    for digest, name in ranked.filter(digest__in=shared).values_list("digest", "team__name").distinct():
+        teams[digest].append(name)
+    return [IdenticalFiles(digest, sorted(teams[digest])) for digest in shared]

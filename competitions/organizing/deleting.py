@@ -1,0 +1,87 @@
+"""Deleting what no submission refers to, with its stored files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from django.core.exceptions import ValidationError
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Model, ProtectedError, RestrictedError
+
+from competitions.catalog.models import Competition, Download, ImageSet, ScoringSetup, StoredFile, Task, TruthVersion
+from competitions.catalog.models.competitions import changing
+from competitions.catalog.prepared import file_options
+from competitions.participants.models import Membership
+from competitions.submissions.models import Method, QuotaGrant
+from evaluation.registry import protocol_names
+
+IN_USE = "This cannot be deleted: a submission, a grant or another phase refers to it."
+
+
+def delete(row: Model, *, competition_id: int) -> None:
+    """Raises ValidationError if anything that must be kept refers to the row."""
+    try:
+        with releasing_files(competition_id):
+            if isinstance(row, Competition):
+                _delete_teams(row)
+            row.delete()
+    except (ProtectedError, RestrictedError) as error:
+        raise ValidationError(IN_USE) from error
+
+
+def delete_setup(setup: ScoringSetup) -> None:
+    """For one that was never in use. Truth that came with it goes too."""
+    with releasing_files(setup.phase.competition_key):
+        setup.delete()
+        TruthVersion.objects.filter(pk=setup.truth_id, setups=None).delete()
+
+
+@contextmanager
+def releasing_files(competition_id: int) -> Iterator[None]:
+    """A change, after which the organizers' files that the competition no longer refers to are deleted."""
+    with changing(competition_id):
+        before = _file_keys(competition_id)
+        yield
+        for file in StoredFile.objects.filter(key__in=before - _file_keys(competition_id)):
+            _delete_file(file)
+
+
+@contextmanager
+def on_trial(files: list[StoredFile]) -> Iterator[None]:
+    """If the block fails, the files that are in the list by then are deleted."""
+    try:
+        yield
+    except Exception:
+        for file in files:
+            _delete_file(file)
+        raise
+
+
+def _delete_file(file: StoredFile) -> None:
+    StoredFile.objects.filter(key=file.key).delete()
+    transaction.on_commit(partial(default_storage.delete, file.key))
+
+
+def _delete_teams(competition: Competition) -> None:
+    QuotaGrant.objects.filter(team__competition=competition).delete()
+    Method.objects.filter(team__competition=competition).delete()
+    Membership.objects.filter(competition=competition).delete()
+    competition.teams.all().delete()
+
+
+def _file_keys(competition_id: int) -> set[str]:
+    setups = ScoringSetup.objects.filter(phase__task__competition=competition_id)
+    truths = TruthVersion.objects.filter(phase__task__competition=competition_id)
+    options = [
+        *Task.objects.filter(competition=competition_id).values_list("protocol", "options"),
+        *setups.values_list("protocol", "options"),
+    ]
+    installed = [(protocol, values) for protocol, values in options if protocol in protocol_names()]
+    keys = {values.get(name) for protocol, values in installed for name in file_options(protocol)}
+    return keys.union(
+        truths.values_list("files__key", flat=True),
+        setups.values_list("private_list__key", flat=True),
+        Download.objects.filter(competition=competition_id).values_list("file__key", flat=True),
+        ImageSet.objects.filter(competition=competition_id).values_list("archive__key", flat=True),
+    )

@@ -1,0 +1,96 @@
+"""An organizer's decisions about teams and entries. Each is audited."""
+
+from collections.abc import Mapping, Sequence
+from itertools import count
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.utils import timezone
+
+from competitions.accounts.models import User
+from competitions.catalog.mailing import send_letters
+from competitions.catalog.models import Competition, Phase
+from competitions.catalog.models.competitions import changing, new_secret
+from competitions.organizing.audit import record
+from competitions.participants.models import Membership, Team, TeamStatus
+from competitions.submissions.models import QuotaGrant, Submission
+from competitions.submissions.submitting import Entrant, submit
+
+BASELINE_TEAM = "Baselines"
+
+
+def approve(team: Team, *, actor: User) -> None:
+    with changing(team.competition_id):
+        if _set_status(team, TeamStatus.APPROVED):
+            record(team.competition_id, actor, "Approved a team", team.name)
+            address = settings.SITE_URL + team.competition.get_absolute_url()
+            body = f'The organizers have approved your team "{team.name}". You can take part here:\n\n{address}'
+            members = User.objects.filter(memberships__team=team, memberships__left_at=None)
+            send_letters(team.competition, members, subject="Your team is registered", body=body)
+
+
+def decline(team: Team, *, actor: User) -> None:
+    with changing(team.competition_id):
+        if _set_status(team, TeamStatus.DECLINED):
+            record(team.competition_id, actor, "Declined a team", team.name)
+
+
+def disqualify(row: Team | Submission, *, reason: str, actor: User) -> None:
+    _set_disqualification(row, reason, actor, "Disqualified", f"{row}: {reason}")
+
+
+def reinstate(row: Team | Submission, *, actor: User) -> None:
+    if row.disqualification:
+        _set_disqualification(row, "", actor, "Reinstated", str(row))
+
+
+def move_member(membership: Membership, *, to: Team | None, actor: User) -> None:
+    """With no team to go to, the member is removed. Entries and spent quota stay with the old team."""
+    team, user = membership.team, membership.user
+    with changing(team.competition_id):
+        if not Membership.objects.filter(pk=membership.pk, left_at=None).update(left_at=timezone.now()):
+            return
+        # The old invitation link would let them back in.
+        Team.objects.filter(pk=team.pk).update(invitation_code=new_secret())
+        if to:
+            Membership.objects.create(team=to, competition_id=to.competition_id, user=user)
+            record(team.competition_id, actor, "Moved a member", f"{user}: from {team} to {to}")
+        else:
+            record(team.competition_id, actor, "Removed a member", f"{user}: from {team}")
+
+
+def grant(team: Team, *, phase: Phase, extra: int, reason: str, actor: User) -> None:
+    with changing(team.competition_id):
+        QuotaGrant.objects.create(team=team, phase=phase, extra=extra, reason=reason)
+        record(team.competition_id, actor, "Granted extra submissions", f"{extra} for {team} in {phase}: {reason}")
+
+
+def enter_baseline(
+    phase: Phase, *, method: str, files: Sequence["File[Any]"], details: Mapping[str, str], actor: User
+) -> Submission:
+    """Dates and quotas do not apply. Raises NotAccepted."""
+    entrant = Entrant(actor, baseline_team(phase.task.competition), phase)
+    submission = submit(entrant, method=method, files=files, method_details=details)
+    record(phase.competition_key, actor, "Entered a baseline", f"{method} in {phase}: {submission}")
+    return submission
+
+
+def baseline_team(competition: Competition) -> Team:
+    with changing(competition.pk):
+        if team := competition.teams.filter(is_baseline=True).first():
+            return team
+        names = (BASELINE_TEAM if number == 1 else f"{BASELINE_TEAM} {number}" for number in count(1))
+        name = next(name for name in names if not competition.teams.filter(name__iexact=name).exists())
+        return competition.teams.create(name=name, is_baseline=True, status=TeamStatus.APPROVED)
+
+
+def _set_status(team: Team, status: TeamStatus) -> bool:
+    return bool(Team.objects.filter(pk=team.pk).exclude(status=status).update(status=status))
+
+
+def _set_disqualification(row: Team | Submission, reason: str, actor: User, verb: str, detail: str) -> None:
+    with changing(row.competition_key):
+        row.disqualification = reason
+        row.save(update_fields=["disqualification"])
+        record(row.competition_key, actor, f"{verb} a {row._meta.verbose_name}", detail)

@@ -1,0 +1,44 @@
+"""The admin site. Its front page is the organizer's competitions."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Count, Q
+from django.http import HttpRequest
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, URLResolver
+
+from competitions.participants.access import organized_competitions
+from competitions.participants.models import TeamStatus
+
+# The first looks up any row's address without asking whose it is. Passwords are changed on the account's own page.
+LEFT_OUT = {"view_on_site", "autocomplete", "password_change", "password_change_done"}
+
+
+class OrganizingSite(admin.AdminSite):
+    enable_nav_sidebar = False
+
+    def get_urls(self) -> list[URLResolver | URLPattern]:
+        return [url for url in super().get_urls() if getattr(url, "name", None) not in LEFT_OUT]
+
+    def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
+        competitions = organized_competitions(request.user).annotate(
+            team_count=Count("teams", Q(teams__status=TeamStatus.APPROVED, teams__is_baseline=False)),
+            waiting_count=Count("teams", Q(teams__status=TeamStatus.PENDING)),
+        )
+        context = {
+            "title": "Your competitions",
+            "competitions": competitions.order_by("-created_at"),
+            "site_lists": self._site_lists(request),
+        }
+        return TemplateResponse(request, "admin/index.html", context)
+
+    def app_index(
+        self, request: HttpRequest, app_label: str, extra_context: dict[str, Any] | None = None
+    ) -> TemplateResponse:
+        return self.index(request)
+
+    def _site_lists(self, request: HttpRequest) -> list[dict[str, Any]]:
+        """Lists that belong to no competition, such as the users."""
+        listed = [entry for app in self.get_app_list(request) for entry in app["models"]]
+        return [entry for entry in listed if not hasattr(self.get_model_admin(entry["model"]), "competition_path")]

@@ -1,0 +1,18 @@
+from django import template
+
+from competitions.catalog.models import Phase
+from competitions.participants.schedule import state_of
+
+register = template.Library()
+
+
+@register.filter
+def state_label(phase: Phase) -> str:
+    return str(state_of(phase).label) if phase.active_setup else "No truth yet"
+
+
+@register.filter
+def awaits_reveal(phase: Phase) -> bool:
+    """Whether "Reveal now" would show anything."""
+    has_scores = phase.continues.is_revealed if phase.continues else phase.setup is not None
+    return has_scores and not (phase.is_trial or phase.is_revealed)
