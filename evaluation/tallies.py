@@ -44,7 +44,8 @@ class Totals:
         values = self._tallies.columns[column]
         if self._tallies.samples is not None:
             values = sums_by(self._tallies.samples, values, self._weights.shape[-1])
-        return np.asarray(self._weights @ values, dtype=np.float64)
+        # Not `@`: BLAS starts threads, which spin against the other workers on a busy machine.
+        return np.asarray(np.einsum("...i,i->...", self._weights, values), dtype=np.float64)
 
     def by(self, grouping: str, column: str) -> Floats:
         """A column's sum in each group; the last axis runs over `names(grouping)`."""

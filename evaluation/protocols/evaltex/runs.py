@@ -36,8 +36,7 @@ class Runs(Struct):
         padded[1:].reshape(height, width + 1)[:, :width] = white
         starts, ends = np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).T.copy()
         offsets, below = _crossed(starts, ends, starts + width, ends + width + 2)
-        edges: Floats = np.ones(len(below))
-        touching = csr_array((edges, below, offsets), shape=(len(starts), len(starts)))
+        touching = csr_array((np.ones(len(below)), below, offsets), (len(starts), len(starts)), dtype=np.float64)
         _, owners = connected_components(touching, directed=False)
         return cls(width, height, _narrowed(starts), _narrowed(ends - starts), _narrowed(owners))
 
