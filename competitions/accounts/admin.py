@@ -39,7 +39,7 @@ class UserAdmin(auth_admin.UserAdmin[User]):
     fieldsets = [
         (None, {"fields": ["username", "email", "password"]}),
         ("Role", {"fields": list(ROLES)}),
-        ("Dates", {"fields": readonly_fields}),
+        ("Dates", {"fields": ["date_joined", "last_login"]}),
     ]
     add_fieldsets = [(None, {"fields": ["username", "email", "password1", "password2", "is_staff"]})]
     actions = ["make_reset_links", "remove_second_factor"]

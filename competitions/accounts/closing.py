@@ -10,7 +10,7 @@ from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.dispatch import Signal
 
-from competitions.accounts.addresses import set_address
+from competitions.accounts.addresses import set_address, verified_address_digest
 from competitions.accounts.models import User
 from competitions.accounts.recovery import turn_off_two_factor
 
@@ -22,10 +22,18 @@ def is_last_superuser(user: User) -> bool:
     return user.is_superuser and not User.objects.filter(is_superuser=True, is_active=True).exclude(pk=user.pk).exists()
 
 
+def accounts_of(user: User) -> list[int]:
+    """The ids of this account and of deleted ones that had the same verified address."""
+    digest = verified_address_digest(user)
+    earlier = User.objects.filter(address_digest=digest).values_list("pk", flat=True) if digest else []
+    return [user.pk, *earlier]
+
+
 def close_account(user: User) -> None:
     sessions = _session_keys(user)
     with transaction.atomic():
         account_closing.send(User, user=user)
+        user.address_digest = verified_address_digest(user) if user.memberships.exists() else ""
         user.username = f"deleted-{secrets.token_hex(6)}"
         user.first_name = user.last_name = ""
         user.is_active = user.is_staff = user.is_superuser = False

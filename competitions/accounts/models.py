@@ -5,6 +5,9 @@ from django.db import models
 class User(AbstractUser):
     """Staff may enter the admin, where they manage the competitions that list them as organizers."""
 
+    # Set when the account is deleted, so that signing up again with its address brings no fresh quota.
+    address_digest = models.CharField(max_length=64, blank=True, editable=False, db_index=True)
+
 
 Visitor = User | AnonymousUser
 

@@ -13,7 +13,7 @@ class State(TextChoices):
     """A competition is in the first of these that one of its phases is in."""
 
     OPEN = "open", "Open"
-    UPCOMING = "upcoming", "Opens soon"
+    UPCOMING = "upcoming", "Upcoming"
     POST_COMPETITION = "post-competition", "Open for late entries"
     CLOSED = "closed", "Closed"
 

@@ -110,13 +110,13 @@ class OwnAccount(Schema):
 
 
 class TermsAnswer(Schema):
-    accept_terms: bool = Field(False, description="Needed where the competition has terms.")
+    accept_terms: bool = Field(default=False, description="Needed where the competition has terms.")
 
 
 class NewTeam(TermsAnswer):
-    name: str = Field("", description="Empty: your username.")
+    name: str = Field(default="", description="Empty: your username.")
     affiliation: str = ""
-    code: str = Field("", description="The last part of the organizers' invitation link, where one is needed.")
+    code: str = Field(default="", description="The last part of the organizers' invitation link, where one is needed.")
 
 
 class TeamChange(Schema):

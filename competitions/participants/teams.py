@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from ninja.errors import HttpError
 
+from competitions.accounts.closing import accounts_of
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition, Registration
 from competitions.catalog.models.competitions import changing, new_secret
@@ -33,8 +34,9 @@ def is_admitted(competition: Competition, code: str) -> bool:
 
 def binding_team(user: User, competition: Competition) -> Team | None:
     """The team that had submitted when the user left it. Any other would give them a second quota."""
-    had_submitted = Q(team__submissions__received_at__lte=F("left_at")) | Q(team__submissions__submitted_by=user)
-    membership = user.memberships.filter(had_submitted, competition=competition).order_by("-pk").first()
+    had_submitted = Q(team__submissions__received_at__lte=F("left_at")) | Q(team__submissions__submitted_by=F("user"))
+    memberships = Membership.objects.filter(user__in=accounts_of(user), competition=competition)
+    membership = memberships.filter(had_submitted).order_by("-pk").first()
     return membership.team if membership else None
 
 

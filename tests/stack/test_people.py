@@ -24,7 +24,7 @@ signs.terms = "Do not train on the test images."
 signs.save()
 cast.change_phase(closes_at=datetime(2099, 3, 1, 23, 59, tzinfo=UTC))
 for number in range(2, 7):
-    task = signs.tasks.create(title=f"Task {number}: script identification", slug=f"t{number}", protocol=cast.task.protocol)
+    task = signs.tasks.create(title=f"Task {number}: scripts", slug=f"t{number}", protocol=cast.task.protocol)
     make_phase(task, opens_at=datetime(2099, 1, 1, tzinfo=UTC))
 signs.announcements.create(title="The test set is out", body="Find it under Downloads.")
 signs.pages.create(title="Rules", slug="rules", body="One team a person.")

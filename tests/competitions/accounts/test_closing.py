@@ -1,3 +1,5 @@
+import pytest
+from allauth.account.models import EmailAddress
 from allauth.socialaccount.models import SocialAccount
 from django.contrib.sessions.models import Session
 from django.core.management import call_command
@@ -47,3 +49,14 @@ def test_deletion_needs_the_username_and_a_recent_password(member):
 
 def test_last_superuser_stays(operator):
     assert "only superuser" in sign_in("operator").client.post("/accounts/delete/", {"username": "operator"}).text
+
+
+@pytest.mark.parametrize(("verified", "statuses"), [(True, [409, 201]), (False, [201, 409])])
+def test_returning_address_inherits_the_spent_quota_only_if_it_is_proved(cast, verified, statuses):
+    cast.submit()
+    EmailAddress.objects.create(user=cast.participant, email=cast.participant.email, verified=True)
+    sign_in("participant").client.post("/accounts/delete/", {"username": "participant"})
+    returned = make_user("returned")
+    EmailAddress.objects.create(user=returned, email="participant@example.org", verified=verified)
+    paths = [f"/api/v1/competitions/signs/{path}" for path in ("join", "team/rejoin")]
+    assert [api_of(returned).post(path, {}, content_type="application/json").status_code for path in paths] == statuses
