@@ -29,11 +29,12 @@ class Metric(Struct, frozen=True):
     significant: bool = False
 
     def rounded(self, value: float) -> float:
+        shown = float(format(value, self._format)) if self.significant else round(float(value), self.decimals)
         # Adding 0.0 turns -0.0 into 0.0.
-        return float(format(value, self._format)) + 0.0
+        return shown + 0.0
 
     def formatted(self, value: float) -> str:
-        return format(self.rounded(value), "," + self._format)
+        return format(value, "z," + self._format)
 
     @property
     def _format(self) -> str:

@@ -4,6 +4,7 @@ from datetime import timedelta
 from itertools import product
 
 import numpy as np
+from django.db import connection
 from django.utils import timezone
 
 from competitions.accounts.models import User
@@ -40,6 +41,9 @@ def fill_phase(phase: Phase, count: int, *, entries_per_method: int = 1, seed: i
             score.low, score.high = abs(score.sort_key) - 2 * STANDARD_ERROR, abs(score.sort_key) + 2 * STANDARD_ERROR
         Score.objects.bulk_create(scores)
         _resample_leaders(setup, max(FEWEST_RESAMPLED, round(count * RESAMPLED_SHARE)), generator)
+    if connection.vendor == "postgresql":
+        # As autovacuum would have done while the entries came in.
+        connection.cursor().execute("ANALYZE")
 
 
 def _methods(phase: Phase, count: int) -> list[Method]:

@@ -8,7 +8,7 @@ from operator import attrgetter
 from django.db.models import QuerySet
 
 from competitions.catalog.columns import columns_of, rankings_of
-from competitions.catalog.models import Phase, ScoringSetup
+from competitions.catalog.models import Phase, ScoringSetup, Subset
 from competitions.leaderboards.models import Score
 from competitions.leaderboards.standings import row_count, standings
 from competitions.participants.access import Sight
@@ -55,23 +55,38 @@ class Board:
     def column_groups(self) -> list[tuple[str, list[Metric]]]:
         return [(group, list(columns)) for group, columns in groupby(self.columns, attrgetter("group"))]
 
+    @property
+    def table(self) -> QuerySet[Score]:
+        """Every score under this ranking, also those out of sight."""
+        return Score.objects.filter(setup=self.setup, subset=self.sight.subset, ranking=self.ranking.metric)
+
+    @cached_property
+    def places(self) -> list[tuple[int, int]]:
+        """The id and the rank of each listed score, best first."""
+        return list(self._places(down_to=None))
+
     @cached_property
     def count(self) -> int:
+        if self._is_of_finals:
+            return len(self.places)
         return row_count(self.phase, self.setup, self.sight, self.ranking.metric)
 
-    def ranked(self, *, down_to: float | None = None) -> QuerySet[Score]:
-        return standings(self.phase, self.setup, self.sight, self.ranking.metric, down_to=down_to)
-
     def top(self, length: int) -> list[tuple[int, int]]:
-        """The id and the rank of the first scores. Most readers want the top, and numbering it alone is quick."""
-        table = Score.objects.filter(setup=self.setup, subset=self.sight.subset, ranking=self.ranking.metric)
-        sort_keys = table.order_by("sort_key").values_list("sort_key", flat=True)
-        for reach in REACHES:
+        """The first places. Most readers want the top, and numbering it alone is quick."""
+        sort_keys = self.table.order_by("sort_key").values_list("sort_key", flat=True)
+        for reach in () if self._is_of_finals else REACHES:
             down_to = sort_keys[length * reach :].first()
-            found = self._first(length, down_to)
-            if down_to is None or len(found) == length:
+            if down_to is None:
+                break
+            if len(found := list(self._places(down_to)[:length])) == length:
                 return found
-        return self._first(length, None)
+        return self.places[:length]
 
-    def _first(self, length: int, down_to: float | None) -> list[tuple[int, int]]:
-        return list(self.ranked(down_to=down_to).values_list("pk", "rank")[:length])  # type: ignore[misc]
+    @property
+    def _is_of_finals(self) -> bool:
+        """Finding the finals takes a pass over all entries, so such a board is read once, whole."""
+        return self.sight.subset == Subset.PRIVATE
+
+    def _places(self, down_to: float | None) -> QuerySet[Score, tuple[int, int]]:
+        ranked = standings(self.phase, self.setup, self.sight, self.ranking.metric, down_to=down_to)
+        return ranked.values_list("pk", "rank")  # type: ignore[misc]

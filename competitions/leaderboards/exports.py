@@ -8,7 +8,7 @@ from typing import NamedTuple
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.items import as_json
 from competitions.leaderboards.paging import Page
-from competitions.leaderboards.rank_ranges import RANGED_ROWS, rank_ranges
+from competitions.leaderboards.rank_ranges import rank_ranges
 from competitions.leaderboards.rows import Row, all_rows
 
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
@@ -34,8 +34,7 @@ class Format(NamedTuple):
 def export(board: Board, suffix: str) -> bytes:
     """`suffix` is a key of FORMATS."""
     rows = all_rows(board)
-    ranges = rank_ranges(board, [(row.score_id, row.rank) for row in rows[:RANGED_ROWS]])
-    return FORMATS[suffix].write(board, Page(rows, len(rows), ranges))
+    return FORMATS[suffix].write(board, Page(rows, len(rows), rank_ranges(board, board.places)))
 
 
 def spreadsheet_text(text: str) -> str:

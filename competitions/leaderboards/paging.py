@@ -31,18 +31,17 @@ class Page:
     # Of all the rows that match.
     count: int
     rank_ranges: dict[int, tuple[int, int]]
+    starts_at_top: bool = False
 
 
 def page_of(board: Board, selection: Selection) -> Page:
     start, end = selection.offset, selection.offset + selection.limit
     if selection.search or not selection.is_by_rank:
-        every = all_rows(board)
-        top = [(row.score_id, row.rank) for row in every[:RANGED_ROWS]]
-        matching = _sorted(board, _matching(every, selection.search), selection)
-        return Page(matching[start:end], len(matching), rank_ranges(board, top))
+        matching = _sorted(board, _matching(all_rows(board), selection.search), selection)
+        return Page(matching[start:end], len(matching), rank_ranges(board, board.places))
     top = board.top(max(min(end, board.count), RANGED_ROWS))
     ranges = rank_ranges(board, top) if start < RANGED_ROWS else {}
-    return Page(rows_at(board, top[start:end]), board.count, ranges)
+    return Page(rows_at(board, top[start:end]), board.count, ranges, starts_at_top=not start)
 
 
 def _matching(rows: list[Row], search: str) -> list[Row]:

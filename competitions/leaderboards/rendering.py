@@ -16,7 +16,7 @@ from competitions.leaderboards.boards import Board, full_label
 from competitions.leaderboards.caching import cached
 from competitions.leaderboards.links import Address
 from competitions.leaderboards.lookups import Visit
-from competitions.leaderboards.paging import PAGE_SIZE, page_of
+from competitions.leaderboards.paging import PAGE_SIZE, Page, page_of
 from competitions.leaderboards.plots import plots_of
 from competitions.leaderboards.rows import SUMMARY_LENGTH, Row, rows_at
 from competitions.participants.access import board_sight, public_sight
@@ -75,7 +75,7 @@ def _render(visit: Visit, address: Address, **context: Any) -> Rendered:
 
 def _board_context(visit: Visit, board: Board, address: Address) -> dict[str, Any]:
     page = page_of(board, address.selection)
-    leads = [_lead(sibling) for sibling in board.siblings]
+    leads = [_lead(sibling, page if sibling is board else None) for sibling in board.siblings]
     top_in = defaultdict(list)
     for lead in leads:
         for row in lead.rows:
@@ -98,7 +98,9 @@ def _board_context(visit: Visit, board: Board, address: Address) -> dict[str, An
     }
 
 
-def _lead(board: Board) -> Lead:
+def _lead(board: Board, page: Page | None) -> Lead:
+    if page and page.starts_at_top:
+        return Lead(board, [row for row in page.rows if row.rank == 1])
     return Lead(board, rows_at(board, [(score_id, 1) for score_id, rank in board.top(MOST_TIED_LEADERS) if rank == 1]))
 
 

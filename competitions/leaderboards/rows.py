@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-from django.db.models import TextField
+from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast, Left
 
 from competitions.catalog.columns import at_precision
@@ -39,7 +39,7 @@ VISIBILITY_AT = FIELDS.index("submission__method__visibility")
 METRICS = msgspec.json.Decoder(dict[str, dict[str, float]])
 
 
-class Names(msgspec.Struct, frozen=True):
+class Names(msgspec.Struct, frozen=True, gc=False):
     method: str
     team: str
     affiliation: str = ""
@@ -53,7 +53,7 @@ class Names(msgspec.Struct, frozen=True):
 MASKED = Names("Anonymous method", "Anonymous")
 
 
-class Row(msgspec.Struct):
+class Row(msgspec.Struct, gc=False):
     """`team_id` and the exact values are never shown: `metrics` and `interval` give what the sight allows."""
 
     board: Board
@@ -102,12 +102,16 @@ class Row(msgspec.Struct):
 
 
 def all_rows(board: Board) -> list[Row]:
-    return [_row(board, rank, fields) for rank, *fields in board.ranked().values_list("rank", *FIELDS)]  # type: ignore[misc]
+    # Apart, since the database is slow to carry wide rows through its sorting.
+    return _rows(board, board.places, board.table)
 
 
 def rows_at(board: Board, places: Sequence[tuple[int, int]]) -> list[Row]:
     """The rows of some of the pairs from `Board.top`."""
-    scores = Score.objects.filter(pk__in=[score_id for score_id, _ in places])
+    return _rows(board, places, Score.objects.filter(pk__in=[score_id for score_id, _ in places]))
+
+
+def _rows(board: Board, places: Sequence[tuple[int, int]], scores: QuerySet[Score]) -> list[Row]:
     fields = {found[0]: found for found in scores.values_list(*FIELDS)}
     return [_row(board, rank, fields[score_id]) for score_id, rank in places]
 
@@ -116,4 +120,4 @@ def _row(board: Board, rank: int, fields: Sequence[Any]) -> Row:
     visibility, *names = fields[VISIBILITY_AT:]
     is_anonymous = visibility != Visibility.PUBLIC
     shown = MASKED if is_anonymous and not board.sight.privileged else Names(*names)
-    return Row(board, rank, *fields[:VISIBILITY_AT], is_anonymous, shown)  # type: ignore[call-arg,arg-type]
+    return Row(board, rank, *fields[:VISIBILITY_AT], is_anonymous, shown)  # type: ignore[call-arg]

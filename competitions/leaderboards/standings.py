@@ -8,7 +8,7 @@ from django.db.models.functions import Rank, RowNumber
 from competitions.catalog.models import BoardRows, Phase, ScoringSetup, Subset
 from competitions.leaderboards.models import Score
 from competitions.participants.access import Sight, listed_entries
-from competitions.submissions.models import Submission, Visibility
+from competitions.submissions.models import Status, Submission, Visibility
 
 BEST_FIRST = ("sort_key", "submission__received_at", "submission_id")
 IS_BASELINE = Q(submission__team__is_baseline=True)
@@ -50,7 +50,8 @@ def contenders(phase: Phase, setup: ScoringSetup, sight: Sight, ranking: str) ->
     scores = listed.filter(subset=sight.subset, submission__phase__in={phase.pk, phase.original.pk})
     if sight.subset == Subset.PUBLIC:
         return scores
-    picks = Submission.objects.filter(listed_entries(sight), phase=phase.original, is_final=True)
+    # A pick binds whatever its method's visibility, or hiding it after the reveal would buy a second try.
+    picks = Submission.objects.filter(phase=phase.original, is_final=True, status=Status.SCORED, disqualification="")
     undecided = listed.filter(
         IS_BASELINE | ~Q(submission__team__in=picks.values("team")),
         subset=Subset.PUBLIC,

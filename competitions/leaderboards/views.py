@@ -33,7 +33,7 @@ def leaderboard(request: HttpRequest, competition: str, task: str) -> HttpRespon
 @require_safe
 @never_stale
 @xframe_options_exempt
-@csp_replace({"frame-ancestors": ["*"]})  # type: ignore[untyped-decorator]
+@csp_replace({"frame-ancestors": ["*"]})  # type: ignore[arg-type]
 def embed(request: HttpRequest, competition: str, task: str) -> HttpResponse:
     """Any site may frame it, so it shows what a stranger sees, whoever is signed in."""
     address = Address.of(request.GET)
@@ -96,8 +96,9 @@ def _board_page(request: HttpRequest, visit: Visit, address: Address, *, embedde
         template = "leaderboards/embed.html" if embedded else "leaderboards/leaderboard.html"
         return render_to_string(template, context, request).encode()
 
-    if embedded or not (request.user.is_authenticated or len(messages.get_messages(request))):  # type: ignore[arg-type]
-        return HttpResponse(cached(visit.viewer.competition, (request.path, board.version), whole_page))
+    if embedded or not (request.user.is_authenticated or len(messages.get_messages(request))):
+        # Kept for a moment only, since the tabs around the board change with no new revision.
+        return HttpResponse(cached(visit.viewer.competition, (request.path, board.version), whole_page, seconds=1))
     return HttpResponse(whole_page())
 
 

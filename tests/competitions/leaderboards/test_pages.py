@@ -70,17 +70,17 @@ def test_an_anonymous_method_is_found_and_sorted_only_as_anonymous(cast):
     assert methods(cast.organizer, search="zebra") == ["Zebra"]
 
 
-@pytest.mark.parametrize("view", EVERY_VIEW)
-def test_what_an_organizer_saw_is_not_served_to_the_next_reader(cast, view):
+def test_what_an_organizer_saw_is_not_served_to_the_next_reader(cast):
     cast.submit("1", by=cast.rival, method="Zebra", visibility="anonymous")
     cast.change_phase(board="frozen", freeze_at=hours(0))
     cast.submit("123456", method="Latecomer")
 
-    assert ("Latecomer" in text(cast.organizer, view)) == (view != "embed/")
-    for reader in (None, cast.participant):
-        seen = text(reader, view)
-        assert "Anonymous method" in seen
-        assert not any(secret in seen for secret in ("Zebra", "Rival team", "Latecomer", "33.333"))
+    for view in EVERY_VIEW:
+        assert ("Latecomer" in text(cast.organizer, view)) == (view != "embed/"), view
+        for reader in (None, cast.participant):
+            seen = text(reader, view)
+            assert "Anonymous method" in seen, view
+            assert not any(secret in seen for secret in ("Zebra", "Rival team", "Latecomer", "33.333")), view
 
 
 def test_a_hidden_board_says_when_it_opens_and_opens_then_with_no_other_change(cast):

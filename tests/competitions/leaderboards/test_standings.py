@@ -74,6 +74,17 @@ def test_the_private_board_counts_picks_or_else_the_best_public_entry(cast):
     assert len(ranks(subset="public")) == 4
 
 
+def test_hiding_a_pick_does_not_bring_another_entry_onto_the_private_board(cast):
+    use_split_phase(cast)
+    cast.submit("142356", method="Not picked")
+    pick = cast.submit("2", method="Picked")
+    change(pick, is_final=True)
+    cast.change_phase(reveal_at=hours(-1))
+
+    change(pick.method, visibility="private")
+    assert ranks() == []
+
+
 def test_baselines_are_each_listed(cast):
     use_split_phase(cast)
     change(cast.task, board_rows="team")

@@ -1,0 +1,72 @@
+"""The leaderboard and the comparison in Chromium."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.competitions.cast import result_file
+from tests.stack.browser import strict_page
+from tests.stack.site import outcome
+
+pytestmark = pytest.mark.stack
+
+
+def upload(api, method, right):
+    files = {"files": ("results.json", result_file(right).read())}
+    reply = api.post("/competitions/signs/tasks/words/submissions", data={"method": method}, files=files)
+    return outcome(api, reply.raise_for_status().json()["id"])
+
+
+@pytest.fixture(scope="module")
+def api(site):
+    site.make_cast()
+    with site.api("participant") as api:
+        upload(api, "Strong reader", "12345")
+        upload(api, "Weak reader", "14")
+        upload(api, "Weakest reader", "4")
+        yield api
+
+
+@pytest.fixture
+def board_url(site, api):
+    return f"{site.url}/c/signs/words/leaderboard/"
+
+
+def test_an_open_board_shows_a_new_entry_by_itself(api, board_url, page):
+    page.goto(board_url)
+    upload(api, "Newcomer", "123456")
+
+    expect(page.locator("tbody tr").first).to_contain_text("Newcomer", timeout=15_000)
+    expect(page.locator(".plots img").first).to_have_js_property("naturalWidth", 440)
+
+
+def test_a_third_tick_replaces_the_oldest(board_url, page):
+    page.goto(board_url)
+    for method in ("Weakest reader", "Weak reader", "Strong reader"):
+        page.get_by_label(f"Compare {method}").check()
+    page.get_by_role("button", name="Compare").click()
+
+    expect(page.locator(".verdict").first).to_contain_text("Strong reader leads Weak reader by 50.00")
+
+
+def test_sorting_searching_and_comparing_need_no_javascript(board_url, browser):
+    with strict_page(browser, java_script_enabled=False) as page:
+        page.goto(board_url)
+        page.get_by_role("link", name="Rank", exact=True).click()
+        page.get_by_role("searchbox").fill("weak")
+        page.get_by_role("button", name="Search").click()
+        expect(page.locator("tbody th > a")).to_have_text(["Weakest reader", "Weak reader"])
+
+        for box in page.get_by_role("checkbox").all():
+            box.check()
+        page.get_by_role("button", name="Compare").click()
+        expect(page.locator(".verdict").first).to_contain_text("Weak reader leads Weakest reader by 16.66")
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_pages_are_accessible_and_fit_a_phone(site, board_url, browser, scheme):
+    with strict_page(browser, color_scheme=scheme, viewport={"width": 375, "height": 700}) as page:
+        for url in (board_url, board_url + "embed/", f"{site.url}/submissions/1/versus/2/"):
+            assert page.goto(url).ok
+            assert [violation["id"] for violation in Axe().run(page).response["violations"]] == []
+            assert page.evaluate("document.documentElement.scrollWidth") == 375
