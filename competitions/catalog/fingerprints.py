@@ -22,14 +22,19 @@ def fingerprints(protocol: AnyProtocol, truth: Truth, sources: Sequence[Source])
 
 
 def _of_parsed(protocol: AnyProtocol, truth: Truth) -> str:
-    labels = protocol.labels(truth)
+    names, labels = list(map(_stem, truth.samples)), protocol.labels(truth)
     if labels is not None:
-        return _digest([msgspec.msgpack.encode(sorted(zip(truth.samples, labels, strict=True)))])
+        return _digest([msgspec.msgpack.encode(sorted(zip(names, labels, strict=True)))])
     # Whole numbers are mostly indexes, which follow the order of the file.
     coordinates = [np.sort(array, axis=None).tobytes() for array in _float_arrays(truth) if array.size]
     if coordinates:
-        return _digest([msgspec.msgpack.encode(sorted(truth.samples)), *coordinates])
+        return _digest([msgspec.msgpack.encode(sorted(names)), *coordinates])
     return _digest([pack(truth)])
+
+
+def _stem(name: str) -> str:
+    file = name.casefold().replace("\\", "/").rpartition("/")[2]
+    return file.rpartition(".")[0] or file
 
 
 def _float_arrays(value: object) -> Iterator[np.ndarray[Any, Any]]:

@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 from zipfile import ZipFile
 
 from competitions.catalog.models import Competition, StoredFile
-from competitions.catalog.spreadsheets import as_text
 from competitions.catalog.storage import open_stored
+from competitions.leaderboards.exports import spreadsheet_text
 from competitions.submissions.models import Submission
 from evaluation.limits import MEGABYTE
 
@@ -79,12 +79,12 @@ def _index_row(submission: Submission) -> list[object]:
     phase, team, method = submission.phase, submission.team, submission.method
     return [
         submission.pk,
-        *map(as_text, [phase.task.slug, phase.slug, team.name, method.name]),
+        *map(spreadsheet_text, [phase.task.slug, phase.slug, team.name, method.name]),
         method.visibility,
         submission.received_at.isoformat(),
         submission.status,
         "yes" if submission.is_final else "no",
-        as_text(submission.disqualification or team.disqualification),
+        spreadsheet_text(submission.disqualification or team.disqualification),
         submission.digest,
-        as_text(str(_folder(submission))),
+        spreadsheet_text(str(_folder(submission))),
     ]

@@ -43,7 +43,9 @@ class PhaseFilter(admin.SimpleListFilter):
 
 
 def download(request: HttpRequest, submission: Submission) -> HttpResponseBase:
-    return attachment(picked(submission.files.all(), request.GET.get("file")), request)
+    file = picked(submission.files.all(), request.GET.get("file"))
+    record(submission.competition_key, actor_of(request), "Downloaded a submission", f"{submission}: {file}")
+    return attachment(file, request)
 
 
 @require_POST

@@ -29,7 +29,7 @@ SPLITS = {
 
 
 class TruthForm(forms.Form):
-    truth = FilesField(label="Truth files", help_text="One file, several, or a zip.")
+    truth = FilesField(label="Truth files", help_text="One file, a few, or a zip of many.")
     note = forms.CharField(max_length=300, required=False, help_text="What was corrected. For organizers.")
     split = forms.ChoiceField(choices=list(SPLITS.items()), widget=forms.RadioSelect, initial="none")
     percent = forms.FloatField(
@@ -55,7 +55,7 @@ class TruthForm(forms.Form):
         if self.present.private_list:
             self.initial["split"] = "list"
         elif self.present.share:
-            self.initial |= {"split": "share", "percent": f"{self.present.share * 100:.10g}"}
+            self.initial.update(split="share", percent=f"{self.present.share * 100:.10g}")
 
     def clean(self) -> dict[str, Any]:
         cleaned = self.cleaned_data

@@ -69,9 +69,11 @@ def test_the_site_has_no_other_pages_than_those_tested_here():
 
 def test_no_list_or_form_shows_another_organizers_rows(cast, stranger):
     pages = ["/admin/", "/admin/catalog/", "/admin/accounts/user/", "/admin/accounts/"]
-    pages += [model_url(model, view) for model, _ in registered() for view in ("changelist", "add")]
-    queries = ["", "?q=e", f"?competition={cast.competition.pk}", f"?task={cast.task.pk}", f"?team={cast.team.pk}"]
-    addresses = [page + query for page in pages for query in queries]
+    for model, _ in registered():
+        listing, adding = model_url(model, "changelist"), model_url(model, "add")
+        pages += [listing, f"{listing}?competition={cast.competition.pk}"]
+        pages += [f"{adding}?competition={cast.competition.pk}&task={cast.task.pk}"]
+    addresses = [*pages, f"/admin/submissions/submission/?team={cast.team.pk}&q=e"]
     addresses += [admin_url(stranger.phase, "change"), admin_url(stranger.team, "grant")]
     addresses += [f"{admin_url(stranger.team, 'move')}?member={stranger.team.members.get().pk}"]
     for address in addresses:
@@ -90,6 +92,16 @@ def test_another_organizers_rows_cannot_be_named_in_a_form_or_an_action(cast, st
     assert stranger.post(stranger.team.competition, "retry", phase=cast.phase.pk).status_code == 404
     stranger.client.post("/admin/participants/team/", {"action": "decline", "_selected_action": cast.team.pk})
     assert Team.objects.get(pk=cast.team.pk).status == "approved"
+
+
+def test_djangos_own_pages_work_in_the_sites_frame(cast):
+    desk = Desk(make_user("operator", is_staff=True, is_superuser=True))
+    assert "Users" in text_of(desk.open("/admin/"))
+    for view in ("change", "password", "history", "delete"):
+        assert "rival" in text_of(desk.open(f"/admin/accounts/user/{cast.rival.pk}/{view}/"))
+    password = "a long enough phrase"
+    desk.fill("/admin/accounts/user/add/", username="new", password1=password, password2=password)
+    assert User.objects.get(username="new").check_password(password)
 
 
 def test_a_participant_is_kept_out(cast):

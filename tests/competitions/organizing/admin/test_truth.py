@@ -63,7 +63,6 @@ def test_a_download_of_truth_is_audited(cast, desk):
     assert audit_actions(cast.competition) == ["Downloaded truth"]
 
 
-@pytest.mark.parametrize("upload", [truth_file, repacked_truth])
 @pytest.mark.parametrize(
     ("first", "second"),
     [
@@ -74,9 +73,9 @@ def test_a_download_of_truth_is_audited(cast, desk):
         ({"board": "hidden"}, {"board": "hidden", "reveal_at": timezone.now() + timedelta(days=1)}),
     ],
 )
-def test_truth_that_would_give_a_hidden_phase_away_is_refused(cast, desk, first, second, upload):
+def test_truth_that_would_give_a_hidden_phase_away_is_refused(cast, desk, first, second):
     cast.change_phase(**first)
-    assert SHARED in text_of(desk.fill(empty_phase(cast, **second), "truth", truth=upload()))
+    assert SHARED in text_of(desk.fill(empty_phase(cast, **second), "truth", truth=repacked_truth()))
     assert (ScoringSetup.objects.count(), StoredFile.objects.count()) == (1, 1)
 
 

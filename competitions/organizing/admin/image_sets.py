@@ -1,0 +1,117 @@
+"""Image sets, and how each fits the truth of the phases that use it."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.utils.html import format_html
+from django.views.decorators.http import require_POST
+
+from competitions.catalog.folders import allowed_path
+from competitions.catalog.images.coverage import LISTED_NAMES, current_report
+from competitions.catalog.images.shelves import list_zip
+from competitions.catalog.models import ImageSet, Phase
+from competitions.catalog.models.competitions import changing
+from competitions.catalog.storage import store
+from competitions.organizing.admin.editing import EditForm
+from competitions.organizing.admin.pages import admin_url, show
+from competitions.organizing.admin.scoped import ScopedAdmin
+from competitions.organizing.deleting import on_trial
+
+
+class ImageSetForm(EditForm[ImageSet]):
+    upload = forms.FileField(
+        label="Zip of images", required=False, help_text="Each image has its sample's name, in any folder."
+    )
+    field_order = ["title", "upload"]
+
+    class Meta:
+        model = ImageSet
+        fields = ["title", "folder"]
+        labels = {"folder": "Or a folder on the server"}
+        help_texts = {"folder": "Its full path, within a folder that the site's operator allows."}
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        if self.instance.archive:
+            self.fields["upload"].label = f"Zip to replace {self.instance.archive}"
+        phases = Phase.objects.filter(task__competition=self.competition, continues=None)
+        self.fields["phases"] = forms.ModelMultipleChoiceField(
+            phases.select_related("task").order_by("task__position", "task", "position"),
+            initial=[] if self.is_new else self.instance.phases.all(),
+            required=False,
+            widget=forms.CheckboxSelectMultiple,
+            help_text="A phase has one image set, so this one takes the place of any other.",
+        )
+
+    def clean_folder(self) -> str:
+        folder: str = self.cleaned_data["folder"]
+        if folder and not allowed_path(folder).is_dir():
+            raise forms.ValidationError("This is a file. Give a folder, or upload the file if it is a zip.")
+        return folder
+
+    def clean(self) -> dict[str, Any]:
+        cleaned = super().clean()
+        if cleaned.get("upload") and cleaned.get("folder"):
+            self.add_error("folder", "Give a zip or a folder, and not both.")
+        elif not (self.errors or cleaned["upload"] or cleaned["folder"] or self.instance.archive):
+            self.add_error("upload", "Choose a zip, or give a folder on the server.")
+        return cleaned
+
+    def commit(self) -> None:
+        upload, chosen = self.cleaned_data["upload"], self.cleaned_data["phases"]
+        if upload:
+            list_zip(upload.name, upload.file)
+        stored = store(upload) if upload else None
+        if stored or self.cleaned_data["folder"]:
+            self.instance.archive = stored
+        with on_trial([stored] if stored else []), changing(self.competition.pk):
+            super().commit()
+            self.instance.phases.set(chosen)
+
+
+def report_page(request: HttpRequest, image_set: ImageSet) -> HttpResponse:
+    phases = image_set.phases.select_related("task", "images__archive").order_by("task__position", "task", "position")
+    reports = [(phase, current_report(phase)) for phase in phases]
+    return show(
+        request,
+        "images",
+        image_set.competition,
+        tab="Images",
+        title=str(image_set),
+        image_set=image_set,
+        reports=reports,
+        is_waiting=any(phase.setup_id and not report for phase, report in reports),
+        listed_names=LISTED_NAMES,
+    )
+
+
+@require_POST
+def scan_again(request: HttpRequest, image_set: ImageSet) -> HttpResponse:
+    ImageSet.objects.filter(pk=image_set.pk).update(scanned_at=timezone.now())
+    messages.success(request, "The images are being scanned again.")
+    return redirect(admin_url(image_set, "report"))
+
+
+@admin.register(ImageSet)
+class ImageSetAdmin(ScopedAdmin[ImageSet]):
+    edit_form = ImageSetForm
+    tab = "Images"
+    empty_text = "A phase's images appear on result pages, and are what submitted programs run on."
+    list_display = ["title", "source", "fit"]
+    list_select_related = ["archive"]
+    row_views = {"report": report_page, "scan": scan_again}
+
+    @admin.display(description="zip or folder")
+    def source(self, image_set: ImageSet) -> str:
+        return image_set.folder or str(image_set.archive)
+
+    @admin.display(description="report")
+    def fit(self, image_set: ImageSet) -> str:
+        return format_html('<a href="{}">How it fits the truth</a>', admin_url(image_set, "report"))
+
+    def url_after_saving(self, row: ImageSet) -> str:
+        return admin_url(row, "report")
