@@ -5,6 +5,7 @@ Its input comes from the web process and is trusted. Its output follows a hostil
 
 import pickle
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import msgspec
@@ -22,9 +23,9 @@ class Reading:
     errors: list[Problem] = field(default_factory=list)
 
 
-def read(protocol: AnyProtocol, sources: list[Source], truth: Truth) -> bytes:
+def read(make_protocol: Callable[[], AnyProtocol], sources: list[Source], truth: Truth) -> bytes:
     try:
-        _, warnings = pipeline.read_submission(protocol, sources, truth)
+        _, warnings = pipeline.read_submission(make_protocol(), sources, truth)
     except Refusal as refusal:
         return msgspec.json.encode(Reading(errors=refusal.problems))
     return msgspec.json.encode(Reading(warnings=warnings))

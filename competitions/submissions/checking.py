@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -82,7 +83,9 @@ def _written(file: "File[Any]", path: Path) -> Source:
 
 
 def _read_apart(setup: ScoringSetup, limits: dict[str, Any], sources: list[Source]) -> Reading:
-    arguments = (configured_protocol(setup.protocol, setup.options, limits), sources, prepare(setup).truth)
+    protocol = configured_protocol(setup.protocol, setup.options, limits)
+    # The process builds its own protocol: a plug-in may hold what cannot be pickled, such as a compiled schema.
+    arguments = (partial(type(protocol), protocol.options, protocol.limits), sources, prepare(setup).truth)
     caps = {"seconds": settings.SCORING_SECONDS, "megabytes": settings.SCORING_MEGABYTES}
     command = [sys.executable, "-P", "-m", check_process.__name__]
     ended = subprocess.run(command, input=pickle.dumps((arguments, caps)), capture_output=True)

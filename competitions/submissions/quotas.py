@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Q, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 
 from competitions.catalog.models import Phase
 from competitions.participants.models import Team
-from competitions.submissions.models import PENDING, Status
+from competitions.submissions.models import PENDING, Status, Submission
 from competitions.submissions.refusals import NotAccepted
 
 DAY = timedelta(hours=24)
@@ -41,20 +41,19 @@ class Allowance:
 def allowance(team: Team, phase: Phase) -> Allowance:
     if team.is_baseline or phase.is_trial:
         return Allowance()
-    counted = list(team.submissions.filter(COUNTED, phase=phase).values_list("received_at", "uses_grant"))
-    regular = sorted(received_at for received_at, uses_grant in counted if not uses_grant)
-    since = timezone.now() - DAY
-    today = [received_at for received_at in regular if received_at > since]
-    granted = team.grants.filter(phase=phase).aggregate(total=Sum("extra", default=0))["total"]
-    left_today = _left(phase.daily_quota, len(today))
-    left_in_all = _left(phase.total_quota, len(regular))
-    waits = phase.daily_quota and left_today == 0 and left_in_all != 0
-    return Allowance(
-        left_today=left_today,
-        left_in_all=left_in_all,
-        extras_left=max(granted - (len(counted) - len(regular)), 0),
-        next_slot_at=today[-(phase.daily_quota or 0)] + DAY if waits else None,
+    counted = team.submissions.filter(COUNTED, phase=phase)
+    regular = Q(uses_grant=False)
+    today = regular & Q(received_at__gt=timezone.now() - DAY)
+    used = counted.aggregate(
+        today=Count("pk", filter=today), in_all=Count("pk", filter=regular), extras=Count("pk", filter=~regular)
     )
+    granted = team.grants.filter(phase=phase).aggregate(total=Sum("extra", default=0))["total"]
+    left_today = _left(phase.daily_quota, used["today"])
+    left_in_all = _left(phase.total_quota, used["in_all"])
+    next_slot_at = None
+    if phase.daily_quota and left_today == 0 and left_in_all != 0:
+        next_slot_at = _room_at(counted.filter(today), most=phase.daily_quota, window=DAY)
+    return Allowance(left_today, left_in_all, max(granted - used["extras"], 0), next_slot_at)
 
 
 def check_pace(team: Team, phase: Phase) -> None:
@@ -66,12 +65,15 @@ def check_pace(team: Team, phase: Phase) -> None:
         free, most, kind = recent, TRIALS_AN_HOUR, "trial"
     else:
         free, most, kind = recent.exclude(COUNTED), UNCOUNTED_AN_HOUR, "rejected, failed or cancelled"
-    oldest = free.order_by("-received_at").values_list("received_at", flat=True)[most - 1 :].first()
-    if oldest:
-        again = f"{oldest + HOUR:%H:%M:%S} UTC"
-        raise NotAccepted(
-            f"Your team has sent {most} {kind} uploads in an hour. Try again at {again}.", http_status=429
-        )
+    if room_at := _room_at(free, most=most, window=HOUR):
+        reason = f"Your team has sent {most} {kind} uploads in an hour. Try again at {room_at:%H:%M:%S} UTC."
+        raise NotAccepted(reason, http_status=429)
+
+
+def _room_at(recent: QuerySet[Submission], *, most: int, window: timedelta) -> datetime | None:
+    """When fewer than `most` of them will lie within the window. None if that is so already."""
+    oldest = recent.order_by("-received_at").values_list("received_at", flat=True)[most - 1 :].first()
+    return oldest + window if oldest else None
 
 
 def _left(quota: int | None, used: int) -> int | None:

@@ -55,7 +55,9 @@ def submit_form(
 
 
 def entrant_of(viewer: Viewer, phase: Phase) -> Entrant:
-    if not (viewer.user.is_authenticated and viewer.team):
+    if not viewer.user.is_authenticated:
+        raise NotAccepted("Sign in before you submit.", http_status=403)
+    if not viewer.team:
         raise NotAccepted("Join the competition before you submit.", http_status=403)
     return Entrant(viewer.user, viewer.team, phase)
 

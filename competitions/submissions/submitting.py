@@ -102,7 +102,7 @@ def cancel(submission: Submission) -> None:
         # One that a rescoring has queued again has shown its score, so its quota stays spent.
         waiting = Submission.objects.filter(pk=submission.pk, status=Status.QUEUED)
         if not waiting.exclude(evaluations__status=Status.SCORED).update(status=Status.CANCELLED, is_final=False):
-            raise NotAccepted("Only a queued submission can be cancelled.", http_status=409)
+            raise NotAccepted("Only a queued submission that was never scored can be cancelled.", http_status=409)
         pending = submission.evaluations.filter(status__in=PENDING)
         Job.objects.filter(kind=SCORE_JOB, target__in=pending.values("pk")).delete()
         Job.objects.filter(kind=RUN_JOB, target=submission.pk).delete()

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from competitions.catalog.columns import columns_of, rankings_of
 from competitions.catalog.models import Phase
 from competitions.participants.lookups import phase_or_404, phases_of, task_or_404
+from competitions.participants.schedule import State, state_of
 from competitions.submissions.finals import has_finals
 from competitions.submissions.samples import INVENTED_NAMES, has_real_names, protocol_of, sample_or_404
 from evaluation.options import describe
@@ -18,8 +18,14 @@ from evaluation.options import describe
 @dataclass(frozen=True)
 class PhaseRow:
     phase: Phase
-    state: str
-    has_finals: bool
+
+    @property
+    def state(self) -> State:
+        return state_of(self.phase)
+
+    @property
+    def has_finals(self) -> bool:
+        return has_finals(self.phase)
 
 
 @require_safe
@@ -34,7 +40,7 @@ def task_page(request: HttpRequest, competition: str, task: str) -> HttpResponse
         "task": found,
         "section": "task",
         "protocol": protocol,
-        "phases": [phase_row(each) for each in phases],
+        "phases": [PhaseRow(each) for each in phases],
         "columns": columns_of(found, setup) if setup else protocol.metrics,
         "rankings": rankings_of(found, setup) if setup else protocol.rankings,
         "limits": [(field.label, getattr(protocol.limits, field.name)) for field in describe(type(protocol.limits))],
@@ -48,9 +54,3 @@ def task_page(request: HttpRequest, competition: str, task: str) -> HttpResponse
 def sample(request: HttpRequest, competition: str, task: str) -> FileResponse:
     viewer, found = task_or_404(request.user, competition=competition, task=task)
     return sample_or_404(viewer, found, request.GET.get("phase"))
-
-
-def phase_row(phase: Phase) -> PhaseRow:
-    now = timezone.now()
-    state = "closed" if phase.has_closed_by(now) else "open" if phase.has_opened_by(now) else "upcoming"
-    return PhaseRow(phase, state, has_finals(phase))

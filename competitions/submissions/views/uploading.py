@@ -27,7 +27,7 @@ from competitions.submissions.reports import summaries
 from competitions.submissions.samples import has_real_names, protocol_of
 from competitions.submissions.standing import standing
 from competitions.submissions.views.scores import headlines
-from competitions.submissions.views.tasks import phase_row
+from competitions.submissions.views.tasks import PhaseRow
 
 PAGE_SIZE = 20
 
@@ -107,7 +107,7 @@ def _shown_phase(phases: list[Phase], slug: str | None) -> Phase:
 def _phase_context(viewer: Viewer, phase: Phase) -> dict[str, Any]:
     return {
         "phase": phase,
-        "row": phase_row(phase),
+        "row": PhaseRow(phase),
         "standing": standing(viewer, phase),
         "may_check": phase.task.takes_files and has_real_names(viewer, phase),
         "protocol": protocol_of(phase.task, phase),
