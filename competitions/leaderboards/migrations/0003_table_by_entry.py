@@ -5,21 +5,25 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('catalog', '0003_image_reports'),
-        ('leaderboards', '0002_intervals'),
-        ('submissions', '0001_initial'),
+        ("catalog", "0003_image_reports"),
+        ("leaderboards", "0002_intervals"),
+        ("submissions", "0001_initial"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='score',
-            name='evaluation',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='scores', to='submissions.evaluation'),
+            model_name="score",
+            name="evaluation",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="scores",
+                to="submissions.evaluation",
+            ),
         ),
         migrations.AddIndex(
-            model_name='score',
-            index=models.Index(fields=['setup', 'subset', 'ranking', 'submission'], name='table_by_entry'),
+            model_name="score",
+            index=models.Index(fields=["setup", "subset", "ranking", "submission"], name="table_by_entry"),
         ),
     ]
