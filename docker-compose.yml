@@ -13,6 +13,7 @@ x-rubric: &rubric
     REDIS_URL: redis://redis/0
     RUBRIC_SECRET_KEY: ${RUBRIC_SECRET_KEY:?Set RUBRIC_SECRET_KEY in .env}
     RUBRIC_LOG_FORMAT: json
+    RUBRIC_ALIVE_FILE: /tmp/alive
   volumes:
     - data:/data
   depends_on:
@@ -20,6 +21,12 @@ x-rubric: &rubric
       condition: service_completed_successfully
     redis:
       condition: service_healthy
+
+# A worker or a scheduler touches the file every few seconds, for as long as it can take or hand out work.
+x-alive: &alive
+  test: [CMD-SHELL, 'find "$$RUBRIC_ALIVE_FILE" -mmin -1 | grep -q .']
+  interval: 15s
+  start_period: 60s
 
 services:
   migrate:
@@ -44,17 +51,24 @@ services:
   worker:
     <<: *rubric
     command: [rubric, run, worker]
+    healthcheck: *alive
 
   programs:
     <<: *rubric
     command: [rubric, run, programs]
+    healthcheck: *alive
+    # Docker's default profiles forbid what bubblewrap does. Organizers' own scorers need the same on `worker`.
+    security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
 
   scheduler:
     <<: *rubric
     command: [rubric, run, scheduler]
+    healthcheck: *alive
 
   postgres:
     image: postgres:17
+    # docs/operating.md counts the connections. The probes free the locks of a host that has vanished.
+    command: [postgres, -c, max_connections=200, -c, tcp_keepalives_idle=10, -c, tcp_keepalives_interval=5]
     restart: unless-stopped
     environment:
       POSTGRES_USER: rubric

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from competitions.catalog.host_cache import cached_file
 from competitions.catalog.models import ScoringSetup, Subset
 from competitions.catalog.splits import private_by_list, private_by_share
-from competitions.catalog.storage import as_sources, cached_file, local_path
+from competitions.catalog.storage import as_sources, local_path
 from evaluation import pipeline
 from evaluation.arrays import Bools
 from evaluation.formats.files import Source

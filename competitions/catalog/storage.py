@@ -1,22 +1,24 @@
 """Putting files into storage, and getting at them from any host."""
 
 import hashlib
-import os
-import shutil
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import IO, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import transaction
 
+from competitions.catalog.host_cache import cached_file, tidy_host
 from competitions.catalog.models import StoredFile
+from competitions.jobs.models import PendingFile
 from evaluation.formats.files import Source
+
+if TYPE_CHECKING:
+    from competitions.catalog.bucket_storage import BucketStorage
 
 
 @contextmanager
@@ -28,12 +30,18 @@ def storing(files: Sequence["File[Any]"]) -> Iterator[list[StoredFile]]:
 
 def write_files(files: Sequence["File[Any]"], undo: ExitStack) -> list[StoredFile]:
     """The files' unsaved rows. Closing `undo` deletes the files."""
-    return [_write(file, undo) for file in files]
+    tidy_host()
+    names = [uuid.uuid4().hex for _ in files]
+    pending = PendingFile.objects.bulk_create(PendingFile(key=f"{name[:2]}/{name}") for name in names)
+    return [_write(file, row.key, undo) for file, row in zip(files, pending, strict=True)]
 
 
 @contextmanager
 def saving_rows(rows: list[StoredFile], undo: ExitStack) -> Iterator[list[StoredFile]]:
     with transaction.atomic():
+        claimed, _ = PendingFile.objects.filter(key__in=[row.key for row in rows]).delete()
+        if claimed != len(rows):
+            raise FileNotFoundError("Storing took so long that housekeeping has deleted the files.")
         yield StoredFile.objects.bulk_create(rows)
         # A commit that reports an error may still have happened, so from here on the files stay.
         undo.pop_all()
@@ -57,37 +65,18 @@ def open_stored(file: StoredFile) -> "File[bytes]":
 def local_path(key: str) -> Path:
     if isinstance(default_storage, FileSystemStorage):
         return Path(default_storage.path(key))
-
-    def download(target: IO[bytes]) -> None:
-        with default_storage.open(key) as remote:
-            shutil.copyfileobj(remote, target)
-
-    return cached_file(f"file-{Path(key).name}", download)
+    return cached_file(f"file-{Path(key).name}", partial(cast("BucketStorage", default_storage).download, key))
 
 
 def as_sources(files: Iterable[StoredFile]) -> list[Source]:
     return [Source(file.name, local_path(file.key)) for file in files]
 
 
-def cached_file(name: str, write: Callable[[IO[bytes]], object]) -> Path:
-    """A file in this host's cache, which `write` fills if it is not there. It appears whole or not at all."""
-    path: Path = settings.CACHE_FOLDER / name
-    if not path.exists():
-        with NamedTemporaryFile(dir=settings.CACHE_FOLDER, prefix="draft-") as draft:
-            write(draft)
-            draft.flush()
-            os.fsync(draft.fileno())
-            with suppress(FileExistsError):
-                os.link(draft.name, path)
-    return path
-
-
-def _write(file: "File[Any]", undo: ExitStack) -> StoredFile:
+def _write(file: "File[Any]", key: str, undo: ExitStack) -> StoredFile:
     digest = hashlib.sha256()
     for chunk in file.chunks(2**20):
         digest.update(chunk)
     size = file.size
-    name = uuid.uuid4().hex
-    key = default_storage.save(f"{name[:2]}/{name}", file)
+    default_storage.save(key, file)
     undo.callback(default_storage.delete, key)
     return StoredFile(name=file.name or "file", key=key, size=size, sha256=digest.hexdigest())

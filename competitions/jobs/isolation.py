@@ -3,6 +3,8 @@
 import os
 import selectors
 import signal
+import socket
+import threading
 import time
 import traceback
 from collections.abc import Callable
@@ -11,29 +13,37 @@ from typing import NoReturn
 
 import psutil
 
+from competitions.jobs.outages import Outage, is_outage
 from evaluation.limits import MEGABYTE
 from evaluation.protocol import ScorerFault
 
 WATCH_SECONDS = 0.05
+# Exit codes, as in sysexits.h.
 RAISED = 70
+MET_OUTAGE = 75
 
 
 def run_isolated(function: Callable[[], bytes], *, seconds: float, megabytes: int) -> bytes:
-    """What the function returns. It must not use the database, whose connection is the parent's. Raises ScorerFault."""
-    reading, writing = os.pipe()
-    child = os.fork()
-    if not child:
-        os.close(reading)
-        _answer(function, writing, seconds)
-    os.close(writing)
-    try:
-        answer = _collect(reading, psutil.Process(child), seconds, megabytes)
-    except BaseException:
-        os.kill(child, signal.SIGKILL)
-        raise
-    finally:
-        os.close(reading)
-        exit_code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    """What the function returns. It must not use the database, whose connection is the parent's.
+
+    Raises ScorerFault or Outage.
+    """
+    to_child, to_parent = socket.socketpair()
+    with to_child:
+        with to_parent:
+            child = os.fork()
+            if not child:
+                to_child.close()
+                _answer(function, to_parent, seconds)
+        try:
+            answer = _collect(to_child, psutil.Process(child), seconds, megabytes)
+        except BaseException:
+            os.kill(child, signal.SIGKILL)
+            raise
+        finally:
+            exit_code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if exit_code == MET_OUTAGE:
+        raise Outage(answer.decode().splitlines()[-1])
     if exit_code == RAISED:
         raise ScorerFault(answer.decode(errors="replace"))
     if exit_code:
@@ -41,31 +51,39 @@ def run_isolated(function: Callable[[], bytes], *, seconds: float, megabytes: in
     return answer
 
 
-def _answer(function: Callable[[], bytes], pipe: int, seconds: float) -> NoReturn:
+def _answer(function: Callable[[], bytes], parent: socket.socket, seconds: float) -> NoReturn:
     exit_code = RAISED
     try:
-        # The alarm ends a child whose worker was killed.
         for number in (signal.SIGALRM, signal.SIGTERM):
             signal.signal(number, signal.SIG_DFL)
+        threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+        # That thread cannot run while the scorer is stuck in C code.
         signal.alarm(int(seconds) + 5)
-        with os.fdopen(pipe, "wb") as parent:
-            try:
-                parent.write(function())
-                exit_code = 0
-            except BaseException:
-                parent.write(traceback.format_exc().encode(errors="replace"))
+        try:
+            parent.sendall(function())
+            exit_code = 0
+        except BaseException as error:
+            exit_code = MET_OUTAGE if is_outage(error) else RAISED
+            parent.sendall(traceback.format_exc().encode(errors="replace"))
     finally:
         os._exit(exit_code)
 
 
-def _collect(pipe: int, child: psutil.Process, seconds: float, megabytes: int) -> bytes:
+def _end_with(parent: socket.socket) -> None:
+    """The parent sends nothing, so reading returns only when it has died."""
+    with suppress(OSError):
+        parent.recv(1)
+    os._exit(RAISED)
+
+
+def _collect(channel: socket.socket, child: psutil.Process, seconds: float, megabytes: int) -> bytes:
     ends = time.monotonic() + seconds
     chunks = []
     with selectors.DefaultSelector() as selector:
-        selector.register(pipe, selectors.EVENT_READ)
+        selector.register(channel, selectors.EVENT_READ)
         while time.monotonic() < ends:
             if selector.select(WATCH_SECONDS):
-                chunks.append(os.read(pipe, MEGABYTE))
+                chunks.append(channel.recv(MEGABYTE))
                 if not chunks[-1]:
                     return b"".join(chunks)
                 continue

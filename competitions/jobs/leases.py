@@ -14,6 +14,7 @@ from django.db.models import Expression, F, QuerySet
 from django.db.models.functions import Now
 
 from competitions.jobs.models import Job
+from competitions.jobs.pulses import beat
 from competitions.jobs.queueing import available_jobs
 
 logger = logging.getLogger(__name__)
@@ -56,7 +57,8 @@ class Claim:
     def _renew_until(self, done: threading.Event) -> None:
         while not done.wait(settings.JOB_LEASE_SECONDS / RENEWALS_PER_LEASE):
             try:
-                self.renew()
+                if self.renew():
+                    beat(self.job.queue)
             except Error as error:
                 logger.warning("Could not renew the lease of %s: %s", self.job, error)
             finally:
@@ -72,6 +74,7 @@ def claim_next(queue: str) -> Claim | None:
         unchanged = available_jobs(queue).filter(pk=job.pk, claims=job.claims)
         job.claims += 1
         if unchanged.update(lease=job.lease, claims=job.claims, available_at=_in(settings.JOB_LEASE_SECONDS)):
+            beat(queue)
             return Claim(job)
     return None
 

@@ -37,3 +37,26 @@ class Job(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.target}"
+
+
+class Pulse(models.Model):
+    """When a worker last took or renewed a job of a queue. It tells a long queue from a stalled one."""
+
+    queue = models.CharField(max_length=20, choices=Queue, primary_key=True)
+    beat_at = models.DateTimeField(db_default=Now())
+
+    def __str__(self) -> str:
+        return self.queue
+
+
+class PendingFile(models.Model):
+    """A file that is being written to storage. The transaction that gives the file its row deletes this one.
+
+    Housekeeping deletes no file but those named here, so an empty or wrong database can cost a site none.
+    """
+
+    key = models.CharField(max_length=100, primary_key=True)
+    created_at = models.DateTimeField(db_default=Now())
+
+    def __str__(self) -> str:
+        return self.key

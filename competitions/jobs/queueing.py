@@ -27,4 +27,4 @@ def available_jobs(queue: str) -> QuerySet[Job]:
 def place_in_queue(job: Job) -> int:
     """1 for the job that is next."""
     ahead = Q(priority__lt=job.priority) | Q(priority=job.priority, pk__lt=job.pk)
-    return Job.objects.filter(ahead, queue=job.queue, lease=None).count() + 1
+    return available_jobs(job.queue).filter(ahead).count() + 1

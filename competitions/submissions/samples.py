@@ -6,9 +6,9 @@ from typing import IO
 
 from django.http import FileResponse, Http404
 
+from competitions.catalog.host_cache import cached_file
 from competitions.catalog.models import Phase, Task
 from competitions.catalog.prepared import RELEASE, configured_protocol, prepare
-from competitions.catalog.storage import cached_file
 from competitions.participants.access import Viewer, may_see_sample_names
 from competitions.participants.lookups import phase_or_404, phases_of
 from competitions.submissions.downloads import attachment

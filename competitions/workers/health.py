@@ -1,12 +1,20 @@
+from http import HTTPStatus
+
 from django.db import Error
 from django.http import HttpRequest, JsonResponse
+from django.views.decorators.cache import never_cache
 
-from competitions.jobs.models import Job
+from competitions.jobs.pulses import stalled_queues
 
 
+@never_cache
 def healthz(request: HttpRequest) -> JsonResponse:
+    """A site whose queue has stalled still serves pages and takes uploads, so that is an error only with ?strict."""
     try:
-        Job.objects.exists()
+        stalled = stalled_queues()
     except Error:
-        return JsonResponse({"status": "the database does not answer"}, status=503)
-    return JsonResponse({"status": "ok"})
+        return JsonResponse({"status": "the database does not answer"}, status=HTTPStatus.SERVICE_UNAVAILABLE)
+    if not stalled:
+        return JsonResponse({"status": "ok"})
+    status = HTTPStatus.SERVICE_UNAVAILABLE if "strict" in request.GET else HTTPStatus.OK
+    return JsonResponse({"status": "stalled", "queues": stalled}, status=status)

@@ -3,17 +3,27 @@
 import logging
 import traceback
 from contextlib import suppress
+from datetime import timedelta
 from importlib import import_module
+from types import ModuleType
 
 from django.db import InterfaceError, OperationalError
+from django.utils import timezone
 
 from competitions.jobs.leases import Claim, LeaseLost, claim_next
+from competitions.jobs.outages import is_outage
 
 logger = logging.getLogger(__name__)
 # A fault of the job's own will mostly recur. A lost worker is seldom the job's doing, so that gets more tries.
 MOST_FAULTS = 2
 MOST_CLAIMS = 8
 RETRY_SECONDS = 2
+OUTAGE_RETRY_SECONDS = 10
+OUTAGE_PATIENCE = timedelta(hours=24)
+SET_ASIDE_SECONDS = 600
+FAULT_CHARACTERS = 20_000
+# With the database away, nothing can be noted. The lease runs out, and the job is claimed again.
+INTERRUPTIONS = (LeaseLost, OperationalError, InterfaceError)
 
 
 def work_once(queue: str) -> bool:
@@ -27,18 +37,39 @@ def work_once(queue: str) -> bool:
 
 def _attempt(claim: Claim) -> None:
     job = claim.job
-    handler = import_module(f"competitions.workers.handlers.{job.kind}")
     if job.claims > MOST_CLAIMS:
-        handler.give_up(claim, f"{MOST_CLAIMS} workers began this job, and none finished it.")
+        _give_up(claim, f"{MOST_CLAIMS} workers began this job, and none finished it.")
         return
     try:
-        handler.work(claim)
-    except (LeaseLost, OperationalError, InterfaceError):
-        # With the database away, the lease runs out and the job is claimed again.
+        _handler(claim).work(claim)
+    except INTERRUPTIONS:
         raise
-    except Exception:
+    except Exception as error:
         logger.exception("Job %s failed", job)
-        if job.faults + 1 < MOST_FAULTS:
-            claim.retry(fault=traceback.format_exc(), seconds=RETRY_SECONDS)
+        if is_outage(error) and job.created_at > timezone.now() - OUTAGE_PATIENCE:
+            claim.postpone(reason=f"The worker cannot store or fetch files: {error}", seconds=OUTAGE_RETRY_SECONDS)
+        elif job.faults + 1 < MOST_FAULTS:
+            claim.retry(fault=_described(error), seconds=RETRY_SECONDS)
         else:
-            handler.give_up(claim, traceback.format_exc())
+            _give_up(claim, _described(error))
+
+
+def _give_up(claim: Claim, fault: str) -> None:
+    try:
+        _handler(claim).give_up(claim, fault)
+    except INTERRUPTIONS:
+        raise
+    except Exception as error:
+        # Deleting the job would leave its target pending for good. A worker of a later release may know what to do.
+        logger.exception("Job %s could not be ended, and is set aside", claim.job)
+        claim.postpone(reason=_described(error), seconds=SET_ASIDE_SECONDS)
+
+
+def _handler(claim: Claim) -> ModuleType:
+    return import_module(f"competitions.workers.handlers.{claim.job.kind}")
+
+
+def _described(error: Exception) -> str:
+    """A traceback may quote an upload, and the database takes neither a NUL nor half a surrogate pair."""
+    text = "".join(traceback.format_exception(error))[-FAULT_CHARACTERS:]
+    return text.encode(errors="backslashreplace").decode().replace("\x00", "\\x00")

@@ -1,8 +1,12 @@
 """The `rubric` command."""
 
+import os
 from pkgutil import resolve_name
 
 import click
+
+# NumPy reads it as it loads. Scoring gains nothing from these threads, and they spin beside other workers.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # Imported on use, so that `rubric score` starts without Django.
 COMMANDS = {

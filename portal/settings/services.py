@@ -1,15 +1,24 @@
 """The database, the broker, file storage, caches, mail and logs."""
 
+import logging
+import socket
 from pathlib import Path
 from typing import Any
 
+from django.core.exceptions import ImproperlyConfigured
+
 from portal.data_folder import private_folder
+from portal.logs import hide_addresses
 from portal.settings.environment import DATA_FOLDER, SENDS_MAIL, SITE_ADDRESS, env
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATABASE: dict[str, Any]
 if env.str("DATABASE_URL", ""):
     DATABASE = env.db("DATABASE_URL")
+    if "postgresql" in DATABASE["ENGINE"]:
+        # By default, libpq waits for a server that has vanished for minutes or hours.
+        PATIENCE = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 25_000}
+        DATABASE["OPTIONS"] = PATIENCE | DATABASE.get("OPTIONS", {})
 else:
     DATABASE = {
         "ENGINE": "django.db.backends.sqlite3",
@@ -26,8 +35,17 @@ DATABASES = {"default": {**DATABASE, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": T
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if env.str("REDIS_URL", ""):
     CELERY_BROKER_URL = env.str("REDIS_URL")
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 1, "socket_timeout": 5, "max_retries": 0}
-    CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "socket_connect_timeout": 5,
+        "socket_timeout": 10,
+        # A worker waits for messages without a time limit, so only probes notice a server that has vanished.
+        "socket_keepalive": True,
+        "socket_keepalive_options": {
+            getattr(socket, name): value
+            for name, value in {"TCP_KEEPIDLE": 10, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}.items()
+            if hasattr(socket, name)
+        },
+    }
 else:
     BROKER_FOLDER = str(private_folder(DATA_FOLDER / "broker"))
     CELERY_BROKER_URL = "filesystem://localhost"
@@ -36,16 +54,17 @@ else:
         "data_folder_in": BROKER_FOLDER,
         "data_folder_out": BROKER_FOLDER,
         "control_folder": BROKER_FOLDER,
-        "polling_interval": 0.05,
     }
-    # With a limit, Celery's blocking loop waits up to 2 s before it acknowledges and reads on.
-    CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+# Together, these keep a busy worker from taking a message that an idle one could have.
 CELERY_TASK_ACKS_LATE = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+# Celery kills a new process that has not reported in 4 s, which a loaded host can miss.
+CELERY_WORKER_PROC_ALIVE_TIMEOUT = 30
+ALIVE_FILE = env.str("RUBRIC_ALIVE_FILE", "")
 
 JOB_LEASE_SECONDS = env.int("RUBRIC_LEASE_SECONDS", 30)
 SCORING_SECONDS = env.int("RUBRIC_SCORING_SECONDS", 600)
@@ -53,6 +72,7 @@ SCORING_MEGABYTES = env.int("RUBRIC_SCORING_MEGABYTES", 8192)
 
 MEDIA_ROOT = private_folder(DATA_FOLDER / "files")
 CACHE_FOLDER = private_folder(DATA_FOLDER / "cache")
+CACHE_MEGABYTES = env.int("RUBRIC_CACHE_MEGABYTES", 10_240)
 FILE_UPLOAD_TEMP_DIR = private_folder(DATA_FOLDER / "uploading")
 FILE_UPLOAD_PERMISSIONS = 0o600
 # Some formats have a file for each image. Each is held open while its upload lasts.
@@ -62,6 +82,18 @@ STORAGES: dict[str, dict[str, Any]] = {
     "default": {"BACKEND": "competitions.catalog.disk_storage.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if env.str("RUBRIC_S3_BUCKET", ""):
+    BUCKET = {
+        "bucket_name": env.str("RUBRIC_S3_BUCKET"),
+        "location": env.str("RUBRIC_S3_PREFIX", "").strip("/"),
+        "endpoint_url": env.str("RUBRIC_S3_ENDPOINT", "") or None,
+        "region_name": env.str("RUBRIC_S3_REGION", "") or "us-east-1",
+        "access_key": env.str("RUBRIC_S3_ACCESS_KEY", ""),
+        "secret_key": env.str("RUBRIC_S3_SECRET_KEY", ""),
+    }
+    if not (BUCKET["access_key"] and BUCKET["secret_key"]):
+        raise ImproperlyConfigured("With RUBRIC_S3_BUCKET, set RUBRIC_S3_ACCESS_KEY and RUBRIC_S3_SECRET_KEY.")
+    STORAGES["default"] = {"BACKEND": "competitions.catalog.bucket_storage.BucketStorage", "OPTIONS": BUCKET}
 
 CACHES = {
     # Rate limits: shared by all processes, and working while Redis is down.
@@ -88,7 +120,20 @@ LOGGING = {
             "format": "%(asctime)s %(levelname)s %(name)s %(message)s",
         },
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": env.str("RUBRIC_LOG_FORMAT", "text")}},
-    "root": {"handlers": ["stderr"], "level": env.str("RUBRIC_LOG_LEVEL", "WARNING")},
-    "loggers": {"django": {"handlers": []}, "django.request": {"level": "ERROR"}},
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": env.str("RUBRIC_LOG_FORMAT", "") or "text",
+            "filters": [hide_addresses],
+        }
+    },
+    "root": {"handlers": ["stderr"], "level": env.str("RUBRIC_LOG_LEVEL", "").upper() or "WARNING"},
+    "loggers": {
+        "django": {"handlers": []},
+        "django.request": {"level": "ERROR"},
+        "gunicorn.error": {"handlers": [], "propagate": True, "level": "NOTSET"},
+        # Below this level, it prints signed requests.
+        "botocore": {"level": "WARNING"},
+    },
 }
+logging.captureWarnings(True)

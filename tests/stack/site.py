@@ -28,7 +28,8 @@ def clean_environment(**variables):
 class Site:
     """With no DATABASE_URL and REDIS_URL among the variables, it runs in embedded mode."""
 
-    def __init__(self, folder, **variables):
+    def __init__(self, folder, *, launcher=(), **variables):
+        self.command = [*launcher, RUBRIC]
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
@@ -49,12 +50,16 @@ class Site:
         for name in names or PROCESSES:
             arguments = COMPOSE_SERVICES[name.split()[0]]["command"][1:]
             arguments = [argument.replace("0.0.0.0:8000", f"127.0.0.1:{self.port}") for argument in arguments]
+            command, environment = [*self.command, *arguments], self.environment | variables
             with (self.folder / "log").open("a") as log:
                 self.processes[name] = subprocess.Popen(
-                    [RUBRIC, *arguments], env=self.environment | variables, stdout=log, stderr=log, process_group=0
+                    command, env=environment, stdout=log, stderr=log, process_group=0
                 )
         if "web" in (names or PROCESSES):
-            wait_until(lambda: httpx.get(f"{self.url}/healthz"), ignoring=httpx.TransportError, what="the web server")
+            self.wait_for_web()
+
+    def wait_for_web(self):
+        wait_until(lambda: httpx.get(f"{self.url}/healthz"), ignoring=httpx.TransportError, what="the web server")
 
     def signal(self, name, number):
         with suppress(ProcessLookupError):
@@ -68,7 +73,8 @@ class Site:
         return (self.folder / "log").read_text()
 
     def rubric(self, *arguments):
-        done = subprocess.run([RUBRIC, *map(str, arguments)], env=self.environment, capture_output=True, text=True)
+        command = [*self.command, *map(str, arguments)]
+        done = subprocess.run(command, env=self.environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 

@@ -10,8 +10,8 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
+from competitions.catalog.host_cache import cached_file
 from competitions.catalog.images.shelves import Listing, Shelf
-from competitions.catalog.storage import cached_file
 from evaluation.arrays import Ints
 from evaluation.formats.names import AMBIGUOUS, UNKNOWN, SampleIndex
 from evaluation.packing import pack, unpack

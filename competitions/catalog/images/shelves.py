@@ -15,8 +15,9 @@ from django.core.exceptions import ValidationError
 from msgspec import Struct
 
 from competitions.catalog.folders import allowed_path
+from competitions.catalog.host_cache import cached_file
 from competitions.catalog.models import ImageSet
-from competitions.catalog.storage import cached_file, local_path
+from competitions.catalog.storage import local_path
 from evaluation.arrays import Ints
 from evaluation.findings import Findings, Problem, Refusal
 from evaluation.formats.zips import ZIP_ERRORS, read_directory

@@ -12,8 +12,8 @@ from django.db.models import Model
 
 from competitions.organizing.backups.contents import Table
 
-# A session in a backup would let its reader sign in.
-LEFT_OUT = {"django_session"}
+# A session in a backup would let its reader sign in. A pending file may since have been put to use.
+LEFT_OUT = {"django_session", "jobs_pendingfile"}
 VALUES_PER_INSERT = 999
 
 
