@@ -25,8 +25,21 @@ from competitions.organizing.backups.contents import (
 from evaluation.limits import MEGABYTE
 
 
+class FileDeleted(Exception):
+    """An organizer deleted a file after the snapshot, so the copy must begin again."""
+
+
 def save_backup(target: IO[bytes]) -> Contents:
     """Raises BackupError."""
+    while True:
+        try:
+            return _save(target)
+        except FileDeleted:
+            target.seek(0)
+            target.truncate()
+
+
+def _save(target: IO[bytes]) -> Contents:
     loader = MigrationLoader(connection)
     if not loader.applied_migrations:
         raise BackupError(
@@ -53,10 +66,15 @@ def save_backup(target: IO[bytes]) -> Contents:
 
 def _copy_file(key: str, expected: str, target: IO[bytes]) -> None:
     digest = hashlib.sha256()
-    with default_storage.open(key) as source:
-        for chunk in source.chunks(MEGABYTE):
-            digest.update(chunk)
-            target.write(chunk)
+    try:
+        with default_storage.open(key) as source:
+            for chunk in source.chunks(MEGABYTE):
+                digest.update(chunk)
+                target.write(chunk)
+    except FileNotFoundError as error:
+        if StoredFile.objects.filter(key=key).exists():
+            raise BackupError(f"The stored file {key} is missing. Put it back from an earlier backup.") from error
+        raise FileDeleted from error
     if digest.hexdigest() != expected:
         raise BackupError(
             f"The stored file {key} has changed since it was uploaded. Put it back from an earlier backup."

@@ -16,6 +16,7 @@ from competitions.catalog.models import Announcement, Competition, Download, Ima
 from competitions.catalog.prepared import configured_protocol, file_options
 from competitions.catalog.setups import Split, create_setup
 from competitions.catalog.storage import store
+from competitions.organizing import deleting
 from competitions.organizing.bundles import manifest
 from competitions.organizing.bundles.reading import Bundle, open_bundle, refuse
 from competitions.organizing.fairness import check_shared_truth
@@ -31,12 +32,14 @@ def import_bundle(path: Path, *, organizer: User | None, slug: str | None = None
         described = bundle.manifest()
         described.slug, described.title = slug or described.slug, title or described.title
         competition = _create(Competition, described, "")
-        try:
-            competition.organizers.set([organizer] if organizer else [])
-            _Importer(bundle, competition, organizer).fill(described)
-        except BaseException:
-            competition.delete()
-            raise
+        importer = _Importer(bundle, competition, organizer)
+        with deleting.on_trial(importer.stored_files):
+            try:
+                competition.organizers.set([organizer] if organizer else [])
+                importer.fill(described)
+            except BaseException:
+                deleting.delete(competition, competition_id=competition.pk)
+                raise
     return competition
 
 
@@ -46,6 +49,7 @@ class _Importer:
         self.competition = competition
         self.organizer = organizer
         self.image_sets: dict[str, ImageSet] = {}
+        self.stored_files: list[StoredFile] = []
 
     def fill(self, described: manifest.Manifest) -> None:
         competition = self.competition
@@ -71,10 +75,11 @@ class _Importer:
         if path:
             with _located(place):
                 allowed_path(path)
-        return self._stored(name)
+        return self._store(name) if name else None
 
-    def _stored(self, name: str) -> StoredFile | None:
-        return store(self.bundle.file(name)) if name else None
+    def _store(self, name: str) -> StoredFile:
+        self.stored_files.append(store(self.bundle.file(name)))
+        return self.stored_files[-1]
 
     def _add_task(self, entry: manifest.TaskEntry, position: int) -> None:
         place = f"tasks[{position}]"
@@ -82,7 +87,7 @@ class _Importer:
         with _located(place):
             for name in file_options(entry.protocol):
                 if options.get(name):
-                    options[name] = store(self.bundle.file(str(options[name]))).key
+                    options[name] = self._store(str(options[name])).key
             configured_protocol(entry.protocol, options, entry.limits or {})
         task = _create(Task, entry, place, competition=self.competition, position=position, options=options)
         # A post-competition phase needs the one that it continues.
@@ -99,10 +104,11 @@ class _Importer:
         phase = _create(Phase, entry, place, task=task, position=position, continues=original, images=images)
         if entry.truth:
             split = entry.split or manifest.SplitEntry()
+            private_list = self._store(split.private_list) if split.private_list else None
             setup = create_setup(
                 phase,
                 truth_files=[self.bundle.file(name) for name in entry.truth],
-                split=Split(self._stored(split.private_list), split.private_share, split.seed),
+                split=Split(private_list, split.private_share, split.seed),
                 note="From a bundle",
                 actor=self.organizer,
             )

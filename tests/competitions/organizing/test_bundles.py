@@ -7,7 +7,7 @@ from zipfile import ZipFile
 import pytest
 from django.core.files.base import ContentFile
 
-from competitions.catalog.models import Competition, Download, ImageSet, Page, Task
+from competitions.catalog.models import Competition, Download, ImageSet, Page, StoredFile, Task
 from competitions.catalog.prepared import prepare
 from competitions.catalog.setups import Split
 from competitions.catalog.storage import store
@@ -123,7 +123,7 @@ def test_a_bundle_edited_on_windows_and_zipped_in_its_folder_imports(db, tmp_pat
         (MINIMAL + '[[downloads]]\ntitle = "Data"\npath = "/"', ["downloads[0]"]),
         (ONE_TASK.replace("oov-cropped-words", "bleu"), ["tasks[0]", "bleu", "evaltex"]),
         (ONE_TASK + 'options = { vocabulary = "../outside.txt" }', ["outside.txt", "not in the bundle"]),
-        (ONE_TASK + "options = { colour = 1 }", ["tasks[0]", "colour"]),
+        (ONE_TASK + 'options = { vocabulary = "bad.json", colour = 1 }', ["tasks[0]", "colour"]),
         (ONE_TASK + '[[tasks.phases]]\nslug = "a"\ntitle = "A"\nboard = "frozen"', ["phases[0]", "time"]),
         (ONE_TASK + '[[tasks.phases]]\nslug = "a"\ntitle = "A"\ncontinues = "a"', ["phases[0]", "continue"]),
         (ONE_TASK + '[[tasks.phases]]\nslug = "a"\ntitle = "A"\ntruth = ["bad.json"]', ["bad.json", "transcription"]),
@@ -132,8 +132,10 @@ def test_a_bundle_edited_on_windows_and_zipped_in_its_folder_imports(db, tmp_pat
 def test_a_faulty_bundle_is_refused_with_the_place_and_leaves_nothing(cast, tmp_path, manifest, words):
     (tmp_path / "outside.txt").write_text("word")
     bundle = zipped(tmp_path, {"competition.toml": manifest, "bad.json": json.dumps([{"text_id": "1"}])})
+    files_before = StoredFile.objects.count()
     with pytest.raises(Refusal) as refusal:
         import_bundle(bundle, organizer=None)
+    assert StoredFile.objects.count() == files_before
     assert [word for word in words if word not in str(refusal.value)] == []
     assert list(Competition.objects.all()) == [cast.competition]
 
