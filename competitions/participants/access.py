@@ -172,6 +172,9 @@ def readable_subsets(viewer: Viewer, submission: "Submission") -> list[Subset]:
 
 def detail_subsets(viewer: Viewer, submission: "Submission") -> list[Subset]:
     """The subsets on which the viewer may see per-sample results, images, confusions and class distances."""
+    # A program's answers are its output, however they are shown.
+    if submission.is_program and not may_see_run_output(viewer, submission):
+        return []
     phase = submission.phase
     opened_to_owner = phase.is_trial or phase.details == DetailsAudience.OWNERS
     opened = phase.details == DetailsAudience.EVERYONE or (opened_to_owner and viewer.owns(submission.team_id))

@@ -2,13 +2,13 @@
 
 import hmac
 import os
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import structs
 
 from evaluation.formats.names import EXTENSION
+from evaluation.programs.metadata import without_metadata
 from evaluation.protocol import TruthT
 from evaluation.sandbox.folders import share
 
@@ -28,7 +28,7 @@ def aliased(truth: TruthT, seed: str) -> TruthT:
 
 
 def present(images: Mapping[str, Path], seed: str, folder: Path) -> list[str]:
-    """Copy each sample's image into a new folder, and give the new names in order.
+    """Copy each sample's image, less its metadata, into a new folder, and give the new names in order.
 
     A link or a mount would show the original's inode, times or path. The copies are made in the order of their
     aliases, which is a shuffle, so that their own inodes and creation times tell nothing either.
@@ -39,7 +39,7 @@ def present(images: Mapping[str, Path], seed: str, folder: Path) -> list[str]:
     names = sorted(files)
     folder.mkdir()
     for name in names:
-        shutil.copyfile(files[name], folder / name)
+        (folder / name).write_bytes(without_metadata(files[name].read_bytes()))
         os.utime(folder / name, (FILE_TIME, FILE_TIME))
     share(folder)
     return names

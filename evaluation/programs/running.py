@@ -3,7 +3,7 @@
 import codecs
 import posixpath
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from evaluation.programs.executables import Executable
 from evaluation.programs.inspection import choose_executables
 from evaluation.programs.unpacking import open_members, unpack, write_files
 from evaluation.programs.wine import has_wine32, prepared_prefix, under_wine, windows_path
-from evaluation.programs.working_folder import IMAGES, LISTS, OUTPUT, PROGRAM, furnishings
+from evaluation.programs.working_folder import IMAGES, LISTS, OUTPUT, PROGRAM, furnishings, places_of
 from evaluation.protocol import Invocation
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import run
@@ -50,12 +50,13 @@ def run_program(
     caps: Caps,
     limits: Limits,
     runtime: str = "",
+    on_start: Callable[[], object] = lambda: None,
 ) -> ProgramRun:
     """Run each invocation in a fresh sandbox, and stop at the first that fails. They share `caps.seconds`.
 
     `images` has every sample of the truth, in the truth's order. `seed` is secret and new for each run; keep it with
     the output. `destination` is an empty folder for the output. `cache` holds the Wine prefix and, during the run, a
-    copy of the program and of one invocation's images.
+    copy of the program and of one invocation's images. `on_start` is called once, before any of its code runs.
 
     Raises Refusal as `inspect_program` does, and SandboxFault if the sandbox or Wine cannot start.
     """
@@ -68,7 +69,8 @@ def run_program(
             _mend_shell_script(executable, staging / "program")
         needs_wine = any(executable.is_windows for executable in executables.values())
         prefix = prepared_prefix(cache) if needs_wine else None
-        hidden = [cache, destination, Path(posixpath.commonpath([image.resolve().parent for image in images.values()]))]
+        hidden = [cache, destination, _common_folder(images)]
+        on_start()
 
         outcomes: list[Outcome] = []
         shown = 0
@@ -88,6 +90,11 @@ def run_program(
     return _summary(invocations, outcomes, shown, destination)
 
 
+def _common_folder(images: Mapping[str, Path]) -> Path:
+    folders = {image.parent for image in images.values()}
+    return Path(posixpath.commonpath([folder.resolve() for folder in folders]))
+
+
 def _chosen(images: Mapping[str, Path], invocation: Invocation) -> Mapping[str, Path]:
     if invocation.samples is None:
         return images
@@ -100,9 +107,7 @@ def _command(invocation: Invocation, executable: Executable, names: list[str], s
     line_end = "\r\n" if executable.is_windows else "\n"
     listing = "".join(native(f"{IMAGES}/{name}") + line_end for name in names)
     lists = write_files({invocation.list_name: listing.encode()}, staging / "lists")
-    list_file, result_file = f"{LISTS}/{invocation.list_name}", f"{OUTPUT}/{invocation.result_name}"
-    places = {"images": IMAGES, "list": list_file, "output": OUTPUT, "result": result_file}
-    values = {name: native(place) for name, place in places.items()} | {"command": invocation.command}
+    values = {name: native(place) for name, place in places_of(invocation).items()} | {"command": invocation.command}
     links, setup = furnishings(staging / "program", executable, invocation)
     path = native(f"{PROGRAM}/{executable.path}")
     return Command(

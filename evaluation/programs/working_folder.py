@@ -19,6 +19,12 @@ COPIED_BYTES = SETUP_MEGABYTES * MEGABYTE // 2
 REWRITTEN = re.compile(r"[\w .-]+\.(csv|tsv|txt|json|xml|log)", re.IGNORECASE)
 
 
+def places_of(invocation: Invocation) -> dict[str, str]:
+    """The path inside the sandbox for each placeholder that stands for one."""
+    list_file, result_file = f"{LISTS}/{invocation.list_name}", f"{OUTPUT}/{invocation.result_name}"
+    return {"images": IMAGES, "list": list_file, "output": OUTPUT, "result": result_file}
+
+
 def furnishings(program: Path, executable: Executable, invocation: Invocation) -> tuple[dict[str, str], str]:
     """Links to make in the working folder, and a script that copies in the files that must be writable."""
     home = (program / executable.path).parent

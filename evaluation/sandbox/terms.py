@@ -35,6 +35,9 @@ class Cause(StrEnum):
     CRASHED = "crashed"
     NO_OUTPUT = "no-output"
     TOO_MUCH_OUTPUT = "too-much-output"
+    # These two are found outside the sandbox, before and after a run.
+    NOT_STARTED = "not-started"
+    UNREADABLE_OUTPUT = "unreadable-output"
 
     @property
     def sentence(self) -> str:
@@ -50,6 +53,8 @@ SENTENCES = {
     Cause.CRASHED: "The program crashed, or ended with an exit status other than 0.",
     Cause.NO_OUTPUT: "The program wrote no result file.",
     Cause.TOO_MUCH_OUTPUT: "The program's output passed the limit on size or files.",
+    Cause.NOT_STARTED: "The program could not be started. It cost no quota.",
+    Cause.UNREADABLE_OUTPUT: "The program finished, and its output is not in the task's format.",
 }
 
 

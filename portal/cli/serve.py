@@ -47,10 +47,12 @@ def _welcome(folder: Path) -> list[str]:
 
     lines = ["", f"Rubric is serving at {os.environ['RUBRIC_URL']}/", f"Its data is in {folder}", ""]
     if (folder / DEMO_LOGINS).exists():
+        from portal.demo.closed import needs
+
         passwords = json.loads((folder / DEMO_LOGINS).read_text())
         lines += ["This is the demo. Sign in with a username and password:"]
         lines += [f"  {username:<12} {password}" for username, password in passwords.items()]
-        lines += [f"Files to upload are in {folder / 'samples'}", ""]
+        lines += [f"Files to upload are in {folder / 'samples'}", "", *needs()]
     elif not User.objects.filter(is_superuser=True).exists():
         lines += ["To make the first organizer, run in another terminal: rubric manage createsuperuser", ""]
     return [*lines, "Press Ctrl+C to stop."]

@@ -27,20 +27,20 @@ HANDS = {
 }
 
 
-def crisp(seed: int, *, pictures: PictureFormat = "png") -> DemoData:
-    return _generate(np.random.default_rng([seed, 1]), pictures, two_labels=False)
+def crisp(seed: int, *, pictures: PictureFormat = "png", samples: int = PAGES) -> DemoData:
+    return _generate(np.random.default_rng([seed, 1]), pictures, samples, two_labels=False)
 
 
 def fuzzy(seed: int, *, pictures: PictureFormat = "png") -> DemoData:
-    return _generate(np.random.default_rng([seed, 2]), pictures, two_labels=True)
+    return _generate(np.random.default_rng([seed, 2]), pictures, PAGES, two_labels=True)
 
 
-def _generate(random: np.random.Generator, form: PictureFormat, *, two_labels: bool) -> DemoData:
+def _generate(random: np.random.Generator, form: PictureFormat, pages: int, *, two_labels: bool) -> DemoData:
     count = len(DEFAULT_CLASSES)
-    names = [f"page_{number + 1:03}.{form}" for number in range(PAGES)]
-    first = random.permutation(PAGES) % count
-    mixed = (random.random(PAGES) < 0.7) & two_labels
-    second = np.where(mixed, (first + random.integers(1, count, PAGES)) % count, first)
+    names = [f"page_{number + 1:03}.{form}" for number in range(pages)]
+    first = random.permutation(pages) % count
+    mixed = (random.random(pages) < 0.7) & two_labels
+    second = np.where(mixed, (first + random.integers(1, count, pages)) % count, first)
     membership = np.maximum(np.eye(count)[first], 0.8 * np.eye(count)[second])
     labels = [list(dict.fromkeys(pair)) for pair in zip(first.tolist(), second.tolist(), strict=True)]
     header = ["FILENAME", "SCRIPT_TYPE1", "SCRIPT_TYPE2"] if two_labels else ["FILENAME", "SCRIPT_TYPE"]

@@ -29,11 +29,11 @@ HANDS = {
 }
 
 
-def task(number: int, seed: int, *, pictures: PictureFormat = "jpg") -> DemoData:
+def task(number: int, seed: int, *, pictures: PictureFormat = "jpg", samples: int = WORDS) -> DemoData:
     random = np.random.default_rng([seed, number])
     scripts = np.array(TASKS[number].scripts)
-    names = np.array([f"Test{word + 1}.{pictures}" for word in range(WORDS)])
-    true = random.permutation(WORDS) % len(scripts)
+    names = np.array([f"Test{word + 1}.{pictures}" for word in range(samples)])
+    true = random.permutation(samples) % len(scripts)
     groups = {triplet: np.isin(scripts, list(scripts_of(triplet))) for triplet in TASKS[number].triplets}
 
     def files(weights: np.ndarray, single_name: str) -> Files:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from portal.cli.manage import open_site
 from portal.demo import clamm, cvsi, evaltex, oov
+from portal.demo.closed import CLOSED_TASKS
 from portal.demo.data import DemoData
 
 SEED = 2022
@@ -28,6 +29,7 @@ def install_demo(folder: Path) -> None:
     with ProcessPoolExecutor(min(os.cpu_count() or 1, 4), mp_context=get_context("spawn")) as pool:
         # Pictures are drawn while the database is being migrated.
         generated = {place: pool.submit(generate, SEED) for place, generate in GENERATORS.items()}
+        closed = {task: pool.submit(task.data, SEED) for task in CLOSED_TASKS}
         try:
             open_site()
             from portal.demo import site
@@ -37,5 +39,7 @@ def install_demo(folder: Path) -> None:
                 task = site.add_competition(competition).tasks.get(slug=slug)
                 if not task.phases.exclude(setup=None).exists():
                     site.fill_task(task, data.result())
+            for closed_task, phases in closed.items():
+                site.add_closed_task(closed_task, *phases.result())
         finally:
             pool.shutdown(cancel_futures=True)

@@ -14,23 +14,37 @@ from django.db import transaction
 from django.utils import timezone
 
 from competitions.accounts.models import User
-from competitions.catalog.models import BoardMode, Competition, DetailsAudience, ImageSet, Phase, Registration, Task
+from competitions.catalog.models import (
+    Accepts,
+    Audience,
+    BoardMode,
+    Competition,
+    DetailsAudience,
+    Download,
+    ImageSet,
+    Phase,
+    Registration,
+    StoredFile,
+    Task,
+)
 from competitions.catalog.models.competitions import changing
 from competitions.catalog.setups import create_setup
 from competitions.catalog.storage import store
 from competitions.organizing.bundles.templates import create_from_template
 from competitions.organizing.rescoring import adopt
 from competitions.participants.models import Membership, Team, TeamStatus
-from competitions.submissions.models import Submission
+from competitions.submissions.models import ProgramRun, Submission
 from competitions.submissions.submitting import Entrant, submit
 from portal.cli.output import whole_or_nothing
 from portal.data_folder import DEMO_LOGINS
+from portal.demo.closed import DESCRIPTION, ClosedTask
 from portal.demo.data import DemoData, Files
 
 SYNTHETIC = "\n**This is a demo.** Its pictures and truth are synthetic, and its methods are simulated.\n"
 USERNAMES = ("organizer", "participant")
 DAILY_QUOTA = 100
 DAYS_BETWEEN_ENTRIES = 4
+PROGRAM_SECONDS = 120
 
 
 def add_users(folder: Path) -> None:
@@ -74,16 +88,10 @@ def fill_task(task: Task, data: DemoData) -> None:
         task.options |= data.options
         task.save()
         phase = task.phases.get(slug="test")
-        phase.images = _image_set(task, data.images)
-        phase.save()
-        adopt(phase, create_setup(phase, truth_files=_uploads(data.truth), note="Synthetic"))
-        simulator, _ = User.objects.get_or_create(username="simulator", defaults={"is_active": False})
+        _fill_phase(phase, data)
         for number, method in enumerate(data.methods):
-            team, _ = task.competition.teams.get_or_create(
-                name=f"Simulated team {number + 1}", defaults={"status": TeamStatus.APPROVED}
-            )
             submission = submit(
-                Entrant(simulator, team, phase),
+                _simulated_entrant(phase, number),
                 method=method.name,
                 files=_uploads(method.files),
                 method_details={"description": method.description},
@@ -93,13 +101,64 @@ def fill_task(task: Task, data: DemoData) -> None:
             Submission.objects.filter(pk=submission.pk).update(started_at=moment, received_at=moment)
 
 
-def _image_set(task: Task, images: Files) -> ImageSet:
+def add_closed_task(closed: ClosedTask, test_data: DemoData, trial_data: DemoData) -> None:
+    """The sample program is really run, by the program worker once it starts."""
+    like = Task.objects.get(competition__slug=closed.competition, slug=closed.like)
+    competition = like.competition
+    if competition.tasks.filter(slug=closed.slug).exists():
+        return
+    with changing(competition.pk):
+        task = competition.tasks.create(
+            slug=closed.slug,
+            title=f"{like.title}, closed",
+            description=DESCRIPTION,
+            position=competition.tasks.count(),
+            protocol=like.protocol,
+            options=like.options,
+            accepts=Accepts.PROGRAMS,
+            program_caps={"seconds": PROGRAM_SECONDS},
+        )
+        _write_sample(task, closed.sample())
+        test = Phase(task=task, slug="test", title="Test", daily_quota=DAILY_QUOTA, total_quota=None)
+        _fill_phase(test, test_data)
+        _fill_phase(Phase(task=task, slug="trial", title="Trial", position=1, is_trial=True), trial_data)
+        Download.objects.create(
+            competition=competition,
+            title=f"Trial images and truth for {task.title}",
+            audience=Audience.PUBLIC,
+            file=_stored_zip(f"{task.slug}-trial.zip", trial_data.images | trial_data.truth),
+        )
+        submit(
+            _simulated_entrant(test, 0),
+            method="Sample program",
+            files=_uploads(closed.sample()),
+            method_details={"description": "It measures the slant and the weight of strokes in the images."},
+            program=ProgramRun(environment="Python 3, with no other library", resources="One core, 100 MB"),
+        )
+
+
+def _fill_phase(phase: Phase, data: DemoData) -> None:
+    task = phase.task
+    archive = _stored_zip(f"{task.slug}-{phase.slug}-images.zip", data.images)
+    phase.images = ImageSet.objects.create(competition=task.competition, title=f"{phase} (synthetic)", archive=archive)
+    phase.save()
+    adopt(phase, create_setup(phase, truth_files=_uploads(data.truth), note="Synthetic"))
+
+
+def _simulated_entrant(phase: Phase, number: int) -> Entrant:
+    simulator, _ = User.objects.get_or_create(username="simulator", defaults={"is_active": False})
+    team, _ = phase.task.competition.teams.get_or_create(
+        name=f"Simulated team {number + 1}", defaults={"status": TeamStatus.APPROVED}
+    )
+    return Entrant(simulator, team, phase)
+
+
+def _stored_zip(zip_name: str, files: Files) -> StoredFile:
     buffer = io.BytesIO()
     with ZipFile(buffer, "w") as archive:
-        for name, content in images.items():
+        for name, content in files.items():
             archive.writestr(name, content)
-    stored = store(ContentFile(buffer.getvalue(), name=f"{task.slug}-images.zip"))
-    return ImageSet.objects.create(competition=task.competition, title=f"{task.title} (synthetic)", archive=stored)
+    return store(ContentFile(buffer.getvalue(), name=zip_name))
 
 
 def _write_sample(task: Task, files: Files) -> None:

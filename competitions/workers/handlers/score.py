@@ -20,11 +20,14 @@ from competitions.jobs.leases import Claim, LeaseLost
 from competitions.leaderboards.recording import enter_in_tables
 from competitions.submissions.evaluations import follow_evaluations
 from competitions.submissions.models import PENDING, Evaluation, ProgramRun, Status, Submission
+from competitions.submissions.programs.holding import hold
 from evaluation import pipeline
 from evaluation.findings import Problem, Refusal
 from evaluation.formats.files import Source
 from evaluation.packing import pack
+from evaluation.programs.aliases import aliased
 from evaluation.protocol import AnyProtocol, ScorerFault
+from evaluation.sandbox.terms import SandboxFault
 
 OUR_FAULT = Problem("", "", "Scoring failed through no fault of yours. It cost no quota, and the organizers were told.")
 
@@ -36,6 +39,8 @@ class Outcome(msgspec.Struct):
     warnings: list[str] = []
     errors: list[Problem] = []
     scored: bytes = b""
+    # Why the sandbox that an outside scorer needs cannot start.
+    obstacle: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,11 +56,13 @@ class Scoring:
         return msgspec.msgpack.encode(self._outcome())
 
     def _outcome(self) -> Outcome:
-        truth = self.prepared.truth
+        truth = aliased(self.prepared.truth, self.run.alias_seed) if self.run else self.prepared.truth
         try:
             result = pipeline.evaluate(self.protocol, truth, self.sources, self.prepared.subsets)
         except Refusal as refusal:
             return Outcome(errors=refusal.problems)
+        except SandboxFault as fault:
+            return Outcome(obstacle=str(fault))
         metrics = {subset: self._columns(measures) for subset, measures in result.measures.items()}
         return Outcome(metrics, result.warnings, scored=pack(result.scored))
 
@@ -88,7 +95,13 @@ def work(claim: Claim) -> None:
     answer = run_isolated(
         scoring.packed_outcome, seconds=settings.SCORING_SECONDS, megabytes=settings.SCORING_MEGABYTES
     )
-    _record(claim, evaluation, msgspec.msgpack.decode(answer, type=Outcome))
+    outcome = msgspec.msgpack.decode(answer, type=Outcome)
+    if outcome.obstacle:
+        with changing(submission.competition_key):
+            hold(claim, submission.team.competition, outcome.obstacle)
+            _set(evaluation, status=Status.QUEUED)
+    else:
+        _record(claim, evaluation, outcome)
 
 
 def give_up(claim: Claim, fault: str) -> None:
@@ -97,7 +110,9 @@ def give_up(claim: Claim, fault: str) -> None:
         claim.finish()
         errors = msgspec.to_builtins([OUR_FAULT])
         _set(evaluation, status=Status.FAILED, errors=errors, fault=fault, finished_at=timezone.now())
-        Submission.objects.filter(pk=evaluation.submission_id, status=Status.FAILED).update(spent_quota=False)
+        # A program could write what breaks the scorer, or not, to send a free signal from the closed set.
+        refunded = Submission.objects.filter(pk=evaluation.submission_id, status=Status.FAILED, is_program=False)
+        refunded.update(spent_quota=False)
         tell_organizers_of_failure(evaluation.submission.team.competition)
 
 

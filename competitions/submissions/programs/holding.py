@@ -1,0 +1,29 @@
+"""Jobs that wait for something which only an organizer or the operator can mend."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils import timezone
+
+from competitions.catalog.mailing import send_letters
+from competitions.catalog.models import Competition
+from competitions.jobs.leases import Claim, LeaseLost
+
+SUBJECT = "Submissions are waiting"
+LOOK_AGAIN_SECONDS = 15
+QUIET_AFTER_MAIL = timedelta(days=7)
+
+
+def hold(claim: Claim, competition: Competition, reason: str) -> None:
+    """Call it inside `changing`. The reason stands on the dashboard, and is mailed once. Raises LeaseLost."""
+    if not claim.renew():
+        raise LeaseLost
+    claim.postpone(reason=reason, seconds=LOOK_AGAIN_SECONDS)
+    address = settings.SITE_URL + reverse("admin:catalog_competition_control", args=[competition.pk])
+    body = (
+        f"Submissions to {competition.title} are waiting:\n\n{reason}\n\n"
+        f"They go on by themselves once this is mended. See them here:\n\n{address}"
+    )
+    if not competition.letters.filter(body=body, created_at__gt=timezone.now() - QUIET_AFTER_MAIL).exists():
+        send_letters(competition, competition.organizers.all(), subject=SUBJECT, body=body)

@@ -1,0 +1,157 @@
+"""Runs one submitted program and keeps its output, which is then scored like an upload."""
+
+import zipfile
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.utils import timezone
+
+from competitions.catalog.images.on_disk import image_paths
+from competitions.catalog.images.shelves import Shelf
+from competitions.catalog.mailing import tell_organizers_of_failure
+from competitions.catalog.models import Phase, ScoringSetup
+from competitions.catalog.models.competitions import changing
+from competitions.catalog.prepared import prepare
+from competitions.catalog.program_terms import caps_of
+from competitions.catalog.storage import as_sources, storing
+from competitions.jobs.leases import Claim, LeaseLost
+from competitions.jobs.models import Job
+from competitions.submissions.evaluations import request_evaluations
+from competitions.submissions.models import Evaluation, ProgramRun, Status, Submission
+from competitions.submissions.programs.admission import NO_SAMPLES
+from competitions.submissions.programs.holding import hold
+from evaluation.findings import Refusal
+from evaluation.formats.files import Source
+from evaluation.limits import Limits
+from evaluation.options import parse
+from evaluation.programs import running
+from evaluation.programs.command_lines import with_command_line
+from evaluation.sandbox.folders import staging_folder
+from evaluation.sandbox.running import probe
+from evaluation.sandbox.terms import Cause, SandboxFault
+
+
+class NotReady(Exception):
+    """The text tells the organizer what the program waits for."""
+
+
+def work(claim: Claim) -> None:
+    submission = _submission(claim)
+    try:
+        with staging_folder(settings.CACHE_FOLDER) as staging:
+            ended = _run(claim, submission, staging / "output")
+            _record(claim, submission, ended, staging / "output.zip")
+    except (SandboxFault, NotReady) as obstacle:
+        with changing(submission.competition_key):
+            hold(claim, submission.phase.task.competition, str(obstacle))
+            # The quota stays as this try found it: an earlier one may have run the program.
+            _set(submission, status=Status.QUEUED, spent_quota=submission.spent_quota)
+
+
+def give_up(claim: Claim, fault: str) -> None:
+    """The failure is recorded as an evaluation, so that the dashboard lists it and can try it again."""
+    submission = _submission(claim)
+    with changing(submission.competition_key):
+        claim.finish()
+        _set(submission, status=Status.FAILED, spent_quota=False)
+        Evaluation.objects.create(
+            submission=submission,
+            setup=_setup(submission.phase),
+            status=Status.FAILED,
+            fault=fault,
+            finished_at=timezone.now(),
+        )
+        tell_organizers_of_failure(submission.phase.task.competition)
+
+
+def _run(claim: Claim, submission: Submission, destination: Path) -> running.ProgramRun:
+    phase, run = submission.phase, submission.run
+    if obstacle := probe(run.runtime):
+        raise SandboxFault(obstacle)
+    prepared = prepare(_setup(phase))
+    images = _images(phase.original, prepared.truth.samples)
+    invocations = with_command_line(prepared.protocol.invocations(prepared.truth), phase.task.command_line)
+    caps, limits = caps_of(phase.task), parse(Limits, submission.limits)
+    destination.mkdir()
+    try:
+        return running.run_program(
+            as_sources(submission.files.all())[0],
+            invocations,
+            images,
+            seed=run.alias_seed,
+            destination=destination,
+            cache=settings.CACHE_FOLDER,
+            caps=caps,
+            limits=limits,
+            runtime=run.runtime,
+            on_start=partial(_start, claim, submission),
+        )
+    except Refusal as refusal:
+        return running.ProgramRun(Cause.NOT_STARTED, str(refusal), [], 0, 0)
+
+
+def _images(phase: Phase, samples: Sequence[str]) -> dict[str, Path]:
+    if not samples:
+        raise NotReady(f"{phase}. {NO_SAMPLES}")
+    if not phase.images:
+        raise NotReady(f"{phase} has no images for programs to read.")
+    try:
+        return image_paths(Shelf.of(phase.images), samples)
+    except Refusal as refusal:
+        raise NotReady(f"The images of {phase} are not ready. {refusal}") from refusal
+
+
+def _start(claim: Claim, submission: Submission) -> None:
+    """From here on, it cannot be cancelled, and a closed run counts however it ends."""
+    with changing(submission.competition_key):
+        if not claim.renew():
+            raise LeaseLost
+        Job.objects.filter(pk=claim.job.pk).update(note="")
+        _set(submission, status=Status.SCORING, spent_quota=not submission.phase.is_trial)
+
+
+def _record(claim: Claim, submission: Submission, ended: running.ProgramRun, archive: Path) -> None:
+    """Nothing that a program writes may make this fail, since our faults are free."""
+    has_output = ended.cause is Cause.FINISHED
+    _pack(ended.files, archive)
+    with (
+        archive.open("rb") as packed,
+        storing([File(packed, name=archive.name)] if has_output else []) as stored,
+        changing(submission.competition_key),
+    ):
+        claim.finish()
+        ProgramRun.objects.filter(submission=submission).update(
+            cause=ended.cause.value,
+            log=ended.log,
+            has_output=has_output,
+            seconds_per_1000_images=ended.seconds_per_1000_images if has_output else None,
+        )
+        submission.run.output.set(stored)
+        if has_output:
+            request_evaluations(submission.phase, Submission.objects.filter(pk=submission.pk))
+        else:
+            _set(submission, status=Status.REJECTED)
+
+
+def _pack(files: Sequence[Source], target: Path) -> None:
+    """One zip, since a program may write more files than a process may hold open."""
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+        for file in files:
+            archive.write(file.path, file.name)
+
+
+def _submission(claim: Claim) -> Submission:
+    return Submission.objects.select_related("run", "team", "phase__task__competition").get(pk=claim.job.target)
+
+
+def _setup(phase: Phase) -> ScoringSetup:
+    assert phase.active_setup, "No phase takes a submission before it has truth."
+    return phase.active_setup
+
+
+def _set(submission: Submission, **fields: Any) -> None:
+    Submission.objects.filter(pk=submission.pk).update(**fields)
