@@ -107,6 +107,8 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
     options_type: ClassVar[type[Options]] = Options
     truth_type: ClassVar[type[Truth]]
     scored_type: ClassVar[type[Scored]] = Scored
+    # The class that fills the result pages. It is given by name, so that scoring alone never imports it.
+    explanation: ClassVar[str] = "evaluation.reports.explanation:Explanation"
     parts: ClassVar[tuple[Part, ...]]
     # None where truth comes in the same kinds of file as submissions.
     truth_parts: ClassVar[tuple[Part, ...] | None] = None

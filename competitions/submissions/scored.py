@@ -1,12 +1,24 @@
 """An evaluation's stored tallies and details."""
 
+from typing import Any, Generic
+
+from msgspec import Struct
+
 from competitions.catalog.storage import local_path
 from competitions.submissions.models import Evaluation
 from evaluation.packing import unpack
-from evaluation.protocol import Scored
+from evaluation.protocol import ScoredT
 from evaluation.registry import protocol_class
 
 
-def load_scored(evaluation: Evaluation) -> Scored:
+class StoredResult(Struct, Generic[ScoredT]):
+    """`breakdowns` are by subset. Some need the submission itself, so result pages could not work them out."""
+
+    scored: ScoredT
+    breakdowns: dict[str, dict[str, dict[str, float]]]
+
+
+def load_result(evaluation: Evaluation) -> StoredResult[Any]:
     assert evaluation.scored, "Only a scored evaluation has tallies."
-    return unpack(local_path(evaluation.scored.key).read_bytes(), protocol_class(evaluation.setup.protocol).scored_type)
+    scored_type = protocol_class(evaluation.setup.protocol).scored_type
+    return unpack(local_path(evaluation.scored.key).read_bytes(), StoredResult[scored_type])  # type: ignore[valid-type]

@@ -50,6 +50,7 @@ these two in the options.
     options_type = ClassificationOptions
     truth_type = ClassificationTruth
     scored_type = LabelScored
+    explanation = "evaluation.protocols.labelling_views:ClassificationExplanation"
     parts = (Part("Labels", SUFFIXES),)
     metrics = (labelling.ACCURACY, labelling.MEAN_CLASS_ACCURACY)
     rankings = (labelling.BY_ACCURACY,)
@@ -100,7 +101,7 @@ these two in the options.
 
 
 def _key(label: str) -> str:
-    return whole_number_plain(label).casefold()
+    return re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", whole_number_plain(label)).casefold()
 
 
 def _warn_of_lookalikes(labels: list[str], findings: Findings) -> None:

@@ -1,13 +1,12 @@
 """`rubric score`, `check` and `protocols`: scoring offline, with the workers' code."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
 import click
 import msgspec
-import numpy as np
 
 from evaluation import pipeline
 from evaluation.findings import Problem, Refusal
@@ -53,7 +52,15 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 @options_option
 @limits_option
 @json_option
-@click.option("--report", type=click.Path(file_okay=False, path_type=Path), help="Write reports into this folder.")
+@click.option("--report", type=click.Path(file_okay=False, path_type=Path), help="Write result pages into this folder.")
+@click.option("--images", type=click.Path(exists=True), help="A folder or a zip with the pictures for the report.")
+@click.option(
+    "--report-samples",
+    type=click.IntRange(min=1),
+    default=2000,
+    show_default=True,
+    help="How many samples the report's gallery holds.",
+)
 def score(
     name: str,
     paths: Sequence[str],
@@ -62,15 +69,23 @@ def score(
     limits: dict[str, str],
     as_json: bool,
     report: Path | None,
+    images: str | None,
+    report_samples: int,
 ) -> None:
     """Score a submission against truth."""
+    if images and not report:
+        raise click.UsageError("--images is for the report; add --report DIR.")
     with _exit_on_failure(as_json), collector_paused():
         protocol = load_protocol(name, options, limits)
         truth = _read_truth(protocol, truth_paths)
         result = pipeline.evaluate(protocol, truth, [Source.at(path) for path in paths])
-        if report:
-            everything = np.ones(len(truth.samples), dtype=bool)
-            _write_report(report, protocol.report_files(truth, result.scored, everything))
+    if report:
+        from portal.cli.reporting import write_report  # Slow to import.
+
+        title = ", ".join(Source.at(path).name for path in paths)
+        with _exit_on_failure(as_json):
+            notes = write_report(report, protocol, truth, result, title=title, images=images, most=report_samples)
+        _print(notes, err=True)
     measures = result.measures[pipeline.ALL_SAMPLES]
     if as_json:
         _print_json({"protocol": name, **msgspec.structs.asdict(measures), "warnings": result.warnings})
@@ -120,23 +135,6 @@ def _read_truth(protocol: AnyProtocol, paths: Sequence[str]) -> Truth:
         raise Refusal(marked) from refusal
     _print(scoring_text.truth_notes(protocol.summarize(truth), warnings), err=True)
     return truth
-
-
-def _write_report(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
-    root = folder.resolve()
-    count = 0
-    try:
-        for name, content in files:
-            # Names come from sample names, and an old report may hold links.
-            path = (root / name).resolve()
-            if root not in path.parents:
-                raise ScorerFault(f"The report file {name!r} would lie outside {folder}.")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
-            count += 1
-    except OSError as error:
-        raise Refusal([Problem(str(folder), "", f"the report cannot be written ({error.strerror})")]) from error
-    _print([scoring_text.report_note(count, folder)], err=True)
 
 
 @contextmanager

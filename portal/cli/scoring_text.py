@@ -1,14 +1,10 @@
 """What the scoring commands say, as lines of plain text."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Collection, Mapping, Sequence
 
-from evaluation.findings import counted
 from evaluation.options import OptionField, describe
 from evaluation.pipeline import Measures
 from evaluation.protocol import AnyProtocol
-
-BREAKDOWN_DECIMALS = 4
 
 
 def scores(protocol: AnyProtocol, measures: Measures) -> list[str]:
@@ -16,7 +12,7 @@ def scores(protocol: AnyProtocol, measures: Measures) -> list[str]:
     rows = [
         (
             f"{metric.group} {metric.label}".strip(),
-            f"{measures.metrics[metric.key]:,.{metric.decimals}f}",
+            metric.formatted(measures.metrics[metric.key]),
             f"{metric.key} (ranked)" if metric.key in ranked else metric.key,
         )
         for metric in protocol.metrics
@@ -24,7 +20,8 @@ def scores(protocol: AnyProtocol, measures: Measures) -> list[str]:
     ]
     lines = [protocol.title, *_aligned(rows)]
     for name, entries in measures.breakdowns.items():
-        rows = [(key, f"{value:,.{BREAKDOWN_DECIMALS}f}", "") for key, value in entries.items()]
+        pattern = _breakdown_format(entries.values())
+        rows = [(key, format(value, pattern), "") for key, value in entries.items()]
         lines += ["", name, *_aligned(rows)]
     return lines
 
@@ -36,10 +33,6 @@ def warnings(messages: Sequence[str]) -> list[str]:
 def truth_notes(summary: Mapping[str, int | str], messages: Sequence[str]) -> list[str]:
     sizes = [f"{label} {value:,}" if isinstance(value, int) else f"{label} {value}" for label, value in summary.items()]
     return [f"Truth: {'; '.join(sizes)}", *(f"Truth warning: {message}" for message in messages)]
-
-
-def report_note(count: int, folder: Path) -> str:
-    return f"Wrote {counted(count, 'report file')} to {folder}." if count else "This protocol has no report files."
 
 
 def overview(name: str, declared: type[AnyProtocol]) -> list[str]:
@@ -57,6 +50,13 @@ def facts(name: str, declared: type[AnyProtocol]) -> dict[str, object]:
 def printable(line: str) -> str:
     """Labels and names from a file must not send commands to the terminal."""
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)
+
+
+def _breakdown_format(values: Collection[float]) -> str:
+    """Counts get no decimals, and values too small for four of them get an exponent."""
+    if all(float(value).is_integer() for value in values):
+        return ",.0f"
+    return ".3e" if max(map(abs, values)) < 0.01 else ",.4f"
 
 
 def _aligned(rows: Sequence[tuple[str, str, str]]) -> list[str]:

@@ -1,20 +1,17 @@
 """Apps, middleware, templates and security."""
 
-from pathlib import Path
+from importlib.resources import files
 
 import django_stubs_ext
 from csp.constants import NONE, SELF
 
+from portal.assets import ASSET_FOLDER
 from portal.data_folder import DEMO_LOGINS, stored_secret_key
 from portal.settings.accounts import ACCOUNT_APPS
 from portal.settings.environment import DATA_FOLDER, PROXY_COUNT, SITE_ADDRESS, SITE_URL, USES_HTTPS, env
 
 # Lets annotations such as ModelAdmin[Task] run.
 django_stubs_ext.monkeypatch()
-
-PACKAGE_FOLDER = Path(__file__).resolve().parent.parent
-# A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
-ASSET_FOLDER = PACKAGE_FOLDER if (PACKAGE_FOLDER / "templates").is_dir() else PACKAGE_FOLDER.parent
 
 DEBUG = False
 SECRET_KEY = env.str("RUBRIC_SECRET_KEY", "") or stored_secret_key(DATA_FOLDER)
@@ -81,7 +78,7 @@ FORM_RENDERER = "portal.context.FormRenderer"
 
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [ASSET_FOLDER / "static"]
+STATICFILES_DIRS = [ASSET_FOLDER / "static", str(files("evaluation.reports") / "static")]
 WHITENOISE_USE_FINDERS = True
 
 CONTENT_SECURITY_POLICY = {

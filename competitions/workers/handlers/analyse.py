@@ -10,7 +10,7 @@ from competitions.jobs.isolation import run_isolated
 from competitions.jobs.leases import Claim
 from competitions.leaderboards.analysis import prepare_rank_ranges, store_replicates
 from competitions.submissions.models import Evaluation
-from competitions.submissions.scored import load_scored
+from competitions.submissions.scored import load_result
 from evaluation import statistics
 from evaluation.arrays import Floats
 from evaluation.packing import pack, unpack
@@ -40,7 +40,7 @@ def give_up(claim: Claim, fault: str) -> None:
 
 
 def _resample(prepared: Prepared, evaluation: Evaluation) -> Resampled:
-    tallies = load_scored(evaluation).tallies
+    tallies = load_result(evaluation).scored.tallies
     ranked = {ranking.metric for ranking in evaluation.setup.rankings}
     values = {}
     for subset, chosen in prepared.subsets.items():

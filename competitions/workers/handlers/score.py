@@ -21,6 +21,7 @@ from competitions.leaderboards.recording import enter_in_tables
 from competitions.submissions.evaluations import follow_evaluations
 from competitions.submissions.models import PENDING, Evaluation, ProgramRun, Status, Submission
 from competitions.submissions.programs.holding import hold
+from competitions.submissions.scored import StoredResult
 from evaluation import pipeline
 from evaluation.findings import Problem, Refusal
 from evaluation.formats.files import Source
@@ -64,7 +65,8 @@ class Scoring:
         except SandboxFault as fault:
             return Outcome(obstacle=str(fault))
         metrics = {subset: self._columns(measures) for subset, measures in result.measures.items()}
-        return Outcome(metrics, result.warnings, scored=pack(result.scored))
+        breakdowns = {subset: measures.breakdowns for subset, measures in result.measures.items()}
+        return Outcome(metrics, result.warnings, scored=pack(StoredResult(result.scored, breakdowns)))
 
     def _columns(self, measures: pipeline.Measures) -> dict[str, float]:
         values = measures.flattened()

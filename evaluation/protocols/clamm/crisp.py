@@ -35,6 +35,7 @@ classes differently, so check the numbering in the summary.
     fuzzy = False
     options_type = ClammOptions
     scored_type = LabelScored
+    explanation = "evaluation.protocols.clamm.views:ClammExplanation"
     metrics = (labelling.ACCURACY, labelling.MEAN_CLASS_ACCURACY, *DISTANCE_METRICS)
     rankings = (labelling.BY_ACCURACY, *DISTANCE_RANKINGS)
 

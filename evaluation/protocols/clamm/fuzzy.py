@@ -51,6 +51,7 @@ editions of CLaMM numbered their classes differently, so check the numbering in 
     fuzzy = True
     options_type = FuzzyOptions
     scored_type = FuzzyScored
+    explanation = "evaluation.protocols.clamm.views:FuzzyExplanation"
     metrics = (
         Metric("fuzzy_score", "Fuzzy score"),
         *(Metric(key, f"{points:+}", "Images by points", 0, points > 0) for points, key in OUTCOMES.items()),

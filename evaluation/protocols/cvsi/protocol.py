@@ -58,6 +58,7 @@ An image may be in several of them.
     options_type = CvsiOptions
     truth_type = CvsiTruth
     scored_type = LabelScored
+    explanation = "evaluation.protocols.cvsi.views:CvsiExplanation"
     parts = (Part("Scripts", SUFFIXES),)
     metrics = (labelling.ACCURACY, labelling.MEAN_CLASS_ACCURACY)
     rankings = (labelling.BY_ACCURACY,)

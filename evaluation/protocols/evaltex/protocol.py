@@ -77,6 +77,7 @@ class EvaLTex(Protocol[EvaLTexOptions, TextTruth, Layout, TextScored]):
     options_type = EvaLTexOptions
     truth_type = TextTruth
     scored_type = TextScored
+    explanation = "evaluation.protocols.evaltex.views:EvaLTexExplanation"
     parts = (Part("Boxes or masks", (".xml", ".txt", *masks.SUFFIXES)),)
     metrics = (
         Metric("f_score", "F-score"),

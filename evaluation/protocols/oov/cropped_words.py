@@ -86,6 +86,7 @@ class CroppedWords(Protocol[SubsetOptions, CroppedTruth, list[str], CroppedScore
     options_type = SubsetOptions
     truth_type = CroppedTruth
     scored_type = CroppedScored
+    explanation = "evaluation.protocols.oov.views:CroppedExplanation"
     parts = (Part("Transcriptions", (".json",)),)
     metrics = (
         Metric("balanced_crw", "CRW", "Balanced", decimals=2),

@@ -71,6 +71,7 @@ class EndToEnd(Protocol[EndToEndOptions, SpottingTruth, Words, SpottingScored]):
     options_type = EndToEndOptions
     truth_type = SpottingTruth
     scored_type = SpottingScored
+    explanation = "evaluation.protocols.oov.views:EndToEndExplanation"
     parts = (Part("Detections", (".json",)),)
     metrics = (
         Metric("balanced_hmean", "H-mean", "Balanced"),

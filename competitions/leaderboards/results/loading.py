@@ -1,0 +1,64 @@
+"""Reports, kept in this process: loading a full-size one takes a second, and a page of it a few milliseconds."""
+
+import sys
+from threading import Condition
+from weakref import WeakValueDictionary
+
+import msgspec
+import numpy as np
+from cachetools import LRUCache, cached
+
+from competitions.catalog.models import Subset
+from competitions.catalog.prepared import prepare
+from competitions.submissions.models import Evaluation
+from competitions.submissions.scored import load_result
+from evaluation.limits import MEGABYTE
+from evaluation.pipeline import Measures
+from evaluation.reports.report import Comparison, Report, Samples
+
+KEPT_BYTES = 512 * MEGABYTE
+# For a sample's place in each order and selection, and its name in the search.
+DERIVED_BYTES_A_SAMPLE = 150
+LEAST_BYTES = MEGABYTE
+
+# The reports of one test set share its truth, for as long as one of them is kept.
+_shared_samples: WeakValueDictionary[tuple[object, Subset], Samples] = WeakValueDictionary()
+
+
+def _weight(report: Report) -> int:
+    """Each report answers for the truth that it holds on to. One that is too heavy is kept alone."""
+    held = _bytes_of([report.samples.truth, *(side.scored for side in report.sides)])
+    return min(LEAST_BYTES + held + DERIVED_BYTES_A_SAMPLE * len(report.samples.chosen), KEPT_BYTES)
+
+
+def _bytes_of(value: object) -> int:
+    if isinstance(value, np.ndarray):
+        return int(value.nbytes)
+    if isinstance(value, msgspec.Struct):
+        return sum(map(_bytes_of, msgspec.structs.astuple(value)))
+    if isinstance(value, dict):
+        return sum(map(_bytes_of, value.values()))
+    if isinstance(value, list) and value:
+        is_text = isinstance(value[0], str)
+        return sys.getsizeof(value) + sum(map(sys.getsizeof if is_text else _bytes_of, value))
+    return sys.getsizeof(value)
+
+
+def _key(subset: Subset, *evaluations: Evaluation) -> tuple[object, ...]:
+    return subset, *((each.setup.cache_key, each.pk) for each in evaluations)
+
+
+@cached(LRUCache(KEPT_BYTES, _weight), key=_key, condition=Condition())
+def report_on(subset: Subset, /, *evaluations: Evaluation) -> Report:
+    """Of one scored evaluation, or a comparison of two under one setup. It holds nothing about who is looking."""
+    if len(evaluations) > 1:
+        return Comparison(*(report_on(subset, each) for each in evaluations))
+    [evaluation] = evaluations
+    stored = load_result(evaluation)
+    measures = Measures(evaluation.metrics[subset], stored.breakdowns[subset])
+    prepared = prepare(evaluation.setup)
+    key = evaluation.setup.cache_key, subset
+    samples = _shared_samples.get(key)
+    if samples is None:
+        samples = _shared_samples[key] = Samples(prepared.truth, prepared.subsets[subset])
+    return Report.of(prepared.protocol, samples, stored.scored, measures)

@@ -1,0 +1,86 @@
+"""CLaMM's result pages."""
+
+from itertools import product
+
+import numpy as np
+
+from evaluation.arrays import Floats, ratio
+from evaluation.protocols.clamm.fuzzy import FuzzyScored
+from evaluation.protocols.labelling import NO_ANSWER
+from evaluation.protocols.labelling_views import LabelScoredT, ScriptExplanation
+from evaluation.reports.views import Cell, LabelPair, Look, Matrix, Selection, Table, Verdict, View
+
+POINTS = {4: Look.RIGHT, 2: Look.RIGHT, 1: Look.FLAWED, -2: Look.WRONG}
+
+
+class ClammExplanation(ScriptExplanation[LabelScoredT]):
+    def summary(self) -> list[View]:
+        return [*super().summary(), *self._class_distances()]
+
+    def _class_distances(self) -> list[View]:
+        table = self.measures.breakdowns.get("class_distances", {})
+        means = {}
+        for first, second in product(self.truth.classes, repeat=2):
+            if (mean := table.get(f"{first} ↔ {second}")) is not None:
+                means[first, second] = means[second, first] = mean
+        if not means:
+            return []
+        present = {first for first, _ in means}
+        names = [name for name in self.truth.classes if name in present]
+        least, most = min(means.values()), max(means.values())
+        cells = {
+            (names.index(first), names.index(second)): Cell(
+                f"{ratio(100 * mean, most):.0f}", float(ratio(most - mean, most - least))
+            )
+            for (first, second), mean in means.items()
+        }
+        note = (
+            f"The mean distance between images of two scripts, in percent of the largest ({most:.3e}). "
+            "A deeper shade is closer, so a good matrix has a deep diagonal."
+        )
+        return [Matrix("Class distances", names, names, cells, note)]
+
+
+class FuzzyExplanation(ClammExplanation[FuzzyScored]):
+    def summary(self) -> list[View]:
+        if not self.has_labels:
+            return self._class_distances()
+        rows = [
+            (Cell(each.label, selection=each), Cell(f"{count:,}", count / self.chosen.sum(), look=look))
+            for each, look in zip(self.selections(), POINTS.values(), strict=True)
+            for count in [len(each.samples)]
+        ]
+        note = (
+            "Two right guesses earn 4, only the first 2, only the second 1, and neither -2. "
+            f"A right first guess on an image with one label earns {self.protocol.options.single_label_points}. "
+            "The confusion matrix counts first guesses, and takes either true label as right."
+        )
+        points = Table("Images by points", ("Points", "Images"), rows, note)
+        return [points, self.confusions(), *self._class_distances()]
+
+    def losses(self) -> Floats:
+        return np.negative(self._points) if self.has_labels else super().losses()
+
+    def selections(self) -> list[Selection]:
+        return [self.where(_said(points), self._points == points) for points in POINTS if self.has_labels]
+
+    def verdict(self, sample: int) -> Verdict | None:
+        if not self.has_labels:
+            return None
+        points = int(self._points[sample])
+        return Verdict(_said(points), POINTS[points])
+
+    def preview(self, sample: int) -> LabelPair:
+        scored = self.scored
+        labels = int(scored.true[sample]), int(scored.second_true[sample])
+        first, second = int(scored.answered[sample]), int(scored.second_answered[sample])
+        guesses = self.names(first) if second == NO_ANSWER else self.names(first, second)
+        return LabelPair(self.names(*labels), guesses, first in labels)
+
+    @property
+    def _points(self) -> Floats:
+        return self.scored.tallies.columns["points"]
+
+
+def _said(points: int) -> str:
+    return "+1 point" if points == 1 else f"{points:+} points"

@@ -1,0 +1,160 @@
+"""EvaLTex's result pages."""
+
+from functools import cached_property
+
+import numpy as np
+
+from evaluation.arrays import Bools, Floats, Ints, sums_by
+from evaluation.protocols.evaltex import scoring
+from evaluation.protocols.evaltex.layout import Layout, Match, TextScored, TextTruth
+from evaluation.reports import charts
+from evaluation.reports.explanation import Explanation
+from evaluation.reports.overlays import MOST_PREVIEW_MARKS, Mark, Overlay, box_outline
+from evaluation.reports.views import Cell, Figure, Look, Selection, Table, Verdict, View
+
+# The least coverage and accuracy that is drawn as good. It changes no score.
+GOOD = 0.8
+LEGEND = {
+    Look.RIGHT: f"Cov, Acc ≥ {GOOD}",
+    Look.FLAWED: f"Cov or Acc < {GOOD}",
+    Look.MISSED: "Missed",
+    Look.WRONG: "False",
+    Look.IGNORED: "Rejected",
+    Look.PLAIN: "Linked",
+}
+MATCHES = {
+    Match.ONE_TO_ONE: "one to one",
+    Match.SPLIT: "split",
+    Match.MERGE: "merged",
+    Match.MANY_TO_MANY: "many to many",
+}
+# A noisier mask is drawn by its components' boxes alone.
+MOST_RUNS = 100_000
+
+
+class EvaLTexExplanation(Explanation[TextTruth, TextScored]):
+    noun = "image"
+    page_size = 24
+
+    def summary(self) -> list[View]:
+        return [
+            self._match_table(),
+            self._quality_histogram("coverage", "Cov", "How much of each found object is covered."),
+            self._quality_histogram("accuracy", "Acc", "How much of what covers each found object is text."),
+        ]
+
+    def losses(self) -> Floats:
+        """What the image lacks of full recall and of full precision, in objects."""
+        sums = self.scored.tallies.columns
+        return sums["objects"] - sums["coverage"] + sums["found"] - sums["accuracy"] + sums["false"]
+
+    def orders(self) -> dict[str, Floats]:
+        return {"Lowest F-score": self._f_scores}
+
+    def selections(self) -> list[Selection]:
+        return [self.where(f"With {label.lower()}", counts > 0) for label, (counts, _) in self._counts.items()]
+
+    def verdict(self, sample: int) -> Verdict:
+        if np.isnan(self._f_scores[sample]):
+            return Verdict("Nothing to score", Look.IGNORED)
+        objects, found, false = (
+            int(self.scored.tallies.columns[name][sample]) for name in ("objects", "found", "false")
+        )
+        return Verdict(f"F {self._f_scores[sample]:.2f}, found {found:,} of {objects:,}, {false:,} false")
+
+    def preview(self, sample: int) -> Overlay:
+        objects, detections = self._rows(sample)
+        false = [row for row in detections if self.scored.detection_matches[row] == Match.NONE]
+        marks = [self._object_mark(row, [], []) for row in objects[:MOST_PREVIEW_MARKS]]
+        return self._overlay(sample, marks + [self._detection_mark(row, [], []) for row in false[:MOST_PREVIEW_MARKS]])
+
+    def details(self, sample: int) -> list[View]:
+        scored, (objects, detections) = self.scored, self._rows(sample)
+        partners: list[list[int]] = [[] for _ in range(len(objects) + len(detections))]
+        for position, row in enumerate(objects):
+            for link in scored.links[scored.link_offsets[row] : scored.link_offsets[row + 1]].tolist():
+                other = len(objects) + link - detections.start
+                partners[position].append(other)
+                partners[other].append(position)
+        pixels = _pixels(self.truth.objects, sample) + _pixels(scored.detections, sample)
+        makers = [(self._object_mark, row) for row in objects] + [(self._detection_mark, row) for row in detections]
+        marks = [make(row, *extras) for (make, row), *extras in zip(makers, partners, pixels, strict=True)]
+        return [self._overlay(sample, marks)]
+
+    @cached_property
+    def _f_scores(self) -> Floats:
+        columns = self.scored.tallies.columns
+        return np.where(columns["objects"] + columns["false"] > 0, scoring.metrics(columns)["f_score"], np.nan)
+
+    @cached_property
+    def _counts(self) -> dict[str, tuple[Floats, Look]]:
+        """By image."""
+        pictures, matches = self.truth.objects.pictures(), self.scored.object_matches
+
+        def by_image(marked: Bools) -> Floats:
+            return sums_by(pictures, marked, len(self.chosen))
+
+        return {
+            "One-to-one objects": (by_image(matches == Match.ONE_TO_ONE), Look.RIGHT),
+            "Split objects": (by_image(matches == Match.SPLIT), Look.FLAWED),
+            "Merged objects": (by_image(matches == Match.MERGE), Look.FLAWED),
+            "Many-to-many objects": (by_image(matches == Match.MANY_TO_MANY), Look.FLAWED),
+            "Missed objects": (by_image(matches == Match.NONE), Look.MISSED),
+            "False detections": (self.scored.tallies.columns["false"], Look.WRONG),
+        }
+
+    def _match_table(self) -> Table:
+        totals = [int(counts[self.chosen].sum()) for counts, _ in self._counts.values()]
+        rows = [
+            (Cell(label, selection=selection), Cell(f"{total:,}", total / max(sum(totals), 1), look=look))
+            for (label, (_, look)), selection, total in zip(
+                self._counts.items(), self.selections(), totals, strict=True
+            )
+        ]
+        note = "A split object has several detections. A merged one shares its detection with other objects."
+        return Table("How objects and detections link", ("Kind", "Count"), rows, note)
+
+    def _quality_histogram(self, quality: str, symbol: str, note: str) -> Figure:
+        bins = self.measures.breakdowns[f"{quality}_histogram"]
+        starts = [label.partition("-")[0] for label in bins]
+        axis = charts.Axis("Objects", is_whole=True)
+        title, heights = f"{quality.capitalize()} ({symbol})", {"Objects": list(bins.values())}
+        return Figure(charts.bars(title, starts, dict(heights), x=f"{symbol} (%), from", y=axis), note)
+
+    def _rows(self, sample: int) -> tuple[range, range]:
+        objects, detections = self.truth.objects.rows(sample), self.scored.detections.rows(sample)
+        return range(objects.start, objects.stop), range(detections.start, detections.stop)
+
+    def _overlay(self, sample: int, marks: list[Mark]) -> Overlay:
+        stated: Ints = self.truth.objects.sizes[sample]
+        width, height = (stated if stated.all() else self.scored.detections.sizes[sample]).tolist()
+        return Overlay(LEGEND, marks, (width, height))
+
+    def _object_mark(self, row: int, partners: list[int], pixels: list[list[int]]) -> Mark:
+        objects, match = self.truth.objects, Match(self.scored.object_matches[row])
+        coverage, accuracy = self.scored.coverage[row], self.scored.accuracy[row]
+        label = objects.texts[row]
+        if match in MATCHES:
+            look = Look.RIGHT if round(min(coverage, accuracy), 9) >= GOOD else Look.FLAWED
+            label = f"{label} Cov {coverage:.2f} Acc {accuracy:.2f}".lstrip()
+        else:
+            look = Look.MISSED if match == Match.NONE else Look.IGNORED
+        outline = box_outline(*objects.bounds[row].tolist())
+        return Mark(look, label or "Object", outline, note=MATCHES.get(match, ""), partners=partners, pixels=pixels)
+
+    def _detection_mark(self, row: int, partners: list[int], pixels: list[list[int]]) -> Mark:
+        match = Match(self.scored.detection_matches[row])
+        look = {Match.NONE: Look.WRONG, Match.REJECTED: Look.IGNORED}.get(match, Look.PLAIN)
+        outline = box_outline(*self.scored.detections.bounds[row].tolist())
+        return Mark(look, "Detection", (), outline, MATCHES.get(match, ""), partners=partners, pixels=pixels)
+
+
+def _pixels(layout: Layout, sample: int) -> list[list[list[int]]]:
+    """The runs of each shape of a picture. A box has none."""
+    rows, mask = layout.rows(sample), layout.masks.get(sample)
+    runs: list[list[list[int]]] = [[] for _ in range(rows.stop - rows.start)]
+    if mask and len(mask.owners) <= MOST_RUNS:
+        boxes = mask.boxes().astype(np.int64).tolist()
+        for owner, (left, top, right, _) in zip(mask.owners.tolist(), boxes, strict=True):
+            runs[owner].append([left, top, right - left])
+    return runs

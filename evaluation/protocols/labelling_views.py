@@ -1,0 +1,139 @@
+"""Result pages of the protocols that give each sample a label."""
+
+from functools import cached_property
+from typing import ClassVar, TypeVar
+
+import numpy as np
+
+from evaluation.arrays import Floats, Ints, sums_by
+from evaluation.geometry.runs import groups
+from evaluation.protocols.labelling import ACCURACY, NOT_A_CLASS, OTHER_LABEL, LabelScored, LabelTruth
+from evaluation.reports.explanation import MOST_TABLE_ROWS, Explanation
+from evaluation.reports.views import Cell, LabelPair, Look, Matrix, Selection, Table, Verdict, View
+
+MOST_MATRIX_CLASSES = 30
+LabelScoredT = TypeVar("LabelScoredT", bound=LabelScored)
+
+
+class LabelExplanation(Explanation[LabelTruth, LabelScoredT]):
+    """It counts rows of the tallies, of which a sample may have several."""
+
+    class_noun: ClassVar[str] = "class"
+
+    def summary(self) -> list[View]:
+        return [self.accuracy_table(self.class_noun, "class"), self.confusions()] if self.has_labels else []
+
+    def losses(self) -> Floats:
+        if not self.has_labels:
+            return np.full(len(self.chosen), np.nan)
+        return sums_by(self._samples, self.true != self.answered, len(self.chosen))
+
+    def selections(self) -> list[Selection]:
+        losses = self.losses()
+        return [self.where("Wrong answers", losses > 0), self.where("Right answers", losses == 0)]
+
+    def verdict(self, sample: int) -> Verdict | None:
+        if not self.has_labels:
+            return None
+        rows = self.rows_of(sample)
+        wrong = np.count_nonzero(self.true[rows] != self.answered[rows])
+        if not wrong:
+            return Verdict("Right", Look.RIGHT)
+        if wrong == len(rows):
+            return Verdict("Wrong", Look.WRONG)
+        return Verdict(f"Wrong in {wrong} of {len(rows)} answers", Look.FLAWED)
+
+    def preview(self, sample: int) -> LabelPair:
+        answers = self.answered[self.rows_of(sample) if self.has_labels else [sample]]
+        true = int(self.truth.codes[sample])
+        return LabelPair(self.name(true), self.names(*answers.tolist()), bool((answers == true).all()))
+
+    @property
+    def has_labels(self) -> bool:
+        """A submission may leave them out."""
+        return "correct" in self.scored.tallies.columns
+
+    @property
+    def true(self) -> Ints:
+        return self.scored.tallies.groupings["class"].codes
+
+    @cached_property
+    def answered(self) -> Ints:
+        return self.scored.answered
+
+    def name(self, code: int) -> str:
+        return NOT_A_CLASS.get(code) or self.truth.classes[code]
+
+    def names(self, *codes: int) -> str:
+        return ", ".join(map(self.name, dict.fromkeys(codes)))
+
+    def accuracy_table(self, noun: str, grouping: str) -> Table:
+        grouped = self.scored.tallies.groupings[grouping]
+        names, codes = grouped.names, grouped.codes
+        members = [self._rows[group] for group in groups(codes[self._rows])]
+        accuracies = [float(np.mean(self.true[rows] == self.answered[rows])) for rows in members]
+        listed = list(zip(accuracies, members, strict=True))
+        note = ""
+        if len(listed) > MOST_TABLE_ROWS:
+            listed = sorted(listed, key=lambda entry: entry[0])[:MOST_TABLE_ROWS]
+            note = f"The {MOST_TABLE_ROWS} lowest of {len(members):,}."
+        table = []
+        for accuracy, rows in listed:
+            name = names[codes[rows[0]]]
+            heading = Cell(name, selection=Selection(f"{noun.capitalize()}: {name}", self._samples[rows]))
+            table.append((heading, Cell(f"{len(rows):,}"), Cell(ACCURACY.formatted(100 * accuracy), accuracy)))
+        return Table(f"Accuracy by {noun}", (noun.capitalize(), "Answers", ACCURACY.label), table, note)
+
+    def confusions(self) -> View:
+        true, answered = self.true, self.answered
+        keys = true[self._rows] * (len(self.truth.classes) - OTHER_LABEL) + answered[self._rows] - OTHER_LABEL
+        members = (self._rows[group] for group in groups(keys))
+        cells = {(int(true[rows[0]]), int(answered[rows[0]])): rows for rows in members}
+        classes = sorted({code for code, _ in cells})
+        if len(classes) > MOST_MATRIX_CLASSES or len(cells) > MOST_MATRIX_CLASSES**2:
+            return self._commonest_confusions(cells)
+        # The true classes come first, so that right answers lie on the diagonal.
+        columns = classes + sorted({code for _, code in cells} - set(classes), key=lambda code: (code < 0, code))
+        sizes = np.bincount(true[self._rows])
+        shaded = {
+            (classes.index(row), columns.index(column)): Cell(
+                f"{len(rows):,}",
+                len(rows) / sizes[row],
+                self._cell_selection(row, column, rows),
+                Look.RIGHT if row == column else Look.WRONG,
+            )
+            for (row, column), rows in cells.items()
+        }
+        note = f"Rows are the truth, and columns the answers. Choose a number to see its {self.noun}s."
+        return Matrix("Confusion matrix", list(map(self.name, classes)), list(map(self.name, columns)), shaded, note)
+
+    def _commonest_confusions(self, cells: dict[tuple[int, int], Ints]) -> Table:
+        wrong = [pair for pair in cells if pair[0] != pair[1]]
+        commonest = sorted(wrong, key=lambda pair: -len(cells[pair]))[:MOST_TABLE_ROWS]
+        selections = [self._cell_selection(*pair, cells[pair]) for pair in commonest]
+        rows = [(Cell(each.label, selection=each), Cell(f"{len(each.samples):,}")) for each in selections]
+        return Table("The commonest confusions", ("Truth → answer", "Times"), rows)
+
+    def _cell_selection(self, true: int, answered: int, rows: Ints) -> Selection:
+        return Selection(f"{self.name(true)} → {self.name(answered)}", self._samples[rows])
+
+    @cached_property
+    def _samples(self) -> Ints:
+        return self.scored.tallies.row_samples()
+
+    @cached_property
+    def _rows(self) -> Ints:
+        return np.flatnonzero(self.chosen[self._samples])
+
+
+class ClassificationExplanation(LabelExplanation[LabelScored]):
+    @cached_property
+    def answered(self) -> Ints:
+        """The classes come from the truth. Naming one that no chosen sample has would tell of the other samples."""
+        answered = self.scored.answered
+        return np.where((answered < 0) | np.isin(answered, self.truth.codes[self.chosen]), answered, OTHER_LABEL)
+
+
+class ScriptExplanation(LabelExplanation[LabelScoredT]):
+    noun = "image"
+    class_noun = "script"

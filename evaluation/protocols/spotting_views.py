@@ -1,0 +1,186 @@
+"""Result pages of the protocols that spot words in pictures."""
+
+from functools import cached_property
+
+import numpy as np
+
+from evaluation.arrays import Bools, Floats, Ints, harmonic_mean, ratio
+from evaluation.matching.matcher import NO_WORD, Outcome
+from evaluation.matching.spotting import SpottingScored, SpottingTruth
+from evaluation.reports import charts
+from evaluation.reports.explanation import Explanation
+from evaluation.reports.overlays import MOST_PREVIEW_MARKS, Mark, Overlay
+from evaluation.reports.views import Cell, Figure, Look, Selection, Table, Verdict, View
+
+# In the order of the viewer's list.
+LOOKS = {
+    Outcome.MISREAD: Look.FLAWED,
+    Outcome.MISSED: Look.MISSED,
+    Outcome.FALSE: Look.WRONG,
+    Outcome.CORRECT: Look.RIGHT,
+    Outcome.DONT_CARE: Look.IGNORED,
+}
+PLACES = {int(outcome): place for place, outcome in enumerate(LOOKS)}
+NAMES = {
+    Outcome.CORRECT: "Correct",
+    Outcome.MISREAD: "Misread",
+    Outcome.MISSED: "Missed",
+    Outcome.FALSE: "False",
+    Outcome.DONT_CARE: "Don't-care",
+}
+ERRORS = {Outcome.MISREAD: "misread words", Outcome.MISSED: "missed words", Outcome.FALSE: "false detections"}
+NO_DETECTION = -1
+CURVE_POINTS = 200
+
+
+class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
+    noun = "image"
+    page_size = 24
+    outcomes = tuple(NAMES)
+
+    @cached_property
+    def subsets(self) -> dict[str, Bools]:
+        """Kinds of true word that get their own counts, curves and filters."""
+        return {}
+
+    def summary(self) -> list[View]:
+        return [self._outcome_table(), *self._curves()]
+
+    def losses(self) -> Floats:
+        """Scores pool the words of all images, so the image with the most errors costs the most."""
+        return np.add.reduce([self._counts[outcome] for outcome in ERRORS], dtype=np.float64)
+
+    def orders(self) -> dict[str, Floats]:
+        correct, misread, missed, false = (self._counts[outcome] for outcome in (Outcome.CORRECT, *ERRORS))
+        shapes = 2 * (correct + misread) + missed + false
+        return {"Lowest H-mean": np.where(shapes > 0, ratio(2 * correct, shapes), np.nan)}
+
+    def selections(self) -> list[Selection]:
+        words, wrong = self.truth.words, self.scored.matches.word_outcomes != Outcome.CORRECT
+        return [
+            *(self._having(outcome) for outcome in ERRORS),
+            *(
+                self.where(f"With errors on {name} words", words.count_by_image(members & wrong) > 0)
+                for name, members in self.subsets.items()
+            ),
+            self.where("Without errors", self.losses() == 0),
+        ]
+
+    def verdict(self, sample: int) -> Verdict:
+        counts = {outcome: int(self._counts[outcome][sample]) for outcome in (Outcome.CORRECT, *ERRORS)}
+        text = ", ".join(f"{count:,} {NAMES[outcome].lower()}" for outcome, count in counts.items() if count)
+        if not text:
+            return Verdict("Nothing to score", Look.IGNORED)
+        return Verdict(text, Look.PLAIN if any(counts[outcome] for outcome in ERRORS) else Look.RIGHT)
+
+    def preview(self, sample: int) -> Overlay:
+        return self._overlay(sample, MOST_PREVIEW_MARKS)
+
+    def details(self, sample: int) -> list[View]:
+        return [self._overlay(sample, None)]
+
+    @cached_property
+    def _counts(self) -> dict[Outcome, Floats]:
+        """By image. A false detection has no word, so it alone is counted among the detections."""
+        matches = self.scored.matches
+        counts = {outcome: self.truth.words.count_by_image(matches.word_outcomes == outcome) for outcome in Outcome}
+        counts[Outcome.FALSE] = self.scored.detections.count_by_image(matches.detection_outcomes == Outcome.FALSE)
+        return counts
+
+    @cached_property
+    def _has_confidences(self) -> bool:
+        detections = self.scored.detections
+        return bool(detections.confidences[self.chosen[detections.images]].any())
+
+    def _having(self, outcome: Outcome) -> Selection:
+        return self.where(f"With {ERRORS[outcome]}", self._counts[outcome] > 0)
+
+    def _outcome_table(self) -> Table:
+        outcomes, shown = self.scored.matches.word_outcomes, self.chosen[self.truth.words.images]
+        totals = {outcome: int(self._counts[outcome][self.chosen].sum()) for outcome in self.outcomes}
+        rows = []
+        for outcome, total in totals.items():
+            heading = Cell(NAMES[outcome], selection=self._having(outcome) if outcome in ERRORS else None)
+            overall = Cell(f"{total:,}", total / max(sum(totals.values()), 1), look=LOOKS[outcome])
+            by_subset = [np.count_nonzero(shown & members & (outcomes == outcome)) for members in self.subsets.values()]
+            has_subset = outcome not in (Outcome.FALSE, Outcome.DONT_CARE)
+            rows.append((heading, overall, *(Cell(f"{count:,}" if has_subset else "–") for count in by_subset)))
+        note = "A missed word lowers recall, and a false detection lowers precision."
+        if Outcome.MISREAD in self.outcomes:
+            note += " A misread word was found but has the wrong text, and lowers both."
+        return Table("What became of the words", ("Outcome", "All", *self.subsets), rows, note)
+
+    def _curves(self) -> list[View]:
+        """Matching goes by falling confidence, so dropping the least confident detections changes no other match."""
+        detections, matches = self.scored.detections, self.scored.matches
+        rows = np.flatnonzero(self.chosen[detections.images] & (matches.detection_outcomes != Outcome.DONT_CARE))
+        rows = rows[np.argsort(-detections.confidences[rows], kind="stable")]
+        confidences = detections.confidences[rows]
+        ends = np.flatnonzero(np.diff(confidences, append=-np.inf))
+        if len(ends) < 2:
+            return []
+        subsets = {"All": ~self.truth.dont_care, **self.subsets}
+        curves = {name: self._curve(rows, ends, members) for name, members in subsets.items()}
+        hmeans = harmonic_mean(*curves["All"])
+        # The last of equals, which drops the fewest.
+        best = len(hmeans) - 1 - int(hmeans[::-1].argmax())
+        drawn = np.unique(np.linspace(0, len(ends) - 1, CURVE_POINTS).round().astype(np.int64))
+        series = [
+            charts.Series(name, list(map(charts.Point, recall[drawn].tolist(), precision[drawn].tolist())))
+            for name, (precision, recall) in curves.items()
+            if name == "All" or recall.any()
+        ]
+        note = "No confidence threshold would raise the H-mean over all words."
+        if best < len(ends) - 1:
+            note = (
+                f"Dropping detections with a confidence below {confidences[ends[best]]:g} would raise the H-mean "
+                f"over all words from {hmeans[-1]:.4f} to {hmeans[best]:.4f}."
+            )
+        axes = charts.Axis("Recall", 0, 1), charts.Axis("Precision", 0, 1)
+        return [Figure(charts.lines("Precision and recall by confidence", series, x=axes[0], y=axes[1]), note)]
+
+    def _curve(self, rows: Ints, ends: Ints, members: Bools) -> tuple[Floats, Floats]:
+        """Precision and recall of the detections up to each end."""
+        matches = self.scored.matches
+        is_correct = matches.detection_outcomes[rows] == Outcome.CORRECT
+        is_hit = is_correct.copy()
+        is_hit[is_correct] = members[matches.found_words[rows[is_correct]]]
+        hits, false_positives = is_hit.cumsum()[ends], (~is_correct).cumsum()[ends]
+        words = np.count_nonzero(members & self.chosen[self.truth.words.images])
+        return ratio(hits, hits + false_positives), ratio(hits, words)
+
+    def _overlay(self, sample: int, most: int | None) -> Overlay:
+        matches, words, detections = self.scored.matches, self.truth.words.rows_of(sample), self.scored.detections
+        rows = detections.rows_of(sample)
+        found = dict(zip(rows, matches.found_words[rows].tolist(), strict=True))
+        finders = {word: detection for detection, word in found.items()}
+        entries = [
+            (outcome, word, finders.get(word, NO_DETECTION))
+            for word, outcome in zip(words, matches.word_outcomes[words].tolist(), strict=True)
+        ]
+        entries += [(int(matches.detection_outcomes[row]), NO_WORD, row) for row in rows if found[row] == NO_WORD]
+        entries.sort(key=lambda entry: PLACES[entry[0]])
+        legend = {LOOKS[outcome]: NAMES[outcome] for outcome in self.outcomes}
+        width, height = self.truth.image_sizes[sample].tolist()
+        return Overlay(legend, [self._mark(*entry) for entry in entries[:most]], (width, height), list(self.subsets))
+
+    def _mark(self, outcome: Outcome, word: int, detection: int) -> Mark:
+        words, detections = self.truth.words, self.scored.detections
+        has_word, has_detection = word != NO_WORD, detection != NO_DETECTION
+        true_text = words.texts[word] if has_word else ""
+        reading = detections.texts[detection] if has_detection else ""
+        is_confident = has_detection and self._has_confidences
+        return Mark(
+            LOOKS[outcome],
+            f"{true_text} → {reading or '(empty)'}"
+            if outcome == Outcome.MISREAD
+            else true_text or reading or "(no text)",
+            truth=words.outlines.outline(word).ravel().tolist() if has_word else (),
+            detection=detections.outlines.outline(detection).ravel().tolist() if has_detection else (),
+            note=f"confidence {detections.confidences[detection]:.4g}" if is_confident else "",
+            group=next((name for name, members in self.subsets.items() if has_word and members[word]), ""),
+        )
+
+
+class LocalizationExplanation(SpottingExplanation):
+    outcomes = tuple(outcome for outcome in NAMES if outcome != Outcome.MISREAD)

@@ -1,0 +1,52 @@
+"""The samples' pictures, in a form that every browser shows."""
+
+import io
+from abc import ABC, abstractmethod
+from contextlib import suppress
+
+from PIL import Image
+
+from evaluation.reports.overlays import Size
+
+FULL_SIZE = (4096, 4096)
+THUMBNAIL = (480, 360)
+QUALITY = 88
+DAMAGE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
+
+
+class Pictures(ABC):
+    """A `sample` is an index into the truth. A damaged file counts as none."""
+
+    @abstractmethod
+    def has(self, sample: int) -> bool: ...
+
+    @abstractmethod
+    def read(self, sample: int) -> bytes: ...
+
+    def size(self, sample: int) -> Size | None:
+        with suppress(*DAMAGE):
+            return Image.open(io.BytesIO(self.read(sample))).size
+        return None
+
+    def as_jpeg(self, sample: int, within: Size) -> bytes | None:
+        with suppress(*DAMAGE):
+            picture: Image.Image = Image.open(io.BytesIO(self.read(sample)))
+            picture.draft("RGB", within)
+            picture = _in_eight_bits(picture)
+            picture.thumbnail(within)
+            buffer = io.BytesIO()
+            picture.save(buffer, "JPEG", quality=QUALITY, subsampling=0)
+            return buffer.getvalue()
+        return None
+
+
+def _in_eight_bits(picture: Image.Image) -> Image.Image:
+    if picture.mode.startswith(("I", "F")):
+        # Converting would clip every deep value to white.
+        deep = picture.convert("F")
+        brightest = deep.getextrema()[1]
+        assert isinstance(brightest, float)
+        return deep.point(lambda value: value * (255 / (brightest or 1))).convert("L")
+    if picture.has_transparency_data:
+        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
+    return picture.convert("RGB")

@@ -1,0 +1,159 @@
+"""One or two results on the same samples, in the orders and selections that a gallery offers."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from evaluation.arrays import Bools, Floats, Ints
+from evaluation.pipeline import Measures
+from evaluation.protocol import AnyProtocol, Scored, Truth
+from evaluation.reports.explanation import Explanation
+from evaluation.reports.views import Cell, Selection, Table, View
+
+AnyExplanation = Explanation[Any, Any]
+DIGITS = re.compile(r"\d+")
+PADDED_DIGITS = 20
+# Sums of areas can differ by rounding alone.
+LOSS_DECIMALS = 9
+
+
+@dataclass(frozen=True)
+class Query:
+    """What a gallery lists: the keys of an order and of a selection, and part of a name. Empty means the default."""
+
+    sort: str = ""
+    show: str = ""
+    search: str = ""
+
+
+class Samples:
+    """The chosen samples, numbered from 0 in the order of their names. A number tells nothing of the others."""
+
+    def __init__(self, truth: Truth, chosen: Bools) -> None:
+        self.truth = truth
+        self.chosen = chosen
+        indexes = np.flatnonzero(chosen).tolist()
+        indexes.sort(key=lambda index: _natural_key(truth.samples[index]))
+        self.indexes = np.array(indexes, dtype=np.int64)
+
+    def __len__(self) -> int:
+        return len(self.indexes)
+
+    def name(self, number: int) -> str:
+        return self.truth.samples[self.indexes[number]]
+
+    def named_like(self, part: str) -> Bools:
+        found: Bools = np.strings.find(self._folded_names, part.strip().lower()) >= 0
+        return found
+
+    def among(self, selection: Selection) -> Bools:
+        marked = np.zeros_like(self.chosen)
+        marked[selection.samples] = True
+        return marked[self.indexes]
+
+    @cached_property
+    def _folded_names(self) -> Any:
+        return np.array([self.truth.samples[index].lower() for index in self.indexes.tolist()], np.dtypes.StringDType())
+
+
+class Report:
+    """All that is worked out over every sample is kept, so that each further page costs little."""
+
+    def __init__(self, samples: Samples, sides: Sequence[AnyExplanation]) -> None:
+        self.samples = samples
+        self.sides = sides
+        self.noun = sides[0].noun
+        self.page_size = sides[0].page_size // len(sides)
+        self._sorted: dict[str, Ints] = {}
+
+    @classmethod
+    def of(cls, protocol: AnyProtocol, samples: Samples, scored: Scored, measures: Measures) -> "Report":
+        explanation = resolve_name(protocol.explanation)(protocol, samples.truth, scored, samples.chosen, measures)
+        return cls(samples, [explanation])
+
+    @cached_property
+    def summary(self) -> list[View]:
+        return self.sides[0].summary()
+
+    @cached_property
+    def orders(self) -> dict[str, tuple[str, Floats]]:
+        """By key, a label and what to sort the truth's samples by. The first is the default."""
+        labelled = self._orders() | {"Name": np.zeros(len(self.samples.chosen))}
+        return {"-".join(label.lower().split()): (label, keys) for label, keys in labelled.items()}
+
+    @cached_property
+    def filters(self) -> list[Selection]:
+        return [selection for selection in self._filters() if self.samples.among(selection).any()]
+
+    @cached_property
+    def selections(self) -> dict[str, Selection]:
+        linked = [selection for view in self.summary for selection in view.selections()]
+        return {selection.key: selection for selection in (*linked, *self.filters)}
+
+    def listed(self, query: Query) -> Ints:
+        """The numbers of the samples, in order. A selection that this report lacks is empty."""
+        numbers = self._in_order(query.sort if query.sort in self.orders else next(iter(self.orders)))
+        if query.show:
+            selection = self.selections.get(query.show, Selection("", numbers[:0]))
+            numbers = numbers[self.samples.among(selection)[numbers]]
+        if query.search:
+            numbers = numbers[self.samples.named_like(query.search)[numbers]]
+        return numbers
+
+    def files(self) -> Iterator[tuple[str, bytes]]:
+        """The protocol's own reports on the first side."""
+        side = self.sides[0]
+        return side.protocol.report_files(side.truth, side.scored, side.chosen)
+
+    @cached_property
+    def has_files(self) -> bool:
+        return next(self.files(), None) is not None
+
+    def _orders(self) -> dict[str, Floats]:
+        losses = self.sides[0].losses()
+        return {"Worst first": -losses, "Best first": losses, **self.sides[0].orders()}
+
+    def _filters(self) -> list[Selection]:
+        return self.sides[0].selections()
+
+    def _in_order(self, key: str) -> Ints:
+        if key not in self._sorted:
+            self._sorted[key] = np.argsort(self.orders[key][1][self.samples.indexes], kind="stable")
+        return self._sorted[key]
+
+
+class Comparison(Report):
+    """Pages call the two sides A and B, so that it holds no method's name."""
+
+    def __init__(self, first: Report, second: Report) -> None:
+        super().__init__(first.samples, [*first.sides, *second.sides])
+        self._lead = (second.sides[0].losses() - first.sides[0].losses()).round(LOSS_DECIMALS)
+
+    @cached_property
+    def summary(self) -> list[View]:
+        selections = self._filters()
+        total = max(sum(len(selection.samples) for selection in selections), 1)
+        rows = [
+            (Cell(each.label, selection=each), Cell(f"{len(each.samples):,}", len(each.samples) / total))
+            for each in selections
+        ]
+        return [Table(f"Who does better, {self.noun} by {self.noun}", ("Outcome", f"{self.noun}s".capitalize()), rows)]
+
+    def _orders(self) -> dict[str, Floats]:
+        return {"Largest difference": -np.abs(self._lead), "Best for A": -self._lead, "Best for B": self._lead}
+
+    def _filters(self) -> list[Selection]:
+        outcomes = {"A does better": self._lead > 0, "B does better": self._lead < 0, "They tie": self._lead == 0}
+        return [self.sides[0].where(label, marked) for label, marked in outcomes.items()]
+
+
+def _natural_key(name: str) -> tuple[str, str]:
+    """Puts img_9 before img_10. The name itself breaks ties, since the truth's order may follow its labels."""
+    if name.isdecimal():
+        return name.zfill(PADDED_DIGITS), name
+    return DIGITS.sub(lambda digits: digits[0].zfill(PADDED_DIGITS), name), name

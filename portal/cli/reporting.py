@@ -1,0 +1,54 @@
+"""`rubric score --report`: the result pages and the protocol's own reports, in a folder."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from evaluation.findings import Findings, Problem, Refusal
+from evaluation.formats import masks
+from evaluation.formats.files import Source, open_files
+from evaluation.limits import Limits
+from evaluation.pipeline import ALL_SAMPLES, Result
+from evaluation.protocol import AnyProtocol, ScorerFault, Truth
+from evaluation.reports.folder import FRONT_PAGE, PictureFiles, folder_files
+from evaluation.reports.report import Report, Samples
+from portal.assets import ASSET_FOLDER
+
+SITE_STYLES = [ASSET_FOLDER / "static" / "css" / name for name in ("tokens.css", "site.css")]
+# The images are the reader's own, and only those that are shown are read.
+ANY_SIZE = Limits(upload_megabytes=2**30, unpacked_megabytes=2**30, unpacked_files=2**30)
+
+
+def write_report(
+    folder: Path, protocol: AnyProtocol, truth: Truth, result: Result, *, title: str, images: str | None, most: int
+) -> list[str]:
+    """Returns what to tell the reader. Raises Refusal and ScorerFault."""
+    samples = Samples(truth, np.ones(len(truth.samples), dtype=bool))
+    report = Report.of(protocol, samples, result.scored, result.measures[ALL_SAMPLES])
+    notes = []
+    with ExitStack() as opened:
+        pictures = None
+        if images:
+            files = opened.enter_context(open_files([Source.at(images)], masks.SUFFIXES, ANY_SIZE, Findings()))
+            pictures = PictureFiles(files, truth.samples)
+            notes.append(f"Found a picture for {pictures.count:,} of {len(samples):,} samples in {images}.")
+        pages = folder_files(report, title=title, site_styles=SITE_STYLES, pictures=pictures, most_samples=most)
+        _write(folder, chain(pages, report.files()))
+    return [*notes, f"Wrote the report. Open {folder / FRONT_PAGE} in a browser."]
+
+
+def _write(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
+    root = folder.resolve()
+    try:
+        for name, content in files:
+            # Names come from sample names, and an old report may hold links.
+            path = (root / name).resolve()
+            if root not in path.parents:
+                raise ScorerFault(f"The report file {name!r} would lie outside {folder}.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+    except OSError as error:
+        raise Refusal([Problem(str(folder), "", f"the report cannot be written ({error.strerror})")]) from error
