@@ -13,6 +13,7 @@ from competitions.catalog.fingerprints import fingerprints
 from competitions.catalog.models import Phase, ScoringSetup, StoredFile, Subset, TruthVersion
 from competitions.catalog.models.competitions import changing, new_secret
 from competitions.catalog.prepared import Prepared, configured_protocol
+from competitions.catalog.scorer_terms import check_scorer_terms
 from competitions.catalog.storage import as_sources, joint_digest, saving_rows, write_files
 from competitions.catalog.telltale_names import telltale_warnings
 from evaluation.formats.files import Source
@@ -44,6 +45,7 @@ def create_setup(
     if split is None:
         split = Split(latest.private_list, latest.private_share) if latest else Split()
     protocol = configured_protocol(task.protocol, task.options, task.limits)
+    check_scorer_terms(task, protocol)
     setup = ScoringSetup(
         phase=phase,
         protocol=task.protocol,

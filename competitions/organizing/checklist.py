@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 from django.urls import reverse
 
-from competitions.catalog.models import BoardMode, Competition, Phase, ScoringSetup, Task
+from competitions.catalog.images.coverage import current_report
+from competitions.catalog.models import Competition, Phase, ScoringSetup, Task
+from competitions.organizing.dashboard import obstacles
+from competitions.submissions.submitting import GRACE
 from evaluation.findings import counted
 from evaluation.registry import protocol_class, protocol_names
 
@@ -44,6 +47,9 @@ def _competition_gaps(competition: Competition, tasks: Sequence[Task]) -> Iterat
     if not tasks:
         add_url = f"{reverse('admin:catalog_task_add')}?competition={competition.pk}"
         yield Gap("There is no task yet.", "Add a task", add_url)
+    queue_url = f"{reverse('admin:submissions_submission_changelist')}?competition={competition.pk}"
+    for obstacle in obstacles(competition):
+        yield Gap(f"Submissions are waiting. {obstacle}", "See them", f"{queue_url}&status__exact=queued")
     if not competition.description:
         yield Gap("The front page has no description.", "Write one", settings_url, is_advice=True)
     if not competition.terms:
@@ -60,6 +66,7 @@ def _task_gaps(task: Task) -> Iterator[Gap]:
     for phase in phases:
         if not phase.continues_id:
             yield from _truth_gaps(phase)
+            yield from _image_gaps(phase)
         yield from _setting_gaps(phase)
 
 
@@ -77,13 +84,28 @@ def _truth_gaps(phase: Phase) -> Iterator[Gap]:
         yield Gap(f"{phase} has {warnings} about its truth.", "Read", truth_url, is_advice=True)
 
 
+def _image_gaps(phase: Phase) -> Iterator[Gap]:
+    """Result pages can do without an image, and programs cannot."""
+    if phase.task.takes_programs and not phase.images_id:
+        add_url = f"{reverse('admin:catalog_imageset_add')}?competition={phase.task.competition_id}"
+        yield Gap(f"{phase} has no images for programs to read.", "Add images", add_url)
+    report = current_report(phase)
+    if report and (report.problem or report.lacking):
+        url = reverse("admin:catalog_imageset_report", args=[phase.images_id])
+        text = f"{phase}: {str(report).removesuffix('.')}."
+        yield Gap(text, "See the report", url, is_advice=not phase.task.takes_programs)
+
+
 def _setting_gaps(phase: Phase) -> Iterator[Gap]:
     url = reverse("admin:catalog_phase_change", args=[phase.pk])
-    if phase.task.takes_programs and not phase.original.images_id:
-        yield Gap(f"{phase} has no images for programs to read.", "Choose images", url)
     if phase.is_trial or phase.continues_id:
         return
     if not phase.deadline:
         yield Gap(f"{phase} has no deadline.", "Set dates", url, is_advice=True)
-    if not phase.reveal_at and (phase.has_split or phase.board != BoardMode.LIVE):
+    if not phase.withholds_scores or phase.is_revealed:
+        return
+    if not phase.reveal_at:
         yield Gap(f"{phase} keeps its final scores until you reveal them.", "Set a date", url, is_advice=True)
+    elif phase.deadline and phase.reveal_at < phase.deadline + GRACE:
+        text = f"{phase} is revealed less than 15 minutes after its deadline, which refuses uploads still under way."
+        yield Gap(text, "Reveal it later", url, is_advice=True)

@@ -57,6 +57,12 @@ def dashboard(competition: Competition) -> Dashboard:
     )
 
 
+def obstacles(competition: Competition) -> list[str]:
+    """Why submissions wait, where that is no fault to retry but something to mend."""
+    held = _jobs(competition).filter(kind__in=[RUN_JOB, SCORE_JOB], claims=0).exclude(note="")
+    return list(held.order_by("note").values_list("note", flat=True).distinct()[:MOST_LISTED])
+
+
 def _jobs(competition: Competition) -> QuerySet[Job]:
     evaluations = Evaluation.objects.filter(setup__phase__task__competition=competition, status__in=PENDING)
     programs = Submission.objects.filter(team__competition=competition, is_program=True)

@@ -5,16 +5,17 @@ from django.utils import timezone
 
 from competitions.catalog.models import Phase, ScoringSetup
 from competitions.catalog.models.competitions import changing
-from competitions.jobs.models import Job, Priority
+from competitions.jobs.models import Job, Priority, Queue
 from competitions.jobs.queueing import enqueue
 from competitions.submissions.evaluations import (
+    RUN_JOB,
     SCORABLE,
     SCORE_JOB,
     entries_of,
     follow_evaluations,
     request_evaluations,
 )
-from competitions.submissions.models import PENDING, Evaluation, Status
+from competitions.submissions.models import PENDING, Evaluation, Status, Submission
 
 
 class NotReady(Exception):
@@ -74,10 +75,20 @@ def failures(competition_id: int) -> QuerySet[Evaluation]:
 def try_again(competition_id: int, evaluations: QuerySet[Evaluation]) -> int:
     """Queue these of the competition's `failures` once more. Returns how many there were."""
     with changing(competition_id):
+        runs = _run_again(evaluations.filter(status=Status.FAILED, submission__run__has_output=False))
         failed = list(evaluations.filter(status=Status.FAILED).select_related("setup__phase"))
         for phase in {evaluation.setup.phase for evaluation in failed}:
             _queue_again(phase, [evaluation for evaluation in failed if evaluation.setup.phase == phase])
-    return len(failed)
+    return runs + len(failed)
+
+
+def _run_again(failed: QuerySet[Evaluation]) -> int:
+    """These only record that a program's run failed. There is no output to score yet."""
+    programs = list(failed.values_list("submission", flat=True))
+    Evaluation.objects.filter(submission__in=programs).delete()
+    Submission.objects.filter(pk__in=programs).update(status=Status.QUEUED)
+    enqueue(RUN_JOB, programs, priority=Priority.ERRAND, queue=Queue.PROGRAMS)
+    return len(programs)
 
 
 def _queue_again(phase: Phase, failed: list[Evaluation]) -> None:

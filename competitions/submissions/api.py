@@ -9,14 +9,17 @@ from pydantic import ConfigDict
 
 from competitions.accounts.tokens import OPTIONAL_TOKEN
 from competitions.participants.access import viewer_or_404
+from competitions.participants.forms import require_valid
 from competitions.participants.lookups import phases_of, task_or_404
 from competitions.submissions import lookups, receiving, submitting
 from competitions.submissions.checking import Verdict, check_files
 from competitions.submissions.downloads import receipt_download, upload_download
 from competitions.submissions.finals import set_final
-from competitions.submissions.forms import UploadForm, require_valid
+from competitions.submissions.forms import UploadForm
 from competitions.submissions.methods import MethodForm
 from competitions.submissions.models import Method, Visibility
+from competitions.submissions.programs.downloads import log_or_404, output_or_404
+from competitions.submissions.programs.fields import API_FIELDS
 from competitions.submissions.reports import MethodFacts, Report, Summary, method_facts, report_or_404, summaries
 from competitions.submissions.samples import sample_or_404
 from competitions.submissions.standing import Standing, standing
@@ -79,16 +82,17 @@ ENTRY_BODY = multipart(
     method=text_field("name"),
     visibility={"type": "string", "enum": Visibility.values},
     **{name: text_field(name) for name in ("description", "authors", "paper_url", "code_url")},
+    **API_FIELDS,
 )
 
 
 @router.post(f"{TASK}/submissions", response={201: Report, **UPLOAD_REFUSALS}, openapi_extra=ENTRY_BODY)
 def submit(request: HttpRequest, competition: str, task: str, phase: str = "") -> Status[Report]:
-    """Queue result files for scoring. A method's details that are left out stay as they were."""
+    """Queue result files or a program. A method's details that are left out stay as they were."""
     viewer, found = task_or_404(request.user, competition=competition, task=task)
     phases = phases_of(found)
     files = receiving.receive_entry(request, viewer, found, phases)
-    form = UploadForm(request.POST, competition=found.competition)
+    form = UploadForm(request.POST, task=found)
     return Status(201, report_or_404(viewer, receiving.submit_form(request, viewer, phases, form, files)))
 
 
@@ -158,6 +162,18 @@ def receipt(request: HttpRequest, submission: int) -> FileResponse:
 def download_upload(request: HttpRequest, submission: int) -> FileResponse:
     """The file that was uploaded, or a zip if there were several."""
     return upload_download(lookups.managed_or_404(request.user, submission=submission)[1])
+
+
+@router.get(f"{SUBMISSION}/log", response={200: None, **refusals()}, openapi_extra=FILE_REPLY)
+def download_log(request: HttpRequest, submission: int) -> FileResponse:
+    """What a program printed. Its team gets it for a trial run only."""
+    return log_or_404(request.user, submission=submission)
+
+
+@router.get(f"{SUBMISSION}/output", response={200: None, **refusals()}, openapi_extra=FILE_REPLY)
+def download_output(request: HttpRequest, submission: int) -> FileResponse:
+    """A zip of what a program wrote. Its team gets it for a trial run only."""
+    return output_or_404(request.user, submission=submission)
 
 
 @router.get(f"{COMPETITION}/methods", response={200: list[MethodFacts], **refusals()})

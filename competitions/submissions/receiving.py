@@ -12,11 +12,13 @@ from django.http.multipartparser import MultiPartParserError
 
 from competitions.catalog.models import Phase, Task
 from competitions.participants.access import Viewer
+from competitions.participants.forms import require_valid
 from competitions.participants.lookups import phase_or_404
 from competitions.submissions.checking import spend_check
-from competitions.submissions.forms import UploadForm, require_valid
+from competitions.submissions.forms import UploadForm
 from competitions.submissions.middleware import declared_length, start_time
 from competitions.submissions.models import Submission
+from competitions.submissions.programs.fields import described_program
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from competitions.submissions.submitting import Entrant, check_admission, check_size, submit
 from evaluation.findings import quoted
@@ -43,14 +45,16 @@ def receive_check(request: HttpRequest, viewer: Viewer, task: Task) -> list[Uplo
 def submit_form(
     request: HttpRequest, viewer: Viewer, phases: list[Phase], form: UploadForm, files: list[UploadedFile]
 ) -> Submission:
-    """Raises NotAccepted."""
+    """Raises NotAccepted, or HttpError for a field at fault."""
     require_valid(form)
+    phase = requested_phase(request, phases)
     return submit(
-        entrant_of(viewer, requested_phase(request, phases)),
+        entrant_of(viewer, phase),
         method=form.cleaned_data["method"],
         files=files,
         started_at=start_time(request),
         method_details=form.method_details,
+        program=described_program(phase.task, form.cleaned_data),
     )
 
 
@@ -99,7 +103,8 @@ def _check_some_admission(request: HttpRequest, viewer: Viewer, phases: list[Pha
     refusals = []
     for phase in candidates or [choose_phase(phases, named, at=started_at)]:
         try:
-            return check_admission(entrant_of(viewer, phase), started_at=started_at)
+            check_admission(entrant_of(viewer, phase), started_at=started_at)
+            return
         except NotAccepted as refusal:
             refusals.append(refusal)
     raise refusals[0]

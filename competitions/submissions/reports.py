@@ -15,6 +15,7 @@ from competitions.participants import access
 from competitions.participants.access import Viewer
 from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB, current_evaluation
 from competitions.submissions.models import Evaluation, Method, Status, Submission
+from competitions.submissions.programs.facts import ProgramFacts, program_facts, why_unscored
 
 
 @dataclass(frozen=True)
@@ -78,12 +79,13 @@ class Summary:
 
 @dataclass
 class Report(Summary):
-    """Those outside the team get no queue place, warnings, errors or receipt."""
+    """Those outside the team get no queue place, warnings, errors, receipt or program."""
 
     place_in_queue: int | None = None
     warnings: list[str] = field(default_factory=list)
     errors: list[LocatedProblem] = field(default_factory=list)
     receipt: Receipt | None = None
+    program: ProgramFacts | None = None
 
 
 def report_or_404(viewer: Viewer, submission: Submission) -> Report:
@@ -96,6 +98,11 @@ def report_or_404(viewer: Viewer, submission: Submission) -> Report:
         if evaluation and may_see_findings and not submission.is_pending:
             report.warnings = evaluation.warnings
             report.errors = [LocatedProblem(**problem) for problem in evaluation.errors]
+        if submission.is_program:
+            report.program = program_facts(viewer, submission)
+            # The usual words for a failure promise a refund, which a closed run that has output does not get.
+            about_output = report.errors if submission.status == Status.REJECTED else []
+            report.errors = [LocatedProblem("", "", reason) for reason in why_unscored(submission)] + about_output
     return report
 
 

@@ -14,10 +14,11 @@ from competitions.catalog.models.competitions import changing
 from competitions.catalog.storage import joint_digest, storing
 from competitions.jobs.models import Job, Priority, Queue
 from competitions.jobs.queueing import enqueue
-from competitions.participants.models import Team
+from competitions.participants.models import Membership, Team
 from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB, request_evaluations
 from competitions.submissions.methods import save_method
 from competitions.submissions.models import PENDING, ProgramRun, Status, Submission
+from competitions.submissions.programs.admission import check_program
 from competitions.submissions.quotas import allowance, check_pace
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from evaluation.limits import MEGABYTE, Limits
@@ -49,7 +50,8 @@ def submit(
     check_admission(entrant, started_at=started_at)
     _check_files(entrant, files, is_program=program is not None)
     with refusing_when_full(), storing(files) as stored, changing(team.competition_id):
-        uses_grant = _check_quota(entrant)
+        # The upload took its time, and the team or the phase may have changed meanwhile.
+        uses_grant = check_admission(_as_of_now(entrant), started_at=started_at)
         submission = Submission.objects.create(
             phase=phase,
             team=team,
@@ -72,8 +74,8 @@ def submit(
     return submission
 
 
-def check_admission(entrant: Entrant, *, started_at: datetime) -> None:
-    """All that can be checked without the files. Raises NotAccepted."""
+def check_admission(entrant: Entrant, *, started_at: datetime) -> bool:
+    """All that can be checked without the files. Returns whether it takes a granted extra. Raises NotAccepted."""
     team, phase = entrant.team, entrant.phase
     if team.disqualification:
         raise NotAccepted(f"Your team is disqualified: {team.disqualification}", http_status=403)
@@ -84,7 +86,10 @@ def check_admission(entrant: Entrant, *, started_at: datetime) -> None:
     is_late = phase.has_closed_by(started_at) or phase.has_closed_by(timezone.now() - GRACE)
     if is_late and not team.is_baseline:
         raise NotAccepted(f'The phase "{phase.title}" closed at {phase.deadline:%Y-%m-%d %H:%M} UTC.', http_status=403)
-    _check_quota(entrant)
+    if phase.has_closed_by(timezone.now()) and phase.has_shown_secrets and not team.is_baseline:
+        reason = f'The final scores of "{phase.title}" were revealed before your upload had ended, so it cannot count.'
+        raise NotAccepted(reason, http_status=403)
+    return _check_quota(entrant)
 
 
 def check_size(task: Task, size: int, *, slack: int = 0) -> None:
@@ -99,6 +104,10 @@ def check_size(task: Task, size: int, *, slack: int = 0) -> None:
 def cancel(submission: Submission) -> None:
     """Withdraw a submission that no worker has begun. Raises NotAccepted."""
     with changing(submission.competition_key):
+        phase = submission.phase
+        if phase.has_split and not phase.continues and phase.is_revealed:
+            # Withdrawing a final would swap it for an entry whose private score is known.
+            raise NotAccepted("The final scores are revealed, so no entry can be withdrawn.", http_status=409)
         # One that a rescoring has queued again has shown its score, so its quota stays spent.
         waiting = Submission.objects.filter(pk=submission.pk, status=Status.QUEUED)
         if not waiting.exclude(evaluations__status=Status.SCORED).update(status=Status.CANCELLED, is_final=False):
@@ -110,6 +119,19 @@ def cancel(submission: Submission) -> None:
     submission.status, submission.is_final = Status.CANCELLED, False
 
 
+def _as_of_now(entrant: Entrant) -> Entrant:
+    """Call it inside `changing`. Baselines are entered by someone who was never a member. Raises NotAccepted."""
+    team = Team.objects.filter(pk=entrant.team.pk).first()
+    stays = Membership.objects.filter(team=entrant.team.pk, user=entrant.user).values_list("left_at", flat=True)
+    if not team or (stays and all(stays)):
+        raise NotAccepted(f'You have left the team "{entrant.team}".', http_status=403)
+    phases = Phase.objects.select_related("task", "setup", "continues__setup")
+    phase = phases.filter(pk=entrant.phase.pk).first()
+    if not phase:
+        raise NotAccepted(f'The organizers have removed the phase "{entrant.phase.title}".', http_status=403)
+    return Entrant(entrant.user, team, phase)
+
+
 def _check_files(entrant: Entrant, files: Sequence["File[Any]"], *, is_program: bool) -> None:
     task = entrant.phase.task
     if not (task.takes_programs if is_program else task.takes_files or entrant.team.is_baseline):
@@ -117,6 +139,8 @@ def _check_files(entrant: Entrant, files: Sequence["File[Any]"], *, is_program: 
     if not files:
         raise NotAccepted("Choose at least one file.", http_status=400)
     check_size(task, sum(file.size for file in files))
+    if is_program:
+        check_program(entrant.phase, files)
 
 
 def _check_quota(entrant: Entrant) -> bool:

@@ -17,4 +17,6 @@ urlpatterns = [
     path(f"{SUBMISSION}final/", entries.set_final, name="submission_final"),
     path(f"{SUBMISSION}receipt/", entries.receipt, name="submission_receipt"),
     path(f"{SUBMISSION}files/", entries.files, name="submission_files"),
+    path(f"{SUBMISSION}log/", entries.log, name="submission_log"),
+    path(f"{SUBMISSION}output/", entries.output, name="submission_output"),
 ]

@@ -50,6 +50,11 @@ class Failure(Exception):
 @click.option("--authors", help="The method's authors.")
 @click.option("--paper-url", help="A link to the paper.")
 @click.option("--code-url", help="A link to the code.")
+@click.option("--program", "kind", flag_value="program", help="It is a program, for a task that also takes results.")
+@click.option("--runtime", help="The runtime that the program needs, among those that the task offers.")
+@click.option("--environment", help="The program's operating system, language and libraries.")
+@click.option("--resources", help="The memory and the processors that the program needs.")
+@click.option("--expected-seconds", help="The program's expected time for 1,000 images.")
 @click.option("--check", is_flag=True, help="Only check the files. It costs no quota, and gives no score.")
 @click.option("--wait", type=click.FloatRange(0), default=3600, show_default=True, help="Seconds to wait for scores.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
@@ -65,12 +70,14 @@ def submit(
     as_json: bool,
     **fields: str | None,
 ) -> None:
-    """Upload files or folders to a site, wait, and print the scores.
+    """Upload files, folders or a program to a site, wait, and print the scores.
 
     Exits with 0 if scored, 1 if the files have problems, 3 if the site refuses the upload, and 4 with no result.
     """
     if not (check or fields["method"]):
         raise click.UsageError("Name the method with --method, or pass --check.")
+    if check and fields["kind"]:
+        raise click.UsageError("--check is for result files. Try a program in the task's trial phase.")
     route = f"competitions/{quote(competition, safe='')}/tasks/{quote(task, safe='')}/"
     given = {name: value for name, value in fields.items() if value}
     console = Console(stderr=True, quiet=as_json, markup=False, highlight=False, soft_wrap=True)
@@ -198,6 +205,8 @@ def _lines(reply: Document) -> Iterator[str]:
         yield from (f"  {key:<{width}}  {value}" for key, value in scores.items())
         if reply["scores_hidden"]:
             yield reply["scores_hidden"]
+        if reply["program"] and reply["program"]["log"]:
+            yield from reply["program"]["log"].splitlines()
     yield from (f"  {Problem(**problem)}" for problem in reply["errors"])
     yield from (f"Warning: {warning}" for warning in reply["warnings"])
 

@@ -7,7 +7,7 @@ const waiting = document.querySelector("#waiting");
 function showPlace({ status, place_in_queue: place }) {
   const words = place ? `Waiting for a worker: number ${place} in the queue.` : "Waiting for a worker.";
   const line = waiting.querySelector("[role=status]");
-  const text = status === "scoring" ? "Scoring now." : words;
+  const text = status === "scoring" ? waiting.dataset.working : words;
   // A screen reader speaks each change.
   if (line.textContent !== text) line.textContent = text;
   if (status === "scoring") showScoring();

@@ -22,10 +22,11 @@ def current_report(phase: Phase) -> ImageReport | None:
     subject = subject_of(phase.original)
     if not subject:
         return None
-    report = ImageReport.objects.filter(phase=phase.original, subject=subject).first()
-    if report is None:
-        enqueue(INDEX_JOB, [phase.original.pk], priority=Priority.ERRAND)
-    return report
+    report: ImageReport | None = getattr(phase.original, "image_report", None)
+    if report and report.subject == subject:
+        return report
+    enqueue(INDEX_JOB, [phase.original.pk], priority=Priority.ERRAND)
+    return None
 
 
 def subject_of(phase: Phase) -> str:

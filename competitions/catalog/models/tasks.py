@@ -3,6 +3,8 @@ from django.db import models
 from django.urls import reverse
 
 from competitions.catalog.models.competitions import Competition, ShownOnBoards
+from competitions.catalog.program_terms import check_program_terms
+from evaluation.findings import Refusal
 
 # A task's address sits beside these.
 RESERVED_SLUGS = {"downloads", "join", "methods", "pages", "submissions", "team", "terms"}
@@ -51,6 +53,12 @@ class Task(ShownOnBoards):
 
     def get_absolute_url(self) -> str:
         return reverse("task", args=[self.competition.slug, self.slug])
+
+    def clean(self) -> None:
+        try:
+            check_program_terms(self)
+        except Refusal as refusal:
+            raise ValidationError([str(problem) for problem in refusal.problems]) from refusal
 
     @property
     def competition_key(self) -> int:

@@ -1,5 +1,14 @@
 """Importing a module registers its model with the admin."""
 
-from competitions.organizing.admin import audit_log, competitions, content, phases, submissions, tasks, teams
+from competitions.organizing.admin import (
+    audit_log,
+    competitions,
+    content,
+    image_sets,
+    phases,
+    submissions,
+    tasks,
+    teams,
+)
 
-__all__ = ["audit_log", "competitions", "content", "phases", "submissions", "tasks", "teams"]
+__all__ = ["audit_log", "competitions", "content", "image_sets", "phases", "submissions", "tasks", "teams"]

@@ -22,7 +22,8 @@ from evaluation.findings import counted
 
 
 def control_page(request: HttpRequest, competition: Competition) -> HttpResponse:
-    phases = Phase.objects.prefetch_related("setup", "continues__setup").annotate(entry_count=Count("submissions"))
+    related = ["setup", "continues__setup", "images__archive", "image_report"]
+    phases = Phase.objects.prefetch_related(*related).annotate(entry_count=Count("submissions"))
     tasks = list(competition.tasks.prefetch_related(Prefetch("phases", phases.order_by("position", "pk"))))
     found = gaps(competition, tasks)
     waiting = competition.teams.filter(status=TeamStatus.PENDING).order_by("pk")

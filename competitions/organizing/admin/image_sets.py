@@ -21,6 +21,8 @@ from competitions.organizing.admin.pages import admin_url, show
 from competitions.organizing.admin.scoped import ScopedAdmin
 from competitions.organizing.deleting import on_trial
 
+PHASE_ORDER = ("task__position", "task", "position")
+
 
 class ImageSetForm(EditForm[ImageSet]):
     upload = forms.FileField(
@@ -40,7 +42,7 @@ class ImageSetForm(EditForm[ImageSet]):
             self.fields["upload"].label = f"Zip to replace {self.instance.archive}"
         phases = Phase.objects.filter(task__competition=self.competition, continues=None)
         self.fields["phases"] = forms.ModelMultipleChoiceField(
-            phases.select_related("task").order_by("task__position", "task", "position"),
+            phases.select_related("task").order_by(*PHASE_ORDER),
             initial=[] if self.is_new else self.instance.phases.all(),
             required=False,
             widget=forms.CheckboxSelectMultiple,
@@ -74,7 +76,7 @@ class ImageSetForm(EditForm[ImageSet]):
 
 
 def report_page(request: HttpRequest, image_set: ImageSet) -> HttpResponse:
-    phases = image_set.phases.select_related("task", "images__archive").order_by("task__position", "task", "position")
+    phases = image_set.phases.select_related("task", "images__archive", "image_report").order_by(*PHASE_ORDER)
     reports = [(phase, current_report(phase)) for phase in phases]
     return show(
         request,

@@ -25,6 +25,7 @@ LIST_TABS = {
     "Pages": "catalog_page",
     "Announcements": "catalog_announcement",
     "Downloads": "catalog_download",
+    "Images": "catalog_imageset",
     "Audit log": "catalog_auditentry",
 }
 

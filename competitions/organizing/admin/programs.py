@@ -11,6 +11,7 @@ from competitions.catalog.program_terms import caps_of, site_runtimes
 from competitions.organizing.admin.option_fields import OptionFields
 from evaluation.sandbox.terms import Caps
 
+PROGRAMS_NOTE = "A program is run in a sandbox on its phase's images. Each cap is on all its processes together."
 COMMAND_LINE_HELP = (
     "Such as: predict --in {images} --out {result}. The placeholders are {images}, {list}, {output}, {result} and "
     "{command}. Empty: the protocol's convention."

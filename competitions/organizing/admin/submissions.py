@@ -19,7 +19,9 @@ from competitions.organizing.admin.scoped import ScopedAdmin, chosen_competition
 from competitions.organizing.archive import archive_chunks
 from competitions.organizing.audit import record
 from competitions.organizing.truth import describe_split
+from competitions.participants.access import Viewer
 from competitions.submissions.models import Evaluation, Submission
+from competitions.submissions.programs.facts import program_facts
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,7 @@ class SubmissionAdmin(ScopedAdmin[Submission]):
             title=str(row),
             submission=row,
             state=self.state(row),
+            program=program_facts(Viewer(request.user, row.team.competition), row) if row.is_program else None,
             outcomes=[_outcome(row, evaluation) for evaluation in evaluations],
         )
 

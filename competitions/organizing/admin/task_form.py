@@ -6,9 +6,11 @@ from django import forms
 
 from competitions.catalog.models import StoredFile, Task
 from competitions.catalog.prepared import configured_protocol
+from competitions.catalog.scorer_terms import check_scorer_terms
 from competitions.catalog.storage import store
 from competitions.organizing.admin.editing import EditForm, Section
 from competitions.organizing.admin.option_fields import OptionFields
+from competitions.organizing.admin.programs import COMMAND_LINE_HELP, PROGRAMS_NOTE, ProgramFields
 from competitions.organizing.deleting import on_trial
 from competitions.organizing.truth import change_scoring
 from evaluation.findings import Refusal
@@ -21,7 +23,8 @@ from evaluation.registry import protocol_class
 class TaskForm(EditForm[Task]):
     class Meta:
         model = Task
-        fields = ["title", "slug", "description", "position", "board_rows"]
+        fields = ["title", "slug", "description", "position", "board_rows", "accepts", "command_line"]
+        help_texts = {"command_line": COMMAND_LINE_HELP}
         widgets = {"description": forms.Textarea({"rows": 4}), "board_rows": forms.RadioSelect}
 
     def __init__(self, **options: Any) -> None:
@@ -33,17 +36,20 @@ class TaskForm(EditForm[Task]):
         self.protocol = protocol_class(task.protocol)
         self.option_fields = OptionFields("option", self.protocol.options_type, task.options)
         self.limit_fields = OptionFields("limit", Limits, task.limits)
-        self.fields |= self.option_fields.fields | self.limit_fields.fields
+        self.program_fields = ProgramFields(task)
+        self.fields |= self.option_fields.fields | self.limit_fields.fields | self.program_fields.fields
         self.offered_rankings = self._offered_rankings()
         if len(self.offered_rankings) > 1:
             self._add_ranking_fields()
 
     def sections(self) -> list[Section]:
         rescored = "" if self.is_new else "Changing one starts a rescoring, which you review before any board changes."
+        programs = ["accepts", "command_line", *self.program_fields.fields]
         return [
             self.section("Task", "title", "slug", "description", "position"),
             self.section("Scoring options", *self.option_fields.fields, note=rescored),
             self.section("Leaderboards", "shown_rankings", "first_ranking", "board_rows"),
+            self.section("Programs", *programs, note=PROGRAMS_NOTE, folded=not self.instance.takes_programs),
             self.section("Limits on a submission", *self.limit_fields.fields, folded=True),
         ]
 
@@ -51,6 +57,8 @@ class TaskForm(EditForm[Task]):
         cleaned = super().clean()
         if cleaned.get("shown_rankings") and cleaned.get("first_ranking") not in cleaned["shown_rankings"]:
             cleaned["first_ranking"] = cleaned["shown_rankings"][0]
+        if not self.errors:
+            self.program_fields.fill(self.instance, cleaned)
         return cleaned
 
     def commit(self) -> None:
@@ -63,7 +71,7 @@ class TaskForm(EditForm[Task]):
             for name, file in self.option_fields.uploads(self.cleaned_data).items():
                 uploaded.append(store(file))
                 options[name] = uploaded[-1].key
-            configured_protocol(task.protocol, options, task.limits)
+            check_scorer_terms(task, configured_protocol(task.protocol, options, task.limits))
             if self._scores_alike(options):
                 super().commit()
                 return

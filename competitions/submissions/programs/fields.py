@@ -11,6 +11,13 @@ from competitions.submissions.models import ProgramRun
 RESULTS, PROGRAM = "results", "program"
 DESCRIBED = ("environment", "resources", "expected_seconds", "runtime")
 LONGEST_TEXT = 2000
+API_FIELDS: dict[str, dict[str, Any]] = {
+    "kind": {"type": "string", "enum": [RESULTS, PROGRAM], "description": "Default: results, if the task takes them."},
+    "runtime": {"type": "string", "description": "For a program: one of the runtimes that the task offers."},
+    "environment": {"type": "string", "maxLength": LONGEST_TEXT, "description": "A program's system and libraries."},
+    "resources": {"type": "string", "maxLength": LONGEST_TEXT, "description": "A program's memory and processors."},
+    "expected_seconds": {"type": "number", "minimum": 0, "description": "A program's time for 1,000 images."},
+}
 
 
 def program_fields(task: Task) -> dict[str, forms.Field]:

@@ -12,6 +12,7 @@ from competitions.submissions import finals, submitting
 from competitions.submissions.downloads import receipt_download, upload_download
 from competitions.submissions.lookups import managed_or_404, own_method_or_404, submission_or_404
 from competitions.submissions.methods import MethodForm
+from competitions.submissions.programs.downloads import log_or_404, output_or_404
 from competitions.submissions.refusals import NotAccepted
 from competitions.submissions.reports import queue_place, report_or_404
 from competitions.submissions.views.scores import headlines, score_table
@@ -75,6 +76,16 @@ def receipt(request: HttpRequest, submission: int) -> FileResponse:
 @require_safe
 def files(request: HttpRequest, submission: int) -> FileResponse:
     return upload_download(managed_or_404(request.user, submission=submission)[1])
+
+
+@require_safe
+def log(request: HttpRequest, submission: int) -> FileResponse:
+    return log_or_404(request.user, submission=submission)
+
+
+@require_safe
+def output(request: HttpRequest, submission: int) -> FileResponse:
+    return output_or_404(request.user, submission=submission)
 
 
 @login_required

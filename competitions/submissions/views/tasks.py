@@ -11,6 +11,7 @@ from competitions.catalog.models import Phase
 from competitions.participants.lookups import phase_or_404, phases_of, task_or_404
 from competitions.participants.schedule import State, state_of
 from competitions.submissions.finals import has_finals
+from competitions.submissions.programs.conventions import convention_of
 from competitions.submissions.samples import INVENTED_NAMES, has_real_names, protocol_of, sample_or_404
 from evaluation.options import describe
 
@@ -44,6 +45,8 @@ def task_page(request: HttpRequest, competition: str, task: str) -> HttpResponse
         "columns": columns_of(found, setup) if setup else protocol.metrics,
         "rankings": rankings_of(found, setup) if setup else protocol.rankings,
         "limits": [(field.label, getattr(protocol.limits, field.name)) for field in describe(type(protocol.limits))],
+        "convention": convention_of(found, setup) if found.takes_programs else None,
+        "trial": next((each for each in phases if each.is_trial and each.is_open), None),
         "has_sample": bool(protocol.sample_files(INVENTED_NAMES)),
         "named_phases": [each for each in phases if not each.continues and has_real_names(viewer, each)],
     }

@@ -14,6 +14,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_http_methods
+from ninja.errors import HttpError
 
 from competitions.catalog.models import Phase, Task
 from competitions.participants.access import Viewer
@@ -46,10 +47,10 @@ def submit_page(request: HttpRequest, competition: str, task: str) -> HttpRespon
 
     @csrf_protect
     def accept(request: HttpRequest) -> HttpResponse:
-        form = UploadForm(request.POST, competition=found.competition)
+        form = UploadForm(request.POST, task=found)
         try:
             return redirect(receiving.submit_form(request, viewer, phases, form, files))
-        except NotAccepted as refusal:
+        except HttpError as refusal:
             return _page(request, viewer, found, refusal=refusal, form=form)
 
     return accept(request)
@@ -69,7 +70,7 @@ def check_page(request: HttpRequest, competition: str, task: str) -> HttpRespons
     @csrf_protect
     def accept(request: HttpRequest) -> HttpResponse:
         # What was typed is kept, and not yet judged.
-        form = UploadForm(None, competition=found.competition)
+        form = UploadForm(None, task=found)
         form.initial = request.POST.dict()
         try:
             verdict = check_files(viewer, receiving.requested_phase(request, phases_of(found)), files)
@@ -81,7 +82,7 @@ def check_page(request: HttpRequest, competition: str, task: str) -> HttpRespons
 
 
 def _page(
-    request: HttpRequest, viewer: Viewer, task: Task, *, refusal: NotAccepted | None = None, **outcome: Any
+    request: HttpRequest, viewer: Viewer, task: Task, *, refusal: HttpError | None = None, **outcome: Any
 ) -> HttpResponse:
     phases = phases_of(task)
     context = {
@@ -90,13 +91,13 @@ def _page(
         "section": "submit",
         "phases": phases,
         "refusal": refusal,
-        "form": UploadForm(None, competition=task.competition),
+        "form": UploadForm(None, task=task),
         "submit_url": reverse("submit", args=[task.competition.slug, task.slug]),
         **(_phase_context(viewer, _shown_phase(phases, request.GET.get("phase"))) if phases else {}),
         **_history(viewer, task, request.GET.get("page")),
         **outcome,
     }
-    return render(request, "submissions/submit.html", context, status=refusal.http_status if refusal else 200)
+    return render(request, "submissions/submit.html", context, status=refusal.status_code if refusal else 200)
 
 
 def _shown_phase(phases: list[Phase], slug: str | None) -> Phase:
@@ -110,6 +111,7 @@ def _phase_context(viewer: Viewer, phase: Phase) -> dict[str, Any]:
         "row": PhaseRow(phase),
         "standing": standing(viewer, phase),
         "may_check": phase.task.takes_files and has_real_names(viewer, phase),
+        "may_send_program": phase.task.takes_programs and viewer.is_registered and phase.is_open,
         "protocol": protocol_of(phase.task, phase),
         "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
         "methods": own_methods(viewer),

@@ -82,6 +82,7 @@ def test_report_names_what_is_lacking_ambiguous_and_extra(cast):
     give_zip(cast, dict.fromkeys(["1.png", "2.png", "3.png", "a/4.png", "b/4.png", "5.png", "9.png", "6.txt"], b""))
     assert current_report(cast.phase) is None
     drain()
+    cast.phase.refresh_from_db()
     report = current_report(cast.phase)
     assert str(report) == "4 of 6 samples have an image"
     assert (report.lacking_names, report.ambiguous_names) == (["4", "6"], ["4"])
@@ -114,6 +115,7 @@ def test_folder_that_is_no_longer_allowed_is_reported(cast, folder, settings):
     settings.IMPORT_FOLDERS = []
     current_report(cast.phase)
     drain()
+    cast.phase.refresh_from_db()
     assert "RUBRIC_IMPORT_FOLDERS" in current_report(cast.phase).problem
 
 

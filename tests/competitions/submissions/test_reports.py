@@ -3,7 +3,7 @@
 import pytest
 from django.core.files.base import ContentFile
 
-from competitions.submissions.models import Evaluation, Submission
+from competitions.submissions.models import Evaluation, ProgramRun, Submission
 from tests.competitions.cast import api_of, browser_of, make_phase
 from tests.competitions.submissions.uploads import SUBMISSIONS, SUBMIT_PAGE, in_minutes, split_phase
 
@@ -84,6 +84,7 @@ def test_only_an_organizer_gets_exact_digits(cast):
 def test_findings_of_a_closed_run_are_for_organizers_alone(cast):
     submission = cast.submit()
     Submission.objects.update(is_program=True, status="rejected")
+    ProgramRun.objects.create(submission=submission, cause="finished", has_output=True)
     Evaluation.objects.update(warnings=["LEAK-1"], errors=[{"file": "", "where": "", "message": "LEAK-2"}])
     assert shown(seen(cast.participant, submission), ["LEAK-1", "LEAK-2"]) == []
     assert shown(seen(cast.organizer, submission), ["LEAK-1", "LEAK-2"]) == ["LEAK-1", "LEAK-2"]
