@@ -14,12 +14,19 @@ test-stack: .venv/installed-dev
 	$(BIN)/python -m tests.stack.with_postgres $(BIN)/pytest --numprocesses=auto tests/competitions
 	$(BIN)/pytest -m stack
 
+soak: .venv/installed-dev
+	$(BIN)/python -m tests.stack.soak
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	@# The Django plug-in loads the settings, which create a data folder.
 	RUBRIC_DATA=.mypy_cache/site $(BIN)/mypy
+
+# For example: make bench ARGS="cli boards --seed=7"
+bench: .venv/installed-bench
+	@$(BIN)/python -m benchmarks $(ARGS)
 
 # Needs uv. Pins for every platform and Python version, and records no package index.
 requirements:
@@ -36,4 +43,9 @@ requirements:
 
 .venv/installed-dev: .venv/installed requirements-dev.txt
 	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	touch $@
+
+# Without docTR's dependencies, which include PyTorch. Its metrics need only anyascii besides Rubric's own.
+.venv/installed-bench: .venv/installed-dev
+	$(BIN)/pip install --quiet --no-deps python-doctr==1.1.0 anyascii==0.3.3
 	touch $@

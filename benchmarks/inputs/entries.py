@@ -29,18 +29,23 @@ def fill_phase(phase: Phase, count: int, *, entries_per_method: int = 1, seed: i
     """Add `count` entries from new teams. One entry for each method makes the longest board."""
     setup = phase.active_setup
     assert setup, "The phase needs truth."
-    generator = np.random.default_rng(seed)
     with changing(phase.competition_key):
         methods = _methods(phase, -(-count // entries_per_method))
-        evaluations = Evaluation.objects.bulk_create(
-            Evaluation(submission=submission, setup=setup, status=Status.SCORED, metrics=_metrics(setup, generator))
-            for submission in _submissions(phase, methods, count)
-        )
-        scores = [score for evaluation in evaluations for score in scores_of(evaluation)]
-        for score in scores:
-            score.low, score.high = abs(score.sort_key) - 2 * STANDARD_ERROR, abs(score.sort_key) + 2 * STANDARD_ERROR
-        Score.objects.bulk_create(scores)
-        _resample_leaders(setup, max(FEWEST_RESAMPLED, round(count * RESAMPLED_SHARE)), generator)
+        score_at_random(_submissions(phase, methods, count), setup, seed=seed)
+
+
+def score_at_random(submissions: list[Submission], setup: ScoringSetup, *, seed: int = 0) -> None:
+    """Call it in `changing`."""
+    generator = np.random.default_rng(seed)
+    evaluations = Evaluation.objects.bulk_create(
+        Evaluation(submission=submission, setup=setup, status=Status.SCORED, metrics=_metrics(setup, generator))
+        for submission in submissions
+    )
+    scores = [score for evaluation in evaluations for score in scores_of(evaluation)]
+    for score in scores:
+        score.low, score.high = abs(score.sort_key) - 2 * STANDARD_ERROR, abs(score.sort_key) + 2 * STANDARD_ERROR
+    Score.objects.bulk_create(scores)
+    _resample_leaders(setup, max(FEWEST_RESAMPLED, round(len(submissions) * RESAMPLED_SHARE)), generator)
     if connection.vendor == "postgresql":
         # As autovacuum would have done while the entries came in.
         connection.cursor().execute("ANALYZE")

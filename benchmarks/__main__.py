@@ -1,0 +1,42 @@
+"""`python -m benchmarks [GROUP...]`: prints Markdown tables for docs/performance.md."""
+
+import os
+import platform
+import time
+from importlib import import_module
+from pathlib import Path
+
+import click
+import psutil
+
+from benchmarks.report import Report
+
+GROUPS = ("cli", "library", "shapes", "tenfold", "uploads", "burst", "boards", "pages", "demo", "operations")
+
+
+@click.command()
+@click.argument("groups", nargs=-1, type=click.Choice(GROUPS))
+@click.option("--seed", default=0, show_default=True, type=click.IntRange(0), help="Of all generated inputs.")
+def main(groups: tuple[str, ...], seed: int) -> None:
+    """Run these groups of benchmarks, or all. Exits with 1 if a case broke; a missed target is no error."""
+    click.echo(f"{_hardware()} Seed {seed}. Load average at the start: {os.getloadavg()[0]:.1f}.")
+    report = Report()
+    for name in groups or GROUPS:
+        started = time.monotonic()
+        with report.guarding(f"The rest of `{name}`"):
+            import_module(f"benchmarks.groups.{name}").run(report, seed)
+        click.echo(f"[{name} took {time.monotonic() - started:.0f} s]", err=True)
+    click.echo(f"\n{report.summary()}")
+    raise SystemExit(report.has_failures)
+
+
+def _hardware() -> str:
+    cores, memory = os.cpu_count(), psutil.virtual_memory().total / 2**30
+    facts = Path("/proc/cpuinfo").read_text().splitlines()
+    models = [line.partition(":")[2].strip() for line in facts if line.startswith("model name")]
+    processor = models[0] if models else platform.machine()
+    return f"{processor}, {cores} cores, {memory:.0f} GB, {platform.system()}, Python {platform.python_version()}."
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""Gives a site its people, tasks and entries."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+
+from benchmarks.inputs.entries import fill_phase, score_at_random
+from competitions.accounts.models import User
+from competitions.accounts.tokens import create_token
+from competitions.catalog.models import Competition, DetailsAudience, Phase
+from competitions.catalog.models.competitions import changing
+from competitions.catalog.setups import Split, create_setup
+from tests.competitions.cast import browser_of, make_cast, make_phase
+
+
+def add_cast() -> dict[str, dict[str, str]]:
+    """The request headers that sign each role in."""
+    cast = make_cast()
+    User.objects.filter(pk=cast.organizer.pk).update(is_superuser=True)
+    return {user.username: _headers(user) for user in (cast.organizer, cast.participant)} | {"stranger": {}}
+
+
+def add_tasks(tasks: list[dict[str, Any]], private_share: float) -> None:
+    competition = Competition.objects.get()
+    for fields in tasks:
+        with ExitStack() as stack:
+            truth = [File(stack.enter_context(path.open("rb")), path.name) for path in map(Path, fields.pop("truth"))]
+            task = competition.tasks.create(title=fields["slug"], **fields)
+            rules = {"daily_quota": None, "total_quota": None, "details": DetailsAudience.EVERYONE}
+            make_phase(task, truth=truth, split=Split(share=private_share), **rules)
+
+
+def add_entries(task: str, count: int, seed: int) -> None:
+    fill_phase(Phase.objects.get(task__slug=task), count, seed=seed)
+
+
+def finish_rescoring(task: str, seed: int) -> None:
+    """Every entry gets new scores, which await the organizer's decision."""
+    phase = Phase.objects.get(task__slug=task)
+    phase.next_setup = create_setup(phase)
+    with changing(phase.competition_key):
+        phase.save()
+        score_at_random(list(phase.submissions.all()), phase.next_setup, seed=seed + 1)
+
+
+def _headers(user: User) -> dict[str, str]:
+    session = browser_of(user).cookies[settings.SESSION_COOKIE_NAME]
+    return {"Cookie": f"{session.key}={session.value}", "Authorization": f"Bearer {create_token(user, name='Bench')}"}

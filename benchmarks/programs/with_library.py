@@ -1,0 +1,33 @@
+"""Scores and resamples as a worker does, and prints the seconds. Usage: PROTOCOL LIMITS TRUTH SUBMISSION."""
+
+import json
+import sys
+
+import numpy as np
+
+from benchmarks.measuring import median_of, timed
+from evaluation import pipeline, statistics
+from evaluation.formats.files import Source
+from evaluation.packing import pack, unpack
+from evaluation.registry import load_protocol
+
+
+def main(name: str, limits: str, truth_path: str, submission_path: str) -> None:
+    protocol = load_protocol(name, {}, json.loads(limits))
+    truth, _ = pipeline.read_truth(protocol, [Source.at(truth_path)])
+    prepared, everything = pack(truth), np.ones(len(truth.samples), dtype=bool)
+
+    def score() -> pipeline.Result:
+        result = pipeline.evaluate(protocol, unpack(prepared, protocol.truth_type), [Source.at(submission_path)])
+        pack(result.scored)
+        return result
+
+    # This first run also imports what a worker has imported beforehand.
+    tallies = score().scored.tallies
+    scoring = median_of(lambda: timed(score))
+    intervals = timed(lambda: statistics.replicates(protocol, truth, tallies, everything))
+    print(json.dumps({"scoring": scoring.seconds, "intervals": intervals.seconds}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
