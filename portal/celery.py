@@ -13,6 +13,7 @@ from celery import signals  # noqa: E402
 from celery.exceptions import SecurityWarning  # noqa: E402
 from django.conf import settings  # noqa: E402
 from django.db.backends.signals import connection_created  # noqa: E402
+from django.urls import reverse  # noqa: E402
 
 from competitions.jobs.broker import app  # noqa: E402
 from competitions.jobs.models import Queue  # noqa: E402
@@ -30,6 +31,8 @@ def run_worker(queue: str, processes: int) -> None:
     # Celery announces its shutdown there, and scorers may print anything. The log is on standard error.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     connection_created.connect(_limit_stalled_transactions)
+    # Mail holds links. The first would otherwise import every view, while the competition is locked.
+    reverse("home")
     if queue == Queue.SCORING:
         warm_up()
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]

@@ -69,7 +69,8 @@ def local_path(key: str) -> Path:
 
 
 def as_sources(files: Iterable[StoredFile]) -> list[Source]:
-    return [Source(file.name, local_path(file.key)) for file in files]
+    # A reader would blame a missing file on whoever uploaded it.
+    return [Source(file.name, local_path(file.key).resolve(strict=True)) for file in files]
 
 
 def _write(file: "File[Any]", key: str, undo: ExitStack) -> StoredFile:

@@ -45,12 +45,12 @@ class Site:
         for name in list(self.processes):
             self.kill(name)
 
-    def start(self, *names, **variables):
+    def start(self, *names, options=(), **variables):
         """A name such as "worker 2" starts a second process of that service."""
         for name in names or PROCESSES:
             arguments = COMPOSE_SERVICES[name.split()[0]]["command"][1:]
             arguments = [argument.replace("0.0.0.0:8000", f"127.0.0.1:{self.port}") for argument in arguments]
-            command, environment = [*self.command, *arguments], self.environment | variables
+            command, environment = [*self.command, *arguments, *options], self.environment | variables
             with (self.folder / "log").open("a") as log:
                 self.processes[name] = subprocess.Popen(
                     command, env=environment, stdout=log, stderr=log, process_group=0

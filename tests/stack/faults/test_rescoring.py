@@ -1,0 +1,49 @@
+"""New truth on a busy site. These change the competition for good, so they have sites of their own."""
+
+import pytest
+from pytest import approx
+
+from tests.competitions.cast import WORDS
+from tests.stack.faults.stage import TASK
+from tests.stack.services import wait_until
+
+pytestmark = pytest.mark.stack
+# No upload reads the first word like this.
+CORRECTED = WORDS | {"1": "Zoo"}
+
+
+@pytest.fixture(scope="module", params=["production", "embedded"])
+def own_stage(request, staging):
+    with staging(request.param) as stage:
+        stage.start_missing()
+        yield stage
+
+
+def test_truth_replaced_while_submissions_are_being_scored(own_stage):
+    stage = own_stage
+    with stage.uploading():
+        gate = stage.held()
+        setup = stage.ask(f"replace_truth({CORRECTED})")
+        stage.wait_for_uploads()
+        gate.open()
+        wait_until(lambda: stage.ask("switch_if_rescored()"), what="the rescoring")
+    books = stage.settled_books()
+
+    expected = {pk: approx(100 * len(right.replace("1", "")) / 6) for pk, right in stage.accepted.items()}
+    board = stage.api.get(f"{TASK}/leaderboard?limit=1000").json()["items"]
+    assert {row["submission"]: row["metrics"]["balanced_crw"] for row in board} == expected
+    assert len(board) == len(expected) == 100_000 - stage.quota_left()
+    stage.check_scores([row for row in books["evaluations"] if row["setup"] != setup and row["status"] == "scored"])
+
+
+def test_rescore_of_a_thousand_entries_does_not_starve_a_new_upload(own_stage):
+    stage = own_stage
+    stage.scored(stage.upload())
+    setup = stage.ask(f"copy_entry(1000) or replace_truth({WORDS})")
+    rescored = f"Evaluation.objects.filter(setup={setup}, status='scored').count()"
+    wait_until(lambda: stage.ask(rescored), what="the rescoring to begin")
+
+    reply = stage.post().json()
+    assert reply["place_in_queue"] in (1, None)
+    stage.scored(reply["id"])
+    assert stage.ask(rescored) < 1000

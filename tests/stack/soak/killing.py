@@ -1,0 +1,42 @@
+"""Kills one process after another, and starts again those that an operator's supervisor would."""
+
+import itertools
+import random
+from collections import Counter
+from contextlib import suppress
+
+import psutil
+
+PAUSE_SECONDS = 3
+SERVICES = ("web", "worker 1", "worker 2", "scheduler")
+VICTIMS = (*SERVICES, "web child", "worker 1 child", "Redis", "Postgres")
+
+
+def kill_until(done, site, postgres, redis):
+    """Returns how often each victim was killed."""
+    kills = Counter()
+    chance = random.Random(0)
+    rounds = (chance.sample(VICTIMS, len(VICTIMS)) for _ in itertools.count())
+    for victim in itertools.chain.from_iterable(rounds):
+        if done.wait(PAUSE_SECONDS):
+            break
+        if victim == "Postgres":
+            postgres.stop("immediate")
+            postgres.start()
+        elif victim == "Redis":
+            redis.stop()
+            redis.start()
+        elif victim in SERVICES:
+            site.kill(victim)
+            site.start(victim)
+        elif not _kill_a_child(site.processes[victim.removesuffix(" child")], chance):
+            continue
+        kills[victim] += 1
+    return kills
+
+
+def _kill_a_child(parent, chance):
+    with suppress(psutil.NoSuchProcess, IndexError):
+        chance.choice(psutil.Process(parent.pid).children()).kill()
+        return True
+    return False

@@ -1,0 +1,97 @@
+"""The Compose file, and the processes under its settings."""
+
+import json
+import re
+import secrets
+import shutil
+import signal
+import subprocess
+
+import httpx
+import psutil
+import pytest
+
+from tests.stack.services import Redis, wait_until
+from tests.stack.site import COMPOSE_SERVICES, ROOT, Site, clean_environment
+
+pytestmark = pytest.mark.stack
+SECRETS = {"POSTGRES_PASSWORD": secrets.token_hex(32), "RUBRIC_SECRET_KEY": secrets.token_hex(32)}
+
+
+def compose_config(folder, **variables):
+    """As an operator would have it: the example's settings in .env, with these filled in."""
+    assert shutil.which("docker-compose"), "Install Docker Compose to run the stack tests."
+    shutil.copy(ROOT / "docker-compose.yml", folder)
+    filled = "".join(f"{name}={value}\n" for name, value in variables.items())
+    (folder / ".env").write_text((ROOT / ".env.example").read_text() + filled)
+    environment = {name: value for name, value in clean_environment().items() if name not in SECRETS}
+    command = ["docker-compose", "config", "--format=json"]
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+def test_compose_file_is_valid_and_checks_every_lasting_service(tmp_path):
+    done = compose_config(tmp_path, **SECRETS)
+    assert (done.returncode, done.stderr) == (0, "")
+    services = json.loads(done.stdout)["services"]
+    assert {name for name, service in services.items() if "healthcheck" not in service} == {"migrate"}
+    assert [port["host_ip"] for service in services.values() for port in service.get("ports", [])] == ["127.0.0.1"]
+
+
+@pytest.mark.parametrize("missing", SECRETS)
+def test_compose_refuses_to_start_without_a_secret(tmp_path, missing):
+    done = compose_config(tmp_path, **SECRETS | {missing: ""})
+    assert done.returncode != 0
+    assert f"Set {missing} in .env" in done.stderr
+
+
+def test_djangos_deployment_checks_are_clean_with_an_https_address(tmp_path):
+    site = Site(tmp_path, RUBRIC_URL="https://competitions.example.org", RUBRIC_PROXIES="1")
+    assert "no issues (0 silenced)" in site.rubric("manage", "check", "--deploy", "--fail-level=WARNING")
+
+
+def test_every_variable_of_the_settings_is_in_the_docs():
+    settings = "".join(path.read_text() for path in (ROOT / "portal").rglob("*.py") if "demo" not in path.parts)
+    pages = "".join((ROOT / "docs" / f"{page}.md").read_text() for page in ("operating", "accounts", "sandbox"))
+    assert [name for name in re.findall(r'env\.\w+\("(\w+)"', settings) if f"`{name}`" not in pages] == []
+
+
+def is_healthy(service, alive_file):
+    script = COMPOSE_SERVICES[service]["healthcheck"]["test"][1].replace("$$", "$")
+    environment = clean_environment(RUBRIC_ALIVE_FILE=str(alive_file))
+    return subprocess.run(script, shell=True, env=environment, capture_output=True).returncode == 0
+
+
+def test_processes_pass_their_health_checks_and_log_json_without_secrets(postgres, tmp_path):
+    password, link = secrets.token_hex(8), secrets.token_hex(8)
+    with Redis() as redis:
+        redis.client.config_set("requirepass", password)
+        variables = {
+            "DATABASE_URL": postgres.new_database().replace("rubric@", f"rubric:{password}@"),
+            "REDIS_URL": redis.url.replace("//", f"//:{password}@"),
+            "RUBRIC_LOG_FORMAT": "json",
+            "RUBRIC_LOG_LEVEL": "INFO",
+        }
+        with Site(tmp_path, **variables) as site:
+            site.start("web")
+            for service in ("worker", "programs", "scheduler"):
+                assert not is_healthy(service, tmp_path / service)
+                site.start(service, RUBRIC_ALIVE_FILE=str(tmp_path / service))
+            for service in ("worker", "programs", "scheduler"):
+                wait_until(lambda service=service: is_healthy(service, tmp_path / service), what=service)
+            assert httpx.post(f"{site.url}/accounts/password/reset/key/1-{link}/", timeout=60).status_code == 403
+            psutil.Process(site.processes["web"].pid).children()[0].kill()
+            redis.stop()
+            postgres.stop()
+            try:
+                wait_until(lambda: "Cannot connect to redis" in site.log(), what="Celery's complaint")
+                wait_until(lambda: "The database is away" in site.log(), what="the scheduler's complaint")
+            finally:
+                postgres.start()
+            for process in site.processes.values():
+                process.send_signal(signal.SIGTERM)
+            for process in site.processes.values():
+                process.wait(60)
+    loggers = {json.loads(line)["name"].split(".")[0] for line in site.log().splitlines()}
+    assert loggers >= {"gunicorn", "celery", "django", "competitions"}
+    assert password not in site.log()
+    assert link not in site.log()
