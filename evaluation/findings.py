@@ -6,6 +6,8 @@ from typing import NoReturn
 from msgspec import Struct
 
 LISTED_PROBLEMS = 20
+# Finding problems one by one is slow, and a file can hold millions.
+COUNTED_PROBLEMS = 10_000
 QUOTED_CHARACTERS = 80
 
 
@@ -44,9 +46,12 @@ class Findings:
         return LISTED_PROBLEMS - len(self._listed)
 
     def problem(self, file: str, where: str, message: str) -> None:
+        """Raises Refusal once there are too many to count."""
         self.problem_count += 1
         if self.room:
             self._listed.append(Problem(file, where, message))
+        elif self.problem_count >= COUNTED_PROBLEMS:
+            raise self._refusal("at least ")
 
     def count_unlisted(self, count: int) -> None:
         self.problem_count += max(count, 0)
@@ -63,9 +68,9 @@ class Findings:
         if self.problem_count:
             raise self._refusal()
 
-    def _refusal(self) -> Refusal:
+    def _refusal(self, qualifier: str = "") -> Refusal:
         unlisted = self.problem_count - len(self._listed)
-        tail = [Problem("", "", f"and {counted(unlisted, 'more problem')}")] if unlisted else []
+        tail = [Problem("", "", f"and {qualifier}{counted(unlisted, 'more problem')}")] if unlisted else []
         return Refusal(self._listed + tail)
 
 

@@ -15,3 +15,5 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     outline_points: Annotated[int, Meta(ge=3, title="Points an outline")] = 1_000
     transcription_characters: Annotated[int, Meta(ge=1, title="Characters a transcription")] = 1_000
     mask_megapixels: Annotated[int, Meta(ge=1, title="Megapixels a mask")] = 100
+    mask_runs: Annotated[int, Meta(ge=1, title="Runs of white pixels a mask")] = 5_000_000
+    large_box_overlaps: Annotated[int, Meta(ge=1, title="Overlapping pairs of large boxes an image")] = 10_000

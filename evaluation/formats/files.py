@@ -17,6 +17,10 @@ from evaluation.limits import MEGABYTE, Limits
 
 CLUTTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".git", ".ipynb_checkpoints"}
 CLUTTER_PREFIXES = ("._", "~$", ".~lock.")
+NOTE_WORDS = {
+    *("read", "me", "license", "licence", "description", "explanation", "note", "notes", "requirements", "info"),
+    *("method", "system", "log", "run", "train", "training", "stdout", "stderr"),
+}
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 DEEPEST_ZIP = 3
 # Suffixes that say nothing of a format, and formats whose name an editor may have put one of them after.
@@ -71,7 +75,9 @@ class InputFile:
         return PurePosixPath(self.name).stem
 
     def text(self) -> str:
-        return decode(self.read())
+        """With \\n as the only line end, and without the marks that joining files leaves: inner BOMs and a Ctrl-Z."""
+        text = decode(self.read()).replace("\ufeff", "").rstrip("\x1a")
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 @contextmanager
@@ -99,7 +105,7 @@ def open_files(
             findings.refuse(names, "", f"found {first_few(skipped) or 'no file'}; expected a file of type {expected}")
         if skipped:
             findings.warn(f"Skipped {counted(len(skipped), 'file')} not of type {expected}: {first_few(skipped)}.")
-        yield wanted
+        yield _without_notes(wanted, findings) if suffixes else wanted
 
 
 class _Gatherer:
@@ -215,6 +221,20 @@ def _is_zip_name(name: str) -> bool:
 
 def _is_clutter(name: str) -> bool:
     return any(part in CLUTTER or part.startswith(CLUTTER_PREFIXES) for part in name.lower().split("/"))
+
+
+def _without_notes(files: list[InputFile], findings: Findings) -> list[InputFile]:
+    notes = {file.name for file in files if file.suffix == ".txt" and _is_note_name(file.stem)}
+    if len(notes) in (0, len(files)):
+        return files
+    findings.warn(f"Skipped {counted(len(notes), 'file')} named as a note or a log: {first_few(sorted(notes))}.")
+    return [file for file in files if file.name not in notes]
+
+
+def _is_note_name(stem: str) -> bool:
+    """All of the name must say so: `log_reg.txt` and `license_7.txt` are results."""
+    words = re.split(r"[\W_]+", stem.lower())
+    return words[0] == "readme" or NOTE_WORDS.issuperset(words)
 
 
 def _with_likely_suffix(file: InputFile, suffixes: Sequence[str]) -> InputFile:

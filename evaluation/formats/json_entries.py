@@ -12,7 +12,7 @@ from msgspec import Meta, Raw, Struct
 
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
-from evaluation.formats.json_problems import Mismatch, expected_object, mismatches
+from evaluation.formats.json_problems import Mismatch, expected_list, expected_object, mismatches
 from evaluation.formats.json_syntax import split_entries
 from evaluation.formats.text import all_cleaned
 from evaluation.geometry.runs import slices_of_about
@@ -57,16 +57,15 @@ class JsonEntries(Generic[EntryT]):
         self._origins: list[tuple[int, str, int]] = []
 
     def batches(self, files: Sequence[InputFile]) -> Iterator[list[EntryT]]:
-        expected = f"a list in which each entry is {expected_object(self._declared)}"
         with collector_paused():
             for file in files:
-                for position, batch in self._batches_in(file.name, split_entries(file, expected, self._findings)):
+                for position, batch in self._batches_in(file.name, split_entries(file, self._declared, self._findings)):
                     self._origins.append((self._count, file.name, position))
                     self._count += len(batch)
                     yield batch
         if not self._count:
             self._findings.refuse_if_any()
-            self._findings.refuse(files[0].name, "", f"the list is empty; expected {expected}")
+            self._findings.refuse(files[0].name, "", f"the list is empty; expected {expected_list(self._declared)}")
 
     def place(self, row: int, within: str = "") -> tuple[str, str]:
         first_row, file, position = self._origins[bisect_right(self._origins, row, key=lambda origin: origin[0]) - 1]

@@ -13,6 +13,8 @@ from msgspec import Raw, Struct
 from evaluation.findings import counted, first_few, quoted
 
 DESCRIBED_BYTES = 10_000
+# A search holds all parts of a value at once.
+SEARCHED_BYTES = 8_000_000
 
 
 class Mismatch(Struct):
@@ -36,7 +38,9 @@ def mismatches(value: Raw, declared: Any, path: str) -> Iterator[Mismatch]:
     if _decoded(value, declared) is not msgspec.UNSET:
         return
     bare, expected = _explained(declared)
-    if _is_struct(bare) and (members := _decoded(value, dict[str, Raw])) is not msgspec.UNSET:
+    if len(value) > SEARCHED_BYTES:
+        yield Mismatch(path, value, expected)
+    elif _is_struct(bare) and (members := _decoded(value, dict[str, Raw])) is not msgspec.UNSET:
         for field in _fields(bare):
             if field.name in members:
                 yield from mismatches(members[field.name], field.type, f"{path}.{field.name}")
@@ -51,6 +55,10 @@ def mismatches(value: Raw, declared: Any, path: str) -> Iterator[Mismatch]:
 
 def expected_object(declared: type[Struct]) -> str:
     return "an object with " + " and ".join(f'"{field.name}"' for field in _fields(declared) if field.required)
+
+
+def expected_list(declared: type[Struct]) -> str:
+    return f"a list in which each entry is {expected_object(declared)}"
 
 
 def _decoded(value: Raw, declared: Any) -> Any:

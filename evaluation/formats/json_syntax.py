@@ -3,12 +3,14 @@
 import codecs
 import re
 from collections import deque
+from types import GenericAlias
 
 import msgspec
-from msgspec import Raw
+from msgspec import Raw, Struct
 
 from evaluation.findings import Findings, quoted
 from evaluation.formats.files import InputFile
+from evaluation.formats.json_problems import expected_list, expected_object
 from evaluation.formats.text import decode
 
 STRING_OR_NOT_FINITE = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
@@ -17,6 +19,8 @@ NOT_FINITE = b"1e999"
 LIST_OF_OBJECTS = re.compile(rb"\s*\[\s*[{\]]")
 SHOWN_BYTES = 30
 PIECE_BYTES = 65_536
+# An entry such as `{}` takes 20 times its length in memory.
+MANY_ENTRIES = 5_000_000
 # Each is tried on the last character before a syntax error, a line break, and the text from the error on.
 CAUSES = {
     r"\n.?[“”„‘’]": 'it has typographic quotes, as word processors write them; JSON needs straight ones (")',
@@ -31,14 +35,15 @@ CAUSES = {
 }
 
 
-def split_entries(file: InputFile, expected: str, findings: Findings) -> list[Raw]:
-    """The entries of the file's list, still unparsed. `expected` describes that list. Reports a file that has none."""
+def split_entries(file: InputFile, declared: type[Struct], findings: Findings) -> list[Raw]:
+    """The entries of the file's list, still unparsed. Reports a file that has no list."""
+    expected = expected_list(declared)
     data = file.read()
     try:
         if LIST_OF_OBJECTS.match(data):
             # A file in another encoding must not get as far as its entries.
             _require_utf8(data)
-            return msgspec.json.decode(data, type=list[Raw])
+            return _entries(data, declared)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         pass
     data = decode(data).encode(errors="replace")
@@ -46,15 +51,26 @@ def split_entries(file: InputFile, expected: str, findings: Findings) -> list[Ra
         data = STRING_OR_NOT_FINITE.sub(lambda match: match[1] or NOT_FINITE, data)
     try:
         if LIST_OF_OBJECTS.match(data):
-            return msgspec.json.decode(data, type=list[Raw])
+            return _entries(data, declared)
         if data.strip():
             msgspec.json.decode(data, type=Raw)
         findings.problem(file.name, "", f"{_opening(data)}; expected {expected}")
+    except msgspec.ValidationError as error:
+        position = str(error).rpartition("`$")[2].rstrip("`")
+        findings.problem(file.name, position, f"found something else; expected {expected_object(declared)}")
     except msgspec.DecodeError as error:
         findings.problem(file.name, *_syntax_problem(data, str(error)))
     except RecursionError:
         findings.problem(file.name, "", f"its brackets are nested too deeply; expected {expected}")
     return []
+
+
+def _entries(data: bytes, declared: type[Struct]) -> list[Raw]:
+    """Raises ValidationError at the first entry without its keys, in a list that may be too long to hold."""
+    if len(data) > 2 * MANY_ENTRIES and data.count(b",") > MANY_ENTRIES:
+        keys = [(field.name, Raw) for field in msgspec.structs.fields(declared) if field.required]
+        msgspec.json.decode(data, type=GenericAlias(list, msgspec.defstruct("Entry", keys, gc=False)))
+    return msgspec.json.decode(data, type=list[Raw])
 
 
 def _require_utf8(data: bytes) -> None:

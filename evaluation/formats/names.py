@@ -18,7 +18,10 @@ from evaluation.formats.text import cleaned
 UNKNOWN = -1
 AMBIGUOUS = -2
 # Only known extensions are dropped: "page.recto" and "page.verso" are different samples.
-EXTENSION = re.compile(r"\.(jpe?g|png|tiff?|bmp|gif|webp|jp2|p[bgpn]m|pdf|txt|xml|json)$")
+EXTENSION = re.compile(
+    r"\.(jpe?g|jfif|png|tiff?|bmp|gif|webp|jp2|p[bgpn]m|heic|avif|svg|dcm|djvu|pdf|txt|xml|json|html?|docx?|inkml"
+    r"|np[yz]|wav|flac|mp[34]|avi)$"
+)
 # More samples than this under one path cannot differ by letter case and extension alone.
 MOST_SPELLINGS = 32
 
@@ -46,9 +49,9 @@ class SampleIndex:
         def message(row: int) -> str:
             if found[row] == AMBIGUOUS:
                 return f"{quoted(names[row])} is ambiguous: several samples fit; give its folder and extension"
-            hint = "; no name here is known, so this may be the file for another split or task"
+            is_first = row == (found == UNKNOWN).argmax()
             return f"{quoted(names[row])} is not a sample of this task" + (
-                hint if row == 0 and (found == UNKNOWN).all() else ""
+                self._cause(names[row], found) if is_first else ""
             )
 
         report_rows(np.flatnonzero(found < 0), place, message, findings)
@@ -66,6 +69,15 @@ class SampleIndex:
             names = first_few(nsmallest(4, (self.samples[sample] for sample in missing)), 3)
             total = counted(len(self.samples), "sample")
             findings.warn(f"No answer for {len(missing):,} of {total}: {names}. They {consequence}.")
+
+    def _cause(self, name: str, found: Ints) -> str:
+        """The likely reason why a name is unknown."""
+        digits = _loose_file(name).lstrip("0")
+        if digits.isdecimal() and (alike := [file for file in self._by_file if file.lstrip("0") == digits]):
+            return f"; {quoted(min(alike))} is, so mind the leading zeros, which spreadsheets drop"
+        if (found == UNKNOWN).all():
+            return "; no name here is known, so this may be the file for another split or task"
+        return ""
 
     def _find_exactly(self, names: Sequence[str]) -> Ints:
         """Joins by sorted hashes: a dict of 300,000 names spends twice as long waiting for memory."""

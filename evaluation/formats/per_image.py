@@ -1,15 +1,22 @@
 """One file for each image, named as `gt_img_7.txt` or `res_img_7.txt`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import PurePosixPath, PureWindowsPath
+
+import numpy as np
 
 from evaluation.arrays import Ints
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
-from evaluation.formats.names import SampleIndex, require_distinct
+from evaluation.formats.names import AMBIGUOUS, EXTENSION, UNKNOWN, SampleIndex, require_distinct
+from evaluation.formats.rows import Place
 
 ROLE_PREFIX = re.compile(r"^(gt|res)_", re.IGNORECASE)
+ROLE_WORDS = {"gt", "truth", "res", "result", "results", "pred", "det", "out", "output", "mask", "bin", "img", "image"}
 NUMBER = re.compile(r"\d+")
+IMAGE_NUMBER = re.compile(r"img_(\d+)$", re.IGNORECASE)
+WORD = re.compile(r"\d+|[^\W\d_]+")
 
 
 def sample_name(file: InputFile) -> str:
@@ -24,33 +31,38 @@ def truth_samples(files: Sequence[InputFile], findings: Findings) -> list[str]:
     return names
 
 
-def pair_files(files: Sequence[InputFile], index: SampleIndex, findings: Findings) -> Ints:
-    """Each file's sample, by name or else by the one number in its name. Reports as `SampleIndex.locate` does."""
-    names = [sample_name(file) for file in files]
-    unmatched = (index.find(names) < 0).nonzero()[0].tolist()
-    if unmatched:
-        numbered = _samples_by_number(index.samples)
-        for row in unmatched:
-            names[row] = numbered.get(_number(names[row])) or names[row]
-    return index.locate(names, lambda row: (files[row].name, ""), findings)
-
-
-def numbered_lines(file: InputFile) -> list[tuple[int, str]]:
-    """The lines that are not blank, stripped, with their numbers from 1."""
-    # Not `splitlines`, which also breaks at characters that a transcription may hold.
-    lines = file.text().replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    return [(number, stripped) for number, line in enumerate(lines, 1) if (stripped := line.strip())]
-
-
-def _number(name: str) -> str:
-    numbers = NUMBER.findall(name.rpartition("/")[2])
+def number_in(name: str) -> str:
+    """The N of `img_N`, or else the only number in a name."""
+    numbers = IMAGE_NUMBER.findall(name) or NUMBER.findall(name)
     return (numbers[0].lstrip("0") or "0") if len(numbers) == 1 else ""
 
 
-def _samples_by_number(samples: Sequence[str]) -> dict[str, str | None]:
-    """A number that several samples share names none of them."""
-    numbered: dict[str, str | None] = {"": None}
-    for sample in samples:
-        number = _number(sample)
-        numbered[number] = None if number in numbered else sample
-    return numbered
+def words_in(name: str) -> str:
+    """A name without the words that tell what a file is for: `res_img_7` and `007_mask` are both `7`."""
+    words = WORD.findall(EXTENSION.sub("", name.casefold()))
+    return " ".join(word.lstrip("0") or "0" for word in words if word not in ROLE_WORDS)
+
+
+def pair_files(
+    files: Sequence[InputFile], index: SampleIndex, findings: Findings, key: Callable[[str], str] = number_in
+) -> Ints:
+    """Each file's sample, as by `pair_names`. Folders count only where the name alone fits several samples."""
+    names = [sample_name(file) for file in files]
+    for row in np.flatnonzero(index.find(names) == AMBIGUOUS).tolist():
+        names[row] = str(PurePosixPath(files[row].name).parent / names[row])
+    return pair_names(names, lambda row: (files[row].name, ""), index, findings, key)
+
+
+def pair_names(
+    names: Sequence[str], place: Place, index: SampleIndex, findings: Findings, key: Callable[[str], str]
+) -> Ints:
+    """Each name's sample: the one that it names, or else the only one with its key. Reports as `locate` does."""
+    names = list(names)
+    unknown = np.flatnonzero(index.find(names) == UNKNOWN).tolist()
+    by_key: dict[str, str | None] = {"": None}
+    for sample in index.samples if unknown else ():
+        own = key(PureWindowsPath(sample).name)
+        by_key[own] = None if own in by_key else sample
+    for row in unknown:
+        names[row] = by_key.get(key(PureWindowsPath(names[row]).name)) or names[row]
+    return index.locate(names, place, findings)

@@ -4,20 +4,20 @@ import re
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import isfinite
 
 import numpy as np
 
 from evaluation.findings import Findings, counted, quoted
+from evaluation.formats.coordinate_lines import CoordinateLines, unquoted
 from evaluation.formats.files import InputFile
-from evaluation.formats.per_image import numbered_lines
+from evaluation.formats.table import is_typographic
 from evaluation.formats.text import all_cleaned
 from evaluation.limits import Limits
-from evaluation.matching.words import ListedWords, too_many_words
+from evaluation.matching.words import UNREADABLE, ListedWords
 
 COORDINATES = 8
-ESCAPE = re.compile(r'\\(["\\])')
-STARTS_WITH_NUMBER = re.compile(r"\s*[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d++)?\s*(,|$)")
+NAMINGS = [[f"{axis}{corner}" for corner in corners for axis in "xy"] for corners in ("1234", "0123")]
+STARTS_WITH_NUMBER = re.compile(r"\s*[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d++)?\s*([,;\t]|$)")
 
 
 @dataclass(frozen=True)
@@ -30,28 +30,26 @@ class LineFormat:
 
 
 def read_quads(files: Sequence[InputFile], layout: LineFormat, limits: Limits, findings: Findings) -> ListedWords:
+    reader = CoordinateLines([(*naming, *["confidence"] * layout.confidence) for naming in NAMINGS], str(layout))
     width = COORDINATES + layout.confidence
     numbers = array("d")
     texts: list[str] = []
     line_numbers: list[list[int]] = []
     for file in files:
-        lines = numbered_lines(file)
         line_numbers.append([])
-        if len(lines) > limits.detections_per_image:
-            findings.problem(file.name, "", too_many_words(len(lines), limits))
-            continue
-        for number, line in lines:
-            try:
-                values, text = _parsed(line, width, layout.transcription)
-            except ValueError:
-                message = f"{_fault(line, width)}; expected {layout}" if findings.room else ""
-                findings.problem(file.name, f"line {number}", message)
+        for line, values, text in reader.read(file, findings):
+            if fault := _text_fault(text, width, layout.transcription):
+                reader.report(file.name, line, fault, findings)
                 continue
             numbers.extend(values)
-            texts.append(text)
-            line_numbers[-1].append(number)
+            texts.append(unquoted(text) if text and layout.transcription else "")
+            line_numbers[-1].append(line)
+            if len(line_numbers[-1]) > (most := limits.detections_per_image):
+                findings.refuse(
+                    file.name, "", f"found over {counted(most, 'word')} in one image; the limit is {most:,}"
+                )
     table = np.array(numbers).reshape(-1, width)
-    return ListedWords(
+    listed = ListedWords(
         counts=np.array([len(lines) for lines in line_numbers], dtype=np.int64),
         texts=all_cleaned(texts),
         confidences=table[:, COORDINATES].copy() if layout.confidence else np.zeros(len(table)),
@@ -60,36 +58,24 @@ def read_quads(files: Sequence[InputFile], layout: LineFormat, limits: Limits, f
         image_place=lambda image: (files[image].name, ""),
         place_within=lambda image, word: (files[image].name, f"line {line_numbers[image][word]}"),
     )
+    _check_habits(listed, findings)
+    return listed
 
 
-def _parsed(line: str, width: int, has_text: bool) -> tuple[list[float], str]:
-    fields = line.split(",", width)
-    values = list(map(float, fields[:width]))
-    text = fields[width].strip() if len(fields) > width else ""
-    complete = len(fields) > width if has_text else len(values) == width and not text.strip(", ")
-    if not complete or not isfinite(sum(values)):
-        raise ValueError(line)
-    if len(text) > 1 and text[0] == text[-1] == '"':
-        text = ESCAPE.sub(r"\1", text[1:-1])
-    return values, text if has_text else ""
+def _text_fault(text: str | None, width: int, is_wanted: bool) -> str:
+    if is_wanted:
+        return f"found only {width} numbers" if text is None else ""
+    if not text or not text.strip(",; \t"):
+        return ""
+    cause = "a confidence or a fifth point" if STARTS_WITH_NUMBER.match(text) else "a transcription"
+    return f"found {quoted(text)} after {width} numbers, and this task does not take {cause} there"
 
 
-def _fault(line: str, width: int) -> str:
-    fields = line.split(",", width)
-    if len(fields) < COORDINATES and len(re.split(r"[;\s]+", line, maxsplit=COORDINATES)) >= COORDINATES:
-        return f"found {quoted(line)}, whose values are not separated by commas"
-    for position, field in enumerate(fields[:width], 1):
-        if not _is_finite_number(field):
-            role = "a finite confidence" if position > COORDINATES else "a finite coordinate"
-            return f"value {position} is {quoted(field.strip())}, which is not {role}"
-    if len(fields) <= width:
-        return f"found only {counted(len(fields), 'number')}"
-    cause = "a confidence or a fifth point" if STARTS_WITH_NUMBER.match(fields[width]) else "a transcription"
-    return f"found {quoted(fields[width].strip())} after {width} numbers, and this task does not take {cause} there"
-
-
-def _is_finite_number(field: str) -> bool:
-    try:
-        return isfinite(float(field))
-    except ValueError:
-        return False
+def _check_habits(listed: ListedWords, findings: Findings) -> None:
+    """What could be part of one word is a mistake of format if it runs through the files."""
+    words = [text for text in listed.texts if text not in UNREADABLE]
+    if words and all(is_typographic(word) and word.endswith(("”", "“")) for word in words):
+        place = listed.word_place(listed.texts.index(words[0]))
+        findings.problem(*place, 'every transcription is in typographic quotes; expected straight ones (") or none')
+    if marked := next((word for word in words if word.endswith(",###")), None):
+        findings.warn(f"{quoted(marked)} is read as one word. Remove any column between the numbers and the text.")

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Decimal
 from itertools import islice, takewhile
 from typing import NamedTuple, NoReturn
 
@@ -21,6 +22,7 @@ MOST_LINE_CHARACTERS = 2_000_000
 # The head of a table decides its layout.
 HEAD_LINES = 40
 HEAD_CHARACTERS = 200_000
+DECIMAL = re.compile(r"(?P<whole>-?\d{1,99})[.,](?P<fraction>\d++)(?P<exponent>[eE]\+\d\d)?")
 NAME_HEADINGS = (
     *("filename", "id", "file", "image", "imagename", "imageid", "imagefile", "sample", "sampleid", "samplename"),
     *("testsample", "testsamplename", "path", "name"),
@@ -46,14 +48,25 @@ class Body(NamedTuple):
 
 
 class Table:
-    def __init__(self, file: InputFile, findings: Findings, delimiters: str = DELIMITERS) -> None:
+    def __init__(
+        self, file: InputFile, findings: Findings, delimiters: str = DELIMITERS, *, drop_margin: bool = False
+    ) -> None:
         self.file = file.name
         self.findings = findings
-        self.lines = self._split(file.text())
+        self.lines = lines_of(file, findings)
         sample = _first_lines(self.lines)
         self.delimiter = _likeliest_delimiter(sample, delimiters)
         self.head = list(takewhile(lambda row: row.line <= len(sample), self.rows()))
+        if drop_margin and (margin := _margin(self.head)):
+            cells = re.compile(rf'^(?:[\d" ]*+{re.escape(self.delimiter)}){{{margin}}}')
+            self.lines = [cells.sub("", line, count=1) for line in self.lines]
+            self.head = [row._replace(cells=row.cells[margin:]) for row in self.head]
         self.width = _usual_width([row.cells for row in self.head])[0]
+
+    @property
+    def lists_files(self) -> bool:
+        """Whether samples are named as files, so that a row which starts otherwise may be a title or a header."""
+        return is_file_name(self.head[-1].cells[0])
 
     def rows(self, start: int = 0) -> Iterator[Row]:
         """The rows after `start` lines that are not blank, with cells stripped and trailing empty ones dropped."""
@@ -79,7 +92,8 @@ class Table:
         header, unless `is_data` holds for it.
         """
         for row in takewhile(lambda row: not names_sample(row.cells[0], index), self.head):
-            if is_header(row):
+            # A data frame with no names for its columns numbers them.
+            if is_header(row) or (row.cells[0] == "0" and counts_up(row.cells) and self.lists_files):
                 return Body(row, row.end)
         for row in self.head:
             if names_sample(row.cells[0], index) or is_file_name(row.cells[0]) or is_data(row):
@@ -102,17 +116,17 @@ class Table:
     def refuse(self, line: int, message: str) -> NoReturn:
         self.findings.refuse(self.file, f"line {line}", message)
 
-    def _split(self, text: str) -> list[str]:
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        lines = text.split("\n", MOST_LINES)
-        if len(lines) > MOST_LINES and lines[-1]:
-            self.findings.refuse(self.file, "", f"has too many lines; the limit is {MOST_LINES:,}")
-        if max(map(len, lines)) > MOST_LINE_CHARACTERS:
-            self.findings.refuse(
-                self.file, "", f"has too long a line; the limit is {MOST_LINE_CHARACTERS:,} characters"
-            )
-        return lines
+
+def lines_of(file: InputFile, findings: Findings) -> list[str]:
+    text = file.text()
+    if "\0" in text[:HEAD_CHARACTERS]:
+        findings.refuse(file.name, "", "is not text, or is UTF-16 without a byte order mark; save it as UTF-8")
+    lines = text.split("\n", MOST_LINES)
+    if len(lines) > MOST_LINES and lines[-1]:
+        findings.refuse(file.name, "", f"has too many lines; the limit is {MOST_LINES:,}")
+    if max(map(len, lines)) > MOST_LINE_CHARACTERS:
+        findings.refuse(file.name, "", f"has too long a line; the limit is {MOST_LINE_CHARACTERS:,} characters")
+    return lines
 
 
 def heading_key(text: str) -> str:
@@ -131,10 +145,21 @@ def is_file_name(cell: str) -> bool:
     return EXTENSION.search(cell.lower()) is not None
 
 
+def counts_up(cells: Sequence[str]) -> bool:
+    """Whether these are the row or column numbers that a data frame writes, from 0 or from 1."""
+    return len(cells) > 1 and any(
+        all(cell == str(position) for position, cell in enumerate(cells, first)) for first in (0, 1)
+    )
+
+
 def whole_number_plain(cell: str) -> str:
-    """Spreadsheets and data frames write 7 as 7.0 or 7,0."""
-    match = re.fullmatch(r"(-?\d+)[.,]0+", cell) if cell.endswith("0") else None
-    return match[1] if match else cell
+    """Spreadsheets and data frames write 7 as 7.0 or 7,0, and NumPy as 7.000e+00."""
+    if not (match := DECIMAL.fullmatch(cell)):
+        return cell
+    if not match["exponent"]:
+        return cell if match["fraction"].strip("0") else match["whole"]
+    value = Decimal(cell.replace(",", "."))
+    return str(int(value)) if value == int(value) else cell
 
 
 def shown(cell: str) -> str:
@@ -146,6 +171,15 @@ def shown(cell: str) -> str:
 
 def is_typographic(cell: str) -> bool:
     return cell.startswith(("“", "”", "„", "‘"))
+
+
+def _margin(head: list[Row]) -> int:
+    """How many columns stand left of the table: empty ones, or a data frame's row numbers before file names."""
+    if not head or head[0].cells[0]:
+        return 0
+    if head[1:] and all(row.cells[0].isdecimal() and is_file_name(row.cell(1)) for row in head[1:]):
+        return 1
+    return min(next(column for column, cell in enumerate(row.cells) if cell) for row in head)
 
 
 def _trimmed(raw: list[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """Tables that give each sample one value, such as a label or a transcription."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -22,8 +21,6 @@ from evaluation.formats.table import (
 )
 from evaluation.formats.text import cleaned
 from evaluation.protocol import Truth
-
-NOTE_WORDS = {"readme", "license", "licence", "description", "explanation", "notes", "requirements", "log"}
 
 
 @dataclass
@@ -135,7 +132,7 @@ class PairFormat:
             if len(row.cells) < 2 or not row.cells[0]:
                 return False
             if self.is_value:
-                return as_truth or any(map(self.is_value, row.cells[:2]))
+                return (as_truth and not table.lists_files) or any(map(self.is_value, row.cells[:2]))
             later = {other.cell(1).casefold() for other in table.head if other.line > row.line}
             return row.cells[0].isdecimal() or row.cells[1].casefold() in later
 
@@ -176,13 +173,10 @@ def tables_with_rows(
     find_body: Callable[[Table], Body | None],
     expected: str,
 ) -> Iterator[tuple[Table, Body]]:
-    """The files that hold data. Others, such as a README, are skipped with a warning if any file does."""
+    """The files that hold data. Others are skipped with a warning if any file does."""
     skipped, lines = [], 0
     for file in files:
-        if len(files) > 1 and _is_note(file):
-            skipped.append(file.name)
-            continue
-        table = Table(file, findings, delimiters)
+        table = Table(file, findings, delimiters, drop_margin=True)
         lines += len(table.lines) - 1
         if lines > MOST_LINES:
             findings.refuse(file.name, "", f"makes too many lines in all files; the limit is {MOST_LINES:,}")
@@ -195,7 +189,3 @@ def tables_with_rows(
         findings.refuse(", ".join(skipped[:3]), "", f"names no sample; expected rows of {expected}")
     if skipped:
         findings.warn(f"Skipped {counted(len(skipped), 'file')} with no rows of data: {first_few(skipped)}.")
-
-
-def _is_note(file: InputFile) -> bool:
-    return file.suffix == ".txt" and not NOTE_WORDS.isdisjoint(re.findall("[a-z]+", file.stem.lower()))

@@ -52,7 +52,13 @@ def plain_name(name: str) -> str:
 
 
 def attributes(element: Element) -> dict[str, str]:
-    return {plain_name(name): value for name, value in element.items()}
+    """By plain name. Most elements of a file have the same names, so these are made plain just once."""
+    return dict(zip(_plain_names(*element.keys()), element.values(), strict=True))
+
+
+@lru_cache(maxsize=256)
+def _plain_names(*names: str) -> tuple[str, ...]:
+    return tuple(map(plain_name, names))
 
 
 def line_of(element: Element) -> str:
@@ -60,7 +66,7 @@ def line_of(element: Element) -> str:
 
 
 def _chunks(file: InputFile) -> Iterator[Iterator[tuple[str, Any]]]:
-    text = DECLARATION.sub(r"\1", file.text().replace("\r\n", "\n").replace("\r", "\n"))
+    text = DECLARATION.sub(r"\1", file.text())
     # libxml2 expands entities inside attributes whatever it is told, so none may be declared.
     if (start := text.find("<!ENTITY")) >= 0:
         line = text.count("\n", 0, start) + 1

@@ -8,7 +8,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from evaluation.arrays import Bools, Floats, Ints
+from evaluation.arrays import Bools, Floats, Ints, ratio, sums_by
+from evaluation.geometry.middles import middle_boxes
 from evaluation.geometry.neighbours import overlapping_boxes
 from evaluation.geometry.overlap import shared_areas
 from evaluation.matching.words import Words
@@ -16,6 +17,8 @@ from evaluation.matching.words import Words
 # Shares are rounded to this many decimals, so that rounding errors neither tip exactly one half nor break a tie.
 DECIMALS = 9
 NO_WORD = -1
+# A detection sprawls if its box has the area of this many words of its image.
+SPRAWL = 16
 
 Strategy = Literal["text-first", "geometry-first"]
 # Takes true and detected transcriptions, as arrays of equal length.
@@ -87,13 +90,10 @@ def _close_pairs(words: Words, dont_care: Bools, detections: Words) -> tuple[Int
         return np.divide(shared, whole, out=np.zeros(len(word)), where=whole > 0).round(DECIMALS)
 
     candidates = [np.empty((2, 0), dtype=np.int64)]
-    # A detection as large as the page overlaps every word and can match none, so it stays out of the search.
-    largest = np.zeros(len(words.counts))
-    np.maximum.at(largest, words.images, word_areas)
-    rows = np.flatnonzero(detection_areas < 2 * largest[detections.images])
-    boxes = detections.outlines.boxes.take(rows, axis=1)
+    rows, boxes, sprawling = _search_boxes(words, detections)
     for word, row, box_overlap in overlapping_boxes(words.outlines.boxes, words.images, boxes, detections.images[rows]):
         detection = rows[row]
+        box_overlap[sprawling[row]] = np.inf
         at_most = np.minimum(box_overlap, np.minimum(word_areas[word], detection_areas[detection]))
         possible = share(word, detection, at_most) > 0.5
         candidates.append(np.stack((word[possible], detection[possible])))
@@ -101,6 +101,22 @@ def _close_pairs(words: Words, dont_care: Bools, detections: Words) -> tuple[Int
     shares = share(word, detection, shared_areas(words.outlines, word, detections.outlines, detection))
     close = shares > 0.5
     return word[close], detection[close], shares[close]
+
+
+def _search_boxes(words: Words, detections: Words) -> tuple[Ints, Floats, Bools]:
+    """The detections that could match, where their words must reach, and which of those boxes are only middles.
+
+    The box of a page-wide or long slanted detection overlaps every word, but a match holds over half of its area.
+    """
+    word_areas, areas = words.outlines.areas, detections.outlines.areas
+    largest = np.zeros(len(words.counts))
+    np.maximum.at(largest, words.images, word_areas)
+    rows = np.flatnonzero((areas > 0) & (areas < 2 * largest[detections.images]))
+    left, top, right, bottom = boxes = detections.outlines.boxes.take(rows, axis=1)
+    usual = ratio(sums_by(words.images, word_areas, len(words.counts)), words.counts)
+    sprawling = (right - left) * (bottom - top) > SPRAWL * usual[detections.images[rows]]
+    boxes[:, sprawling] = middle_boxes(detections.outlines, rows[sprawling])
+    return rows, boxes, sprawling
 
 
 def _take_in_turn(word: Ints, detection: Ints, allowed: Bools, priority: tuple[Ints | Floats, ...]) -> Bools:

@@ -70,15 +70,25 @@ def read_truth(files: Sequence[InputFile], classes: Classes, most_labels: int, f
     expected = "a file name and " + ("one class" if most_labels == 1 else "one or two classes")
 
     def find_body(table: Table) -> Body | None:
-        return table.body(None, lambda row: is_header(row) and bool(label_columns(row)), lambda row: bool(row.cell(1)))
+        def is_data(row: Row) -> bool:
+            return classes.code(row.cell(1)) is not None if table.lists_files else bool(row.cell(1))
 
-    for table, (header, start) in tables_with_rows(files, findings, DELIMITERS, find_body, expected):
+        return table.body(None, lambda row: is_header(row) and bool(label_columns(row)), is_data)
+
+    for table, (header, start) in tables_with_rows(files, findings, DELIMITERS + " ", find_body, expected):
         name_column = (table.column(header, NAME_HEADINGS) or 0) if header else 0
         columns = label_columns(header) if header else []
+        if header and not columns and (len(header.cells) > 2 or name_column):
+            found = f"has the columns {first_few(header.cells, 6)}"
+            table.refuse(
+                header.line, f'{found}; expected "FILENAME", and labels under headings that start with "SCRIPT"'
+            )
         for row in table.rows(start):
             if header and len(row.cells) > len(header.cells):
                 table.problem(row.line, f"found {len(row.cells)} cells; the header has {len(header.cells)}")
             first, *others = [row.cell(column) for column in columns] or row.cells[1:] or [""]
+            if len(others) + 1 == len(classes) > 2:
+                table.refuse(row.line, f"found a value for each class, as in a belonging matrix; expected {expected}")
             cells = [first, *(cell for cell in others if cell.lower() not in NO_SECOND_LABEL)]
             named.add(table, row.line, row.cell(name_column))
             labels.append(_codes(table, row.line, cells, classes, most_labels))

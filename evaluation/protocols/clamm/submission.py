@@ -10,7 +10,7 @@ from evaluation.arrays import Ints
 from evaluation.findings import LISTED_PROBLEMS, Findings, counted, first_few
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex
-from evaluation.formats.table import DELIMITERS, Body, Row, Table, is_file_name, names_sample
+from evaluation.formats.table import DELIMITERS, Body, Row, Table, counts_up, is_file_name, names_sample
 from evaluation.formats.table_numbers import NumberLayout, all_numbers, number, read_numbers
 from evaluation.formats.table_pairs import NamedRows, tables_with_rows
 from evaluation.protocols.clamm.classes import Classes, is_header
@@ -76,8 +76,8 @@ class SubmissionReader:
         def is_data(row: Row) -> bool:
             if len(row.cells) == 2:
                 return self.classes.code(row.cells[1]) is not None or all_numbers(row.cells)
-            counts_up = row.cells[1:4] in (["0", "1", "2"], ["1", "2", "3"]) and number(row.cells[0]) is None
-            return bool(row.cells[0]) and all_numbers(row.cells[1:]) and not counts_up
+            numbers_columns = len(row.cells) > 3 and counts_up(row.cells[1:4]) and number(row.cells[0]) is None
+            return bool(row.cells[0]) and all_numbers(row.cells[1:]) and not numbers_columns
 
         return table.body(self.index, is_header, is_data)
 
@@ -86,9 +86,11 @@ class SubmissionReader:
         rows = list(islice(table.rows(body.start), 2))
         if matrix := self._under_names(table, body, rows):
             return matrix
-        if body.header and is_header(body.header):
+        if _numbers_columns(table, rows[0], rows[0].cells):
+            body = Body(None, rows[0].end)
+        elif body.header and is_header(body.header) and not _numbers_columns(table, body.header, body.header.cells[1:]):
             return None
-        width = len(rows[0].cells)
+        width = len(next(table.rows(body.start)).cells)
         first_cells = [row.cells[0] for row in table.head if row.line > body.start]
         named = not all_numbers(first_cells) or (
             len(set(first_cells)) == len(first_cells) and all(map(self._may_name_sample, first_cells))
@@ -96,6 +98,8 @@ class SubmissionReader:
         if width == 1 or (named and width in (2, len(self.classes) + 1)):
             return None
         size = self._size(table, body.start)
+        if not named and width == size + 1 and counts_up(first_cells):
+            return Matrix(table, body.start, _layout(None, range(1, width), width))
         if all_numbers(first_cells) and (width == size or not named):
             return Matrix(table, body.start, _layout(None, range(width), width))
         if width == size + 1 or width > 2 * (len(self.classes) + 1):
@@ -108,7 +112,11 @@ class SubmissionReader:
         if header == below:
             return None
         cornerless = body.header is None and len(below.cells) == len(header.cells) + 1
-        headings = [""] * cornerless + header.cells
+        # NumPy puts "# " before a header, and between spaces that is a cell of its own.
+        first, *rest = header.cells
+        headings = [""] * cornerless + [first.removeprefix("# "), *rest]
+        if first == "#" and len(rest) == len(below.cells):
+            headings = rest
         columns = [column for column, cell in enumerate(headings) if is_file_name(cell) or self._may_name_sample(cell)]
         if self.index is None and below.cells[0] in headings[1:]:
             columns = list(range(1, len(headings)))
@@ -206,6 +214,11 @@ class SubmissionReader:
 def _layout(name_column: int | None, columns: Sequence[int], width: int) -> NumberLayout:
     expected = ("" if name_column is None else "a file name and ") + counted(len(columns), "distance")
     return NumberLayout(name_column, columns, width, expected)
+
+
+def _numbers_columns(table: Table, header: Row, cells: list[str]) -> bool:
+    """Whether these cells are the column numbers that a data frame puts above a square matrix."""
+    return counts_up(cells) and _filled_lines(table, header.end) == len(cells)
 
 
 def _filled_lines(table: Table, start: int) -> int:

@@ -18,7 +18,7 @@ LINES = PairFormat(
     value_headings=("script", "identifiedscript", *LABEL_HEADINGS),
     expected='"<sample> | <script>"',
     delimiters="|" + DELIMITERS,
-    is_value=lambda cell: cell.lower() in CODES,
+    is_value=lambda cell: _code(cell) != NO_ANSWER,
 )
 
 
@@ -84,8 +84,14 @@ def read_answers(
     return answers
 
 
+def _code(cell: str) -> int:
+    """A spreadsheet takes the whole line for one cell, and may add empty ones."""
+    return CODES.get(cell.lower().rstrip(DELIMITERS + " "), NO_ANSWER)
+
+
 def _codes(pairs: Pairs, findings: Findings) -> Ints:
-    codes = np.array([CODES.get(value.lower(), NO_ANSWER) for value in pairs.values], dtype=np.int64)
+    known = {value: _code(value) for value in set(pairs.values)}
+    codes = np.array(list(map(known.__getitem__, pairs.values)), dtype=np.int64)
     for row in np.flatnonzero(codes < 0).tolist():
         findings.problem(*pairs.place(row), f"found {shown(pairs.values[row])}; expected one of {', '.join(SCRIPTS)}")
     return codes

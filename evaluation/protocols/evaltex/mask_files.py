@@ -49,7 +49,7 @@ def read_mask_files(
 
 def _decoded(file: InputFile, size: Size | None, limits: Limits, most: int | None) -> tuple[Runs, bool]:
     mask = read_mask(file.read(), limits.mask_megapixels, size)
-    runs = Runs.of(mask.white)
+    runs = Runs.of(mask.white, limits.mask_runs)
     if most is not None and runs.count > most:
         raise MaskError(f"has {runs.count:,} white components; the limit is {most:,} detections an image")
     return runs, mask.faint

@@ -8,13 +8,14 @@ import numpy as np
 
 from evaluation.arrays import Floats, Ints, sums_by
 from evaluation.geometry.neighbours import overlapping_boxes
-from evaluation.geometry.runs import slices_of_about
+from evaluation.geometry.runs import groups, slices_of_about
 from evaluation.protocols.evaltex import rectangles, sets
 from evaluation.protocols.evaltex.layout import Layout
 from evaluation.protocols.evaltex.runs import Runs
 from evaluation.protocols.evaltex.sets import Sets
 
 MEMBERS_PER_BLOCK = 200_000
+FEW_BOXES = 1_000
 
 
 @dataclass(frozen=True)
@@ -60,20 +61,15 @@ class Shapes:
     def boxes_by_region(self, members: Sets) -> tuple[Floats, Ints]:
         """One box around those members of a set that share a region, and the set that each box belongs to."""
         rows, shapes = sets.pairs(members)
-        keys, groups = np.unique(rows * len(self) + self.regions[shapes], return_inverse=True)
-        return rectangles.hulls(self.bounds[shapes], groups, len(keys)), keys // max(len(self), 1)
+        keys, region_sets = np.unique(rows * len(self) + self.regions[shapes], return_inverse=True)
+        return rectangles.hulls(self.bounds[shapes], region_sets, len(keys)), keys // max(len(self), 1)
 
     def areas_under(self, members: Sets, boxes: Floats, box_sets: Ints, windows: Floats) -> Floats:
         """For each set, the area that lies in one of its members, in one of its boxes, and in its window."""
         count = members.shape[0]
         boxes = rectangles.intersections(boxes, windows[box_sets])
         if self.mask:
-            found, found_sets = [np.zeros((0, 4))], [np.zeros(0, np.int64)]
-            for rows, owners, pieces in self.mask.inside(boxes):
-                belongs = sets.lookup(members, box_sets[rows], owners)
-                found.append(pieces[belongs])
-                found_sets.append(box_sets[rows[belongs]])
-            return rectangles.union_areas(np.concatenate(found), np.concatenate(found_sets), count)
+            return _mask_areas_under(self.mask, members, boxes, box_sets)
         rows, shapes = sets.pairs(members)
         own = rectangles.intersections(self.bounds[shapes], windows[rows])
         either = rectangles.union_areas(np.concatenate([own, boxes]), np.concatenate([rows, box_sets]), count)
@@ -142,6 +138,27 @@ class Overlay:
             rows, members = sets.pairs(unions)
             return objects.areas_under(texts, detections.bounds[members], rows, windows)
         return detections.areas_under(unions, *objects.boxes_by_region(texts), windows)
+
+
+def _mask_areas_under(mask: Runs, members: Sets, boxes: Floats, box_sets: Ints) -> Floats:
+    """Boxes that do not overlap meet each run once, so a set's boxes are cut apart first, unless they are too many."""
+    count = members.shape[0]
+
+    def pieces_under(boxes: Floats, box_sets: Ints) -> Iterable[tuple[Floats, Ints]]:
+        for rows, owners, pieces in mask.inside(boxes):
+            belongs = sets.lookup(members, box_sets[rows], owners)
+            yield pieces[belongs], box_sets[rows[belongs]]
+
+    areas = np.zeros(count)
+    few = np.bincount(box_sets)[box_sets] <= FEW_BOXES
+    for apart in rectangles.disjoint(boxes[few], box_sets[few]):
+        for pieces, piece_sets in pieces_under(*apart):
+            areas += sums_by(piece_sets, rectangles.areas(pieces), count)
+    for crowded in groups(box_sets[~few]):
+        found = zip(*pieces_under(boxes[~few][crowded], box_sets[~few][crowded]), strict=True)
+        pieces, piece_sets = map(np.concatenate, found)
+        areas += rectangles.union_areas(pieces, piece_sets, count)
+    return areas
 
 
 def _boxes_on_mask(boxes: Shapes, mask: Runs) -> Iterable[tuple[Ints, Ints, Floats]]:

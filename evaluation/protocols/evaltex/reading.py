@@ -1,6 +1,8 @@
 """From files of any mix of formats to one layout, with a picture for each sample."""
 
 from collections.abc import Sequence
+from itertools import compress
+from operator import countOf
 
 import numpy as np
 
@@ -8,16 +10,15 @@ from evaluation.arrays import Bools, Ints
 from evaluation.findings import Findings, counted, first_few, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex, require_distinct
-from evaluation.formats.per_image import pair_files
+from evaluation.formats.per_image import pair_files, pair_names, words_in
 from evaluation.formats.xml import MalformedXml
 from evaluation.limits import Limits
 from evaluation.protocols.evaltex import rectangles
+from evaluation.protocols.evaltex.box_rules import check_overlaps
 from evaluation.protocols.evaltex.layout import REJECTED_TEXT, Layout, Picture, TextTruth
 from evaluation.protocols.evaltex.mask_files import Size, read_mask_files
 from evaluation.protocols.evaltex.text_boxes import read_text_boxes
 from evaluation.protocols.evaltex.xml_boxes import read_xml_boxes
-
-NOTES = {"readme", "license", "licence"}
 
 
 def read_truth(files: Sequence[InputFile], limits: Limits, findings: Findings) -> TextTruth:
@@ -27,7 +28,7 @@ def read_truth(files: Sequence[InputFile], limits: Limits, findings: Findings) -
         findings.warn("The truth has no object to score, so every score will be 0.")
     if flat := int(((rectangles.areas(objects.bounds) == 0) & ~objects.rejected).sum()):
         findings.warn(f"No detection can match the {counted(flat, 'object')} with no area.")
-    if hashes := sum(objects.texts[row] == REJECTED_TEXT for row in np.flatnonzero(~objects.rejected).tolist()):
+    if hashes := countOf(compress(objects.texts, (~objects.rejected).tolist()), REJECTED_TEXT):
         findings.warn(f'Scoring {counted(hashes, "object")} with the text ###. In XML, reject with reject="true".')
     return TextTruth(samples=[picture.name for picture in pictures], objects=objects)
 
@@ -35,19 +36,24 @@ def read_truth(files: Sequence[InputFile], limits: Limits, findings: Findings) -
 def read_detections(files: Sequence[InputFile], truth: TextTruth | None, limits: Limits, findings: Findings) -> Layout:
     most = limits.detections_per_image
     if truth is None:
-        return Layout.of(_read_unpaired(files, limits, most, findings))
+        pictures = _read_unpaired(files, limits, most, findings)
+        check_overlaps(pictures, limits, findings)
+        return Layout.of(pictures)
     xml_files, text_files, mask_files = _by_format(files, findings)
     index = SampleIndex(truth.samples)
     named = _read_xml(xml_files, limits, most, findings)
-    named_samples = index.locate([picture.name for picture in named], lambda row: named[row].place, findings)
+    named_samples = pair_names(
+        [picture.name for picture in named], lambda row: named[row].place, index, findings, words_in
+    )
     own_files = text_files + mask_files
-    file_samples = pair_files(own_files, index, findings)
+    file_samples = pair_files(own_files, index, findings, words_in)
     _report_given_twice(own_files, np.isin(file_samples, named_samples[named_samples >= 0]), findings)
     pictures = named + [read_text_boxes(file, limits, most, findings) for file in text_files]
     mask_samples = file_samples[len(text_files) :]
     known = np.flatnonzero(mask_samples >= 0)
     sizes = [_required_size(truth, sample) for sample in mask_samples[known].tolist()]
     pictures += read_mask_files([mask_files[row] for row in known], sizes, limits, most, findings)
+    check_overlaps(pictures, limits, findings)
     findings.refuse_if_any()
 
     samples = np.concatenate([named_samples, file_samples])
@@ -59,10 +65,8 @@ def read_detections(files: Sequence[InputFile], truth: TextTruth | None, limits:
 
 
 def _by_format(files: Sequence[InputFile], findings: Findings) -> tuple[list[InputFile], ...]:
-    notes = {file.name for file in files if file.stem.lower() in NOTES}
-    if 0 < len(notes) < len(files):
-        findings.warn(f"Skipped {first_few(sorted(notes))}: no image has such a name.")
-        files = [file for file in files if file.name not in notes]
+    if len(files) == 1 and files[0].suffix == ".txt" and files[0].text().lstrip().startswith("<"):
+        return list(files), [], []
     return (
         [file for file in files if file.suffix == ".xml"],
         [file for file in files if file.suffix == ".txt"],

@@ -1,9 +1,11 @@
 """Upright rectangles, as rows of left, top, right and bottom."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from evaluation.arrays import Floats, Ints, sums_by
-from evaluation.geometry.runs import slices_of_about
+from evaluation.geometry.runs import expand, slices_of_about
 
 # Coordinates up to LARGEST on this grid add and subtract without rounding. So boxes that touch never overlap,
 # and a running sum carries no error from one picture into the next.
@@ -51,6 +53,35 @@ def union_areas(boxes: Floats, groups: Ints, count: int) -> Floats:
     return covered
 
 
+def disjoint(boxes: Floats, groups: Ints) -> Iterator[tuple[Floats, Ints]]:
+    """In blocks: rectangles that cover what each group's do, with no overlap, and their groups.
+
+    A group is cut into bands at every top and bottom, so the work may grow with the square of its size.
+    """
+    rows = np.flatnonzero(areas(boxes) > 0)
+    rows = rows[np.argsort(groups[rows], kind="stable")]
+    x_values, x_ranks = np.unique(boxes[rows][:, [0, 2]], return_inverse=True)
+    cut_groups, cut_y, cut_ranks = _cuts(boxes[rows], groups[rows])
+    heights = cut_ranks[:, 1] - cut_ranks[:, 0]
+    for block in slices_of_about(RECTANGLES_PER_BLOCK, np.bincount(groups[rows], heights).astype(np.int64)):
+        own = slice(*np.searchsorted(groups[rows], [block.start, block.stop]))
+        # All bands lie end to end on one line, on which overlapping spans are joined.
+        spans = expand(cut_ranks[own, 0], heights[own])[:, None] * len(x_values) + x_ranks[own].repeat(heights[own], 0)
+        starts, ends = np.sort(spans, axis=0).T
+        apart = np.ones(len(starts) + 1, dtype=bool)
+        apart[1:-1] = starts[1:] > ends[:-1]
+        bands, left = np.divmod(starts[apart[:-1]], len(x_values))
+        right = ends[apart[1:]] % len(x_values)
+        yield np.column_stack([x_values[left], cut_y[bands], x_values[right], cut_y[bands + 1]]), cut_groups[bands]
+
+
+def _cuts(boxes: Floats, groups: Ints) -> tuple[Ints, Floats, Ints]:
+    """The distinct tops and bottoms of each group in order, as group and y, and which two each rectangle has."""
+    y_values, y_ranks = np.unique(boxes[:, [1, 3]], return_inverse=True)
+    cuts, cut_ranks = np.unique(groups[:, None] * len(y_values) + y_ranks, return_inverse=True)
+    return cuts // len(y_values), y_values[cuts % len(y_values)], cut_ranks
+
+
 def _swept_areas(boxes: Floats, groups: Ints, count: int) -> Floats:
     """Bentley's sweep over a segment tree, taken level by level, for all groups at once: n log n steps.
 
@@ -58,9 +89,7 @@ def _swept_areas(boxes: Floats, groups: Ints, count: int) -> Floats:
     which its covered height changes. That list follows from its children's, and from the rectangles that span it.
     """
     x_values, x_ranks = np.unique(boxes[:, [0, 2]], return_inverse=True)
-    y_values, y_ranks = np.unique(boxes[:, [1, 3]], return_inverse=True)
-    cuts, cut_ranks = np.unique(groups[:, None] * len(y_values) + y_ranks, return_inverse=True)
-    cut_groups, cut_y = cuts // len(y_values), y_values[cuts % len(y_values)]
+    cut_groups, cut_y, cut_ranks = _cuts(boxes, groups)
     roots = np.searchsorted(cut_groups, cut_groups)
     origins: Ints = roots[cut_ranks[:, 0]]
     low: Ints = cut_ranks[:, 0] - origins
@@ -85,7 +114,7 @@ def _swept_areas(boxes: Floats, groups: Ints, count: int) -> Floats:
         low, high, span = (low + 1) // 2, high // 2, span * 2
         left_over = low < high
         low, high, origins, x_ranks = low[left_over], high[left_over], origins[left_over], x_ranks[left_over]
-        unfinished = np.bincount(origins, minlength=len(cuts))[roots[nodes]] > 0
+        unfinished = np.bincount(origins, minlength=len(cut_y))[roots[nodes]] > 0
         strips = heights * np.diff(x_values[x], append=0)
         covered += sums_by(cut_groups[nodes[~unfinished]], strips[~unfinished], count)
         changes = np.diff(heights, prepend=0)

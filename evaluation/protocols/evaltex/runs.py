@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from evaluation.arrays import Bools, Floats, Ints
+from evaluation.formats.masks import MaskError
 from evaluation.geometry.runs import expand, offsets_of, slices_of_about
 from evaluation.protocols.evaltex import rectangles
 
@@ -28,13 +29,17 @@ class Runs(Struct):
     owners: NDArray[Any]
 
     @classmethod
-    def of(cls, white: Bools) -> "Runs":
+    def of(cls, white: Bools, most: int) -> "Runs":
+        """Raises MaskError past `most` runs, each of which takes about 100 bytes on the way."""
         from scipy.sparse.csgraph import connected_components  # Slow to import, and boxes do not need it.
 
         height, width = white.shape
         padded = np.zeros(height * (width + 1) + 1, dtype=bool)
         padded[1:].reshape(height, width + 1)[:, :width] = white
-        starts, ends = np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).T.copy()
+        edges = padded[1:] != padded[:-1]
+        if (count := np.count_nonzero(edges) // 2) > most:
+            raise MaskError(f"has {count:,} runs of white pixels in its rows, as noise has; the limit is {most:,}")
+        starts, ends = np.flatnonzero(edges).reshape(-1, 2).T.copy()
         offsets, below = _crossed(starts, ends, starts + width, ends + width + 2)
         touching = csr_array((np.ones(len(below)), below, offsets), (len(starts), len(starts)), dtype=np.float64)
         _, owners = connected_components(touching, directed=False)

@@ -28,6 +28,9 @@ WITH_HEADER = {
     "columns reordered": 'LABEL,Id\nreçu,1\n"a, b",2\nNA,3\nNA,4',
     "extra columns": ',note,id,label\n0,"two\nlines",1,reçu\n1,,2,"a, b"\n2,,3,NA\n3,x,4,NA',
     "own headings": CLEAN.replace("id,label", "Document,Kind"),
+    "ids from numpy": 'id,label\n4.000e+00,NA\n3.0e+00,NA\n2.0e+00,"a, b"\n1.000000000000000000e+00,reçu',
+    "empty first column": "," + CLEAN.replace("\n", "\n,"),
+    "joined files": CLEAN.replace("3", "\ufeff3") + "\x1a",
     "ids as floats": 'id,label\n4.0,NA\n3.0,NA\n"2","a, b"\n1.00,reçu',
 }
 
@@ -38,6 +41,22 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
         result = evaluate("classification", {"truth.csv": truth}, {"labels.csv": submission})
         assert result.measures["all"].breakdowns["confusion"] == {"a, b → a, b": 1, "NA → NA": 2, "reçu → reçu": 1}
         assert result.warnings == []
+
+
+def test_the_first_row_is_kept_beside_an_empty_column():
+    assert metrics("classification", {"t.csv": "id,label\n1,a\n2,b"}, {"a.csv": ",1,a\n,2,b"})["accuracy"] == 100
+
+
+def test_labels_that_are_numbers_may_be_written_in_other_ways():
+    truth = {"t.csv": "id,label\na.wav,10\nb.wav,1.5"}
+    assert metrics("classification", truth, {"a.csv": "a;1.000000e+01\nb;1,5"})["accuracy"] == 100
+
+
+@pytest.mark.parametrize("content", ["Picture|Language\na.jpg|Eng", "| a.jpg | Eng |", "a.jpg|Eng,,"])
+def test_lines_with_bars_may_have_a_header_a_frame_or_empty_cells(content):
+    clean = "a.jpg|Eng"
+    for truth, results in ((clean, content), (content, clean)):
+        assert metrics("cvsi", {"t.txt": truth}, {"r.txt": results})["accuracy"] == 100
 
 
 def test_a_first_row_that_names_a_sample_is_no_header():
@@ -60,6 +79,8 @@ def test_a_first_row_that_names_a_sample_is_no_header():
         ("id,label,label\n1,NA,NA", 'two columns headed "label"'),
         ("id,label\n", "names no sample"),
         ("", "names no sample"),
+        (CLEAN.encode("utf-16-le"), "UTF-16 without a byte order mark"),
+        ("1,reçu\n003,NA", "leading zeros"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_line_and_cause(content, message):
@@ -73,7 +94,7 @@ def test_one_refusal_lists_twenty_problems_and_counts_the_rest():
 
 def test_a_readme_beside_the_results_is_skipped_with_a_warning():
     result = evaluate("classification", {"t.csv": CLEAN}, {"a.csv": CLEAN, "README.txt": "Hello, world\nBye, now"})
-    assert result.warnings == ['Skipped 1 file with no rows of data: "README.txt".']
+    assert result.warnings == ['Skipped 1 file named as a note or a log: "README.txt".']
 
 
 @pytest.mark.parametrize("content", ["\n" * (table.MOST_LINES + 1), "," * (table.MOST_LINE_CHARACTERS + 1)], ids=len)

@@ -76,17 +76,17 @@ def test_a_missing_file_has_no_detections_and_a_warning():
 
 
 def test_all_problems_are_listed_with_their_lines():
-    files = results(FIRST, "", f"nan{FIRST[1:]},a", FIRST.replace(",", " ")) | {"res_img_9.txt": "", "res_1.txt": ""}
+    files = results(FIRST, "", f"nan{FIRST[1:]},a", FIRST.replace(",", "|")) | {"res_img_9.txt": "", "res_1.txt": ""}
     expected = "; expected x1,y1,x2,y2,x3,y3,x4,y4,transcription"
     assert refusal(END_TO_END, truth(f"{FIRST},a"), files).splitlines() == [
         'res_img_9.txt: "img_9" is not a sample of this task',
         'res_img_1.txt: "img_1" appears twice (first at res_1.txt); expected it once',
         "res_img_1.txt, line 1: found only 8 numbers" + expected,
-        'res_img_1.txt, line 3: value 1 is "nan", which is not a finite coordinate' + expected,
-        'res_img_1.txt, line 4: found "0 0 100 0 100 20 0 20", whose values are not separated by commas' + expected,
+        'res_img_1.txt, line 3: x1 is "nan", which is not a finite number' + expected,
+        'res_img_1.txt, line 4: x1 is "0|0|100|0|100|20|0|20", which is not a finite number' + expected,
     ]
 
 
 def test_too_many_lines_are_refused():
     message = refusal(LOCALIZATION, truth(f"{FIRST},a"), results(FIRST, FIRST), limits={"detections_per_image": 1})
-    assert message == "res_img_1.txt: found 2 words in one image; the limit is 1"
+    assert message == "res_img_1.txt: found over 1 word in one image; the limit is 1"

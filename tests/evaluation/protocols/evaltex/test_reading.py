@@ -48,7 +48,7 @@ def test_every_way_to_write_a_box_reads_alike_in_truth_and_results(files):
 
 REFUSED = [
     (in_image(OBJECT.replace("20", "-20")), "results.xml, line 3: width is -20; expected 0 or more"),
-    (in_image(OBJECT.replace("20", "NaN")), 'width is "NaN"; expected a number from'),
+    (in_image(OBJECT.replace("20", "NaN")), "width is nan; expected a number from"),
     (in_image(OBJECT.replace("20", "20,5")), "a point as the decimal mark"),
     (in_image('<object x="1" y="1" w="4" h="4"/>'), "found no width; expected x, y, width, height"),
     (in_image(OBJECT.replace("/>", ' reject="maybe"/>')), 'reject is "maybe"'),
@@ -63,9 +63,9 @@ REFUSED = [
     (TRUTH | {"res_img_1.txt": ""}, "is in the XML too"),
     ({"res_img_1.txt": "", "img_1.png": saved(painted([]))}, "appears twice"),
     ({"res_img_1.txt": "\n50,3,20,10"}, "res_img_1.txt, line 2: width is -29"),
-    ({"res_img_1.txt": "x,y,w,h\n1,1,9,9"}, 'line 1: left is "x"'),
+    ({"res_img_1.txt": "x,y,w,h\n1,1,9,9"}, "gives a width and a height"),
     ({"res_img_1.txt": "word,1,1,9,9\n1,1,9,9"}, 'line 1: left is "word"'),
-    ({"res_img_1.txt": "Out of memory"}, 'found "Out of memory"'),
+    ({"res_img_1.txt": "Out of memory"}, 'left is "Out of memory"'),
     ({"res_img_1.txt": "1,2,3"}, "expected left, top, right, bottom"),
     ({"res_img_1.txt": "1,1,9,1,9,5,1,5,word"}, "ICDAR 2015"),
     ({"img_9.png": saved(painted([]))}, '"img_9" is not a sample'),
@@ -103,7 +103,7 @@ def test_limit_on_detections_holds_in_every_format_but_not_for_truth(files):
         (files_of(painted([BOX]).astype("uint8") * 90), "No pixel is bright enough"),
         (files_of(painted([BOX], (80, 40))), "Detections are not rescaled"),
         (files_of([(0.1, 0.2, 0.5, 0.25)]), "not fractions"),
-        (TRUTH | {"README.txt": "Our method"}, 'Skipped "README.txt"'),
+        (TRUTH | {"README.txt": "Our method"}, 'a log: "README.txt"'),
         (in_image(OBJECT + "<polygon/>"), '"polygon"'),
     ],
 )

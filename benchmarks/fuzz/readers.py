@@ -1,0 +1,126 @@
+"""Fuzzes the readers and scorers: any bytes must give finite scores or a refusal.
+
+    python -m benchmarks.fuzz.readers SECONDS [FOLDER]
+
+Needs the `fuzz` extra. FOLDER keeps the corpus between runs, and gets each input that fails. An input's first byte
+picks a case, and the rest replaces that case's truth or submission.
+"""
+
+import io
+import math
+import sys
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import atheris
+from PIL import Image
+
+with atheris.instrument_imports(include=["evaluation"]):
+    from evaluation import pipeline
+    from evaluation.findings import Refusal
+    from evaluation.formats.files import Source
+    from evaluation.protocol import AnyProtocol, Truth
+    from evaluation.registry import load_protocol, protocol_class, protocol_names
+
+    for protocol_name in protocol_names():
+        protocol_class(protocol_name)
+
+LONGEST_INPUT = 2_000
+LIMITS = {"mask_megapixels": 1, "unpacked_megabytes": 4}
+WORD = b'{"transcription": "WORD", "oov": true, "vertices": [[10, 10], [90, 10], [90, 30], [10, 30]]}'
+QUADS = b'10,10,90,10,90,30,10,30,"WORD"\n0,40,50,40,50,60,0,60,###\n'
+BOXES = (
+    b'<dataset><image name="img_1.jpg"><size width="160" height="120"/><region><object x="20" y="20" width="50" '
+    b'height="30"/><object x="80" y="22" width="60" height="30" reject="true"/></region></image></dataset>'
+)
+
+
+def mask() -> bytes:
+    image, saved = Image.new("1", (160, 120)), io.BytesIO()
+    image.paste(1, (20, 20, 100, 50))
+    image.save(saved, "PNG")
+    return saved.getvalue()
+
+
+def zipped(name: str, content: bytes) -> bytes:
+    saved = io.BytesIO()
+    with ZipFile(saved, "w", ZIP_DEFLATED) as archive:
+        archive.writestr(name, content)
+    return saved.getvalue()
+
+
+TRUTHS = (
+    ("oov-end-to-end", "truth.json", b'[{"image_id": 1, "text": [%b]}]' % WORD),
+    ("oov-cropped-words", "truth.json", b'[{"text_id": 1, "image_id": "a", "transcription": "WORD", "oov": true}]'),
+    ("icdar2015-localization", "gt_img_1.txt", QUADS),
+    ("icdar2015-end-to-end", "gt_img_1.txt", b"x1,y1,x2,y2,x3,y3,x4,y4,text\n" + QUADS),
+    ("clamm-crisp", "truth.csv", b"FILENAME;SCRIPT_TYPE\na.tif;1\nb.tif;Caroline\nc.tif;2\n"),
+    ("clamm-fuzzy", "truth.csv", b"1,1,2\n2,1\n3,3,2\n"),
+    ("cvsi", "EngHinBen.txt", b"D:\\a.jpg | Eng\nb.jpg | Hin\n"),
+    ("classification", "truth.csv", b',id,label\n0,1,letter\n1,2,"a, b"\n'),
+    ("classification", "truth.zip", zipped("set/truth.csv", b"id,label\n1,a\n2,b\n")),
+    ("evaltex", "truth.xml", BOXES),
+    ("evaltex", "gt_img_1.txt", b',left,top,right,bottom,text\n0,20,20,99,49,"WORD"\n'),
+    ("evaltex", "gt_img_1.txt", b'20, 20, 99, 49, "WORD"\n20 70 60 90 "###"\n'),
+    ("evaltex", "img_1.png", mask()),
+)
+
+
+@dataclass(frozen=True)
+class Case:
+    """A file to fuzz, as a submission against `truth`, or else as truth that is then sent as its own answer."""
+
+    protocol: AnyProtocol
+    name: str
+    seed: bytes
+    truth: Truth | None
+
+    def run(self, content: bytes, folder: Path) -> None:
+        sources = [written(self.name, content, folder)]
+        truth = self.truth or pipeline.read_truth(self.protocol, sources)[0]
+        self.protocol.summarize(truth)
+        try:
+            result = pipeline.evaluate(self.protocol, truth, sources)
+            assert all(map(math.isfinite, result.measures[pipeline.ALL_SAMPLES].flattened().values()))
+        finally:
+            pipeline.read_submission(self.protocol, sources, None)
+
+
+def written(name: str, content: bytes, folder: Path) -> Source:
+    path = folder / "input"
+    path.write_bytes(content)
+    return Source(name, path)
+
+
+def all_cases(folder: Path) -> list[Case]:
+    cases = []
+    for protocol_name, name, content in TRUTHS:
+        protocol = load_protocol(protocol_name, limits=LIMITS)
+        truth, _ = pipeline.read_truth(protocol, [written(name, content, folder)])
+        cases.append(Case(protocol, name, content, None))
+        cases += [Case(protocol, *sample, truth) for sample in protocol.sample_files(truth.samples).items()]
+    return cases
+
+
+def main(seconds: int, corpus: Path, scratch: Path) -> None:
+    corpus.mkdir(parents=True, exist_ok=True)
+    cases = all_cases(scratch)
+    for number, case in enumerate(cases):
+        (corpus / f"seed-{number}").write_bytes(bytes([number]) + case.seed)
+
+    def try_input(data: bytes) -> None:
+        with suppress(Refusal):
+            cases[sum(data[:1]) % len(cases)].run(data[1:], scratch)
+
+    flags = [f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT}", "-timeout=20", f"-artifact_prefix={corpus}/"]
+    atheris.Setup([sys.argv[0], *flags, str(corpus)], try_input)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    # libFuzzer ends the process itself, so a temporary folder could not be cleared away.
+    work = Path(sys.argv[2] if len(sys.argv) > 2 else tempfile.mkdtemp(prefix="rubric-fuzz-"))
+    main(int(sys.argv[1]), work / "corpus", work)
