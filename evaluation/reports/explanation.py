@@ -53,7 +53,7 @@ class Explanation(Generic[TruthT, ScoredT]):
 
     def verdict(self, sample: int) -> Verdict | None:
         for metric, values in self._own_metrics.items():
-            return Verdict(f"{metric.group} {metric.label} {metric.formatted(values[sample])}".strip())
+            return Verdict(f"{_title(metric)} {metric.formatted(values[sample])}")
         return None
 
     def preview(self, sample: int) -> View | None:
@@ -67,7 +67,7 @@ class Explanation(Generic[TruthT, ScoredT]):
         rows = self.rows_of(sample)
         sums = {name: float(column[rows].sum()) for name, column in self.scored.tallies.columns.items()}
         scores = [
-            (Cell(f"{metric.group} {metric.label}"), Cell(metric.formatted(values[sample])))
+            (Cell(_title(metric)), Cell(metric.formatted(values[sample])))
             for metric, values in self._own_metrics.items()
         ]
         return [Table(f"On this {self.noun} alone", ("Metric", "Value"), scores), _breakdown("tallies", sums)]
@@ -118,7 +118,7 @@ class Explanation(Generic[TruthT, ScoredT]):
             counts, edges = np.histogram(values[self.chosen & np.isfinite(values)], HISTOGRAM_BINS)
             plural = f"{self.noun}s".capitalize()
             chart = charts.bars(
-                f"{metric.label} by {self.noun}",
+                f"{_title(metric)} by {self.noun}",
                 [f"{edge:.3g}" for edge in edges[:-1]],
                 {plural: counts.tolist()},
                 x=f"{metric.label}, from",
@@ -126,6 +126,10 @@ class Explanation(Generic[TruthT, ScoredT]):
             )
             return [Figure(chart)]
         return []
+
+
+def _title(metric: Metric) -> str:
+    return f"{metric.group} {metric.label}".strip()
 
 
 def _breakdown(name: str, entries: dict[str, float]) -> Table:

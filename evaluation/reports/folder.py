@@ -43,6 +43,7 @@ def folder_files(
 ) -> Iterator[tuple[str, bytes]]:
     """Each file's path and content. Summaries cover every sample, but only `most_samples` get a page."""
     kept = _kept_samples(report, most_samples)
+    is_kept = np.isin(np.arange(len(report.samples)), kept)
     assets = {path.name: path.read_bytes() for path in site_styles}
     assets |= {name: (files("evaluation.reports") / "static" / "reports" / name).read_bytes() for name in ASSETS}
     yield from ((f"assets/{name}", content) for name, content in assets.items())
@@ -51,11 +52,11 @@ def folder_files(
         context = {"title": title, "heading": heading, "protocol": report.sides[0].protocol.title, "root": root}
         return TEMPLATES.get_template("offline.html").render(context, body=body, assets=[*data, *assets]).encode()
 
-    top, nested = (Pages(report, _addresses(root), [title], pictures) for root in ("", "../"))
+    top, nested = (Pages(report, _addresses(root), [title], pictures, is_kept) for root in ("", "../"))
     yield FRONT_PAGE, framed(top.overview(), "Overview")
     gallery = top.gallery(Query(), 1, note=_note(report, kept))
     yield "samples.html", framed(gallery, "Gallery", data=["listing.js", "cards.js"])
-    yield "assets/listing.js", _script("listing", _listing(report, kept))
+    yield "assets/listing.js", _script("listing", _listing(top, kept))
     yield "assets/cards.js", _script("cards", {number: top.card(number, Query()) for number in kept.tolist()})
     for number in kept.tolist():
         page = framed(nested.sample(number, Query()), report.samples.name(number), root="../", data=["listing.js"])
@@ -77,27 +78,19 @@ def _kept_samples(report: Report, most: int) -> Ints:
     for query, weight in (weights | {Query(): DEFAULT_ORDER_WEIGHT}).items():
         head = report.listed(query)[:most]
         turns[head] = np.minimum(turns[head], np.arange(len(head)) / weight)
-    # The overview and the gallery's first page link to theirs without asking a script.
-    turns[report.listed(Query())[: report.page_size]] = -1
-    return np.sort(np.argsort(turns, kind="stable")[: max(most, report.page_size)])
+    return np.sort(np.argsort(turns, kind="stable")[:most])
 
 
-def _listing(report: Report, kept: Ints) -> dict[str, object]:
+def _listing(pages: Pages, kept: Ints) -> dict[str, object]:
     """What a script needs to do a server's sorting, filtering and paging."""
-    is_kept = np.zeros(len(report.samples), dtype=bool)
-    is_kept[kept] = True
-
-    def among_kept(query: Query) -> list[int]:
-        numbers = report.listed(query)
-        return list(numbers[is_kept[numbers]].tolist())
-
+    report = pages.report
     return {
         "noun": report.noun,
         "pageSize": report.page_size,
         "names": {number: report.samples.name(number).lower() for number in kept.tolist()},
-        "orders": {key: among_kept(Query(key)) for key in report.orders},
+        "orders": {key: pages.listed(Query(key)).tolist() for key in report.orders},
         "selections": {
-            key: {"label": selection.label, "numbers": among_kept(Query(show=key))}
+            key: {"label": selection.label, "numbers": pages.listed(Query(show=key)).tolist()}
             for key, selection in report.selections.items()
         },
     }

@@ -10,6 +10,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from evaluation.arrays import Bools, Ints
 from evaluation.findings import counted
 from evaluation.protocol import Metric
 from evaluation.reports.overlays import Overlay, Size, canvas_around, path_of
@@ -81,15 +82,21 @@ class Pages:
     addresses: Addresses
     names: Sequence[str]
     pictures: Pictures | None = None
+    # By number, the samples that have a page. None means all.
+    kept: Bools | None = None
+
+    def listed(self, query: Query) -> Ints:
+        numbers = self.report.listed(query)
+        return numbers if self.kept is None else numbers[self.kept[numbers]]
 
     def overview(self) -> Markup:
-        shown = self.report.listed(Query())[:OVERVIEW_CARDS]
+        shown = self.listed(Query())[:OVERVIEW_CARDS]
         cards = [self.card(number, Query()) for number in shown.tolist()]
         return self._drawn("overview.html", groups=self._metric_groups(), cards=cards)
 
     def gallery(self, query: Query, page: int, *, note: str = "") -> Markup:
         """A page past either end is the nearest one."""
-        numbers, size = self.report.listed(query), self.report.page_size
+        numbers, size = self.listed(query), self.report.page_size
         last = max(ceil(len(numbers) / size), 1)
         page = min(max(page, 1), last)
         selected = self.report.selections.get(query.show)
@@ -99,10 +106,10 @@ class Pages:
         return self._drawn("gallery.html", query=query, filters=filters, cards=cards, note=note, **paging)
 
     def sample(self, number: int, query: Query) -> Markup:
-        numbers = self.report.listed(query)
+        numbers = self.listed(query)
         if number not in numbers:
             query = Query(query.sort)
-            numbers = self.report.listed(query)
+            numbers = self.listed(query)
         place = int(np.argmax(numbers == number))
         steps = [
             self.addresses.to_sample(int(numbers[step]), query) if 0 <= step < len(numbers) else ""
