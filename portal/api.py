@@ -9,7 +9,6 @@ from competitions.accounts.tokens import BearerToken
 from competitions.leaderboards.api import router as leaderboards
 from competitions.participants.api import router as participants
 from competitions.submissions.api import router as submissions
-from competitions.submissions.refusals import NotAccepted
 
 api = NinjaAPI(title="Rubric", version="1", urls_namespace="api", auth=BearerToken(), docs_url=None)
 for router in (participants, submissions, leaderboards):
@@ -19,11 +18,6 @@ for router in (participants, submissions, leaderboards):
 def refusal(request: HttpRequest, reason: str, status: int) -> HttpResponse:
     """Every error has this one shape."""
     return api.create_response(request, {"detail": reason}, status=status)
-
-
-@api.exception_handler(NotAccepted)
-def not_accepted(request: HttpRequest, error: NotAccepted) -> HttpResponse:
-    return refusal(request, str(error), error.http_status)
 
 
 @api.exception_handler(AuthenticationError)

@@ -4,8 +4,15 @@ from copy import copy
 
 from django.core.exceptions import ValidationError
 from django.db.models import Q
+from django.utils import timezone
 
 from competitions.catalog.models import BoardMode, Competition, Phase, ScoringSetup
+
+NOT_REVEALED = (
+    "which is not revealed yet. Use other truth, hide both until one reveal, "
+    "or add a post-competition phase, which opens after the reveal."
+)
+STILL_RANKED = "which has not closed. A trial shows everything, so it needs a public sample as its own truth."
 
 
 def check_shared_truth(phase: Phase, setup: ScoringSetup) -> None:
@@ -16,8 +23,7 @@ def check_shared_truth(phase: Phase, setup: ScoringSetup) -> None:
             if _gives_away(shown, secret):
                 raise ValidationError(
                     f'"{_name(shown, own)}" would show scores against the same truth as "{_name(secret, own)}", '
-                    "which is not revealed yet. Use other truth, hide both until one reveal, "
-                    "or add a post-competition phase, which opens after the reveal."
+                    + (STILL_RANKED if secret.is_revealed else NOT_REVEALED)
                 )
 
 
@@ -51,8 +57,11 @@ def _nearby(competition: Competition) -> Q:
 
 
 def _gives_away(shown: Phase, secret: Phase) -> bool:
-    if secret.is_trial or secret.is_revealed:
+    if secret.is_trial:
         return False
+    # A live board with no split has no score to reveal, but a trial would show its labels, and cost no quota.
+    if secret.is_revealed:
+        return shown.is_trial and not secret.has_closed_by(timezone.now())
     if shown.is_trial or not (shown.board == BoardMode.HIDDEN or _freeze_together(shown, secret)):
         return True
     return shown.reveal_at is not None and (secret.reveal_at is None or shown.reveal_at < secret.reveal_at)

@@ -159,6 +159,9 @@ def readable_subsets(viewer: Viewer, submission: "Submission") -> list[Subset]:
     every = list(Subset) if phase.has_split else [Subset.PUBLIC]
     if viewer.is_organizer:
         return every
+    # One that was rejected, and so cost no quota, can still have scores from a rescoring that was under way.
+    if submission.status != "scored":
+        return []
     is_owner = viewer.owns(submission.team_id)
     if phase.is_trial:
         return [Subset.PUBLIC] if is_owner else []
@@ -176,6 +179,9 @@ def detail_subsets(viewer: Viewer, submission: "Submission") -> list[Subset]:
     if submission.is_program and not may_see_run_output(viewer, submission):
         return []
     phase = submission.phase
+    # A baseline can be entered ahead of time, as in a post-competition phase whose truth is still in play.
+    if not (viewer.is_organizer or phase.has_opened_by(timezone.now())):
+        return []
     opened_to_owner = phase.is_trial or phase.details == DetailsAudience.OWNERS
     opened = phase.details == DetailsAudience.EVERYONE or (opened_to_owner and viewer.owns(submission.team_id))
     return readable_subsets(viewer, submission) if opened or viewer.is_organizer else []

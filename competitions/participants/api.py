@@ -2,9 +2,7 @@
 
 from http import HTTPStatus
 from types import SimpleNamespace
-from typing import Any
 
-from django.forms import Form
 from django.http import HttpRequest, HttpResponseBase
 from ninja import Router, Status
 from ninja.errors import HttpError
@@ -14,7 +12,7 @@ from competitions.accounts.views import signed_in_user
 from competitions.participants import schemas, teams
 from competitions.participants.access import readable, viewer_or_404, visible_competitions
 from competitions.participants.downloads import Offer, offers_to, send_download
-from competitions.participants.forms import JoinForm, TeamForm, TermsForm
+from competitions.participants.forms import JoinForm, TeamForm, TermsForm, require_valid
 from competitions.participants.models import Team
 from competitions.participants.schedule import schedule_of, schedules_of
 
@@ -68,7 +66,7 @@ def join_competition(request: HttpRequest, competition: str, body: schemas.NewTe
     """Register with a new team."""
     user, found = signed_in_user(request), viewer_or_404(request.user, competition=competition).competition
     name = body.name or teams.suggested_name(user, found)
-    typed = _checked(JoinForm({**body.model_dump(), "name": name}, competition=found))
+    typed = require_valid(JoinForm({**body.model_dump(), "name": name}, competition=found))
     team = teams.found_team(user, found, name=typed["name"], affiliation=typed["affiliation"], code=body.code)
     return Status(HTTPStatus.CREATED, team)
 
@@ -79,7 +77,7 @@ def accept_invitation(
 ) -> Status[Team]:
     """Join the team whose invitation code this is."""
     found = viewer_or_404(request.user, competition=competition).competition
-    _checked(TermsForm(body.model_dump(), competition=found))
+    require_valid(TermsForm(body.model_dump(), competition=found))
     return Status(HTTPStatus.CREATED, teams.accept_invitation(signed_in_user(request), found, code=code))
 
 
@@ -92,7 +90,7 @@ def read_team(request: HttpRequest, competition: str) -> Team:
 def change_team(request: HttpRequest, competition: str, body: schemas.TeamChange) -> Team:
     team = _own_team(request, competition)
     form = TeamForm({"name": team.name, "affiliation": team.affiliation, **body.model_dump(exclude_none=True)})
-    return teams.change_details(team, **_checked(form))
+    return teams.change_details(team, **require_valid(form))
 
 
 @router.post(f"{COMPETITION}/team/invitation", response=schemas.OwnTeam)
@@ -121,10 +119,3 @@ def _own_team(request: HttpRequest, competition: str) -> Team:
     if not team:
         raise HttpError(HTTPStatus.NOT_FOUND, "You are in no team in this competition. Join it first.")
     return team
-
-
-def _checked(form: Form) -> dict[str, Any]:
-    if not form.is_valid():
-        faults = [f"{field}: {errors[0]}" for field, errors in form.errors.items()]
-        raise HttpError(HTTPStatus.UNPROCESSABLE_ENTITY, " ".join(faults))
-    return form.cleaned_data

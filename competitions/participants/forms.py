@@ -1,9 +1,11 @@
 """What a participant types to register. The API checks its input with the same forms."""
 
 import unicodedata
+from http import HTTPStatus
 from typing import Any
 
 from django import forms
+from ninja.errors import HttpError
 
 from competitions.catalog.models import Competition
 
@@ -39,3 +41,11 @@ class TermsForm(forms.Form):
 
 class JoinForm(TermsForm, TeamForm):
     field_order = ["name", "affiliation", "accept_terms"]
+
+
+def require_valid(form: forms.BaseForm) -> dict[str, Any]:
+    """The cleaned values. Raises HttpError, which names each field at fault."""
+    if not form.is_valid():
+        faults = [f"{name}: {message}" for name, messages in form.errors.items() for message in messages]
+        raise HttpError(HTTPStatus.UNPROCESSABLE_ENTITY, " ".join(faults))
+    return form.cleaned_data

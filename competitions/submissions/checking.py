@@ -49,9 +49,9 @@ def spend_check(viewer: Viewer) -> None:
     """Call it before the body is read. Raises NotAccepted."""
     if not (viewer.is_registered or viewer.is_organizer):
         raise NotAccepted("Only a registered team can check files here.", http_status=403)
-    owner = f"team-{viewer.team.pk}" if viewer.team else f"user-{viewer.user.pk}"
-    # Adding a key is atomic in the database cache, where counting up is not.
-    if not any(cache.add(f"check:{owner}:{slot}", True, WINDOW_MINUTES * 60) for slot in range(MOST_CHECKS)):
+    # The person pays too, or founding a new team would give a fresh allowance.
+    payers = [f"user-{viewer.user.pk}-{viewer.competition.pk}", *([f"team-{viewer.team.pk}"] if viewer.team else [])]
+    if not all(map(_take_slot, payers)):
         reason = f"A team has {MOST_CHECKS} checks in {WINDOW_MINUTES} minutes. Wait, or run rubric check offline."
         raise NotAccepted(reason, http_status=429)
 
@@ -74,6 +74,11 @@ def check_files(viewer: Viewer, phase: Phase, files: Sequence["File[Any]"]) -> V
         RUNNING.release()
     errors = [LocatedProblem(problem.file, problem.where, problem.message) for problem in reading.errors]
     return Verdict(phase.slug, not errors, reading.warnings, errors)
+
+
+def _take_slot(payer: str) -> bool:
+    # Adding a key is atomic in the database cache, where counting up is not.
+    return any(cache.add(f"check:{payer}:{slot}", True, WINDOW_MINUTES * 60) for slot in range(MOST_CHECKS))
 
 
 def _written(file: "File[Any]", path: Path) -> Source:

@@ -40,8 +40,9 @@ def follow_evaluations(phase: Phase, submissions: QuerySet[Submission]) -> None:
 
 
 def current_evaluation(submission: Submission) -> Evaluation | None:
-    """The one under the phase's setup or, for a submission that was never rescored, its last."""
-    evaluations = submission.evaluations.exclude(setup=submission.phase.original.next_setup_id).order_by("-pk")
+    """The one that gave the submission its status: under the phase's setup or, if it was never rescored, its last."""
+    untried = submission.evaluations.exclude(setup=submission.phase.original.next_setup_id)
+    evaluations = untried.filter(status=submission.status).order_by("-pk")
     return evaluations.filter(setup=submission.phase.active_setup).first() or evaluations.first()
 
 

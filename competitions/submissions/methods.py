@@ -1,6 +1,5 @@
 """A team's methods: what may be said of one, and finding one by the name that a participant types."""
 
-import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,15 +8,13 @@ from django.core.validators import URLValidator
 
 from competitions.catalog.models import Competition
 from competitions.catalog.models.competitions import changing
+from competitions.participants.forms import OneLineField
 from competitions.participants.models import Team
+from competitions.submissions.finals import why_visibility_is_fixed
 from competitions.submissions.models import Method, Visibility
+from competitions.submissions.refusals import NotAccepted
 
 DETAILS = ["description", "authors", "paper_url", "code_url", "visibility"]
-
-
-class NameField(forms.CharField):
-    def to_python(self, value: Any) -> str:
-        return " ".join(unicodedata.normalize("NFC", super().to_python(value) or "").split())
 
 
 class LinkField(forms.URLField):
@@ -34,7 +31,7 @@ class MethodForm(forms.ModelForm[Method]):
     class Meta:
         model = Method
         fields = ["name", *DETAILS]
-        field_classes = {"name": NameField, "paper_url": LinkField, "code_url": LinkField}
+        field_classes = {"name": OneLineField, "paper_url": LinkField, "code_url": LinkField}
         widgets = {"description": forms.Textarea({"rows": 4})}
         help_texts = {"description": "Markdown."}
 
@@ -48,6 +45,11 @@ class MethodForm(forms.ModelForm[Method]):
         if method_named(self.instance.team, name) not in (None, self.instance):
             raise forms.ValidationError("Your team has a method of this name already.")
         return name
+
+    def clean_visibility(self) -> str:
+        if "visibility" in self.changed_data and (reason := why_visibility_is_fixed(self.instance)):
+            raise forms.ValidationError(reason)
+        return str(self.cleaned_data["visibility"])
 
     def save_if_valid(self) -> bool:
         """Under the lock, so that the name is still free, and a teammate's change to another field is kept."""
@@ -74,9 +76,12 @@ def method_named(team: Team, name: str) -> Method | None:
 
 
 def save_method(team: Team, name: str, details: Mapping[str, str]) -> Method:
-    """The team's method of this name, new if need be. A detail that is left blank stays as it was."""
+    """The team's method of this name, new if need be. A detail that is left blank stays. Raises NotAccepted."""
     method = method_named(team, name) or Method(team=team, name=name)
     given = {field: value for field, value in details.items() if value}
+    changes_visibility = method.pk and given.get("visibility", method.visibility) != method.visibility
+    if changes_visibility and (reason := why_visibility_is_fixed(method)):
+        raise NotAccepted(reason, http_status=409)
     for field, value in given.items():
         setattr(method, field, value)
     if given or not method.pk:

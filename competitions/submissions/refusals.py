@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import OperationalError
+from ninja.errors import HttpError
 
 logger = logging.getLogger(__name__)
 # SQLite's SQLITE_FULL, and Postgres's disk_full.
@@ -11,12 +12,11 @@ SQLITE_FULL = 13
 POSTGRES_FULL = "53100"
 
 
-class NotAccepted(Exception):
+class NotAccepted(HttpError):
     """The text tells the participant why. Nothing was stored, and no quota was spent."""
 
     def __init__(self, reason: str, *, http_status: int) -> None:
-        super().__init__(reason)
-        self.http_status = http_status
+        super().__init__(http_status, reason)
 
 
 @contextmanager

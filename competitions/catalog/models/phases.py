@@ -99,9 +99,16 @@ class Phase(ShownOnBoards):
         """Whether every score may be shown. A live board with no split has nothing to wait for."""
         if self.continues and not self.continues.is_revealed:
             return False
-        if self.board == BoardMode.LIVE and (self.continues or not self.has_split):
-            return True
-        return self.reveal_at is not None and self.reveal_at <= timezone.now()
+        return not self.withholds_scores or (self.reveal_at is not None and self.reveal_at <= timezone.now())
+
+    @property
+    def withholds_scores(self) -> bool:
+        """Whether it has scores that wait for a reveal."""
+        return self.board != BoardMode.LIVE or (self.has_split and not self.continues)
+
+    @property
+    def has_shown_secrets(self) -> bool:
+        return self.withholds_scores and self.is_revealed
 
     @property
     def deadline(self) -> datetime | None:

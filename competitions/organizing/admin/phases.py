@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 
 from competitions.catalog.models import Phase, Task
 from competitions.organizing import schedule
@@ -16,13 +17,14 @@ from competitions.organizing.admin.phase_form import PhaseForm, twins_field
 from competitions.organizing.admin.scoped import ScopedAdmin
 from competitions.organizing.moderation import enter_baseline
 from competitions.participants.access import organized_competitions
-from competitions.submissions.methods import MethodForm, NameField
+from competitions.participants.forms import OneLineField
+from competitions.submissions.methods import MethodForm
 
 BASELINE_DETAILS = ["description", "authors", "paper_url", "code_url"]
 
 
 class BaselineForm(forms.Form):
-    method = NameField(label="Method name", max_length=100)
+    method = OneLineField(label="Method name", max_length=100)
     results = FilesField(label="Result files", help_text="As a participant would upload them.")
 
     def __init__(self, **options: Any) -> None:
@@ -56,6 +58,8 @@ def reveal(request: HttpRequest, phase: Phase) -> HttpResponse:
         schedule.reveal_now([phase, *followers], actor=actor_of(request))
 
     effect = "It also closes the phase." if phase.has_split else "It does not close the phase."
+    if phase.has_split or phase.has_closed_by(timezone.now()):
+        effect += " An upload that is still under way is refused: each has until 15 minutes after the deadline."
     return ask(
         request,
         competition,

@@ -60,7 +60,8 @@ def test_with_no_phase_named_trial_closed_and_future_phases_are_passed_over(cast
 def test_bad_field_is_refused_by_name(cast):
     cases = [
         ({"method": " "}, 422, "method: This field is required."),
-        ({"method": "a\x00b"}, 422, "method: Null characters"),
+        ({"method": "a\x00b"}, 422, "method: This holds an invisible or control character"),
+        ({"method": "Anonymous\u202e method"}, 422, "method: This holds an invisible or control character"),
         ({"method": "m" * 101}, 422, "method: Ensure this value has at most 100"),
         ({"description": "d" * 5001}, 422, "description: Ensure"),
         ({"authors": "\x00"}, 422, "authors: Null"),

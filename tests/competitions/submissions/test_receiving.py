@@ -141,7 +141,7 @@ def test_full_disk_is_refused_and_leaves_no_file(cast):
         reply = upload(cast.participant, files=files())
         with pytest.raises(NotAccepted) as while_storing:
             cast.queue(files=files())
-    assert (reply.status_code, while_storing.value.http_status, Submission.objects.count()) == (507, 507, 0)
+    assert (reply.status_code, while_storing.value.status_code, Submission.objects.count()) == (507, 507, 0)
     assert [path for path in on_disk() - before if path.is_file()] == []
 
 

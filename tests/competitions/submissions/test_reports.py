@@ -85,7 +85,8 @@ def test_findings_of_a_closed_run_are_for_organizers_alone(cast):
     submission = cast.submit()
     Submission.objects.update(is_program=True, status="rejected")
     ProgramRun.objects.create(submission=submission, cause="finished", has_output=True)
-    Evaluation.objects.update(warnings=["LEAK-1"], errors=[{"file": "", "where": "", "message": "LEAK-2"}])
+    errors = [{"file": "", "where": "", "message": "LEAK-2"}]
+    Evaluation.objects.update(status="rejected", warnings=["LEAK-1"], errors=errors)
     assert shown(seen(cast.participant, submission), ["LEAK-1", "LEAK-2"]) == []
     assert shown(seen(cast.organizer, submission), ["LEAK-1", "LEAK-2"]) == ["LEAK-1", "LEAK-2"]
 
