@@ -48,7 +48,7 @@ class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
 
     def losses(self) -> Floats:
         """Scores pool the words of all images, so the image with the most errors costs the most."""
-        return np.add.reduce([self._counts[outcome] for outcome in ERRORS], dtype=np.float64)
+        return self._counts[Outcome.MISREAD] + self._counts[Outcome.MISSED] + self._counts[Outcome.FALSE]
 
     def orders(self) -> dict[str, Floats]:
         correct, misread, missed, false = (self._counts[outcome] for outcome in (Outcome.CORRECT, *ERRORS))

@@ -45,7 +45,7 @@ class Samples:
         return len(self.indexes)
 
     def name(self, number: int) -> str:
-        return self.truth.samples[self.indexes[number]]
+        return self.truth.samples[int(self.indexes[number])]
 
     def named_like(self, part: str) -> Bools:
         found: Bools = np.strings.find(self._folded_names, part.strip().lower()) >= 0

@@ -120,7 +120,7 @@ def test_viewer_zooms_and_pans_by_key_wheel_and_drag(page, addresses):
     open_worst(page, addresses["oov-end-to-end"])
     assert (
         page.locator(".stage image").evaluate(
-            "async image => { const copy = new Image(); copy.src = image.href.baseVal; await copy.decode(); return copy.width; }"
+            "async image => { const it = new Image(); it.src = image.href.baseVal; await it.decode(); return it.width; }"
         )
         == 480
     )

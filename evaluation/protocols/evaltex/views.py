@@ -78,7 +78,7 @@ class EvaLTexExplanation(Explanation[TextTruth, TextScored]):
                 partners[other].append(position)
         pixels = _pixels(self.truth.objects, sample) + _pixels(scored.detections, sample)
         makers = [(self._object_mark, row) for row in objects] + [(self._detection_mark, row) for row in detections]
-        marks = [make(row, *extras) for (make, row), *extras in zip(makers, partners, pixels, strict=True)]
+        marks = [make(row, partners[position], pixels[position]) for position, (make, row) in enumerate(makers)]
         return [self._overlay(sample, marks)]
 
     @cached_property

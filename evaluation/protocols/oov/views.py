@@ -117,9 +117,9 @@ class CroppedExplanation(Explanation[CroppedTruth, CroppedScored]):
     def _confused_characters(self) -> list[View]:
         confusions = defaultdict(list)
         for sample, text, answer in self._errors():
-            for step, true_at, read_at in Levenshtein.editops(text, answer).as_list():
-                if step == "replace":
-                    confusions[text[true_at], answer[read_at]].append(sample)
+            for step in Levenshtein.editops(text, answer):
+                if step.tag == "replace":
+                    confusions[text[step.src_pos], answer[step.dest_pos]].append(sample)
         commonest = sorted(confusions, key=lambda pair: (-len(confusions[pair]), pair))[:LISTED_CONFUSIONS]
         rows = []
         for pair in commonest:
