@@ -10,6 +10,8 @@ SETTINGS = {
     # One for each connection, started when it is first needed.
     "threads": 900,
     "worker_connections": 1000,
+    # Longer than clients and load balancers keep theirs, so that none sends an upload into a closing connection.
+    "keepalive": 75,
     "preload_app": True,
     "graceful_timeout": 10,
     "loglevel": "warning",

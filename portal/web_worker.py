@@ -42,6 +42,8 @@ class Worker(ThreadWorker):  # type: ignore[misc]
 
     def handle(self, conn: Any) -> Any:
         self._awaited[conn.sock] = time.monotonic() + HEADER_SECONDS
+        # Or gunicorn would park a silent connection where it still counts against the limit, and cannot be dropped.
+        conn.data_ready = True
         try:
             keep_open = super().handle(conn)
             if not keep_open:
@@ -70,12 +72,16 @@ class Worker(ThreadWorker):  # type: ignore[misc]
                 piece: bytes = body.read(size)
             return piece
 
-        environ["wsgi.input"] = io.BufferedReader(_Body(read_body), BODY_PIECE_BYTES)
+        received = _Body(read_body)
+        environ["wsgi.input"] = io.BufferedReader(received, BODY_PIECE_BYTES)
         self._take_turn(client)
         try:
             response: Iterable[bytes] = self._django(environ, start_response)
         finally:
             self._give_turn_back(client)
+        if received.size < int(environ.get("CONTENT_LENGTH") or 0) or "HTTP_TRANSFER_ENCODING" in environ:
+            # Gunicorn would promise to keep the connection, and then close it on finding much of the body unread.
+            start_response.__self__.force_close()
         return response
 
     @contextmanager
@@ -104,6 +110,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
 class _Body(io.RawIOBase):
     def __init__(self, read: Callable[[int], bytes]) -> None:
         self._read = read
+        self.size = 0
 
     def readable(self) -> bool:
         return True
@@ -111,6 +118,7 @@ class _Body(io.RawIOBase):
     def readinto(self, target: Any) -> int:
         piece = self._read(len(target))
         target[: len(piece)] = piece
+        self.size += len(piece)
         return len(piece)
 
 

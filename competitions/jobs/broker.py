@@ -2,6 +2,7 @@
 
 import logging
 import time
+from typing import Any
 
 from celery import Celery
 
@@ -25,7 +26,8 @@ def wake_worker(queue: str, *, unless_called: bool = False) -> None:
     try:
         # A connection of its own is never stale, and never shared with another thread or a forked process.
         with app.connection_for_write(transport_options=IMPATIENT) as connection:
-            if not (unless_called and connection.default_channel.queue_declare(queue).message_count):
+            channel: Any = connection.default_channel
+            if not (unless_called and channel.queue_declare(queue).message_count):
                 app.send_task(WORK_TASK, [queue], queue=queue, connection=connection, retry=False, ignore_result=True)
     except Exception as error:
         _resting_until = time.monotonic() + REST_SECONDS

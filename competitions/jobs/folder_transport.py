@@ -16,7 +16,7 @@ class Channel(filesystem.Channel):
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         try:
-            return super()._get(queue)  # type: ignore[misc]
+            return super()._get(queue)
         except (ValueError, ChannelError) as error:
             # Kombu reads without a lock, and a half-written message would end the worker. The scheduler sends another.
             raise Empty from error

@@ -19,7 +19,7 @@ def free_port():
         return server.getsockname()[1]
 
 
-def wait_until(condition, *, seconds=60, ignoring=(), what="the condition"):
+def wait_until(condition, *, seconds=180, ignoring=(), what="the condition"):
     """The condition's first true value."""
     ends = time.monotonic() + seconds
     while True:

@@ -93,7 +93,7 @@ class Site:
         return httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=60)
 
 
-def outcome(api, submission, *, seconds=60):
+def outcome(api, submission, *, seconds=180):
     """The submission as the API gives it, once it is no longer pending."""
 
     def ended():

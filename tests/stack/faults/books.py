@@ -7,11 +7,15 @@ from django.db.models import Count
 from competitions.accounts.tokens import create_token
 from competitions.catalog.models import Phase, StoredFile
 from competitions.catalog.setups import create_setup
-from competitions.jobs.models import Job
+from competitions.jobs.models import Job, PendingFile
 from competitions.organizing.rescoring import NotReady, adopt, switch
 from competitions.submissions.models import Evaluation, Submission
 from tests.competitions.cast import make_cast, truth_file
 from tests.stack.services import wait_until
+
+
+def accounted_keys():
+    return [row.key for model in (StoredFile, PendingFile) for row in model.objects.all()]
 
 
 def open_competition(protocol):

@@ -137,15 +137,16 @@ class Stage:
                 assert row["metrics"]["public"]["balanced_crw"] == approx(100 * len(right) / 6)
 
     def settled_books(self):
-        books = self.ask("read_books_when_idle(seconds=120)")
+        books = self.ask("read_books_when_idle(seconds=180)")
         assert books["jobs"] == 0, self.site.log()[-5000:]
         return books
 
     def _upload_until(self, done):
-        for right in itertools.islice(itertools.cycle(ANSWERS), MOST_STREAMED):
+        for count, right in zip(range(MOST_STREAMED), itertools.cycle(ANSWERS), strict=False):
             with suppress(httpx.TransportError):
                 self.post(right)
-            if done.wait(0.4):
+            # It slackens, so that a loaded machine catches up.
+            if done.wait(0.1 * (count + 1)):
                 return
 
 

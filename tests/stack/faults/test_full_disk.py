@@ -68,4 +68,6 @@ def test_score_that_finds_the_disk_full_is_recorded_once_there_is_room(cramped):
             wait_until(lambda: any(sign in cramped.site.log()[logged:] for sign in signs), what="recording to fail")
             assert cramped.read(gate.submission)["status"] == "scoring"
         cramped.scored(gate.submission)
-    assert len(stored(cramped.disk)) == cramped.ask("StoredFile.objects.count()")
+    # A commit that reports an error may have happened, so its file is left to housekeeping.
+    known = cramped.ask("accounted_keys()")
+    assert stored(cramped.disk) <= {cramped.disk / "files" / key for key in known}
