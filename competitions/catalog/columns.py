@@ -5,14 +5,24 @@ from collections.abc import Mapping, Sequence
 from competitions.catalog.models import ScoringSetup, Task
 from evaluation.protocol import Metric, Ranking
 
+
+class Duration(Metric, frozen=True):
+    def formatted(self, value: float) -> str:
+        """12, and not 1.2e+01."""
+        return format(self.rounded(value), ",g")
+
+
 # Few digits: a program could signal what it saw through its running time.
-PROGRAM_SPEED = Metric(
+PROGRAM_SPEED = Duration(
     "seconds_per_1000_images", "Seconds per 1,000 images", decimals=2, significant=True, higher_is_better=False
 )
 
 
 def columns_of(task: Task, setup: ScoringSetup) -> list[Metric]:
-    return [*setup.columns, PROGRAM_SPEED] if task.takes_programs else setup.columns
+    """A program's time comes before the breakdowns' columns, of which there may be many."""
+    if not task.takes_programs:
+        return setup.columns
+    return sorted([*setup.columns, PROGRAM_SPEED], key=lambda column: "." in column.key)
 
 
 def rankings_of(task: Task, setup: ScoringSetup) -> list[Ranking]:

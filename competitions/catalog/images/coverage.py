@@ -6,7 +6,8 @@ import numpy as np
 
 from competitions.catalog.images.matching import match
 from competitions.catalog.images.shelves import Shelf
-from competitions.catalog.models import ImageReport, Phase
+from competitions.catalog.models import Accepts, ImageReport, Phase
+from competitions.catalog.prepared import prepare
 from competitions.jobs.models import Priority
 from competitions.jobs.queueing import enqueue
 from evaluation.arrays import Bools
@@ -52,6 +53,17 @@ def compare(shelf: Shelf, samples: Sequence[str]) -> ImageReport:
         ambiguous_names=_first(samples, matched.rows == AMBIGUOUS),
         extra_names=_first(matched.listing.names, is_extra),
     )
+
+
+def closed_phase_with_same_images(trial: Phase, samples: Sequence[str]) -> Phase | None:
+    """A trial's log could carry out any image that its program is shown. Raises Refusal."""
+    assert trial.images, "Only a phase with images can share them."
+    shelf = Shelf.of(trial.images)
+    shown = match(shelf, samples).rows
+    for phase in trial.images.phases.filter(is_trial=False, task__accepts=Accepts.PROGRAMS):
+        if phase.setup and np.isin(match(shelf, prepare(phase.setup).truth.samples).rows, shown[shown >= 0]).any():
+            return phase
+    return None
 
 
 def _first(names: Sequence[str], chosen: Bools) -> list[str]:

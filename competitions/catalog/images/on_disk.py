@@ -1,7 +1,9 @@
 """Every sample's image as a file on this host, for a program to run on."""
 
 import fcntl
+import os
 import shutil
+import time
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
@@ -12,6 +14,9 @@ from competitions.catalog.images.shelves import ENTRY_FIELDS, Listing, Shelf, fi
 from evaluation.findings import Findings, counted, first_few
 from evaluation.limits import MEGABYTE
 from evaluation.sandbox.folders import staging_folder
+
+PREFIX = "images-unpacked-"
+KEPT_SECONDS = 14 * 24 * 3600
 
 
 def image_paths(shelf: Shelf, samples: Sequence[str]) -> dict[str, Path]:
@@ -33,10 +38,11 @@ def image_paths(shelf: Shelf, samples: Sequence[str]) -> dict[str, Path]:
 
 def _unpacked(shelf: Shelf, listing: Listing) -> Path:
     """The folder appears whole or not at all."""
-    folder: Path = settings.CACHE_FOLDER / f"images-unpacked-{shelf.key}"
-    with folder.with_suffix(".lock").open("w") as lock:
+    folder: Path = settings.CACHE_FOLDER / (PREFIX + shelf.key)
+    with (settings.CACHE_FOLDER / "images.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not folder.exists():
+            _remove_unused()
             _require_room(shelf, listing)
             with staging_folder(settings.CACHE_FOLDER) as staging:
                 draft = staging / "images"
@@ -44,7 +50,16 @@ def _unpacked(shelf: Shelf, listing: Listing) -> Path:
                 for row in range(len(listing.names)):
                     (draft / _unpacked_name(listing, row)).write_bytes(shelf.read(listing, row))
                 draft.rename(folder)
+        os.utime(folder)
     return folder
+
+
+def _remove_unused() -> None:
+    for folder in settings.CACHE_FOLDER.glob(f"{PREFIX}*"):
+        if folder.stat().st_mtime < time.time() - KEPT_SECONDS:
+            # Moved away first, so that a set is never left half removed under its own name.
+            with staging_folder(settings.CACHE_FOLDER) as staging:
+                folder.rename(staging / "unused")
 
 
 def _unpacked_name(listing: Listing, row: int) -> str:

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.core.files import File
 from django.utils import timezone
 
+from competitions.catalog.images.coverage import closed_phase_with_same_images
 from competitions.catalog.images.on_disk import image_paths
 from competitions.catalog.images.shelves import Shelf
 from competitions.catalog.mailing import tell_organizers_of_failure
@@ -100,6 +101,8 @@ def _images(phase: Phase, samples: Sequence[str]) -> dict[str, Path]:
     if not phase.images:
         raise NotReady(f"{phase} has no images for programs to read.")
     try:
+        if phase.is_trial and (closed := closed_phase_with_same_images(phase, samples)):
+            raise NotReady(f"{phase} would give away images of {closed}. Give the trial images of its own.")
         return image_paths(Shelf.of(phase.images), samples)
     except Refusal as refusal:
         raise NotReady(f"The images of {phase} are not ready. {refusal}") from refusal

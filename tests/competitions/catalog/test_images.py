@@ -1,4 +1,5 @@
 import io
+import os
 import zipfile
 
 import pytest
@@ -126,3 +127,10 @@ def test_run_gets_every_image_inside_the_cache_in_the_truths_order(cast, setting
     assert all(path.resolve().is_relative_to(settings.CACHE_FOLDER) for path in paths.values())
     with pytest.raises(Refusal, match='has no image for 1 sample: "3"'):
         image_paths(shelf, ["1", "3"])
+
+
+def test_unpacking_a_set_removes_those_long_unused(cast):
+    old, recent = (image_paths(give_zip(cast, {"1.png": age}), ["1"])["1"] for age in (b"old", b"recent"))
+    os.utime(old.parent, (0, 0))
+    image_paths(give_zip(cast, {"1.png": b"new"}), ["1"])
+    assert (old.parent.exists(), recent.exists()) == (False, True)

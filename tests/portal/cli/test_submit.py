@@ -5,10 +5,12 @@ import threading
 
 import pytest
 from click.testing import CliRunner
+from django.core.files.base import ContentFile
 from django.db import connection
 
 from competitions.accounts.tokens import create_token
-from competitions.submissions.models import Submission
+from competitions.catalog.models import Task
+from competitions.submissions.models import ProgramRun, Submission
 from portal.cli.submit import submit
 from tests.competitions.cast import drain, make_cast, result_file
 from tests.competitions.submissions.uploads import broken_file
@@ -86,3 +88,12 @@ def test_each_way_of_getting_no_score_has_its_exit_code(run, cast):
 def test_command_does_not_import_django():
     code = "import sys, portal.cli.submit; sys.exit('django' in sys.modules)"
     assert subprocess.call([sys.executable, "-c", code]) == 0
+
+
+def test_program_goes_with_its_description(run, cast):
+    Task.objects.update(accepts="both")
+    script = ContentFile(b"#!/bin/sh\n")
+    result = run(
+        script, "--method", "Mine", "--program", "--resources", "2 GB", "--expected-seconds", "4", "--wait", "0"
+    )
+    assert (result.exit_code, ProgramRun.objects.values_list("resources", "expected_seconds").get()) == (0, ("2 GB", 4))

@@ -20,6 +20,7 @@ from tests.competitions.submissions.programs.closed import (
     CLASSIFY,
     IMAGES,
     TASK,
+    TRIAL_IMAGES,
     image_set,
     read,
     run,
@@ -171,6 +172,15 @@ def test_program_waits_until_every_sample_has_an_image(cast, task):
     phases.update(images=image_set(cast.competition, IMAGES))
     look_again()
     assert read(cast.participant, submission)["metrics"]["accuracy"] == 75
+
+
+def test_trial_never_runs_on_images_of_the_closed_set(cast, task):
+    shared = image_set(cast.competition, IMAGES | TRIAL_IMAGES)
+    task.phases.update(images=shared)
+    assert run(cast.participant, phase="trial")["status"] == "scored"
+    make_phase(task, "careless", truth=[text_file("Hin/1.jpg | Hin")], images=shared, is_trial=True)
+    assert run(cast.participant, phase="careless")["status"] == "queued"
+    assert "would give away images of Closed: Test" in Job.objects.get().note
 
 
 def test_rescoring_needs_neither_the_program_nor_the_images(cast, task):
