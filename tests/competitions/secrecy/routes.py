@@ -1,0 +1,255 @@
+"""Every route that the walk knows: how to call it, and who may change something there.
+
+A new route needs a line in `known_routes`. If it can show a new kind of secret, plant one in world.py.
+"""
+
+import re
+from dataclasses import dataclass, field
+from itertools import product
+
+from django.core.files.base import ContentFile
+from django.urls import URLResolver, get_resolver
+
+from competitions.organizing.admin.pages import admin_url
+from tests.competitions.cast import browser_of
+from tests.competitions.secrecy.world import (
+    EVERYONE,
+    INSIDERS,
+    OTHER_ORGANIZER,
+    OWNER,
+    PARTICIPANT,
+    RIVAL,
+    SIGNED_IN,
+    words_file,
+    zipped,
+)
+
+PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
+TEAMS = {PARTICIPANT, RIVAL}
+TEAMLESS = {OWNER, OTHER_ORGANIZER}
+ORGANIZERS = TEAMLESS
+
+
+@dataclass(frozen=True)
+class Route:
+    # By verb, what is sent beside a GET: one body or a list of them.
+    sends: dict = field(default_factory=dict)
+    # Exactly those for whom some call changes the database.
+    writers: set = field(default_factory=set)
+    queries: tuple = ("",)
+    # In place of `parameter_values`.
+    values: dict = field(default_factory=dict)
+    # In place of a pattern that is a regular expression.
+    path: str = ""
+
+
+def site_patterns(resolver=None, prefix="/", namespace=""):
+    """Pairs of a route's name, or its pattern if it has none, and its pattern."""
+    for entry in (resolver or get_resolver()).url_patterns:
+        pattern = prefix + str(entry.pattern)
+        if isinstance(entry, URLResolver):
+            yield from site_patterns(entry, pattern, namespace + (f"{entry.namespace}:" if entry.namespace else ""))
+        else:
+            yield (namespace + entry.name if entry.name else pattern), pattern
+
+
+def addresses(pattern, route, values):
+    pattern, values = route.path or pattern, values | route.values
+    template = PARAMETER.sub("{}", pattern)
+    combinations = product(*(values[name] for name in PARAMETER.findall(pattern)))
+    return [f"{template.format(*chosen)}?{query}" for chosen in combinations for query in route.queries]
+
+
+def parameter_values(world):
+    entries = [entry.pk for entry in world.entries.values()]
+    return {
+        "competition": ["signs", "draft"],
+        "task": ["words"],
+        "slug": world.rows["competition"].pages.values_list("slug", flat=True),
+        "download": world.rows["competition"].downloads.values_list("pk", flat=True),
+        "method": world.rows["team"].methods.values_list("pk", flat=True),
+        "code": ["wrong", world.open_team.invitation_code],
+        "token": world.users[PARTICIPANT].tokens.values_list("pk", flat=True)[:1],
+        "submission": entries,
+        "second": [world.rival_entry.pk],
+        "other": [world.rival_entry.pk],
+        "number": [0],
+        "suffix": ["csv", "json", "tex"],
+        "name": ["intervals", "contrast", "history"],
+        "provider_id": ["none"],
+        "route": ["nothing"],
+    }
+
+
+def known_routes(world):
+    return _competition_routes(world) | _entry_routes(world) | _account_routes(world) | _admin_routes(world)
+
+
+def _posted(body=None, writers=(), **rest):
+    return Route({"POST": {} if body is None else body}, set(writers), **rest)
+
+
+def _each(names, route):
+    return dict.fromkeys(names.split(), route)
+
+
+def _competition_routes(world):
+    phases = tuple(f"phase={slug}" for slug in world.phases)
+    boards = (*phases, "phase=split&subset=private")
+    upload = {"method": "New", "files": words_file("x", "x")}
+    team = {"name": "Renamed"}
+    joining = _posted(team, SIGNED_IN, values={"competition": ["signs", "draft", "other"]})
+    return {
+        **_each("healthz home competition page terms downloads download task no_such_route", Route()),
+        **_each("api:api-root api:openapi-json api:me api:list_competitions api:read_competition", Route()),
+        **_each("api:list_downloads api:fetch_download api:list_methods api:quota", Route()),
+        **_each("join api:join_competition", joining),
+        **_each("team_invitation api:accept_invitation", _posted({"accept_terms": True}, TEAMLESS)),
+        "team": _posted(team, TEAMS),
+        **_each("api:read_team api:change_team", Route({"PATCH": team}, TEAMS)),
+        **_each("renew_invitation api:renew_invitation leave api:leave_team", _posted(writers=TEAMS)),
+        **_each("rejoin api:rejoin_team", _posted()),
+        "method": _posted({"name": "Renamed", "visibility": "private"}, {PARTICIPANT}),
+        "api:edit_method": Route({"PATCH": {"authors": "Changed"}}, {PARTICIPANT}),
+        **_each("sample api:sample", Route(queries=phases)),
+        **_each("submit api:submit", _posted(upload, TEAMS, queries=("phase=hidden", "phase=unopened"))),
+        # A check starts a process, so it is sent where only the owner gets that far.
+        **_each("check api:check", _posted(upload, queries=("phase=unopened",))),
+        **_each("leaderboard leaderboard-embed api:leaderboard", Route(queries=boards)),
+        **_each("leaderboard-export leaderboard-plot", Route(queries=boards, values={"competition": ["signs"]})),
+    }
+
+
+def _entry_routes(world):
+    scored = [entry.pk for name, entry in world.entries.items() if name not in ("queued", "failed")]
+    subsets = Route(queries=("", "subset=private"), values={"submission": scored, "first": scored})
+    return {
+        **_each("submission submission_progress submission_receipt submission_files", Route()),
+        **_each("api:read_submission api:receipt api:download_upload", Route()),
+        **_each("submission_log submission_output api:download_log api:download_output", Route()),
+        **_each("submission_cancel api:cancel", _posted(writers=INSIDERS)),
+        "submission_final": _posted({"pick": ""}, {PARTICIPANT}),
+        "api:final": Route({"PUT": {}, "DELETE": {}}, {PARTICIPANT}),
+        "compare": Route(queries=(f"entry={world.entries['hidden'].pk}&entry={world.entries['private'].pk}",)),
+        **_each("comparison api:comparison result result-gallery result-files", subsets),
+        **_each("result-sample result-picture result-thumbnail", subsets),
+    }
+
+
+def _account_routes(world):
+    password = {"password1": "a long new password", "password2": "a long new password"}
+    # Sign-in by code, OpenID Connect and second factors are off or not set up for these people.
+    inert = """
+        account_email_verification_sent account_inactive account_reauthenticate account_set_password
+        account_request_reauthentication_code account_confirm_reauthentication_code account_confirm_login_code
+        account_reset_password_done account_reset_password_from_key_done account_logout account_login
+        mfa_index mfa_authenticate mfa_reauthenticate mfa_activate_totp mfa_deactivate_totp mfa_view_recovery_codes
+        mfa_generate_recovery_codes mfa_download_recovery_codes socialaccount_login_cancelled
+        socialaccount_login_error socialaccount_signup socialaccount_connections /accounts/social/login/cancelled/
+        /accounts/social/login/error/ /accounts/social/signup/ /accounts/social/connections/
+    """
+    providers = ["login", "login/callback", "logout", "logout/callback", "logout/backchannel"]
+    provider_names = ["login", "callback", "logout", "logout_callback", "backchannel_logout"]
+    participant = world.users[PARTICIPANT]
+    return {
+        **_each(inert, Route()),
+        **{
+            f"openid_connect_{name}": Route(path=f"/accounts/oidc/none/{ending}/")
+            for name, ending in zip(provider_names, providers, strict=True)
+        },
+        "tokens": _posted({"name": "New"}, SIGNED_IN),
+        "revoke_token": _posted(writers={PARTICIPANT}),
+        "delete_account": _posted({"username": "rival"}, {RIVAL}),
+        "account_email": _posted({"email": "new@example.org"}, SIGNED_IN),
+        "account_signup": _posted({"username": "new", "email": "new@example.org", **password}, EVERYONE - SIGNED_IN),
+        "account_change_password": _posted({"oldpassword": "rival-password", **password}, {RIVAL}),
+        "account_reset_password": _posted({"email": "nobody@example.org"}),
+        "account_confirm_email": Route(path="/accounts/confirm-email/wrong/"),
+        "account_reset_password_from_key": _posted(password, path=f"/accounts/password/reset/key/{participant.pk}-no/"),
+    }
+
+
+def _admin_routes(world):
+    """Every address names a row of the owner's competition."""
+    rows, routes = world.rows, {}
+    parents = f"competition={rows['competition'].pk}&task={rows['task'].pk}&protocol={rows['task'].protocol}"
+    edits = {
+        "catalog_competition": _retitled(world, "competition") | {"slug": "changed", "template": "blank"},
+        "catalog_task": _retitled(world, "task") | {"slug": "changed"},
+        "catalog_phase": _retitled(world, "phase") | {"slug": "changed"},
+        "catalog_page": _retitled(world, "page") | {"slug": "changed"},
+        "catalog_announcement": _retitled(world, "announcement"),
+        "catalog_download": _retitled(world, "download") | {"upload": ContentFile(b"New", name="new.txt")},
+        "catalog_imageset": {"title": "Changed", "upload": zipped("new.zip", {"s1.png": b""})},
+        "catalog_auditentry": None,
+        "participants_team": None,
+        "submissions_submission": None,
+        "accounts_user": None,
+    }
+    for model, edit in edits.items():
+        app, name = model.split("_")
+        values, editors = {"object_id": [rows[name].pk]}, {OWNER} if edit else set()
+        deleters = {OWNER} if name in ("page", "announcement", "download") else set()
+        routes |= {
+            f"admin:{model}_changelist": Route(queries=("", f"competition={rows['competition'].pk}")),
+            f"admin:{model}_add": _posted(edit, ORGANIZERS if name == "competition" else editors, queries=(parents,)),
+            f"admin:{model}_change": _posted(edit, editors, values=values),
+            f"admin:{model}_delete": _posted({"post": "yes"}, deleters, values=values),
+            f"admin:{model}_history": Route(values=values),
+            f"/admin/{app}/{name}/<path:object_id>/": Route(values=values),
+        }
+    for name, (body, writers, query) in _admin_acts(world).items():
+        routes[f"admin:{name}"] = _posted(
+            body, writers, queries=(query,), values={"key": [rows[name.split("_")[1]].pk]}
+        )
+    entries = {"object_id": [entry.pk for entry in world.entries.values()]}
+    disqualified = {"key": [world.entries["disqualified"].pk]}
+    return routes | {
+        **_each("admin:index admin:login admin:logout admin:jsi18n admin:catalog_competition_import", Route()),
+        "admin:app_list": Route(path="/admin/catalog/"),
+        "/admin/(?P<url>.*)$": Route(path="/admin/nothing"),
+        "admin:auth_user_password_change": Route(values={"id": [rows["user"].pk]}),
+        "admin:submissions_submission_change": Route(values=entries),
+        "admin:submissions_submission_reinstate": _posted({}, {OWNER}, values=disqualified),
+        "admin:participants_team_changelist": _posted(
+            {"action": "decline", "_selected_action": rows["team"].pk}, {OWNER}, queries=("", "q=example.org")
+        ),
+    }
+
+
+def _retitled(world, name):
+    """A row's form as its owner is shown it, under another title."""
+    form = browser_of(world.users[OWNER]).get(admin_url(world.rows[name], "change")).context["form"]
+    return {field.html_name: field.value() for field in form if field.value() is not None} | {"title": "Changed"}
+
+
+def _admin_acts(world):
+    """By name: what is posted, who changes something by it, and the query."""
+    rows, owner, nobody = world.rows, {OWNER}, set()
+    truth = rows["phase"].setup.truth.files.get()
+    letter = {"audience": "registered", "subject": "News", "body": "News"}
+    return {
+        "catalog_competition_control": ({}, nobody, ""),
+        "catalog_competition_publish": ({}, owner, ""),
+        "catalog_competition_invitation": ({}, owner, ""),
+        "catalog_competition_retry": ({}, owner, ""),
+        "catalog_competition_export": ({"with_truth": "on", "with_data": "on"}, owner, ""),
+        "catalog_competition_archive": ({}, owner, ""),
+        "catalog_competition_mail": (letter, owner, ""),
+        "catalog_competition_addresses": ({}, owner, ""),
+        "catalog_imageset_report": ({}, nobody, ""),
+        "catalog_imageset_scan": ({}, owner, ""),
+        "catalog_phase_truth": ({"split": "none"}, owner, ""),
+        "catalog_phase_download": ({"file": truth.pk}, owner, ""),
+        "catalog_phase_rescoring": ({"decision": "start"}, owner, ""),
+        "catalog_phase_close": ({}, owner, ""),
+        "catalog_phase_reveal": ({}, owner, ""),
+        "catalog_phase_baseline": ({"method": "Baseline", "results": words_file("x", "x")}, owner, ""),
+        "participants_team_decide": ({}, owner, ""),
+        "participants_team_grant": ({"phase": rows["phase"].pk, "extra": 1, "reason": "Outage"}, owner, ""),
+        "participants_team_move": ({}, owner, f"member={rows['team'].memberships.get().pk}"),
+        "participants_team_disqualify": ({"reason": "Copied"}, owner, ""),
+        "participants_team_reinstate": ({}, nobody, ""),
+        "submissions_submission_download": ({}, owner, f"file={rows['submission'].files.get().pk}"),
+        "submissions_submission_disqualify": ({"reason": "Copied"}, owner, ""),
+    }

@@ -1,0 +1,100 @@
+"""Private labels are corrected under entries that stay the same, and no one but an organizer can tell."""
+
+import re
+from random import Random
+
+import pytest
+from django.core.files.base import ContentFile
+
+from competitions.catalog.models import Task
+from competitions.catalog.setups import Split, create_setup
+from competitions.catalog.storage import store
+from competitions.organizing import rescoring
+from evaluation.registry import protocol_class, protocol_names
+from tests.competitions.cast import api_of, browser_of, drain, make_phase
+from tests.competitions.secrecy.calling import everything_in
+from tests.competitions.secrecy.labelled_files import CASES
+
+NAMES = [f"img_{number}" for number in range(10, 46)]
+PRIVATE = NAMES[::3]
+PUBLIC = [name for name in NAMES if name not in PRIVATE]
+API = "/api/v1/competitions/signs/tasks/labelled"
+PAGES = "/c/signs/labelled"
+# It is new in each reply.
+CSRF_TOKEN = re.compile(r'name="csrfmiddlewaretoken" value="\w+"')
+
+
+def labels(*, only_private):
+    """Public samples have the labels 0 to 3. Each private one has another label for each `only_private`, 4 or 5."""
+    public = {name: number % 4 for number, name in enumerate(PUBLIC)}
+    private = {name: (number + only_private) % 4 if number % 2 else only_private for number, name in enumerate(PRIVATE)}
+    return dict(sorted((public | private).items()))
+
+
+def guesses(*, wrong, left_out=()):
+    random = Random(wrong)
+    guessed = labels(only_private=4) | {name: number % 6 for number, name in enumerate(random.sample(NAMES, wrong))}
+    return {name: label for name, label in guessed.items() if name not in left_out}
+
+
+def uploads(files):
+    return [ContentFile(body.encode() if isinstance(body, str) else body, name=name) for name, body in files.items()]
+
+
+def public_addresses(phase, own, rivals):
+    addresses = [f"{API}/sample", f"{API}/submissions", f"{PAGES}/", f"{PAGES}/submit/"]
+    for ranking in phase.setup.rankings:
+        views = ["", "export.csv", "export.json", "export.tex", "plots/intervals.svg", "plots/history.svg"]
+        boards = [f"{API}/leaderboard", *(f"{PAGES}/leaderboard/{view}" for view in views)]
+        addresses += [f"{board}?ranking={ranking.metric}" for board in boards]
+    entry, pair = f"/submissions/{own.pk}", f"/submissions/{own.pk}/versus/{rivals.pk}"
+    addresses += [f"{entry}/", f"/api/v1{entry}", f"{pair}/", f"/api/v1{pair}"]
+    for result in (f"{entry}/result/", f"{entry}/result/versus/{rivals.pk}/"):
+        addresses += [result, f"{result}samples/", *(f"{result}samples/{number}/" for number in (0, 9, 23))]
+    return addresses
+
+
+def seen_by(user, addresses, checked):
+    api, browser = api_of(user), browser_of(user)
+    replies = {address: (api if address.startswith("/api") else browser).get(address) for address in addresses}
+    replies["check"] = api.post(f"{API}/checks", {"files": uploads(checked)})
+    assert {address: reply.status_code for address, reply in replies.items()} == dict.fromkeys(replies, 200)
+    return {address: CSRF_TOKEN.sub("", everything_in(reply)) for address, reply in replies.items()}
+
+
+def private_scores(cast):
+    return api_of(cast.organizer).get(f"{API}/leaderboard", {"subset": "private"}).json()["items"]
+
+
+def test_every_built_in_protocol_that_has_samples_to_split_has_a_case():
+    modules = {name: protocol_class(name).__module__ for name in protocol_names()}
+    built_in = {name for name, module in modules.items() if module.startswith("evaluation.protocols.")}
+    assert {case.protocol for case in CASES.values()} == {name for name in built_in if ".outside." not in modules[name]}
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_changing_private_labels_changes_nothing_that_a_participant_sees(cast, case):
+    task = Task.objects.create(
+        competition=cast.competition, title="Labelled", slug="labelled", protocol=case.protocol, options=case.options
+    )
+    split = Split(private_list=store(ContentFile("\n".join(PRIVATE).encode(), name="private.txt")))
+    phase = make_phase(task, truth=uploads(case.truth(labels(only_private=4))), split=split, details="everyone")
+    # A distance matrix must be whole, and is warned of for its sum. Other files are warned of for what they lack.
+    flawed = case.answers(guesses(wrong=10, left_out=() if "clamm" in case.protocol else NAMES[:2]))
+    own = cast.submit(phase=phase, files=uploads(flawed))
+    rivals = cast.submit(phase=phase, files=uploads(case.answers(guesses(wrong=26))), by=cast.rival, method="Weak")
+    addresses = public_addresses(phase, own, rivals)
+    if case.protocol == "evaltex":
+        addresses.append(f"/submissions/{own.pk}/result/reports.zip")
+    before, private_before = seen_by(cast.participant, addresses, flawed), private_scores(cast)
+    [leader, _] = api_of(None).get(f"{API}/leaderboard").json()["items"]
+    assert leader["interval"] and leader["rank_range"] and own.evaluations.get().warnings
+
+    rescoring.adopt(phase, create_setup(phase, truth_files=uploads(case.truth(labels(only_private=5)))))
+    drain()
+    rescoring.switch(phase)
+
+    assert private_scores(cast) != private_before
+    after = seen_by(cast.participant, addresses, flawed)
+    for address in before:
+        assert after[address].splitlines() == before[address].splitlines(), address

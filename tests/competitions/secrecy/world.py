@@ -1,0 +1,241 @@
+"""A site full of secrets. Every entry that an address can name is the participant's."""
+
+import io
+import json
+import re
+from dataclasses import dataclass, field
+from zipfile import ZipFile
+
+from django.core.files.base import ContentFile
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from competitions.accounts.models import User
+from competitions.accounts.tokens import create_token
+from competitions.catalog.models import Competition, Task
+from competitions.catalog.setups import Split
+from competitions.catalog.storage import store
+from competitions.organizing import moderation
+from competitions.organizing.audit import record
+from competitions.submissions.models import ProgramRun, Submission
+from competitions.submissions.submitting import Entrant, submit
+from tests.competitions.cast import drain, make_phase, make_team, make_user
+from tests.competitions.submissions.uploads import in_minutes
+
+# Those who may see most come first, so that they fill the caches for the others.
+ROLES = OWNER, PARTICIPANT, RIVAL, OTHER_ORGANIZER, STRANGER = "owner", "participant", "rival", "other", "stranger"
+EVERYONE = set(ROLES)
+SIGNED_IN = EVERYONE - {STRANGER}
+INSIDERS = {OWNER, PARTICIPANT}
+# The private ones come first, so that a page which ignores the split opens on one.
+PRIVATE_SAMPLES, PUBLIC_SAMPLES = ["s1", "s2"], ["s3", "s4"]
+SAMPLES = PRIVATE_SAMPLES + PUBLIC_SAMPLES
+
+
+@dataclass(frozen=True)
+class Secret:
+    meaning: str
+    text: str
+    # Each of them must come across it, and no one else.
+    readers: frozenset
+
+
+@dataclass
+class World:
+    users: dict = field(default_factory=dict)
+    secrets: list = field(default_factory=list)
+    entries: dict = field(default_factory=dict)
+    # One row of each model that the admin lists.
+    rows: dict = field(default_factory=dict)
+
+    def secret(self, meaning, readers, text=None):
+        """The text to plant: one word, which survives being made a name, a slug or a file's name."""
+        text = text or "zq" + re.sub("[^a-z]", "", meaning) + "qz"
+        self.secrets.append(Secret(meaning, text.lower(), frozenset(readers)))
+        return text
+
+    def secret_score(self, meaning, entry, subset, readers):
+        """Real scores on four samples all look alike, so each is replaced by a number of its own."""
+        shown = f"{700 + len(self.secrets)}.13"
+        evaluation, exact = entry.evaluations.get(), float(shown + "2345")
+        evaluation.metrics[subset] = dict.fromkeys(evaluation.metrics[subset], exact)
+        evaluation.save()
+        evaluation.scores.filter(subset=subset).update(sort_key=-float(shown), low=exact, high=exact)
+        self.secret(meaning, readers, shown)
+        self.secret(f"exact digits of the {meaning}", {OWNER}, shown + "2")
+
+    def enter(self, phase, *, answers=("x", "x"), by=PARTICIPANT, method=None, **details):
+        user = self.users[by]
+        team = phase.task.competition.teams.get(memberships__user=user)
+        method = method or self.anonymous_name
+        details = {"visibility": "anonymous"} | details
+        files = [words_file(*answers, name=self.upload_name if by == PARTICIPANT else "results.json")]
+        return submit(Entrant(user, team, phase), method=method, files=files, method_details=details)
+
+
+def words_file(public_word, private_word, *, name="words.json", samples=SAMPLES):
+    words = [private_word] * len(PRIVATE_SAMPLES) + [public_word] * len(PUBLIC_SAMPLES)
+    rows = [
+        {"text_id": sample, "transcription": word, "oov": row % 2 == 0}
+        for row, (sample, word) in enumerate(zip(samples, words, strict=True))
+    ]
+    return ContentFile(json.dumps(rows).encode(), name=name)
+
+
+def zipped(name, files):
+    packed = io.BytesIO()
+    with ZipFile(packed, "w") as archive:
+        for member, content in files.items():
+            archive.writestr(member, content)
+    return ContentFile(packed.getvalue(), name=name)
+
+
+def make_world():
+    world = World()
+    _add_people(world)
+    _add_content(world)
+    _add_phases(world)
+    _add_draft(world)
+    drain()
+    _plant_outcomes(world)
+    world.entries["queued"] = world.enter(world.phases["split"])
+    world.rows["submission"] = world.entries["split"]
+    return world
+
+
+def _add_people(world):
+    users = world.users
+    users[OWNER], users[OTHER_ORGANIZER] = make_user("owner", is_staff=True), make_user("other", is_staff=True)
+    users[PARTICIPANT], users[RIVAL] = make_user(world.secret("username", INSIDERS)), make_user("rival")
+    for role, user in users.items():
+        address = world.secret(f"{role}'s address", {role, OWNER} if role in (PARTICIPANT, RIVAL) else {role})
+        user.email = f"{address}@example.org"
+        user.save()
+    world.secret("API token", set(), create_token(users[PARTICIPANT], name=world.secret("token's name", {PARTICIPANT})))
+    world.secret("password hash", set(), users[PARTICIPANT].password.rpartition("$")[2])
+
+    signs = Competition.objects.create(title="Signs", slug="signs", published=True, registration="invitation")
+    signs.organizers.add(users[OWNER])
+    world.secret("competition's invitation code", {OWNER}, signs.invitation_code)
+    other = Competition.objects.create(title="Other", slug="other", published=True, registration="open")
+    other.organizers.add(users[OTHER_ORGANIZER])
+    # All its listed methods are anonymous, so its name is a secret too.
+    team = make_team(signs, world.secret("name of an anonymous team", INSIDERS), users[PARTICIPANT])
+    team.affiliation = world.secret("affiliation of an anonymous team", INSIDERS)
+    team.save()
+    world.secret("team's invitation code", {PARTICIPANT}, team.invitation_code)
+    make_team(signs, "Rival team", users[RIVAL])
+    make_team(signs, world.secret("name of a waiting team", {OWNER}), status="pending")
+    world.open_team = make_team(signs, "Open team")
+    world.rows |= {"competition": signs, "team": team, "user": User.objects.get(pk=users[PARTICIPANT].pk)}
+    world.anonymous_name = world.secret("name of an anonymous method", INSIDERS)
+    world.upload_name = world.secret("name of an upload", INSIDERS) + ".json"
+
+
+def _add_content(world):
+    signs, teams = world.rows["competition"], {OWNER, PARTICIPANT, RIVAL}
+    releases = {
+        "public": ({}, EVERYONE),
+        "registered": ({"audience": "registered"}, teams),
+        "submitted": ({"audience": "submitted"}, teams),
+        "unreleased": ({"release_at": in_minutes(60)}, {OWNER}),
+    }
+    for kind, (release, readers) in releases.items():
+        title, body = (world.secret(f"{part} of a {kind} page", readers) for part in ("title", "body"))
+        world.rows["page"] = signs.pages.create(slug=kind, title=title, body=body, **release)
+        news = world.secret(f"{kind} announcement", readers)
+        world.rows["announcement"] = signs.announcements.create(title=news, body=news, **release)
+        content, name = (world.secret(f"{part} of a {kind} download", readers) for part in ("content", "name"))
+        file = store(ContentFile(content.encode(), name=name))
+        world.rows["download"] = signs.downloads.create(title=kind, description=name, file=file, **release)
+    record(signs.pk, world.users[OWNER], "Noted", world.secret("audit entry", {OWNER}))
+    world.rows["auditentry"] = signs.audit_entries.get()
+
+
+def _add_phases(world):
+    signs = world.rows["competition"]
+    task = Task.objects.create(competition=signs, title="Words", slug="words", protocol="oov-cropped-words")
+    truth, answer = world.secret("truth", {OWNER}), world.secret("uploaded answer", INSIDERS)
+    opened_truth = world.secret("truth that is opened to everyone", EVERYONE)
+    opened_answer = world.secret("answer that is opened to everyone", EVERYONE)
+    images = _image_set(world)
+
+    def add(slug, public_truth=truth, *, samples=SAMPLES, **fields):
+        files = [words_file(public_truth, truth, samples=samples)]
+        return make_phase(task, slug, truth=files, daily_quota=None, images=images, **fields)
+
+    private_list = store(ContentFile("\n".join(PRIVATE_SAMPLES).encode(), name=world.secret("split's list", {OWNER})))
+    unopened = [world.secret("sample name of an unopened phase", {OWNER}) + sample for sample in SAMPLES]
+    world.phases = phases = {
+        "live": add("live"),
+        "hidden": add("hidden", board="hidden", details="everyone"),
+        "frozen": add("frozen", board="frozen", freeze_at=in_minutes(-1), details="everyone"),
+        "unopened": add("unopened", samples=unopened, opens_at=in_minutes(60)),
+        "split": add("split", opened_truth, details="everyone", split=Split(private_list=private_list)),
+    }
+    phases["later"] = make_phase(task, "later", continues=phases["split"], details="everyone")
+    world.secret("split's seed", set(), phases["live"].setup.split_seed)
+    world.rows |= {"task": task, "phase": phases["split"], "imageset": images}
+
+    about = {name: world.secret(f"{name} of an anonymous method", INSIDERS) for name in ("description", "authors")}
+    link = f"https://example.org/{world.secret('link of an anonymous method', INSIDERS)}"
+    entries = world.entries
+    entries["live"] = world.enter(phases["live"], answers=(answer, answer), paper_url=link, code_url=link, **about)
+    entries["split"] = world.enter(phases["split"], answers=(opened_answer, answer))
+    for name in ("hidden", "frozen"):
+        entries[name] = world.enter(phases[name], answers=(answer, answer))
+    # The rest are in a phase whose per-sample results are open.
+    private_name = world.secret("name of a private method", INSIDERS)
+    entries["private"] = world.enter(phases["split"], answers=(answer,) * 2, method=private_name, visibility="private")
+    entries["disqualified"] = world.enter(phases["split"], answers=(answer, answer))
+    entries["run"], entries["failed"] = (world.enter(phases["split"]) for _ in range(2))
+    world.rival_entry = world.enter(phases["split"], by=RIVAL, method="Rival reader", visibility="public")
+
+
+def _image_set(world):
+    pictures = {}
+    for samples, readers in [(PUBLIC_SAMPLES, EVERYONE), (PRIVATE_SAMPLES, {OWNER})]:
+        note, picture = PngInfo(), io.BytesIO()
+        note.add_text("Comment", world.secret(f"{'public' if readers == EVERYONE else 'private'} image", readers))
+        Image.new("L", (8, 8)).save(picture, "PNG", pnginfo=note)
+        pictures |= {f"{sample}.png": picture.getvalue() for sample in samples}
+    return world.rows["competition"].image_sets.create(title="Crops", archive=store(zipped("crops.zip", pictures)))
+
+
+def _add_draft(world):
+    """It was withdrawn after the participant had entered it."""
+    title = world.secret("unpublished competition", {OWNER})
+    draft = Competition.objects.create(title=title, slug="draft", description=title, terms=title, registration="open")
+    draft.organizers.add(world.users[OWNER])
+    draft.pages.create(slug="public", title=title, body=title)
+    make_team(draft, title, world.users[PARTICIPANT])
+    task = Task.objects.create(competition=draft, title=title, slug="words", protocol="oov-cropped-words")
+    phase = make_phase(task, "live", truth=[words_file(title, title)], details="everyone")
+    world.entries["draft"] = world.enter(phase, method=title, visibility="public")
+
+
+def _plant_outcomes(world):
+    entries = world.entries
+    world.secret_score("live score", entries["live"], "public", EVERYONE)
+    world.secret_score("public-split score", entries["split"], "public", EVERYONE)
+    world.secret_score("private-split score", entries["split"], "private", {OWNER})
+    world.secret_score("hidden score", entries["hidden"], "public", {OWNER})
+    world.secret_score("score after the freeze", entries["frozen"], "public", {OWNER})
+    world.secret_score("private method's score", entries["private"], "public", INSIDERS)
+    world.secret_score("disqualified score", entries["disqualified"], "public", INSIDERS)
+    world.secret_score("unpublished score", entries["draft"], "public", {OWNER})
+    # A thumbnail is drawn anew and so holds no planted text: the status of its address stands in.
+    thumbnail = f"200 /submissions/{entries['split'].pk}/result/samples/0/thumbnail?subset=private"
+    world.secret("private thumbnail", {OWNER}, thumbnail)
+    entries["live"].evaluations.update(warnings=[world.secret("warning", INSIDERS)])
+    reason = world.secret("reason for a disqualification", INSIDERS)
+    moderation.disqualify(entries["disqualified"], reason=reason, actor=world.users[OWNER])
+
+    entries["failed"].evaluations.update(status="failed", fault=world.secret("traceback", {OWNER}))
+    Submission.objects.filter(pk=entries["failed"].pk).update(status="failed")
+
+    log, output = world.secret("closed run's log", {OWNER}), world.secret("closed run's output", {OWNER})
+    run = ProgramRun.objects.create(submission=entries["run"], cause="finished", log=log, has_output=True)
+    run.output.add(store(zipped("output.zip", {"results.json": output})))
+    entries["run"].evaluations.update(warnings=[output])
+    Submission.objects.filter(pk=entries["run"].pk).update(is_program=True)
