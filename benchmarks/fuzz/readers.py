@@ -8,11 +8,13 @@ picks a case, and the rest replaces that case's truth or submission.
 
 import io
 import math
+import re
 import sys
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import atheris
@@ -30,6 +32,12 @@ with atheris.instrument_imports(include=["evaluation"]):
 
 LONGEST_INPUT = 2_000
 LIMITS = {"mask_megapixels": 1, "unpacked_megabytes": 4}
+TOKEN = re.compile(rb"[\w.]+|.", re.DOTALL)
+ODD_TOKENS = [
+    *(bytes([character]) for character in b',;|\t\n "#/\\<>[]{}-'),
+    *b"0 1 2 12 0,5 1e308 1e-320 4e6 99999999999999999999 nan inf null ### id FILENAME a.tif".split(),
+    *map(str.encode, "²٣“\ufeff"),
+]
 WORD = b'{"transcription": "WORD", "oov": true, "vertices": [[10, 10], [90, 10], [90, 30], [10, 30]]}'
 QUADS = b'10,10,90,10,90,30,10,30,"WORD"\n0,40,50,40,50,60,0,60,###\n'
 BOXES = (
@@ -105,6 +113,19 @@ def all_cases(folder: Path) -> list[Case]:
     return cases
 
 
+def mutate(data: bytes, longest: int, seed: int) -> bytes:
+    """Random bytes seldom leave a text readable, so most changes move whole tokens."""
+    choose = Random(seed)
+    tokens = TOKEN.findall(data[1:])
+    if not tokens or choose.random() < 0.3:
+        return bytes(atheris.Mutate(data, longest))
+    for _ in range(choose.randint(1, 3)):
+        start = choose.randrange(len(tokens) + 1)
+        copied = tokens[choose.randrange(len(tokens) + 1) :][: choose.randrange(12)]
+        tokens[start : start + choose.randrange(3)] = choose.choice([copied, [choose.choice(ODD_TOKENS)]])
+    return (data[:1] + b"".join(tokens))[:longest]
+
+
 def main(seconds: int, corpus: Path, scratch: Path) -> None:
     corpus.mkdir(parents=True, exist_ok=True)
     cases = all_cases(scratch)
@@ -116,7 +137,7 @@ def main(seconds: int, corpus: Path, scratch: Path) -> None:
             cases[sum(data[:1]) % len(cases)].run(data[1:], scratch)
 
     flags = [f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT}", "-timeout=20", f"-artifact_prefix={corpus}/"]
-    atheris.Setup([sys.argv[0], *flags, str(corpus)], try_input)
+    atheris.Setup([sys.argv[0], *flags, str(corpus)], try_input, custom_mutator=mutate)
     atheris.Fuzz()
 
 

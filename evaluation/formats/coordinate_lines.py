@@ -13,17 +13,30 @@ from math import isfinite
 
 from evaluation.findings import Findings, counted, quoted
 from evaluation.formats.files import InputFile
-from evaluation.formats.table import DELIMITERS, NAME_HEADINGS, Table, heading_key, is_typographic, lines_of
+from evaluation.formats.table import (
+    DELIMITERS,
+    NAME_HEADINGS,
+    ONE_DECIMAL_MARK,
+    Table,
+    heading_key,
+    is_typographic,
+    lines_of,
+)
 
-# Where semicolons or tabs part the numbers, a comma is a decimal mark.
-STYLES = ((r'"[^"]*+"|[^;"\s]++', r" *+[;\t] *+"), (r'"[^"]*+"|[^,;"\s]++', r"\s*+[,;]\s*+|\s++"))
-SEPARATOR = re.compile(STYLES[-1][1])
-FOUR_NUMBERS = re.compile(r'\b\d++(?:\.\d++)?(?:[",;\s]++-?\d++(?:\.\d++)?){3}')
-NAMES_A_WIDTH = re.compile(r"(?<![a-z])(w|width)\W.*(?<![a-z])(h|height)\b", re.IGNORECASE)
+# A number and a separator. Between semicolons or tabs a comma is a decimal mark, but "1,290" may be a thousand.
+STYLES = (
+    (r'"[^"]*+"|[^;"\s]++', r" *+[;\t] *+"),
+    (r'"(?:[^",]|,(?!\d{3}"))*+"|[^,;"\s]++', r"\s*+,\s*+"),
+    (r'"[^",]*+"|[^,;"\s]++', r"\s++"),
+)
+BEFORE_TEXT = r"\s*+[,;]\s*+|\s++(?=\D)"
+SEPARATOR = re.compile(r"\s*+[,;]\s*+|\s++")
+LIKE_A_BOX = re.compile(r'\b\d++(?:\.\d++)?(?:[",;\s]++-?\d++(?:\.\d++)?){2}|^\W*+(nan|inf|infinity)\b', re.IGNORECASE)
+NAMES_A_WIDTH = re.compile(r"(?<![a-z])(w|width)\W.{0,20}(?<![a-z])(h|height)\b", re.IGNORECASE)
 LONGEST_HEADING = 1_000
 INDEX_HEADINGS = ("", "index", "unnamed:0", *NAME_HEADINGS)
 SYNONYMS = {"score": "confidence", "conf": "confidence", "transcription": "text", "word": "text", "label": "text"}
-UNREADABLE_MARK = re.compile(r'["“„ ]*+###["”“,;\s]*+')
+UNREADABLE_MARK = re.compile(r'["“„, ]*+###["”“,;\s]*+')
 DOUBLED_QUOTES = re.compile(r'(?:[^"\\]|"")*+')
 ESCAPE = re.compile(r'\\(["\\])')
 
@@ -54,13 +67,15 @@ class CoordinateLines:
         # Words alone, such as an error message, are no title.
         lines = lines[len(headings) :] if columns or len(headings) < len(lines) else lines
         padding = _padding([line for _, line in lines])
+        marks: set[str] = set()
         for number, line in lines:
-            if parsed := self._parsed(line[:-padding] if padding else line):
+            if parsed := self._parsed(line[:-padding] if padding else line, marks):
                 yield number, *parsed
             elif NAMES_A_WIDTH.search(line[:LONGEST_HEADING]):
                 self.report(file.name, number, f"found {quoted(line)}, which gives a width and a height", findings)
             else:
                 self.report(file.name, number, self._fault(self._cells(line)) if findings.room else "", findings)
+        _check_marks(file.name, marks, findings)
 
     def report(self, file: str, line: int, found: str, findings: Findings) -> None:
         findings.problem(file, f"line {line}", f"{found}; expected {self.expected}")
@@ -72,28 +87,28 @@ class CoordinateLines:
     @cached_property
     def _patterns(self) -> list[re.Pattern[str]]:
         return [
-            re.compile(f"(?:{separator})".join([f"({cell})"] * self._width) + f"(?:(?:{separator})(.*))?")
+            re.compile(f"(?:{separator})".join([f"({cell})"] * self._width) + f"(?:(?:{separator}|{BEFORE_TEXT})(.*))?")
             for cell, separator in STYLES
         ]
 
-    def _splits(self, line: str) -> Iterator[Sequence[str]]:
-        """The ways to cut a line into numbers and a text, the commonest first."""
-        yield line.split(",", self._width)
+    def _splits(self, line: str, marks: set[str]) -> Iterator[Sequence[str]]:
+        """The ways to cut a line into numbers and a text, other than at plain commas."""
         for pattern in self._patterns:
             if match := pattern.fullmatch(line):
                 *numbers, text = match.groups()
-                yield [*map(_with_point, numbers), *([] if text is None else [text])]
+                yield [*_with_points(numbers, marks), *([] if text is None else [text])]
 
-    def _parsed(self, line: str) -> tuple[list[float], str | None] | None:
+    def _parsed(self, line: str, marks: set[str]) -> tuple[list[float], str | None] | None:
         width = self._width
-        for cells in self._splits(line):
-            if len(numbers := _finite(cells[:width])) == width:
-                return numbers, cells[width].strip() if len(cells) > width else None
-        return None
+        cells: Sequence[str] = line.split(",", width)
+        if len(numbers := _finite(cells[:width])) < width:
+            cells = next((cut for cut in self._splits(line, marks) if _finite(cut[:width])), ())
+            numbers = _finite(cells[:width])
+        return (numbers, cells[width].strip() if len(cells) > width else None) if numbers else None
 
     def _cells(self, line: str) -> Sequence[str]:
         """The cut that gets furthest, to explain a line that none fits."""
-        cuts = [*self._splits(line), SEPARATOR.split(line, self._width)]
+        cuts = [line.split(",", self._width), *self._splits(line, set()), SEPARATOR.split(line, self._width)]
         return max(cuts, key=lambda cells: len(list(takewhile(lambda cell: _finite([cell]), cells))))
 
     def _fault(self, cells: Sequence[str]) -> str:
@@ -101,6 +116,8 @@ class CoordinateLines:
             if not _finite([cell]):
                 cause = " (in typographic quotes)" if is_typographic(cell.strip()) else ""
                 return f"{name} is {quoted(cell.strip())}{cause}, which is not a finite number"
+        if len(cells) >= self._width:
+            return "found numbers with unlike separators between them, or with a space inside one"
         return f"found only {counted(len(cells), 'number')}"
 
     def _columns(self, keys: list[str]) -> list[int | None]:
@@ -112,19 +129,21 @@ class CoordinateLines:
 
     def _under_header(self, table: Table, header_line: int, columns: list[int | None]) -> Iterator[Line]:
         *numbers, text = columns
+        marks: set[str] = set()
         for row in table.rows(header_line):
-            cells = [_with_point(row.cell(column or 0)) for column in numbers]
+            cells = _with_points([row.cell(column or 0) for column in numbers], marks)
             if values := _finite(cells):
                 yield row.line, values, None if text is None else _in_quotes(row.cell(text))
             else:
                 self.report(table.file, row.line, self._fault(cells), table.findings)
+        _check_marks(table.file, marks, table.findings)
 
 
 def _is_heading(line: str) -> bool:
     """A title or header, unless it could be a box, or says that the boxes are given in another way."""
     if len(line) > LONGEST_HEADING or not line.lstrip('",;#/= \t-')[:1].isalpha():
         return False
-    return not (FOUR_NUMBERS.search(line) or NAMES_A_WIDTH.search(line))
+    return not (LIKE_A_BOX.search(line) or NAMES_A_WIDTH.search(line))
 
 
 def _heading_keys(line: str) -> list[str]:
@@ -141,8 +160,15 @@ def _padding(lines: list[str]) -> int:
     return count if count > 1 or len(lines) > 2 else 0
 
 
-def _with_point(cell: str) -> str:
-    return cell.strip('"').replace(",", ".")
+def _with_points(cells: Sequence[str], marks: set[str]) -> list[str]:
+    """Adds the decimal marks that the cells had to `marks`."""
+    marks.update({".", ","}.intersection("".join(cells)))
+    return [cell.strip('"').replace(",", ".") for cell in cells]
+
+
+def _check_marks(file: str, marks: set[str], findings: Findings) -> None:
+    if len(marks) > 1:
+        findings.problem(file, "", f"has both points and commas in its numbers; {ONE_DECIMAL_MARK}")
 
 
 def _finite(cells: Sequence[str]) -> list[float]:
@@ -151,7 +177,7 @@ def _finite(cells: Sequence[str]) -> list[float]:
         numbers = list(map(float, cells))
     except ValueError:
         return []
-    return numbers if all(map(isfinite, numbers)) else []
+    return numbers if isfinite(sum(numbers)) else []
 
 
 def _in_quotes(text: str) -> str:
@@ -165,4 +191,6 @@ def unquoted(text: str) -> str:
         return text
     # A spreadsheet doubles the quotes inside, where ICDAR escapes them.
     inner = text[1:-1]
+    if '"' not in inner and "\\" not in inner:
+        return inner
     return inner.replace('""', '"') if DOUBLED_QUOTES.fullmatch(inner) else ESCAPE.sub(r"\1", inner)

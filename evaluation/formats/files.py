@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
@@ -66,11 +66,11 @@ class InputFile:
     # Stands in for the suffix of a misnamed file.
     read_as: str = ""
 
-    @property
+    @cached_property
     def suffix(self) -> str:
         return self.read_as or PurePosixPath(self.name).suffix.lower()
 
-    @property
+    @cached_property
     def stem(self) -> str:
         return PurePosixPath(self.name).stem
 

@@ -86,7 +86,7 @@ def _levels(image: "Image") -> NDArray[Any]:
     grey, alpha = (np.asarray(band) for band in image.convert("RGBA").convert("LA").split())
     if alpha.min() == alpha.max():
         return grey
-    return (grey.astype(np.uint16) * alpha // 255).astype(np.uint8)
+    return np.asarray(grey.astype(np.uint16) * alpha // 255, dtype=np.uint8)
 
 
 def _full_range(levels: NDArray[Any], highest: float) -> int:

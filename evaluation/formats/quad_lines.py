@@ -17,7 +17,7 @@ from evaluation.matching.words import UNREADABLE, ListedWords
 
 COORDINATES = 8
 NAMINGS = [[f"{axis}{corner}" for corner in corners for axis in "xy"] for corners in ("1234", "0123")]
-STARTS_WITH_NUMBER = re.compile(r"\s*[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d++)?\s*([,;\t]|$)")
+STARTS_WITH_NUMBER = re.compile(r"\s*[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d++)?(?P<separator>[,;\s]|$)")
 
 
 @dataclass(frozen=True)

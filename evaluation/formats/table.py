@@ -23,6 +23,7 @@ MOST_LINE_CHARACTERS = 2_000_000
 HEAD_LINES = 40
 HEAD_CHARACTERS = 200_000
 DECIMAL = re.compile(r"(?P<whole>-?\d{1,99})[.,](?P<fraction>\d++)(?P<exponent>[eE]\+\d\d)?")
+ONE_DECIMAL_MARK = "expected one decimal mark throughout, and no thousands separator"
 NAME_HEADINGS = (
     *("filename", "id", "file", "image", "imagename", "imageid", "imagefile", "sample", "sampleid", "samplename"),
     *("testsample", "testsamplename", "path", "name"),

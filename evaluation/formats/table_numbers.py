@@ -9,7 +9,7 @@ import numpy as np
 
 from evaluation.arrays import Floats
 from evaluation.findings import counted
-from evaluation.formats.table import Row, Table, shown
+from evaluation.formats.table import ONE_DECIMAL_MARK, Row, Table, shown
 from evaluation.formats.table_pairs import NamedRows
 
 # Below this many cells, importing PyArrow takes longer than it saves.
@@ -64,8 +64,8 @@ def _row_by_row(table: Table, start: int, layout: NumberLayout) -> tuple[NamedRo
                 first_with.setdefault(mark, row.line)
         values.append(_row_values(table, row, joined, layout))
     if len(first_with) > 1:
-        advice = "expected one decimal mark throughout, and no thousands separator"
-        table.problem(first_with[","], f"has a comma in a number, and line {first_with['.']} has a point; {advice}")
+        found = f"has a comma in a number, and line {first_with['.']} has a point"
+        table.problem(first_with[","], f"{found}; {ONE_DECIMAL_MARK}")
     table.findings.refuse_if_any()
     return named, np.array(values)
 

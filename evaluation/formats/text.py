@@ -4,8 +4,8 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Sequence
 from unicodedata import is_normalized, normalize
 
-# An empty file as Notepad saves it, which UnicodeDammit takes for a failure or for two letters.
-EMPTY_FILES = (BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)
+# An empty file, also as Notepad saves it, which UnicodeDammit takes for a failure or for two letters.
+EMPTY_FILES = (b"", BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)
 
 
 def decode(data: bytes) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from lxml import etree
 
@@ -52,13 +52,14 @@ def plain_name(name: str) -> str:
 
 
 def attributes(element: Element) -> dict[str, str]:
-    """By plain name. Most elements of a file have the same names, so these are made plain just once."""
-    return dict(zip(_plain_names(*element.keys()), element.values(), strict=True))
+    """By plain name. Most elements of a file have the same names, so these are looked at just once."""
+    given = cast("dict[str, str]", dict(element.items()))
+    return given if _are_plain(*given) else {plain_name(name): value for name, value in given.items()}
 
 
 @lru_cache(maxsize=256)
-def _plain_names(*names: str) -> tuple[str, ...]:
-    return tuple(map(plain_name, names))
+def _are_plain(*names: str) -> bool:
+    return names == tuple(map(plain_name, names))
 
 
 def line_of(element: Element) -> str:

@@ -33,5 +33,6 @@ def _add_box(picture: Picture, sides: list[float], text: str, limits: Limits) ->
     if MORE_CORNERS.match(text):
         raise ValueError(f"found 8 numbers or more, as in ICDAR 2015's four corners; expected {LINES.expected}")
     check_extent(right - left + 1, bottom - top + 1, ": a line has the right and the bottom, not a width and a height")
-    text = checked_text(unquoted(text), limits)
+    # A spreadsheet takes `, "text"` for a cell with quotes in it, and wraps that in more quotes.
+    text = checked_text(unquoted(unquoted(text).strip()), limits)
     picture.add((left, top, right + 1, bottom + 1), text, text == REJECTED_TEXT)

@@ -99,7 +99,7 @@ class _Reader:
         values = xml.attributes(element)
         x, y, width, height = coordinates(values, BOX_ATTRIBUTES)
         check_extent(width, height)
-        rejected = FLAGS.get(values.get("reject", "").strip().lower())
+        rejected = "reject" in values and FLAGS.get(values["reject"].strip().lower())
         if rejected is None:
             raise ValueError(f'reject is {quoted(values["reject"])}; expected "true" or "false"')
         text = checked_text(values.get("text", ""), self.limits)

@@ -40,6 +40,11 @@ def test_a_dont_care_mark_survives_quotes_and_empty_cells(mark):
     assert metrics("icdar2015-localization", truth, {"res_img_1.txt": QUAD})["recall"] == 1
 
 
+def test_an_empty_file_is_read_in_silence(caplog):
+    assert metrics(END_TO_END, {"gt_img_1.txt": f"{QUAD},a"}, {"res_img_1.txt": ""})["recall"] == 0
+    assert caplog.records == []
+
+
 def test_typographic_quotes_around_every_word_are_refused():
     assert "typographic" in refusal(END_TO_END, {"gt_img_1.txt": f"{QUAD},a"}, {"res_img_1.txt": f"{QUAD},“a”"})
 
@@ -65,7 +70,12 @@ def test_a_header_says_where_the_sides_of_a_box_are(content):
         ("left,top,box_width,box_height\n2,3,20,10", "gives a width and a height"),
         (",a,b,c,d\n0,2,3,21,12", "line 1: has other columns"),
         ("top,left,bottom,right\n3,2,x,21", 'line 2: bottom is "x"'),
+        ("NaN,3,21,12\n2,3,21,12", 'line 1: left is "NaN"'),
+        ("n/a,3,21,12\n2,3,21,12", 'line 1: left is "n/a"'),
+        ('2,3,"1,290",12', "line 1: right is"),
+        ("2;3;1.290;12\n2;3;21;12,5", "no thousands separator"),
+        ("2,3,1 290,12", "a space inside one"),
     ],
 )
-def test_a_header_that_cannot_be_followed_is_refused(content, message):
+def test_a_header_or_a_number_that_could_be_misread_is_refused(content, message):
     assert message in refusal("evaltex", {"gt_img_1.txt": "2,3,21,12"}, {"res_img_1.txt": content})

@@ -3,6 +3,7 @@ from random import Random
 
 import pytest
 
+from evaluation.matching import matcher
 from evaluation.matching.matcher import NO_WORD, Outcome
 from tests.evaluation.matching import reference
 from tests.evaluation.running import evaluate
@@ -26,7 +27,9 @@ def random_outline(random, turn):
 
 @pytest.mark.parametrize("matching", MATCHINGS)
 @pytest.mark.parametrize("turn", [1, 3 + 4j, 1 + 1j, 0.125 + 0.25j], ids=["upright", "turned", "diamond", "fractions"])
-def test_every_image_is_counted_as_the_plain_rules_count_it(matching, turn):
+@pytest.mark.parametrize("sprawl", [matcher.SPRAWL, 0], ids=["by boxes", "by middles"])
+def test_every_image_is_counted_as_the_plain_rules_count_it(matching, turn, sprawl, monkeypatch):
+    monkeypatch.setattr(matcher, "SPRAWL", sprawl)
     random = Random(f"{matching}{turn}")
     truth, results = [], []
     for _ in range(120):

@@ -39,6 +39,12 @@ def test_json_output_holds_the_scores_and_nothing_about_the_truth():
     assert "Scored words 4" in run.stderr and "no scored OOV word" in run.stderr
 
 
+def test_plain_output_shows_counts_without_decimals():
+    Path("gt_img_1.txt").write_text("0,0,9,9")
+    lines = rubric("score", "evaltex", "--truth", "gt_img_1.txt", "gt_img_1.txt").stdout.splitlines()
+    assert lines[-1].split() == ["90-100%", "1"]
+
+
 def test_plain_output_shows_rounded_scores_and_warnings():
     lines = rubric(*SCORE, "first.json").stdout.splitlines()
     assert lines[1].split() == ["Balanced", "H-mean", "0.6667", "balanced_hmean", "(ranked)"]
