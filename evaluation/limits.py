@@ -5,6 +5,9 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 MEGABYTE = 2**20
+# Fields of Limits: those that bind every protocol, and those of a protocol that reads words with outlines.
+ON_FILES = ("upload_megabytes", "unpacked_megabytes", "unpacked_files")
+ON_WORDS = ("detections_per_image", "outline_points", "transcription_characters")
 
 
 class Limits(Struct, frozen=True, forbid_unknown_fields=True):

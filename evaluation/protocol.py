@@ -112,6 +112,8 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
     parts: ClassVar[tuple[Part, ...]]
     # None where truth comes in the same kinds of file as submissions.
     truth_parts: ClassVar[tuple[Part, ...] | None] = None
+    # The limits that its readers apply besides those on files. A task's page states these, and no others.
+    content_limits: ClassVar[tuple[str, ...]] = ()
     metrics: tuple[Metric, ...]
     rankings: tuple[Ranking, ...]
 

@@ -13,6 +13,7 @@ from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex
 from evaluation.formats.per_image import pair_files, truth_samples
 from evaluation.formats.quad_lines import STARTS_WITH_NUMBER, LineFormat, read_quads
+from evaluation.limits import ON_WORDS
 from evaluation.matching.matcher import match
 from evaluation.matching.spotting import SpottingScored, SpottingTruth, rate_metrics, rates, tally
 from evaluation.matching.words import Words, checked_words, unreadable
@@ -58,6 +59,7 @@ class Localization(Protocol[IcdarOptions, SpottingTruth, Words, SpottingScored])
     truth_help = TRUTH_HELP
     options_type = IcdarOptions
     truth_type = SpottingTruth
+    content_limits = ON_WORDS
     scored_type = SpottingScored
     explanation = "evaluation.protocols.spotting_views:LocalizationExplanation"
     parts = (Part("Detections", (".txt",)),)
@@ -129,7 +131,7 @@ class EndToEnd(Localization):
 
 def _starts_with_confidence(text: str) -> bool:
     number = STARTS_WITH_NUMBER.match(text)
-    return number is not None and number[0].endswith(",")
+    return number is not None and number["separator"] != ""
 
 
 def _reads_as(true_text: str, reading: str) -> bool:

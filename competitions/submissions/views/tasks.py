@@ -13,6 +13,7 @@ from competitions.participants.schedule import State, state_of
 from competitions.submissions.finals import has_finals
 from competitions.submissions.programs.conventions import convention_of
 from competitions.submissions.samples import INVENTED_NAMES, has_real_names, protocol_of, sample_or_404
+from evaluation.limits import ON_FILES, Limits
 from evaluation.options import describe
 
 
@@ -36,6 +37,7 @@ def task_page(request: HttpRequest, competition: str, task: str) -> HttpResponse
     phase = phase_or_404(phases, None) if phases else None
     protocol = protocol_of(found, phase)
     setup = phase.active_setup if phase else None
+    binding = [field for field in describe(Limits) if field.name in ON_FILES + protocol.content_limits]
     context = {
         "viewer": viewer,
         "task": found,
@@ -44,7 +46,7 @@ def task_page(request: HttpRequest, competition: str, task: str) -> HttpResponse
         "phases": [PhaseRow(each) for each in phases],
         "columns": columns_of(found, setup) if setup else protocol.metrics,
         "rankings": rankings_of(found, setup) if setup else protocol.rankings,
-        "limits": [(field.label, getattr(protocol.limits, field.name)) for field in describe(type(protocol.limits))],
+        "limits": [(field.label, getattr(protocol.limits, field.name)) for field in binding],
         "convention": convention_of(found, setup) if found.takes_programs else None,
         "trial": next((each for each in phases if each.is_trial and each.is_open), None),
         "has_sample": bool(protocol.sample_files(INVENTED_NAMES)),

@@ -18,8 +18,8 @@ from evaluation.protocols.clamm.distances import Subset
 from evaluation.protocols.clamm.submission import ClammAnswers, SubmissionReader
 
 DISTANCE_METRICS = (
-    Metric("intraclass_distance", "Intraclass distance", "Distances", higher_is_better=False, significant=True),
-    Metric("retrieval_map", "Retrieval mAP", "Distances"),
+    Metric("intraclass_distance", "Intraclass distance", higher_is_better=False, significant=True),
+    Metric("retrieval_map", "Retrieval mAP"),
 )
 DISTANCE_RANKINGS = (Ranking("intraclass_distance", "Intraclass distance"), Ranking("retrieval_map", "Retrieval"))
 DISTANCES_HELP = """

@@ -76,6 +76,13 @@ class EvaLTex(Protocol[EvaLTexOptions, TextTruth, Layout, TextScored]):
     truth_help = TRUTH_HELP
     options_type = EvaLTexOptions
     truth_type = TextTruth
+    content_limits = (
+        "detections_per_image",
+        "large_boxes_per_image",
+        "transcription_characters",
+        "mask_megapixels",
+        "mask_runs",
+    )
     scored_type = TextScored
     explanation = "evaluation.protocols.evaltex.views:EvaLTexExplanation"
     parts = (Part("Boxes or masks", (".xml", ".txt", *masks.SUFFIXES)),)

@@ -85,6 +85,7 @@ class CroppedWords(Protocol[SubsetOptions, CroppedTruth, list[str], CroppedScore
     truth_help = TRUTH_HELP
     options_type = SubsetOptions
     truth_type = CroppedTruth
+    content_limits = ("transcription_characters",)
     scored_type = CroppedScored
     explanation = "evaluation.protocols.oov.views:CroppedExplanation"
     parts = (Part("Transcriptions", (".json",)),)

@@ -12,6 +12,7 @@ from evaluation.arrays import Floats
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import match_samples, require_distinct
+from evaluation.limits import ON_WORDS
 from evaluation.matching.matcher import Strategy, match
 from evaluation.matching.spotting import SpottingScored, SpottingTruth, rate_metrics, rates, tally
 from evaluation.matching.words import Words, checked_words
@@ -26,7 +27,8 @@ Upload a JSON file, bare or zipped, with one entry for each image:
 ```json
 [
   {"image_id": "17", "text": [
-    {"transcription": "PARK", "confidence": 0.9, "vertices": [[10, 10], [90, 10], [90, 30], [10, 30]]}
+    {"transcription": "PARK", "confidence": 0.9,
+     "vertices": [[10, 10], [90, 10], [90, 30], [10, 30]]}
   ]},
   {"image_id": "18", "text": []}
 ]
@@ -44,7 +46,8 @@ A JSON list with one entry for each image:
 ```json
 [
   {"image_id": "17", "image_name": "17.jpg", "image_width": 640, "image_height": 480, "text": [
-    {"transcription": "PARK", "oov": false, "vertices": [[10, 10], [90, 10], [90, 30], [10, 30]]}
+    {"transcription": "PARK", "oov": false,
+     "vertices": [[10, 10], [90, 10], [90, 30], [10, 30]]}
   ]}
 ]
 ```
@@ -70,6 +73,7 @@ class EndToEnd(Protocol[EndToEndOptions, SpottingTruth, Words, SpottingScored]):
     truth_help = TRUTH_HELP
     options_type = EndToEndOptions
     truth_type = SpottingTruth
+    content_limits = ON_WORDS
     scored_type = SpottingScored
     explanation = "evaluation.protocols.oov.views:EndToEndExplanation"
     parts = (Part("Detections", (".json",)),)

@@ -104,3 +104,9 @@ def test_task_with_no_phase_yet_shows_its_format_and_a_valid_sample(cast, name, 
     if sample.status_code == 200:
         (tmp_path / sample.filename).write_bytes(sample.getvalue())
         assert pipeline.read_submission(load_protocol(name), [Source.at(tmp_path / sample.filename)], None)[1] == []
+
+
+def test_task_page_states_only_the_limits_that_its_protocol_applies(cast):
+    page = browser_of(None).get(cast.task.get_absolute_url())
+    labels = [label for label, _ in page.context["limits"]]
+    assert labels == ["Upload size (MB)", "Unpacked size (MB)", "Files unpacked", "Characters a transcription"]
