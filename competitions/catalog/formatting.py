@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import nh3
 from django import template
+from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
@@ -21,8 +22,11 @@ def markdown(text: str) -> SafeString:
     return mark_safe(nh3.clean(MARKDOWN.render(text), set_tag_attribute_values=focusable))
 
 
+def in_utc(value: datetime) -> str:
+    return date_format(value.astimezone(UTC), "DATETIME_FORMAT")
+
+
 @register.filter
 def moment(value: datetime) -> SafeString:
     """A time in UTC, which site.js also shows in the reader's zone."""
-    utc = value.astimezone(UTC)
-    return format_html('<time datetime="{}">{} UTC</time>', utc.isoformat(), f"{utc.day} {utc:%b %Y, %H:%M}")
+    return format_html('<time datetime="{}">{}</time>', value.astimezone(UTC).isoformat(), in_utc(value))

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.http import Http404
 
 from competitions.catalog.columns import at_precision, columns_of
+from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import BoardMode, Subset
 from competitions.jobs.models import Job
 from competitions.jobs.queueing import place_in_queue
@@ -171,5 +172,5 @@ def _summary_or_404(viewer: Viewer, submission: Submission, evaluation: Evaluati
 def _why_hidden(submission: Submission) -> str:
     phase = submission.phase
     state = "was frozen before this entry came in" if phase.board == BoardMode.FROZEN else "is hidden"
-    reveal = f"at {phase.reveal_at:%Y-%m-%d %H:%M} UTC" if phase.reveal_at else "when the organizers reveal it"
-    return f"The leaderboard {state}, so no scores are shown, not even to their own team. They appear {reveal}."
+    reveal = f"at {in_utc(phase.reveal_at)}" if phase.reveal_at else "when the organizers reveal it"
+    return f"The leaderboard {state}, so not even the entry's own team sees its scores. They appear {reveal}."

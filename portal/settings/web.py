@@ -22,6 +22,7 @@ ALLOWED_HOSTS = [SITE_ADDRESS.hostname, "127.0.0.1", "localhost"]
 ROOT_URLCONF = "portal.urls"
 TIME_ZONE = "UTC"
 USE_I18N = False
+FORMAT_MODULE_PATH = "portal.formats"
 
 INSTALLED_APPS = [
     "competitions.organizing",

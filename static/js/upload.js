@@ -1,9 +1,11 @@
 // Drag and drop, and a progress bar, for the submit page. The form also works without this file.
+const KILOBYTE = 2 ** 10;
 const MEGABYTE = 2 ** 20;
 const NAMES_SHOWN = 3;
 
-function megabytes(bytes) {
-  return `${(Math.ceil((bytes / MEGABYTE) * 10) / 10).toLocaleString("en")} MB`;
+function size(bytes) {
+  const [unit, name] = bytes < MEGABYTE ? [KILOBYTE, "KB"] : [MEGABYTE, "MB"];
+  return `${(Math.ceil((bytes / unit) * 10) / 10).toLocaleString("en")} ${name}`;
 }
 
 function enhance(form) {
@@ -23,14 +25,14 @@ function enhance(form) {
     const { megabytes: limit, mostFiles } = form.dataset;
     if (!input.files.length) return "Choose at least one file.";
     if (input.files.length > mostFiles) return `An upload holds at most ${mostFiles} files. Send them in one zip.`;
-    if (totalSize() > limit * MEGABYTE) return `The upload is ${megabytes(totalSize())}; the limit is ${limit} MB.`;
+    if (totalSize() > limit * MEGABYTE) return `The upload is ${size(totalSize())}; the limit is ${limit} MB.`;
     return "";
   }
 
   function showChosen() {
     const names = [...input.files].map((file) => file.name);
     const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "";
-    const summary = `${names.slice(0, NAMES_SHOWN).join(", ")}${more} (${megabytes(totalSize())})`;
+    const summary = `${names.slice(0, NAMES_SHOWN).join(", ")}${more} (${size(totalSize())})`;
     zone.querySelector(".chosen").textContent = names.length ? summary : "";
     outcome.replaceChildren();
     if (names.length && obstacle()) refuse(obstacle());
@@ -39,7 +41,7 @@ function enhance(form) {
   function showProgress({ loaded, total }) {
     progress.querySelector("progress").value = loaded / total;
     progress.querySelector("span").textContent =
-      loaded < total ? `${megabytes(loaded)} of ${megabytes(total)}` : "Sent. Waiting for the server…";
+      loaded < total ? `${size(loaded)} of ${size(total)}` : "Sent. Waiting for the server…";
   }
 
   function setBusy(isBusy) {

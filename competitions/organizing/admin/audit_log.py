@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import linebreaksbr
 
+from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import AuditEntry
 from competitions.organizing.admin.scoped import ScopedAdmin
 
@@ -21,9 +22,9 @@ class AuditLogAdmin(ScopedAdmin[AuditEntry]):
     def edit(self, request: HttpRequest, row: AuditEntry, **context: Any) -> HttpResponse:
         return redirect(self.home_url(row))
 
-    @admin.display(description="time (UTC)", ordering="created_at")
+    @admin.display(description="time", ordering="created_at")
     def time(self, entry: AuditEntry) -> str:
-        return f"{entry.created_at:%Y-%m-%d %H:%M:%S}"
+        return in_utc(entry.created_at)
 
     def details(self, entry: AuditEntry) -> str:
         return linebreaksbr(entry.detail)

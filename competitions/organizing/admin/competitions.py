@@ -27,7 +27,7 @@ class CompetitionForm(EditForm[Competition]):
         label="Organizers",
         required=False,
         widget=forms.Textarea({"rows": 3}),
-        help_text="Usernames, one a line. Each sees the truth, becomes staff, and can then start competitions too.",
+        help_text="Usernames, one a line. Each sees the truth, and can then start competitions of their own too.",
     )
 
     class Meta:

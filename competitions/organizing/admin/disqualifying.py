@@ -19,7 +19,7 @@ class ReasonForm(forms.Form):
 def disqualify(request: HttpRequest, row: Team | Submission) -> HttpResponse:
     form = ReasonForm(**posted(request))
     team = row if isinstance(row, Team) else row.team
-    effect = "Its entries leave the leaderboards, and it can submit no more" if row is team else "It leaves the boards"
+    effect = "Its entries lose their ranks, and it can submit no more" if row is team else "It loses its rank"
     return ask(
         request,
         team.competition,

@@ -11,6 +11,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from competitions.catalog.columns import columns_of, rankings_of
+from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Competition, Phase, Subset
 from competitions.catalog.serving import attachment
 from competitions.organizing.admin import disqualifying
@@ -63,7 +64,7 @@ def download_all(request: HttpRequest, competition: Competition) -> HttpResponse
 class SubmissionAdmin(ScopedAdmin[Submission]):
     competition_path = "team__competition"
     tab = "Submissions"
-    empty_text = "Uploads and baselines appear here, with their exact scores."
+    empty_text = "Uploads and baselines appear here. Each opens to its exact scores."
     list_display = ["id", "received", "team", "method", "phase", "state", "main_score"]
     list_filter = [PhaseFilter, "status"]
     list_select_related = ["team", "method"]
@@ -90,9 +91,9 @@ class SubmissionAdmin(ScopedAdmin[Submission]):
             outcomes=[_outcome(row, evaluation) for evaluation in evaluations],
         )
 
-    @admin.display(description="received (UTC)")
+    @admin.display(description="received")
     def received(self, submission: Submission) -> str:
-        return f"{submission.received_at:%Y-%m-%d %H:%M}"
+        return in_utc(submission.received_at)
 
     @admin.display(description="status", ordering="status")
     def state(self, submission: Submission) -> str:
@@ -102,14 +103,16 @@ class SubmissionAdmin(ScopedAdmin[Submission]):
 
     @admin.display(description="main score")
     def main_score(self, submission: Submission) -> str:
-        """Public, then private."""
         setup = submission.phase.active_setup
         current = [found for found in submission.evaluations.all() if setup and found.setup_id == setup.pk]
         if not (setup and current):
             return ""
         key = rankings_of(submission.phase.task, setup)[0].metric
-        by_subset = [current[0].metrics.get(subset, {}) for subset in Subset]
-        return " / ".join(repr(values[key]) for values in by_subset if key in values)
+        column = next(column for column in columns_of(submission.phase.task, setup) if column.key == key)
+        scores = {subset: values[key] for subset in Subset if key in (values := current[0].metrics.get(subset, {}))}
+        if not setup.has_split:
+            return "".join(map(column.formatted, scores.values()))
+        return ", ".join(f"{column.formatted(score)} {subset.value}" for subset, score in scores.items())
 
 
 def _outcome(submission: Submission, evaluation: Evaluation) -> Outcome:

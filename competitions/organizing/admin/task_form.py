@@ -43,7 +43,7 @@ class TaskForm(EditForm[Task]):
             self._add_ranking_fields()
 
     def sections(self) -> list[Section]:
-        rescored = "" if self.is_new else "Changing one starts a rescoring, which you review before any board changes."
+        rescored = "" if self.is_new else "Changing one starts a rescoring, which you review before it takes effect."
         programs = ["accepts", "command_line", *self.program_fields.fields]
         return [
             self.section("Task", "title", "slug", "description", "position"),

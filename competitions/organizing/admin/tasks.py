@@ -49,4 +49,4 @@ def _titles() -> dict[str, str]:
             titles[name] = protocol_class(name).title
         except Exception:
             logger.exception("The protocol %s is installed, but does not load", name)
-    return titles
+    return dict(sorted(titles.items(), key=lambda named: named[1].casefold()))

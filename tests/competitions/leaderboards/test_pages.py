@@ -163,4 +163,4 @@ def test_pages_of_a_long_board_join_up_and_take_no_more_queries(cast):
         (scores.index(score) + 1, score) for score in scores
     ]
     assert methods(page=3) == [item["method"] for item in listed[200:]]
-    assert "The board ends before this page" in text(page="9" * 50)
+    assert "The leaderboard ends before this page" in text(page="9" * 50)

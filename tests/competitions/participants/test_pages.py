@@ -17,7 +17,7 @@ def test_empty_site_tells_the_operator_how_to_begin_until_there_is_a_superuser(d
     assert "rubric manage createsuperuser" in browser_of(None).get("/").text
     operator = make_user("operator", is_staff=True, is_superuser=True)
     assert "createsuperuser" not in browser_of(None).get("/").text
-    assert "Create a competition" in browser_of(operator).get("/").text
+    assert "New competition" in browser_of(operator).get("/").text
 
 
 def test_unpublished_competition_is_for_its_organizers_alone(cast):
@@ -27,7 +27,7 @@ def test_unpublished_competition_is_for_its_organizers_alone(cast):
     assert "Signs" not in browser_of(cast.participant).get("/").text
     assert api_of(None).get("/api/v1/competitions").json() == {"items": [], "count": 0}
     assert api_of(cast.participant).get("/api/v1/me").json()["teams"] == []
-    assert "Not published" in browser_of(cast.organizer).get("/").text
+    assert "Draft" in browser_of(cast.organizer).get("/").text
 
 
 @pytest.mark.parametrize("path", ["/", "/c/signs/"])

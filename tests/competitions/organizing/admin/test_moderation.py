@@ -71,7 +71,7 @@ def test_the_overview_shows_identical_files_and_why_jobs_wait(cast, desk):
     assert "Scoring: 4 waiting. The sandbox cannot start" in text_of(page)
 
 
-def test_the_list_filters_searches_and_shows_exact_scores(cast, desk):
+def test_the_list_filters_searches_and_shows_the_main_score(cast, desk):
     cast.submit("1456", method="Narrow"), cast.queue(by=cast.rival, method="Wide")
 
     def listed(**query):
@@ -80,7 +80,7 @@ def test_the_list_filters_searches_and_shows_exact_scores(cast, desk):
 
     assert listed(phase=cast.phase.pk) == ["Wide", "Narrow"]
     assert listed(status__exact="queued") == listed(q="rival") == listed(team=cast.rival_team.pk) == ["Wide"]
-    assert "66.6666666666" in text_of(desk.open("/admin/submissions/submission/"))
+    assert "Scored 66.67 " in text_of(desk.open("/admin/submissions/submission/"))
 
 
 def test_the_archive_holds_every_file_and_its_names_stay_text(cast, desk):
