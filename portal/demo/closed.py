@@ -11,8 +11,8 @@ from portal.demo.data import DemoData, Files
 
 TRIAL_SAMPLES = 30
 DESCRIPTION = """\
-The test set is closed: you send a program, and it is run here on images that you do not see. Try it first in the trial \
-phase, which is free and shows the program's log and output. The images are 8-bit BMP files.
+The test set is closed: you send a program, and it is run here on images that you do not see. Try it first in the \
+trial phase, which is free and shows the program's log and output. The images are 8-bit BMP files.
 """
 
 
