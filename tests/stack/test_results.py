@@ -118,12 +118,8 @@ def place_of_false_detection(page):
 
 def test_viewer_zooms_and_pans_by_key_wheel_and_drag(page, addresses):
     open_worst(page, addresses["oov-end-to-end"])
-    assert (
-        page.locator(".stage image").evaluate(
-            "async image => { const it = new Image(); it.src = image.href.baseVal; await it.decode(); return it.width; }"
-        )
-        == 480
-    )
+    load = "async image => { const it = new Image(); it.src = image.href.baseVal; await it.decode(); return it.width }"
+    assert page.locator(".stage image").evaluate(load) == 480
     page.keyboard.press("+")
     assert view_boxes(page) == [[80, 53.3, 320, 213.3]]
     before = place_of_false_detection(page)

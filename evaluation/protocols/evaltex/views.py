@@ -140,13 +140,20 @@ class EvaLTexExplanation(Explanation[TextTruth, TextScored]):
         else:
             look = Look.MISSED if match == Match.NONE else Look.IGNORED
         outline = box_outline(*objects.bounds[row].tolist())
-        return Mark(look, label or "Object", outline, note=MATCHES.get(match, ""), partners=partners, pixels=pixels)
+        label = label or f"Object {_number(objects, row)}"
+        return Mark(look, label, outline, note=MATCHES.get(match, ""), partners=partners, pixels=pixels)
 
     def _detection_mark(self, row: int, partners: list[int], pixels: list[list[int]]) -> Mark:
         match = Match(self.scored.detection_matches[row])
         look = {Match.NONE: Look.WRONG, Match.REJECTED: Look.IGNORED}.get(match, Look.PLAIN)
         outline = box_outline(*self.scored.detections.bounds[row].tolist())
-        return Mark(look, "Detection", (), outline, MATCHES.get(match, ""), partners=partners, pixels=pixels)
+        label = f"Detection {_number(self.scored.detections, row)}"
+        return Mark(look, label, (), outline, MATCHES.get(match, ""), partners=partners, pixels=pixels)
+
+
+def _number(layout: Layout, row: int) -> int:
+    """Its id in the picture's local report."""
+    return row - int(layout.offsets[np.searchsorted(layout.offsets, row, "right") - 1]) + 1
 
 
 def _pixels(layout: Layout, sample: int) -> list[list[list[int]]]:

@@ -159,11 +159,11 @@ def test_evaltex_objects_show_their_coverage_and_light_up_with_their_detections(
     [overlay] = report.sides[0].details(1)
     assert [(mark.look, mark.label, mark.note, mark.partners) for mark in overlay.marks] == [
         (Look.FLAWED, "Cov 0.50 Acc 1.00", "split", [3, 4]),
-        (Look.MISSED, "Object", "", []),
-        (Look.IGNORED, "Object", "", []),
-        (Look.PLAIN, "Detection", "split", [0]),
-        (Look.PLAIN, "Detection", "split", [0]),
-        (Look.WRONG, "Detection", "", []),
+        (Look.MISSED, "Object 2", "", []),
+        (Look.IGNORED, "Object 3", "", []),
+        (Look.PLAIN, "Detection 1", "split", [0]),
+        (Look.PLAIN, "Detection 2", "split", [0]),
+        (Look.WRONG, "Detection 3", "", []),
     ]
     assert report.sides[0].losses().tolist() == [0, 2.5]
     assert view(report, "Coverage (Cov)").chart.layout["heights"] == {"Objects": [0, 0, 0, 0, 0, 1, 0, 0, 0, 1]}
