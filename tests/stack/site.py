@@ -59,7 +59,8 @@ class Site:
             self.wait_for_web()
 
     def wait_for_web(self):
-        wait_until(lambda: httpx.get(f"{self.url}/healthz"), ignoring=httpx.TransportError, what="the web server")
+        with httpx.Client(base_url=self.url) as client:
+            wait_until(lambda: client.get("/healthz"), ignoring=httpx.TransportError, what="the web server")
 
     def signal(self, name, number):
         with suppress(ProcessLookupError):

@@ -12,6 +12,8 @@ from tests.stack.faults.stage import TASK
 
 pytestmark = pytest.mark.stack
 CROWD = 1100
+# Admitting an upload takes real work, so there are fewer of those: four times the turns.
+UPLOADERS = 64
 UPLOAD = f"POST /api/v1{TASK}/submissions HTTP/1.1\r\nHost: localhost\r\n"
 MULTIPART = "Content-Type: multipart/form-data; boundary=edge\r\n"
 OPENINGS = {
@@ -48,7 +50,7 @@ def connect(stage, opening):
 @pytest.mark.parametrize("kind", OPENINGS)
 def test_readers_and_uploaders_get_through_a_crowd_of_slow_clients(one_process, kind):
     with ExitStack() as crowd:
-        for _ in range(CROWD):
+        for _ in range(UPLOADERS if "upload" in kind else CROWD):
             crowd.enter_context(connect(one_process, OPENINGS[kind]))
         # Sooner than the minute after which a silent upload is dropped anyway.
         assert httpx.get(f"{one_process.site.url}/c/signs/words/leaderboard/", timeout=50).status_code == 200

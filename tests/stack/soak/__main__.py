@@ -64,13 +64,14 @@ def ask(site, expression):
 
 def upload_under_fire(site, postgres, redis, tokens, uploads):
     """The accepted submissions' ids, and the kills."""
-    done = threading.Event()
+    done, accepted = threading.Event(), []
     with ThreadPoolExecutor(1) as killer, ThreadPoolExecutor(UPLOADERS) as uploaders, httpx.Client(timeout=60) as web:
-        kills = killer.submit(kill_until, done, site, postgres, redis)
+        kills = killer.submit(kill_until, done, accepted, site, postgres, redis)
         try:
             sent = uploaders.map(lambda number: upload(web, site, tokens[number % len(tokens)], number), range(uploads))
             with click.progressbar(sent, uploads, "Uploading", file=sys.stderr) as progress:
-                accepted = list(progress)
+                for submission in progress:
+                    accepted.append(submission)
         finally:
             done.set()
     return accepted, kills.result()

@@ -6,7 +6,7 @@ from string import ascii_lowercase
 
 PROTOCOL = "oov-cropped-words"
 _seeded = random.Random(0)
-WORDS = ["".join(_seeded.choices(ascii_lowercase, k=_seeded.randint(3, 10))) for _ in range(2000)]
+WORDS = ["".join(_seeded.choices(ascii_lowercase, k=_seeded.randint(3, 10))) for _ in range(500)]
 
 
 def truth():

@@ -7,18 +7,22 @@ from contextlib import suppress
 
 import psutil
 
-PAUSE_SECONDS = 3
+# By count and not by time, so that a slow machine meets as many kills and still gets through.
+UPLOADS_BETWEEN_KILLS = 20
 SERVICES = ("web", "worker 1", "worker 2", "scheduler")
 VICTIMS = (*SERVICES, "web child", "worker 1 child", "Redis", "Postgres")
 
 
-def kill_until(done, site, postgres, redis):
-    """Returns how often each victim was killed."""
+def kill_until(done, accepted, site, postgres, redis):
+    """Returns how often each victim was killed. `accepted` is a list that others add to."""
     kills = Counter()
     chance = random.Random(0)
     rounds = (chance.sample(VICTIMS, len(VICTIMS)) for _ in itertools.count())
     for victim in itertools.chain.from_iterable(rounds):
-        if done.wait(PAUSE_SECONDS):
+        due = len(accepted) + UPLOADS_BETWEEN_KILLS
+        while len(accepted) < due and not done.wait(0.05):
+            pass
+        if done.is_set():
             break
         if victim == "Postgres":
             postgres.stop("immediate")
