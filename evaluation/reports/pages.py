@@ -7,26 +7,20 @@ from math import ceil
 from urllib.parse import urlencode
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import PackageLoader
 from markupsafe import Markup
 
 from evaluation.arrays import Bools, Ints
 from evaluation.findings import counted
 from evaluation.protocol import Metric
+from evaluation.reports import charts
 from evaluation.reports.overlays import Overlay, Size, canvas_around, path_of
 from evaluation.reports.pictures import Pictures
 from evaluation.reports.report import Query, Report
 from evaluation.reports.views import Verdict, View
 
 OVERVIEW_CARDS = 8
-TEMPLATES = Environment(
-    loader=PackageLoader("evaluation.reports", "templates/pages"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
+TEMPLATES = charts.TEMPLATES.overlay(loader=PackageLoader("evaluation.reports", "templates/pages"))
 TEMPLATES.filters |= {"path": path_of, "counted": counted, "grouped": "{:,}".format}
 
 

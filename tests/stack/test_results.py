@@ -224,14 +224,14 @@ def test_portal_pages_work_without_scripts(browser, results):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_pages_pass_axe_and_fit_a_phone(browser, results, offline, scheme):
+@pytest.mark.parametrize("result", [*TASKS, "versus", "offline"])
+def test_pages_pass_axe_and_fit_a_phone(browser, results, offline, result, scheme):
     with strict_page(browser, color_scheme=scheme, viewport={"width": 375, "height": 700}) as page:
-        for address in [*results.values(), offline["oov-end-to-end"]]:
-            page.goto(address)
-            for onward in (".report-head a:last-child", ".sample-card a", None):
-                page.wait_for_load_state()
-                assert page.evaluate("document.documentElement.scrollWidth") <= 375, page.url
-                findings = Axe().run(page)
-                assert findings.violations_count == 0, f"{page.url}: {findings.generate_report()}"
-                if onward:
-                    page.locator(onward).first.click()
+        page.goto((results | {"offline": offline["oov-end-to-end"]})[result])
+        for onward in (".report-head a:last-child", ".sample-card a", None):
+            page.wait_for_load_state()
+            assert page.evaluate("document.documentElement.scrollWidth") <= 375, page.url
+            findings = Axe().run(page)
+            assert findings.violations_count == 0, f"{page.url}: {findings.generate_report()}"
+            if onward:
+                page.locator(onward).first.click()
