@@ -50,6 +50,7 @@ def test_the_first_detection_takes_the_word_unless_confidences_say_otherwise():
 def test_confidences_that_the_task_does_not_take_are_pointed_out():
     words = truth(f"{FIRST},a")
     assert "looks like a confidence" in evaluate(END_TO_END, words, results(f"{FIRST},0.9,a")).warnings[0]
+    assert evaluate(END_TO_END, words, results(f"{FIRST},0.9,a".replace(",", "\t"))).warnings
     assert evaluate(END_TO_END, words, results(f"{FIRST},0.9,a", f"{SECOND},12")).warnings == []
     assert "a confidence or a fifth point" in refusal(LOCALIZATION, words, results(f"{FIRST},0.9"))
 
