@@ -5,7 +5,7 @@
   const PAN_PIXELS = 60;
   const DRAG_PIXELS = 4;
   const LABEL_PIXELS = 13;
-  const LETTER_EMS = 0.62;
+  const LETTER_EMS = 0.57;
   const SWITCHES_KEY = "rubric-viewer";
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const one = (selector) => document.querySelector(selector);
