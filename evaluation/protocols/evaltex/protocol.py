@@ -78,7 +78,7 @@ class EvaLTex(Protocol[EvaLTexOptions, TextTruth, Layout, TextScored]):
     truth_type = TextTruth
     content_limits = (
         "detections_per_image",
-        "large_boxes_per_image",
+        "large_box_overlaps",
         "transcription_characters",
         "mask_megapixels",
         "mask_runs",
