@@ -37,6 +37,10 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         with _reaching_bucket():
             self.bucket.download_fileobj(self._normalize_name(key), target, Config=self.transfer_config)
 
+    def delete(self, name: str) -> None:
+        with _reaching_bucket():
+            super().delete(name)
+
     def _save(self, name: str, content: IO[bytes]) -> str:
         with _reaching_bucket():
             saved: str = super()._save(name, content)

@@ -76,7 +76,7 @@ def text_field(name: str) -> dict[str, Any]:
     return {"type": "string", "maxLength": getattr(Method, name).field.max_length}
 
 
-UPLOAD_REFUSALS = refusals(403, 411, 413, 429, 507)
+UPLOAD_REFUSALS = refusals(403, 411, 413, 429, 503, 507)
 ENTRY_BODY = multipart(
     "method",
     method=text_field("name"),

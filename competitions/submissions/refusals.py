@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import OperationalError
+
+from competitions.jobs.outages import Outage
 from ninja.errors import HttpError
 
 logger = logging.getLogger(__name__)
@@ -23,6 +25,10 @@ class NotAccepted(HttpError):
 def refusing_when_full() -> Iterator[None]:
     try:
         yield
+    except Outage as error:
+        logger.error("An upload was refused: %s", error)
+        reason = "The server cannot reach its file storage. The upload cost no quota. Try again in a few minutes."
+        raise NotAccepted(reason, http_status=503) from error
     except (OSError, OperationalError) as error:
         if not _is_full_disk(error):
             raise
