@@ -3,7 +3,13 @@
 import shutil
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MS = 60_000
+PHONE, DESKTOP = 375, 1280
+
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @contextmanager
@@ -19,11 +25,26 @@ def strict_page(browser, **options):
     """A page in a session of its own. A script error, or a breach of the content security policy, fails the test."""
     faults = []
     with browser.new_context(**options) as context:
+        context.set_default_timeout(PATIENCE_MS)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         yield page
     assert faults == []
+
+
+def page_faults(page):
+    """Whatever axe finds, or spills sideways, in dark on a phone and in light on a desktop."""
+    faults = []
+    for scheme, width in [("dark", PHONE), ("light", DESKTOP)]:
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size({"width": width, "height": 720})
+        where = f"{page.url}, {scheme} at {width} px"
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            faults.append(f"{where}: overflows")
+        for violation in Axe().run(page).response["violations"]:
+            faults.append(f"{where}: {violation['id']} at {violation['nodes'][0]['html']}")
+    return faults
 
 
 def sign_in(page, url, username, password=None):

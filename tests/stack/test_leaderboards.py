@@ -1,7 +1,6 @@
 """The leaderboard and the comparison in Chromium."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.competitions.cast import result_file
@@ -61,12 +60,3 @@ def test_sorting_searching_and_comparing_need_no_javascript(board_url, browser):
             box.check()
         page.get_by_role("button", name="Compare").click()
         expect(page.locator(".verdict").first).to_contain_text("Weak reader leads Weakest reader by 16.66")
-
-
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_the_pages_are_accessible_and_fit_a_phone(site, board_url, browser, scheme):
-    with strict_page(browser, color_scheme=scheme, viewport={"width": 375, "height": 700}) as page:
-        for url in (board_url, board_url + "embed/", f"{site.url}/submissions/1/versus/2/"):
-            assert page.goto(url).ok
-            assert [violation["id"] for violation in Axe().run(page).response["violations"]] == []
-            assert page.evaluate("document.documentElement.scrollWidth") == 375

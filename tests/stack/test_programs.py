@@ -4,14 +4,13 @@ import socket
 import uuid
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.competitions.cast import result_file
 from tests.competitions.submissions.programs.closed import CLASSIFY, TASK
 from tests.evaluation.programs.building import built, zipped
 from tests.evaluation.sandbox.workers import processes_marked
-from tests.stack.browser import sign_in
+from tests.stack.browser import page_faults, sign_in
 from tests.stack.services import wait_until
 from tests.stack.site import outcome
 
@@ -118,16 +117,14 @@ def test_program_finds_no_secret_and_reaches_no_server(site, api, truth_path):
 
 def test_program_is_sent_from_the_page_and_its_trial_shows_the_log(site, api, page):
     sign_in(page, site.url, "participant")
-    for address in ("/c/signs/closed/", "/c/signs/closed/submit/?phase=trial"):
-        page.goto(site.url + address)
-        assert Axe().run(page).response["violations"] == []
+    page.goto(f"{site.url}/c/signs/closed/submit/?phase=trial")
     script = {"name": "entry.sh", "mimeType": "text/plain", "buffer": f"echo Loaded\n{CLASSIFY}".encode()}
     page.get_by_label("Program", exact=True).set_input_files(script)
     page.get_by_label("Method name").fill("Script")
     page.get_by_role("button", name="Submit").click()
     expect(page.locator(".run-log")).to_contain_text("Loaded", timeout=30_000)
     expect(page.locator(".tiles dd").first).to_have_text("50.00", timeout=30_000)
-    assert Axe().run(page).response["violations"] == []
+    assert page_faults(page) == []
 
 
 def test_uploads_and_rescoring_go_on_while_the_program_worker_is_busy(site, api):

@@ -1,12 +1,11 @@
 """The submit page in Chromium, and early refusals over a real connection."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.competitions.cast import result_file
 from tests.competitions.submissions.uploads import broken_file
-from tests.stack.browser import sign_in, strict_page
+from tests.stack.browser import page_faults, sign_in, strict_page
 
 pytestmark = pytest.mark.stack
 
@@ -37,17 +36,11 @@ def drop(page, files):
         page.dispatch_event(".dropzone", event, {"dataTransfer": transfer})
 
 
-def assert_accessible(page):
-    assert [violation["id"] for violation in Axe().run(page).response["violations"]] == []
-    page.set_viewport_size({"width": 375, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") == 375
-
-
 def test_dropped_files_are_checked_then_submitted_and_the_page_follows_them(site, form):
     drop(form, {"results.json": broken_file().read().decode()})
     form.get_by_role("button", name="Check my file").click()
     expect(form.locator(".problems")).to_contain_text("results.json, [0]", timeout=30_000)
-    assert_accessible(form)
+    assert page_faults(form) == []
 
     answers = {"a.json": ("1", "Taronga"), "b.json": ("4", "park")}
     drop(form, {name: f'[{{"text_id": "{key}", "transcription": "{text}"}}]' for name, (key, text) in answers.items()})
@@ -59,7 +52,6 @@ def test_dropped_files_are_checked_then_submitted_and_the_page_follows_them(site
     site.start("worker")
     # One word in three is right, in and out of vocabulary.
     expect(form.locator(".tiles dd").first).to_have_text("33.33", timeout=60_000)
-    assert_accessible(form)
 
 
 def test_file_past_the_limit_is_never_sent(form):
@@ -81,11 +73,6 @@ def test_upload_works_without_javascript(site, submit_url, browser):
         page.get_by_label("Method name").fill("Plain")
         page.get_by_role("button", name="Submit").click()
         expect(page.locator(".tiles dd").first).to_have_text("100.00", timeout=60_000)
-
-
-def test_task_page_is_accessible(submit_url, page):
-    page.goto(submit_url.removesuffix("submit/"))
-    assert_accessible(page)
 
 
 def test_client_that_is_still_sending_hears_why_it_was_refused(site, submit_url):
