@@ -38,5 +38,5 @@ def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
 
 
 @csrf_exempt
-def no_such_route(request: HttpRequest, route: str) -> HttpResponse:
+def no_such_route(request: HttpRequest) -> HttpResponse:
     return not_found(request, Http404())

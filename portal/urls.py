@@ -1,6 +1,6 @@
 from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
-from django.urls import include, path
+from django.urls import include, path, re_path
 
 from competitions.workers.health import healthz
 from portal.api import api, no_such_route
@@ -13,7 +13,7 @@ urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("admin/", admin.site.urls),
     path("api/v1/", api.urls),
-    path("api/v1/<path:route>", no_such_route, name="no_such_route"),
+    re_path("^api/v1/", no_such_route, name="no_such_route"),
     path("", include("competitions.accounts.urls")),
     path("", include("competitions.participants.urls")),
     path("", include("competitions.submissions.urls")),

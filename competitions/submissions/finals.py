@@ -59,7 +59,7 @@ def _obstacle(viewer: Viewer, submission: Submission) -> NotAccepted | None:
         return NotAccepted("Only a team's members pick its finals.", http_status=403)
     if not has_finals(phase):
         return NotAccepted(f'The phase "{phase.title}" has no private split to pick finals for.', http_status=409)
-    if phase.has_closed_by(timezone.now()):
+    if phase.deadline and phase.has_closed_by(timezone.now()):
         return NotAccepted(f"Finals were fixed at {in_utc(phase.deadline)}.", http_status=409)
     if submission.status not in PICKABLE or submission.disqualification:
         return NotAccepted("Only an entry that counts, queued or scored, can be a final.", http_status=409)

@@ -85,7 +85,7 @@ def check_admission(entrant: Entrant, *, started_at: datetime) -> bool:
     if not phase.active_setup or not (team.is_baseline or phase.has_opened_by(started_at)):
         raise NotAccepted(f'The phase "{phase.title}" has not opened yet.', http_status=403)
     is_late = phase.has_closed_by(started_at) or phase.has_closed_by(timezone.now() - GRACE)
-    if is_late and not team.is_baseline:
+    if phase.deadline and is_late and not team.is_baseline:
         raise NotAccepted(f'The phase "{phase.title}" closed at {in_utc(phase.deadline)}.', http_status=403)
     if phase.has_closed_by(timezone.now()) and phase.has_shown_secrets and not team.is_baseline:
         reason = f'The final scores of "{phase.title}" were revealed before your upload had ended, so it cannot count.'

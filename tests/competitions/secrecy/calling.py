@@ -26,6 +26,8 @@ class Reply:
     status: int
     text: str
     changed_tables: set
+    # The body, if a browser would take it for a page or a drawing.
+    markup: str
 
 
 class Caller:
@@ -54,7 +56,8 @@ class Caller:
                 text = f"{response.status_code} {address}\n{everything_in(response)}"
             transaction.set_rollback(True)
         client.cookies = cookies
-        return Reply(response.status_code, text, changed - SCRATCH_TABLES)
+        is_markup = response.get("Content-Type", "").startswith(("text/html", "image/svg"))
+        return Reply(response.status_code, text, changed - SCRATCH_TABLES, response.text if is_markup else "")
 
     def _send(self, client, verb, address, body):
         files = [value for value in body.values() if isinstance(value, File)]

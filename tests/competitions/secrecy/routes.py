@@ -77,7 +77,6 @@ def parameter_values(world):
         "suffix": ["csv", "json", "tex"],
         "name": ["intervals", "contrast", "history"],
         "provider_id": ["none"],
-        "route": ["nothing"],
     }
 
 
@@ -100,7 +99,8 @@ def _competition_routes(world):
     team = {"name": "Renamed"}
     joining = _posted(team, SIGNED_IN, values={"competition": ["signs", "draft", "other"]})
     return {
-        **_each("healthz home competition page terms downloads download task no_such_route", Route()),
+        **_each("healthz home competition page terms downloads download task", Route()),
+        "no_such_route": Route(path="/api/v1/nothing"),
         **_each("api:api-root api:openapi-json api:me api:list_competitions api:read_competition", Route()),
         **_each("api:list_downloads api:fetch_download api:list_methods api:quota", Route()),
         **_each("join api:join_competition", joining),
@@ -123,13 +123,16 @@ def _competition_routes(world):
 def _entry_routes(world):
     scored = [entry.pk for name, entry in world.entries.items() if name not in ("queued", "failed")]
     subsets = Route(queries=("", "subset=private"), values={"submission": scored, "first": scored})
+    # These routes go by an entry's team alone, whatever its board shows.
+    few = {"submission": [world.entries[name].pk for name in ("queued", "split", "run", "draft")]}
+    downloads = "submission_receipt submission_files submission_log submission_output"
     return {
-        **_each("submission submission_progress submission_receipt submission_files", Route()),
-        **_each("api:read_submission api:receipt api:download_upload", Route()),
-        **_each("submission_log submission_output api:download_log api:download_output", Route()),
-        **_each("submission_cancel api:cancel", _posted(writers=INSIDERS)),
-        "submission_final": _posted({"pick": ""}, {PARTICIPANT}),
-        "api:final": Route({"PUT": {}, "DELETE": {}}, {PARTICIPANT}),
+        **_each("submission api:read_submission", Route()),
+        **_each(f"submission_progress {downloads}", Route(values=few)),
+        **_each("api:receipt api:download_upload api:download_log api:download_output", Route(values=few)),
+        **_each("submission_cancel api:cancel", _posted(writers=INSIDERS, values=few)),
+        "submission_final": _posted({"pick": ""}, {PARTICIPANT}, values=few),
+        "api:final": Route({"PUT": {}, "DELETE": {}}, {PARTICIPANT}, values=few),
         "compare": Route(queries=(f"entry={world.entries['hidden'].pk}&entry={world.entries['private'].pk}",)),
         **_each("comparison api:comparison result result-gallery result-files", subsets),
         **_each("result-sample result-picture result-thumbnail", subsets),

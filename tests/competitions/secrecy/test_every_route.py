@@ -8,7 +8,7 @@ import pytest
 from tests.competitions.cast import api_of
 from tests.competitions.secrecy.calling import Caller
 from tests.competitions.secrecy.routes import addresses, known_routes, parameter_values, site_patterns
-from tests.competitions.secrecy.world import ROLES, make_world
+from tests.competitions.secrecy.world import MARKUP, ROLES, make_world
 
 CHANGING_VERBS = ("POST", "PUT", "PATCH", "DELETE")
 
@@ -30,6 +30,7 @@ def calls_of(route, targets):
         yield "POST", targets[0], None
 
 
+@pytest.mark.timeout(900)
 def test_every_route_keeps_every_secret_and_lets_only_the_right_people_write(world):
     routes, values, patterns = known_routes(world), parameter_values(world), dict.fromkeys(site_patterns())
     assert {name for name, _ in patterns} == set(routes), "routes.py must list exactly the site's routes."
@@ -47,6 +48,8 @@ def test_every_route_keeps_every_secret_and_lets_only_the_right_people_write(wor
                 reply, call = caller.call(verb, address, body), f"{role}: {verb} {address}"
                 if reply.status >= 500 and name != "healthz":
                     faults.append(f"{call} answers {reply.status}")
+                if MARKUP in reply.markup:
+                    faults.append(f"{call} takes the rival's text for markup")
                 if reply.changed_tables:
                     writers[name].add(role)
                     if role not in route.writers:

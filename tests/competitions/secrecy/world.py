@@ -30,6 +30,8 @@ INSIDERS = {OWNER, PARTICIPANT}
 # The private ones come first, so that a page which ignores the split opens on one.
 PRIVATE_SAMPLES, PUBLIC_SAMPLES = ["s1", "s2"], ["s3", "s4"]
 SAMPLES = PRIVATE_SAMPLES + PUBLIC_SAMPLES
+# The rival puts it in all that it types.
+MARKUP = "<zqtag>"
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class World:
         team = phase.task.competition.teams.get(memberships__user=user)
         method = method or self.anonymous_name
         details = {"visibility": "anonymous"} | details
-        files = [words_file(*answers, name=self.upload_name if by == PARTICIPANT else "results.json")]
+        files = [words_file(*answers, name=self.upload_name if by == PARTICIPANT else f"{MARKUP}.json")]
         return submit(Entrant(user, team, phase), method=method, files=files, method_details=details)
 
 
@@ -124,7 +126,7 @@ def _add_people(world):
     team.affiliation = world.secret("affiliation of an anonymous team", INSIDERS)
     team.save()
     world.secret("team's invitation code", {PARTICIPANT}, team.invitation_code)
-    make_team(signs, "Rival team", users[RIVAL])
+    make_team(signs, f"Rival team {MARKUP}", users[RIVAL])
     make_team(signs, world.secret("name of a waiting team", {OWNER}), status="pending")
     world.open_team = make_team(signs, "Open team")
     world.rows |= {"competition": signs, "team": team, "user": User.objects.get(pk=users[PARTICIPANT].pk)}
@@ -189,7 +191,8 @@ def _add_phases(world):
     entries["private"] = world.enter(phases["split"], answers=(answer,) * 2, method=private_name, visibility="private")
     entries["disqualified"] = world.enter(phases["split"], answers=(answer, answer))
     entries["run"], entries["failed"] = (world.enter(phases["split"]) for _ in range(2))
-    world.rival_entry = world.enter(phases["split"], by=RIVAL, method="Rival reader", visibility="public")
+    typed = dict.fromkeys(["method", "description", "authors"], MARKUP)
+    world.rival_entry = world.enter(phases["split"], by=RIVAL, answers=(MARKUP, MARKUP), visibility="public", **typed)
 
 
 def _image_set(world):

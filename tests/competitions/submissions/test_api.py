@@ -154,3 +154,8 @@ def test_description_of_the_api_covers_the_upload_and_its_refusals(cast):
     operation = paths["/api/v1/competitions/{competition}/tasks/{task}/submissions"]["post"]
     assert operation["requestBody"]["content"]["multipart/form-data"]["schema"]["required"] == ["files", "method"]
     assert {"201", "403", "413", "429", "507"} <= set(operation["responses"])
+
+
+def test_unknown_address_with_a_line_break_is_refused_in_json(cast):
+    reply = api_of(cast.participant).put("/api/v1/submissions/%0A1/final")
+    assert (reply.status_code, list(reply.json())) == (404, ["detail"])

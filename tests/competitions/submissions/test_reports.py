@@ -55,7 +55,7 @@ def test_entry_that_no_board_lists_is_not_found(cast):
 def test_hidden_score_is_kept_from_its_own_team_until_the_reveal(cast, board):
     cast.change_phase(board=board, freeze_at=in_minutes(-5), reveal_at=in_minutes(5))
     submission = cast.submit("1")
-    assert shown(seen(cast.participant, submission), [SCORE, "no scores are shown"]) == ["no scores are shown"]
+    assert shown(seen(cast.participant, submission), [SCORE, "sees its scores"]) == ["sees its scores"]
     lists = browser_of(cast.participant).get(SUBMIT_PAGE).text + api_of(cast.participant).get(SUBMISSIONS).text
     assert ("16.67" in lists, seen(cast.rival, submission)) == (False, None)
     cast.change_phase(reveal_at=in_minutes(-1))
