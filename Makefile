@@ -28,6 +28,9 @@ lint: .venv/installed-dev
 bench: .venv/installed-bench
 	@$(BIN)/python -m benchmarks $(ARGS)
 
+screenshots: .venv/installed-dev
+	$(BIN)/python -m docs.screenshots.retake
+
 # Needs uv. Pins for every platform and Python version, and records no package index.
 requirements:
 	uv pip compile --quiet --universal --python-version=3.11 --no-header --no-annotate pyproject.toml --output-file=requirements.txt
