@@ -15,7 +15,7 @@ from competitions.participants.access import Sight
 from evaluation.protocol import Metric, Ranking
 
 # How many scores to look at for each row that is wanted, before looking at them all.
-REACHES = (2, 20)
+SCORES_PER_ROW = 4
 
 
 def full_label(column: Metric) -> str:
@@ -63,30 +63,28 @@ class Board:
     @cached_property
     def places(self) -> list[tuple[int, int]]:
         """The id and the rank of each listed score, best first."""
-        return list(self._places(down_to=None))
+        return self._places(among_best=None)
 
     @cached_property
     def count(self) -> int:
-        if self._is_of_finals:
+        has_read_places = "places" in vars(self)
+        if has_read_places or self._is_of_finals:
             return len(self.places)
         return row_count(self.phase, self.setup, self.sight, self.ranking.metric)
 
     def top(self, length: int) -> list[tuple[int, int]]:
         """The first places. Most readers want the top, and numbering it alone is quick."""
-        sort_keys = self.table.order_by("sort_key").values_list("sort_key", flat=True)
-        for reach in () if self._is_of_finals else REACHES:
-            down_to = sort_keys[length * reach :].first()
-            if down_to is None:
-                break
-            if len(found := list(self._places(down_to)[:length])) == length:
-                return found
-        return self.places[:length]
+        if self._is_of_finals:
+            return self.places[:length]
+        # Enough, unless most of the leading scores are their owners' second best.
+        found = self._places(among_best=length * SCORES_PER_ROW)
+        return (found if len(found) >= length else self.places)[:length]
 
     @property
     def _is_of_finals(self) -> bool:
         """Finding the finals takes a pass over all entries, so such a board is read once, whole."""
         return self.sight.subset == Subset.PRIVATE
 
-    def _places(self, down_to: float | None) -> QuerySet[Score, tuple[int, int]]:
-        ranked = standings(self.phase, self.setup, self.sight, self.ranking.metric, down_to=down_to)
-        return ranked.values_list("pk", "rank")  # type: ignore[misc]
+    def _places(self, among_best: int | None) -> list[tuple[int, int]]:
+        ranked = standings(self.phase, self.setup, self.sight, self.ranking.metric, among_best=among_best)
+        return [(standing.score_id, standing.rank) for standing in ranked]

@@ -1,13 +1,16 @@
 """Searching, sorting and paging a board."""
 
+import math
 from dataclasses import dataclass
-from operator import attrgetter
+from operator import itemgetter
 
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.rank_ranges import RANGED_ROWS, rank_ranges
-from competitions.leaderboards.rows import Row, all_rows, rows_at
+from competitions.leaderboards.rows import Names, Row, all_names, all_times, all_values, rows_at
 
 PAGE_SIZE = 100
+# As in `Board.places`.
+Places = list[tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -37,37 +40,38 @@ class Page:
 def page_of(board: Board, selection: Selection) -> Page:
     start, end = selection.offset, selection.offset + selection.limit
     if selection.search or not selection.is_by_rank:
-        matching = _sorted(board, _matching(all_rows(board), selection.search), selection)
-        return Page(matching[start:end], len(matching), rank_ranges(board, board.places))
+        matching = _sorted(board, _matching(board, selection.search), selection)
+        return Page(rows_at(board, matching[start:end]), len(matching), rank_ranges(board, board.places))
     top = board.top(max(min(end, board.count), RANGED_ROWS))
     ranges = rank_ranges(board, top) if start < RANGED_ROWS else {}
     return Page(rows_at(board, top[start:end]), board.count, ranges, starts_at_top=not start)
 
 
-def _matching(rows: list[Row], search: str) -> list[Row]:
-    for word in search.casefold().split():
-        rows = [row for row in rows if word in _searchable(row)]
-    return rows
+def _matching(board: Board, search: str) -> Places:
+    # The places come first: a score that is recorded meanwhile is then among the names alone, where it does no harm.
+    places, words = board.places, search.casefold().split()
+    if words:
+        texts = {score_id: _searchable(names) for score_id, names in all_names(board).items()}
+        for word in words:
+            places = [place for place in places if word in texts[place[0]]]
+    return places
 
 
-def _searchable(row: Row) -> str:
-    names = row.names
+def _searchable(names: Names) -> str:
     return f"{names.method} {names.team} {names.affiliation} {names.authors}".casefold()
 
 
-def _sorted(board: Board, rows: list[Row], selection: Selection) -> list[Row]:
+def _sorted(board: Board, places: Places, selection: Selection) -> Places:
     """Sorting is stable, so rows that look equal stay in the order of their ranks."""
     if selection.sort == "method":
-        return sorted(rows, key=lambda row: row.names.method.casefold(), reverse=selection.reverse)
+        names = all_names(board)
+        return sorted(places, key=lambda place: names[place[0]].method.casefold(), reverse=selection.reverse)
     if selection.sort == "date":
-        return sorted(rows, key=attrgetter("received_at"), reverse=not selection.reverse)
+        times = all_times(board)
+        return sorted(places, key=lambda place: times[place[0]], reverse=not selection.reverse)
     column = next((column for column in board.all_columns if column.key == selection.sort), None)
     if not column:
-        return sorted(rows, key=attrgetter("rank"), reverse=selection.reverse)
+        return sorted(places, key=itemgetter(1), reverse=selection.reverse)
     sign = -1 if column.higher_is_better != selection.reverse else 1
-
-    def place(row: Row) -> float:
-        value = row.value(column)
-        return float("inf") if value is None else sign * value
-
-    return sorted(rows, key=place)
+    keys = {score_id: sign * value for score_id, value in all_values(board, column).items()}
+    return sorted(places, key=lambda place: keys.get(place[0], math.inf))

@@ -1,7 +1,7 @@
-"""A board's rows. Names are masked as a row is made, so nothing later (search, order, export) can give one away."""
+"""A board's rows. Names are masked as they are fetched, so nothing later (search, order, export) can give one away."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -15,27 +15,37 @@ from competitions.submissions.models import Visibility
 from evaluation.protocol import Metric
 
 SUMMARY_LENGTH = 300
-FIELDS = (
+# Metrics and times come as text, which is parsed only where it is needed, and faster than by the database layer.
+METRICS_TEXT = Cast("evaluation__metrics", TextField())
+RECEIVED_TEXT = Cast("submission__received_at", TextField())
+ENTRY_FIELDS = (
     "pk",
     "submission_id",
     "submission__team_id",
     "submission__phase_id",
-    # As text, which is parsed only for the rows that are shown, and much faster than by the database layer.
-    Cast("evaluation__metrics", TextField()),
+    METRICS_TEXT,
     "low",
     "high",
-    "submission__received_at",
+    RECEIVED_TEXT,
+)
+# The visibility, and then the fields of `Names`.
+SEARCHED_FIELDS = (
     "submission__method__visibility",
     "submission__method__name",
     "submission__team__name",
     "submission__team__affiliation",
     "submission__method__authors",
+)
+FIELDS = (
+    *ENTRY_FIELDS,
+    *SEARCHED_FIELDS,
     Left("submission__method__description", SUMMARY_LENGTH + 1),
     "submission__method__paper_url",
     "submission__method__code_url",
     "submission__team__is_baseline",
 )
-VISIBILITY_AT = FIELDS.index("submission__method__visibility")
+VISIBILITY_AT = len(ENTRY_FIELDS)
+PUBLIC = Visibility.PUBLIC.value
 METRICS = msgspec.json.Decoder(dict[str, dict[str, float]])
 
 
@@ -65,9 +75,13 @@ class Row(msgspec.Struct, gc=False):
     exact_metrics: str
     exact_low: float | None
     exact_high: float | None
-    received_at: datetime
+    received_text: str
     is_anonymous: bool
     names: Names
+
+    @property
+    def received_at(self) -> datetime:
+        return _moment(self.received_text)
 
     @property
     def is_original(self) -> bool:
@@ -111,13 +125,37 @@ def rows_at(board: Board, places: Sequence[tuple[int, int]]) -> list[Row]:
     return _rows(board, places, Score.objects.filter(pk__in=[score_id for score_id, _ in places]))
 
 
+def all_names(board: Board) -> dict[int, Names]:
+    """By score id, with the searched fields alone. To order a board, one field is quicker to fetch than whole rows."""
+    return {found[0]: _names(board, *found[1:]) for found in board.table.values_list("pk", *SEARCHED_FIELDS)}
+
+
+def all_times(board: Board) -> dict[int, datetime]:
+    return {score_id: _moment(text) for score_id, text in board.table.values_list("pk", RECEIVED_TEXT)}
+
+
+def all_values(board: Board, column: Metric) -> dict[int, float]:
+    """By score id, at the precision that the sight allows. An entry with no value is absent."""
+    texts, subset = board.table.values_list("pk", METRICS_TEXT), board.sight.subset
+    exact = ((score_id, METRICS.decode(text)[subset].get(column.key)) for score_id, text in texts)
+    shown = float if board.sight.privileged else column.rounded
+    return {score_id: shown(value) for score_id, value in exact if value is not None}
+
+
 def _rows(board: Board, places: Sequence[tuple[int, int]], scores: QuerySet[Score]) -> list[Row]:
     fields = {found[0]: found for found in scores.values_list(*FIELDS)}
     return [_row(board, rank, fields[score_id]) for score_id, rank in places]
 
 
 def _row(board: Board, rank: int, fields: Sequence[Any]) -> Row:
-    visibility, *names = fields[VISIBILITY_AT:]
-    is_anonymous = visibility != Visibility.PUBLIC
-    shown = MASKED if is_anonymous and not board.sight.privileged else Names(*names)
-    return Row(board, rank, *fields[:VISIBILITY_AT], is_anonymous, shown)  # type: ignore[call-arg]
+    is_anonymous, names = fields[VISIBILITY_AT] != PUBLIC, _names(board, *fields[VISIBILITY_AT:])
+    return Row(board, rank, *fields[:VISIBILITY_AT], is_anonymous, names)  # type: ignore[call-arg]
+
+
+def _names(board: Board, visibility: str, *names: Any) -> Names:
+    return Names(*names) if visibility == PUBLIC or board.sight.privileged else MASKED
+
+
+def _moment(text: str) -> datetime:
+    # Django's connections are in UTC. Postgres says so in its text, and SQLite does not.
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)

@@ -1,15 +1,18 @@
 """What switching to a rescored board would change."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from django.db.models import Count, Q
 
 from competitions.catalog.columns import rankings_of
-from competitions.catalog.models import BoardRows, Phase, ScoringSetup, Subset
-from competitions.leaderboards.standings import standings
+from competitions.catalog.models import Phase, ScoringSetup, Subset
+from competitions.leaderboards.models import Score
+from competitions.leaderboards.standings import Owner, standings
 from competitions.participants.access import Sight
-from competitions.submissions.models import PENDING, Evaluation, Status, Visibility
+from competitions.submissions.models import PENDING, Evaluation, Status
 
 MOST_LISTED = 100
 
@@ -91,28 +94,39 @@ def rank_changes(phase: Phase, *, table: str = "") -> RankChanges:
     }
     table = table if table in tables else next(iter(tables))
     subset, _, metric = table.partition(":")
-    before, after = (_places(phase, setup, Subset(subset), metric) for setup in (old, new))
-    rows = [Change(before.get(key), after.get(key)) for key in after | before]
+    before, after = (_Table(phase, setup, Subset(subset), metric) for setup in (old, new))
+    owners = after.rows | before.rows
+    changed = list(islice((owner for owner in owners if before.shown(owner) != after.shown(owner)), MOST_LISTED))
     return RankChanges(
         tables=tables,
         table=table,
-        row_count=len(rows),
-        moved_count=sum(row.climb != 0 for row in rows),
-        rows=[row for row in rows if row.old != row.new][:MOST_LISTED],
+        row_count=len(owners),
+        moved_count=sum(before.rank(owner) != after.rank(owner) for owner in owners),
+        rows=list(map(Change, before.places(changed), after.places(changed))),
     )
 
 
-def _places(phase: Phase, setup: ScoringSetup, subset: Subset, metric: str) -> dict[object, Place]:
-    column = next((column for column in setup.columns if column.key == metric), None)
-    if not column:
-        return {}
-    details = ["team__name", "team__is_baseline", "method__name", "method__visibility"]
-    rows = standings(phase, setup, Sight(subset, privileged=True), metric).values_list(
-        "rank", "sort_key", *(f"submission__{detail}" for detail in details)
-    )
-    places: dict[object, Place] = {}
-    for rank, sort_key, team, is_baseline, method, visibility in rows:
-        by_method = is_baseline or phase.task.board_rows == BoardRows.METHOD
-        key = (team, method if by_method else visibility == Visibility.ANONYMOUS)
-        places[key] = Place(rank, team, method, column.formatted(-sort_key if column.higher_is_better else sort_key))
-    return places
+class _Table:
+    """A board as organizers see it. Names are fetched only for the few rows that are listed."""
+
+    def __init__(self, phase: Phase, setup: ScoringSetup, subset: Subset, metric: str) -> None:
+        self.column = next((column for column in setup.columns if column.key == metric), None)
+        self.rows = {row.owner: row for row in standings(phase, setup, Sight(subset, privileged=True), metric)}
+
+    def rank(self, owner: Owner) -> int | None:
+        return self.rows[owner].rank if owner in self.rows else None
+
+    def shown(self, owner: Owner) -> tuple[int, str] | None:
+        """The row's rank and score, if the board has it."""
+        row = self.rows.get(owner)
+        if not (row and self.column):
+            return None
+        return row.rank, self.column.formatted(-row.sort_key if self.column.higher_is_better else row.sort_key)
+
+    def places(self, owners: list[Owner]) -> Iterator[Place | None]:
+        scores = Score.objects.filter(pk__in=[self.rows[owner].score_id for owner in owners if owner in self.rows])
+        named = scores.values_list("pk", "submission__team__name", "submission__method__name")
+        names = {score_id: (team, method) for score_id, team, method in named}
+        for owner in owners:
+            shown = self.shown(owner)
+            yield shown and Place(shown[0], *names[self.rows[owner].score_id], shown[1])

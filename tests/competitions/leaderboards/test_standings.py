@@ -1,10 +1,13 @@
 import pytest
 
+from benchmarks.inputs.entries import fill_phase
 from competitions.catalog.models import Phase
 from competitions.catalog.setups import create_setup
+from competitions.leaderboards.models import Score
 from competitions.leaderboards.standings import standings
 from competitions.organizing.rescoring import adopt
 from competitions.participants.access import Sight
+from competitions.submissions.models import Submission
 from tests.competitions.cast import WORDS, api_of, drain, make_phase, truth_file
 from tests.competitions.leaderboards.reading import API, hours, items, ranks, use_split_phase
 
@@ -31,6 +34,20 @@ def test_equal_scores_share_a_rank_with_the_earlier_entry_first(cast):
     assert ranks() == [(1, "First"), (2, "Zeta"), (2, "Alpha"), (4, "Last")]
     assert ranks(offset=2, limit=1) == [(2, "Alpha")]
     assert api_of(None).get(API, {"offset": 10**30}).json()["count"] == 4
+
+
+def test_a_method_that_holds_all_the_best_scores_leaves_room_for_the_others(cast):
+    fill_phase(cast.phase, 300, entries_per_method=300)
+    cast.submit("", by=cast.rival, method="Last")
+
+    assert ranks() == [(1, "Generated method 1"), (2, "Last")]
+
+
+def test_an_entrys_time_is_given_in_utc_with_or_without_a_fraction_of_a_second(cast):
+    for method, moment in {"Whole": "2022-07-20T23:59:59Z", "Fraction": "2022-07-21T00:00:00.250000Z"}.items():
+        Submission.objects.filter(pk=cast.submit(method=method).pk).update(received_at=moment)
+
+    assert [item["submitted_at"] for item in items()] == ["2022-07-20T23:59:59Z", "2022-07-21T00:00:00.250000Z"]
 
 
 def test_only_organizers_get_exact_digits(cast):
@@ -129,7 +146,8 @@ def test_a_rescored_board_can_be_ranked_before_the_switch(cast):
 
     phase = Phase.objects.get(pk=cast.phase.pk)
     rescored = standings(phase, phase.next_setup, Sight("public"), "balanced_crw")
-    assert list(rescored.values_list("rank", "submission__method__name")) == [(1, "Wronged"), (2, "Lucky")]
+    names = dict(Score.objects.values_list("pk", "submission__method__name"))
+    assert [(row.rank, names[row.score_id]) for row in rescored] == [(1, "Wronged"), (2, "Lucky")]
     assert ranks() == [(1, "Lucky"), (2, "Wronged")]
 
 
