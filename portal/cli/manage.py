@@ -1,5 +1,6 @@
 """`rubric manage`, and the start of Django for the other commands."""
 
+import gc
 import os
 
 import click
@@ -11,7 +12,11 @@ def start_django() -> None:
     import django
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS_MODULE)
+    # What the imports make lives as long as the process, so the collector would only go over it again and again.
+    gc.disable()
     django.setup()
+    gc.freeze()
+    gc.enable()
 
 
 def open_site() -> None:
@@ -28,5 +33,5 @@ def manage(arguments: tuple[str, ...]) -> None:
     """Run a Django management command, such as createsuperuser or create_token."""
     from django.core.management import execute_from_command_line
 
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS_MODULE)
+    start_django()
     execute_from_command_line(["rubric manage", *arguments])
