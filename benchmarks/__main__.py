@@ -2,6 +2,7 @@
 
 import os
 import platform
+import signal
 import time
 from importlib import import_module
 from pathlib import Path
@@ -20,6 +21,8 @@ GROUPS = ("cli", "library", "shapes", "tenfold", "uploads", "burst", "boards", "
 def main(groups: tuple[str, ...], seed: int) -> None:
     """Run these groups of benchmarks, or all. Exits with 1 if a case broke; a missed target is no error."""
     click.echo(f"{_hardware()} Seed {seed}. Load average at the start: {os.getloadavg()[0]:.1f}.")
+    # Either signal then stops the sites and servers that a group has started.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     report = Report()
     for name in groups or GROUPS:
         started = time.monotonic()

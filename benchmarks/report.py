@@ -1,5 +1,6 @@
 """Markdown tables, printed a row at a time."""
 
+import math
 import traceback
 from collections import Counter
 from collections.abc import Iterator
@@ -24,7 +25,7 @@ def duration(seconds: float) -> str:
 
 
 def size(megabytes: float | None) -> str:
-    return f"{megabytes:,.0f} MB" if megabytes else ""
+    return f"{math.ceil(megabytes):,} MB" if megabytes else ""
 
 
 def under(figure: Figure, seconds: float) -> Target:

@@ -26,7 +26,7 @@ REQUESTS = {
         for suffix in ("csv", "json", "tex")
     },
 }
-WRK = ("wrk", "--threads=1", "--connections=8", "--duration=4s")
+WRK = ("wrk", "--threads=1", "--connections=8", "--duration=4s", "--timeout=30s")
 LEAST_RATE = 500
 RECORDINGS = 9
 

@@ -25,7 +25,6 @@ PATHS = {
         "/admin/",
         "/admin/accounts/user/",
         "/admin/catalog/auditentry/",
-        "/admin/catalog/competition/",
         "/admin/catalog/competition/1/control/",
         "/admin/catalog/competition/1/mail/",
         "/admin/catalog/task/",

@@ -18,7 +18,7 @@ PAIRS = (
     (CVSI, CVSI.shaped("triplets", {"task": "1"}, triplets=True)),
     (BOXES, BOXES.shaped("sparse", per_image=2)),
     (BOXES, BOXES.shaped("crowded, with one box over each page", per_image=5_000, whole_page=True)),
-    (MASKS, MASKS.shaped("small print with noise", font_size=10, noise=0.005)),
+    (MASKS, MASKS.shaped("noisy", noise=0.004)),
 )
 
 

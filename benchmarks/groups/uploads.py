@@ -8,7 +8,7 @@ from playwright.sync_api import Error, Page
 
 from benchmarks.measuring import Figure, median_of, process, timed
 from benchmarks.report import Report, beside, under
-from benchmarks.stage import METHOD_NAMES, Stage, in_each_mode, poll
+from benchmarks.stage import EMBEDDED, METHOD_NAMES, Stage, in_each_mode, poll
 from benchmarks.workloads import BOXES, CRISP, CROPPED_WORDS, CVSI, DEMO, END_TO_END, FULL, MASKS, TENFOLD, generate
 from tests.stack.browser import chromium
 from tests.stack.site import RUBRIC
@@ -17,6 +17,9 @@ TASKS = {
     "demo": (END_TO_END, DEMO),
     "full": (END_TO_END, FULL),
     "cropped": (CROPPED_WORDS, FULL),
+}
+# The modes differ in nothing that depends on the protocol, so these run in one.
+EMBEDDED_TASKS = TASKS | {
     "crisp": (CRISP, FULL),
     "cvsi": (CVSI, FULL),
     "boxes": (BOXES, FULL),
@@ -33,14 +36,15 @@ RESULT_PAGES = {
 
 
 def run(report: Report, seed: int) -> None:
-    generate(workload.at(scale, seed) for workload, scale in TASKS.values())
+    generate(workload.at(scale, seed) for workload, scale in EMBEDDED_TASKS.values())
     in_each_mode(report, "From upload to leaderboard", lambda stage: Uploads(report, stage, seed).run())
 
 
 class Uploads:
     def __init__(self, report: Report, stage: Stage, seed: int) -> None:
         self.report, self.stage = report, stage
-        self.workloads = {task: workload.at(scale, seed) for task, (workload, scale) in TASKS.items()}
+        tasks = EMBEDDED_TASKS if stage.mode == EMBEDDED else TASKS
+        self.workloads = {task: workload.at(scale, seed) for task, (workload, scale) in tasks.items()}
         self.submissions = {task: workload.files()[1] for task, workload in self.workloads.items()}
 
     def run(self) -> None:
