@@ -70,9 +70,8 @@ def _submissions(phase: Phase, methods: list[Method], count: int) -> list[Submis
         method, moment = methods[index % len(methods)], start + SPAN * index / count
         owners = {"team_id": method.team_id, "method_id": method.pk, "submitted_by_id": user.pk}
         times = {"started_at": moment, "received_at": moment}
-        submissions.append(
-            Submission(phase_id=phase.pk, digest=f"{index:064x}", status=Status.SCORED, **owners, **times)
-        )
+        digest = f"{method.pk:032x}{index:032x}"
+        submissions.append(Submission(phase_id=phase.pk, digest=digest, status=Status.SCORED, **owners, **times))
     return Submission.objects.bulk_create(submissions)
 
 
