@@ -27,6 +27,7 @@ EMBEDDED_TASKS = TASKS | {
     "tenfold": (CROPPED_WORDS, TENFOLD),
 }
 SECONDS_TO_ROW = {DEMO: 0.5, FULL: 3}
+SHOWS_SCORE = "location.pathname.startsWith('/submissions/') && document.querySelector('.tiles dd') !== null"
 RESULT_PAGES = {
     "Result page": "",
     "Gallery": "samples/",
@@ -126,5 +127,5 @@ class Uploads:
 def _shows_score(page: Page) -> bool:
     # The page may be reloading itself.
     with suppress(Error):
-        return "/submissions/" in page.url and page.locator(".tiles dd").count() > 0
+        return bool(page.evaluate(SHOWS_SCORE))
     return False
