@@ -1,7 +1,6 @@
 """New truth on a busy site. These change the competition for good, so they have sites of their own."""
 
 import pytest
-from pytest import approx
 
 from tests.competitions.cast import WORDS
 from tests.stack.faults.stage import TASK
@@ -29,7 +28,7 @@ def test_truth_replaced_while_submissions_are_being_scored(own_stage):
         wait_until(lambda: stage.ask("switch_if_rescored()"), what="the rescoring")
     books = stage.settled_books()
 
-    expected = {pk: approx(100 * len(right.replace("1", "")) / 6) for pk, right in stage.accepted.items()}
+    expected = {pk: round(100 * len(right.replace("1", "")) / 6, 2) for pk, right in stage.accepted.items()}
     board = stage.api.get(f"{TASK}/leaderboard?limit=1000").json()["items"]
     assert {row["submission"]: row["metrics"]["balanced_crw"] for row in board} == expected
     assert len(board) == len(expected) == 100_000 - stage.quota_left()
