@@ -8,6 +8,7 @@ from django.urls import reverse
 from competitions.catalog.images.coverage import current_report
 from competitions.catalog.models import Competition, Phase, ScoringSetup, Task
 from competitions.organizing.dashboard import obstacles
+from competitions.submissions.programs.readiness import why_programs_cannot_run
 from competitions.submissions.submitting import GRACE
 from evaluation.findings import counted
 from evaluation.registry import protocol_class, protocol_names
@@ -50,6 +51,11 @@ def _competition_gaps(competition: Competition, tasks: Sequence[Task]) -> Iterat
     queue_url = f"{reverse('admin:submissions_submission_changelist')}?competition={competition.pk}"
     for obstacle in obstacles(competition):
         yield Gap(f"Submissions are waiting. {obstacle}", "See them", f"{queue_url}&status__exact=queued")
+    closed = next((task for task in tasks if task.takes_programs), None)
+    if closed and (reason := why_programs_cannot_run(competition)):
+        yield Gap(
+            f"Programs cannot run. {reason}", "See the task", reverse("admin:catalog_task_change", args=[closed.pk])
+        )
     if not competition.description:
         yield Gap("The front page has no description.", "Write one", settings_url, is_advice=True)
     if not competition.terms:

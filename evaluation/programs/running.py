@@ -1,29 +1,30 @@
 """Runs a participant's program on a set of images."""
 
-import codecs
 import posixpath
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec import structs
 
+from evaluation.findings import Findings, quoted
 from evaluation.formats.files import Source
 from evaluation.limits import Limits
 from evaluation.programs.aliases import present
 from evaluation.programs.command_lines import filled
 from evaluation.programs.executables import Executable
 from evaluation.programs.inspection import choose_executables
+from evaluation.programs.line_ends import mend_scripts
 from evaluation.programs.unpacking import open_members, unpack, write_files
 from evaluation.programs.wine import has_wine32, prepared_prefix, under_wine, windows_path
 from evaluation.programs.working_folder import IMAGES, LISTS, OUTPUT, PROGRAM, furnishings, places_of
 from evaluation.protocol import Invocation
+from evaluation.sandbox.copies import with_writable_copy
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import run
 from evaluation.sandbox.terms import Caps, Cause, Command, Outcome
-
-SHELLS = ("sh", "bash", "dash", "zsh")
+from evaluation.sandbox.view import has_program
 
 
 @dataclass(frozen=True)
@@ -58,15 +59,15 @@ def run_program(
     the output. `destination` is an empty folder for the output. `cache` holds the Wine prefix and, during the run, a
     copy of the program and of one invocation's images. `on_start` is called once, before any of its code runs.
 
-    Raises Refusal as `inspect_program` does, and SandboxFault if the sandbox or Wine cannot start.
+    Raises Refusal as `inspect_program` does or if an interpreter is missing, and SandboxFault if the sandbox or Wine
+    cannot start.
     """
     cache.mkdir(parents=True, exist_ok=True)
     with staging_folder(cache) as staging:
         with open_members(program, limits) as members:
             executables = choose_executables(program.name, members, invocations, wine32=has_wine32())
-            unpack(members, staging / "program")
-        for executable in set(executables.values()):
-            _mend_shell_script(executable, staging / "program")
+            _require_interpreters(executables.values(), runtime)
+            mend_scripts(unpack(members, staging / "program"))
         needs_wine = any(executable.is_windows for executable in executables.values())
         prefix = prepared_prefix(cache) if needs_wine else None
         hidden = [cache, destination, _common_folder(images)]
@@ -78,6 +79,7 @@ def run_program(
             executable = executables[invocation.command]
             names = present(_chosen(images, invocation), seed, staging / "images")
             command = replace(_command(invocation, executable, names, staging), runtime=runtime, hidden=hidden)
+            command = with_writable_copy(command, PROGRAM)
             if prefix and executable.is_windows:
                 command = under_wine(command, prefix)
             left = structs.replace(caps, seconds=caps.seconds - sum(outcome.seconds for outcome in outcomes))
@@ -120,14 +122,14 @@ def _command(invocation: Invocation, executable: Executable, names: list[str], s
     )
 
 
-def _mend_shell_script(executable: Executable, program: Path) -> None:
-    """Other interpreters read a script that was saved on Windows; shells do not."""
-    if executable.interpreter and executable.interpreter[0] in SHELLS:
-        script = program / executable.path
-        with script.open("rb") as stream:
-            first_line = stream.readline(4096)
-        if first_line.endswith(b"\r\n") or first_line.startswith(codecs.BOM_UTF8):
-            script.write_bytes(script.read_bytes().removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n"))
+def _require_interpreters(executables: Iterable[Executable], runtime: str) -> None:
+    """Or the site's lack would look like a crash, and cost quota."""
+    findings = Findings()
+    for script in dict.fromkeys(executables):
+        if script.interpreter and not script.is_windows and not has_program(script.interpreter[0], runtime):
+            needed = quoted(script.interpreter[0])
+            findings.problem(script.path, "", f"needs {needed}, which is not installed; choose a runtime that has it")
+    findings.refuse_if_any()
 
 
 def _run_once(command: Command, caps: Caps, invocation: Invocation, destination: Path) -> Outcome:

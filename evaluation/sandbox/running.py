@@ -30,7 +30,8 @@ def run(command: Command, caps: Caps, destination: Path, *, only: str | None = N
         try:
             groups = stack.enter_context(control_groups())
             # Written files live in memory, and a control group counts them.
-            groups.cap_memory((caps.memory_megabytes + caps.disk_megabytes + SPARE_MEGABYTES) * MEGABYTE)
+            megabytes = caps.memory_megabytes + caps.disk_megabytes + SPARE_MEGABYTES
+            groups.cap_memory(megabytes * MEGABYTE + command.copied_bytes)
             sandbox = Sandbox(command, caps, groups, stack)
             writable = {place: sandbox.hold(place) for place in writable_folders(command)}
             watch = Watch(sandbox.hold("/proc"), list(writable.values()), caps)

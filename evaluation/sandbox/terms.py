@@ -82,6 +82,8 @@ class Command:
     runtime: str = ""
     # A trusted shell script that runs before the clock starts. If it fails, the fault is ours.
     setup: str = ":"
+    # What the setup script copies into writable folders. It counts against no cap.
+    copied_bytes: int = 0
     # Folders to blank out, should they lie within the system's folders or the runtime.
     hidden: Sequence[Path] = ()
 

@@ -1,6 +1,7 @@
 """What a command sees of the host: bubblewrap's arguments for files and environment."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -19,6 +20,8 @@ SYSTEM = (
 # Terminals come from a pool that the whole host shares.
 COVERED = ("/proc/1", "/dev/pts")
 SYSTEM_PATH = "/usr/bin:/bin"
+# Debian has no `python`. These come last in PATH, so that a runtime's own is preferred.
+FALLBACKS = {"python": "/usr/bin/python3"}
 USER = "sandbox"
 USER_ID = 1000
 WRITTEN_FILES = {
@@ -43,7 +46,7 @@ def view_arguments(command: Command, caps: Caps, reach: Callable[[Path], str]) -
     shown += [path for path in runtime if not any(path.is_relative_to(folder) for folder in system)]
     blanked = list(dict.fromkeys(_blanked(shown, command)))
     shown += [path for path in runtime if any(path.is_relative_to(place) for place in blanked)]
-    size = str((caps.disk_megabytes + SETUP_MEGABYTES) * MEGABYTE)
+    size = str((caps.disk_megabytes + SETUP_MEGABYTES) * MEGABYTE + command.copied_bytes)
 
     mounts = {"/proc": ["--proc"], "/dev": ["--dev"]}
     mounts |= {str(path): ["--symlink", str(path.readlink())] for path in system if path.is_symlink()}
@@ -51,8 +54,7 @@ def view_arguments(command: Command, caps: Caps, reach: Callable[[Path], str]) -
     mounts |= {place: ["--ro-bind", reach(path.resolve())] for place, path in command.inputs.items()}
     mounts |= {place: ["--size", size, "--tmpfs"] for place in writable_folders(command)}
     mounts |= {place: ["--tmpfs"] for place in (*COVERED, *blanked)}
-    # Debian has no `python`. This one comes last in PATH, so that a runtime's own is preferred.
-    links = {"/fallback/python": "/usr/bin/python3", **command.links}
+    links = {f"/fallback/{name}": target for name, target in FALLBACKS.items()} | dict(command.links)
     mounts |= {place: ["--symlink", target] for place, target in links.items()}
 
     arguments = [word for place in sorted(mounts) for word in (*mounts[place], place)]
@@ -64,10 +66,19 @@ def view_arguments(command: Command, caps: Caps, reach: Callable[[Path], str]) -
     return arguments
 
 
+def has_program(name: str, runtime: str) -> bool:
+    """Whether a command finds it in its PATH."""
+    path = _search_path(runtime_folders(runtime))
+    return bool(shutil.which(name, path=path) or (name in FALLBACKS and shutil.which(FALLBACKS[name])))
+
+
+def _search_path(runtime: list[Path]) -> str:
+    return ":".join([*(str(prefix / "bin") for prefix in runtime[:1]), SYSTEM_PATH])
+
+
 def _environment(command: Command, runtime: list[Path]) -> dict[str, str]:
-    path = [str(prefix / "bin") for prefix in runtime[:1]] + [SYSTEM_PATH, "/fallback"]
     return {
-        "PATH": ":".join(path),
+        "PATH": f"{_search_path(runtime)}:/fallback",
         "HOME": "/tmp",
         "USER": USER,
         "LANG": "C.UTF-8",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from competitions.catalog.images.matching import match
+from competitions.catalog.images.matching import images_of
 from competitions.catalog.images.shelves import Shelf
 from competitions.catalog.models import Accepts, ImageReport, Phase
 from competitions.catalog.prepared import prepare
@@ -13,6 +13,7 @@ from competitions.jobs.queueing import enqueue
 from evaluation.arrays import Bools
 from evaluation.findings import Refusal
 from evaluation.formats.names import AMBIGUOUS
+from evaluation.protocol import Truth
 
 INDEX_JOB = "index_images"
 LISTED_NAMES = 100
@@ -36,10 +37,10 @@ def subject_of(phase: Phase) -> str:
     return f"{Shelf.of(phase.images).key} {phase.images.scanned_at.timestamp()} {phase.setup_id}"
 
 
-def compare(shelf: Shelf, samples: Sequence[str]) -> ImageReport:
+def compare(shelf: Shelf, truth: Truth) -> ImageReport:
     """An unsaved report, with no phase yet."""
     try:
-        matched = match(shelf, samples)
+        matched = images_of(shelf, truth)
     except Refusal as refusal:
         return ImageReport(problem=str(refusal))
     has_image = matched.rows >= 0
@@ -49,19 +50,19 @@ def compare(shelf: Shelf, samples: Sequence[str]) -> ImageReport:
         matched=int(has_image.sum()),
         lacking=int((~has_image).sum()),
         extra=int(is_extra.sum()),
-        lacking_names=_first(samples, ~has_image),
-        ambiguous_names=_first(samples, matched.rows == AMBIGUOUS),
+        lacking_names=_first(truth.samples, ~has_image),
+        ambiguous_names=_first(truth.samples, matched.rows == AMBIGUOUS),
         extra_names=_first(matched.listing.names, is_extra),
     )
 
 
-def closed_phase_with_same_images(trial: Phase, samples: Sequence[str]) -> Phase | None:
+def closed_phase_with_same_images(trial: Phase, truth: Truth) -> Phase | None:
     """A trial's log could carry out any image that its program is shown. Raises Refusal."""
     assert trial.images, "Only a phase with images can share them."
     shelf = Shelf.of(trial.images)
-    shown = match(shelf, samples).rows
+    shown = images_of(shelf, truth).rows
     for phase in trial.images.phases.filter(is_trial=False, task__accepts=Accepts.PROGRAMS):
-        if phase.setup and np.isin(match(shelf, prepare(phase.setup).truth.samples).rows, shown[shown >= 0]).any():
+        if phase.setup and np.isin(images_of(shelf, prepare(phase.setup).truth).rows, shown[shown >= 0]).any():
             return phase
     return None
 

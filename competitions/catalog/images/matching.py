@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from threading import Lock
 
 import msgspec
 import numpy as np
+from cachetools import LRUCache, cached
 from msgspec import Struct
 
 from competitions.catalog.host_cache import cached_file
@@ -15,6 +17,7 @@ from competitions.catalog.images.shelves import Listing, Shelf
 from evaluation.arrays import Ints
 from evaluation.formats.names import AMBIGUOUS, UNKNOWN, SampleIndex
 from evaluation.packing import pack, unpack
+from evaluation.protocol import Truth
 
 KEPT_IN_MEMORY = 4
 
@@ -30,12 +33,28 @@ class Match:
     rows: Ints
 
 
-def match(shelf: Shelf, samples: Sequence[str]) -> Match:
-    """Raises Refusal."""
+def images_of(shelf: Shelf, truth: Truth) -> Match:
+    """By the truth's `image_names`, if it has that field, or by its samples if more of those fit. Raises Refusal."""
+    by_sample = match(shelf, truth.samples)
+    file_names = getattr(truth, "image_names", [])
+    if not any(file_names):
+        return by_sample
+    # One way for the whole set, since a sample's id may be the name of another sample's file.
+    return max(match(shelf, file_names), by_sample, key=lambda matched: int((matched.rows >= 0).sum()))
+
+
+def match(shelf: Shelf, names: Sequence[str]) -> Match:
+    """The list must not change afterwards. Raises Refusal."""
+    return _remembered(shelf, names)[0]
+
+
+@cached(LRUCache(KEPT_IN_MEMORY), key=lambda shelf, names: (shelf, id(names)), lock=Lock())
+def _remembered(shelf: Shelf, names: Sequence[str]) -> tuple[Match, Sequence[str]]:
+    """A page asks once for each picture, with the same list. Keeping the list keeps its id from being used again."""
     listing = _listing(shelf)
-    digest = hashlib.sha256(msgspec.msgpack.encode([shelf.key, samples])).hexdigest()
-    cached = cached_file(f"images-matched-{digest}", lambda target: target.write(pack(_rows(listing.names, samples))))
-    return Match(listing, unpack(cached.read_bytes(), Rows).rows)
+    digest = hashlib.sha256(msgspec.msgpack.encode([shelf.key, names])).hexdigest()
+    file = cached_file(f"images-matched-{digest}", lambda target: target.write(pack(_rows(listing.names, names))))
+    return Match(listing, unpack(file.read_bytes(), Rows).rows), names
 
 
 @lru_cache(maxsize=KEPT_IN_MEMORY)

@@ -4,26 +4,26 @@ import fcntl
 import os
 import shutil
 import time
-from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from django.conf import settings
 
-from competitions.catalog.images.matching import match
+from competitions.catalog.images.matching import images_of
 from competitions.catalog.images.shelves import ENTRY_FIELDS, Listing, Shelf, file_within
 from evaluation.findings import Findings, counted, first_few
 from evaluation.limits import MEGABYTE
+from evaluation.protocol import Truth
 from evaluation.sandbox.folders import staging_folder
 
 PREFIX = "images-unpacked-"
 KEPT_SECONDS = 14 * 24 * 3600
 
 
-def image_paths(shelf: Shelf, samples: Sequence[str]) -> dict[str, Path]:
+def image_paths(shelf: Shelf, truth: Truth) -> dict[str, Path]:
     """In the samples' order. Raises Refusal, in words for organizers, unless every sample has an image."""
     findings = Findings()
-    matched = match(shelf, samples)
-    rows = dict(zip(samples, matched.rows.tolist(), strict=True))
+    matched = images_of(shelf, truth)
+    rows = dict(zip(truth.samples, matched.rows.tolist(), strict=True))
     if lacking := [sample for sample, row in rows.items() if row < 0]:
         findings.refuse(shelf.name, "", f"has no image for {counted(len(lacking), 'sample')}: {first_few(lacking)}")
     if shelf.archive_key:

@@ -3,7 +3,7 @@
 import io
 from typing import NamedTuple
 
-from competitions.catalog.images.matching import match
+from competitions.catalog.images.matching import images_of
 from competitions.catalog.images.shelves import Shelf
 from competitions.catalog.models import Phase
 from evaluation.findings import Refusal
@@ -33,7 +33,7 @@ def read_image(phase: Phase, truth: Truth, sample_index: int) -> Picture | None:
         return None
     shelf = Shelf.of(image_set)
     try:
-        matched = match(shelf, truth.samples)
+        matched = images_of(shelf, truth)
         row = int(matched.rows[sample_index])
         return _for_browsers(shelf.read(matched.listing, row)) if row >= 0 else None
     except Refusal:

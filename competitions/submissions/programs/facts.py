@@ -11,6 +11,7 @@ SCORING_FAILED = (
     "The program ran, and scoring its output failed. The organizers were told. "
     "The output is kept, so they can score it without another run."
 )
+STILL_COUNTS = "It counts against your quota, as does every closed run that wrote output."
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,9 @@ def cause_of(submission: Submission) -> Cause | None:
 def why_unscored(submission: Submission) -> list[str]:
     cause = cause_of(submission)
     if submission.status == Status.FAILED:
-        return [SCORING_FAILED if submission.run.has_output else RUN_FAILED]
+        if not submission.run.has_output:
+            return [RUN_FAILED]
+        return [SCORING_FAILED, STILL_COUNTS] if submission.spent_quota else [SCORING_FAILED]
     if submission.status != Status.REJECTED or cause is None:
         return []
     # The log of a program that never started holds our objections to the upload, and nothing that it wrote.

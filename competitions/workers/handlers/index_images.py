@@ -12,7 +12,7 @@ from competitions.jobs.leases import Claim
 def work(claim: Claim) -> None:
     phase = _phase(claim)
     if phase and phase.images and phase.setup:
-        _record(claim, phase, compare(Shelf.of(phase.images), prepare(phase.setup).truth.samples))
+        _record(claim, phase, compare(Shelf.of(phase.images), prepare(phase.setup).truth))
     else:
         claim.finish()
 

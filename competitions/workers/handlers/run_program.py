@@ -31,6 +31,7 @@ from evaluation.limits import Limits
 from evaluation.options import parse
 from evaluation.programs import running
 from evaluation.programs.command_lines import with_command_line
+from evaluation.protocol import Truth
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import probe
 from evaluation.sandbox.terms import Cause, SandboxFault
@@ -74,7 +75,7 @@ def _run(claim: Claim, submission: Submission, destination: Path) -> running.Pro
     if obstacle := probe(run.runtime):
         raise SandboxFault(obstacle)
     prepared = prepare(_setup(phase))
-    images = _images(phase.original, prepared.truth.samples)
+    images = _images(phase.original, prepared.truth)
     invocations = with_command_line(prepared.protocol.invocations(prepared.truth), phase.task.command_line)
     caps, limits = caps_of(phase.task), parse(Limits, submission.limits)
     destination.mkdir()
@@ -95,15 +96,15 @@ def _run(claim: Claim, submission: Submission, destination: Path) -> running.Pro
         return running.ProgramRun(Cause.NOT_STARTED, str(refusal), [], 0, 0)
 
 
-def _images(phase: Phase, samples: Sequence[str]) -> dict[str, Path]:
-    if not samples:
+def _images(phase: Phase, truth: Truth) -> dict[str, Path]:
+    if not truth.samples:
         raise NotReady(f"{phase}. {NO_SAMPLES}")
     if not phase.images:
         raise NotReady(f"{phase} has no images for programs to read.")
     try:
-        if phase.is_trial and (closed := closed_phase_with_same_images(phase, samples)):
+        if phase.is_trial and (closed := closed_phase_with_same_images(phase, truth)):
             raise NotReady(f"{phase} would give away images of {closed}. Give the trial images of its own.")
-        return image_paths(Shelf.of(phase.images), samples)
+        return image_paths(Shelf.of(phase.images), truth)
     except Refusal as refusal:
         raise NotReady(f"The images of {phase} are not ready. {refusal}") from refusal
 

@@ -24,6 +24,8 @@ VARIABLES = {
 }
 VARIABLE = re.compile(rf"\$({'|'.join(VARIABLES)})")
 METADATA_BYTES = 2**16
+# CodaLab also takes `accuracy:0.5`, which YAML would read as one word.
+TIGHT_KEY = re.compile(r"^[^:\n]+:(?=\S)", re.MULTILINE)
 
 
 class CodabenchProgram(OutsideScorer[ScorerOptions]):
@@ -52,7 +54,7 @@ class CodabenchProgram(OutsideScorer[ScorerOptions]):
                 if (output / "scores.json").is_file():
                     return json.loads((output / "scores.json").read_bytes())
                 if (output / "scores.txt").is_file():
-                    return yaml.safe_load((output / "scores.txt").read_bytes())
+                    return yaml.safe_load(TIGHT_KEY.sub(r"\g<0> ", decode((output / "scores.txt").read_bytes())))
             except (ValueError, yaml.YAMLError) as error:
                 raise ScorerFault(f"The scorer's scores cannot be read: {error}\n{log}") from error
         raise ScorerFault(f"The scorer wrote neither scores.json nor scores.txt in {OUTPUT}.\n{log}")

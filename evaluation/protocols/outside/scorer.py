@@ -15,8 +15,10 @@ from evaluation.findings import Findings, Refusal, first_few, quoted
 from evaluation.formats.files import InputFile, Source
 from evaluation.limits import Limits
 from evaluation.options import FileOption, Options
+from evaluation.programs.line_ends import mend_scripts
 from evaluation.programs.unpacking import Member, open_members, safe_paths, unpack
 from evaluation.protocol import Metric, Part, Protocol, Ranking, Scored, ScorerFault, Truth
+from evaluation.sandbox.copies import with_writable_copy
 from evaluation.sandbox.running import run
 from evaluation.sandbox.terms import Caps, Cause, Command
 from evaluation.tallies import Tallies, Totals
@@ -119,14 +121,13 @@ class OutsideScorer(Protocol[OptionsT, TruthFiles, Files, Scored]):
         with self._scorer() as scorer:
             command = Command(
                 arguments=self.command_line(scorer),
-                inputs={**inputs, "/scorer": unpack(scorer, staging / "scorer")},
+                inputs={**inputs, PROGRAM: mend_scripts(unpack(scorer, staging / "scorer"))},
                 output=OUTPUT,
-                # Scorers write beside themselves, so each run gets its own copy.
-                scratch=[PROGRAM],
-                setup=f"cp -R /scorer/. {PROGRAM}",
                 folder=PROGRAM,
                 runtime=self.options.runtime,
             )
+        for place in (*inputs, PROGRAM):
+            command = with_writable_copy(command, place)
         caps = Caps(
             seconds=self.options.seconds,
             memory_megabytes=self.options.memory_megabytes,

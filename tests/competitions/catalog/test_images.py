@@ -21,6 +21,10 @@ from tests.competitions.cast import drain
 SIX = Truth(samples=list("123456"))
 
 
+class TruthWithFiles(Truth, kw_only=True):
+    image_names: list[str]
+
+
 def picture(shade, kind="PNG"):
     content = io.BytesIO()
     Image.new("L", (3, 2), shade).save(content, kind)
@@ -109,7 +113,7 @@ def test_no_link_leads_out_of_a_folder(cast, folder):
     (folder / "1.png").symlink_to(folder.parent / "other.png")
     assert [bool(read_image(cast.phase, SIX, index)) for index in range(3)] == [False, False, True]
     with pytest.raises(Refusal, match="has changed since it was last scanned"):
-        image_paths(Shelf.of(cast.phase.images), ["1"])
+        image_paths(Shelf.of(cast.phase.images), Truth(samples=["1"]))
 
 
 def test_folder_that_is_no_longer_allowed_is_reported(cast, folder, settings):
@@ -122,15 +126,33 @@ def test_folder_that_is_no_longer_allowed_is_reported(cast, folder, settings):
 
 def test_run_gets_every_image_inside_the_cache_in_the_truths_order(cast, settings):
     shelf = give_zip(cast, {"/etc/1.png": b"one", "deep/2.TIF": b"two"})
-    paths = image_paths(shelf, ["2", "1"])
+    paths = image_paths(shelf, Truth(samples=["2", "1"]))
     assert [(path.suffix, path.read_bytes()) for path in paths.values()] == [(".TIF", b"two"), (".png", b"one")]
     assert all(path.resolve().is_relative_to(settings.CACHE_FOLDER) for path in paths.values())
     with pytest.raises(Refusal, match='has no image for 1 sample: "3"'):
-        image_paths(shelf, ["1", "3"])
+        image_paths(shelf, Truth(samples=["1", "3"]))
 
 
 def test_unpacking_a_set_removes_those_long_unused(cast):
-    old, recent = (image_paths(give_zip(cast, {"1.png": age}), ["1"])["1"] for age in (b"old", b"recent"))
+    truth = Truth(samples=["1"])
+    old, recent = (image_paths(give_zip(cast, {"1.png": age}), truth)["1"] for age in (b"old", b"recent"))
     os.utime(old.parent, (0, 0))
-    image_paths(give_zip(cast, {"1.png": b"new"}), ["1"])
+    image_paths(give_zip(cast, {"1.png": b"new"}), truth)
     assert (old.parent.exists(), recent.exists()) == (False, True)
+
+
+@pytest.mark.parametrize("files", [("zoo/2.png", "park.png", "7.png"), ("1.png", "2.png", "3.png")])
+def test_images_are_named_as_the_truth_says_or_by_id(cast, files):
+    truth = TruthWithFiles(samples=["1", "2", "3"], image_names=["2.jpg", "park.jpg", "7.jpg"])
+    give_zip(cast, {name: picture(shade) for shade, name in enumerate(files)})
+    assert [read_image(cast.phase, truth, index).content for index in range(3)] == [picture(0), picture(1), picture(2)]
+
+
+def test_further_pictures_of_a_truth_need_no_new_match(cast, settings):
+    give_zip(cast, {"1.png": picture(1), "2.png": picture(2)})
+    read_image(cast.phase, SIX, 0)
+    for cached in settings.CACHE_FOLDER.glob("images-matched-*"):
+        cached.unlink()
+    assert read_image(cast.phase, SIX, 1).content == picture(2)
+    assert not list(settings.CACHE_FOLDER.glob("images-matched-*"))
+    assert read_image(cast.phase, Truth(samples=["2", "1"]), 1).content == picture(1)

@@ -150,3 +150,29 @@ def test_awkward_upload_cannot_make_the_start_fail(tmp_path, cache):
     files |= {f"{number:0255}": "" for number in range(300)} | {"Task6TestImages.txt/x": "", "--bind": ""}
     run = closed_run({"entry.zip": zipped(files | {f"{folder}run.sh": ANSWER})}, tmp_path, cache)
     assert accuracy(run) == 75
+
+
+def test_script_saved_on_windows_can_call_others(tmp_path, cache):
+    files = {
+        "run.sh": 'set -e\n. ./settings.sh\ntools/classify "$1" "$2"\n',
+        "settings.sh": "export BAR='|'\n",
+        "tools/classify": """\ufeff#!/usr/bin/env python
+import os, sys
+with open(sys.argv[2], "w") as result:
+    for image in open(sys.argv[1]).read().split():
+        print(image, {"|": "|"}[os.environ["BAR"]], open(image).read(), file=result)
+""",
+    }
+    upload = zipped({name: text.replace("\n", "\r\n") for name, text in files.items()})
+    assert accuracy(closed_run({"entry.zip": upload}, tmp_path, cache)) == 75
+
+
+def test_program_may_write_beside_itself_and_the_next_triplet_sees_none_of_it(tmp_path, cache):
+    script = 'set -e; cd "$(dirname "$0")"; mkdir work; echo x > model/cache; echo x >> run.log\n' + ANSWER
+    upload = zipped({"run.sh": script, "model/weights": "1", "run.log": ""})
+    assert accuracy(closed_run({"entry.zip": upload}, tmp_path, cache, TRIPLETS), TRIPLETS) == pytest.approx(500 / 6)
+
+
+def test_script_whose_interpreter_is_missing_is_not_started(tmp_path, cache):
+    with pytest.raises(Refusal, match='entry: needs "snobol", which is not installed'):
+        closed_run({"entry": "#!/usr/bin/env snobol\n"}, tmp_path, cache)

@@ -109,6 +109,7 @@ def test_failure_of_the_scorer_keeps_the_quota_and_the_output(cast, task, settin
     assert (report["status"], spent(cast.participant)) == ("failed", 1)
     assert "time cap" in overview(cast)
     assert "time cap" not in str(report)
+    assert ("counts against your quota" in str(report), "no quota" in str(report)) == (True, False)
     settings.SCORING_SECONDS = 60
     Desk(cast.organizer).post(cast.competition, "retry")
     drain()
@@ -195,3 +196,21 @@ def test_rescoring_needs_neither_the_program_nor_the_images(cast, task):
     [row] = api_of(None).get(f"/api/v1{TASK}/leaderboard").json()["items"]
     speed = "seconds_per_1000_images"
     assert (row["metrics"]["accuracy"], row["metrics"][speed]) == (100, before["metrics"][speed])
+
+
+def test_checklist_names_a_broken_sandbox_before_any_program_is_sent(cast, task, monkeypatch, tmp_path):
+    with monkeypatch.context() as without_bubblewrap:
+        without_bubblewrap.setenv("PATH", str(tmp_path))
+        overview(cast)
+        work()
+    assert "Programs cannot run. The sandbox needs bubblewrap" in overview(cast)
+    look_again()
+    assert not Job.objects.exists()
+    assert "Programs cannot run" not in overview(cast)
+
+
+def test_checklist_says_when_no_worker_takes_programs(cast, task):
+    send(cast.participant)
+    assert "Programs cannot run" not in overview(cast)
+    Job.objects.update(available_at=timezone.now().replace(year=2000))
+    assert "Programs cannot run. No worker is taking them." in overview(cast)

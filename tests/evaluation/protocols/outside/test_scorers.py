@@ -113,9 +113,17 @@ def test_codabench_program_writes_scores_json(scorer):
 
 
 @stack
-def test_codalab_program_writes_scores_txt(scorer):
-    stored = scorer({"metadata": "command: |\n  echo 'score: 1e-05' > $output/scores.txt"})
+@pytest.mark.parametrize("lines", ["score: 1e-05", "score:0.00001", r"time:0:12\r\nscore:1e-05\r"])
+def test_codalab_program_writes_scores_txt(scorer, lines):
+    stored = scorer({"metadata": f"command: |\n  printf '{lines}\\n' > $output/scores.txt"})
     assert codabench(stored) == {"score": 0.00001}
+
+
+@stack
+def test_scorer_saved_on_windows_may_write_among_its_inputs(scorer):
+    script = "set -e\r\nmv $1/res/value.txt $1/ref/sent\r\necho score: $(cat $1/ref/sent) > $2/scores.txt\r\n"
+    stored = scorer({"metadata.yaml": "command: bash $program/score.sh $input $output\r\n", "score.sh": script})
+    assert codabench(stored) == {"score": 7.5}
 
 
 @stack

@@ -1,0 +1,22 @@
+"""Whether programs could run, found out before anyone sends one. Only their worker knows: it may be on another host."""
+
+from competitions.catalog.models import Competition
+from competitions.jobs.models import Job, Priority, Queue
+from competitions.jobs.pulses import stalled_queues
+from competitions.jobs.queueing import enqueue
+from competitions.submissions.models import ProgramRun
+
+PROBE_JOB = "probe_sandbox"
+NO_WORKER = "No worker is taking them. The site's operator starts one with `rubric run programs`."
+
+
+def why_programs_cannot_run(competition: Competition) -> str:
+    """Nothing if no reason is known. Asking sets the worker to try the sandbox, until a program has been sent."""
+    if Queue.PROGRAMS in stalled_queues():
+        return NO_WORKER
+    if ProgramRun.objects.filter(submission__team__competition=competition).exists():
+        return ""
+    found = Job.objects.filter(kind=PROBE_JOB, target=competition.pk).values_list("note", flat=True).first()
+    if found is None:
+        enqueue(PROBE_JOB, [competition.pk], priority=Priority.ERRAND, queue=Queue.PROGRAMS)
+    return found or ""
