@@ -74,10 +74,15 @@ class Findings:
         return Refusal(self._listed + tail)
 
 
+def printable(text: str) -> str:
+    """Text from a user's file must not send commands to a terminal."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
 def quoted(value: object) -> str:
     """Show a value from a user's file: short, on one line, and without control characters."""
     text = str(value)
-    shown = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text[:QUOTED_CHARACTERS])
+    shown = printable(text[:QUOTED_CHARACTERS])
     return f'"{shown}…"' if len(text) > QUOTED_CHARACTERS else f'"{shown}"'
 
 

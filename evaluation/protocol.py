@@ -28,6 +28,10 @@ class Metric(Struct, frozen=True):
     on_leaderboard: bool = True
     significant: bool = False
 
+    @property
+    def full_label(self) -> str:
+        return f"{self.group} {self.label}".strip()
+
     def rounded(self, value: float) -> float:
         shown = float(format(value, self._format)) if self.significant else round(float(value), self.decimals)
         # Adding 0.0 turns -0.0 into 0.0.

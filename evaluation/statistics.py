@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from evaluation.arrays import Bools, Floats, Ints
 from evaluation.protocol import AnyProtocol, Metric, Truth
-from evaluation.tallies import Grouping, Tallies, Totals
+from evaluation.tallies import Tallies, Totals
 
 SEED = 20_150_823
 LEVEL = 0.05
@@ -38,7 +38,8 @@ def replicates(protocol: AnyProtocol, truth: Truth, tallies: Tallies, chosen: Bo
     unit_count = int(units.max(initial=-1)) + 1
     if unit_count < FEWEST_UNITS:
         return {}
-    by_unit = _rows_by_unit(tallies, units)
+    row_units = units[tallies.row_samples()]
+    by_unit = tallies.taken(row_units >= 0, row_units[row_units >= 0])
     widest = max([unit_count, *(len(grouping.names) for grouping in tallies.groupings.values())])
     draws = _draws(unit_count, block=max(1, WEIGHTS_PER_BLOCK // widest))
     blocks = [protocol.compute(Totals(by_unit, weights)) for weights in draws]
@@ -99,16 +100,6 @@ def _units(truth: Truth, chosen: Bools) -> Ints:
     units = np.full(len(chosen), -1)
     units[chosen] = numbers[codes]
     return units
-
-
-def _rows_by_unit(tallies: Tallies, units: Ints) -> Tallies:
-    row_units = units[tallies.row_samples()]
-    kept = row_units >= 0
-    return Tallies(
-        {name: column[kept] for name, column in tallies.columns.items()},
-        {name: Grouping(groups.names, groups.codes[kept]) for name, groups in tallies.groupings.items()},
-        row_units[kept],
-    )
 
 
 def _draws(unit_count: int, block: int) -> Iterator[Floats]:

@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
-from evaluation.arrays import Floats, Ints, sums_by
+from evaluation.arrays import Bools, Floats, Ints, sums_by
 
 
 class Grouping(Struct):
@@ -24,6 +24,14 @@ class Tallies(Struct):
         if self.samples is not None:
             return self.samples
         return np.arange(max(map(len, self.columns.values()), default=0))
+
+    def taken(self, rows: Ints | Bools, samples: Ints) -> "Tallies":
+        """These rows alone, given to these samples."""
+        return Tallies(
+            {name: column[rows] for name, column in self.columns.items()},
+            {name: Grouping(groups.names, groups.codes[rows]) for name, groups in self.groupings.items()},
+            samples,
+        )
 
 
 class Totals:
@@ -57,7 +65,8 @@ class Totals:
         from scipy.sparse import csr_array  # Slow to import, and only resampling needs it.
 
         shape = (self._weights.shape[-1], len(groups.names))
-        return np.asarray(self._weights @ csr_array((values, (samples, groups.codes)), shape, np.float64))
+        by_sample = csr_array((values, (samples, groups.codes)), shape, np.float64)
+        return np.asarray(self._weights @ by_sample)
 
     def names(self, grouping: str) -> list[str]:
         return self._tallies.groupings[grouping].names

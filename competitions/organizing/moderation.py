@@ -1,7 +1,6 @@
 """An organizer's decisions about teams and entries. Each is audited."""
 
 from collections.abc import Mapping, Sequence
-from itertools import count
 from typing import Any
 
 from django.conf import settings
@@ -14,6 +13,7 @@ from competitions.catalog.models import Competition, Phase
 from competitions.catalog.models.competitions import changing, new_secret
 from competitions.organizing.audit import record
 from competitions.participants.models import Membership, Team, TeamStatus
+from competitions.participants.teams import free_name
 from competitions.submissions.models import QuotaGrant, Submission
 from competitions.submissions.submitting import Entrant, submit
 
@@ -80,8 +80,7 @@ def baseline_team(competition: Competition) -> Team:
     with changing(competition.pk):
         if team := competition.teams.filter(is_baseline=True).first():
             return team
-        names = (BASELINE_TEAM if number == 1 else f"{BASELINE_TEAM} {number}" for number in count(1))
-        name = next(name for name in names if not competition.teams.filter(name__iexact=name).exists())
+        name = free_name(competition, BASELINE_TEAM)
         return competition.teams.create(name=name, is_baseline=True, status=TeamStatus.APPROVED)
 
 

@@ -1,7 +1,6 @@
 """Moving a phase to a new setup: score every entry under it in the background, then switch in one step."""
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
-from django.utils import timezone
 
 from competitions.catalog.models import Phase, ScoringSetup
 from competitions.catalog.models.competitions import changing
@@ -11,6 +10,7 @@ from competitions.submissions.evaluations import (
     RUN_JOB,
     SCORABLE,
     SCORE_JOB,
+    cancel_pending,
     entries_of,
     follow_evaluations,
     request_evaluations,
@@ -46,7 +46,7 @@ def switch(phase: Phase) -> None:
             raise NotReady("Rescoring has not finished.")
         phase.setup, phase.next_setup = new, None
         phase.save(update_fields=["setup", "next_setup"])
-        _cancel_pending(old)
+        cancel_pending(Evaluation.objects.filter(setup=old))
         Job.objects.filter(kind=SCORE_JOB, target__in=pending.values("pk")).update(priority=Priority.UPLOAD)
         # An entry that has shown its score keeps its place in the quota, and returns under a setup that accepts it.
         unscored = new.evaluations.exclude(status=Status.SCORED).values("submission")
@@ -58,7 +58,7 @@ def discard(phase: Phase) -> None:
     """Stop a rescoring. The board stays as it is."""
     with changing(phase.competition_key):
         phase.refresh_from_db(fields=["setup", "next_setup"])
-        _cancel_pending(phase.next_setup)
+        cancel_pending(Evaluation.objects.filter(setup=phase.next_setup))
         phase.next_setup = None
         phase.save(update_fields=["next_setup"])
 
@@ -100,9 +100,3 @@ def _queue_again(phase: Phase, failed: list[Evaluation]) -> None:
     entries = entries_of(phase).filter(pk__in=shown)
     entries.filter(status=Status.FAILED).update(status=Status.QUEUED)
     request_evaluations(phase, entries)
-
-
-def _cancel_pending(setup: ScoringSetup | None) -> None:
-    pending = Evaluation.objects.filter(setup=setup, status__in=PENDING)
-    Job.objects.filter(kind=SCORE_JOB, target__in=pending.values("pk")).delete()
-    pending.update(status=Status.CANCELLED, finished_at=timezone.now())

@@ -41,7 +41,10 @@ def binding_team(user: User, competition: Competition) -> Team | None:
 
 
 def suggested_name(user: User, competition: Competition) -> str:
-    stem = _name_stem(user)
+    return free_name(competition, _name_stem(user))
+
+
+def free_name(competition: Competition, stem: str) -> str:
     names = (stem if number == 1 else f"{stem} {number}" for number in count(1))
     return next(name for name in names if not competition.teams.filter(name__iexact=name).exists())
 

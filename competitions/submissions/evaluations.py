@@ -1,9 +1,10 @@
 """Keeps evaluations and statuses in step with a phase's setups. Call these inside `changing`."""
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
 
 from competitions.catalog.models import Phase
-from competitions.jobs.models import Priority
+from competitions.jobs.models import Job, Priority
 from competitions.jobs.queueing import enqueue
 from competitions.submissions.models import PENDING, Evaluation, Status, Submission
 
@@ -37,6 +38,12 @@ def follow_evaluations(phase: Phase, submissions: QuerySet[Submission]) -> None:
     current, _ = _setups(phase)
     evaluation = Evaluation.objects.filter(submission=OuterRef("pk"), setup=current)
     submissions.filter(SCORABLE, Exists(evaluation)).update(status=Subquery(evaluation.values("status")))
+
+
+def cancel_pending(evaluations: QuerySet[Evaluation]) -> None:
+    pending = evaluations.filter(status__in=PENDING)
+    Job.objects.filter(kind=SCORE_JOB, target__in=pending.values("pk")).delete()
+    pending.update(status=Status.CANCELLED, finished_at=timezone.now())
 
 
 def current_evaluation(submission: Submission) -> Evaluation | None:

@@ -16,9 +16,9 @@ from competitions.catalog.storage import joint_digest, storing
 from competitions.jobs.models import Job, Priority, Queue
 from competitions.jobs.queueing import enqueue
 from competitions.participants.models import Membership, Team
-from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB, request_evaluations
+from competitions.submissions.evaluations import RUN_JOB, cancel_pending, request_evaluations
 from competitions.submissions.methods import save_method
-from competitions.submissions.models import PENDING, ProgramRun, Status, Submission
+from competitions.submissions.models import ProgramRun, Status, Submission
 from competitions.submissions.programs.admission import check_program
 from competitions.submissions.quotas import allowance, check_pace
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
@@ -113,10 +113,8 @@ def cancel(submission: Submission) -> None:
         waiting = Submission.objects.filter(pk=submission.pk, status=Status.QUEUED)
         if not waiting.exclude(evaluations__status=Status.SCORED).update(status=Status.CANCELLED, is_final=False):
             raise NotAccepted("Only a queued submission that was never scored can be cancelled.", http_status=409)
-        pending = submission.evaluations.filter(status__in=PENDING)
-        Job.objects.filter(kind=SCORE_JOB, target__in=pending.values("pk")).delete()
+        cancel_pending(submission.evaluations.all())
         Job.objects.filter(kind=RUN_JOB, target=submission.pk).delete()
-        pending.update(status=Status.CANCELLED, finished_at=timezone.now())
     submission.status, submission.is_final = Status.CANCELLED, False
 
 

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from evaluation.arrays import Ints
 from evaluation.findings import Findings, counted, first_few, quoted
-from evaluation.formats.rows import Place as Place
-from evaluation.formats.rows import report_rows
+from evaluation.formats.rows import Place, report_rows
 from evaluation.formats.text import cleaned
 
 UNKNOWN = -1

@@ -170,11 +170,10 @@ class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
         true_text = words.texts[word] if has_word else ""
         reading = detections.texts[detection] if has_detection else ""
         is_confident = has_detection and self._has_confidences
+        label = f"{true_text} → {reading or '(empty)'}" if outcome == Outcome.MISREAD else true_text or reading
         return Mark(
             LOOKS[outcome],
-            f"{true_text} → {reading or '(empty)'}"
-            if outcome == Outcome.MISREAD
-            else true_text or reading or "(no text)",
+            label or "(no text)",
             truth=words.outlines.outline(word).ravel().tolist() if has_word else (),
             detection=detections.outlines.outline(detection).ravel().tolist() if has_detection else (),
             note=f"confidence {detections.confidences[detection]:.4g}" if is_confident else "",

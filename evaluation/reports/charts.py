@@ -3,14 +3,15 @@
 In a page, text and grid take the page's text colour, and the series' colours show on light and on dark.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from evaluation.formats.text import fit_for_xml
 from evaluation.reports.scales import Axis, Scale, scale_of
 
 __all__ = ["Axis", "Chart", "Estimate", "Point", "Series", "bars", "intervals", "lines", "scatter"]
@@ -20,12 +21,12 @@ TOP, RIGHT, BOTTOM = 14, WIDTH - 22, HEIGHT - 46
 LINE_HEIGHT = 18
 # An estimate for 12 px text, which cannot be measured here.
 LETTER_WIDTH = 6.6
+LABEL_GAP = 4
 LONGEST_NAME = 24
 # Dashes tell series apart where colours do not.
 PENS = (("#d1453b", "none"), ("#2f80c8", "7 4"), ("#2f9364", "2 3"), ("#a9761b", "9 3 2 3"), ("#9467c9", "4 2"))
 LIGHT = {"ink": "#1f1d1b", "ground": "#ffffff"}
 DARK = {"ink": "#eeebe6", "ground": "#1f1e1c"}
-NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 TEMPLATES = Environment(
     loader=PackageLoader("evaluation.reports", "templates/charts"),
     autoescape=True,
@@ -77,7 +78,7 @@ class Chart:
 
     def _drawn(self, theme: dict[str, str] | None) -> str:
         frame = {"title": self.title, "theme": theme, "width": WIDTH, "line_height": LINE_HEIGHT}
-        return NOT_IN_XML.sub("\ufffd", TEMPLATES.get_template(self.template).render(frame | self.layout))
+        return fit_for_xml(TEMPLATES.get_template(self.template).render(frame | self.layout))
 
 
 def lines(title: str, series: Sequence[Series], *, x: Axis, y: Axis, steps: bool = False) -> Chart:
@@ -102,9 +103,7 @@ def bars(title: str, categories: Sequence[str], heights: dict[str, Sequence[floa
     up = scale_of(y, [0, *(height for values in heights.values() for height in values)], BOTTOM, TOP)
     left, count = _left_of(up), max(1, len(categories))
     band = (RIGHT - left) / count
-    widest = max((_width(_shortened(category)) for category in categories), default=0)
-    every = int(widest // band) + 1
-    ticks = {index + 0.5: _shortened(categories[index]) for index in range(0, len(categories), every)}
+    ticks = {index + 0.5: _shortened(category) for index, category in enumerate(categories)}
     across = Scale(x, 0, count, left, RIGHT, ticks)
     marks = {"categories": categories, "heights": heights, "share": 0.8 / max(1, len(heights)), "band": band}
     return Chart(title, "bars.svg", _frame(across, up, list(heights), **marks))
@@ -123,13 +122,10 @@ def intervals(title: str, estimates: Sequence[Estimate], *, x: Axis) -> Chart:
 def _frame(across: Scale, up: Scale, series_names: Sequence[str], **marks: object) -> dict[str, Any]:
     legend = series_names if len(series_names) > 1 else []
     bottom = max(up.start, up.end)
-    # Of crowded ticks, only some are labelled.
-    widest = max(map(_width, across.ticks.values()), default=0)
-    every = int(widest * (len(across.ticks) - 1) // (across.end - across.start)) + 1
     return {
         "x": across,
         "y": up,
-        "x_ticks": list(across.ticks.items())[::every],
+        "x_labels": _tick_labels(across),
         "top": TOP,
         "bottom": bottom,
         "height": bottom + HEIGHT - BOTTOM + LINE_HEIGHT * len(legend),
@@ -137,6 +133,19 @@ def _frame(across: Scale, up: Scale, series_names: Sequence[str], **marks: objec
         "pens": [PENS[index % len(PENS)] for index in range(max(1, len(series_names)))],
         **marks,
     }
+
+
+def _tick_labels(across: Scale) -> list[tuple[float, str]]:
+    """The middle and the text of each label, inside the chart. Of crowded ticks, only every few get one."""
+    labels = [(round(min(across.at(value), WIDTH - _width(text) / 2), 1), text) for value, text in across.ticks.items()]
+    for every in range(1, len(labels)):
+        gaps = (
+            right - left - _width(left_text + right_text) / 2
+            for (left, left_text), (right, right_text) in pairwise(labels[::every])
+        )
+        if min(gaps) >= LABEL_GAP:
+            return labels[::every]
+    return labels[:1]
 
 
 def _scales(points: Sequence[Point], x: Axis, y: Axis) -> tuple[Scale, Scale]:

@@ -10,7 +10,7 @@ from evaluation.pipeline import Measures
 from evaluation.protocol import AnyProtocol, Metric, ScoredT, TruthT
 from evaluation.reports import charts
 from evaluation.reports.views import Cell, Figure, Selection, Table, Verdict, View
-from evaluation.tallies import Grouping, Tallies, Totals
+from evaluation.tallies import Totals
 
 SAMPLES_A_BLOCK = 256
 HISTOGRAM_BINS = 10
@@ -53,7 +53,7 @@ class Explanation(Generic[TruthT, ScoredT]):
 
     def verdict(self, sample: int) -> Verdict | None:
         for metric, values in self._own_metrics.items():
-            return Verdict(f"{_title(metric)} {metric.formatted(values[sample])}")
+            return Verdict(f"{metric.full_label} {metric.formatted(values[sample])}")
         return None
 
     def preview(self, sample: int) -> View | None:
@@ -67,7 +67,7 @@ class Explanation(Generic[TruthT, ScoredT]):
         rows = self.rows_of(sample)
         sums = {name: float(column[rows].sum()) for name, column in self.scored.tallies.columns.items()}
         scores = [
-            (Cell(_title(metric)), Cell(metric.formatted(values[sample])))
+            (Cell(metric.full_label), Cell(metric.formatted(values[sample])))
             for metric, values in self._own_metrics.items()
         ]
         return [Table(f"On this {self.noun} alone", ("Metric", "Value"), scores), _breakdown("tallies", sums)]
@@ -105,20 +105,20 @@ class Explanation(Generic[TruthT, ScoredT]):
     def _block_metrics(self, start: int, stop: int) -> dict[str, Floats]:
         """Each row of an identity matrix is a resample of just one sample."""
         tallies, rows = self.scored.tallies, self._rows_between(start, stop)
-        block = Tallies(
-            {name: column[rows] for name, column in tallies.columns.items()},
-            {name: Grouping(groups.names, groups.codes[rows]) for name, groups in tallies.groupings.items()},
-            (rows if tallies.samples is None else tallies.samples[rows]) - start,
-        )
+        block = tallies.taken(rows, (rows if tallies.samples is None else tallies.samples[rows]) - start)
         with np.errstate(all="ignore"):
             return self.protocol.compute(Totals(block, np.eye(stop - start)))
 
     def _histogram(self) -> list[View]:
         for metric, values in self._own_metrics.items():
-            counts, edges = np.histogram(values[self.chosen & np.isfinite(values)], HISTOGRAM_BINS)
+            shown = values[self.chosen & np.isfinite(values)]
+            if np.allclose(shown, shown[:1], rtol=1e-9, atol=0):
+                # NumPy refuses to cut a range that is only rounding noise.
+                shown[:] = shown[:1]
+            counts, edges = np.histogram(shown, HISTOGRAM_BINS)
             plural = f"{self.noun}s".capitalize()
             chart = charts.bars(
-                f"{_title(metric)} by {self.noun}",
+                f"{metric.full_label} by {self.noun}",
                 [f"{edge:.3g}" for edge in edges[:-1]],
                 {plural: counts.tolist()},
                 x=f"{metric.label}, from",
@@ -126,10 +126,6 @@ class Explanation(Generic[TruthT, ScoredT]):
             )
             return [Figure(chart)]
         return []
-
-
-def _title(metric: Metric) -> str:
-    return f"{metric.group} {metric.label}".strip()
 
 
 def _breakdown(name: str, entries: dict[str, float]) -> Table:

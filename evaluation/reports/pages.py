@@ -93,7 +93,7 @@ class Pages:
         numbers, size = self.listed(query), self.report.page_size
         last = max(ceil(len(numbers) / size), 1)
         page = min(max(page, 1), last)
-        selected = self.report.selections.get(query.show)
+        selected = self.report.selected(query.show)
         filters = {each.key: each.label for each in (*self.report.filters, *filter(None, [selected]))}
         cards = [self.card(number, query) for number in numbers[(page - 1) * size : page * size].tolist()]
         paging = {"page": page, "last": last, "total": len(numbers)}

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from PIL import Image
 
+from evaluation.formats.masks import FORMATS
 from evaluation.reports.overlays import Size
 
 FULL_SIZE = (4096, 4096)
@@ -25,12 +26,12 @@ class Pictures(ABC):
 
     def size(self, sample: int) -> Size | None:
         with suppress(*DAMAGE):
-            return Image.open(io.BytesIO(self.read(sample))).size
+            return self._opened(sample).size
         return None
 
     def as_jpeg(self, sample: int, within: Size) -> bytes | None:
         with suppress(*DAMAGE):
-            picture: Image.Image = Image.open(io.BytesIO(self.read(sample)))
+            picture = self._opened(sample)
             picture.draft("RGB", within)
             picture = _in_eight_bits(picture)
             picture.thumbnail(within)
@@ -38,6 +39,9 @@ class Pictures(ABC):
             picture.save(buffer, "JPEG", quality=QUALITY, subsampling=0)
             return buffer.getvalue()
         return None
+
+    def _opened(self, sample: int) -> Image.Image:
+        return Image.open(io.BytesIO(self.read(sample)), formats=FORMATS)
 
 
 def _in_eight_bits(picture: Image.Image) -> Image.Image:

@@ -95,11 +95,17 @@ class Report:
         linked = [selection for view in self.summary for selection in view.selections()]
         return {selection.key: selection for selection in (*linked, *self.filters)}
 
+    def selected(self, key: str) -> Selection | None:
+        """The summary is slow to make, so it is asked only for a key that no filter has."""
+        if not key:
+            return None
+        return next((each for each in self.filters if each.key == key), None) or self.selections.get(key)
+
     def listed(self, query: Query) -> Ints:
         """The numbers of the samples, in order. A selection that this report lacks is empty."""
         numbers = self._in_order(query.sort if query.sort in self.orders else next(iter(self.orders)))
         if query.show:
-            selection = self.selections.get(query.show, Selection("", numbers[:0]))
+            selection = self.selected(query.show) or Selection("", numbers[:0])
             numbers = numbers[self.samples.among(selection)[numbers]]
         if query.search:
             numbers = numbers[self.samples.named_like(query.search)[numbers]]
@@ -152,8 +158,10 @@ class Comparison(Report):
         return [self.sides[0].where(label, marked) for label, marked in outcomes.items()]
 
 
-def _natural_key(name: str) -> tuple[str, str]:
+def _natural_key(name: str) -> str:
     """Puts img_9 before img_10. The name itself breaks ties, since the truth's order may follow its labels."""
     if name.isdecimal():
-        return name.zfill(PADDED_DIGITS), name
-    return DIGITS.sub(lambda digits: digits[0].zfill(PADDED_DIGITS), name), name
+        return f"{name.zfill(PADDED_DIGITS)}\0{name}"
+    padded = DIGITS.sub(lambda digits: digits[0].zfill(PADDED_DIGITS), name)
+    # One string sorts faster than a pair.
+    return f"{padded}\0{name}"

@@ -9,6 +9,8 @@ MINUTE, HOUR, DAY = 60, 3600, 86400
 TIME_STEPS = (1, 5, 15, 30, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, DAY, 2 * DAY, 7 * DAY, 14 * DAY)
 MOST_STEPS = 6
 MOST_TIME_STEPS = 4
+# An axis that stays below this gets exponents, as the leaderboard's tiny scores do.
+TINY = 1e-3
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,18 @@ def _round_step(least: float) -> float:
 
 def _number_ticks(low: float, high: float, *, smallest_step: float) -> dict[float, str]:
     step = max(_round_step((high - low) / MOST_STEPS), smallest_step)
-    decimals = max(0, -math.floor(math.log10(step) + 1e-9))
     # The slack keeps 0.3 / 0.1, which is just under 3, from adding a tick.
     multiples = range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
-    return {multiple * step: f"{multiple * step:,.{decimals}f}" for multiple in multiples}
+    values = [multiple * step for multiple in multiples]
+    largest = max(map(abs, values))
+    if largest < TINY:
+        digits = _exponent(largest) - _exponent(step)
+        return {value: f"{value:.{digits}e}" if value else "0" for value in values}
+    return {value: f"{value:,.{max(0, -_exponent(step))}f}" for value in values}
+
+
+def _exponent(value: float) -> int:
+    return math.floor(math.log10(value) + 1e-9)
 
 
 def _time_ticks(low: float, high: float) -> dict[float, str]:

@@ -9,7 +9,7 @@ import click
 import msgspec
 
 from evaluation import pipeline
-from evaluation.findings import Problem, Refusal
+from evaluation.findings import Problem, Refusal, printable
 from evaluation.formats.files import Source
 from evaluation.formats.json_entries import collector_paused
 from evaluation.protocol import AnyProtocol, ScorerFault, Truth
@@ -157,7 +157,7 @@ def _fail(heading: str, problems: Sequence[Problem], status: int, as_json: bool)
 
 
 def _print(*paragraphs: Sequence[str], err: bool = False) -> None:
-    click.echo("\n\n".join("\n".join(map(scoring_text.printable, lines)) for lines in paragraphs if lines), err=err)
+    click.echo("\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs if lines), err=err)
 
 
 def _print_json(document: object) -> None:

@@ -11,7 +11,7 @@ def scores(protocol: AnyProtocol, measures: Measures) -> list[str]:
     ranked = {ranking.metric for ranking in protocol.rankings}
     rows = [
         (
-            f"{metric.group} {metric.label}".strip(),
+            metric.full_label,
             metric.formatted(measures.metrics[metric.key]),
             f"{metric.key} (ranked)" if metric.key in ranked else metric.key,
         )
@@ -45,11 +45,6 @@ def overview(name: str, declared: type[AnyProtocol]) -> list[str]:
 
 def facts(name: str, declared: type[AnyProtocol]) -> dict[str, object]:
     return {"name": name, "title": declared.title, "parts": declared.parts, "options": describe(declared.options_type)}
-
-
-def printable(line: str) -> str:
-    """Labels and names from a file must not send commands to the terminal."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)
 
 
 def _breakdown_format(values: Collection[float]) -> str:

@@ -15,8 +15,7 @@ import httpx
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress
 
-from evaluation.findings import Problem
-from portal.cli.scoring_text import printable
+from evaluation.findings import Problem, printable
 
 REJECTED = 1
 NOT_ACCEPTED = 3

@@ -1,7 +1,9 @@
-"""Reports, kept in this process: loading a full-size one takes a second, and a page of it a few milliseconds."""
+"""Reports, kept in this process: loading one takes far longer than drawing a page of it."""
 
 import sys
+from collections.abc import Callable
 from threading import Condition
+from typing import Any
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -39,8 +41,9 @@ def _bytes_of(value: object) -> int:
     if isinstance(value, dict):
         return sum(map(_bytes_of, value.values()))
     if isinstance(value, list) and value:
-        is_text = isinstance(value[0], str)
-        return sys.getsizeof(value) + sum(map(sys.getsizeof if is_text else _bytes_of, value))
+        # On a million strings, `sys.getsizeof` takes several times as long.
+        size_of: Callable[[Any], int] = str.__sizeof__ if isinstance(value[0], str) else _bytes_of
+        return sys.getsizeof(value) + sum(map(size_of, value))
     return sys.getsizeof(value)
 
 

@@ -119,7 +119,7 @@ def _outcome(submission: Submission, evaluation: Evaluation) -> Outcome:
     original, setup = submission.phase.original, evaluation.setup
     by_subset = [evaluation.metrics[subset] for subset in Subset if subset in evaluation.metrics]
     rows = [
-        (f"{column.group} {column.label}".strip(), [str(values.get(column.key, "")) for values in by_subset])
+        (column.full_label, [str(values.get(column.key, "")) for values in by_subset])
         for column in columns_of(submission.phase.task, setup)
         if any(column.key in values for values in by_subset)
     ]

@@ -39,7 +39,7 @@ def read_detections(files: Sequence[InputFile], truth: TextTruth | None, limits:
         pictures = _read_unpaired(files, limits, most, findings)
         check_overlaps(pictures, limits, findings)
         return Layout.of(pictures)
-    xml_files, text_files, mask_files = _by_format(files, findings)
+    xml_files, text_files, mask_files = _by_format(files)
     index = SampleIndex(truth.samples)
     named = _read_xml(xml_files, limits, most, findings)
     named_samples = pair_names(
@@ -64,7 +64,7 @@ def read_detections(files: Sequence[InputFile], truth: TextTruth | None, limits:
     return detections
 
 
-def _by_format(files: Sequence[InputFile], findings: Findings) -> tuple[list[InputFile], ...]:
+def _by_format(files: Sequence[InputFile]) -> tuple[list[InputFile], ...]:
     if len(files) == 1 and files[0].suffix == ".txt" and files[0].text().lstrip().startswith("<"):
         return list(files), [], []
     return (
@@ -85,7 +85,7 @@ def _read_xml(files: Sequence[InputFile], limits: Limits, most: int | None, find
 
 
 def _read_unpaired(files: Sequence[InputFile], limits: Limits, most: int | None, findings: Findings) -> list[Picture]:
-    xml_files, text_files, mask_files = _by_format(files, findings)
+    xml_files, text_files, mask_files = _by_format(files)
     named = _read_xml(xml_files, limits, most, findings)
     others = [read_text_boxes(file, limits, most, findings) for file in text_files]
     others += read_mask_files(mask_files, [None] * len(mask_files), limits, most, findings)

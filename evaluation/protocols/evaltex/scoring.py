@@ -100,9 +100,8 @@ def _matches(
     in_merge = sums_by(objects, merges[links], len(link_counts)) > 0
     in_split = sums_by(links, splits[objects], detection_count) > 0
     only_rejected = (object_counts > 0) & (sums_by(links, ~rejected[objects], detection_count) == 0)
-    return _kinds(link_counts > 0, splits, in_merge, rejected), _kinds(
-        object_counts > 0, in_split, merges, only_rejected
-    )
+    of_objects = _kinds(link_counts > 0, splits, in_merge, rejected)
+    return of_objects, _kinds(object_counts > 0, in_split, merges, only_rejected)
 
 
 def _kinds(linked: Bools, split: Bools, merge: Bools, rejected: Bools) -> NDArray[np.uint8]:

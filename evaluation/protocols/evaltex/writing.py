@@ -8,12 +8,12 @@ from lxml import etree
 
 from evaluation.arrays import Bools
 from evaluation.formats.names import EXTENSION
+from evaluation.formats.text import fit_for_xml
 from evaluation.formats.xml import Element
 from evaluation.protocols.evaltex import scoring
 from evaluation.protocols.evaltex.layout import Layout, Match, TextScored, TextTruth
 from evaluation.tallies import Totals
 
-NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 NOT_IN_FILE_NAME = re.compile(r"[^A-Za-z0-9_-]+")
 LONGEST_FILE_NAME = 80
 COUNTS = {"objects": "objects", "true_positives": "found", "false_positives": "false"}
@@ -89,5 +89,5 @@ def _described(layout: Layout, row: int) -> dict[str, object]:
 
 def _shown(value: object) -> str:
     if isinstance(value, str):
-        return NOT_IN_XML.sub("\ufffd", value)
+        return fit_for_xml(value)
     return f"{value:.6f}".rstrip("0").rstrip(".")

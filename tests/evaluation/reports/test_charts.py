@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -33,10 +34,24 @@ def marks(chart, tag):
         (X, [0.3, 0.7], ["0.3", "0.4", "0.5", "0.6", "0.7"]),
         (X, [-900, 2100], ["-1,000", "-500", "0", "500", "1,000", "1,500", "2,000", "2,500"]),
         (Axis("Count", low=0, is_whole=True), [2], ["0", "1", "2"]),
+        (X, [1.01e-5, 1.29e-5], ["1.00e-05", "1.05e-05", "1.10e-05", "1.15e-05", "1.20e-05", "1.25e-05", "1.30e-05"]),
+        (X, [0, 3.9e-7], ["0", "1e-07", "2e-07", "3e-07", "4e-07"]),
     ],
 )
 def test_ticks_are_round_numbers(axis, values, ticks):
     assert list(scale_of(axis, values, 0, 100).ticks.values()) == ticks
+
+
+@pytest.mark.parametrize("name", ["A", "A method with a very long name"])
+@pytest.mark.parametrize("values", [(1.01e-5, 1.29e-5), (1e-5, 6e-5), (0.001201, 0.001206), (1e6, 7e6)])
+def test_labels_of_an_axis_stay_apart_and_inside_the_chart(name, values):
+    chart = charts.intervals("Scores", [Estimate(name, value) for value in values], x=X)
+    labels = etree.fromstring(chart.as_file()).findall("{*}g[@class='x-ticks']/{*}text")
+    # A digit of 12 px text is about 6.5 px wide.
+    spans = [[float(label.get("x")) + side * 3.25 * len(label.text) for side in (-1, 1)] for label in labels]
+    assert len(spans) > 1
+    assert all(left[1] + 3 < right[0] for left, right in pairwise(spans))
+    assert spans[-1][1] <= 440
 
 
 def test_a_time_axis_is_marked_at_whole_days():

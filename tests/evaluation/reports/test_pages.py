@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 from xml.sax.saxutils import quoteattr
 
 import numpy as np
@@ -7,7 +8,7 @@ from lxml import html
 
 from evaluation.formats.table import write_table
 from evaluation.pipeline import Measures
-from evaluation.protocol import Scored, Truth
+from evaluation.protocol import Metric, Protocol, Scored, Truth
 from evaluation.registry import load_protocol, protocol_names
 from evaluation.reports.pages import Pages
 from evaluation.reports.report import Comparison, Query, Report, Samples
@@ -144,3 +145,16 @@ def test_sample_steps_follow_the_gallery():
     assert steps(0, Query()) == ["/samples/2/#sample", "/samples/3/#sample"]
     assert steps(0, Query("name")) == ["/samples/1/?sort=name#sample"]
     assert steps(0, Query("name", search="W3")) == ["/samples/1/?sort=name#sample"]
+
+
+def test_scores_that_differ_by_rounding_alone_fill_one_bar():
+    protocol = SimpleNamespace(
+        explanation=Protocol.explanation,
+        metrics=[Metric("share", "Share")],
+        rankings=[],
+        compute=lambda totals: {"share": totals["share"]},
+    )
+    samples = Samples(Truth(samples=["a", "b"]), np.ones(2, bool))
+    scored = Scored(Tallies({"share": np.array([0.3, 0.1 + 0.2])}))
+    [histogram] = Report.of(protocol, samples, scored, Measures({}, {})).summary
+    assert sorted(histogram.chart.layout["heights"]["Samples"]) == [0] * 9 + [2]
