@@ -1,5 +1,6 @@
 PYTHON ?= python3
 PORT ?= 8000
+FUZZ_SECONDS ?= 180
 BIN := .venv/bin
 
 .PHONY: demo test test-stack lint bench soak fuzz screenshots requirements
@@ -27,6 +28,11 @@ lint: .venv/installed-dev
 # For example: make bench ARGS="cli boards --seed=7"
 bench: .venv/installed-bench
 	@$(BIN)/python -m benchmarks $(ARGS)
+
+fuzz: .venv/installed-dev
+	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[fuzz]'
+	$(BIN)/python -m benchmarks.fuzz.readers $(FUZZ_SECONDS)
+	$(BIN)/python -m benchmarks.fuzz.api $(FUZZ_SECONDS)
 
 screenshots: .venv/installed-dev
 	$(BIN)/python -m docs.screenshots.retake
