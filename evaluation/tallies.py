@@ -65,7 +65,7 @@ class Totals:
         from scipy.sparse import csr_array  # Slow to import, and only resampling needs it.
 
         shape = (self._weights.shape[-1], len(groups.names))
-        by_sample = csr_array((values, (samples, groups.codes)), shape, np.float64)
+        by_sample = csr_array((values.astype(np.float64), (samples, groups.codes)), shape)
         return np.asarray(self._weights @ by_sample)
 
     def names(self, grouping: str) -> list[str]:
