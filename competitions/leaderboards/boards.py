@@ -18,10 +18,6 @@ from evaluation.protocol import Metric, Ranking
 SCORES_PER_ROW = 4
 
 
-def full_label(column: Metric) -> str:
-    return f"{column.group} {column.label}".strip()
-
-
 @dataclass(frozen=True)
 class Board:
     phase: Phase

@@ -7,7 +7,6 @@ from django.http import Http404
 from competitions.accounts.models import Visitor
 from competitions.catalog.columns import rankings_of
 from competitions.catalog.models import Subset
-from competitions.leaderboards.boards import full_label
 from competitions.leaderboards.models import Score
 from competitions.leaderboards.rank_ranges import unpacked
 from competitions.leaderboards.rows import MASKED, Names
@@ -84,7 +83,7 @@ class Pair:
             waiting = "The test is still being computed. Look again in a moment."
             return Verdict(ranking, metric, scores, difference, waiting)
         if not (first.replicates.values and second.replicates.values):
-            untested = f"{full_label(metric)} has no sound interval on this test set, so the difference is not tested."
+            untested = f"{metric.full_label} has no sound interval on this test set, so the difference is not tested."
             return Verdict(ranking, metric, scores, difference, untested)
         found = statistics.compare(unpacked(first.replicates), unpacked(second.replicates), difference)
         first_name, second_name = self.labels

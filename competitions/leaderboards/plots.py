@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from competitions.leaderboards.boards import Board, full_label
+from competitions.leaderboards.boards import Board
 from competitions.leaderboards.rows import Row, rows_at
 from competitions.leaderboards.standings import contenders
 from evaluation.protocol import Metric
@@ -24,7 +24,7 @@ def plots_of(board: Board) -> dict[str, Plot]:
     plots = {"intervals": Plot("Leading scores and their intervals", lambda title: _intervals(title, board))}
     if pair := contrast(board):
         upward, across = pair
-        heading = f"{full_label(upward)} against {full_label(across)}"
+        heading = f"{upward.full_label} against {across.full_label}"
         plots["contrast"] = Plot(heading, lambda title: _scatter(title, board, upward, across))
     return plots | {"history": Plot("Best score over time", lambda title: _history(title, board))}
 
@@ -42,7 +42,7 @@ def contrast(board: Board) -> tuple[Metric, Metric] | None:
 def _intervals(title: str, board: Board) -> Chart:
     rows = rows_at(board, board.top(INTERVAL_ROWS))
     estimates = [Estimate(row.names.method, row.score, row.interval, _note(row)) for row in rows]
-    return charts.intervals(title, estimates, x=Axis(full_label(board.metric)))
+    return charts.intervals(title, estimates, x=Axis(board.metric.full_label))
 
 
 def _scatter(title: str, board: Board, upward: Metric, across: Metric) -> Chart:
@@ -51,7 +51,7 @@ def _scatter(title: str, board: Board, upward: Metric, across: Metric) -> Chart:
         x, y = row.value(across), row.value(upward)
         if x is not None and y is not None:
             points.append(Point(x, y, row.names.method))
-    x_axis, y_axis = Axis(full_label(across)), Axis(full_label(upward))
+    x_axis, y_axis = Axis(across.full_label), Axis(upward.full_label)
     return charts.scatter(title, [Series("Methods", points)], x=x_axis, y=y_axis, diagonal=across.label == upward.label)
 
 
@@ -68,7 +68,7 @@ def _history(title: str, board: Board) -> Chart:
         # The last record has stood at least until the latest entry.
         latest = scores.values_list("submission__received_at", flat=True).get(pk=by_time[-1][0])
         points.append(Point(latest.timestamp(), points[-1].y))
-    x_axis, y_axis = Axis("Submitted (UTC)", is_time=True), Axis(full_label(board.metric))
+    x_axis, y_axis = Axis("Submitted (UTC)", is_time=True), Axis(board.metric.full_label)
     return charts.lines(title, [Series("Best score", points)], x=x_axis, y=y_axis, steps=True)
 
 

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from competitions.catalog.formatting import moment
 from competitions.catalog.models import Subset
-from competitions.leaderboards.boards import Board, full_label
+from competitions.leaderboards.boards import Board
 from competitions.leaderboards.caching import cached
 from competitions.leaderboards.links import Address
 from competitions.leaderboards.lookups import Visit
@@ -31,7 +31,7 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-TEMPLATES.filters |= {"moment": moment, "full_label": full_label}
+TEMPLATES.filters |= {"moment": moment}
 TEMPLATES.globals |= {"Address": Address, "zip": zip}
 
 

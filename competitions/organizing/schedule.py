@@ -11,7 +11,7 @@ from competitions.organizing.audit import record
 from competitions.organizing.fairness import check_phase, phases_sharing_truth
 
 
-def publish(competition: Competition, *, published: bool, actor: User) -> None:
+def publish(competition: Competition, *, published: bool, actor: User | None) -> None:
     """Raises ValidationError if a phase would give away one of another competition."""
     with changing(competition.pk):
         competition.published = published

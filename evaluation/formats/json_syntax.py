@@ -1,8 +1,7 @@
 """Cuts a JSON list into its entries, or says where and why the file is no such list."""
 
-import codecs
 import re
-from collections import deque
+from contextlib import suppress
 from types import GenericAlias
 
 import msgspec
@@ -11,14 +10,12 @@ from msgspec import Raw, Struct
 from evaluation.findings import Findings, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_problems import expected_list, expected_object
-from evaluation.formats.text import decode
 
 STRING_OR_NOT_FINITE = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 # Valid JSON, but too large for a float, so it is refused by its path like any other bad value.
 NOT_FINITE = b"1e999"
 LIST_OF_OBJECTS = re.compile(rb"\s*\[\s*[{\]]")
 SHOWN_BYTES = 30
-PIECE_BYTES = 65_536
 # An entry such as `{}` takes 20 times its length in memory.
 MANY_ENTRIES = 5_000_000
 # Each is tried on the last character before a syntax error, a line break, and the text from the error on.
@@ -38,15 +35,10 @@ CAUSES = {
 def split_entries(file: InputFile, declared: type[Struct], findings: Findings) -> list[Raw]:
     """The entries of the file's list, still unparsed. Reports a file that has no list."""
     expected = expected_list(declared)
-    data = file.read()
-    try:
+    data = file.text().encode(errors="replace")
+    with suppress(msgspec.DecodeError, RecursionError):
         if LIST_OF_OBJECTS.match(data):
-            # A file in another encoding must not get as far as its entries.
-            _require_utf8(data)
             return _entries(data, declared)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        pass
-    data = decode(data).encode(errors="replace")
     if b"NaN" in data or b"Infinity" in data:
         data = STRING_OR_NOT_FINITE.sub(lambda match: match[1] or NOT_FINITE, data)
     try:
@@ -71,12 +63,6 @@ def _entries(data: bytes, declared: type[Struct]) -> list[Raw]:
         keys = [(field.name, Raw) for field in msgspec.structs.fields(declared) if field.required]
         msgspec.json.decode(data, type=GenericAlias(list, msgspec.defstruct("Entry", keys, gc=False)))
     return msgspec.json.decode(data, type=list[Raw])
-
-
-def _require_utf8(data: bytes) -> None:
-    """Decodes piece by piece, since the whole text would take several times the file's memory."""
-    pieces = (data[start : start + PIECE_BYTES] for start in range(0, len(data), PIECE_BYTES))
-    deque(codecs.iterdecode(pieces, "utf-8"), maxlen=0)
 
 
 def _opening(data: bytes) -> str:

@@ -12,11 +12,12 @@ RATES = {"precision": "Precision", "recall": "Recall", "hmean": "H-mean"}
 
 
 class SpottingTruth(Truth, kw_only=True):
-    """`image_sizes` has each image's width and height, or zeros."""
+    """`image_sizes` has each image's width and height, and `image_names` its file name: 0 and "" where unknown."""
 
     words: Words
     dont_care: Bools
     oov: Bools
+    image_names: list[str]
     image_sizes: Ints
 
     def summary(self) -> dict[str, int | str]:

@@ -78,6 +78,7 @@ class Localization(Protocol[IcdarOptions, SpottingTruth, Words, SpottingScored])
             words=checked_words(listed, np.arange(len(names)), len(names), self.limits, findings),
             dont_care=dont_care,
             oov=np.zeros_like(dont_care),
+            image_names=[""] * len(names),
             image_sizes=np.zeros((len(names), 2), dtype=np.int64),
         )
 

@@ -39,7 +39,10 @@ def export_bundle(competition: str, file: Path, with_truth: bool, with_data: boo
 def import_bundle(file: Path, slug: str | None, username: str | None, publish: bool) -> None:
     """Make a competition from a bundle, zipped or as a folder."""
     open_site()
+    from django.core.exceptions import ValidationError
+
     from competitions.accounts.models import User
+    from competitions.organizing import schedule
     from competitions.organizing.bundles import importing
 
     organizer = User.objects.filter(username=username, is_staff=True).first()
@@ -49,7 +52,11 @@ def import_bundle(file: Path, slug: str | None, username: str | None, publish: b
         competition = importing.import_bundle(file, organizer=organizer, slug=slug)
     except Refusal as refusal:
         raise click.ClickException(f"The bundle was refused.\n{refusal}") from refusal
-    competition.published = publish
-    competition.save()
+    if publish:
+        try:
+            schedule.publish(competition, published=True, actor=None)
+        except ValidationError as error:
+            reasons = " ".join(error.messages)
+            raise click.ClickException(f"Imported {competition.slug}, but did not publish it. {reasons}") from error
     state = "published" if publish else "not published yet"
     click.echo(f"Imported {competition.slug}, at {competition.get_absolute_url()} ({state}).")

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from competitions.catalog.images import read_image
-from competitions.catalog.images.matching import match
+from competitions.catalog.images.matching import images_of
 from competitions.catalog.images.shelves import Shelf
 from competitions.catalog.models import Phase
 from evaluation.arrays import Ints
@@ -33,6 +33,6 @@ class PhasePictures(Pictures):
     @cached_property
     def _rows(self) -> Ints | None:
         try:
-            return match(self._shelf, self._truth.samples).rows if self._shelf else None
+            return images_of(self._shelf, self._truth).rows if self._shelf else None
         except Refusal:
             return None

@@ -88,11 +88,13 @@ class EndToEnd(Protocol[EndToEndOptions, SpottingTruth, Words, SpottingScored]):
     def read_truth(self, files: Sequence[InputFile], findings: Findings) -> SpottingTruth:
         flags: list[int | None] = []
         legible: list[int | None] = []
+        image_names: list[str] = []
         image_sizes: list[tuple[float, float]] = []
 
         def keep(images: list[TrueImage]) -> None:
             flags.extend([word.oov for image in images for word in image.text])
             legible.extend([word.legible for image in images for word in image.text])
+            image_names.extend(image.image_name or "" for image in images)
             image_sizes.extend((image.image_width or 0, image.image_height or 0) for image in images)
 
         names, listed = read_images(files, TrueImage, keep, self.limits, findings)
@@ -103,6 +105,7 @@ class EndToEnd(Protocol[EndToEndOptions, SpottingTruth, Words, SpottingScored]):
             words=checked_words(listed, np.arange(len(names)), len(names), self.limits, findings),
             dont_care=dont_care,
             oov=oov,
+            image_names=image_names,
             image_sizes=np.array(image_sizes, dtype=np.int64),
         )
 

@@ -172,7 +172,7 @@ def test_truth_and_results_survive_packing_with_what_a_result_page_needs():
     with written({"results.json": json.dumps(answers)}) as sources:
         scored = unpack(pack(pipeline.evaluate(protocol, truth, sources).scored), protocol.scored_type)
 
-    assert truth.image_sizes.tolist() == [[640, 480], [0, 0]]
+    assert (truth.image_names, truth.image_sizes.tolist()) == (["zoo.jpg", ""], [[640, 480], [0, 0]])
     assert [truth.words.texts[row] for row in truth.words.rows_of(1)] == ["TARONGA"]
     [row] = scored.detections.rows_of(1)
     assert (scored.detections.texts[row], scored.detections.confidences[row]) == ("x", 0.25)
