@@ -3,11 +3,15 @@
 import shutil
 from contextlib import contextmanager
 
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 60_000
 PHONE, DESKTOP = 375, 1280
+RUN_AXE = """async () => {
+    const {violations} = await axe.run({resultTypes: ["violations"]});
+    return violations.map((violation) => `${violation.id} at ${violation.nodes[0].html}`);
+}"""
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -36,14 +40,14 @@ def strict_page(browser, **options):
 def page_faults(page):
     """Whatever axe finds, or spills sideways, in dark on a phone and in light on a desktop."""
     faults = []
+    page.evaluate(AXE_SCRIPT)
     for scheme, width in [("dark", PHONE), ("light", DESKTOP)]:
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 720})
         where = f"{page.url}, {scheme} at {width} px"
         if page.evaluate("document.documentElement.scrollWidth") > width:
             faults.append(f"{where}: overflows")
-        for violation in Axe().run(page).response["violations"]:
-            faults.append(f"{where}: {violation['id']} at {violation['nodes'][0]['html']}")
+        faults += [f"{where}: {violation}" for violation in page.evaluate(RUN_AXE)]
     return faults
 
 
