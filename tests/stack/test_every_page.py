@@ -113,7 +113,9 @@ def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(demo, own_submi
         assert expected - names == set(), visitor
     assert faults == []
     reached = {(name, protocol) for _, name, protocol in crawl.protocols_seen}
-    assert {(name, protocol) for name in FOR_EACH_PROTOCOL for protocol in crawl.protocols.values()} - reached == set()
+    # A closed task shows the public no sample of its test set.
+    with_open_samples = {protocol for protocol in crawl.protocols.values() if not protocol.endswith("programs")}
+    assert {(name, protocol) for name in FOR_EACH_PROTOCOL for protocol in with_open_samples} - reached == set()
 
 
 def test_the_page_for_a_wrong_address_is_as_good_as_any(demo, page):
