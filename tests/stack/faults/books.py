@@ -61,9 +61,11 @@ def switch_if_rescored():
 
 
 def copy_entry(count):
-    """Adds entries that share the first one's file, as if they had been scored under some earlier setup."""
+    """Adds entries that share the first one's file, as if they had been scored under the setup in use."""
     first = Submission.objects.earliest("pk")
     fields = Submission.objects.values().get(pk=first.pk) | {"id": None}
     copies = Submission.objects.bulk_create(Submission(**fields) for _ in range(count))
     link, file = Submission.files.through, first.files.get()
     link.objects.bulk_create(link(submission=copy, storedfile=file) for copy in copies)
+    setup = first.phase.setup
+    Evaluation.objects.bulk_create(Evaluation(submission=copy, setup=setup, status="scored") for copy in copies)
