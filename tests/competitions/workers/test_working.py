@@ -46,7 +46,9 @@ def test_a_job_that_outlives_all_its_workers_fails(cast):
     assert not Job.objects.exists()
 
 
-def test_a_fault_gets_one_more_try_and_any_text_is_kept(cast, failing):
+def test_a_fault_gets_one_more_try_and_any_text_is_kept(cast, failing, caplog):
+    # pytest-xdist cannot pass on a captured log line that holds half a surrogate pair.
+    caplog.set_level("CRITICAL", "competitions.workers.working")
     submission = cast.queue()
     failing(ValueError("odd \x00 and \ud800"))
     try_now()
