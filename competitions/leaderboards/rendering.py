@@ -24,7 +24,7 @@ from evaluation.protocol import Metric
 
 MOST_TIED_LEADERS = 50
 TEMPLATES = Environment(
-    loader=FileSystemLoader(settings.ASSET_FOLDER / "templates" / "leaderboards"),
+    loader=FileSystemLoader(settings.TEMPLATE_FOLDER / "leaderboards"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import OperationalError
+from ninja.errors import HttpError
 
 from competitions.jobs.outages import Outage
-from ninja.errors import HttpError
 
 logger = logging.getLogger(__name__)
 # SQLite's SQLITE_FULL, and Postgres's disk_full.

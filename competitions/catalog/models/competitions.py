@@ -46,7 +46,7 @@ class Competition(models.Model):
     def __str__(self) -> str:
         return self.title
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         self.revision = new_secret()
         if options.get("update_fields"):
             options["update_fields"] = [*options["update_fields"], "revision"]
@@ -74,7 +74,7 @@ class ShownOnBoards(models.Model):
     class Meta:
         abstract = True
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         with changing(self.competition_key):
             super().save(**options)
 

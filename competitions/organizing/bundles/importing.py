@@ -31,6 +31,8 @@ def import_bundle(path: Path, *, organizer: User | None, slug: str | None = None
     with open_bundle(path) as bundle:
         described = bundle.manifest()
         described.slug, described.title = slug or described.slug, title or described.title
+        if Competition.objects.filter(slug=described.slug).exists():
+            refuse("", "", f"The short name {quoted(described.slug)} is taken already. Give another short name.")
         competition = _create(Competition, described, "")
         importer = _Importer(bundle, competition, organizer)
         with deleting.on_trial(importer.stored_files):

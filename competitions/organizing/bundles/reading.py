@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from io import FileIO
 from pathlib import Path, PurePosixPath
 from typing import IO, NoReturn
 from zipfile import BadZipFile, ZipFile
@@ -78,7 +79,7 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
 
 def _folder_members(folder: Path) -> dict[str, Member]:
     paths = [path for path in folder.rglob("*") if path.is_file() and not path.is_symlink()]
-    return {path.relative_to(folder).as_posix(): (path.stat().st_size, partial(path.open, "rb")) for path in paths}
+    return {path.relative_to(folder).as_posix(): (path.stat().st_size, partial(FileIO, path)) for path in paths}
 
 
 def _zip_members(path: Path, opened: ExitStack) -> dict[str, Member]:

@@ -41,7 +41,8 @@ class Runs(Struct):
             raise MaskError(f"has {count:,} runs of white pixels in its rows, as noise has; the limit is {most:,}")
         starts, ends = np.flatnonzero(edges).reshape(-1, 2).T.copy()
         offsets, below = _crossed(starts, ends, starts + width, ends + width + 2)
-        touching = csr_array((np.ones(len(below)), below, offsets), (len(starts), len(starts)), dtype=np.float64)
+        shape = (len(starts), len(starts))
+        touching: csr_array[np.float64, tuple[int, int]] = csr_array((np.ones(len(below)), below, offsets), shape)
         _, owners = connected_components(touching, directed=False)
         return cls(width, height, _narrowed(starts), _narrowed(ends - starts), _narrowed(owners))
 

@@ -118,7 +118,7 @@ def test_a_bundle_edited_on_windows_and_zipped_in_its_folder_imports(db, tmp_pat
         (MINIMAL + "title = ", ["competition.toml"]),
         (MINIMAL + 'registraton = "open"', ["registraton"]),
         (MINIMAL + 'registration = "everyone"', ["registration", "everyone"]),
-        (MINIMAL.replace('"new"', '"signs"'), ["slug", "already"]),
+        (MINIMAL.replace('"new"', '"signs"'), ["signs", "another short name"]),
         (MINIMAL + '[[pages]]\nslug = "gone"\ntitle = "Gone"', ["pages/gone.md", "not in the bundle"]),
         (MINIMAL + '[[downloads]]\ntitle = "Data"\npath = "/"', ["downloads[0]"]),
         (ONE_TASK.replace("oov-cropped-words", "bleu"), ["tasks[0]", "bleu", "evaltex"]),
