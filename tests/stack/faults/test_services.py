@@ -5,6 +5,7 @@ import signal
 import httpx
 import pytest
 
+from portal.cli.processes import CORES
 from tests.stack.services import wait_until
 
 pytestmark = pytest.mark.stack
@@ -23,6 +24,21 @@ def test_uploads_are_accepted_while_redis_is_down_and_scored_when_it_is_back(pro
             production.redis.start()
         production.scored(waiting)
     assert len(gate.scorers()) == 1
+
+
+def test_worker_reconnects_when_none_of_its_processes_could_acknowledge(production):
+    gates = [production.held() for _ in range(min(CORES, 4))]
+    failed_before = production.site.log().count("Couldn't ack")
+    production.redis.stop()
+    try:
+        for gate in gates:
+            gate.open()
+        for gate in gates:
+            production.scored(gate.submission)
+        wait_until(lambda: production.site.log().count("Couldn't ack") > failed_before, what="a failed ack")
+    finally:
+        production.redis.start()
+    production.scored(production.upload())
 
 
 def test_uploads_are_accepted_while_redis_hangs(production):
