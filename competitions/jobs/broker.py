@@ -5,6 +5,7 @@ import time
 from typing import Any
 
 from celery import Celery
+from kombu.transport import TRANSPORT_ALIASES
 
 logger = logging.getLogger(__name__)
 WORK_TASK = "rubric.work"
@@ -12,6 +13,8 @@ WORK_TASK = "rubric.work"
 IMPATIENT = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 1}
 REST_SECONDS = 2
 
+# By alias, since naming a transport in the settings makes kombu drop the TLS of a rediss:// address.
+TRANSPORT_ALIASES.update(dict.fromkeys(["redis", "rediss"], "competitions.jobs.redis_transport:Transport"))
 # Celery's Django fix-up would put the current folder on the import path, and reconnect for every task.
 app = Celery("rubric", fixups=[])
 app.config_from_object("django.conf:settings", namespace="CELERY")

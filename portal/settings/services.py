@@ -35,7 +35,6 @@ DATABASES = {"default": {**DATABASE, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": T
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if env.str("REDIS_URL", ""):
     CELERY_BROKER_URL = env.str("REDIS_URL")
-    CELERY_BROKER_TRANSPORT = "competitions.jobs.redis_transport:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "socket_connect_timeout": 5,
         "socket_timeout": 10,
