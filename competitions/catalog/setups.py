@@ -32,6 +32,7 @@ def create_setup(
     phase: Phase,
     *,
     truth_files: Sequence["File[Any]"] = (),
+    encoding: str = "",
     split: Split | None = None,
     note: str = "",
     actor: User | None = None,
@@ -57,7 +58,7 @@ def create_setup(
         split_seed=split.seed or (latest and latest.split_seed) or new_secret(),
     )
     with ExitStack() as undo:
-        new_files = write_files(truth_files, undo)
+        new_files = write_files(truth_files, undo, encoding=encoding)
         if not new_files:
             assert latest, "The first setup needs truth."
             setup.truth = latest.truth

@@ -22,18 +22,18 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def storing(files: Sequence["File[Any]"]) -> Iterator[list[StoredFile]]:
+def storing(files: Sequence["File[Any]"], *, encoding: str = "") -> Iterator[list[StoredFile]]:
     """Write the files, then run the block in a transaction that holds their rows. If the block fails, they go."""
-    with ExitStack() as undo, saving_rows(write_files(files, undo), undo) as rows:
+    with ExitStack() as undo, saving_rows(write_files(files, undo, encoding=encoding), undo) as rows:
         yield rows
 
 
-def write_files(files: Sequence["File[Any]"], undo: ExitStack) -> list[StoredFile]:
+def write_files(files: Sequence["File[Any]"], undo: ExitStack, *, encoding: str = "") -> list[StoredFile]:
     """The files' unsaved rows. Closing `undo` deletes the files."""
     tidy_host()
     names = [uuid.uuid4().hex for _ in files]
     pending = PendingFile.objects.bulk_create(PendingFile(key=f"{name[:2]}/{name}") for name in names)
-    return [_write(file, row.key, undo) for file, row in zip(files, pending, strict=True)]
+    return [_write(file, row.key, undo, encoding) for file, row in zip(files, pending, strict=True)]
 
 
 @contextmanager
@@ -47,8 +47,8 @@ def saving_rows(rows: list[StoredFile], undo: ExitStack) -> Iterator[list[Stored
         undo.pop_all()
 
 
-def store(file: "File[Any]") -> StoredFile:
-    with storing([file]) as [stored]:
+def store(file: "File[Any]", *, encoding: str = "") -> StoredFile:
+    with storing([file], encoding=encoding) as [stored]:
         return stored
 
 
@@ -70,14 +70,14 @@ def local_path(key: str) -> Path:
 
 def as_sources(files: Iterable[StoredFile]) -> list[Source]:
     # A reader would blame a missing file on whoever uploaded it.
-    return [Source(file.name, local_path(file.key).resolve(strict=True)) for file in files]
+    return [Source(file.name, local_path(file.key).resolve(strict=True), file.encoding) for file in files]
 
 
-def _write(file: "File[Any]", key: str, undo: ExitStack) -> StoredFile:
+def _write(file: "File[Any]", key: str, undo: ExitStack, encoding: str) -> StoredFile:
     digest = hashlib.sha256()
     for chunk in file.chunks(2**20):
         digest.update(chunk)
     size = file.size
     default_storage.save(key, file)
     undo.callback(default_storage.delete, key)
-    return StoredFile(name=file.name or "file", key=key, size=size, sha256=digest.hexdigest())
+    return StoredFile(name=file.name or "file", key=key, size=size, sha256=digest.hexdigest(), encoding=encoding)

@@ -46,14 +46,18 @@ FOREIGN_FORMATS = {
 
 @dataclass(frozen=True)
 class Source:
-    """A file or folder on disk, with the name that its owner knows it by."""
+    """A file or folder on disk, with the name that its owner knows it by.
+
+    `encoding` is what its sender stated for the text in it that is not UTF-8.
+    """
 
     name: str
     path: Path
+    encoding: str = ""
 
     @classmethod
-    def at(cls, path: Path | str) -> "Source":
-        return cls(Path(path).name or str(path), Path(path))
+    def at(cls, path: Path | str, encoding: str = "") -> "Source":
+        return cls(Path(path).name or str(path), Path(path), encoding)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ class StoredFile(models.Model):
     key = models.CharField(max_length=100, unique=True)
     size = models.BigIntegerField()
     sha256 = models.CharField(max_length=64)
+    encoding = models.CharField(max_length=40, blank=True, help_text="As stated, for text in it that is not UTF-8.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
