@@ -11,10 +11,13 @@ COUNTED_PROBLEMS = 10_000
 QUOTED_CHARACTERS = 80
 
 
-class Problem(Struct, frozen=True):
+class Problem(Struct, frozen=True, omit_defaults=True):
+    """For bytes that are no text, `decodings` gives the offending line in each usual encoding that can read it."""
+
     file: str
     where: str
     message: str
+    decodings: dict[str, str] = {}
 
     def __str__(self) -> str:
         place = ", ".join(filter(None, (self.file, self.where)))

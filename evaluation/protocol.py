@@ -1,7 +1,7 @@
 """The plug-in interface. Forms, help, leaderboards, the API and the command line all derive from it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
 from msgspec import Struct
@@ -120,6 +120,8 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
     content_limits: ClassVar[tuple[str, ...]] = ()
     metrics: tuple[Metric, ...]
     rankings: tuple[Ranking, ...]
+    # The encoding that was stated for the file of a FileOption, by the option's name. `load_protocol` sets it.
+    option_encodings: Mapping[str, str] = {}
 
     def __init__(self, options: OptionsT, limits: Limits) -> None:
         self.options = options

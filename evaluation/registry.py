@@ -29,8 +29,13 @@ def protocol_class(name: str) -> type[AnyProtocol]:
 
 
 def load_protocol(
-    name: str, options: Mapping[str, Any] | None = None, limits: Mapping[str, Any] | None = None
+    name: str,
+    options: Mapping[str, Any] | None = None,
+    limits: Mapping[str, Any] | None = None,
+    option_encodings: Mapping[str, str] | None = None,
 ) -> AnyProtocol:
     """Raises Refusal for an unknown name, or a bad option or limit."""
     declared = protocol_class(name)
-    return declared(parse(declared.options_type, options or {}), parse(Limits, limits or {}))
+    protocol = declared(parse(declared.options_type, options or {}), parse(Limits, limits or {}))
+    protocol.option_encodings = option_encodings or {}
+    return protocol

@@ -59,6 +59,10 @@ class Source:
     def at(cls, path: Path | str, encoding: str = "") -> "Source":
         return cls(Path(path).name or str(path), Path(path), encoding)
 
+    def text(self) -> str:
+        """Of a plain text file, as `InputFile.text` gives it."""
+        return InputFile(self.name, 0, partial(_read_path, self.path, self.name), encoding=self.encoding).text()
+
 
 @dataclass(frozen=True)
 class InputFile:
@@ -69,6 +73,7 @@ class InputFile:
     read: Callable[[], bytes]
     # Stands in for the suffix of a misnamed file.
     read_as: str = ""
+    encoding: str = ""
 
     @cached_property
     def suffix(self) -> str:
@@ -80,7 +85,7 @@ class InputFile:
 
     def text(self) -> str:
         """With \\n as the only line end, and without the marks that joining files leaves: inner BOMs and a Ctrl-Z."""
-        text = decode(self.read()).replace("\ufeff", "").rstrip("\x1a")
+        text = decode(self.read(), self.name, self.encoding).replace("\ufeff", "").rstrip("\x1a")
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
@@ -130,6 +135,7 @@ class _Gatherer:
         self._streams = streams
         self._count = 0
         self._bytes = 0
+        self._encoding = ""
 
     def add_sources(self, sources: Sequence[Source]) -> None:
         size = sum(source.path.stat().st_size for source in sources if not source.path.is_dir())
@@ -137,6 +143,7 @@ class _Gatherer:
             message = f"is {size / MEGABYTE:,.1f} MB; the limit is {self._limits.upload_megabytes:,} MB an upload"
             self._findings.refuse(self._names, "", message)
         for source in sources:
+            self._encoding = source.encoding
             if not source.path.is_dir():
                 self._add_upload(_tidy_name(source.name), source.path)
                 continue
@@ -167,7 +174,7 @@ class _Gatherer:
         if zipped or _is_zip_name(name):
             self._add_zip(name, self._streams.enter_context(path.open("rb")), depth=1)
         else:
-            file = InputFile(name, path.stat().st_size, partial(_read_path, path, name))
+            file = InputFile(name, path.stat().st_size, partial(_read_path, path, name), encoding=self._encoding)
             self._charge([file])
             self.files.append(file)
 
@@ -179,7 +186,8 @@ class _Gatherer:
         for member in archive.infolist():
             inner = _tidy_name(member.filename)
             if not member.filename.endswith(("/", "\\")) and not _is_clutter(inner):
-                files.append(InputFile(inner, member.file_size, partial(read_member, archive, member, inner)))
+                read = partial(read_member, archive, member, inner)
+                files.append(InputFile(inner, member.file_size, read, encoding=self._encoding))
         self._charge(files)
         repeated = [inner for inner, count in Counter(file.name for file in files).items() if count > 1]
         if repeated:

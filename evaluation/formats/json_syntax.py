@@ -21,7 +21,6 @@ MANY_ENTRIES = 5_000_000
 # Each is tried on the last character before a syntax error, a line break, and the text from the error on.
 CAUSES = {
     r"\n.?[“”„‘’]": 'it has typographic quotes, as word processors write them; JSON needs straight ones (")',
-    r"\n.?\x00": "it looks like UTF-16 without a byte order mark, or is not text; save it as UTF-8",
     r"\n('|True|False|None|np\.|array|tensor|\()": "it looks like printed Python; write it with json.dump",
     r"\n(nan|-?inf)": "NaN and infinity are not allowed",
     r"\n(//|/\*|#)": "JSON has no comments",

@@ -119,10 +119,7 @@ class Table:
 
 
 def lines_of(file: InputFile, findings: Findings) -> list[str]:
-    text = file.text()
-    if "\0" in text[:HEAD_CHARACTERS]:
-        findings.refuse(file.name, "", "is not text, or is UTF-16 without a byte order mark; save it as UTF-8")
-    lines = text.split("\n", MOST_LINES)
+    lines = file.text().split("\n", MOST_LINES)
     if len(lines) > MOST_LINES and lines[-1]:
         findings.refuse(file.name, "", f"has too many lines; the limit is {MOST_LINES:,}")
     if max(map(len, lines)) > MOST_LINE_CHARACTERS:

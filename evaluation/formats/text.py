@@ -1,21 +1,91 @@
-"""From bytes to text, and text as it is compared and written."""
+"""From bytes to text, and text as it is compared and written. An encoding is never guessed."""
 
+import codecs
 import re
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Sequence
+from contextlib import suppress
 from unicodedata import is_normalized, normalize
 
-# An empty file, also as Notepad saves it, which UnicodeDammit takes for a failure or for two letters.
-EMPTY_FILES = (b"", BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)
+from evaluation.findings import Problem, Refusal, printable, quoted
+
+WINDOWS_1252 = "windows-1252"
+# The ones to offer. Windows saves the supersets cp932, cp949 and cp950 under the names of the standards.
+ENCODINGS = {
+    WINDOWS_1252: "Western European (Windows-1252)",
+    "windows-1250": "Central European (Windows-1250)",
+    "windows-1251": "Cyrillic (Windows-1251)",
+    "windows-1253": "Greek (Windows-1253)",
+    "windows-1254": "Turkish (Windows-1254)",
+    "windows-1255": "Hebrew (Windows-1255)",
+    "windows-1256": "Arabic (Windows-1256)",
+    "windows-1257": "Baltic (Windows-1257)",
+    "windows-1258": "Vietnamese (Windows-1258)",
+    "cp874": "Thai (Windows-874)",
+    "gbk": "Chinese, simplified (GBK)",
+    "cp950": "Chinese, traditional (Big5)",
+    "cp932": "Japanese (Shift JIS)",
+    "euc-jp": "Japanese (EUC-JP)",
+    "cp949": "Korean (EUC-KR)",
+    "mac-roman": "Western European (Mac)",
+    "utf-16-le": "UTF-16 without a byte order mark, little-endian",
+    "utf-16-be": "UTF-16 without a byte order mark, big-endian",
+}
+# Python counts these among its text encodings, but they are escapes, or differ from machine to machine.
+NOT_FOR_FILES = {"charmap", "idna", "mbcs", "oem", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7"}
+# Byte order marks, and the start of an XML declaration in UTF-16. UTF-32's mark begins with that of UTF-16.
+SIGNATURES = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    b"<\0?\0": "utf-16-le",
+    b"\0<\0?": "utf-16-be",
+}
+XML_ENCODING = re.compile(rb"""\s*+<\?xml\s[^>]{0,200}?encoding\s*=\s*["']([\w.:-]{1,40})["']""")
+ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+# In no usual encoding is a lower byte part of a longer letter, so a line can be cut there.
+FIRST_TRAILING_BYTE = ord("0")
+SHOWN_BYTES = 30
+SHOWN_CHARACTERS = 100
+TRIED_BYTES = 2**16
+ADVICE = "save the file as UTF-8, or state its encoding (--encoding on the command line)"
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def decode(data: bytes) -> str:
-    if data in EMPTY_FILES:
+def checked_encoding(name: str) -> str:
+    """The name to keep for an encoding that a user states, which is "" for none. Raises ValueError."""
+    if not name.strip():
         return ""
-    from bs4 import UnicodeDammit  # Slow to import, and not every format is text.
+    if not (codec := _codec(name.strip())):
+        raise ValueError(f"{quoted(name)} is not a text encoding; expected a name such as windows-1252, gbk or cp932.")
+    return next((usual for usual in ENCODINGS if _codec(usual) == codec), codec)
 
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+def decode(data: bytes, name: str = "", encoding: str = "") -> str:
+    """The text of the file `name`, without a leading byte order mark. Raises Refusal.
+
+    It is read as its byte order mark or XML declaration says, or else as UTF-8. Where that fails, `encoding` applies.
+    """
+    marked = next((codec for signature, codec in SIGNATURES.items() if data.startswith(signature)), "")
+    declared = _declared_in_xml(data)
+    order = [marked] if marked else [declared, "utf-8", encoding]
+    if encoding == WINDOWS_1252 and marked in ("", "utf-8"):
+        # Files stored before an encoding could be stated are recorded as this one, and must read as they did.
+        order = ["utf-8", declared, encoding]
+    failures = {}
+    for codec in filter(None, order):
+        try:
+            text = _strictly(data, codec)
+        except UnicodeDecodeError as error:
+            failures[codec] = error.start
+            continue
+        if "\0" not in text:
+            return text.removeprefix("\ufeff")
+    codec = marked or encoding or declared or "utf-8"
+    if codec not in failures or (not marked and b"\0" in data):
+        raise Refusal([_not_text(data, name, may_state=not marked)])
+    raise Refusal([_undecodable(data, name, codec, failures[codec], may_state=not marked)])
 
 
 def cleaned(text: str) -> str:
@@ -30,3 +100,72 @@ def all_cleaned(texts: Sequence[str]) -> list[str]:
 def fit_for_xml(text: str) -> str:
     """XML cannot hold some characters, even escaped."""
     return NOT_IN_XML.sub("\ufffd", text)
+
+
+def _codec(name: str) -> str:
+    """Python's own name for an encoding of files, or ""."""
+    try:
+        "".encode(name)  # Fails for the codecs that are not for text, such as base64.
+    except (LookupError, ValueError):
+        return ""
+    codec = codecs.lookup(name).name
+    return "" if codec in NOT_FOR_FILES else codec
+
+
+def _declared_in_xml(data: bytes) -> str:
+    found = XML_ENCODING.match(data)
+    codec = _codec(found[1].decode()) if found else ""
+    # .NET writes "utf-16" whatever it saves in, but a declaration in UTF-16 could not have been read here.
+    return codec if codec and b"<?xml".decode(codec, "ignore") == "<?xml" else ""
+
+
+def _strictly(data: bytes, codec: str) -> str:
+    if codec == WINDOWS_1252:
+        # Python leaves five bytes undefined, which Windows and browsers read as control characters.
+        text = data.removeprefix(codecs.BOM_UTF8).decode(codec, "surrogateescape")
+        return ESCAPED_BYTE.sub(lambda byte: chr(ord(byte[0]) & 0xFF), text)
+    return data.decode(codec)
+
+
+def _not_text(data: bytes, name: str, *, may_state: bool) -> Problem:
+    message = "has NUL characters, so it is not text, or is UTF-16 without a byte order mark"
+    if not may_state:
+        return Problem(name, "", "has NUL characters, so it is not text; save it again as UTF-8")
+    where = _line_after(data[: data.find(b"\0")].decode("latin-1"))
+    wide = [encoding for encoding in ENCODINGS if encoding.startswith("utf-16")]
+    return Problem(name, where, f"{message}; {ADVICE}", _decodings(data[:TRIED_BYTES], wide))
+
+
+def _undecodable(data: bytes, name: str, codec: str, position: int, *, may_state: bool) -> Problem:
+    before = data[:position].decode(codec, "replace")
+    near = re.split("[\r\n]", before[-SHOWN_BYTES:])[-1].lstrip("\ufeff \t")
+    found = f"the byte 0x{data[position]:02X}" + (f" after {quoted(near)}" if near else "")
+    message = f"found {found}, which is not valid {codec.upper()}"
+    if not may_state:
+        cause = "a letter may be cut in two, or text in another encoding was added; mend that line"
+        return Problem(name, _line_after(before), f"{message}, though the file is marked so; {cause}")
+    line_start = max(data.rfind(line_end, 0, position) for line_end in (b"\r", b"\n")) + 1
+    start = max(line_start, position - SHOWN_BYTES)
+    while start > max(line_start, position - SHOWN_CHARACTERS) and data[start - 1] >= FIRST_TRAILING_BYTE:
+        start -= 1
+    narrow = [encoding for encoding in ENCODINGS if not encoding.startswith("utf-16")]
+    cause = "it is in another encoding, or a letter is cut in two"
+    decodings = _decodings(data[start : start + TRIED_BYTES], narrow)
+    return Problem(name, _line_after(before), f"{message}: {cause}; {ADVICE}", decodings)
+
+
+def _line_after(text: str) -> str:
+    line_ends = text.count("\n") + text.count("\r") - text.count("\r\n")
+    return f"line {line_ends + 1}"
+
+
+def _decodings(part: bytes, encodings: Sequence[str]) -> dict[str, str]:
+    """The first line of a part of a file, in each encoding that can read all of the part."""
+    lines = {}
+    for encoding in encodings:
+        with suppress(UnicodeDecodeError):
+            text = codecs.getincrementaldecoder(encoding)().decode(part, final=len(part) < TRIED_BYTES)
+            line = re.split("[\r\n]", text.lstrip(), maxsplit=1)[0].replace("\t", " ")
+            if "\0" not in text:
+                lines[encoding] = printable(line[:SHOWN_CHARACTERS]) + "…" * (len(line) > SHOWN_CHARACTERS)
+    return lines

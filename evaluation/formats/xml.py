@@ -13,7 +13,7 @@ from evaluation.formats.files import InputFile
 Element = etree._Element
 
 CHUNK = 2**16
-# The text is decoded already, and editors leave declarations that are untrue or follow a blank line.
+# The text is decoded already, and editors leave declarations that follow a blank line.
 DECLARATION = re.compile(r"\A(\s*)<\?xml\s[^>\n]*\?>")
 POSITION = re.compile(r",? line \d+, column \d+.*", re.DOTALL)
 

@@ -12,6 +12,7 @@ from evaluation import pipeline
 from evaluation.findings import Problem, Refusal, printable
 from evaluation.formats.files import Source
 from evaluation.formats.json_entries import collector_paused
+from evaluation.formats.text import checked_encoding
 from evaluation.protocol import AnyProtocol, ScorerFault, Truth
 from evaluation.registry import load_protocol, protocol_class, protocol_names
 from portal.cli import scoring_text
@@ -27,6 +28,13 @@ def _settings(context: click.Context, parameter: click.Parameter, pairs: Sequenc
     return {key.strip(): value for key, value in (pair.split("=", 1) for pair in pairs)}
 
 
+def _encoding(context: click.Context, parameter: click.Parameter, name: str) -> str:
+    try:
+        return checked_encoding(name)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from error
+
+
 protocol_argument = click.argument("name", metavar="PROTOCOL")
 paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False))
 options_option = click.option(
@@ -34,6 +42,13 @@ options_option = click.option(
 )
 limits_option = click.option(
     "--limit", "limits", metavar="KEY=VALUE", multiple=True, callback=_settings, help="Change an input limit."
+)
+encoding_option = click.option(
+    "--encoding",
+    metavar="NAME",
+    default="",
+    callback=_encoding,
+    help="The encoding of each file that is not UTF-8, such as gbk or windows-1252.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
@@ -47,10 +62,11 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
     type=click.Path(readable=False),
     multiple=True,
     required=True,
-    help="The truth: a file, a folder or a zip. Repeat it for several.",
+    help="The truth: a file, a folder or an archive. Repeat it for several.",
 )
 @options_option
 @limits_option
+@encoding_option
 @json_option
 @click.option("--report", type=click.Path(file_okay=False, path_type=Path), help="Write result pages into this folder.")
 @click.option("--images", type=click.Path(exists=True), help="A folder or a zip with the pictures for the report.")
@@ -67,6 +83,7 @@ def score(
     truth_paths: Sequence[str],
     options: dict[str, str],
     limits: dict[str, str],
+    encoding: str,
     as_json: bool,
     report: Path | None,
     images: str | None,
@@ -76,9 +93,9 @@ def score(
     if images and not report:
         raise click.UsageError("--images is for the report; add --report DIR.")
     with _exit_on_failure(as_json), collector_paused():
-        protocol = load_protocol(name, options, limits)
-        truth = _read_truth(protocol, truth_paths)
-        result = pipeline.evaluate(protocol, truth, [Source.at(path) for path in paths])
+        protocol = load_protocol(name, options, limits, dict.fromkeys(options, encoding))
+        truth = _read_truth(protocol, [Source.at(path, encoding) for path in truth_paths])
+        result = pipeline.evaluate(protocol, truth, [Source.at(path, encoding) for path in paths])
     if report:
         from portal.cli.reporting import write_report  # Slow to import.
 
@@ -98,12 +115,15 @@ def score(
 @paths_argument
 @options_option
 @limits_option
+@encoding_option
 @json_option
-def check(name: str, paths: Sequence[str], options: dict[str, str], limits: dict[str, str], as_json: bool) -> None:
+def check(
+    name: str, paths: Sequence[str], options: dict[str, str], limits: dict[str, str], encoding: str, as_json: bool
+) -> None:
     """Check a submission's format, with no truth."""
     with _exit_on_failure(as_json):
-        protocol = load_protocol(name, options, limits)
-        _, warnings = pipeline.read_submission(protocol, [Source.at(path) for path in paths], None)
+        protocol = load_protocol(name, options, limits, dict.fromkeys(options, encoding))
+        _, warnings = pipeline.read_submission(protocol, [Source.at(path, encoding) for path in paths], None)
     if as_json:
         _print_json({"protocol": name, "warnings": warnings})
     else:
@@ -126,12 +146,12 @@ def protocols(name: str | None, as_json: bool) -> None:
         click.echo(f"\nSubmission\n\n{classes[name].submission_help}\nTruth\n\n{classes[name].truth_help}")
 
 
-def _read_truth(protocol: AnyProtocol, paths: Sequence[str]) -> Truth:
+def _read_truth(protocol: AnyProtocol, sources: Sequence[Source]) -> Truth:
     """What is said of the truth goes to stderr, so that stdout holds only what a participant would see."""
     try:
-        truth, warnings = pipeline.read_truth(protocol, [Source.at(path) for path in paths])
+        truth, warnings = pipeline.read_truth(protocol, sources)
     except Refusal as refusal:
-        marked = [Problem(each.file, each.where, f"in the truth: {each.message}") for each in refusal.problems]
+        marked = [msgspec.structs.replace(each, message=f"in the truth: {each.message}") for each in refusal.problems]
         raise Refusal(marked) from refusal
     _print(scoring_text.truth_notes(protocol.summarize(truth), warnings), err=True)
     return truth
@@ -152,7 +172,7 @@ def _fail(heading: str, problems: Sequence[Problem], status: int, as_json: bool)
     if as_json:
         _print_json({"errors": problems})
     else:
-        _print([heading, *(f"  {line}" for problem in problems for line in str(problem).splitlines())], err=True)
+        _print([heading, *scoring_text.problems(problems)], err=True)
     raise SystemExit(status)
 
 

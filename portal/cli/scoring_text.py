@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from evaluation.findings import Problem
 from evaluation.options import OptionField, describe
 from evaluation.pipeline import Measures
 from evaluation.protocol import AnyProtocol
@@ -28,6 +29,14 @@ def scores(protocol: AnyProtocol, measures: Measures) -> list[str]:
 
 def warnings(messages: Sequence[str]) -> list[str]:
     return [f"Warning: {message}" for message in messages]
+
+
+def problems(found: Sequence[Problem]) -> list[str]:
+    lines = []
+    for problem in found:
+        lines += [f"  {line}" for line in str(problem).splitlines()]
+        lines += [f"    --encoding {encoding:<12}  {line}" for encoding, line in problem.decodings.items()]
+    return lines
 
 
 def truth_notes(summary: Mapping[str, int | str], messages: Sequence[str]) -> list[str]:

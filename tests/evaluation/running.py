@@ -13,17 +13,17 @@ from evaluation.registry import load_protocol
 
 
 @contextmanager
-def written(files):
+def written(files, encoding=""):
     with TemporaryDirectory() as folder:
-        sources = [Source(name, Path(folder) / str(number)) for number, name in enumerate(files)]
+        sources = [Source(name, Path(folder) / str(number), encoding) for number, name in enumerate(files)]
         for source, content in zip(sources, files.values(), strict=True):
             source.path.write_bytes(content.encode() if isinstance(content, str) else content)
         yield sources
 
 
-def evaluate(name, truth, submission, *, limits=None, subsets=None, **options):
-    protocol = load_protocol(name, options, limits)
-    with written(truth) as truth_sources, written(submission) as sources:
+def evaluate(name, truth, submission, *, limits=None, subsets=None, encoding="", **options):
+    protocol = load_protocol(name, options, limits, dict.fromkeys(options, encoding))
+    with written(truth, encoding) as truth_sources, written(submission, encoding) as sources:
         parsed, _ = pipeline.read_truth(protocol, truth_sources)
         return pipeline.evaluate(protocol, parsed, sources, subsets)
 

@@ -109,7 +109,7 @@ class CroppedWords(Protocol[SubsetOptions, CroppedTruth, list[str], CroppedScore
             images += [word.image_id for word in words]
         require_distinct(names, entries.place, findings)
         report_long_texts(texts, entries.place, self.limits, findings)
-        dont_care, oov = classify(texts, legible, flags, entries.place, self.options, findings)
+        dont_care, oov = classify(texts, legible, flags, entries.place, self.options, findings, self.option_encodings)
         return CroppedTruth(samples=names, clusters=_clusters(images), texts=texts, dont_care=dont_care, oov=oov)
 
     def read_submission(self, files: Sequence[InputFile], truth: CroppedTruth | None, findings: Findings) -> list[str]:

@@ -2,7 +2,7 @@
 
 import string
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 from unicodedata import normalize
@@ -12,8 +12,9 @@ from msgspec import Meta
 
 from evaluation.arrays import Bools, Floats, ratio
 from evaluation.findings import Findings
+from evaluation.formats.files import Source
 from evaluation.formats.rows import Place, report_rows
-from evaluation.formats.text import all_cleaned, decode
+from evaluation.formats.text import all_cleaned
 from evaluation.matching.words import unreadable
 from evaluation.options import FileOption, Options
 from evaluation.tallies import Totals
@@ -43,6 +44,7 @@ def classify(
     place: Place,
     options: SubsetOptions,
     findings: Findings,
+    option_encodings: Mapping[str, str] = {},
 ) -> tuple[Bools, Bools]:
     """Which words are don't-care, and which are scored and out of vocabulary."""
     dont_care = unreadable(texts) | (_as_numbers(legible) == 0)
@@ -55,7 +57,7 @@ def classify(
         message = 'has no "oov"; expected true or false on each scored word, or a word list in the option "vocabulary"'
         report_rows(unflagged, place, lambda _: message, findings)
     elif len(unflagged):
-        vocabulary = _read_vocabulary(options.vocabulary, findings)
+        vocabulary = _read_vocabulary(options.vocabulary, option_encodings.get("vocabulary", ""), findings)
         oov[unflagged] = [texts[row] not in vocabulary for row in unflagged.tolist()]
     else:
         findings.warn("The vocabulary is not used, since every scored word has an oov flag.")
@@ -94,11 +96,9 @@ def _as_numbers(flags: Sequence[int | None]) -> np.ndarray[tuple[int], np.dtype[
     return np.frombuffer(bytes([255 if flag is None else flag for flag in flags]), np.int8)
 
 
-def _read_vocabulary(path: str, findings: Findings) -> set[str]:
-    try:
-        words = set(all_cleaned(decode(Path(path).read_bytes()).splitlines())) - {""}
-    except OSError as error:
-        findings.refuse("", "option vocabulary", f"the file cannot be read ({error.strerror})")
+def _read_vocabulary(path: str, encoding: str, findings: Findings) -> set[str]:
+    text = Source("option vocabulary", Path(path), encoding).text()
+    words = set(all_cleaned(text.splitlines())) - {""}
     if not words:
         findings.refuse("", "option vocabulary", "the file is empty; expected one word a line")
     return words

@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from evaluation.findings import Refusal
 from evaluation.formats.text import decode
 from evaluation.programs.unpacking import Member, write_files
 from evaluation.protocol import ScorerFault
@@ -37,7 +38,7 @@ class CodabenchProgram(OutsideScorer[ScorerOptions]):
         if file is None:
             raise ScorerFault("The scorer has no metadata.yaml at its top.")
         try:
-            metadata = yaml.safe_load(decode(file.head(METADATA_BYTES)))
+            metadata = yaml.safe_load(self._text(file.head(METADATA_BYTES), file.name))
         except yaml.YAMLError as error:
             raise ScorerFault(f"The scorer's {file.name} is not valid YAML: {error}") from error
         command = metadata.get("command") if isinstance(metadata, dict) else None
@@ -54,7 +55,14 @@ class CodabenchProgram(OutsideScorer[ScorerOptions]):
                 if (output / "scores.json").is_file():
                     return json.loads((output / "scores.json").read_bytes())
                 if (output / "scores.txt").is_file():
-                    return yaml.safe_load(TIGHT_KEY.sub(r"\g<0> ", decode((output / "scores.txt").read_bytes())))
+                    text = self._text((output / "scores.txt").read_bytes(), "scores.txt")
+                    return yaml.safe_load(TIGHT_KEY.sub(r"\g<0> ", text))
             except (ValueError, yaml.YAMLError) as error:
                 raise ScorerFault(f"The scorer's scores cannot be read: {error}\n{log}") from error
         raise ScorerFault(f"The scorer wrote neither scores.json nor scores.txt in {OUTPUT}.\n{log}")
+
+    def _text(self, data: bytes, name: str) -> str:
+        try:
+            return decode(data, name, self.option_encodings.get("scorer", ""))
+        except Refusal as refusal:
+            raise ScorerFault(f"The scorer's {refusal}") from refusal

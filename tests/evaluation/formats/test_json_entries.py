@@ -23,7 +23,7 @@ def refused(content):
         CLEAN.replace('"image_id": 1', '"image_id": "1.jpg"'),
         CLEAN.replace('"image_id": 1', '"image_id": 1.0'),
         CLEAN.replace("100", "1e2"),
-        CLEAN.replace('"text"', '"loss": NaN, "note": "é", "text"').encode("windows-1252"),
+        CLEAN.replace('"text"', '"loss": NaN, "note": "é", "text"'),
     ],
 )
 def test_ordinary_variations_score_alike(content):

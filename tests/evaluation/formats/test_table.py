@@ -14,7 +14,6 @@ CLEAN = 'id,label\n1,reçu\n2,"a, b"\n3,NA\n4,NA\n'
 WITH_HEADER = {
     "byte order mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
-    "windows-1252": CLEAN.encode("cp1252"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n,\n  \n"),

@@ -15,9 +15,16 @@ def texts(content):
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("declared", ["UTF-8", "UTF-16", "ISO-8859-1"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
-def test_encoding_and_line_ends_change_nothing_whatever_is_declared(encoding, declared, line_end):
+@pytest.mark.parametrize(
+    ("encoding", "declared"),
+    [
+        *((encoding, encoding) for encoding in ("UTF-8", "UTF-16", "ISO-8859-1", "GBK")),
+        *(("utf-8", untrue) for untrue in ("UTF-16", "US-ASCII", "ANSI", "unicode_escape")),
+        ("utf-8-sig", "ISO-8859-1"),
+        ("utf-16", "UTF-8"),
+    ],
+)
+def test_encoding_and_line_ends_change_nothing(encoding, declared, line_end):
     document = f'\n<?xml version="1.0" encoding="{declared}"?>\n<Word>caf<!-- note -->é</Word>'
     assert texts(document.replace("\n", line_end).encode(encoding)) == [("word", "café", "line 3")]
 
