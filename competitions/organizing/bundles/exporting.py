@@ -31,6 +31,7 @@ class _Exporter:
         self.with_truth = with_truth
         self.with_data = with_data
         self.image_set_names: dict[int | None, str] = {}
+        self.encodings: dict[str, str] = {}
 
     def write(self, competition: Competition) -> None:
         pages = list(competition.pages.all())
@@ -51,6 +52,7 @@ class _Exporter:
             image_sets=[self._image_set(image_set) for image_set in image_sets],
             tasks=[self._task(task) for task in competition.tasks.all()],
         )
+        described.encodings = self.encodings
         document = msgspec.to_builtins(described, builtin_types=[datetime])
         self._add_text(manifest.MANIFEST_NAME, tomli_w.dumps(document, multiline_strings=True))
 
@@ -73,8 +75,7 @@ class _Exporter:
             continues=phase.continues.slug if phase.continues else "",
             images=self.image_set_names.get(phase.images_id, ""),
         )
-        # The task's options are those of the latest setup, so its truth goes with them.
-        setup = phase.next_setup or phase.setup
+        setup = phase.setup
         if self.with_truth and setup:
             folder = f"{phase.task.slug}/{phase.slug}"
             entry.truth = [self._add_file(f"truth/{folder}", file) for file in setup.truth.files.all()]
@@ -98,6 +99,8 @@ class _Exporter:
         member.file_size = file.size
         with open_stored(file) as source, self.archive.open(member, "w") as target:
             shutil.copyfileobj(source, target)
+        if file.encoding:
+            self.encodings[member.filename] = file.encoding
         return member.filename
 
 

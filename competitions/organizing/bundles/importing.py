@@ -29,7 +29,7 @@ ModelT = TypeVar("ModelT", bound=Model)
 def import_bundle(path: Path, *, organizer: User | None, slug: str | None = None, title: str = "") -> Competition:
     """Raises Refusal."""
     with open_bundle(path) as bundle:
-        described = bundle.manifest()
+        described = bundle.manifest
         described.slug, described.title = slug or described.slug, title or described.title
         if Competition.objects.filter(slug=described.slug).exists():
             refuse("", "", f"The short name {quoted(described.slug)} is taken already. Give another short name.")
@@ -56,7 +56,8 @@ class _Importer:
     def fill(self, described: manifest.Manifest) -> None:
         competition = self.competition
         for position, page in enumerate(described.pages):
-            body = self.bundle.text(f"pages/{page.slug}.md")
+            path = f"pages/{page.slug}.md"
+            body = self.bundle.text(path, self.bundle.encoding(path))
             _create(Page, page, f"pages[{position}]", competition=competition, position=position, body=body)
         for position, announcement in enumerate(described.announcements):
             _create(Announcement, announcement, f"announcements[{position}]", competition=competition)
@@ -80,7 +81,7 @@ class _Importer:
         return self._store(name) if name else None
 
     def _store(self, name: str) -> StoredFile:
-        self.stored_files.append(store(self.bundle.file(name)))
+        self.stored_files.append(store(self.bundle.file(name), encoding=self.bundle.encoding(name)))
         return self.stored_files[-1]
 
     def _add_task(self, entry: manifest.TaskEntry, position: int) -> None:
@@ -110,6 +111,7 @@ class _Importer:
             setup = create_setup(
                 phase,
                 truth_files=[self.bundle.file(name) for name in entry.truth],
+                encoding=self._truth_encoding(entry.truth, place),
                 split=Split(private_list, split.private_share, split.seed),
                 note="From a bundle",
                 actor=self.organizer,
@@ -117,6 +119,12 @@ class _Importer:
             with _located(place):
                 check_shared_truth(phase, setup)
             adopt(phase, setup)
+
+    def _truth_encoding(self, names: list[str], place: str) -> str:
+        stated = set(map(self.bundle.encoding, names)) - {""}
+        if len(stated) > 1:
+            refuse(manifest.MANIFEST_NAME, place, "has truth in several encodings; save all but one of them as UTF-8")
+        return stated.pop() if stated else ""
 
 
 def _create(model: type[ModelT], entry: manifest.Entry, place: str, **others: Any) -> ModelT:

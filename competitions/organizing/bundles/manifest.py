@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 MANIFEST_NAME = "competition.toml"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 UNLIMITED: Literal["unlimited"] = "unlimited"
 
 Text = str | UnsetType
@@ -107,10 +107,12 @@ class Manifest(Entry):
     downloads: list[DownloadEntry] = []
     image_sets: list[ImageSetEntry] = []
     tasks: list[TaskEntry] = []
+    # By path in the bundle, for text that is not UTF-8.
+    encodings: dict[str, str] = {}
 
 
 def copied_fields(entry_type: type[Entry]) -> list[str]:
     """The fields that pass between an entry and its model as they are. The others name files or other entries."""
-    references = {"archive", "continues", "file", "format", "images", "name", "options", "split", "truth"}
+    references = {"archive", "continues", "encodings", "file", "format", "images", "name", "options", "split", "truth"}
     children = {"announcements", "downloads", "image_sets", "pages", "phases", "tasks"}
     return [name for name in entry_type.__struct_fields__ if name not in references | children]

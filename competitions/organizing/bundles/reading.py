@@ -17,7 +17,7 @@ from django.core.files import File
 
 from competitions.organizing.bundles.manifest import FORMAT_VERSION, MANIFEST_NAME, Manifest
 from evaluation.findings import Problem, Refusal
-from evaluation.formats.text import decode
+from evaluation.formats.text import WINDOWS_1252, checked_encoding, decode
 from evaluation.limits import MEGABYTE
 
 TEXT_MEGABYTES = 4
@@ -39,6 +39,7 @@ class Bundle:
         self._root = min(manifests, key=lambda path: len(path.parts)).parent
         self._members = members
         self._opened = opened
+        self.manifest = self._read_manifest()
 
     def file(self, name: str) -> "File[bytes]":
         member = self._members.get(str(self._root / name))
@@ -49,18 +50,29 @@ class Bundle:
         file.size = size
         return file
 
-    def text(self, name: str) -> str:
+    def encoding(self, name: str) -> str:
+        """For the text in this file that is not UTF-8. Format 1 could not state it, and meant Windows-1252."""
+        try:
+            return checked_encoding(
+                self.manifest.encodings.get(name, WINDOWS_1252 if self.manifest.format == 1 else "")
+            )
+        except ValueError as error:
+            refuse(MANIFEST_NAME, "encodings", str(error))
+
+    def text(self, name: str, encoding: str) -> str:
         file = self.file(name)
         if file.size > TEXT_MEGABYTES * MEGABYTE:
             refuse(name, "", f"is {file.size / MEGABYTE:,.0f} MB; the limit is {TEXT_MEGABYTES} MB")
-        return decode(file.read(file.size)).replace("\r\n", "\n")
+        return decode(file.read(file.size), name, encoding).replace("\r\n", "\n")
 
-    def manifest(self) -> Manifest:
+    def _read_manifest(self) -> Manifest:
         try:
-            document = tomllib.loads(self.text(MANIFEST_NAME))
-            if document.get("format") != FORMAT_VERSION:
-                found = document.get("format", "missing")
-                refuse(MANIFEST_NAME, "format", f"is {found}; this version of Rubric reads format {FORMAT_VERSION}")
+            document = tomllib.loads(self.text(MANIFEST_NAME, WINDOWS_1252))
+            found = document.get("format", "missing")
+            if found not in range(1, FORMAT_VERSION + 1):
+                refuse(MANIFEST_NAME, "format", f"is {found}; this Rubric reads formats 1 to {FORMAT_VERSION}")
+            if found > 1:
+                document = tomllib.loads(self.text(MANIFEST_NAME, "utf-8"))
             return msgspec.convert(document, Manifest)
         except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
             reason, _, place = str(error).partition(" - at `$.")

@@ -17,7 +17,7 @@ from competitions.organizing.bundles.templates import TEMPLATES, create_from_tem
 from evaluation.findings import Refusal
 from tests.competitions.cast import WORDS, make_phase, truth_file
 
-MINIMAL = 'format = 1\nslug = "new"\ntitle = "New"\n'
+MINIMAL = 'format = 2\nslug = "new"\ntitle = "New"\n'
 ONE_TASK = MINIMAL + '[[tasks]]\nslug = "words"\ntitle = "Words"\nprotocol = "oov-cropped-words"\n'
 
 
@@ -114,7 +114,7 @@ def test_a_bundle_edited_on_windows_and_zipped_in_its_folder_imports(db, tmp_pat
 @pytest.mark.parametrize(
     ("manifest", "words"),
     [
-        (MINIMAL.replace("= 1", "= 2"), ["format", "is 2"]),
+        (MINIMAL.replace("= 2", "= 3"), ["format", "is 3"]),
         (MINIMAL + "title = ", ["competition.toml"]),
         (MINIMAL + 'registraton = "open"', ["registraton"]),
         (MINIMAL + 'registration = "everyone"', ["registration", "everyone"]),
@@ -158,3 +158,40 @@ def test_templates_set_tasks_and_phases_with_protective_defaults(cast):
     phases = made["oov"].tasks.get(slug="end-to-end").phases.values_list("slug", "daily_quota", "total_quota")
     assert list(phases) == [("validation", 3, 20), ("test", 3, 20)]
     assert (made["oov"].registration, made["oov"].organizers.get()) == ("approval", cast.organizer)
+
+
+def russian_bundle(manifest):
+    truth = json.dumps([{"text_id": "1", "transcription": "Привет", "oov": True}], ensure_ascii=False)
+    phase = '[[tasks.phases]]\nslug = "test"\ntitle = "Test"\ntruth = ["truth.json"]\n'
+    task = 'options = { alphabet = "" }\n'
+    return {"competition.toml": ONE_TASK + task + phase + manifest, "truth.json": truth.encode("cp1251")}
+
+
+def true_words(competition):
+    setup = competition.tasks.get().phases.get().setup
+    return prepare(setup).protocol.labels(prepare(setup).truth)
+
+
+def test_a_stated_encoding_travels_with_the_truth(db, tmp_path):
+    files = russian_bundle('[encodings]\n"truth.json" = "cp1251"\n')
+    first = import_bundle(zipped(tmp_path, files), organizer=None)
+    second = import_bundle(zipped(tmp_path, members(exported(first, with_truth=True))), organizer=None, slug="copy")
+    assert true_words(first) == true_words(second) == ["Привет"]
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        (russian_bundle(""), "truth.json, line 1.*UTF-8"),
+        (russian_bundle('[encodings]\n"truth.json" = "rot13"\n'), "encodings.*not a text encoding"),
+        ({"competition.toml": MINIMAL.replace("New", "Règles").encode("cp1252")}, "competition.toml, line 3.*UTF-8"),
+    ],
+)
+def test_no_encoding_in_a_bundle_is_guessed(db, tmp_path, files, words):
+    with pytest.raises(Refusal, match=words):
+        import_bundle(zipped(tmp_path, files), organizer=None)
+
+
+def test_format_1_is_in_windows_1252_where_it_is_not_in_utf_8(db, tmp_path):
+    manifest = MINIMAL.replace("= 2", "= 1").replace("New", "Règles").encode("cp1252")
+    assert import_bundle(zipped(tmp_path, {"competition.toml": manifest}), organizer=None).title == "Règles"
