@@ -10,6 +10,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
+from evaluation.formats.text import ENCODINGS
+
 register = template.Library()
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
@@ -20,6 +22,11 @@ def markdown(text: str) -> SafeString:
     # Code blocks scroll sideways, so a keyboard must be able to reach them.
     focusable = {"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}}
     return mark_safe(nh3.clean(MARKDOWN.render(text), set_tag_attribute_values=focusable))
+
+
+@register.filter
+def encoding_label(name: str) -> str:
+    return ENCODINGS.get(name, name)
 
 
 def in_utc(value: datetime) -> str:

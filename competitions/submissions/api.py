@@ -12,7 +12,7 @@ from competitions.participants.access import viewer_or_404
 from competitions.participants.forms import require_valid
 from competitions.participants.lookups import phases_of, task_or_404
 from competitions.submissions import lookups, receiving, submitting
-from competitions.submissions.checking import Verdict, check_files
+from competitions.submissions.checking import Verdict
 from competitions.submissions.downloads import receipt_download, upload_download
 from competitions.submissions.finals import set_final
 from competitions.submissions.forms import UploadForm
@@ -67,7 +67,8 @@ def multipart(*required: str, **fields: dict[str, Any]) -> dict[str, Any]:
     """Describes an upload. Ninja would read a declared body before the view could refuse it."""
     phase = {"type": "string", "description": "A phase's short name. Default: the one that is open."}
     files = {"type": "array", "minItems": 1, "items": {"type": "string", "format": "binary"}}
-    properties = {"files": files, "phase": phase, **fields}
+    encoding = {"type": "string", "description": "Of the files that are not UTF-8, such as gbk or windows-1252."}
+    properties = {"files": files, "phase": phase, "encoding": encoding, **fields}
     schema = {"type": "object", "required": ["files", *required], "properties": properties}
     return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
 
@@ -101,7 +102,7 @@ def check(request: HttpRequest, competition: str, task: str, phase: str = "") ->
     """Report the problems and warnings that these files would get. It costs no quota, and keeps nothing."""
     viewer, found = task_or_404(request.user, competition=competition, task=task)
     files = receiving.receive_check(request, viewer, found)
-    return check_files(viewer, receiving.requested_phase(request, phases_of(found)), files)
+    return receiving.check_form(request, viewer, phases_of(found), files)
 
 
 @router.get(f"{TASK}/submissions", response={200: SubmissionList, **refusals()}, url_name="submit")

@@ -23,7 +23,7 @@ from competitions.participants.access import Viewer, may_see_sample_names
 from competitions.submissions import check_process
 from competitions.submissions.check_process import Reading
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
-from competitions.submissions.reports import LocatedProblem
+from competitions.submissions.reports import LocatedProblem, shown_problems
 from competitions.submissions.submitting import check_size
 from evaluation.findings import Problem
 from evaluation.formats.files import Source
@@ -43,6 +43,7 @@ class Verdict:
     valid: bool
     warnings: list[str]
     errors: list[LocatedProblem]
+    decodings: dict[str, str]
 
 
 def spend_check(viewer: Viewer) -> None:
@@ -56,7 +57,7 @@ def spend_check(viewer: Viewer) -> None:
         raise NotAccepted(reason, http_status=429)
 
 
-def check_files(viewer: Viewer, phase: Phase, files: Sequence["File[Any]"]) -> Verdict:
+def check_files(viewer: Viewer, phase: Phase, files: Sequence["File[Any]"], *, encoding: str = "") -> Verdict:
     """Raises NotAccepted."""
     if not phase.task.takes_files:
         raise NotAccepted("This task takes programs only, so there is no result file to check.", http_status=400)
@@ -68,12 +69,11 @@ def check_files(viewer: Viewer, phase: Phase, files: Sequence["File[Any]"]) -> V
         raise NotAccepted("The server is busy with other checks. Try again in a moment.", http_status=429)
     try:
         with refusing_when_full(), TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
-            sources = [_written(file, Path(folder, str(index))) for index, file in enumerate(files)]
+            sources = [_written(file, Path(folder, str(index)), encoding) for index, file in enumerate(files)]
             reading = _read_apart(phase.active_setup, phase.task.limits, sources)
     finally:
         RUNNING.release()
-    errors = [LocatedProblem(problem.file, problem.where, problem.message) for problem in reading.errors]
-    return Verdict(phase.slug, not errors, reading.warnings, errors)
+    return Verdict(phase.slug, not reading.errors, reading.warnings, *shown_problems(reading.errors))
 
 
 def _take_slot(payer: str) -> bool:
@@ -81,10 +81,10 @@ def _take_slot(payer: str) -> bool:
     return any(cache.add(f"check:{payer}:{slot}", True, WINDOW_MINUTES * 60) for slot in range(MOST_CHECKS))
 
 
-def _written(file: "File[Any]", path: Path) -> Source:
+def _written(file: "File[Any]", path: Path, encoding: str) -> Source:
     with path.open("wb") as target:
         target.writelines(file.chunks())
-    return Source(file.name or "file", path)
+    return Source(file.name or "file", path, encoding)
 
 
 def _read_apart(setup: ScoringSetup, limits: dict[str, Any], sources: list[Source]) -> Reading:

@@ -6,6 +6,7 @@ from typing import Any
 
 from django import forms
 
+from competitions.catalog.encodings import EncodingField
 from competitions.catalog.models import Task
 from competitions.participants.forms import OneLineField
 from competitions.submissions.methods import DETAILS, MethodForm, visibility_choices
@@ -14,7 +15,11 @@ from competitions.submissions.programs.fields import program_fields
 UNCHANGED = ("", "As before; public for a new method")
 
 
-class UploadForm(forms.Form):
+class EncodingForm(forms.Form):
+    encoding = EncodingField()
+
+
+class UploadForm(EncodingForm):
     method = OneLineField(
         label="Method name",
         max_length=100,

@@ -1,23 +1,25 @@
 """Taking an upload off the wire. All that can be refused without the body is refused before the body is read."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import datetime
 
 from django.conf import settings
 from django.core.exceptions import BadRequest, RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
+from django.core.files import File
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, UnreadablePostError
 from django.http.multipartparser import MultiPartParserError
 
 from competitions.catalog.models import Phase, Task
+from competitions.catalog.storage import open_stored
 from competitions.participants.access import Viewer
 from competitions.participants.forms import require_valid
 from competitions.participants.lookups import phase_or_404
-from competitions.submissions.checking import spend_check
-from competitions.submissions.forms import UploadForm
+from competitions.submissions.checking import Verdict, check_files, spend_check
+from competitions.submissions.forms import EncodingForm, UploadForm
 from competitions.submissions.middleware import declared_length, start_time
-from competitions.submissions.models import Submission
+from competitions.submissions.models import Status, Submission
 from competitions.submissions.programs.fields import described_program
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from competitions.submissions.submitting import Entrant, check_admission, check_size, submit
@@ -52,10 +54,31 @@ def submit_form(
         entrant_of(viewer, phase),
         method=form.cleaned_data["method"],
         files=files,
+        encoding=form.cleaned_data["encoding"],
         started_at=start_time(request),
         method_details=form.method_details,
         program=described_program(phase.task, form.cleaned_data),
     )
+
+
+def check_form(request: HttpRequest, viewer: Viewer, phases: list[Phase], files: list[UploadedFile]) -> Verdict:
+    """Raises NotAccepted, or HttpError for a field at fault."""
+    return check_files(viewer, requested_phase(request, phases), files, encoding=_stated_encoding(request))
+
+
+def send_again(request: HttpRequest, viewer: Viewer, rejected: Submission) -> Submission:
+    """A new upload of its files, in the encoding that is now stated. Raises NotAccepted or HttpError."""
+    if rejected.status != Status.REJECTED or rejected.is_program:
+        raise NotAccepted("Only result files that were rejected can be sent again.", http_status=409)
+    with refusing_when_full(), ExitStack() as opened:
+        files = [File(opened.enter_context(open_stored(file)), name=file.name) for file in rejected.files.all()]
+        return submit(
+            entrant_of(viewer, rejected.phase),
+            method=rejected.method.name,
+            files=files,
+            encoding=_stated_encoding(request),
+            instead_of=rejected,
+        )
 
 
 def entrant_of(viewer: Viewer, phase: Phase) -> Entrant:
@@ -86,6 +109,10 @@ def open_phases(phases: Sequence[Phase], *, at: datetime) -> list[Phase]:
     """The ranked phases that are open or, with none, the trial phases that are."""
     opened = [phase for phase in phases if phase.is_open_at(at)]
     return [phase for phase in opened if not phase.is_trial] or opened
+
+
+def _stated_encoding(request: HttpRequest) -> str:
+    return str(require_valid(EncodingForm(request.POST))["encoding"])
 
 
 def _check_length(request: HttpRequest, task: Task) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
+import msgspec
 from django.db.models import Q
 from django.http import Http404
 
@@ -17,6 +18,7 @@ from competitions.participants.access import Viewer
 from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB, current_evaluation
 from competitions.submissions.models import Evaluation, Method, Status, Submission
 from competitions.submissions.programs.facts import ProgramFacts, program_facts, why_unscored
+from evaluation.findings import Problem
 
 
 @dataclass(frozen=True)
@@ -80,11 +82,15 @@ class Summary:
 
 @dataclass
 class Report(Summary):
-    """Those outside the team get no queue place, warnings, errors, receipt or program."""
+    """Those outside the team get no queue place, warnings, errors, receipt or program.
+
+    `decodings` has a line that is not UTF-8, as it reads under each of the usual encodings.
+    """
 
     place_in_queue: int | None = None
     warnings: list[str] = field(default_factory=list)
     errors: list[LocatedProblem] = field(default_factory=list)
+    decodings: dict[str, str] = field(default_factory=dict)
     receipt: Receipt | None = None
     program: ProgramFacts | None = None
 
@@ -98,13 +104,19 @@ def report_or_404(viewer: Viewer, submission: Submission) -> Report:
         may_see_findings = not submission.is_program or access.may_see_run_output(viewer, submission)
         if evaluation and may_see_findings and not submission.is_pending:
             report.warnings = evaluation.warnings
-            report.errors = [LocatedProblem(**problem) for problem in evaluation.errors]
+            report.errors, report.decodings = shown_problems(msgspec.convert(evaluation.errors, list[Problem]))
         if submission.is_program:
             report.program = program_facts(viewer, submission)
             # The usual words for a failure promise a refund, which a closed run that has output does not get.
             about_output = report.errors if submission.status == Status.REJECTED else []
             report.errors = [LocatedProblem("", "", reason) for reason in why_unscored(submission)] + about_output
     return report
+
+
+def shown_problems(problems: Sequence[Problem]) -> tuple[list[LocatedProblem], dict[str, str]]:
+    """With the first decodings alone, since an upload states one encoding."""
+    located = [LocatedProblem(problem.file, problem.where, problem.message) for problem in problems]
+    return located, next((problem.decodings for problem in problems if problem.decodings), {})
 
 
 def summaries(viewer: Viewer, submissions: Sequence[Submission]) -> list[Summary]:

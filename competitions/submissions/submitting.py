@@ -18,14 +18,14 @@ from competitions.jobs.queueing import enqueue
 from competitions.participants.models import Membership, Team
 from competitions.submissions.evaluations import RUN_JOB, cancel_pending, request_evaluations
 from competitions.submissions.methods import save_method
-from competitions.submissions.models import ProgramRun, Status, Submission
+from competitions.submissions.models import PENDING, ProgramRun, Status, Submission
 from competitions.submissions.programs.admission import check_program
 from competitions.submissions.quotas import allowance, check_pace
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from evaluation.limits import MEGABYTE, Limits
 from evaluation.options import parse
 
-__all__ = ["GRACE", "Entrant", "NotAccepted", "cancel", "check_admission", "check_size", "submit"]
+__all__ = ["GRACE", "Entrant", "NotAccepted", "cancel", "check_admission", "check_size", "replacement_of", "submit"]
 GRACE = timedelta(minutes=15)
 
 
@@ -41,18 +41,26 @@ def submit(
     *,
     method: str,
     files: Sequence["File[Any]"],
+    encoding: str = "",
     started_at: datetime | None = None,
     method_details: Mapping[str, str] | None = None,
     program: ProgramRun | None = None,
+    instead_of: Submission | None = None,
 ) -> Submission:
-    """Store the files and queue them. `program`, an unsaved run, marks the files as a program. Raises NotAccepted."""
+    """Store the files and queue them. Raises NotAccepted.
+
+    `program`, an unsaved run, marks the files as a program. `instead_of` is a rejected upload of the same files.
+    """
     user, team, phase = entrant.user, entrant.team, entrant.phase
     started_at = started_at or timezone.now()
     check_admission(entrant, started_at=started_at)
     _check_files(entrant, files, is_program=program is not None)
-    with refusing_when_full(), storing(files) as stored, changing(team.competition_id):
+    with refusing_when_full(), storing(files, encoding=encoding) as stored, changing(team.competition_id):
         # The upload took its time, and the team or the phase may have changed meanwhile.
         uses_grant = check_admission(_as_of_now(entrant), started_at=started_at)
+        # A double click must not spend two slots.
+        if instead_of and replacement_of(instead_of):
+            raise NotAccepted("These files have been sent again already.", http_status=409)
         submission = Submission.objects.create(
             phase=phase,
             team=team,
@@ -73,6 +81,12 @@ def submit(
         else:
             request_evaluations(phase, Submission.objects.filter(pk=submission.pk))
     return submission
+
+
+def replacement_of(rejected: Submission) -> Submission | None:
+    """A later upload of the same files that counts."""
+    same = rejected.team.submissions.filter(phase=rejected.phase_id, digest=rejected.digest, pk__gt=rejected.pk)
+    return same.filter(status__in=[*PENDING, Status.SCORED]).first()
 
 
 def check_admission(entrant: Entrant, *, started_at: datetime) -> bool:

@@ -14,6 +14,7 @@ urlpatterns = [
     path(SUBMISSION, entries.submission_page, name="submission"),
     path(f"{SUBMISSION}progress/", entries.progress, name="submission_progress"),
     path(f"{SUBMISSION}cancel/", entries.cancel, name="submission_cancel"),
+    path(f"{SUBMISSION}again/", uploading.send_again, name="submission_again"),
     path(f"{SUBMISSION}final/", entries.set_final, name="submission_final"),
     path(f"{SUBMISSION}receipt/", entries.receipt, name="submission_receipt"),
     path(f"{SUBMISSION}files/", entries.files, name="submission_files"),

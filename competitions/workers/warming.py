@@ -14,7 +14,6 @@ from evaluation.registry import protocol_class, protocol_names
 logger = logging.getLogger(__name__)
 # The scoring library imports these on first use, which in a forked scorer would be every time.
 LATE_IMPORTS = [
-    "bs4",
     "numpy.random",
     "PIL.Image",
     "PIL.PngImagePlugin",

@@ -104,6 +104,12 @@ function enhance(form) {
     if (obstacle()) refuse(obstacle());
     else send(event.submitter?.getAttribute("formaction") ?? form.action);
   });
+  outcome.addEventListener("click", ({ target }) => {
+    if (target.name !== "encoding") return;
+    // The choice stays in the list, for the Submit that follows.
+    form.querySelector("#id_encoding").value = target.value;
+    form.requestSubmit(form.querySelector("#check"));
+  });
   // A browser cannot point at a faulty field that is folded away.
   form.addEventListener("invalid", (event) => event.target.closest("details")?.setAttribute("open", ""), true);
   // The Back button may restore the page as it was while sending.

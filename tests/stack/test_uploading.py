@@ -80,3 +80,22 @@ def test_client_that_is_still_sending_hears_why_it_was_refused(site, submit_url)
         files = {"files": ("results.json", b" " * 50 * 2**20)}
         reply = api.post("/competitions/signs/tasks/words/submissions", data={"method": "Large"}, files=files)
     assert (reply.status_code, reply.json()["detail"]) == (413, "The upload is 50.1 MB; the limit is 1 MB.")
+
+
+def test_one_click_checks_or_sends_a_refused_file_again_in_its_encoding(site, form):
+    content = '[{"text_id": "1", "transcription": "Привет"}, {"text_id": "4", "transcription": "park"}]'
+    file = {"name": "results.json", "mimeType": "application/json", "buffer": content.encode("cp1251")}
+    form.set_input_files("#id_files", file)
+    form.get_by_role("button", name="Check my file").click()
+    form.get_by_role("listitem").filter(has_text="Привет").get_by_role("button").click()
+    expect(form.locator("#outcome")).to_contain_text("The format is right")
+    expect(form.get_by_label("Text encoding")).to_have_value("windows-1251")
+
+    form.get_by_label("Text encoding").select_option("")
+    form.get_by_label("Method name").fill("Cyrillic")
+    form.get_by_role("button", name="Submit").click()
+    right_line = form.get_by_role("listitem").filter(has_text="Привет")
+    expect(right_line).to_contain_text("Cyrillic (Windows-1251)")
+    assert page_faults(form) == []
+    right_line.get_by_role("button").click()
+    expect(form.get_by_role("link", name="See the leaderboard")).to_be_visible()

@@ -7,26 +7,27 @@ ask for the token themselves once the body is in, before they act on it.
 from typing import Any
 
 from django.conf import settings
+from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_http_methods, require_POST
 from ninja.errors import HttpError
 
 from competitions.catalog.models import Phase, Task
 from competitions.participants.access import Viewer
 from competitions.participants.lookups import phase_or_404, phases_of, task_or_404
 from competitions.submissions import receiving
-from competitions.submissions.checking import check_files
 from competitions.submissions.forms import UploadForm
-from competitions.submissions.lookups import own_methods, own_submissions
+from competitions.submissions.lookups import managed_or_404, own_methods, own_submissions
 from competitions.submissions.refusals import NotAccepted
 from competitions.submissions.reports import summaries
 from competitions.submissions.samples import has_real_names, protocol_of
 from competitions.submissions.standing import standing
+from competitions.submissions.submitting import replacement_of
 from competitions.submissions.views.scores import headlines
 from competitions.submissions.views.tasks import PhaseRow
 
@@ -73,12 +74,26 @@ def check_page(request: HttpRequest, competition: str, task: str) -> HttpRespons
         form = UploadForm(None, task=found)
         form.initial = request.POST.dict()
         try:
-            verdict = check_files(viewer, receiving.requested_phase(request, phases_of(found)), files)
-        except NotAccepted as refusal:
+            verdict = receiving.check_form(request, viewer, phases_of(found), files)
+        except HttpError as refusal:
             return _page(request, viewer, found, refusal=refusal, form=form)
         return _page(request, viewer, found, form=form, verdict=verdict)
 
     return accept(request)
+
+
+@require_POST
+def send_again(request: HttpRequest, submission: int) -> HttpResponse:
+    viewer, rejected = managed_or_404(request.user, submission=submission)
+    if not viewer.owns(rejected.team_id):
+        raise Http404
+    try:
+        return redirect(receiving.send_again(request, viewer, rejected))
+    except HttpError as refusal:
+        if replacement := replacement_of(rejected):
+            return redirect(replacement)
+        messages.error(request, str(refusal))
+        return redirect(rejected)
 
 
 def _page(

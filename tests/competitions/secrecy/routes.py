@@ -131,6 +131,7 @@ def _entry_routes(world):
         **_each(f"submission_progress {downloads}", Route(values=few)),
         **_each("api:receipt api:download_upload api:download_log api:download_output", Route(values=few)),
         **_each("submission_cancel api:cancel", _posted(writers=INSIDERS, values=few)),
+        "submission_again": _posted({"encoding": "gbk"}, values=few),
         "submission_final": _posted({"pick": ""}, {PARTICIPANT}, values=few),
         "api:final": Route({"PUT": {}, "DELETE": {}}, {PARTICIPANT}, values=few),
         "compare": Route(queries=(f"entry={world.entries['hidden'].pk}&entry={world.entries['private'].pk}",)),
