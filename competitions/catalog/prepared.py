@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from competitions.catalog.host_cache import cached_file
-from competitions.catalog.models import ScoringSetup, Subset
+from competitions.catalog.models import ScoringSetup, StoredFile, Subset
 from competitions.catalog.splits import private_by_list, private_by_share
 from competitions.catalog.storage import as_sources, local_path
 from evaluation import pipeline
@@ -36,8 +36,11 @@ def file_options(protocol: str) -> list[str]:
 
 def configured_protocol(name: str, options: Mapping[str, Any], limits: Mapping[str, Any]) -> AnyProtocol:
     """A protocol under stored options, whose file options are storage keys. Raises Refusal."""
-    paths = {option: str(local_path(options[option])) for option in file_options(name) if options.get(option)}
-    return load_protocol(name, {**options, **paths}, limits)
+    keys = {option: options[option] for option in file_options(name) if options.get(option)}
+    paths = {option: str(local_path(key)) for option, key in keys.items()}
+    stated = dict(StoredFile.objects.filter(key__in=keys.values()).values_list("key", "encoding"))
+    encodings = {option: stated.get(key, "") for option, key in keys.items()}
+    return load_protocol(name, {**options, **paths}, limits, encodings)
 
 
 @dataclass

@@ -8,13 +8,13 @@ from evaluation.arrays import Bools
 from evaluation.findings import Findings, Problem, Refusal
 from evaluation.formats.files import Source
 from evaluation.formats.names import SampleIndex
-from evaluation.formats.text import cleaned, decode
+from evaluation.formats.text import cleaned
 from evaluation.protocol import Truth
 
 
 def private_by_list(truth: Truth, source: Source) -> Bools:
     """The samples named in a text file, one a line."""
-    numbered = enumerate(map(cleaned, decode(source.path.read_bytes()).splitlines()), start=1)
+    numbered = enumerate(map(cleaned, source.text().splitlines()), start=1)
     lines = [(number, name) for number, name in numbered if name]
     findings = Findings()
     found = SampleIndex(truth.samples).locate(
