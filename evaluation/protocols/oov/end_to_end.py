@@ -99,7 +99,9 @@ class EndToEnd(Protocol[EndToEndOptions, SpottingTruth, Words, SpottingScored]):
 
         names, listed = read_images(files, TrueImage, keep, self.limits, findings)
         require_distinct(names, listed.image_place, findings)
-        dont_care, oov = classify(listed.texts, legible, flags, listed.word_place, self.options, findings)
+        dont_care, oov = classify(
+            listed.texts, legible, flags, listed.word_place, self.options, findings, self.option_encodings
+        )
         return SpottingTruth(
             samples=names,
             words=checked_words(listed, np.arange(len(names)), len(names), self.limits, findings),

@@ -67,7 +67,8 @@ def test_files_are_paired_by_their_number(name):
 @pytest.mark.parametrize("line_end", ["\r\n", "\r", "\n\n"])
 def test_any_encoding_and_line_end_reads_alike(encoding, line_end):
     content = f"{FIRST.replace(',', '.0 , ')},café {line_end}{SECOND},€5{line_end}".encode(encoding)
-    assert metrics(END_TO_END, truth(f"{FIRST},café", f"{SECOND},€5"), {"res_img_1.txt": content})["hmean"] == 1
+    words = truth(f"{FIRST},café", f"{SECOND},€5")
+    assert metrics(END_TO_END, words, {"res_img_1.txt": content}, encoding="windows-1252")["hmean"] == 1
 
 
 def test_a_missing_file_has_no_detections_and_a_warning():
