@@ -32,6 +32,11 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True):
     annotated with `Meta(title=..., description=...)`. `__post_init__` may raise ValueError.
     """
 
+    def stated(self) -> dict[str, Any]:
+        """What a task's public page says of them, by name. Free text and files may be secret, so they are left out."""
+        public = [field.name for field in describe(type(self)) if field.kind not in ("text", "file")]
+        return {name: getattr(self, name) for name in public}
+
 
 @dataclass(frozen=True)
 class OptionField:

@@ -19,6 +19,7 @@ from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB, current_eva
 from competitions.submissions.models import Evaluation, Method, Status, Submission
 from competitions.submissions.programs.facts import ProgramFacts, program_facts, why_unscored
 from evaluation.findings import Problem
+from evaluation.formats.text import ENCODINGS
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,9 @@ def report_or_404(viewer: Viewer, submission: Submission) -> Report:
 def shown_problems(problems: Sequence[Problem]) -> tuple[list[LocatedProblem], dict[str, str]]:
     """With the first decodings alone, since an upload states one encoding."""
     located = [LocatedProblem(problem.file, problem.where, problem.message) for problem in problems]
-    return located, next((problem.decodings for problem in problems if problem.decodings), {})
+    lines = next((problem.decodings for problem in problems if problem.decodings), {})
+    # Postgres keeps a JSON object's keys in an order of its own.
+    return located, {encoding: lines[encoding] for encoding in ENCODINGS if encoding in lines}
 
 
 def summaries(viewer: Viewer, submissions: Sequence[Submission]) -> list[Summary]:

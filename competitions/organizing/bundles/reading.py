@@ -52,10 +52,9 @@ class Bundle:
 
     def encoding(self, name: str) -> str:
         """For the text in this file that is not UTF-8. Format 1 could not state it, and meant Windows-1252."""
+        unstated = WINDOWS_1252 if self.manifest.format == 1 else ""
         try:
-            return checked_encoding(
-                self.manifest.encodings.get(name, WINDOWS_1252 if self.manifest.format == 1 else "")
-            )
+            return checked_encoding(self.manifest.encodings.get(name, unstated))
         except ValueError as error:
             refuse(MANIFEST_NAME, "encodings", str(error))
 

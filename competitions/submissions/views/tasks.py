@@ -1,20 +1,21 @@
 """A task's description and its sample file."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from competitions.catalog.columns import columns_of, rankings_of
-from competitions.catalog.models import Phase
+from competitions.catalog.models import Phase, Task
 from competitions.participants.lookups import phase_or_404, phases_of, task_or_404
 from competitions.participants.schedule import State, state_of
 from competitions.submissions.finals import has_finals
 from competitions.submissions.programs.conventions import convention_of
 from competitions.submissions.samples import INVENTED_NAMES, has_real_names, protocol_of, sample_or_404
 from evaluation.limits import ON_FILES, Limits
-from evaluation.options import describe
+from evaluation.options import OptionField, describe
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,16 @@ class PhaseRow:
         return has_finals(self.phase)
 
 
+@dataclass(frozen=True)
+class StatedOption:
+    field: OptionField
+    value: Any
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.value, tuple)
+
+
 @require_safe
 def task_page(request: HttpRequest, competition: str, task: str) -> HttpResponse:
     viewer, found = task_or_404(request.user, competition=competition, task=task)
@@ -43,6 +54,7 @@ def task_page(request: HttpRequest, competition: str, task: str) -> HttpResponse
         "task": found,
         "section": "task",
         "protocol": protocol,
+        "option_groups": _option_groups(found, phases),
         "phases": [PhaseRow(each) for each in phases],
         "columns": columns_of(found, setup) if setup else protocol.metrics,
         "rankings": rankings_of(found, setup) if setup else protocol.rankings,
@@ -59,3 +71,14 @@ def task_page(request: HttpRequest, competition: str, task: str) -> HttpResponse
 def sample(request: HttpRequest, competition: str, task: str) -> FileResponse:
     viewer, found = task_or_404(request.user, competition=competition, task=task)
     return sample_or_404(viewer, found, request.GET.get("phase"))
+
+
+def _option_groups(task: Task, phases: list[Phase]) -> list[tuple[list[StatedOption], list[Phase]]]:
+    """Each set of options with the phases that are scored under it. They differ while a change is being reviewed."""
+    groups: dict[str, tuple[list[StatedOption], list[Phase]]] = {}
+    for phase in list[Phase | None](phases) or [None]:
+        options = protocol_of(task, phase).options
+        values = options.stated()
+        stated = [StatedOption(field, values[field.name]) for field in describe(type(options)) if field.name in values]
+        groups.setdefault(repr(stated), (stated, []))[1].extend([phase] if phase else [])
+    return [group for group in groups.values() if group[0]]

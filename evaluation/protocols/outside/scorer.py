@@ -55,6 +55,10 @@ class ScorerOptions(Options, frozen=True):
         if not keys or len(set(keys)) < len(keys):
             raise ValueError("columns must name at least one key, and each key once")
 
+    def stated(self) -> dict[str, Any]:
+        """How the scorer is run is no concern of an answer."""
+        return {}
+
 
 class TruthFiles(Truth, kw_only=True):
     """Only the scorer knows what a sample is, so `samples` is empty."""

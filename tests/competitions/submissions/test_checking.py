@@ -24,6 +24,7 @@ def test_check_gives_the_warnings_of_scoring_and_keeps_nothing(cast):
         "valid": True,
         "warnings": warnings,
         "errors": [],
+        "decodings": {},
     }
     assert (Submission.objects.count(), StoredFile.objects.count()) == (1, stored)
     assert list(settings.FILE_UPLOAD_TEMP_DIR.iterdir()) == []
