@@ -1,9 +1,12 @@
 """What reading a file turns up: problems, which refuse it, and warnings, which do not."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NoReturn
 
 from msgspec import Struct
+
+from evaluation.limits import TOTALS, Limits
 
 LISTED_PROBLEMS = 20
 # Finding problems one by one is slow, and a file can hold millions.
@@ -36,12 +39,14 @@ class Refusal(Exception):
 
 
 class Findings:
-    """Collects problems so that one refusal lists them together."""
+    """Collects problems so that one refusal lists them together. Given limits, it holds the files to their totals."""
 
-    def __init__(self) -> None:
+    def __init__(self, limits: Limits | None = None) -> None:
         self.warnings: list[str] = []
         self.problem_count = 0
         self._listed: list[Problem] = []
+        self._limits = limits
+        self._totals: defaultdict[str, float] = defaultdict(float)
 
     @property
     def room(self) -> int:
@@ -58,6 +63,12 @@ class Findings:
 
     def count_unlisted(self, count: int) -> None:
         self.problem_count += max(count, 0)
+
+    def add_to_total(self, key: str, amount: float, file: str = "") -> None:
+        """Call it before the work that the amount costs. Raises Refusal past the limit `key`, one of `TOTALS`."""
+        self._totals[key] += amount
+        if self._limits and self._totals[key] > (limit := getattr(self._limits, key)):
+            self.refuse(file, "", f"found over {limit:,} {TOTALS[key]} in the upload; the limit is {limit:,} ({key})")
 
     def warn(self, message: str) -> None:
         self.warnings.append(message)

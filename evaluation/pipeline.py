@@ -49,7 +49,7 @@ def read_truth(protocol: AnyProtocol, sources: Sequence[Source]) -> tuple[Truth,
 
 def read_submission(protocol: AnyProtocol, sources: Sequence[Source], truth: Truth | None) -> tuple[Any, list[str]]:
     """The parsed answers, and warnings for the participant. Raises Refusal."""
-    findings = Findings()
+    findings = Findings(protocol.limits)
     with open_files(sources, _suffixes(protocol.parts), protocol.limits, findings) as files:
         answers = protocol.read_submission(files, truth, findings)
     findings.refuse_if_any()

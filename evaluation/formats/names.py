@@ -9,7 +9,7 @@ from heapq import nsmallest
 import numpy as np
 from numpy.typing import NDArray
 
-from evaluation.arrays import Ints
+from evaluation.arrays import Bools, Ints
 from evaluation.findings import Findings, counted, first_few, quoted
 from evaluation.formats.rows import Place, report_rows
 from evaluation.formats.text import cleaned
@@ -26,8 +26,11 @@ MOST_SPELLINGS = 32
 
 
 class SampleIndex:
-    def __init__(self, samples: Sequence[str]) -> None:
+    """Dropped samples are found too, and numbered after the others, so that a reader can cut their answers off."""
+
+    def __init__(self, samples: Sequence[str], dropped: Sequence[str] = ()) -> None:
         self.samples = samples
+        self.names = [*samples, *dropped] if dropped else samples
         self._by_ending: dict[int, dict[tuple[str, ...], list[int]]] = {}
 
     def find(self, names: Sequence[str]) -> Ints:
@@ -44,6 +47,9 @@ class SampleIndex:
     def locate(self, names: Sequence[str], place: Place, findings: Findings, *, repeats: bool = False) -> Ints:
         """As `find`, and reports each name that is unknown, ambiguous or (unless allowed) a repeat."""
         found = self.find(names)
+        if not self.is_scored(found).any():
+            # Dropped samples alone: this is a file for another test set.
+            found[found >= 0] = UNKNOWN
 
         def message(row: int) -> str:
             if found[row] == AMBIGUOUS:
@@ -58,10 +64,16 @@ class SampleIndex:
             report_repeats(found, names, place, findings)
         return found
 
+    def is_scored(self, found: Ints) -> Bools:
+        return (found >= 0) & (found < len(self.samples))
+
     def warn_of_missing(self, found: Ints, consequence: str, findings: Findings) -> None:
-        """`consequence` ends the sentence "They ...", as in "score as wrong"."""
+        """And of answers that are ignored. `consequence` ends the sentence "They ...", as in "score as wrong"."""
+        if dropped := sorted({self.names[sample] for sample in found[found >= len(self.samples)].tolist()}):
+            samples = f"{counted(len(dropped), 'sample')} that the organizers have dropped"
+            findings.warn(f"Ignored the answers for {samples}: {first_few(dropped)}.")
         answered = np.zeros(len(self.samples), dtype=bool)
-        answered[found[found >= 0]] = True
+        answered[found[self.is_scored(found)]] = True
         missing = np.flatnonzero(~answered).tolist()
         if missing:
             # By name, since the order of a truth file often follows its labels.
@@ -81,7 +93,7 @@ class SampleIndex:
     def _find_exactly(self, names: Sequence[str]) -> Ints:
         """Joins by sorted hashes: a dict of 300,000 names spends twice as long waiting for memory."""
         found = np.full(len(names), UNKNOWN)
-        if not self.samples:
+        if not self.names:
             return found
         hashes, order, samples = self._sorted_by_hash
         given = _hashes(names)
@@ -91,21 +103,21 @@ class SampleIndex:
 
     @cached_property
     def _sorted_by_hash(self) -> tuple[Ints, Ints, NDArray[np.object_]]:
-        hashes = _hashes(self.samples)
+        hashes = _hashes(self.names)
         order = np.argsort(hashes)
-        return hashes[order], order, np.fromiter(self.samples, object, len(hashes))
+        return hashes[order], order, np.fromiter(self.names, object, len(hashes))
 
     @cached_property
     def _by_file(self) -> dict[str, int]:
         """Most names are settled by their last part alone. AMBIGUOUS marks those whose folders must be compared."""
         by_file: dict[str, int] = {}
-        for sample, file in enumerate(map(_loose_file, self.samples)):
+        for sample, file in enumerate(map(_loose_file, self.names)):
             by_file[file] = AMBIGUOUS if file in by_file else sample
         return by_file
 
     @cached_property
     def _paths(self) -> list[tuple[str, ...]]:
-        return [_loose_path(sample) for sample in self.samples]
+        return [_loose_path(sample) for sample in self.names]
 
     def _ending_in(self, ending: tuple[str, ...]) -> list[int]:
         depth = len(ending)
@@ -128,7 +140,7 @@ class SampleIndex:
         given = _parts(name)[-depth:]
 
         def likeness(sample: int) -> tuple[bool, bool, bool]:
-            parts = _parts(self.samples[sample])
+            parts = _parts(self.names[sample])
             return parts[-1].casefold() == given[-1].casefold(), parts[-depth:] == given, len(parts) == depth
 
         runner_up, best = sorted(fitting, key=likeness)[-2:]
@@ -136,13 +148,18 @@ class SampleIndex:
 
 
 def match_samples(
-    names: Sequence[str], samples: Sequence[str] | None, place: Place, consequence: str, findings: Findings
+    names: Sequence[str],
+    samples: Sequence[str] | None,
+    place: Place,
+    consequence: str,
+    findings: Findings,
+    dropped: Sequence[str] = (),
 ) -> Ints:
     """Each name's sample, with a warning of those left out. With no samples, the names stand for themselves."""
     if samples is None:
         require_distinct(names, place, findings)
         return np.arange(len(names))
-    index = SampleIndex(samples)
+    index = SampleIndex(samples, dropped)
     found = index.locate(names, place, findings)
     index.warn_of_missing(found, consequence, findings)
     return found

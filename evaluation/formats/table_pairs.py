@@ -77,17 +77,17 @@ class PairFormat:
 
     def read_answers(self, files: Sequence[InputFile], truth: Truth | None, findings: Findings) -> list[str]:
         """A value for each sample of the truth, in its order. A missing one is empty, with a warning."""
-        index = SampleIndex(truth.samples) if truth else None
+        index = SampleIndex(truth.samples, truth.dropped_samples) if truth else None
         pairs = self.read(files, index, findings)
         found = pairs.locate(index, findings)
         findings.refuse_if_any()
         if index is None:
             return pairs.values
         index.warn_of_missing(found, "score as wrong", findings)
-        values = [""] * len(index.samples)
+        values = [""] * len(index.names)
         for sample, value in zip(found.tolist(), pairs.values, strict=True):
             values[sample] = value
-        return values
+        return values[: len(index.samples)]
 
     def read(
         self, files: Sequence[InputFile], index: SampleIndex | None, findings: Findings, *, as_truth: bool = False

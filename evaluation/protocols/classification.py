@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 from unicodedata import normalize
 
 import numpy as np
@@ -24,6 +24,9 @@ from evaluation.tallies import Totals
 class ClassificationOptions(Options, frozen=True):
     id_column: Annotated[str, Meta(title="Id column", description="The heading of the column of sample names.")] = "id"
     label_column: Annotated[str, Meta(title="Label column", description="The heading of the labels.")] = "label"
+
+    def stated(self) -> dict[str, Any]:
+        return super().stated() | {"id_column": self.id_column, "label_column": self.label_column}
 
 
 class ClassificationTruth(LabelTruth, kw_only=True):

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta
@@ -25,13 +25,16 @@ class CvsiOptions(Options, frozen=True):
     ] = 0
     scripts: Annotated[
         tuple[str, ...],
-        Meta(title="Scripts", description="The codes that can be right. Empty: those of the task, or all 15."),
+        Meta(title="Scripts", description="The codes that can be right. By default, those of the task, or all 15."),
     ] = ()
 
     def __post_init__(self) -> None:
         for script in self.scripts:
             if script.lower() not in CODES:
                 raise ValueError(f"{quoted(script)} is not a script; expected some of: {', '.join(SCRIPTS)}")
+
+    def stated(self) -> dict[str, Any]:
+        return {"scripts": ", ".join(self.allowed_scripts())}
 
     def allowed_scripts(self) -> tuple[str, ...]:
         named = tuple(SCRIPTS[CODES[script.lower()]] for script in self.scripts)

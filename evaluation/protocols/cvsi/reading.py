@@ -56,7 +56,7 @@ def read_answers(
     files: Sequence[InputFile], truth: CvsiTruth | None, scripts: Sequence[str], findings: Findings
 ) -> CvsiAnswers:
     """Names are checked against all samples, so that no message tells which triplet a sample is in."""
-    index = SampleIndex(truth.samples) if truth else None
+    index = SampleIndex(truth.samples, truth.dropped_samples) if truth else None
     pairs = LINES.read(files, index, findings)
     codes = _codes(pairs, findings)
     every_row = np.arange(len(codes))
@@ -71,7 +71,7 @@ def read_answers(
         if name is None:
             findings.warn(f"Skipped {quoted(pairs.files[rows[0]])}: this task has no triplet {triplet}.")
         else:
-            answers[name] = _one_code_each(pairs, rows, found, codes, len(index.samples), findings)
+            answers[name] = _one_code_each(pairs, rows, found, codes, len(index.names), findings)[: len(index.samples)]
             used.append(rows)
     if truth and not answers:
         findings.refuse(pairs.files[0], "", f"is for no triplet of this task; expected {', '.join(truth.triplets)}")

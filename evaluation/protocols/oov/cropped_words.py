@@ -118,12 +118,13 @@ class CroppedWords(Protocol[SubsetOptions, CroppedTruth, list[str], CroppedScore
         for words in entries.batches(files):
             names += names_of([word.text_id for word in words])
             texts += all_cleaned([word.transcription for word in words])
-        samples = truth.samples if truth else None
-        found = match_samples(names, samples, entries.place, "are read as empty", findings)
+        samples, dropped = (truth.samples, truth.dropped_samples) if truth else (None, [])
+        found = match_samples(names, samples, entries.place, "are read as empty", findings, dropped)
         report_long_texts(texts, entries.place, self.limits, findings)
         findings.refuse_if_any()
         answers = np.full(len(samples or names), "", dtype=object)
-        answers[found] = np.fromiter(texts, object, len(texts))
+        scored = found < len(answers)
+        answers[found[scored]] = np.fromiter(texts, object, len(texts))[scored]
         return list(answers.tolist())
 
     def score(self, truth: CroppedTruth, answers: list[str]) -> CroppedScored:

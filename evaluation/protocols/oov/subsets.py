@@ -4,7 +4,7 @@ import string
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from unicodedata import normalize
 
 import numpy as np
@@ -35,6 +35,9 @@ class SubsetOptions(Options, frozen=True):
         FileOption,
         Meta(title="Vocabulary", description="The in-vocabulary words, one a line, for truth without oov flags."),
     ] = ""
+
+    def stated(self) -> dict[str, Any]:
+        return super().stated() | {"alphabet": self.alphabet or "Any character"}
 
 
 def classify(
