@@ -102,6 +102,8 @@ class Sight:
     frozen_at: datetime | None = None
     # Exact digits, and the names behind anonymous methods.
     privileged: bool = False
+    # Unscored entries to list all the same, as a rescoring that is previewed would bring them back.
+    returning: frozenset[int] = frozenset()
 
 
 def public_sight(phase: Phase) -> Sight | None:
@@ -132,7 +134,6 @@ def board_sight(viewer: Viewer, phase: Phase, *, subset: Subset | None = None) -
 def listed_entries(sight: Sight, *, through: str = "") -> Q:
     """The submissions that a board may list. `through` is the path from the queried model, as in "submission__"."""
     conditions: dict[str, object] = {
-        "status": "scored",
         "disqualification": "",
         "team__disqualification": "",
         "team__status": TeamStatus.APPROVED,
@@ -140,7 +141,8 @@ def listed_entries(sight: Sight, *, through: str = "") -> Q:
     }
     if sight.frozen_at:
         conditions["received_at__lt"] = sight.frozen_at
-    return Q(**{through + field: value for field, value in conditions.items()})
+    is_scored = Q(**{f"{through}status": "scored"}) | Q(**{f"{through}pk__in": sight.returning})
+    return is_scored & Q(**{through + field: value for field, value in conditions.items()})
 
 
 def may_see_names(viewer: Viewer, method: "Method") -> bool:
