@@ -122,9 +122,10 @@ def _record(claim: Claim, submission: Submission, ended: running.ProgramRun, arc
     """Nothing that a program writes may make this fail, since our faults are free."""
     has_output = ended.cause is Cause.FINISHED
     _pack(ended.files, archive)
+    encoding = submission.files.get().encoding
     with (
         archive.open("rb") as packed,
-        storing([File(packed, name=archive.name)] if has_output else []) as stored,
+        storing([File(packed, name=archive.name)] if has_output else [], encoding=encoding) as stored,
         changing(submission.competition_key),
     ):
         claim.finish()
