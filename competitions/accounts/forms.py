@@ -6,6 +6,7 @@ from django.conf import settings
 
 from competitions.accounts.closing import is_last_superuser
 from competitions.accounts.models import User
+from competitions.merging import MergingForm
 
 
 class LoginForm(allauth_forms.LoginForm):  # type: ignore[misc]
@@ -23,7 +24,7 @@ class SignupForm(allauth_forms.SignupForm):  # type: ignore[misc]
         self.fields["password1"].help_text = f"At least {settings.PASSWORD_LENGTH} characters, and hard to guess."
 
 
-class AddressForm(forms.Form):
+class AddressForm(MergingForm, forms.Form):
     email = forms.EmailField(max_length=254)
 
 

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
+from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -69,12 +70,13 @@ def delete_account(request: HttpRequest) -> HttpResponse:
 def address(request: HttpRequest) -> HttpResponse:
     if settings.VERIFIES_MAIL:
         return cast(HttpResponse, allauth_views.email(request))
-    user = signed_in_user(request)
-    form = AddressForm(request.POST or None, initial={"email": user.email})
-    if form.is_valid():
-        set_address(user, form.cleaned_data["email"])
-        messages.success(request, "Your address is saved.")
-        return redirect("account_email")
+    with transaction.atomic():
+        user = User.objects.select_for_update().get(pk=signed_in_user(request).pk)
+        form = AddressForm(request.POST or None, initial={"email": user.email})
+        if form.is_valid():
+            set_address(user, form.cleaned_data["email"])
+            messages.success(request, "Your address is saved.")
+            return redirect("account_email")
     return render(request, "accounts/address.html", {"form": form})
 
 

@@ -11,6 +11,7 @@ from competitions.accounts.models import User
 from competitions.catalog.mailing import send_letters
 from competitions.catalog.models import Competition, Phase
 from competitions.catalog.models.competitions import changing, new_secret
+from competitions.merging import Outdated
 from competitions.organizing.audit import record
 from competitions.participants.models import Membership, Team, TeamStatus
 from competitions.participants.teams import free_name
@@ -90,6 +91,8 @@ def _set_status(team: Team, status: TeamStatus) -> bool:
 
 def _set_disqualification(row: Team | Submission, reason: str, actor: User, verb: str, detail: str) -> None:
     with changing(row.competition_key):
+        as_read = type(row).objects.filter(pk=row.pk, disqualification=row.disqualification)
+        if not as_read.update(disqualification=reason):
+            raise Outdated
         row.disqualification = reason
-        row.save(update_fields=["disqualification"])
         record(row.competition_key, actor, f"{verb} a {row._meta.verbose_name}", detail)

@@ -9,10 +9,11 @@ from ninja.errors import HttpError
 
 from competitions.accounts.tokens import OPTIONAL_TOKEN
 from competitions.accounts.views import signed_in_user
+from competitions.merging import retrying
 from competitions.participants import schemas, teams
 from competitions.participants.access import readable, viewer_or_404, visible_competitions
 from competitions.participants.downloads import Offer, offers_to, send_download
-from competitions.participants.forms import JoinForm, TeamForm, TermsForm, require_valid
+from competitions.participants.forms import JoinForm, TeamChangeForm, TermsForm, require_valid
 from competitions.participants.models import Team
 from competitions.participants.schedule import schedule_of, schedules_of
 
@@ -87,9 +88,10 @@ def read_team(request: HttpRequest, competition: str) -> Team:
 
 
 @router.patch(f"{COMPETITION}/team", response=schemas.OwnTeam)
+@retrying
 def change_team(request: HttpRequest, competition: str, body: schemas.TeamChange) -> Team:
     team = _own_team(request, competition)
-    form = TeamForm({"name": team.name, "affiliation": team.affiliation, **body.model_dump(exclude_none=True)})
+    form = TeamChangeForm(body.model_dump(exclude_none=True), team=team)
     return teams.change_details(team, **require_valid(form))
 
 

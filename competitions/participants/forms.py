@@ -1,6 +1,7 @@
 """What a participant types to register. The API checks its input with the same forms."""
 
 import unicodedata
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
@@ -8,6 +9,8 @@ from django import forms
 from ninja.errors import HttpError
 
 from competitions.catalog.models import Competition
+from competitions.merging import MergingForm
+from competitions.participants.models import Team
 
 # Persian and Indic names need the zero-width joiners.
 JOINERS = "\u200c\u200d"
@@ -26,6 +29,11 @@ class OneLineField(forms.CharField):
 class TeamForm(forms.Form):
     name = OneLineField(label="Team name", max_length=100, help_text="Shown on leaderboards.")
     affiliation = OneLineField(max_length=200, required=False)
+
+
+class TeamChangeForm(MergingForm, TeamForm):
+    def __init__(self, data: Mapping[str, Any] | None, *, team: Team) -> None:
+        super().__init__(data, initial={"name": team.name, "affiliation": team.affiliation})
 
 
 class TermsForm(forms.Form):

@@ -7,9 +7,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from competitions.accounts.views import signed_in_user
+from competitions.merging import retrying
 from competitions.participants import teams
 from competitions.participants.access import viewer_or_404
-from competitions.participants.forms import JoinForm, TeamForm, TermsForm
+from competitions.participants.forms import JoinForm, TeamChangeForm, TermsForm
 from competitions.participants.models import Team
 
 
@@ -64,11 +65,12 @@ def invitation(request: HttpRequest, competition: str, code: str) -> HttpRespons
 
 
 @login_required
+@retrying
 def team(request: HttpRequest, competition: str) -> HttpResponse:
     viewer = viewer_or_404(request.user, competition=competition)
     if not viewer.team:
         return redirect("join", competition)
-    form = TeamForm(request.POST or None, initial={"name": viewer.team.name, "affiliation": viewer.team.affiliation})
+    form = TeamChangeForm(request.POST or None, team=viewer.team)
     if form.is_valid():
         try:
             teams.change_details(viewer.team, **form.cleaned_data)

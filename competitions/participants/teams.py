@@ -17,6 +17,7 @@ from competitions.accounts.closing import accounts_of
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition, Registration
 from competitions.catalog.models.competitions import changing, new_secret
+from competitions.merging import Outdated
 from competitions.participants.models import Membership, Team, TeamStatus
 
 
@@ -83,9 +84,12 @@ def rejoin(user: User, competition: Competition) -> Team:
 
 
 def change_details(team: Team, *, name: str, affiliation: str) -> Team:
+    """Raises Outdated if a teammate has changed them since the team was read."""
     with changing(team.competition_id):
-        # An organizer may have changed its status since it was read.
-        current = Team.objects.get(pk=team.pk)
+        # Read again, since an organizer may have changed its status.
+        current = Team.objects.filter(pk=team.pk, name=team.name, affiliation=team.affiliation).first()
+        if not current:
+            raise Outdated
         _save_details(current, name=name, affiliation=affiliation)
     return current
 

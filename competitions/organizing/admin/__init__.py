@@ -9,6 +9,7 @@ from competitions.organizing.admin import (
     submissions,
     tasks,
     teams,
+    users,
 )
 
-__all__ = ["audit_log", "competitions", "content", "image_sets", "phases", "submissions", "tasks", "teams"]
+__all__ = ["audit_log", "competitions", "content", "image_sets", "phases", "submissions", "tasks", "teams", "users"]

@@ -8,7 +8,7 @@ from django.contrib import admin
 from competitions.catalog.folders import allowed_path
 from competitions.catalog.models import Announcement, Download, Page
 from competitions.catalog.storage import store
-from competitions.organizing.admin.editing import EditForm
+from competitions.organizing.admin.editing import EditForm, file_in_words
 from competitions.organizing.admin.scoped import ScopedAdmin
 from competitions.organizing.deleting import on_trial
 
@@ -44,6 +44,8 @@ class DownloadForm(EditForm[Download]):
         super().__init__(**options)
         if self.instance.file:
             self.fields["upload"].label = f"File to replace {self.instance.file}"
+        source = file_in_words(self.instance.file) if self.instance.file else self.instance.path
+        self.replaces |= {"upload": source, "path": source}
 
     def clean_path(self) -> str:
         path: str = self.cleaned_data["path"]

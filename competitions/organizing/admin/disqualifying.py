@@ -6,18 +6,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from competitions.merging import MergingForm
 from competitions.organizing import moderation
 from competitions.organizing.admin.pages import actor_of, admin_url, ask, posted
 from competitions.participants.models import Team
 from competitions.submissions.models import Submission
 
 
-class ReasonForm(forms.Form):
+class ReasonForm(MergingForm, forms.Form):
     reason = forms.CharField(max_length=300, help_text="The team sees it, and the audit log keeps it.")
 
 
 def disqualify(request: HttpRequest, row: Team | Submission) -> HttpResponse:
-    form = ReasonForm(**posted(request))
+    form = ReasonForm(**posted(request), initial={"reason": row.disqualification})
     team = row if isinstance(row, Team) else row.team
     effect = "Its entries lose their ranks, and it can submit no more" if row is team else "It loses its rank"
     return ask(

@@ -1,6 +1,7 @@
 """The base of the forms that edit a competition's rows, and the fields that they share."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypeVar
@@ -11,7 +12,9 @@ from django.db.models import Max, Model, QuerySet
 from django.utils.text import slugify
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Competition
+from competitions.catalog.formatting import in_utc
+from competitions.catalog.models import Competition, StoredFile
+from competitions.merging import MergingForm, Outdated
 from competitions.organizing.audit import record
 from competitions.organizing.deleting import releasing_files
 
@@ -55,7 +58,12 @@ def free_slug(given: str, *, title: str, taken: QuerySet[Any]) -> str:
     return slug
 
 
-class EditForm(forms.ModelForm[ModelT]):
+def file_in_words(file: StoredFile) -> str:
+    """Tells it from an earlier upload of the same name."""
+    return f"{file} (SHA-256 {file.sha256[:8]}…), uploaded at {in_utc(file.created_at)}"
+
+
+class EditForm(MergingForm, forms.ModelForm[ModelT]):
     """The instance comes with its parent set, so no form offers a choice of competition."""
 
     def __init__(self, *, actor: User, competition: Competition, **options: Any) -> None:
@@ -63,7 +71,10 @@ class EditForm(forms.ModelForm[ModelT]):
         self.actor = actor
         self.competition = competition
         self.is_new = self.instance._state.adding
-        self.before = self._model_values()
+        self.is_merging = not self.is_new
+        self.before = _model_values(self.instance)
+        # Cleaning writes into the instance.
+        self._opened_row = deepcopy(self.instance)
         for field in self.fields.values():
             if isinstance(field, forms.DateTimeField):
                 field.widget = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
@@ -86,6 +97,10 @@ class EditForm(forms.ModelForm[ModelT]):
         others = self.siblings().exclude(pk=self.instance.pk)
         return free_slug(self.cleaned_data["slug"], title=self.cleaned_data.get("title", ""), taken=others)
 
+    def full_clean(self) -> None:
+        self._cleaned_against = self.versions()
+        super().full_clean()
+
     def clean(self) -> dict[str, Any]:
         for name, old in self.before.items():
             if name in self.cleaned_data and _looks_alike(old, self.cleaned_data[name]):
@@ -93,9 +108,11 @@ class EditForm(forms.ModelForm[ModelT]):
         return self.cleaned_data
 
     def commit(self) -> None:
-        """Save what has changed, and audit it. A field that workers move meanwhile is left alone."""
+        """Save what has changed, and audit it. A subclass writes after this, under the same lock. Raises Outdated."""
         with releasing_files(self.competition.pk):
-            changed = {name: new for name, new in self._model_values().items() if new != self.before[name]}
+            if not self.is_new and self._is_outdated():
+                raise Outdated
+            changed = {name: new for name, new in _model_values(self.instance).items() if new != self.before[name]}
             noun = self.instance._meta.verbose_name
             if self.is_new:
                 self.instance.save()
@@ -105,15 +122,23 @@ class EditForm(forms.ModelForm[ModelT]):
                 lines = [self._change_text(name, new) for name, new in changed.items()]
                 record(self.competition.pk, self.actor, f"Changed {noun}", "\n".join([str(self.instance), *lines]))
 
-    def _model_values(self) -> dict[str, Any]:
-        fields = [field for field in self.instance._meta.fields if field.editable]
-        return {field.name: field.value_from_object(self.instance) for field in fields}
+    def _is_outdated(self) -> bool:
+        """Whether the row has changed since it was read, or anything else that the form shows or replaces."""
+        row = type(self.instance)._default_manager.filter(pk=self.instance.pk).first()
+        if not row or _model_values(row) != self.before:
+            return True
+        reopened = type(self)(instance=self._opened_row, actor=self.actor, competition=self.competition)
+        return reopened.versions() != self._cleaned_against
 
     def _change_text(self, name: str, new: Any) -> str:
         field: Any = self.instance._meta.get_field(name)
         if field.is_relation or field.get_internal_type() == "TextField":
             return f"{field.verbose_name}: changed"
         return f"{field.verbose_name}: {_shown(self.before[name])} → {_shown(new)}"
+
+
+def _model_values(row: Model) -> dict[str, Any]:
+    return {field.name: field.value_from_object(row) for field in row._meta.fields if field.editable}
 
 
 def _looks_alike(old: object, sent: object) -> bool:

@@ -12,6 +12,7 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, path
 
 from competitions.catalog.models import Competition
+from competitions.merging import retrying
 from competitions.organizing import deleting
 from competitions.organizing.admin.editing import EditForm
 from competitions.organizing.admin.pages import (
@@ -117,6 +118,7 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
             return redirect("admin:index")
         return self.edit(request, row)
 
+    @retrying
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
         return self.edit(request, picked(self.get_queryset(request), object_id))
 
@@ -177,6 +179,7 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
         return self.home_url(row)
 
     def _with_row(self, view: RowView) -> Callable[..., Any]:
+        @retrying
         def scoped_view(request: HttpRequest, key: int) -> HttpResponseBase:
             return view(request, picked(self.get_queryset(request), str(key)))
 

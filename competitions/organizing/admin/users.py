@@ -8,7 +8,9 @@ from allauth.socialaccount.admin import SocialAccount, SocialApp, SocialToken
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.forms import UserChangeForm
 from django.contrib.auth.models import Group
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
@@ -17,6 +19,7 @@ from competitions.accounts.addresses import set_address
 from competitions.accounts.closing import close_account
 from competitions.accounts.models import User
 from competitions.accounts.recovery import reset_link, turn_off_two_factor
+from competitions.merging import MergingForm
 
 # Importing their admin modules has registered these. Rights come from competitions, providers from the environment,
 # and the rest would show secrets.
@@ -29,8 +32,13 @@ ROLES = {
 }
 
 
+class UserForm(MergingForm, UserChangeForm[User]):
+    pass
+
+
 @admin.register(User)
 class UserAdmin(auth_admin.UserAdmin[User]):
+    form = UserForm
     list_display = ["username", "email", "is_organizer", "is_superuser", "is_active", "date_joined"]
     list_filter = ["is_active"]
     search_fields = ["username", "email"]
@@ -54,6 +62,21 @@ class UserAdmin(auth_admin.UserAdmin[User]):
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         return super().changelist_view(request, {"title": "Users"})
+
+    @transaction.atomic
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
+        self._lock(request, object_id)
+        return super().change_view(request, object_id, *args, **options)
+
+    @transaction.atomic
+    def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> HttpResponse:
+        self._lock(request, id)
+        return super().user_change_password(request, id, form_url)
+
+    def _lock(self, request: HttpRequest, object_id: str) -> None:
+        """Django's forms write every column back, so the row must not change between their reading and saving it."""
+        if user := self.get_object(request, object_id):
+            User.objects.select_for_update(no_key=True).get(pk=user.pk)
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **options: Any) -> forms.Field | None:
         if db_field.name in ROLES:
