@@ -9,6 +9,7 @@ from django.utils.html import escape
 from msgspec import Struct
 
 from competitions.catalog.models import StoredFile
+from competitions.organizing.admin.editing import file_in_words
 from evaluation.options import OptionField, describe
 
 
@@ -32,6 +33,7 @@ class OptionFields:
         self.stored = stored
         self.options = describe(declared)
         self.fields: dict[str, forms.Field] = {}
+        self.replaces: dict[str, str] = {}
         for option in self.options:
             self.fields |= self._file_fields(option) if option.kind == "file" else self._plain_field(option)
 
@@ -68,6 +70,7 @@ class OptionFields:
         }
         if present := StoredFile.objects.filter(key=self.stored.get(option.name)).first():
             fields[f"{name}-remove"] = forms.BooleanField(label=f"Remove the present file, {present}", required=False)
+            self.replaces |= dict.fromkeys(fields, file_in_words(present))
         return fields
 
 
