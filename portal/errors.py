@@ -1,9 +1,46 @@
-from django.http import HttpRequest, HttpResponse, HttpResponseServerError
-from django.template.loader import render_to_string
+import logging
+from http import HTTPStatus
 
+from django.http import HttpRequest, HttpResponse, HttpResponseServerError, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils.cache import add_never_cache_headers
+from django.utils.deprecation import MiddlewareMixin
+
+from competitions.catalog.storage import FileRemoved
+from competitions.jobs.outages import Outage
 from portal.context import site
+
+logger = logging.getLogger(__name__)
+UNREACHABLE = "The server cannot reach its file storage. Try again in a few minutes."
+REMOVED = "The files of a rejected or cancelled upload are kept for a limited time, and these have been removed."
+RETRY_SECONDS = 60
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
     """Rendered without the session or the user, since the database may be what failed."""
     return HttpResponseServerError(render_to_string("500.html", site(request)))
+
+
+class StorageErrors(MiddlewareMixin):
+    """Any page or API route may read a stored file, so what that can meet is answered in one place."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, FileRemoved):
+            return _refusal(request, "No longer stored", REMOVED, HTTPStatus.GONE)
+        if not isinstance(error, Outage):
+            return None
+        logger.error("A request was refused: %s", error)
+        response = _refusal(request, "Not available just now", UNREACHABLE, HTTPStatus.SERVICE_UNAVAILABLE)
+        response["Retry-After"] = RETRY_SECONDS
+        return response
+
+
+def _refusal(request: HttpRequest, title: str, reason: str, status: int) -> HttpResponse:
+    response: HttpResponse
+    if request.path.startswith("/api/"):
+        response = JsonResponse({"detail": reason}, status=status)
+    else:
+        response = render(request, "unavailable.html", {"title": title, "reason": reason}, status=status)
+    add_never_cache_headers(response)
+    return response

@@ -1,57 +1,130 @@
 """Files in an S3-compatible bucket. No address of it is ever given out, and no object is made public."""
 
+import io
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import IO, Any
 
+import boto3
 from boto3.s3.transfer import TransferConfig
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
-from s3transfer.exceptions import RetriesExceededError
-from storages.backends.s3 import S3Storage
+from django.core.files import File
+from django.core.files.storage import Storage
+from urllib3.exceptions import HTTPError
 
 from competitions.jobs.outages import Outage
-from evaluation.limits import MEGABYTE
+
+CLIENT_CONFIG = Config(
+    connect_timeout=5,
+    read_timeout=30,
+    retries={"mode": "standard", "total_max_attempts": 3},
+    # A process's threads share one client, and each download keeps a connection.
+    max_pool_connections=100,
+    # Many servers other than Amazon's refuse the newer checksums.
+    request_checksum_calculation="when_required",
+    response_checksum_validation="when_required",
+)
+OUR_NAME = re.compile(r"[0-9a-f]{2}/[0-9a-f]{32}(\.zst)?")
 
 
-class BucketStorage(S3Storage):  # type: ignore[misc]
-    # With the default of 0, a file that is opened is read into memory whole.
-    max_memory_size = 8 * MEGABYTE
-    transfer_config = TransferConfig(use_threads=False)
-    client_config = Config(
-        connect_timeout=5,
-        read_timeout=30,
-        retries={"mode": "standard", "total_max_attempts": 3},
-        # Many servers other than Amazon's refuse the newer checksums.
-        request_checksum_calculation="when_required",
-        response_checksum_validation="when_required",
-    )
+class BucketStorage(Storage):
+    """Its methods raise FileNotFoundError for an object that is missing, and Outage for any other failure."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        # A forked scorer must not talk over its worker's connections. This is how the storage drops them.
-        os.register_at_fork(after_in_child=lambda: self.__setstate__(self.__getstate__()))
+    def __init__(
+        self,
+        *,
+        bucket_name: str,
+        access_key: str,
+        secret_key: str,
+        location: str = "",
+        endpoint_url: str | None = None,
+        region_name: str | None = None,
+    ) -> None:
+        self._bucket = bucket_name
+        self._prefix = f"{location}/" if location else ""
+        self._account = {"aws_access_key_id": access_key, "aws_secret_access_key": secret_key}
+        self._server = {"endpoint_url": endpoint_url, "region_name": region_name}
+        self._clients: dict[int, Any] = {}
 
-    def download(self, key: str, target: IO[bytes]) -> None:
+    def stream(self, name: str, start: int = 0) -> IO[bytes]:
+        part = {"Range": f"bytes={start}-"} if start else {}
         with _reaching_bucket():
-            self.bucket.download_fileobj(self._normalize_name(key), target, Config=self.transfer_config)
+            return io.BufferedReader(_Download(self._client.get_object(**self._address(name), **part)["Body"]))
+
+    def exists(self, name: str) -> bool:
+        try:
+            with _reaching_bucket():
+                self._client.head_object(**self._address(name))
+        except FileNotFoundError:
+            return False
+        return True
 
     def delete(self, name: str) -> None:
         with _reaching_bucket():
-            super().delete(name)
+            self._client.delete_object(**self._address(name))
 
-    def _save(self, name: str, content: IO[bytes]) -> str:
+    def abort_uploads(self, *, begun_before: datetime) -> None:
+        """A killed process leaves the parts of a large file, which take room though no listing shows them."""
         with _reaching_bucket():
-            saved: str = super()._save(name, content)
-        return saved
+            pages = self._client.get_paginator("list_multipart_uploads").paginate(
+                Bucket=self._bucket, Prefix=self._prefix
+            )
+            for upload in (upload for page in pages for upload in page.get("Uploads", [])):
+                name = upload["Key"].removeprefix(self._prefix)
+                if OUR_NAME.fullmatch(name) and upload["Initiated"] < begun_before:
+                    self._client.abort_multipart_upload(**self._address(name), UploadId=upload["UploadId"])
+
+    def get_available_name(self, name: str, max_length: int | None = None) -> str:
+        return name
+
+    def _save(self, name: str, content: "File[bytes]") -> str:
+        content.seek(0)
+        with _reaching_bucket():
+            self._client.upload_fileobj(content, **self._address(name), Config=TransferConfig(use_threads=False))
+        return name
+
+    @property
+    def _client(self) -> Any:
+        """One for each process: a forked scorer must not talk over its worker's connections."""
+        if os.getpid() not in self._clients:
+            self._clients[os.getpid()] = boto3.Session(**self._account).client(
+                "s3", config=CLIENT_CONFIG, **self._server
+            )
+        return self._clients[os.getpid()]
+
+    def _address(self, name: str) -> dict[str, str]:
+        return {"Bucket": self._bucket, "Key": self._prefix + name}
+
+
+class _Download(io.RawIOBase):
+    """An object's body, which can break off at any read."""
+
+    def __init__(self, body: IO[bytes]) -> None:
+        self._body = body
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        with _reaching_bucket():
+            data = self._body.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def close(self) -> None:
+        self._body.close()
+        super().close()
 
 
 @contextmanager
 def _reaching_bucket() -> Iterator[None]:
     try:
         yield
-    except (BotoCoreError, ClientError, RetriesExceededError) as error:
+    except (BotoCoreError, ClientError, HTTPError) as error:
         if isinstance(error, ClientError) and error.response["Error"].get("Code") in ("404", "NoSuchKey"):
             raise FileNotFoundError(str(error)) from error
         raise Outage(f"The file storage failed: {error}") from error

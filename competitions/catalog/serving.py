@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import partial
 from http import HTTPStatus
 from pathlib import Path, PureWindowsPath
-from typing import IO, Any, cast
+from typing import IO
 
-from django.core.files.storage import FileSystemStorage, default_storage
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 
 from competitions.catalog.models import StoredFile
+from competitions.catalog.storage import stream_stored
 
 # What browsers, curl and wget send to resume. HTTP lets a server answer any other range with the whole file.
 RESUME = re.compile(r"bytes=([0-9]{1,18})-")
@@ -18,7 +18,7 @@ RESUME = re.compile(r"bytes=([0-9]{1,18})-")
 
 def attachment(file: StoredFile, request: HttpRequest | None = None) -> HttpResponseBase:
     """With the request, an interrupted download can resume."""
-    return _respond(partial(_open_stored, file), request, name=file.name, size=file.size, version=file.sha256)
+    return _respond(partial(stream_stored, file), request, name=file.name, size=file.size, version=file.sha256)
 
 
 def path_attachment(path: Path, request: HttpRequest) -> HttpResponseBase:
@@ -66,12 +66,3 @@ def _open_path(path: Path, start: int) -> IO[bytes]:
     stream = path.open("rb")
     stream.seek(start)
     return stream
-
-
-def _open_stored(file: StoredFile, start: int) -> IO[bytes]:
-    if isinstance(default_storage, FileSystemStorage):
-        return _open_path(Path(default_storage.path(file.key)), start)
-    # Reading the storage's own file would first copy the whole object to this host.
-    remote = cast(Any, default_storage.open(file.key)).obj
-    reply = remote.get(Range=f"bytes={start}-") if start else remote.get()
-    return cast(IO[bytes], reply["Body"])

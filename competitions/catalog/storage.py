@@ -1,24 +1,37 @@
 """Putting files into storage, and getting at them from any host."""
 
 import hashlib
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from tempfile import SpooledTemporaryFile
+from typing import IO, TYPE_CHECKING, Any, cast
 
+from django.conf import settings
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import transaction
+from django.db.models import Max
 
+from competitions.catalog import compression
 from competitions.catalog.host_cache import cached_file, tidy_host
 from competitions.catalog.models import StoredFile
+from competitions.catalog.reclaiming import release
 from competitions.jobs.models import PendingFile
 from evaluation.formats.files import Source
+from evaluation.limits import MEGABYTE
+from evaluation.sandbox.folders import run_folder
 
 if TYPE_CHECKING:
     from competitions.catalog.bucket_storage import BucketStorage
+
+
+class FileRemoved(Exception):
+    """The file is on record, but its content has been reclaimed."""
 
 
 @contextmanager
@@ -28,28 +41,45 @@ def storing(files: Sequence["File[Any]"], *, encoding: str = "") -> Iterator[lis
         yield rows
 
 
-def write_files(files: Sequence["File[Any]"], undo: ExitStack, *, encoding: str = "") -> list[StoredFile]:
-    """The files' unsaved rows. Closing `undo` deletes the files."""
+def store(file: "File[Any]", *, encoding: str = "") -> StoredFile:
+    """For an organizer's file that is read in place or from the middle, such as a zip of images: not compressed."""
+    with ExitStack() as undo, saving_rows(write_files([file], undo, encoding=encoding, compress=False), undo) as [row]:
+        return row
+
+
+def write_files(
+    files: Sequence["File[Any]"], undo: ExitStack, *, encoding: str = "", compress: bool = True
+) -> list[StoredFile]:
+    """The files' unsaved rows. Closing `undo` deletes the files.
+
+    Content that is stored already is written all the same, or the time taken would tell what others have uploaded.
+    """
     tidy_host()
-    names = [uuid.uuid4().hex for _ in files]
-    pending = PendingFile.objects.bulk_create(PendingFile(key=f"{name[:2]}/{name}") for name in names)
-    return [_write(file, row.key, undo, encoding) for file, row in zip(files, pending, strict=True)]
+    rows = [_described(file, encoding, compress) for file in files]
+    PendingFile.objects.bulk_create(PendingFile(key=row.location) for row in rows)
+    for file, row in zip(files, rows, strict=True):
+        _write(file, row.location)
+        undo.callback(default_storage.delete, row.location)
+    return rows
 
 
 @contextmanager
 def saving_rows(rows: list[StoredFile], undo: ExitStack) -> Iterator[list[StoredFile]]:
+    written = [row.location for row in rows]
+    lost = _lost_locations(rows)
     with transaction.atomic():
-        claimed, _ = PendingFile.objects.filter(key__in=[row.key for row in rows]).delete()
+        claimed, _ = PendingFile.objects.filter(key__in=written, is_released=False).delete()
         if claimed != len(rows):
             raise FileNotFoundError("Storing took so long that housekeeping has deleted the files.")
         yield StoredFile.objects.bulk_create(rows)
+        _share_content(rows, lost)
         # A commit that reports an error may still have happened, so from here on the files stay.
         undo.pop_all()
 
 
-def store(file: "File[Any]", *, encoding: str = "") -> StoredFile:
-    with storing([file], encoding=encoding) as [stored]:
-        return stored
+def check_storage() -> None:
+    """Raises OSError unless a small file can be stored."""
+    default_storage.delete(default_storage.save("probe", ContentFile(b"probe")))
 
 
 def joint_digest(files: Iterable[StoredFile]) -> str:
@@ -58,26 +88,156 @@ def joint_digest(files: Iterable[StoredFile]) -> str:
     return digests[0] if len(digests) == 1 else hashlib.sha256("".join(f"{d}\n" for d in digests).encode()).hexdigest()
 
 
+def stream_stored(file: StoredFile, start: int = 0) -> IO[bytes]:
+    """The content from this byte on, fetched as it is read. Raises FileRemoved and OSError."""
+    if file.is_removed:
+        raise FileRemoved
+    if not compression.is_compressed(file.location):
+        return stream_location(file.location, start)
+    stream = compression.decompressing(stream_location(file.location))
+    stream.seek(start)
+    return stream
+
+
+def stream_location(location: str, start: int = 0) -> IO[bytes]:
+    """The bytes as storage holds them."""
+    if not isinstance(default_storage, FileSystemStorage):
+        return cast("BucketStorage", default_storage).stream(location, start)
+    stream = Path(default_storage.path(location)).open("rb")  # noqa: SIM115 (the caller closes it)
+    stream.seek(start)
+    return stream
+
+
+def stored_chunks(file: StoredFile) -> Iterator[bytes]:
+    size = 0
+    with stream_stored(file) as stream:
+        while chunk := stream.read(MEGABYTE):
+            size += len(chunk)
+            yield chunk
+    if size != file.size:
+        raise OSError(f"The stored file {file.location} gives {size:,} bytes of {file.size:,}.")
+
+
 def open_stored(file: StoredFile) -> "File[bytes]":
-    return default_storage.open(file.key)
+    """A file that can seek, under its own name."""
+    if path := _plain_path(file):
+        return File(path.open("rb"), file.name)
+    copy = _spooled()
+    for chunk in stored_chunks(file):
+        copy.write(chunk)
+    copy.seek(0)
+    return File(copy, file.name)
 
 
-def local_path(key: str) -> Path:
-    if isinstance(default_storage, FileSystemStorage):
-        return Path(default_storage.path(key))
-    return cached_file(f"file-{Path(key).name}", partial(cast("BucketStorage", default_storage).download, key))
+@contextmanager
+def local_sources(files: Iterable[StoredFile]) -> Iterator[list[Source]]:
+    """The files, on this host's disk for as long as the block lasts."""
+    with run_folder(settings.CACHE_FOLDER, shutil.rmtree) as folder:
+        yield [Source(file.name, _plain_path(file) or _copied(file, folder), file.encoding) for file in files]
 
 
 def as_sources(files: Iterable[StoredFile]) -> list[Source]:
-    # A reader would blame a missing file on whoever uploaded it.
-    return [Source(file.name, local_path(file.key).resolve(strict=True), file.encoding) for file in files]
+    def path(file: StoredFile) -> Path:
+        return cached_file(f"file-{file.sha256}", lambda target: target.writelines(stored_chunks(file)))
+
+    return [Source(file.name, _plain_path(file) or path(file), file.encoding) for file in files]
 
 
-def _write(file: "File[Any]", key: str, undo: ExitStack, encoding: str) -> StoredFile:
+def local_path(key: str) -> Path:
+    """Of a file that `store` has kept."""
+    return path_of_location(StoredFile.objects.get(key=key).location)
+
+
+def path_of_location(location: str) -> Path:
+    """Like `local_path`, without the database. From a bucket, the file is fetched once for each host."""
+    if isinstance(default_storage, FileSystemStorage):
+        return Path(default_storage.path(location))
+    return cached_file(f"file-{Path(location).name}", partial(_fetch, location))
+
+
+def _described(file: "File[Any]", encoding: str, compress: bool) -> StoredFile:
     digest = hashlib.sha256()
-    for chunk in file.chunks(2**20):
+    for chunk in file.chunks(MEGABYTE):
         digest.update(chunk)
-    size = file.size
-    default_storage.save(key, file)
-    undo.callback(default_storage.delete, key)
-    return StoredFile(name=file.name or "file", key=key, size=size, sha256=digest.hexdigest(), encoding=encoding)
+    # Never used again, so a deletion that comes late cannot hit a new file.
+    name = uuid.uuid4().hex
+    key = f"{name[:2]}/{name}"
+    return StoredFile(
+        name=file.name or "file",
+        key=key,
+        location=key + compression.SUFFIX if compress and compression.is_compressible(file) else key,
+        size=file.size,
+        sha256=digest.hexdigest(),
+        encoding=encoding,
+    )
+
+
+def _write(file: "File[Any]", location: str) -> None:
+    if not compression.is_compressed(location):
+        default_storage.save(location, file)
+        return
+    with _spooled() as compressed:
+        compression.compress(file, compressed)
+        default_storage.save(location, File(compressed))
+
+
+def _lost_locations(rows: list[StoredFile]) -> set[str]:
+    """Those that the rows would share, but that storage has lost. It is asked as often where there is none to share."""
+    held = _holders(rows)
+    locations = {held.get(_content(row), row.location) for row in rows}
+    return {location for location in locations if not default_storage.exists(location)}
+
+
+def _share_content(rows: list[StoredFile], lost: set[str]) -> None:
+    """Point new rows at content that is stored already, and release their own copies.
+
+    A location gains a file only while another of its files is locked, so one that has no file left never gets one.
+    """
+    held = {content: location for content, location in _holders(rows, lock=True).items() if location not in lost}
+    spare = []
+    for row in rows:
+        shared = held.setdefault(_content(row), row.location)
+        if shared != row.location:
+            spare.append(row.location)
+            row.location = shared
+    StoredFile.objects.bulk_update(rows, ["location"])
+    release(spare)
+
+
+def _holders(rows: list[StoredFile], *, lock: bool = False) -> dict[tuple[str, bool], str]:
+    """By content, the location of the newest other file that has it."""
+    others = StoredFile.objects.filter(sha256__in={row.sha256 for row in rows}).exclude(location="")
+    others = others.exclude(key__in=[row.key for row in rows])
+    newest = StoredFile.objects.filter(pk__in=others.values("location").annotate(newest=Max("pk")).values("newest"))
+    # Waiting for a row, with a competition's lock in hand, could deadlock. It only costs a second copy not to.
+    found = (newest.select_for_update(skip_locked=True) if lock else newest).exclude(location="")
+    return {_content(file): file.location for file in found.order_by("pk")}
+
+
+def _content(file: StoredFile) -> tuple[str, bool]:
+    return file.sha256, compression.is_compressed(file.location)
+
+
+def _plain_path(file: StoredFile) -> Path | None:
+    """Where it lies on this host just as it came, if it does."""
+    if file.is_removed or compression.is_compressed(file.location):
+        return None
+    # A reader would blame a missing file on whoever uploaded it.
+    is_on_disk = isinstance(default_storage, FileSystemStorage)
+    return path_of_location(file.location).resolve(strict=True) if is_on_disk else None
+
+
+def _copied(file: StoredFile, folder: Path) -> Path:
+    path = folder / Path(file.key).name
+    with path.open("wb") as target:
+        target.writelines(stored_chunks(file))
+    return path
+
+
+def _fetch(location: str, target: IO[bytes]) -> None:
+    with stream_location(location) as stream:
+        shutil.copyfileobj(stream, target, MEGABYTE)
+
+
+def _spooled() -> IO[bytes]:
+    return SpooledTemporaryFile(max_size=MEGABYTE, dir=str(settings.FILE_UPLOAD_TEMP_DIR))

@@ -45,6 +45,9 @@ class Claim:
         """Give the job back without using up a try."""
         self._held().update(lease=None, available_at=_in(seconds), claims=F("claims") - 1, note=reason)
 
+    def count_outage(self) -> None:
+        self._held().update(outages=F("outages") + 1)
+
     @contextmanager
     def kept_alive(self) -> Iterator[None]:
         done = threading.Event()

@@ -29,6 +29,7 @@ class Job(models.Model):
     lease = models.UUIDField(null=True)
     claims = models.PositiveSmallIntegerField(default=0)
     faults = models.PositiveSmallIntegerField(default=0)
+    outages = models.PositiveSmallIntegerField(default=0, help_text="Tries that broke off for want of storage.")
     note = models.TextField(blank=True, help_text="The last fault, or why the job waits. For organizers.")
 
     class Meta:
@@ -50,12 +51,14 @@ class Pulse(models.Model):
 
 
 class PendingFile(models.Model):
-    """A file that is being written to storage. The transaction that gives the file its row deletes this one.
+    """A location in storage that is being written, or that a file has released and that may now be deleted.
 
-    Housekeeping deletes no file but those named here, so an empty or wrong database can cost a site none.
+    The transaction that gives a written file its row deletes this one. Housekeeping deletes no file but those named
+    here, so an empty or wrong database can cost a site none.
     """
 
     key = models.CharField(max_length=100, primary_key=True)
+    is_released = models.BooleanField(default=False)
     created_at = models.DateTimeField(db_default=Now())
 
     def __str__(self) -> str:

@@ -8,10 +8,9 @@ from pathlib import PurePosixPath
 from zipfile import ZipFile
 
 from competitions.catalog.models import Competition, StoredFile
-from competitions.catalog.storage import open_stored
+from competitions.catalog.storage import stored_chunks
 from competitions.leaderboards.exports import spreadsheet_text
 from competitions.submissions.models import Submission
-from evaluation.limits import MEGABYTE
 
 HEADINGS = ["id", "task", "phase", "team", "method", "visibility", "received_at", "status", "final"]
 HEADINGS += ["disqualification", "sha256", "folder"]
@@ -46,8 +45,8 @@ def archive_chunks(competition: Competition) -> Iterator[bytes]:
         archive.writestr("index.csv", _index(submissions))
         for submission in submissions:
             for name, file in _members(submission).items():
-                with open_stored(file) as source, archive.open(name, "w", force_zip64=True) as target:
-                    for chunk in source.chunks(MEGABYTE):
+                with archive.open(name, "w", force_zip64=True) as target:
+                    for chunk in stored_chunks(file):
                         target.write(chunk)
                         yield outbox.take()
     yield outbox.take()

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 
 from django.core.exceptions import ValidationError
-from django.core.files.storage import default_storage
-from django.db import transaction
 from django.db.models import Model, ProtectedError, RestrictedError
 
 from competitions.catalog.models import Competition, Download, ImageSet, ScoringSetup, StoredFile, Task, TruthVersion
 from competitions.catalog.models.competitions import changing
 from competitions.catalog.prepared import file_options
+from competitions.catalog.reclaiming import delete_files
 from competitions.participants.models import Membership
 from competitions.submissions.models import Method, QuotaGrant
 from evaluation.registry import protocol_names
@@ -43,8 +41,7 @@ def releasing_files(competition_id: int) -> Iterator[None]:
     with changing(competition_id):
         before = _file_keys(competition_id)
         yield
-        for file in StoredFile.objects.filter(key__in=before - _file_keys(competition_id)):
-            _delete_file(file)
+        delete_files(StoredFile.objects.filter(key__in=before - _file_keys(competition_id)))
 
 
 @contextmanager
@@ -53,14 +50,8 @@ def on_trial(files: list[StoredFile]) -> Iterator[None]:
     try:
         yield
     except Exception:
-        for file in files:
-            _delete_file(file)
+        delete_files(StoredFile.objects.filter(key__in=[file.key for file in files]))
         raise
-
-
-def _delete_file(file: StoredFile) -> None:
-    StoredFile.objects.filter(key=file.key).delete()
-    transaction.on_commit(partial(default_storage.delete, file.key))
 
 
 def _delete_teams(competition: Competition) -> None:

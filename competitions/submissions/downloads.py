@@ -1,7 +1,6 @@
 """Handing back an upload and its receipt. The caller has asked `access`."""
 
 import io
-import shutil
 import zipfile
 from collections import Counter
 from tempfile import TemporaryFile
@@ -12,7 +11,7 @@ from django.conf import settings
 from django.http import FileResponse
 from django.utils.cache import add_never_cache_headers
 
-from competitions.catalog.storage import open_stored
+from competitions.catalog.storage import open_stored, stored_chunks
 from competitions.submissions.models import Submission
 from competitions.submissions.reports import receipt_of
 
@@ -35,8 +34,8 @@ def upload_download(submission: Submission) -> FileResponse:
     with zipfile.ZipFile(packed, "w") as archive:
         for number, file in enumerate(files, start=1):
             name = file.name if uses[file.name] == 1 else f"{number}/{file.name}"
-            with open_stored(file) as source, archive.open(name, "w", force_zip64=True) as target:
-                shutil.copyfileobj(source, target)
+            with archive.open(name, "w", force_zip64=True) as target:
+                target.writelines(stored_chunks(file))
     return attachment(packed, f"submission-{submission.pk}.zip")
 
 

@@ -4,7 +4,7 @@ from typing import Any, Generic
 
 from msgspec import Struct
 
-from competitions.catalog.storage import local_path
+from competitions.catalog.storage import stored_chunks
 from competitions.submissions.models import Evaluation
 from evaluation.packing import unpack
 from evaluation.protocol import ScoredT
@@ -21,4 +21,4 @@ class StoredResult(Struct, Generic[ScoredT]):
 def load_result(evaluation: Evaluation) -> StoredResult[Any]:
     assert evaluation.scored, "Only a scored evaluation has tallies."
     scored_type = protocol_class(evaluation.setup.protocol).scored_type
-    return unpack(local_path(evaluation.scored.key).read_bytes(), StoredResult[scored_type])  # type: ignore[valid-type]
+    return unpack(b"".join(stored_chunks(evaluation.scored)), StoredResult[scored_type])  # type: ignore[valid-type]

@@ -10,6 +10,8 @@ from types import ModuleType
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
+from competitions.catalog.reclaiming import delete_released
+from competitions.catalog.storage import check_storage
 from competitions.jobs.leases import Claim, LeaseLost, claim_next
 from competitions.jobs.outages import is_outage
 
@@ -19,8 +21,10 @@ MOST_FAULTS = 2
 MOST_CLAIMS = 8
 RETRY_SECONDS = 2
 OUTAGE_RETRY_SECONDS = 10
+LONGEST_OUTAGE_RETRY_SECONDS = 3600
 OUTAGE_PATIENCE = timedelta(hours=24)
 SET_ASIDE_SECONDS = 600
+DELETIONS_A_JOB = 10
 FAULT_CHARACTERS = 20_000
 # With the database away, nothing can be noted. The lease runs out, and the job is claimed again.
 INTERRUPTIONS = (LeaseLost, OperationalError, InterfaceError)
@@ -32,6 +36,9 @@ def work_once(queue: str) -> bool:
     if claim:
         with suppress(LeaseLost), claim.kept_alive():
             _attempt(claim)
+        # Such as the spare copy of an upload that was stored already. Housekeeping does what is left.
+        with suppress(OSError):
+            delete_released(most=DELETIONS_A_JOB)
     return claim is not None
 
 
@@ -40,18 +47,37 @@ def _attempt(claim: Claim) -> None:
     if job.claims > MOST_CLAIMS:
         _give_up(claim, f"{MOST_CLAIMS} workers began this job, and none finished it.")
         return
+    is_patient = job.created_at > timezone.now() - OUTAGE_PATIENCE
+    if job.outages and is_patient and _waits_for_storage(claim):
+        return
     try:
         _handler(claim).work(claim)
     except INTERRUPTIONS:
         raise
     except Exception as error:
         logger.exception("Job %s failed", job)
-        if is_outage(error) and job.created_at > timezone.now() - OUTAGE_PATIENCE:
-            claim.postpone(reason=f"The worker cannot store or fetch files: {error}", seconds=OUTAGE_RETRY_SECONDS)
+        if is_outage(error) and is_patient:
+            claim.count_outage()
+            # Storage may take a small file and yet have no room for this job's.
+            _postpone(claim, error, min(OUTAGE_RETRY_SECONDS * 2**job.outages, LONGEST_OUTAGE_RETRY_SECONDS))
         elif job.faults + 1 < MOST_FAULTS:
             claim.retry(fault=_described(error), seconds=RETRY_SECONDS)
         else:
             _give_up(claim, _described(error))
+
+
+def _waits_for_storage(claim: Claim) -> bool:
+    """Asking costs next to nothing, where the job may work for minutes before it stores anything."""
+    try:
+        check_storage()
+    except OSError as error:
+        _postpone(claim, error, OUTAGE_RETRY_SECONDS)
+        return True
+    return False
+
+
+def _postpone(claim: Claim, outage: Exception, seconds: float) -> None:
+    claim.postpone(reason=f"The worker cannot store or fetch files: {outage}", seconds=seconds)
 
 
 def _give_up(claim: Claim, fault: str) -> None:

@@ -5,12 +5,16 @@ from competitions.catalog.models.competitions import Competition
 
 
 class StoredFile(models.Model):
-    """A file in storage. It never changes, and no URL leads to it but through a view that asks who may see it."""
+    """A file in storage. It never changes, and no URL leads to it but through a view that asks who may see it.
+
+    Files of equal content share a location. One that has been removed has none, and stays on record.
+    """
 
     name = models.TextField()
-    key = models.CharField(max_length=100, unique=True)
-    size = models.BigIntegerField()
-    sha256 = models.CharField(max_length=64)
+    key = models.CharField(max_length=100, unique=True, help_text="How a task's options refer to it.")
+    location = models.CharField(max_length=100, blank=True, db_index=True, help_text="Its name in storage.")
+    size = models.BigIntegerField(help_text="Before compression.")
+    sha256 = models.CharField(max_length=64, db_index=True)
     encoding = models.CharField(max_length=40, blank=True, help_text="As stated, for text in it that is not UTF-8.")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -19,6 +23,10 @@ class StoredFile(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_removed(self) -> bool:
+        return not self.location
 
 
 class ImageSet(models.Model):

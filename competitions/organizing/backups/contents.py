@@ -5,7 +5,8 @@ from datetime import datetime
 from msgspec import Struct
 
 CONTENTS_NAME = "backup.json"
-FORMAT_VERSION = 1
+# In format 1, no stored file was compressed or shared. It is read in the same way.
+FORMAT_VERSION = 2
 
 
 class BackupError(Exception):
@@ -27,7 +28,7 @@ class Contents(Versioned):
     # The schema that the rows fit. A later release loads them into that schema, and migrates from there.
     migrations: list[tuple[str, str]]
     tables: dict[str, Table]
-    # SHA-256 by storage key.
+    # By location in storage, the SHA-256 of the bytes that lie there.
     files: dict[str, str]
     # A demo stays one when it is restored, so that its accounts never pass for a real site's.
     demo_logins: str = ""
@@ -37,5 +38,5 @@ def table_member(table: str) -> str:
     return f"tables/{table}.jsonl"
 
 
-def file_member(key: str) -> str:
-    return f"files/{key}"
+def file_member(location: str) -> str:
+    return f"files/{location}"

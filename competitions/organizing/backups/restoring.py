@@ -55,8 +55,8 @@ def _require_empty_site() -> None:
 
 def _checked_contents(archive: ZipFile) -> Contents:
     described = archive.read(_present(archive, CONTENTS_NAME))
-    if (found := msgspec.json.decode(described, type=Versioned).format) != FORMAT_VERSION:
-        raise BackupError(f"The backup has format {found}; this version of Rubric reads format {FORMAT_VERSION}.")
+    if (found := msgspec.json.decode(described, type=Versioned).format) not in range(1, FORMAT_VERSION + 1):
+        raise BackupError(f"The backup has format {found}; this version of Rubric reads 1 to {FORMAT_VERSION}.")
     contents = msgspec.json.decode(described, type=Contents)
     if set(contents.migrations) - MigrationExecutor(connection).loader.graph.nodes.keys():
         raise BackupError(f"The backup is from a later Rubric ({contents.release}). Upgrade, then restore it.")

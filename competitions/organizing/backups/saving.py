@@ -1,45 +1,42 @@
 """One consistent copy of the database and the files, made while the site runs."""
 
 import hashlib
-from typing import IO
-from zipfile import ZIP_DEFLATED, ZipFile
+import io
+import time
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import msgspec
+from django.apps.registry import Apps
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
+from django.db.models import F, QuerySet
 from django.utils import timezone
+from zstandard import ZstdError
 
-from competitions.catalog.models import StoredFile
+from competitions.catalog.compression import decompressing, is_compressed
 from competitions.catalog.prepared import RELEASE
+from competitions.catalog.storage import stream_location
+from competitions.jobs.outages import Outage
 from competitions.organizing.backups import tables
 from competitions.organizing.backups.contents import (
     CONTENTS_NAME,
     FORMAT_VERSION,
     BackupError,
     Contents,
+    Table,
     file_member,
     table_member,
 )
 from evaluation.limits import MEGABYTE
 
 
-class FileDeleted(Exception):
-    """An organizer deleted a file after the snapshot, so the copy must begin again."""
-
-
 def save_backup(target: IO[bytes]) -> Contents:
     """Raises BackupError."""
-    while True:
-        try:
-            return _save(target)
-        except FileDeleted:
-            target.seek(0)
-            target.truncate()
-
-
-def _save(target: IO[bytes]) -> Contents:
     loader = MigrationLoader(connection)
     if not loader.applied_migrations:
         raise BackupError(
@@ -47,35 +44,96 @@ def _save(target: IO[bytes]) -> Contents:
         )
     # After an upgrade that has not migrated yet, the tables are those of the earlier schema.
     applied = sorted(loader.applied_migrations.keys() & loader.graph.nodes.keys())
-    with ZipFile(target, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        contents = Contents(FORMAT_VERSION, RELEASE, timezone.now(), applied, tables={}, files={})
-        with tables.snapshot():
-            for name, model in tables.models_by_table(loader.project_state(applied).apps).items():
-                with archive.open(table_member(name), "w", force_zip64=True) as member:
-                    contents.tables[name] = tables.dump(model, member)
-            contents.files = dict(StoredFile.objects.values_list("key", "sha256"))
-        # Stored files never change, so those that the snapshot names can be copied after it.
-        for key, digest in contents.files.items():
-            with archive.open(file_member(key), "w", force_zip64=True) as member:
-                _copy_file(key, digest, member)
+    apps = loader.project_state(applied).apps
+    with (
+        ZipFile(target, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+        TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder,
+    ):
+        copied: dict[str, str] = {}
+        # If a file is reclaimed before it has been copied, a new snapshot is taken. What is copied stays, so that a
+        # second round is short.
+        while True:
+            created_at = timezone.now()
+            with tables.snapshot():
+                dumped = _dump_tables(apps, Path(folder))
+                files = dict(_stored_files(apps))
+            copied |= _copy_files(apps, {name: files[name] for name in files if name not in copied}, archive)
+            if files.keys() <= copied.keys():
+                break
+        for name in dumped:
+            archive.write(Path(folder, name), table_member(name))
+        contents = Contents(
+            FORMAT_VERSION, RELEASE, created_at, applied, dumped, {name: copied[name] for name in files}
+        )
         if settings.IS_DEMO:
             contents.demo_logins = settings.DEMO_LOGINS_FILE.read_text()
         archive.writestr(CONTENTS_NAME, msgspec.json.encode(contents))
     return contents
 
 
-def _copy_file(key: str, expected: str, target: IO[bytes]) -> None:
-    digest = hashlib.sha256()
-    try:
-        with default_storage.open(key) as source:
-            for chunk in source.chunks(MEGABYTE):
+def _dump_tables(apps: Apps, folder: Path) -> dict[str, Table]:
+    dumped = {}
+    for name, model in tables.models_by_table(apps).items():
+        with (folder / name).open("wb") as target:
+            dumped[name] = tables.dump(model, target)
+    return dumped
+
+
+def _stored_files(apps: Apps) -> QuerySet[Any, tuple[str, str]]:
+    """Each one's location and the SHA-256 of its content. In the first schema, the key was the location."""
+    model = apps.get_model("catalog", "StoredFile")
+    files: QuerySet[Any] = model._base_manager.annotate(
+        stored_as=F("location" if hasattr(model, "location") else "key")
+    )
+    return files.exclude(stored_as="").values_list("stored_as", "sha256")
+
+
+def _copy_files(apps: Apps, files: dict[str, str], archive: ZipFile) -> dict[str, str]:
+    """The SHA-256 of each member that was written."""
+    copied = {}
+    for location, expected in files.items():
+        try:
+            copied[location] = _copy_file(location, expected, archive)
+        except FileNotFoundError as error:
+            if _stored_files(apps).filter(stored_as=location).exists():
+                message = f"The stored file {location} is missing. Put it back from an earlier backup."
+                raise BackupError(message) from error
+        except Outage as error:
+            raise BackupError(f"No backup was made. {error}") from error
+    return copied
+
+
+def _copy_file(location: str, expected: str, archive: ZipFile) -> str:
+    name = file_member(location)
+    member = ZipInfo(name, time.localtime()[:6]) if is_compressed(location) else name
+    with stream_location(location) as source, archive.open(member, "w", force_zip64=True) as target:
+        copying = _Copying(source, target)
+        stream = io.BufferedReader(copying)
+        content = decompressing(stream) if is_compressed(location) else stream
+        digest = hashlib.sha256()
+        with suppress(ZstdError):
+            while chunk := content.read(MEGABYTE):
                 digest.update(chunk)
-                target.write(chunk)
-    except FileNotFoundError as error:
-        if StoredFile.objects.filter(key=key).exists():
-            raise BackupError(f"The stored file {key} is missing. Put it back from an earlier backup.") from error
-        raise FileDeleted from error
     if digest.hexdigest() != expected:
         raise BackupError(
-            f"The stored file {key} has changed since it was uploaded. Put it back from an earlier backup."
+            f"The stored file {location} has changed since it was uploaded. Put it back from an earlier backup."
         )
+    return copying.digest.hexdigest()
+
+
+class _Copying(io.RawIOBase):
+    """Writes what is read from it to a target, so that a file is fetched once to be both copied and checked."""
+
+    def __init__(self, source: IO[bytes], target: IO[bytes]) -> None:
+        self._source, self._target = source, target
+        self.digest = hashlib.sha256()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._source.read(len(buffer))
+        self._target.write(data)
+        self.digest.update(data)
+        buffer[: len(data)] = data
+        return len(data)

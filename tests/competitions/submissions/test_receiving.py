@@ -1,4 +1,5 @@
 import io
+import random
 import resource
 import time
 from contextlib import contextmanager
@@ -134,7 +135,7 @@ def test_full_disk_is_refused_and_leaves_no_file(cast):
         return {path for root in (settings.MEDIA_ROOT, settings.FILE_UPLOAD_TEMP_DIR) for path in root.rglob("*")}
 
     def files():
-        return [result_file(), ContentFile(b" " * 17 * MEGABYTE, name="large.json")]
+        return [result_file(), ContentFile(random.Random(0).randbytes(17 * MEGABYTE), name="large.json")]
 
     before = on_disk()
     with room_for(16 * MEGABYTE):

@@ -8,7 +8,7 @@ from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from competitions.catalog.models import StoredFile
-from competitions.catalog.storage import local_path, saving_rows, store, write_files
+from competitions.catalog.storage import local_path, path_of_location, saving_rows, store, write_files
 from competitions.jobs.models import PendingFile
 from competitions.workers.housekeeping import keep_house
 
@@ -25,7 +25,7 @@ def begin_storing(*, hours_ago):
 def test_only_files_abandoned_a_day_ago_are_deleted():
     files = [store(ContentFile(b"kept", name="kept")), begin_storing(hours_ago=23), begin_storing(hours_ago=25)]
     keep_house()
-    assert [local_path(file.key).exists() for file in files] == [True, True, False]
+    assert [path_of_location(file.location).exists() for file in files] == [True, True, False]
     assert [pending.key for pending in PendingFile.objects.all()] == [files[1].key]
 
 

@@ -15,7 +15,7 @@ from tests.stack.services import wait_until
 
 
 def accounted_keys():
-    return [row.key for model in (StoredFile, PendingFile) for row in model.objects.all()]
+    return [*StoredFile.objects.values_list("location", flat=True), *PendingFile.objects.values_list("key", flat=True)]
 
 
 def open_competition(protocol):

@@ -1,0 +1,43 @@
+"""Zstandard, for what gains by it. A location's suffix says whether its content is compressed."""
+
+import io
+import shutil
+from typing import IO, Any
+
+from django.core.files import File
+from zstandard import ZstdCompressor, ZstdDecompressor
+
+from evaluation.limits import MEGABYTE
+
+SUFFIX = ".zst"
+# A smaller file takes one block of a disk either way.
+LEAST_BYTES = 4096
+SAMPLES = 8
+SAMPLE_BYTES = 32 * 1024
+LEAST_SAVING = 0.1
+
+
+def is_compressed(location: str) -> bool:
+    return location.endswith(SUFFIX)
+
+
+def is_compressible(file: "File[Any]") -> bool:
+    """Judged by pieces from all over it, so that what is compressed already costs no time."""
+    if file.size <= LEAST_BYTES:
+        return False
+    sample = io.BytesIO()
+    for start in range(0, file.size, max(file.size // SAMPLES, SAMPLE_BYTES)):
+        file.seek(start)
+        sample.write(file.read(SAMPLE_BYTES))
+    return len(ZstdCompressor().compress(sample.getvalue())) < (1 - LEAST_SAVING) * sample.tell()
+
+
+def compress(file: "File[Any]", target: IO[bytes]) -> None:
+    file.seek(0)
+    with ZstdCompressor(write_checksum=True).stream_writer(target, file.size, closefd=False) as writer:
+        shutil.copyfileobj(file, writer, MEGABYTE)
+
+
+def decompressing(stream: IO[bytes]) -> IO[bytes]:
+    """It seeks forwards only. Closing it closes the stream. Reading raises ZstdError if the content is damaged."""
+    return ZstdDecompressor().stream_reader(stream, closefd=True)
