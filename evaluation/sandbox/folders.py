@@ -1,13 +1,15 @@
 """Folders that last for one run. Those that a killed worker left behind are removed by a later run."""
 
-import fcntl
 import os
 import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from evaluation.sandbox.terms import SandboxFault
 
 PREFIX = "rubric-run-"
 # A new folder is unlocked for a moment.
@@ -19,6 +21,8 @@ SANDBOX_ID = 65533
 @contextmanager
 def staging_folder(parent: Path | None = None) -> Iterator[Path]:
     """A private folder for a command's inputs, by default in the system's temporary folder."""
+    if sys.platform != "linux":
+        raise SandboxFault("Programs and organizers' own scorers run in a sandbox, which needs Linux.")
     with run_folder(parent or Path(tempfile.gettempdir()), shutil.rmtree) as folder:
         if os.geteuid() == 0:
             os.chown(folder, SANDBOX_ID, SANDBOX_ID)
@@ -51,6 +55,8 @@ def run_folder(parent: Path, remove: Callable[[Path], None]) -> Iterator[Path]:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
+    import fcntl  # Windows has none, and must be able to list the protocols that import this module.
+
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import select
 import shutil
 import signal
@@ -15,6 +14,7 @@ from pathlib import Path
 from evaluation.sandbox.cgroups import ControlGroups
 from evaluation.sandbox.identity import Identity
 from evaluation.sandbox.output import Log
+from evaluation.sandbox.pidfds import pidfd_open, pidfd_send_signal
 from evaluation.sandbox.syscalls import seccomp_filter
 from evaluation.sandbox.terms import Caps, Command, SandboxFault
 from evaluation.sandbox.view import USER, USER_ID, WRITTEN_FILES, view_arguments
@@ -38,6 +38,7 @@ START_SECONDS = 120
 # Above the cap on processes, so that the watch can see a breach, and Wine's services have room.
 SPARE_PROCESSES = 128
 OPEN_FILES = 4096
+APPARMOR_PROFILE = Path(__file__).with_name("rubric-bwrap.apparmor")
 
 
 class Sandbox:
@@ -60,7 +61,7 @@ class Sandbox:
             described = stream.read()
         try:
             self._pid: int = json.loads(described)["child-pid"]
-            self._first_process = os.pidfd_open(self._pid)
+            self._first_process = pidfd_open(self._pid)
             groups.admit(self._pid)
             self._gate.send(b"\n")
             is_ready = self._wait_for(self._gate.fileno(), START_SECONDS) and bool(self._gate.recv(1))
@@ -93,7 +94,7 @@ class Sandbox:
                 self._bubblewrap.kill()
             else:
                 with suppress(ProcessLookupError):
-                    signal.pidfd_send_signal(self._first_process, signal.SIGKILL)
+                    pidfd_send_signal(self._first_process, signal.SIGKILL)
                 self.ends_within(START_SECONDS)
                 os.close(self._first_process)
             self._bubblewrap.wait()
@@ -157,6 +158,8 @@ class Sandbox:
 
 def _resource_limits(caps: Caps) -> list[str]:
     """Set inside the user namespace, where Linux 5.14 and later count this run's processes alone."""
+    import resource  # Windows has none, and must be able to list the protocols that import this module.
+
     wanted = {
         "nproc": (resource.RLIMIT_NPROC, caps.processes + SPARE_PROCESSES),
         "nofile": (resource.RLIMIT_NOFILE, OPEN_FILES),
@@ -175,5 +178,8 @@ def _explanation(log: str) -> str:
     if "Unknown option" in said:
         return f"The sandbox needs bubblewrap 0.8 or later ({said})."
     if any(sign in said for sign in ("namespace", "uid map", "RTM_NEWADDR", "not permitted")):
-        return f"This host or container does not let the worker make the namespaces that the sandbox needs ({said})."
+        return (
+            f"This host or container does not let the worker make the namespaces that the sandbox needs ({said}); "
+            f"on Ubuntu 24.04, install the AppArmor profile {APPARMOR_PROFILE} as its first lines say."
+        )
     return f"The sandbox did not start ({said})."

@@ -1,6 +1,5 @@
 """Runs a command to its end, within its caps."""
 
-import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -24,8 +23,6 @@ def run(command: Command, caps: Caps, destination: Path, *, only: str | None = N
 
     Whatever the command does ends as a `Cause`. Raises SandboxFault only before the command starts.
     """
-    if sys.platform != "linux":
-        raise SandboxFault("The sandbox needs Linux.")
     with ExitStack() as stack:
         try:
             groups = stack.enter_context(control_groups())

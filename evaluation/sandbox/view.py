@@ -13,6 +13,8 @@ from evaluation.sandbox.terms import Caps, Command, SandboxFault
 # What the distribution's packages install. /usr/local, /usr/src, /opt and most of /etc are the operator's own.
 SYSTEM = (
     *("bin", "lib", "lib32", "lib64"),
+    # Python's ctypes.util.find_library runs /sbin/ldconfig.
+    *("sbin", "usr/sbin"),
     *("usr/bin", "usr/lib", "usr/lib32", "usr/lib64", "usr/libexec", "usr/share"),
     *("etc/alternatives", "etc/ld.so.cache", "etc/fonts", "etc/java-*", "etc/R"),
 )

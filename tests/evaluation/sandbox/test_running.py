@@ -1,4 +1,5 @@
 import os
+import re
 import socket
 import sys
 import time
@@ -210,7 +211,24 @@ def test_probe_names_a_missing_bubblewrap(monkeypatch, tmp_path):
 def test_probe_names_a_host_without_user_namespaces(monkeypatch, planted):
     refusing = b"#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1"
     monkeypatch.setenv("PATH", f"{write_files({'bwrap': refusing}, planted.parent)}:{os.environ['PATH']}")
-    assert probe().startswith("This host or container does not let the worker make the namespaces")
+    reason = probe()
+    assert reason.startswith("This host or container does not let the worker make the namespaces")
+    profile = Path(re.search(r"AppArmor profile (\S+)", reason)[1])
+    assert "/usr/bin/bwrap flags=(unconfined) {\n  userns,\n}" in profile.read_text()
+
+
+def test_python_built_without_pidfds_runs_and_stops_commands(monkeypatch):
+    monkeypatch.delattr("os.pidfd_open", raising=False)
+    monkeypatch.delattr("signal.pidfd_send_signal", raising=False)
+    assert probe() is None
+    assert sandboxed(["sleep", "600"], caps=structs.replace(CAPS, seconds=0.1))[0].cause is Cause.TIME
+
+
+def test_ctypes_finds_a_system_library():
+    # Without a PATH, it cannot ask a compiler instead.
+    script = "import ctypes.util; print(ctypes.util.find_library('m'))"
+    outcome, _ = sandboxed(["env", "PATH=/nowhere", "/usr/bin/python3", "-c", script])
+    assert outcome.log == "libm.so.6\n"
 
 
 def test_probe_names_an_unknown_runtime(monkeypatch):
