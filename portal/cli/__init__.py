@@ -1,7 +1,10 @@
 """The `rubric` command."""
 
+import io
 import os
+import sys
 from pkgutil import resolve_name
+from typing import Any
 
 import click
 
@@ -25,6 +28,13 @@ COMMANDS = {
 
 
 class LazyGroup(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # On Windows, redirected output is in a code page that lacks most characters.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        # There, click would also expand wildcards and variables in what is no path, such as a description.
+        return super().main(*arguments, **options | {"windows_expand_args": False})
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

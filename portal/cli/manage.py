@@ -2,13 +2,24 @@
 
 import gc
 import os
+import sys
 
 import click
 
 SETTINGS_MODULE = "portal.settings"
+NEEDS_LINUX = "A site needs Linux: use a virtual machine or a container. Here, score, check, protocols and submit work."
+
+
+def require_linux() -> None:
+    """The workers rely on how Linux forks. Elsewhere, a site would take uploads and never score them."""
+    if sys.platform != "linux":
+        raise click.ClickException(NEEDS_LINUX)
 
 
 def start_django() -> None:
+    # On macOS, a site's data can still be backed up, to move it.
+    if sys.platform == "win32":
+        raise click.ClickException(NEEDS_LINUX)
     import django
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS_MODULE)

@@ -4,7 +4,7 @@ import os
 
 import click
 
-from portal.cli.manage import start_django
+from portal.cli.manage import require_linux, start_django
 
 CORES = os.cpu_count() or 1
 
@@ -12,6 +12,7 @@ CORES = os.cpu_count() or 1
 @click.group()
 def run() -> None:
     """Run one process of a site: web, worker, programs or scheduler."""
+    require_linux()
 
 
 @run.command()

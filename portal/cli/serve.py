@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from portal.cli.manage import open_site
+from portal.cli.manage import open_site, require_linux
 from portal.data_folder import DEMO_LOGINS, data_folder
 from portal.supervisor import Supervisor
 
@@ -20,6 +20,7 @@ DEMO_FINISHED = "demo-finished"
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
 def serve(demo: bool, port: int) -> None:
     """Migrate, then run the web server, the workers and the scheduler on 127.0.0.1."""
+    require_linux()
     _require_free_port(port)
     folder = data_folder(demo=demo)
     os.environ["RUBRIC_DATA"] = str(folder)

@@ -16,6 +16,7 @@ from rich.console import Console
 from rich.progress import DownloadColumn, Progress
 
 from evaluation.findings import Problem, printable
+from portal.cli.paths import expand_wildcards
 
 REJECTED = 1
 NOT_ACCEPTED = 3
@@ -39,7 +40,7 @@ class Failure(Exception):
 @click.command()
 @click.argument("competition")
 @click.argument("task")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(), callback=expand_wildcards)
 @click.option("--url", envvar="RUBRIC_URL", show_envvar=True, required=True, help="The site's address.")
 @click.option("--token", envvar="RUBRIC_TOKEN", show_envvar=True, required=True, help="Your API token.")
 @click.option("--method", help="The method's name. Needed unless you only check.")
@@ -49,6 +50,7 @@ class Failure(Exception):
 @click.option("--authors", help="The method's authors.")
 @click.option("--paper-url", help="A link to the paper.")
 @click.option("--code-url", help="A link to the code.")
+@click.option("--encoding", help="The encoding of each file that is not UTF-8, such as gbk or windows-1252.")
 @click.option("--program", "kind", flag_value="program", help="It is a program, for a task that also takes results.")
 @click.option("--runtime", help="The runtime that the program needs, among those that the task offers.")
 @click.option("--environment", help="The program's operating system, language and libraries.")
@@ -60,7 +62,7 @@ class Failure(Exception):
 def submit(
     competition: str,
     task: str,
-    paths: Sequence[Path],
+    paths: Sequence[str],
     url: str,
     token: str,
     phase: str | None,
@@ -109,11 +111,11 @@ def _client(url: str, token: str) -> httpx.Client:
 
 
 def _upload(
-    client: httpx.Client, route: str, phase: str | None, fields: dict[str, str], paths: Sequence[Path], console: Console
+    client: httpx.Client, route: str, phase: str | None, fields: dict[str, str], paths: Sequence[str], console: Console
 ) -> Document:
     columns = [*Progress.get_default_columns(), DownloadColumn(binary_units=True)]
     with ExitStack() as stack:
-        files = [("files", part) for part in _parts(paths, stack)]
+        files = [("files", part) for part in _parts([Path(path) for path in paths], stack)]
         # In the address, the phase lets the site refuse an upload before all of it is sent.
         draft = client.build_request(
             "POST", route, params={"phase": phase} if phase else None, data=fields, files=files
@@ -140,6 +142,8 @@ def _parts(paths: Sequence[Path], stack: ExitStack) -> list[tuple[str, IO[bytes]
     """Each file under its name, and each folder as a zip."""
     folders = [path for path in paths if path.is_dir()]
     bare = [path for path in paths if not path.is_dir()]
+    if missing := [path for path in bare if not path.exists()]:
+        raise click.UsageError(f"{missing[0]} does not exist.")
     if pipes := [path for path in bare if not path.is_file()]:
         raise click.UsageError(f"{pipes[0]} is not a regular file or a folder. Save it first.")
     try:
@@ -206,7 +210,10 @@ def _lines(reply: Document) -> Iterator[str]:
             yield reply["scores_hidden"]
         if reply["program"] and reply["program"]["log"]:
             yield from reply["program"]["log"].splitlines()
-    yield from (f"  {Problem(**problem)}" for problem in reply["errors"])
+    yield from (f"  {Problem(each['file'], each['where'], each['message'])}" for each in reply["errors"])
+    if decodings := reply.get("decodings"):
+        yield "Send it again with the encoding under which that line reads right:"
+        yield from (f"  --encoding {encoding:<12}  {line}" for encoding, line in decodings.items())
     yield from (f"Warning: {warning}" for warning in reply["warnings"])
 
 

@@ -11,7 +11,7 @@ from django.db import connection
 from competitions.accounts.tokens import create_token
 from competitions.catalog.models import Task
 from competitions.submissions.models import ProgramRun, Submission
-from portal.cli.submit import submit
+from portal.cli.submit import _lines, submit
 from tests.competitions.cast import drain, make_cast, result_file
 from tests.competitions.submissions.uploads import broken_file
 from tests.stack.services import free_port
@@ -66,6 +66,26 @@ def test_problems_exit_with_one(run, worker):
         result = run(broken_file(), *options)
         assert (result.exit_code, "results.json, [0]" in result.stdout) == (1, True)
     assert Submission.objects.count() == 1
+
+
+@pytest.mark.parametrize("options", [["--check"], ["--method", "Reader"]])
+def test_refusal_shows_the_line_under_each_encoding_and_a_stated_one_is_used(run, worker, options):
+    content = result_file().read().replace(b"park", "парк".encode("cp1251"))
+    refused = run(ContentFile(content), *options)
+    offer = next(line for line in refused.stdout.splitlines() if line.startswith("  --encoding windows-1251"))
+    assert (refused.exit_code, "парк" in offer) == (1, True)
+    assert run(ContentFile(content), *options, "--encoding", "cp1251").exit_code == 0
+
+
+def test_keys_that_a_later_site_adds_to_a_problem_are_ignored():
+    problem = {"file": "a.json", "where": "line 2", "message": "is cut short", "hint": "new"}
+    assert list(_lines({"valid": False, "errors": [problem], "warnings": []}))[1:] == ["  a.json, line 2: is cut short"]
+
+
+def test_wildcards_are_expanded_and_a_missing_file_is_a_usage_error(run):
+    assert run(result_file(), "--check", path="res*.json").exit_code == 0
+    missing = run(result_file(), "--check", path="other*.json")
+    assert (missing.exit_code, "other*.json does not exist" in missing.stderr) == (2, True)
 
 
 def test_each_way_of_getting_no_score_has_its_exit_code(run, cast):
