@@ -1,17 +1,23 @@
 # A production site. Copy .env.example to .env and fill it in; docs/operating.md explains each setting.
-name: rubric
+name: ${COMPOSE_PROJECT_NAME:?Set COMPOSE_PROJECT_NAME in .env. A site that has run without it is called rubric}
+
+x-required:
+  - ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env, with no $$ at its start}
+  - ${RUBRIC_SECRET_KEY:?Set RUBRIC_SECRET_KEY in .env, with no $$ at its start}
+
+# Secrets reach the containers only this way, since Compose's own syntax would drop whatever follows a $ in one.
+x-settings: &settings
+  - path: .env
+    format: raw
 
 x-rubric: &rubric
   build: .
   restart: unless-stopped
   init: true
-  env_file:
-    - path: .env
-      required: false
+  env_file: *settings
   environment:
-    DATABASE_URL: postgres://rubric:${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}@postgres/rubric
-    REDIS_URL: redis://redis/0
-    RUBRIC_SECRET_KEY: ${RUBRIC_SECRET_KEY:?Set RUBRIC_SECRET_KEY in .env}
+    # Use the postgres and redis below, unless .env sets DATABASE_URL or REDIS_URL.
+    RUBRIC_COMPOSE: "true"
     RUBRIC_LOG_FORMAT: json
     RUBRIC_ALIVE_FILE: /tmp/alive
   volumes:
@@ -59,6 +65,9 @@ services:
     healthcheck: *alive
     # Docker's default profiles forbid what bubblewrap does. Organizers' own scorers need the same on `worker`.
     security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
+    # The default holds a program at the highest caps on memory and written data, its upload and the worker.
+    mem_limit: &programs-memory ${RUBRIC_PROGRAMS_MEMORY:-22g}
+    memswap_limit: *programs-memory
 
   scheduler:
     <<: *rubric
@@ -70,9 +79,9 @@ services:
     # docs/operating.md counts the connections. The probes free the locks of a host that has vanished.
     command: [postgres, -c, max_connections=200, -c, tcp_keepalives_idle=10, -c, tcp_keepalives_interval=5]
     restart: unless-stopped
+    env_file: *settings
     environment:
       POSTGRES_USER: rubric
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
     volumes:
       - postgres:/var/lib/postgresql/data
     healthcheck:
@@ -90,6 +99,11 @@ services:
       test: [CMD, redis-cli, ping]
       interval: 5s
 
+# External, so that no `down --volumes` deletes them, and a wrong name is an error instead of an empty site.
 volumes:
   data:
+    name: ${COMPOSE_PROJECT_NAME}_data
+    external: true
   postgres:
+    name: ${COMPOSE_PROJECT_NAME}_postgres
+    external: true

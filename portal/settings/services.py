@@ -2,23 +2,33 @@
 
 import logging
 import socket
+import ssl
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
 from portal.data_folder import private_folder
 from portal.logs import hide_addresses
 from portal.settings.environment import DATA_FOLDER, SENDS_MAIL, SITE_ADDRESS, env
+from portal.settings.postgres import tls_options
+
+# Compose's own servers, for where .env names no others. Their network does not leave the machine.
+COMPOSE_DATABASE_URL = COMPOSE_REDIS_URL = ""
+if env.bool("RUBRIC_COMPOSE", False):
+    COMPOSE_PASSWORD = quote(env.str("POSTGRES_PASSWORD"), safe="")
+    COMPOSE_DATABASE_URL = f"postgres://rubric:{COMPOSE_PASSWORD}@postgres/rubric?sslmode=disable"
+    COMPOSE_REDIS_URL = "redis://redis/0"
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATABASE: dict[str, Any]
-if env.str("DATABASE_URL", ""):
-    DATABASE = env.db("DATABASE_URL")
+if DATABASE_URL := env.str("DATABASE_URL", "") or COMPOSE_DATABASE_URL:
+    DATABASE = env.db_url_config(DATABASE_URL)
     if "postgresql" in DATABASE["ENGINE"]:
         # By default, libpq waits for a server that has vanished for minutes or hours.
         PATIENCE = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 25_000}
-        DATABASE["OPTIONS"] = PATIENCE | DATABASE.get("OPTIONS", {})
+        DATABASE["OPTIONS"] = PATIENCE | tls_options(DATABASE) | DATABASE.get("OPTIONS", {})
 else:
     DATABASE = {
         "ENGINE": "django.db.backends.sqlite3",
@@ -33,8 +43,10 @@ else:
 DATABASES = {"default": {**DATABASE, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}}
 
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
-if env.str("REDIS_URL", ""):
-    CELERY_BROKER_URL = env.str("REDIS_URL")
+if CELERY_BROKER_URL := env.str("REDIS_URL", "") or COMPOSE_REDIS_URL:
+    if urlsplit(CELERY_BROKER_URL).scheme == "rediss":
+        # Kombu would accept any certificate. Options in the address replace these, and redis-py's defaults verify.
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "socket_connect_timeout": 5,
         "socket_timeout": 10,
@@ -106,7 +118,11 @@ CACHES = {
     "boards": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
 }
 
-vars().update(env.email_url_config(env.str("EMAIL_URL") if SENDS_MAIL else "dummymail://"))
+MAIL_SERVER = env.email_url_config(env.str("EMAIL_URL") if SENDS_MAIL else "dummymail://")
+if MAIL_SERVER["EMAIL_HOST_PASSWORD"] and not MAIL_SERVER.get("EMAIL_USE_SSL"):
+    # Django then signs in only after STARTTLS, with a certificate that it has verified.
+    MAIL_SERVER["EMAIL_USE_TLS"] = True
+vars().update(MAIL_SERVER)
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = env.str("RUBRIC_MAIL_FROM", "") or f"rubric@{SITE_ADDRESS.hostname}"
 

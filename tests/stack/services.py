@@ -33,7 +33,9 @@ def wait_until(condition, *, seconds=180, ignoring=(), what="the condition"):
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, certificate=None):
+        """With a trustme certificate, it offers TLS."""
+        self.certificate = certificate
         # Postgres refuses to run as root, and pytest's folders are closed to other users.
         self.user = "postgres" if os.geteuid() == 0 else None
         self.folder = Path(tempfile.mkdtemp(prefix="rubric-postgres-"))
@@ -43,6 +45,12 @@ class Postgres:
 
     def __enter__(self):
         self._run("initdb", "--no-sync", "--auth=trust", "--username=rubric", "--encoding=UTF8", "--locale=C.UTF-8")
+        if self.certificate:
+            for name in ("server.crt", "server.key"):
+                path = self.folder / "data" / name
+                self.certificate.private_key_and_cert_chain_pem.write_to_path(path)
+                path.chmod(0o600)
+                shutil.chown(path, self.user or os.geteuid())
         self.start()
         return self
 
@@ -52,6 +60,7 @@ class Postgres:
 
     def start(self):
         options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories={self.folder}"
+        options += " -c ssl=on" if self.certificate else ""
         self._run("pg_ctl", "start", "--wait", f"--log={self.folder}/log", f"--options={options}")
 
     def stop(self, mode="fast"):

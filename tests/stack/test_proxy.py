@@ -1,0 +1,94 @@
+"""An https site behind a real nginx, configured by the block in docs/operating.md."""
+
+import re
+import ssl
+import subprocess
+from contextlib import contextmanager
+
+import httpx
+import pytest
+import trustme
+
+from tests.competitions.cast import result_file
+from tests.stack.services import free_port, wait_until
+from tests.stack.site import ROOT, Site
+
+pytestmark = pytest.mark.stack
+AUTHORITY = trustme.CA()
+DOCUMENTED = re.search(r"```nginx\n(.*?)```", (ROOT / "docs" / "operating.md").read_text(), re.DOTALL)[1]
+# Past the 1 GB that nginx would buffer. The file is sparse.
+DOWNLOAD_BYTES = 1100 * 2**20
+ADD_DOWNLOAD = """
+from competitions.catalog.models import Competition
+answer = Competition.objects.get().downloads.create(title="Images", path={path!r}).pk
+"""
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("proxied")
+    variables = {"RUBRIC_URL": f"https://127.0.0.1:{free_port()}", "RUBRIC_IMPORT_FOLDERS": str(folder)}
+    with Site(folder, **variables) as site:
+        site.make_cast()
+        yield site
+
+
+@contextmanager
+def proxied(site, folder, block=DOCUMENTED, proxies=1):
+    """A client of the site's https address. Only the block's addresses and file names are changed."""
+    url = site.environment["RUBRIC_URL"]
+    AUTHORITY.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(folder / "site.pem")
+    block = block.replace("443", url.removeprefix("https://")).replace("http://127.0.0.1:8000", site.url)
+    block = re.sub(r"/etc/ssl/\S+\.pem", "site.pem", block)
+    buffers = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    main = "daemon off; master_process off; pid nginx.pid; error_log errors warn; events {}"
+    (folder / "nginx.conf").write_text(f"{main} http {{ access_log off; {buffers} {block} }}")
+    trust = ssl.create_default_context()
+    AUTHORITY.configure_trust(trust)
+    site.start("web", options=["--processes=1"], RUBRIC_PROXIES=str(proxies))
+    command = ["/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "errors"]
+    with subprocess.Popen(command) as nginx, httpx.Client(base_url=url, verify=trust, timeout=60) as client:
+        try:
+            wait_until(lambda: client.get("/healthz"), ignoring=httpx.TransportError, what="nginx")
+            yield client
+        finally:
+            nginx.kill()
+            site.kill("web")
+
+
+def test_large_downloads_and_uploads_pass_without_being_buffered(site, tmp_path):
+    """Rubric hangs up on a proxy that stops reading for a minute, as nginx does while it hands on a full buffer."""
+    with (site.folder / "images.zip").open("wb") as images:
+        images.truncate(DOWNLOAD_BYTES)
+    download = site.python(ADD_DOWNLOAD.format(path=images.name))
+    with proxied(site, tmp_path) as client:
+        with client.stream("GET", f"/c/signs/downloads/{download}/") as reply:
+            assert sum(map(len, reply.iter_raw())) == DOWNLOAD_BYTES
+        reply = client.post(
+            "/api/v1/competitions/signs/tasks/words/submissions",
+            headers={"Authorization": site.api("participant").headers["Authorization"]},
+            data={"method": "Reader"},
+            files={"files": ("results.json", result_file().read() + b" " * 2**22)},
+        )
+        assert reply.status_code == 201
+    assert "buffered to a temporary file" not in (tmp_path / "errors").read_text()
+
+
+@pytest.mark.parametrize(
+    ("block", "proxies"),
+    [(DOCUMENTED, 1), (DOCUMENTED, 0), (re.sub(".*X-Forwarded-Proto.*", "", DOCUMENTED), 1)],
+    ids=["as documented", "proxy not counted", "scheme not forwarded"],
+)
+def test_people_sign_in_over_https_and_hsts_claims_this_host_alone(site, tmp_path, block, proxies):
+    with proxied(site, tmp_path, block, proxies) as client:
+        page = client.get("/accounts/login/")
+        assert (page.status_code, page.headers.get("Strict-Transport-Security")) == (200, "max-age=31536000")
+        form = {"login": "rival", "password": "rival-password", "csrfmiddlewaretoken": client.cookies["csrftoken"]}
+        reply = client.post("/accounts/login/", data=form, headers={"Origin": site.environment["RUBRIC_URL"]})
+        assert (reply.status_code, "sessionid" in client.cookies) == (302, True)
+
+
+def test_a_request_that_reached_the_proxy_by_http_is_sent_to_https(site, tmp_path):
+    with proxied(site, tmp_path, DOCUMENTED.replace("$scheme", "http")) as client:
+        reply = client.get("/accounts/login/")
+    assert (reply.status_code, reply.headers["Location"]) == (301, f"{site.environment['RUBRIC_URL']}/accounts/login/")
