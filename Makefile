@@ -2,8 +2,11 @@ PYTHON ?= python3
 PORT ?= 8000
 FUZZ_SECONDS ?= 180
 BIN := .venv/bin
+LOWEST := .venv/lowest
+# These reach the libraries that only a running site uses: gunicorn, Celery, redis, psycopg2 and django-storages.
+LOWEST_STACK := tests/stack/test_tls.py tests/stack/test_backups.py tests/stack/faults/test_many_hosts.py
 
-.PHONY: demo test test-stack lint bench soak fuzz screenshots requirements
+.PHONY: demo test test-stack test-lowest lint bench soak fuzz screenshots requirements
 
 demo: .venv/installed
 	$(BIN)/rubric serve --demo --port $(PORT)
@@ -14,6 +17,14 @@ test: .venv/installed-dev
 test-stack: .venv/installed-dev
 	$(BIN)/python -m tests.stack.with_postgres $(BIN)/pytest --numprocesses=auto tests/competitions
 	$(BIN)/pytest -m stack
+
+# On the lowest version of each dependency that pyproject.toml admits. The tests' own tools may be of any version.
+test-lowest: .venv/installed-dev
+	$(BIN)/uv venv --quiet --clear --python=$(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python=$(LOWEST) --resolution=lowest-direct --only-binary=:all: pyproject.toml --output-file=$(LOWEST)/requirements.txt
+	$(BIN)/uv pip install --quiet --python=$(LOWEST) --requirements=$(LOWEST)/requirements.txt --editable='.[dev]'
+	$(LOWEST)/bin/pytest --numprocesses=auto
+	$(LOWEST)/bin/pytest -m stack $(LOWEST_STACK)
 
 soak: .venv/installed-dev
 	$(BIN)/python -m tests.stack.soak
@@ -37,10 +48,10 @@ fuzz: .venv/installed-dev
 screenshots: .venv/installed-dev
 	$(BIN)/python -m docs.screenshots.retake
 
-# Needs uv. Pins for every platform and Python version, and records no package index.
-requirements:
-	uv pip compile --quiet --universal --python-version=3.11 --no-header --no-annotate pyproject.toml --output-file=requirements.txt
-	uv pip compile --quiet --universal --python-version=3.11 --no-header --no-annotate pyproject.toml --extra=dev --constraints=requirements.txt --output-file=requirements-dev.txt
+# Pins for every platform and Python version, and records no package index.
+requirements: .venv/installed-dev
+	$(BIN)/uv pip compile --quiet --universal --python-version=3.11 --no-header --no-annotate pyproject.toml --output-file=requirements.txt
+	$(BIN)/uv pip compile --quiet --universal --python-version=3.11 --no-header --no-annotate pyproject.toml --extra=dev --constraints=requirements.txt --output-file=requirements-dev.txt
 
 .venv/installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Rubric needs Python 3.11 or later: make PYTHON=python3.12 ...")'
