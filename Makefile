@@ -3,7 +3,7 @@ PORT ?= 8000
 FUZZ_SECONDS ?= 180
 BIN := .venv/bin
 LOWEST := .venv/lowest
-# These reach the libraries that only a running site uses: gunicorn, Celery, redis, psycopg2 and django-storages.
+# These reach the libraries that only a running site uses: gunicorn, Celery, redis, psycopg2 and boto3.
 LOWEST_STACK := tests/stack/test_tls.py tests/stack/test_backups.py tests/stack/faults/test_many_hosts.py
 
 .PHONY: demo test test-stack test-lowest lint bench soak fuzz screenshots requirements

@@ -85,6 +85,8 @@ SCORING_MEGABYTES = env.int("RUBRIC_SCORING_MEGABYTES", 8192)
 MEDIA_ROOT = private_folder(DATA_FOLDER / "files")
 CACHE_FOLDER = private_folder(DATA_FOLDER / "cache")
 CACHE_MEGABYTES = env.int("RUBRIC_CACHE_MEGABYTES", 10_240)
+REJECTED_DAYS = env.int("RUBRIC_REJECTED_DAYS", 30)
+REJECTED_MEGABYTES = env.int("RUBRIC_REJECTED_MEGABYTES", 2048)
 FILE_UPLOAD_TEMP_DIR = private_folder(DATA_FOLDER / "uploading")
 FILE_UPLOAD_PERMISSIONS = 0o600
 # Some formats have a file for each image. Each is held open while its upload lasts.

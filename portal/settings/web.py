@@ -58,6 +58,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "portal.errors.StorageErrors",
 ]
 
 TEMPLATE_FOLDER = ASSET_FOLDER / "templates"
