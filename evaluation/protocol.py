@@ -11,6 +11,7 @@ from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.limits import Limits
 from evaluation.options import Options
+from evaluation.sample_truths import SampleTruth, from_fields
 from evaluation.tallies import Tallies, Totals
 
 
@@ -166,6 +167,11 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
     def labels(self, truth: TruthT) -> Sequence[str] | None:
         """Each sample's hidden label, to warn of sample names that give it away."""
         return None
+
+    def sample_truths(self, truth: TruthT) -> Sequence[SampleTruth]:
+        """What identifies each sample's truth. With none, truth files are compared line by line."""
+        labels = self.labels(truth)
+        return from_fields(truth, sample_count=len(truth.samples)) if labels is None else list(map(SampleTruth, labels))
 
     def breakdown_columns(self, truth: TruthT) -> tuple[Metric, ...]:
         """Breakdown entries that the leaderboard shows too, keyed `<breakdown>.<entry>`."""

@@ -16,6 +16,7 @@ from evaluation.formats.text import checked_encoding
 from evaluation.protocol import AnyProtocol, ScorerFault, Truth
 from evaluation.registry import load_protocol, protocol_class, protocol_names
 from portal.cli import scoring_text
+from portal.cli.paths import expand_wildcards
 
 REFUSED = 1
 SCORER_FAULT = 2
@@ -36,7 +37,9 @@ def _encoding(context: click.Context, parameter: click.Parameter, name: str) -> 
 
 
 protocol_argument = click.argument("name", metavar="PROTOCOL")
-paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False))
+paths_argument = click.argument(
+    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False), callback=expand_wildcards
+)
 options_option = click.option(
     "--option", "options", metavar="KEY=VALUE", multiple=True, callback=_settings, help="Set a protocol's option."
 )
@@ -62,6 +65,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
     type=click.Path(readable=False),
     multiple=True,
     required=True,
+    callback=expand_wildcards,
     help="The truth: a file, a folder or an archive. Repeat it for several.",
 )
 @options_option
