@@ -68,11 +68,17 @@ def grant(team: Team, *, phase: Phase, extra: int, reason: str, actor: User) -> 
 
 
 def enter_baseline(
-    phase: Phase, *, method: str, files: Sequence["File[Any]"], details: Mapping[str, str], actor: User
+    phase: Phase,
+    *,
+    method: str,
+    files: Sequence["File[Any]"],
+    details: Mapping[str, str],
+    actor: User,
+    encoding: str = "",
 ) -> Submission:
     """Dates and quotas do not apply. Raises NotAccepted."""
     entrant = Entrant(actor, baseline_team(phase.task.competition), phase)
-    submission = submit(entrant, method=method, files=files, method_details=details)
+    submission = submit(entrant, method=method, files=files, encoding=encoding, method_details=details)
     record(phase.competition_key, actor, "Entered a baseline", f"{method} in {phase}: {submission}")
     return submission
 
