@@ -1,15 +1,47 @@
-from django.contrib.auth.models import AbstractUser, AnonymousUser
+from typing import Any, ClassVar
+
+from django.contrib.auth import models as auth_models
+from django.core.exceptions import ValidationError
 from django.db import models
+from django.db.models.lookups import Exact
+
+from competitions.names import NameKeyField, name_key
 
 
-class User(AbstractUser):
+class UserManager(auth_models.UserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        """`createsuperuser` asks here whether a username is taken."""
+        return self.get(username__iexact=username)
+
+
+class User(auth_models.AbstractUser):
     """Staff may enter the admin, where they manage the competitions that list them as organizers."""
 
+    username_key = NameKeyField(editable=False, unique=True)
     # Set when the account is deleted, so that signing up again with its address brings no fresh quota.
     address_digest = models.CharField(max_length=64, blank=True, editable=False, db_index=True)
 
+    objects: ClassVar[UserManager] = UserManager()
 
-Visitor = User | AnonymousUser
+    def clean(self) -> None:
+        super().clean()
+        if User.objects.filter(username__iexact=self.username).exclude(pk=self.pk).exists():
+            raise ValidationError({"username": "A user with that username already exists."})
+
+
+class SameUsername(models.Lookup[Any]):
+    """Stands in for `username__iexact`, by which Django and django-allauth find a user, and compares keys."""
+
+    lookup_name = "iexact"
+
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
+        key = User._meta.get_field("username_key").get_col(self.lhs.alias)
+        return compiler.compile(Exact(key, name_key(self.rhs)))
+
+
+User._meta.get_field("username").register_lookup(SameUsername)
+
+Visitor = User | auth_models.AnonymousUser
 
 
 class ApiToken(models.Model):

@@ -1,10 +1,10 @@
 from django.db import models
-from django.db.models.functions import Lower
 from django.urls import reverse
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition
 from competitions.catalog.models.competitions import ShownOnBoards, new_secret
+from competitions.names import NameKeyField
 
 
 class TeamStatus(models.TextChoices):
@@ -16,6 +16,7 @@ class TeamStatus(models.TextChoices):
 class Team(ShownOnBoards):
     competition = models.ForeignKey(Competition, models.PROTECT, related_name="teams")
     name = models.CharField(max_length=100)
+    name_key = NameKeyField(editable=False)
     affiliation = models.CharField(max_length=200, blank=True)
     status = models.CharField(max_length=20, choices=TeamStatus, default=TeamStatus.PENDING)
     invitation_code = models.CharField(max_length=40, default=new_secret, unique=True, editable=False)
@@ -24,14 +25,7 @@ class Team(ShownOnBoards):
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                "competition",
-                Lower("name"),
-                name="one_team_per_name",
-                violation_error_message="A team of this name has joined already.",
-            )
-        ]
+        constraints = [models.UniqueConstraint(fields=["competition", "name_key"], name="one_team_per_name")]
 
     def __str__(self) -> str:
         return self.name

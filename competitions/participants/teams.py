@@ -7,7 +7,6 @@ from http import HTTPStatus
 from itertools import count
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.db.models import F, ProtectedError, Q
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
@@ -18,6 +17,7 @@ from competitions.accounts.models import User
 from competitions.catalog.models import Competition, Registration
 from competitions.catalog.models.competitions import changing, new_secret
 from competitions.merging import Outdated
+from competitions.names import name_key
 from competitions.participants.models import Membership, Team, TeamStatus
 
 
@@ -47,7 +47,7 @@ def suggested_name(user: User, competition: Competition) -> str:
 
 def free_name(competition: Competition, stem: str) -> str:
     names = (stem if number == 1 else f"{stem} {number}" for number in count(1))
-    return next(name for name in names if not competition.teams.filter(name__iexact=name).exists())
+    return next(name for name in names if not competition.teams.filter(name_key=name_key(name)).exists())
 
 
 def found_team(user: User, competition: Competition, *, name: str, affiliation: str = "", code: str = "") -> Team:
@@ -111,11 +111,11 @@ def leave(user: User, competition: Competition) -> None:
 
 def forget_member(user: User, **signal: Any) -> None:
     """When an account is deleted: take its username off its teams, and end its memberships."""
-    suggested = re.compile(rf"{re.escape(_name_stem(user))}( [0-9]+)?", re.IGNORECASE)
+    suggested = re.compile(rf"{re.escape(name_key(_name_stem(user)))}( [0-9]+)?")
     for team in Team.objects.filter(memberships__user=user).distinct().order_by("competition"):
-        if suggested.fullmatch(team.name):
+        if suggested.fullmatch(team.name_key):
             team.name = f"Team {secrets.token_hex(4)}"
-            team.save(update_fields=["name"])
+            team.save(update_fields=["name", "name_key"])
     for membership in user.memberships.filter(left_at=None):
         _end(membership)
     user.organized_competitions.clear()
@@ -154,9 +154,7 @@ def _check_free(user: User, competition: Competition, *, joining: Team | None = 
 
 
 def _save_details(team: Team, *, name: str, affiliation: str) -> None:
+    if team.competition.teams.filter(name_key=name_key(name)).exclude(pk=team.pk).exists():
+        raise Refused("A team of this name has joined already.")
     team.name, team.affiliation = name, affiliation
-    try:
-        team.validate_constraints()
-    except ValidationError as error:
-        raise Refused(error.messages[0]) from error
     team.save()
