@@ -12,7 +12,17 @@ NOT_REVEALED = (
     "which is not revealed yet. Use other truth, hide both until one reveal, "
     "or add a post-competition phase, which opens after the reveal."
 )
+NOTHING_TO_REVEAL = (
+    "With no private split, this live leaderboard would have nothing to reveal. First clear the phase's reveal time."
+)
 STILL_RANKED = "which has not closed. A trial shows everything, so it needs a public sample as its own truth."
+
+
+def check_setup(phase: Phase, setup: ScoringSetup) -> None:
+    """Raises ValidationError unless the phase can be scored under this setup."""
+    if phase.reveal_at and not _under(phase, setup).withholds_scores:
+        raise ValidationError(NOTHING_TO_REVEAL)
+    check_shared_truth(phase, setup)
 
 
 def check_shared_truth(phase: Phase, setup: ScoringSetup) -> None:
@@ -62,14 +72,17 @@ def _gives_away(shown: Phase, secret: Phase) -> bool:
     # A live board with no split has no score to reveal, but a trial would show its labels, and cost no quota.
     if secret.is_revealed:
         return shown.is_trial and not secret.has_closed_by(timezone.now())
-    if shown.is_trial or not (shown.board == BoardMode.HIDDEN or _freeze_together(shown, secret)):
+    if shown.is_trial or not (shown.board == BoardMode.HIDDEN or _freezes_in_time(shown, secret)):
         return True
     return shown.reveal_at is not None and (secret.reveal_at is None or shown.reveal_at < secret.reveal_at)
 
 
-def _freeze_together(one: Phase, other: Phase) -> bool:
-    frozen = one.board == other.board == BoardMode.FROZEN
-    return frozen and one.freeze_at == other.freeze_at and not (one.has_split or other.has_split)
+def _freezes_in_time(shown: Phase, secret: Phase) -> bool:
+    """One that closes at its freeze has no later entries to hide."""
+    if not (shown.board == secret.board == BoardMode.FROZEN) or shown.has_split or secret.has_split:
+        return False
+    assert shown.freeze_at and secret.freeze_at
+    return shown.freeze_at <= secret.freeze_at or secret.freeze_at == secret.closes_at
 
 
 def _under(phase: Phase, setup: ScoringSetup) -> Phase:

@@ -1,14 +1,17 @@
-"""Publishing a competition, and ending its phases."""
+"""Publishing a competition, and changing its phases' dates."""
 
 from collections.abc import Sequence
 
+from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Competition, Phase
+from competitions.catalog.models import BoardMode, Competition, Phase
 from competitions.catalog.models.competitions import changing
 from competitions.organizing.audit import record
 from competitions.organizing.fairness import check_phase, phases_sharing_truth
+
+SCHEDULE_FIELDS = ["opens_at", "closes_at", "board", "freeze_at", "reveal_at"]
 
 
 def publish(competition: Competition, *, published: bool, actor: User | None) -> None:
@@ -22,21 +25,66 @@ def publish(competition: Competition, *, published: bool, actor: User | None) ->
 
 
 def close_now(phase: Phase, *, actor: User) -> None:
+    """Raises ValidationError if the phase has yet to open."""
     with changing(phase.competition_key):
+        phase.refresh_from_db()
         now = timezone.now()
         if not phase.has_closed_by(now):
-            Phase.objects.filter(pk=phase.pk).update(closes_at=now)
+            phase.close_by(now)
+            _save(phase)
             record(phase.competition_key, actor, "Closed a phase", str(phase))
 
 
 def reveal_now(phases: Sequence[Phase], *, actor: User) -> None:
     """For phases of one competition. Raises ValidationError if that would give away one that stays hidden."""
     with changing(phases[0].competition_key):
-        hidden = [phase for phase in phases if not phase.is_revealed]
-        Phase.objects.filter(pk__in=[phase.pk for phase in hidden]).update(reveal_at=timezone.now())
+        now = timezone.now()
+        hidden = [phase for phase in Phase.objects.filter(pk__in=[each.pk for each in phases]) if not phase.is_revealed]
         for phase in hidden:
-            check_phase(Phase.objects.get(pk=phase.pk))
+            phase.reveal_at = now
+            phase.close_by(now)
+            _save(phase)
             record(phase.competition_key, actor, "Revealed a phase", str(phase))
+        for phase in hidden:
+            check_phase(phase)
+
+
+def copy_board(source: Phase, twin: Phase, *, actor: User) -> None:
+    """Give the twin the source's mode, freeze and reveal. Call it inside `changing`. Raises ValidationError."""
+    twin.refresh_from_db()
+    twin.board, twin.freeze_at, twin.reveal_at = source.board, source.freeze_at, source.reveal_at
+    if twin.closes_at:
+        twin.close_by(twin.closes_at)
+    _save(twin)
+    record(twin.competition_key, actor, "Changed phase", f"{twin}\nleaderboard, freeze and reveal: as in {source}")
+
+
+def check_schedule(phase: Phase) -> None:
+    """As `Phase.clean`, for a page that is about something else. Raises ValidationError."""
+    try:
+        phase.clean()
+    except ValidationError as error:
+        raise ValidationError([f"{phase}: {message}" for message in error.messages]) from error
+
+
+def mend_imported(phase: Phase) -> list[str]:
+    """Make the dates and the mode fit each other, and say what that changed. It does not save."""
+    changes = []
+    if phase.reveal_at and phase.reveal_at <= timezone.now():
+        phase.reveal_at = None
+        changes.append("Its reveal time has passed, so it was cleared.")
+    given = phase.closes_at, phase.freeze_at
+    if phase.closes_at and phase.deadline:
+        phase.close_by(phase.deadline)
+    elif phase.freeze_at and phase.deadline:
+        phase.freeze_at = min(phase.freeze_at, phase.deadline)
+    if given != (phase.closes_at, phase.freeze_at):
+        changes.append("A closing or freeze time after the phase's end was moved to that end.")
+    while problem := next(phase.schedule_problems(), None):
+        name, reason = problem
+        setattr(phase, name, BoardMode.LIVE if name == "board" else None)
+        changes.append(f"{reason} Its {name} was left out.")
+    return changes
 
 
 def twins(phase: Phase) -> list[Phase]:
@@ -44,3 +92,8 @@ def twins(phase: Phase) -> list[Phase]:
     sharing = phases_sharing_truth(phase, phase.setup) if phase.setup and not phase.is_trial else []
     own = [other.pk for other in sharing if other.competition_key == phase.competition_key and not other.is_trial]
     return list(Phase.objects.filter(pk__in=own).select_related("task"))
+
+
+def _save(phase: Phase) -> None:
+    check_schedule(phase)
+    phase.save(update_fields=SCHEDULE_FIELDS)

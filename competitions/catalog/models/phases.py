@@ -1,9 +1,12 @@
+from collections.abc import Iterator
 from datetime import datetime
+from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
 
-from competitions.catalog.models.competitions import ShownOnBoards
+from competitions.catalog.models.competitions import ShownOnBoards, changing
 from competitions.catalog.models.files import ImageSet
 from competitions.catalog.models.setups import ScoringSetup
 from competitions.catalog.models.tasks import Task
@@ -27,20 +30,27 @@ class Phase(ShownOnBoards):
     slug = models.SlugField("short name")
     position = models.PositiveSmallIntegerField(default=0)
     opens_at = models.DateTimeField("opens at (UTC)", null=True, blank=True, help_text="Empty: once it has truth.")
-    closes_at = models.DateTimeField("closes at (UTC)", null=True, blank=True, help_text="Empty: never.")
+    closes_at = models.DateTimeField(
+        "closes at (UTC)", null=True, blank=True, help_text="Empty: at the reveal, or never."
+    )
     daily_quota = models.PositiveIntegerField(default=3, null=True, blank=True, help_text="A team's, in any 24 hours.")
     total_quota = models.PositiveIntegerField(default=20, null=True, blank=True, help_text="Empty: no limit.")
     board = models.CharField("leaderboard", max_length=20, choices=BoardMode, default=BoardMode.LIVE)
-    freeze_at = models.DateTimeField("freeze at (UTC)", null=True, blank=True)
+    freeze_at = models.DateTimeField("freeze at (UTC)", null=True, blank=True, help_text="For a frozen board.")
     reveal_at = models.DateTimeField(
         "reveal at (UTC)",
         null=True,
         blank=True,
-        help_text="Ends a frozen or hidden board, and shows the private split.",
+        help_text="Shows a frozen or hidden board, and the private split. The phase must have closed by then.",
     )
     final_count = models.PositiveSmallIntegerField(
-        "finals", default=1, help_text="How many entries a team may pick for the private split."
+        "finals",
+        default=1,
+        help_text="How many entries a team may pick for the private split. "
+        "With no pick, or 0, its best on the public split counts.",
     )
+    # Recorded finals carry this number, so a reopening voids them.
+    reopenings = models.PositiveSmallIntegerField(default=0, editable=False)
     details = models.CharField(
         "per-sample results",
         max_length=20,
@@ -77,6 +87,58 @@ class Phase(ShownOnBoards):
     def __str__(self) -> str:
         return f"{self.task}: {self.title}"
 
+    def save(self, **options: Any) -> None:
+        with changing(self.competition_key):
+            row, now = Phase.objects.filter(pk=self.pk), timezone.now()
+            stored = row.first()
+            self.reopenings = stored.reopenings if stored else 0
+            super().save(**options)
+            if stored and stored.has_closed_by(now) and not row.get().has_closed_by(now):
+                self.reopenings += 1
+                row.update(reopenings=self.reopenings)
+
+    def clean(self) -> None:
+        """Whatever changes the dates or the mode calls it, so that each of them has the effect that it states."""
+        stored = Phase.objects.filter(pk=self.pk).first()
+        if problems := dict(self._idle_changes(stored) if stored else []) | dict(self.schedule_problems()):
+            raise ValidationError(problems)
+
+    def schedule_problems(self) -> Iterator[tuple[str, str]]:
+        """Each setting that the others leave without effect, by its field, with the reason."""
+        if self.is_trial and self.board != BoardMode.LIVE:
+            yield "board", "A trial shows its scores at once, so it cannot be frozen or hidden."
+        if self.freeze_at and self.board != BoardMode.FROZEN:
+            yield "freeze_at", "Only a frozen leaderboard has a freeze time."
+        elif self.freeze_at and self.deadline and self.deadline < self.freeze_at:
+            yield "freeze_at", "The freeze cannot come after the phase has closed."
+        if self.reveal_at and not self.can_be_revealed:
+            yield "reveal_at", "Only a frozen or hidden leaderboard, or a private split, has a reveal time."
+        elif self.reveal_at and self.closes_at and self.reveal_at < self.closes_at:
+            yield "reveal_at", "The reveal ends the phase, so it cannot come before the closing time."
+        last = "closes_at" if self.closes_at else "reveal_at"
+        if self.opens_at and self.deadline and self.deadline <= self.opens_at:
+            yield last, "The phase must close after it opens."
+        follows_at = self.continues and (self.continues.reveal_at or self.continues.closes_at)
+        if follows_at and follows_at > timezone.now():
+            if self.opens_at and self.opens_at < follows_at:
+                yield "opens_at", "It cannot open before the phase that it continues is closed and revealed."
+            if self.deadline and self.deadline <= follows_at:
+                yield last, "It must close after the phase that it continues is closed and revealed."
+
+    def _idle_changes(self, stored: "Phase") -> Iterator[tuple[str, str]]:
+        now = timezone.now()
+        if not (stored.has_closed_by(now) and self.has_closed_by(now)):
+            return
+        if stored.closes_at and not self.closes_at:
+            yield "reveal_at", "The reveal has ended the phase. To reopen it, clear this time or move it on."
+        if self.has_split and not self.continues and self.final_count != stored.final_count:
+            yield "final_count", "Finals were fixed at the deadline."
+
+    def close_by(self, moment: datetime) -> None:
+        """Bring the closing time forward to this moment, and a later freeze with it. It does not save."""
+        self.closes_at = min(self.closes_at or moment, moment)
+        self.freeze_at = self.freeze_at and min(self.freeze_at, self.closes_at)
+
     @property
     def competition_key(self) -> int:
         return self.task.competition_id
@@ -107,13 +169,19 @@ class Phase(ShownOnBoards):
         return self.board != BoardMode.LIVE or (self.has_split and not self.continues)
 
     @property
+    def can_be_revealed(self) -> bool:
+        """Whether a reveal has something to show, however a rescoring that is under way is decided."""
+        loses_split = self.board == BoardMode.LIVE and self.next_setup and not self.next_setup.has_split
+        return self.withholds_scores and not (self.is_trial or loses_split)
+
+    @property
     def has_shown_secrets(self) -> bool:
         return self.withholds_scores and self.is_revealed
 
     @property
     def deadline(self) -> datetime | None:
-        """A split phase ends at its reveal at the latest, since private scores could steer later entries."""
-        reveal = self.reveal_at if self.has_split and not self.continues else None
+        """A phase ends at its reveal at the latest, or it would show the scores of later entries at once."""
+        reveal = self.reveal_at if self.withholds_scores else None
         return min(filter(None, [self.closes_at, reveal]), default=None)
 
     def has_opened_by(self, moment: datetime) -> bool:

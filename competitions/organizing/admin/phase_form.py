@@ -3,12 +3,11 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 
-from competitions.catalog.models import BoardMode, Phase
+from competitions.catalog.models import Phase
 from competitions.catalog.models.competitions import changing
 from competitions.organizing.admin.editing import EditForm, Section
-from competitions.organizing.audit import record
 from competitions.organizing.fairness import check_phase
-from competitions.organizing.schedule import twins
+from competitions.organizing.schedule import check_schedule, copy_board, twins
 
 BOARD_FIELDS = ["board", "freeze_at", "reveal_at"]
 
@@ -59,9 +58,6 @@ class PhaseForm(EditForm[Phase]):
 
     def clean(self) -> dict[str, Any]:
         cleaned = super().clean()
-        self._require_order("opens_at", "closes_at", "The phase must close after it opens.")
-        if cleaned.get("board") == BoardMode.FROZEN:
-            self._require_order("freeze_at", "reveal_at", "The reveal must come after the freeze.")
         if cleaned.get("continues") and cleaned.get("is_trial"):
             self.add_error("is_trial", "A trial shows everything, so it needs a public sample as its own truth.")
         if cleaned.get("continues") and cleaned.get("images"):
@@ -72,13 +68,15 @@ class PhaseForm(EditForm[Phase]):
         followers = self.twins if self.cleaned_data.get("with_twins") else []
         with changing(self.competition.pk):
             super().commit()
-            for twin in followers:
-                Phase.objects.filter(pk=twin.pk).update(**{name: self.cleaned_data[name] for name in BOARD_FIELDS})
-                detail = f"{twin}\nleaderboard, freeze and reveal: as in {self.instance}"
-                record(self.competition.pk, self.actor, "Changed phase", detail)
             # Checked as saved and under the lock, so that two organizers cannot each pass alone.
-            for phase in [self.instance, *followers]:
-                check_phase(Phase.objects.get(pk=phase.pk))
+            saved = Phase.objects.get(pk=self.instance.pk)
+            check_schedule(saved)
+            for twin in followers:
+                copy_board(saved, twin, actor=self.actor)
+            for phase in [saved, *followers]:
+                check_phase(phase)
+            for continuation in Phase.objects.filter(continues__in=[saved, *followers]):
+                check_schedule(continuation)
 
     def _offer(self, name: str, rows: QuerySet[Any]) -> None:
         field = self.fields[name]
@@ -90,10 +88,3 @@ class PhaseForm(EditForm[Phase]):
         for name in names:
             self.fields[name].disabled = True
             self.fields[name].help_text = reason
-
-    def _require_order(self, earlier: str, later: str, message: str) -> None:
-        first, second = self.cleaned_data.get(earlier), self.cleaned_data.get(later)
-        # "Close now" and "Reveal now" may have put the two out of order, which must not block other changes.
-        is_changed = (first, second) != (self.before[earlier], self.before[later])
-        if is_changed and first and second and second <= first:
-            self.add_error(later, message)

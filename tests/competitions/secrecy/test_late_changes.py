@@ -60,7 +60,7 @@ def test_grace_ends_at_the_reveal(cast, secret):
     if secret == "split":
         use_split_phase(cast)
     else:
-        cast.change_phase(board=secret, freeze_at=in_minutes(-60))
+        cast.change_phase(board=secret, freeze_at=in_minutes(-60) if secret == "frozen" else None)
     cast.change_phase(closes_at=in_minutes(-2))
     in_time, too_late = begin_upload(cast), begin_upload(cast)
     counted = in_time()
@@ -76,9 +76,9 @@ def test_grace_holds_where_nothing_was_secret(cast):
     assert begin_upload(cast)().status == "queued"
 
 
-def test_revealed_board_that_is_still_open_takes_uploads(cast):
+def test_reveal_ends_a_phase_that_has_no_closing_time(cast):
     cast.change_phase(board="hidden", reveal_at=in_minutes(-2))
-    assert upload(cast.participant).status_code == 201
+    assert upload(cast.participant).status_code == 403
 
 
 def test_organizer_is_told_when_a_reveal_would_cut_the_grace_short(cast):
