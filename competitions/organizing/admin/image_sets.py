@@ -16,7 +16,7 @@ from competitions.catalog.images.shelves import list_zip
 from competitions.catalog.models import ImageSet, Phase
 from competitions.catalog.models.competitions import changing
 from competitions.catalog.storage import store
-from competitions.organizing.admin.editing import EditForm
+from competitions.organizing.admin.editing import EditForm, file_in_words
 from competitions.organizing.admin.pages import admin_url, show
 from competitions.organizing.admin.scoped import ScopedAdmin
 from competitions.organizing.deleting import on_trial
@@ -40,6 +40,8 @@ class ImageSetForm(EditForm[ImageSet]):
         super().__init__(**options)
         if self.instance.archive:
             self.fields["upload"].label = f"Zip to replace {self.instance.archive}"
+        source = file_in_words(self.instance.archive) if self.instance.archive else self.instance.folder
+        self.replaces |= {"upload": source, "folder": source}
         phases = Phase.objects.filter(task__competition=self.competition, continues=None)
         self.fields["phases"] = forms.ModelMultipleChoiceField(
             phases.select_related("task").order_by(*PHASE_ORDER),
@@ -48,6 +50,8 @@ class ImageSetForm(EditForm[ImageSet]):
             widget=forms.CheckboxSelectMultiple,
             help_text="A phase has one image set, so this one takes the place of any other.",
         )
+        with_images = phases.exclude(images=None).select_related("task", "images").order_by(*PHASE_ORDER)
+        self.replaces["phases"] = "; ".join(f"{phase} has {phase.images}" for phase in with_images)
 
     def clean_folder(self) -> str:
         folder: str = self.cleaned_data["folder"]

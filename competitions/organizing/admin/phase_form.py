@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 
+from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Phase
 from competitions.catalog.models.competitions import changing
 from competitions.organizing.admin.editing import EditForm, Section
@@ -14,6 +15,11 @@ BOARD_FIELDS = ["board", "freeze_at", "reveal_at"]
 
 def twins_field(label: str, phases: list[Phase]) -> forms.BooleanField:
     return forms.BooleanField(label=f"{label}: {'; '.join(map(str, phases))}", required=False)
+
+
+def _board_in_words(phase: Phase) -> str:
+    freeze, reveal = (in_utc(time) if time else "none" for time in (phase.freeze_at, phase.reveal_at))
+    return f"{phase} is {phase.board} (freeze: {freeze}, reveal: {reveal})"
 
 
 class PhaseForm(EditForm[Phase]):
@@ -40,6 +46,7 @@ class PhaseForm(EditForm[Phase]):
         if self.twins:
             label = "Use the leaderboard, freeze and reveal settings for the phases with the same truth too"
             self.fields["with_twins"] = twins_field(label, self.twins)
+            self.replaces["with_twins"] = "; ".join(map(_board_in_words, self.twins))
         if self.is_new and not self.siblings().exists():
             self.initial["title"] = "Test"
 

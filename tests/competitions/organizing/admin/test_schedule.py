@@ -5,6 +5,7 @@ from datetime import timedelta
 from importlib import import_module
 
 import pytest
+from django.core.files.base import ContentFile
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
@@ -12,7 +13,7 @@ from django.utils import timezone
 from competitions.catalog.models import Phase
 from competitions.participants.access import public_sight
 from tests.competitions.cast import api_of, drain, make_phase
-from tests.competitions.leaderboards.reading import ranks, use_split_phase
+from tests.competitions.leaderboards.reading import ranks
 from tests.competitions.organizing.admin.desk import text_of
 from tests.competitions.submissions.uploads import upload
 
@@ -29,6 +30,10 @@ def dated(fields):
 
 def typed(**fields):
     return {name: f"{day(value):%Y-%m-%dT%H:%M}" if isinstance(value, int) else value for name, value in fields.items()}
+
+
+def split(cast, desk):
+    desk.fill(cast.phase, "truth", split="list", private_list=ContentFile(b"1", name="private.txt"))
 
 
 def schedule_of(phase):
@@ -88,21 +93,21 @@ def test_twin_follows_only_where_its_own_dates_allow(cast, desk):
 
 
 def test_split_stays_while_a_reveal_waits_for_it(cast, desk):
-    use_split_phase(cast)
+    split(cast, desk)
     desk.fill(cast.phase, **typed(reveal_at=1))
     assert "nothing to reveal" in text_of(desk.fill(cast.phase, "truth", split="none"))
     assert Phase.objects.get(pk=cast.phase.pk).deadline == day(1)
 
 
 def test_reveal_cannot_be_set_while_the_split_may_go(cast, desk):
-    use_split_phase(cast)
+    split(cast, desk)
     cast.submit()
     desk.fill(cast.phase, "truth", split="none")
     assert "has a reveal time" in text_of(desk.fill(cast.phase, **typed(reveal_at=1)))
 
 
 def test_number_of_finals_is_settled_at_the_deadline(cast, desk):
-    use_split_phase(cast)
+    split(cast, desk)
     desk.fill(cast.phase, "close")
     assert "Finals were fixed" in text_of(desk.fill(cast.phase, final_count="2"))
     desk.fill(cast.phase, final_count="2", closes_at="")
