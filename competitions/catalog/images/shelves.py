@@ -17,7 +17,7 @@ from msgspec import Struct
 from competitions.catalog.folders import allowed_path
 from competitions.catalog.host_cache import cached_file
 from competitions.catalog.models import ImageSet
-from competitions.catalog.storage import local_path
+from competitions.catalog.storage import path_of_location
 from evaluation.arrays import Ints
 from evaluation.findings import Findings, Problem, Refusal
 from evaluation.formats.zips import ZIP_ERRORS, read_directory
@@ -51,7 +51,7 @@ class Shelf:
     @classmethod
     def of(cls, image_set: ImageSet) -> "Shelf":
         if archive := image_set.archive:
-            return cls(archive.sha256, archive.name, archive_key=archive.key)
+            return cls(archive.sha256, archive.name, archive_key=archive.location)
         key = hashlib.sha256(f"{image_set.scanned_at.timestamp()} {image_set.folder}".encode()).hexdigest()
         return cls(key, image_set.title, folder=image_set.folder)
 
@@ -61,9 +61,11 @@ class Shelf:
 
     def read(self, listing: Listing, row: int) -> bytes:
         name = listing.names[row]
+        # Outside the `try`: storage that does not answer is no fault of the zip's.
+        archive = path_of_location(self.archive_key) if self.archive_key else None
         try:
-            if self.archive_key:
-                return _read_entry(local_path(self.archive_key), listing.entries[row].tolist())
+            if archive:
+                return _read_entry(archive, listing.entries[row].tolist())
             with file_within(self.root(), name).open("rb") as stream:
                 return stream.read(LARGEST_IMAGE)
         except (*ZIP_ERRORS, struct.error) as error:
@@ -78,7 +80,7 @@ class Shelf:
     def _list(self) -> Listing:
         findings = Findings()
         if self.archive_key:
-            with local_path(self.archive_key).open("rb") as stream:
+            with path_of_location(self.archive_key).open("rb") as stream:
                 listing = list_zip(self.name, stream)
         else:
             listing = Listing(sorted(_walk(self.root())), np.empty(0, np.int64))

@@ -18,7 +18,7 @@ from competitions.catalog.models import Phase, ScoringSetup
 from competitions.catalog.models.competitions import changing
 from competitions.catalog.prepared import prepare
 from competitions.catalog.program_terms import caps_of
-from competitions.catalog.storage import as_sources, storing
+from competitions.catalog.storage import local_sources, storing
 from competitions.jobs.leases import Claim, LeaseLost
 from competitions.jobs.models import Job
 from competitions.submissions.evaluations import request_evaluations
@@ -80,18 +80,19 @@ def _run(claim: Claim, submission: Submission, destination: Path) -> running.Pro
     caps, limits = caps_of(phase.task), parse(Limits, submission.limits)
     destination.mkdir()
     try:
-        return running.run_program(
-            as_sources(submission.files.all())[0],
-            invocations,
-            images,
-            seed=run.alias_seed,
-            destination=destination,
-            cache=settings.CACHE_FOLDER,
-            caps=caps,
-            limits=limits,
-            runtime=run.runtime,
-            on_start=partial(_start, claim, submission),
-        )
+        with local_sources(submission.files.all()) as sources:
+            return running.run_program(
+                sources[0],
+                invocations,
+                images,
+                seed=run.alias_seed,
+                destination=destination,
+                cache=settings.CACHE_FOLDER,
+                caps=caps,
+                limits=limits,
+                runtime=run.runtime,
+                on_start=partial(_start, claim, submission),
+            )
     except Refusal as refusal:
         return running.ProgramRun(Cause.NOT_STARTED, str(refusal), [], 0, 0)
 
