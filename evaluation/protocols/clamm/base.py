@@ -11,6 +11,7 @@ from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex
 from evaluation.formats.table import SUFFIXES, heading_key, write_table
+from evaluation.limits import ON_TABLES
 from evaluation.options import Options
 from evaluation.protocol import Metric, Part, Protocol, Ranking, ScoredT
 from evaluation.protocols.clamm.classes import DEFAULT_CLASSES, ClammTruth, Classes, read_truth
@@ -32,17 +33,34 @@ b.tif,0.1,0,0.25
 c.tif,0.15,0.25,0
 ```
 
+From 100 images up, a matrix is refused if its median distance is under half of its mean, or if its largest 1% of
+entries hold over half of its total.
+
 Send either file or both. Each enters its own rankings.
 """
 MOST_SAMPLE_MATRIX_IMAGES = 500
 
 
 class ClammOptions(Options, frozen=True):
-    classes: Annotated[tuple[str, ...], Meta(title="Classes", description="The class names, in number order.")] = (
-        DEFAULT_CLASSES
-    )
+    classes: Annotated[
+        tuple[str, ...],
+        Meta(
+            title="Classes",
+            description=(
+                "The scripts, numbered from 1 in this order. Class numbers and columns of weights follow it. "
+                "The editions of CLaMM numbered them differently."
+            ),
+        ),
+    ] = DEFAULT_CLASSES
     strict: Annotated[
-        bool, Meta(title="Strict sums", description="Refuse wrong sums, asymmetry and a diagonal that is not 0.")
+        bool,
+        Meta(
+            title="Strict sums",
+            description=(
+                "Whether weights or distances that do not sum to 1, an asymmetric matrix and a diagonal that is "
+                "not 0 are refused. Otherwise they get a warning."
+            ),
+        ),
     ] = False
 
     def __post_init__(self) -> None:
@@ -55,7 +73,9 @@ ClammOptionsT = TypeVar("ClammOptionsT", bound=ClammOptions)
 
 class Clamm(Protocol[ClammOptionsT, ClammTruth, ClammAnswers, ScoredT]):
     fuzzy: ClassVar[bool]
+    version = 2
     truth_type = ClammTruth
+    content_limits = ON_TABLES
     parts = (Part("Labels", SUFFIXES), Part("Distance matrix", SUFFIXES))
     truth_parts = (Part("Labels", SUFFIXES),)
 
@@ -63,7 +83,7 @@ class Clamm(Protocol[ClammOptionsT, ClammTruth, ClammAnswers, ScoredT]):
         return read_truth(files, Classes(self.options.classes), 2 if self.fuzzy else 1, findings)
 
     def read_submission(self, files: Sequence[InputFile], truth: ClammTruth | None, findings: Findings) -> ClammAnswers:
-        index = SampleIndex(truth.samples) if truth else None
+        index = SampleIndex(truth.samples, truth.dropped_samples) if truth else None
         classes = Classes(self.options.classes)
         return SubmissionReader(classes, index, findings, self.fuzzy, self.options.strict).read(files)
 

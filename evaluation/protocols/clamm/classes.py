@@ -17,6 +17,7 @@ DEFAULT_CLASSES = (
     *("Caroline", "Cursiva", "Humanistic", "Humanistic Cursive", "Hybrida", "Uncial", "Praegothica"),
     *("Southern Textualis", "Half-Uncial", "Semihybrida", "Semitextualis", "Textualis"),
 )
+NUMBER_AND_NAME = re.compile(r"(\d{1,6})[\s_.:-]+(\D+)")
 NO_SECOND_LABEL = ("", "0", "-", "na", "n/a", "nan", "none")
 
 
@@ -38,7 +39,7 @@ class Classes:
         """The position of a class given as `3`, `Humanistic` or `3_Humanistic`."""
         if (value := number(cell)) is not None and value.is_integer() and 1 <= value <= len(self):
             return self._by_key.get(cell, int(value) - 1)
-        if both := re.fullmatch(r"(\d{1,6})[\s_.:-]+(\D+)", cell):
+        if both := NUMBER_AND_NAME.fullmatch(cell):
             by_number = self.code(both[1])
             agreed = by_number if self._by_key.get(heading_key(both[2]), by_number) == by_number else None
             return self._by_key.get(heading_key(cell), agreed)
@@ -49,8 +50,8 @@ class Classes:
         cause = ""
         if number(cell) == 0:
             cause = "; classes count from 1"
-        elif re.match(r"\d+[\s_.:-]+\D", cell):
-            cause = "; this task numbers its classes differently (option classes)"
+        elif (both := NUMBER_AND_NAME.fullmatch(cell)) and (code := self.code(both[2])) is not None:
+            cause = f"; this task numbers its classes differently, and {self.names[code]} is {code + 1}"
         return f"found {shown(cell)}; expected {expected}{cause}"
 
 

@@ -20,12 +20,13 @@ MOST_CLASS_COLUMNS = 15
 class Crisp(Clamm[ClammOptions, LabelScored]):
     title = "CLaMM crisp script classification"
     submission_help = f"""\
-**Labels**: a CSV file with each image's class, by number (from 1) or by name. A weight for each class works too.
+**Labels**: a CSV file with each image's class, by name or by its number in this task's list of classes. Check that
+list, as the editions of CLaMM numbered the scripts differently. A weight for each class works too.
 
 ```
 FILENAME,SCRIPT_TYPE
 a.tif,1
-b.tif,12
+b.tif,2
 ```
 {DISTANCES_HELP}"""
     truth_help = """\
@@ -56,6 +57,5 @@ classes differently, so check the numbering in the summary.
         return tuple(Metric(f"accuracy_by_class.{name}", name, "Accuracy by script (%)", decimals=2) for name in names)
 
     def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
-        numbers = [str(code + 1) for code in range(len(self.options.classes))]
-        rows = [(sample, labelling.invented(sample, numbers)) for sample in samples]
+        rows = [(sample, labelling.invented(sample, self.options.classes)) for sample in samples]
         return {"labels.csv": write_table([("FILENAME", "SCRIPT_TYPE"), *rows]), **self._sample_distances(samples)}

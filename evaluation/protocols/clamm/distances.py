@@ -36,8 +36,8 @@ def repair(values: Floats, file: str, strict: bool, findings: Findings) -> None:
     total = float(values.sum())
     if total == 0:
         findings.refuse(file, "", "has nothing off the diagonal; expected distances between different images")
-    if len(values) >= PILING_IMAGES and _is_piled(values, total):
-        findings.refuse(file, "", "its largest 1% of entries hold over half of its total; expected a wider spread")
+    if len(values) >= PILING_IMAGES and (sign := _piling(values, total)):
+        findings.refuse(file, "", f"piles its total on a few pairs: {sign}; expected distances that are more even")
     steps = (
         (lopsided / given_total, "is not symmetric", "a symmetric matrix", "It was averaged with its transpose"),
         (diagonal / given_total, f"has {diagonal:.6g} on its diagonal", "0", "The diagonal was set to 0"),
@@ -130,8 +130,14 @@ def _symmetrize(values: Floats) -> float:
     return changed
 
 
-def _is_piled(values: Floats, total: float) -> bool:
+def _piling(values: Floats, total: float) -> str:
+    """The sign that a few pairs hold the total, or "". Partitioning is slow, so a quick test comes before each."""
     count = values.size // 100
-    if values.max() * count <= total / 2:
-        return False
-    return bool(np.partition(values, -count, axis=None)[-count:].sum() > total / 2)
+    if values.max() * count > total / 2 and np.partition(values, -count, axis=None)[-count:].sum() > total / 2:
+        return "its largest 1% of entries hold over half of it"
+    pairs = values.size - len(values)
+    mean = total / pairs
+    if np.count_nonzero(values >= mean / 2) > pairs / 2:
+        return ""
+    median = np.median(values[np.tri(len(values), k=-1, dtype=bool)])
+    return f"its median distance is {median / mean:.3g} of the mean, which is under half" if median < mean / 2 else ""

@@ -23,7 +23,7 @@ OUTCOMES = {4: "images_4_points", 2: "images_2_points", 1: "images_1_point", -2:
 class FuzzyOptions(ClammOptions, frozen=True):
     single_label_points: Annotated[
         Literal[2, 4],
-        Meta(title="Points for a single label", description="For a right first guess on an image with one label."),
+        Meta(title="Points for a single script", description="What a right first guess earns on an image with one."),
     ] = 2
 
 
@@ -38,10 +38,12 @@ class Fuzzy(Clamm[FuzzyOptions, FuzzyScored]):
     title = "CLaMM fuzzy script classification"
     submission_help = f"""\
 **Belonging matrix**: a CSV file with each image's weight for every class. The two largest are your guesses.
+`SCRIPT_TYPE1` is the first in this task's list of classes. Check that list, as the editions of CLaMM numbered the
+scripts differently, or head the columns with the names of the classes.
 
 ```
-FILENAME,SCRIPT_TYPE1,SCRIPT_TYPE2,...,SCRIPT_TYPE12
-a.tif,0.7,0.3,...,0
+FILENAME,SCRIPT_TYPE1,SCRIPT_TYPE2,SCRIPT_TYPE3,...
+a.tif,0.7,0.3,0,...
 ```
 {DISTANCES_HELP}"""
     truth_help = """\
@@ -88,7 +90,7 @@ editions of CLaMM numbered their classes differently, so check the numbering in 
         return {"confusion": labelling.confusion(totals)} if "points" in totals else {}
 
     def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
-        headings = [f"SCRIPT_TYPE{code + 1}" for code in range(len(self.options.classes))]
+        headings = self.options.classes
         rows = []
         for sample in samples:
             first = labelling.invented(sample, headings)

@@ -143,7 +143,7 @@ class SubmissionReader:
 
     def _size(self, table: Table, start: int) -> int:
         """How many images a matrix should have."""
-        return len(self.index.samples) if self.index else _filled_lines(table, start)
+        return _expected_size(self.index, _filled_lines(table, start))
 
     def _may_name_sample(self, cell: str) -> bool:
         if self.index is None:
@@ -158,9 +158,9 @@ class SubmissionReader:
         if self.index is None:
             return read.codes, found
         self.index.warn_of_missing(found, "score as wrong", self.findings)
-        guesses = np.full((len(self.index.samples), 2), NO_ANSWER, dtype=np.int64)
+        guesses = np.full((len(self.index.names), 2), NO_ANSWER, dtype=np.int64)
         guesses[found] = read.codes
-        return guesses, found
+        return guesses[: len(self.index.samples)], found
 
     def _read_distances(self, matrix: Matrix, labels_order: Ints | None) -> Distances:
         table, size, named = matrix.table, matrix.size, matrix.layout.name_column is not None
@@ -170,7 +170,7 @@ class SubmissionReader:
         row_samples = rows.locate(self.index, self.findings) if named else None
         column_samples = matrix.column_names.locate(index, self.findings) if matrix.column_names else row_samples
         self.findings.refuse_if_any()
-        wanted = len(index.samples) if index else size
+        wanted = _expected_size(index, size)
         if values.shape != (wanted, wanted):
             found = f"found {counted(len(values), 'row')} of {counted(size, 'distance')}"
             absent = self._absent(column_samples if len(values) == wanted else row_samples)
@@ -180,11 +180,18 @@ class SubmissionReader:
         elif row_samples is not None and (row_samples != column_samples).any():
             values = values[np.argsort(row_samples)[column_samples]]
         repair(values, table.file, self.strict, self.findings)
-        return Distances(values, column_samples)
+        return self._without_dropped(Distances(values, column_samples), table.file)
+
+    def _without_dropped(self, distances: Distances, file: str) -> Distances:
+        if self.index is None or (scored := self.index.is_scored(distances.samples)).all():
+            return distances
+        if absent := self._absent(distances.samples):
+            self.findings.refuse(file, "", f"expected distances for every image{absent}")
+        return Distances(distances.values[np.ix_(scored, scored)], distances.samples[scored])
 
     def _refuse_oversized(self, matrix: Matrix) -> None:
         """Before any number is read. A matrix that is nearly right goes on, to have its odd names listed."""
-        most = len(self.index.samples) if self.index else MOST_IMAGES_UNMATCHED
+        most = len(self.index.names) if self.index else MOST_IMAGES_UNMATCHED
         rows = _filled_lines(matrix.table, matrix.start)
         if max(rows, matrix.size) > most + LISTED_PROBLEMS:
             found = f"found {counted(rows, 'row')} of {counted(matrix.size, 'distance')}"
@@ -207,8 +214,15 @@ class SubmissionReader:
         self.findings.warn(f"{file} has no names. Its rows were taken in the order of file names, by code point.")
         if self.index is None:
             return np.arange(size)
-        keys = [(name.replace("\\", "/").rpartition("/")[2], name) for name in self.index.samples]
+        if size not in (len(self.index.samples), len(self.index.names)):
+            self.findings.refuse(file, "", "has no names, so it does not tell which dropped images it holds; add them")
+        keys = [(name.replace("\\", "/").rpartition("/")[2], name) for name in self.index.names]
         return np.array(sorted(range(size), key=keys.__getitem__), dtype=np.int64)
+
+
+def _expected_size(index: SampleIndex | None, found: int) -> int:
+    """A matrix may still hold images that were dropped from the truth."""
+    return found if index is None or len(index.samples) <= found <= len(index.names) else len(index.samples)
 
 
 def _layout(name_column: int | None, columns: Sequence[int], width: int) -> NumberLayout:

@@ -103,6 +103,43 @@ def test_mass_piled_on_a_few_pairs_is_refused_from_100_images():
     assert metrics("clamm-crisp", *piled(99))["intraclass_distance"] == pytest.approx(1e-9, rel=1e-3)
 
 
+def matrix_file(values):
+    return {"m.csv": "\n".join(",".join(map(str, row)) for row in values)}
+
+
+def labelled(classes):
+    return {"t.csv": "".join(f"{image:03}.tif,{code + 1}\n" for image, code in enumerate(classes))}
+
+
+def test_a_weak_model_cannot_win_by_piling_its_distances_on_2_percent_of_the_pairs():
+    generator = np.random.default_rng(0)
+    classes = np.arange(240) % 12
+
+    def distances_of_model(signal):
+        weights = np.exp(generator.normal(size=(240, 12)) + signal * np.eye(12)[classes])
+        weights /= weights.sum(axis=1, keepdims=True)
+        return np.linalg.norm(weights[:, None] - weights, axis=2)
+
+    weak, strong = distances_of_model(1.8), distances_of_model(3.5)
+    piled = np.where(weak > np.quantile(weak, 0.979), 1, 1e-9) * (weak > 0)
+    classmates = classes[:, None] == classes
+    assert piled[classmates].sum() / piled.sum() < strong[classmates].sum() / strong.sum()
+    assert "its median distance is" in refusal("clamm-crisp", labelled(classes), matrix_file(piled))
+    honest = [metrics("clamm-crisp", labelled(classes), matrix_file(values)) for values in (weak, strong)]
+    assert honest[0]["intraclass_distance"] > honest[1]["intraclass_distance"]
+    assert honest[0]["retrieval_map"] < honest[1]["retrieval_map"]
+
+
+def test_a_median_of_exactly_half_the_mean_passes():
+    # A third of the 4,950 pairs are at 4 and the others at 1, so the mean is 2.
+    values, truth = np.zeros((100, 100)), labelled(np.arange(100) % 2)
+    values[np.triu_indices(100, 1)] = np.tile([1, 1, 4], 1_650)
+    values += values.T
+    assert "retrieval_map" in metrics("clamm-crisp", truth, matrix_file(values))
+    values[values == 4] = 4.3
+    assert "median distance is 0.476 of the mean" in refusal("clamm-crisp", truth, matrix_file(values))
+
+
 def test_a_file_that_could_be_either_is_labels_unless_its_header_names_samples():
     rows = NAMED.partition("\n")[2]
     assert "accuracy" in metrics("clamm-crisp", TRUTH, {"m.csv": rows}, classes="x,y,z")
