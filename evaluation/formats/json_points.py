@@ -3,10 +3,12 @@
 import re
 import struct
 from collections.abc import Sequence
+from math import isfinite
+from typing import Annotated
 
 import msgspec
 import numpy as np
-from msgspec import Raw
+from msgspec import Meta, Raw, Struct
 
 OUTLINES_A_BLOCK = 256
 NUMBERS_AND_SPACES = b"0123456789.eE+- \t\r\n"
@@ -15,18 +17,38 @@ SKELETON = re.compile(rb"(?:\[\*(?:,\*){2,}+\],)*+")
 NUMBERS = msgspec.json.Decoder(list[float])
 
 
+class Point(Struct, array_like=True, forbid_unknown_fields=True, gc=False):
+    """Read from `[x, y]` or from OpenCV's `[[x, y]]`, and written as the first."""
+
+    x: float | tuple[float, float]
+    y: float | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.x, tuple) and self.y is None:
+            self.x, self.y = self.x
+        # In quotes, "nan" and "inf" pass for numbers. Bounds on a float in a union with a tuple crash msgspec 0.23.
+        if isinstance(self.x, tuple) or self.y is None or not (isfinite(self.x) and isfinite(self.y)):
+            raise ValueError("Expected two finite numbers")
+
+
+# Annotating the point keeps messages from describing it as an object with keys.
+Vertices = Annotated[
+    list[Annotated[Point, Meta()]], Meta(min_length=3, description="3 or more points, as [[x1, y1], [x2, y2], ...]")
+]
+OUTLINES = msgspec.json.Decoder(list[Vertices], strict=False)
+
+
 def decode_outlines(outlines: Sequence[Raw]) -> tuple[bytes, bytes]:
     """The bytes of two arrays: each outline's number of points (int64), and all x and y in turn (float64).
 
-    Raises ValidationError unless each outline is `[[x, y], ...]` with 3 or more points.
+    Raises ValidationError unless each outline fits `Vertices`.
     """
     skeletons, coordinates = [], []
     for start in range(0, len(outlines), OUTLINES_A_BLOCK):
         text = b",".join(outlines[start : start + OUTLINES_A_BLOCK])
-        # A Raw is valid JSON, so "[,]" had a number on each side of its comma.
-        skeleton = text.translate(None, NUMBERS_AND_SPACES).replace(b"[,]", b"*") + b","
-        if not SKELETON.fullmatch(skeleton):
-            raise msgspec.ValidationError("Expected lists of points")
+        if not SKELETON.fullmatch(skeleton := _skeleton(text)):
+            text = msgspec.json.encode(OUTLINES.decode(b"[%b]" % text))[1:-1]
+            skeleton = _skeleton(text)
         skeletons.append(skeleton)
         numbers = NUMBERS.decode(b"[%b]" % text.translate(None, b"[] "))
         coordinates.append(struct.Struct(f"{len(numbers)}d").pack(*numbers))
@@ -34,3 +56,8 @@ def decode_outlines(outlines: Sequence[Raw]) -> tuple[bytes, bytes]:
     ends = np.flatnonzero(np.frombuffer(b"".join(skeletons), np.uint8) == ord("]"))
     sizes = np.diff(ends, prepend=-2) // 2 - 1
     return sizes.astype(np.int64).tobytes(), b"".join(coordinates)
+
+
+def _skeleton(text: bytes) -> bytes:
+    # A Raw is valid JSON, so "[,]" had a number on each side of its comma.
+    return text.translate(None, NUMBERS_AND_SPACES).replace(b"[,]", b"*") + b","

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 import numpy as np
 
 from evaluation.arrays import Ints
-from evaluation.findings import Findings
+from evaluation.findings import Findings, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import AMBIGUOUS, EXTENSION, UNKNOWN, SampleIndex, require_distinct
 from evaluation.formats.rows import Place
@@ -17,6 +17,10 @@ ROLE_WORDS = {"gt", "truth", "res", "result", "results", "pred", "det", "out", "
 NUMBER = re.compile(r"\d+")
 IMAGE_NUMBER = re.compile(r"img_(\d+)$", re.IGNORECASE)
 WORD = re.compile(r"\d+|[^\W\d_]+")
+SPLITS = {"training": "tr|trn|train|training", "validation": "val|valid|validation|dev", "test": "ts|tst|test|testing"}
+SPLIT_WORD = re.compile(
+    "(?:{})(?:set|data|img|images?)?".format("|".join(f"(?P<{split}>{words})" for split, words in SPLITS.items()))
+)
 
 
 def sample_name(file: InputFile) -> str:
@@ -43,6 +47,13 @@ def words_in(name: str) -> str:
     return " ".join(word.lstrip("0") or "0" for word in words if word not in ROLE_WORDS)
 
 
+def split_in(name: str) -> str | None:
+    """The split that a file's name tells of, if just one: `val_7` is of the validation split."""
+    words = WORD.findall(PureWindowsPath(name).name.casefold())
+    splits = {found.lastgroup for word in words if (found := SPLIT_WORD.fullmatch(word))}
+    return splits.pop() if len(splits) == 1 else None
+
+
 def pair_files(
     files: Sequence[InputFile], index: SampleIndex, findings: Findings, key: Callable[[str], str] = number_in
 ) -> Ints:
@@ -60,9 +71,14 @@ def pair_names(
     names = list(names)
     unknown = np.flatnonzero(index.find(names) == UNKNOWN).tolist()
     by_key: dict[str, str | None] = {"": None}
-    for sample in index.samples if unknown else ():
+    for sample in index.names if unknown else ():
         own = key(PureWindowsPath(sample).name)
         by_key[own] = None if own in by_key else sample
     for row in unknown:
-        names[row] = by_key.get(key(PureWindowsPath(names[row]).name)) or names[row]
+        if partner := by_key.get(key(PureWindowsPath(names[row]).name)):
+            given, wanted = split_in(names[row]), split_in(partner)
+            if given and wanted and given != wanted:
+                found = f"{quoted(names[row])} agrees with the sample {quoted(partner)} in number only"
+                findings.problem(*place(row), f"{found}; expected results for the {wanted} split, not the {given} one")
+            names[row] = partner
     return index.locate(names, place, findings)

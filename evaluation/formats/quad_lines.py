@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,13 +17,27 @@ from evaluation.matching.words import UNREADABLE, ListedWords
 
 COORDINATES = 8
 NAMINGS = [[f"{axis}{corner}" for corner in corners for axis in "xy"] for corners in ("1234", "0123")]
-STARTS_WITH_NUMBER = re.compile(r"\s*[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d++)?(?P<separator>[,;\s]|$)")
+# Total-Text and CTW1500 put it before each text.
+TEXT_MARK = "####"
+NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
+CELL, GAP = rf'(?:{NUMBER}|"{NUMBER}")', r"[,;\s]++"
+STARTS_WITH_NUMBER = re.compile(rf"{CELL}(?:{GAP}|$)")
+STARTS_WITH_POINT = re.compile(rf"{CELL}{GAP}{CELL}(?:{GAP}|$)")
+# A number by itself is a word, unless it lies from 0 to 1.
+STARTS_WITH_CONFIDENCE = re.compile(rf"{CELL}{GAP}|(?:0?\.\d++|1(?:\.0++)?|\d\.?\d*+[eE]-\d++)$")
+# What signs do say: "1", "1,000", "12,50€", "1 000 000" and "12 Main Street".
+NUMERAL = re.compile(r"\d++|\d++(?:[, ]\d{3})*[, ]\d[^,;\s]*+|(?![01] )\d++ ++[^\d,;][^,;]*+")
+SCRIPTS = "Arabic|Bangla|Chinese|Hindi|Japanese|Korean|Latin|Mixed|None|Symbols"
+SCRIPT_COLUMN = re.compile(rf'("?)(?:{SCRIPTS})\1(?: *+[,;\t]\s*+|$)', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class LineFormat:
+    """`script` allows the column of script names that MLT's truth has before the text."""
+
     confidence: bool
     transcription: bool
+    script: bool = False
 
     def __str__(self) -> str:
         return "x1,y1,x2,y2,x3,y3,x4,y4" + ",confidence" * self.confidence + ",transcription" * self.transcription
@@ -37,27 +51,32 @@ def read_quads(files: Sequence[InputFile], layout: LineFormat, limits: Limits, f
     line_numbers: list[list[int]] = []
     for file in files:
         line_numbers.append([])
+        start = len(texts)
         for line, values, text in reader.read(file, findings):
             if fault := _text_fault(text, width, layout.transcription):
                 reader.report(file.name, line, fault, findings)
                 continue
             numbers.extend(values)
-            texts.append(unquoted(text) if text and layout.transcription else "")
+            texts.append(text if text and layout.transcription else "")
             line_numbers[-1].append(line)
             if len(line_numbers[-1]) > (most := limits.detections_per_image):
                 findings.refuse(
                     file.name, "", f"found over {counted(most, 'word')} in one image; the limit is {most:,}"
                 )
+        findings.add_to_total("total_detections", len(texts) - start, file.name)
+        findings.add_to_total("total_characters", sum(map(len, texts[start:])), file.name)
     table = np.array(numbers).reshape(-1, width)
-    listed = ListedWords(
+    as_written = ListedWords(
         counts=np.array([len(lines) for lines in line_numbers], dtype=np.int64),
-        texts=all_cleaned(texts),
+        texts=texts,
         confidences=table[:, COORDINATES].copy() if layout.confidence else np.zeros(len(table)),
         sizes=np.full(len(table), COORDINATES // 2),
         points=np.ascontiguousarray(table[:, :COORDINATES]).reshape(-1, 2),
         image_place=lambda image: (files[image].name, ""),
         place_within=lambda image, word: (files[image].name, f"line {line_numbers[image][word]}"),
     )
+    _check_leading_numbers(as_written, layout, findings)
+    listed = replace(as_written, texts=all_cleaned(list(map(_bare, _without_scripts(texts, layout, findings)))))
     _check_habits(listed, findings)
     return listed
 
@@ -65,10 +84,47 @@ def read_quads(files: Sequence[InputFile], layout: LineFormat, limits: Limits, f
 def _text_fault(text: str | None, width: int, is_wanted: bool) -> str:
     if is_wanted:
         return f"found only {width} numbers" if text is None else ""
-    if not text or not text.strip(",; \t"):
+    if not text or not text.removeprefix(TEXT_MARK).strip(",; \t"):
         return ""
     cause = "a confidence or a fifth point" if STARTS_WITH_NUMBER.match(text) else "a transcription"
     return f"found {quoted(text)} after {width} numbers, and this task does not take {cause} there"
+
+
+def _check_leading_numbers(listed: ListedWords, layout: LineFormat, findings: Findings) -> None:
+    """One word may start with numbers. If all do, they are columns that the format does not have."""
+    numbered = [(row, text) for row, text in enumerate(listed.texts) if STARTS_WITH_NUMBER.match(text)]
+    causes = {STARTS_WITH_POINT: f"further points, and an outline here has {COORDINATES} coordinates"}
+    if not layout.confidence:
+        causes[STARTS_WITH_CONFIDENCE] = "a confidence, which this file may not have (see the option confidences)"
+    doubts = []
+    for pattern, cause in causes.items():
+        leading = [(row, text) for row, text in numbered if pattern.match(text)]
+        if odd := [(row, text) for row, text in leading if not NUMERAL.fullmatch(text)]:
+            if len(leading) == len(listed.texts) > 1:
+                found = f"found the text {quoted(odd[0][1])}; every line's text starts with {cause}"
+                findings.refuse(*listed.word_place(odd[0][0]), f"{found}; expected {layout}")
+            # Among other words, "0.5" is one too.
+            doubts += [(row, text, cause) for row, text in odd if re.search(GAP, text)][:1]
+    for row, text, cause in doubts[:1]:
+        findings.warn(f"{', '.join(listed.word_place(row))}: {quoted(text)} is read as a word, not as {cause}.")
+
+
+def _without_scripts(texts: list[str], layout: LineFormat, findings: Findings) -> list[str]:
+    columns = [column for text in texts if (column := SCRIPT_COLUMN.match(text))]
+    before_text = [column.string for column in columns if column.end() < len(column.string)]
+    if layout.script and before_text and len(columns) == len(texts):
+        return [column.string[column.end() :] for column in columns]
+    marked = [text for text in texts if text.endswith(",###")]
+    if doubtful := before_text if 2 * len(before_text) > len(texts) else marked:
+        findings.warn(f"{quoted(doubtful[0])} is read as one word. Remove any column between the numbers and the text.")
+    return texts
+
+
+def _bare(text: str) -> str:
+    """The mark may stand before the quotes or inside them."""
+    if text.startswith(TEXT_MARK):
+        return unquoted(text.removeprefix(TEXT_MARK))
+    return unquoted(text).removeprefix(TEXT_MARK)
 
 
 def _check_habits(listed: ListedWords, findings: Findings) -> None:
@@ -77,5 +133,3 @@ def _check_habits(listed: ListedWords, findings: Findings) -> None:
     if words and all(is_typographic(word) and word.endswith(("”", "“")) for word in words):
         place = listed.word_place(listed.texts.index(words[0]))
         findings.problem(*place, 'every transcription is in typographic quotes; expected straight ones (") or none')
-    if marked := next((word for word in words if word.endswith(",###")), None):
-        findings.warn(f"{quoted(marked)} is read as one word. Remove any column between the numbers and the text.")

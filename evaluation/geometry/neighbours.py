@@ -33,6 +33,24 @@ def overlapping_boxes(
         yield _overlaps(ones, one, others, other)
 
 
+def overlapping_pairs(boxes: Floats, images: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Blocks of pairs of boxes from one set and one image that overlap, each pair once."""
+    rows = np.flatnonzero((boxes[0] < boxes[2]) & (boxes[1] < boxes[3]))
+    # Only the order of the sides matters. By rank, boxes fill the strips evenly however tightly they are packed.
+    ranked = np.empty((4, len(rows)))
+    for axis in (0, 1):
+        ranked[axis::2] = _ranks(boxes[axis::2, rows], images[rows])
+    for one, other, _ in overlapping_boxes(ranked, images[rows], ranked, images[rows]):
+        yield rows[one[one < other]], rows[other[one < other]]
+
+
+def _ranks(sides: Floats, images: Ints) -> Ints:
+    """Each value's place among the distinct values of its image."""
+    values, overall = np.unique(sides, return_inverse=True)
+    keys, places = np.unique(images * len(values) + overall, return_inverse=True)
+    return np.asarray(places - np.searchsorted(keys, images * len(values)))
+
+
 class _Strips:
     """Cuts crowded images into strips, so that a word is not compared with every word on its line."""
 

@@ -1,5 +1,6 @@
 """Many polygons in four arrays."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,13 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from evaluation.arrays import Bools, Floats, Ints
-from evaluation.geometry.runs import blocks, expand, groups, offsets_of
+from evaluation.geometry.neighbours import overlapping_pairs
+from evaluation.geometry.runs import blocks, expand, groups, offsets_of, slices_of_about
 
 # Testing every pair of edges in NumPy beats a call into Shapely up to about this many points.
 FEW_POINTS = 40
+# Up to this many, even an outline with every edge beside every other is quick to test for crossings.
+MANY_POINTS = 200
 POINTS_A_BLOCK = 16_384
 # Rounding leaves points on one slanted line with an area of about 1e-16 of their squared extent.
 FLATNESS = 1e-12
@@ -76,6 +80,17 @@ def build_outlines(points: Floats, sizes: Ints) -> tuple[Outlines, Ints]:
     left, top, right, bottom = outlines.boxes
     outlines.signed_areas[outlines.areas <= FLATNESS * ((right - left) ** 2 + (bottom - top) ** 2)] = 0
     return outlines, crossed[outlines.signed_areas[crossed] != 0]
+
+
+def edge_overlaps(points: Floats, sizes: Ints) -> Iterator[int]:
+    """In blocks, how many pairs of edges of one long outline have boxes that overlap. Shapely tests each of them."""
+    long = np.flatnonzero(sizes > MANY_POINTS)
+    starts, edge_counts = offsets_of(sizes)[long], sizes[long] - 1
+    for block in slices_of_about(POINTS_A_BLOCK, edge_counts):
+        at = expand(starts[block], edge_counts[block])
+        boxes = np.hstack([np.minimum(points[at], points[at + 1]), np.maximum(points[at], points[at + 1])])
+        owners = np.arange(block.stop - block.start).repeat(edge_counts[block])
+        yield from (len(one) for one, _ in overlapping_pairs(boxes.T, owners))
 
 
 def _signed_areas(x: Floats, y: Floats) -> Floats:

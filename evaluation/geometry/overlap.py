@@ -6,8 +6,9 @@ from evaluation.arrays import Floats, Ints
 from evaluation.geometry.outlines import Outlines
 from evaluation.geometry.runs import blocks, groups
 
-# Above this many pairs of edges, Shapely's index of edges is faster than trying them all.
-FEW_EDGE_PAIRS = 20_000
+# If both outlines have more points, Shapely's index of edges is faster than trying all pairs. If one has fewer, it
+# saves little, and on a zigzag it is many times slower.
+FEW_POINTS = 140
 EDGES_A_BLOCK = 6_000
 POLYGONS_A_BLOCK = 256
 TINY = 1e-100
@@ -17,12 +18,13 @@ def shared_areas(first: Outlines, first_rows: Ints, second: Outlines, second_row
     """The area of the intersection of each pair of rows. All of these outlines have an area."""
     areas = np.empty(len(first_rows))
     first_sizes, second_sizes = first.sizes[first_rows], second.sizes[second_rows]
-    small = np.flatnonzero(first_sizes * second_sizes <= FEW_EDGE_PAIRS)
-    for group in groups(first_sizes[small] * FEW_EDGE_PAIRS + second_sizes[small]):
+    is_small = np.minimum(first_sizes, second_sizes) <= FEW_POINTS
+    small = np.flatnonzero(is_small)
+    for group in groups(first_sizes[small] * (second_sizes.max(initial=0) + 1) + second_sizes[small]):
         example = small[group[0]]
         for pairs in blocks(small[group], EDGES_A_BLOCK // (first_sizes[example] + second_sizes[example]) + 1):
             areas[pairs] = _between_edges(*first.rings(first_rows[pairs]), *second.rings(second_rows[pairs]))
-    for pairs in blocks(np.flatnonzero(first_sizes * second_sizes > FEW_EDGE_PAIRS), POLYGONS_A_BLOCK):
+    for pairs in blocks(np.flatnonzero(~is_small), POLYGONS_A_BLOCK):
         import shapely
 
         shared = shapely.intersection(first.polygons(first_rows[pairs]), second.polygons(second_rows[pairs]))

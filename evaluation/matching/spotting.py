@@ -1,11 +1,13 @@
 """What the word-spotting protocols share: their truth, their scored form, and precision, recall and H-mean."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from evaluation.arrays import Bools, Floats, Ints, harmonic_mean, ratio
 from evaluation.matching.matcher import Matches, Outcome
-from evaluation.matching.words import Words
+from evaluation.matching.words import Words, shortened
 from evaluation.protocol import Metric, Scored, Truth
+from evaluation.sample_truths import SampleTruth
 from evaluation.tallies import Tallies, Totals
 
 RATES = {"precision": "Precision", "recall": "Recall", "hmean": "H-mean"}
@@ -19,6 +21,11 @@ class SpottingTruth(Truth, kw_only=True):
     oov: Bools
     image_names: list[str]
     image_sizes: Ints
+
+    def by_sample(self) -> list[SampleTruth]:
+        words = self.words
+        spans = map(slice, words.starts.tolist(), (words.starts + words.counts).tolist())
+        return [SampleTruth.of_objects(words.texts[rows], words.outlines.boxes.T[rows]) for rows in spans]
 
     def summary(self) -> dict[str, int | str]:
         dont_care = int(self.dont_care.sum())
@@ -41,7 +48,8 @@ def tally(truth: SpottingTruth, detections: Words, matches: Matches, subsets: di
     for prefix, chosen in subsets.items():
         columns[f"{prefix}words"] = truth.words.count_by_image(chosen)
         columns[f"{prefix}correct"] = truth.words.count_by_image(chosen & correct)
-    return SpottingScored(Tallies(columns), detections, matches)
+    kept = replace(detections, texts=list(map(shortened, detections.texts)))
+    return SpottingScored(Tallies(columns), kept, matches)
 
 
 def rates(totals: Totals, prefix: str = "") -> dict[str, Floats]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from msgspec import Struct
@@ -9,13 +10,15 @@ from msgspec import Struct
 from evaluation.arrays import Bools, Floats, Ints
 from evaluation.findings import Findings, counted
 from evaluation.formats.rows import Place, report_long_texts, report_rows
-from evaluation.geometry.outlines import Outlines, build_outlines
+from evaluation.geometry.outlines import Outlines, build_outlines, edge_overlaps
+from evaluation.geometry.pixels import require_pixels
 from evaluation.geometry.runs import offsets_of
 from evaluation.limits import Limits
 
 # No image is this large, and far larger numbers overflow when areas are multiplied.
 LARGEST_COORDINATE = 1e9
 UNREADABLE = frozenset({"", "###"})
+SHOWN_CHARACTERS = 200
 
 
 class Words(Struct):
@@ -53,9 +56,26 @@ class ListedWords:
         image = int(np.searchsorted(offsets, row, "right")) - 1
         return self.place_within(image, row - int(offsets[image]))
 
+    def of_images(self, chosen: Bools) -> "ListedWords":
+        images, words = np.flatnonzero(chosen).tolist(), np.repeat(chosen, self.counts)
+        return ListedWords(
+            counts=self.counts[chosen],
+            texts=list(compress(self.texts, words.tolist())),
+            confidences=self.confidences[words],
+            sizes=self.sizes[words],
+            points=self.points[np.repeat(words, self.sizes)],
+            image_place=lambda image: self.image_place(images[image]),
+            place_within=lambda image, word: self.place_within(images[image], word),
+        )
+
 
 def unreadable(texts: Sequence[str]) -> Bools:
     return np.fromiter(map(UNREADABLE.__contains__, texts), bool, len(texts))
+
+
+def shortened(text: str, most: int = SHOWN_CHARACTERS) -> str:
+    """As much of a text as results keep and pages show."""
+    return text if len(text) <= most else text[:most] + "…"
 
 
 def too_many_words(count: int, limits: Limits) -> str:
@@ -67,9 +87,15 @@ def too_many_points(count: int, limits: Limits) -> str:
 
 
 def checked_words(listed: ListedWords, samples: Ints, sample_count: int, limits: Limits, findings: Findings) -> Words:
-    """`samples` gives each listed image's sample. Refuses if this or any earlier step found a problem."""
+    """`samples` gives each listed image's sample, dropped ones included. Refuses if any step has found a problem."""
+    if not (scored := samples < sample_count).all():
+        listed, samples = listed.of_images(scored), samples[scored]
     _report_excesses(listed, limits, findings)
     findings.refuse_if_any()
+    if listed.texts:
+        require_pixels(listed.points, listed.word_place(0), findings)
+    for count in edge_overlaps(listed.points, listed.sizes):
+        findings.add_to_total("total_overlaps", count)
     outlines, crossed = build_outlines(listed.points, listed.sizes)
     if len(crossed):
         first = ", ".join(listed.word_place(int(crossed[0])))

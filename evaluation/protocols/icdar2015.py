@@ -12,16 +12,18 @@ from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex
 from evaluation.formats.per_image import pair_files, truth_samples
-from evaluation.formats.quad_lines import STARTS_WITH_NUMBER, LineFormat, read_quads
+from evaluation.formats.quad_lines import LineFormat, read_quads
 from evaluation.limits import ON_WORDS
 from evaluation.matching.matcher import match
 from evaluation.matching.spotting import SpottingScored, SpottingTruth, rate_metrics, rates, tally
 from evaluation.matching.words import Words, checked_words, unreadable
 from evaluation.options import Options
 from evaluation.protocol import Part, Protocol, Ranking
+from evaluation.sample_truths import SampleTruth
 from evaluation.tallies import Totals
 
 OPTIONAL_AT_ENDS = frozenset("!?.:,*\"()·[]/'")
+TRUTH_LINES = LineFormat(confidence=False, transcription=True, script=True)
 
 SUBMISSION_HELP = """\
 Upload a zip with one text file for each image: `res_img_7.txt` is about image 7. Each line is one word, and starts
@@ -31,8 +33,8 @@ with its four corners in pixels, in order around it:
 {example}
 ```
 
-If the task asks for confidences, put each straight after the eighth coordinate. An empty or missing file means no
-detections.
+Give confidences only if the task asks for them, each straight after the eighth coordinate. An empty or missing file
+means no detections.
 """
 
 TRUTH_HELP = """\
@@ -43,18 +45,23 @@ A zip with one text file for each image, named as `gt_img_7.txt`. Each line has 
 120,10,160,10,160,30,120,30,###
 ```
 
-Words that are empty or `###` are don't-care.
+Words that are empty or `###` are don't-care. MLT's layout, with a script name before each text, works too.
 """
 
 
 class IcdarOptions(Options, frozen=True):
     confidences: Annotated[
-        bool, Meta(title="Confidences", description="Each result line has a confidence after its 8 coordinates.")
+        bool,
+        Meta(
+            title="Confidences",
+            description="Whether each result line has a confidence after its 8 coordinates. Higher ones match first.",
+        ),
     ] = False
 
 
 class Localization(Protocol[IcdarOptions, SpottingTruth, Words, SpottingScored]):
     title = "ICDAR 2015: text localization"
+    version = 2
     submission_help = SUBMISSION_HELP.format(example="10,10,90,10,90,30,10,30")
     truth_help = TRUTH_HELP
     options_type = IcdarOptions
@@ -69,7 +76,7 @@ class Localization(Protocol[IcdarOptions, SpottingTruth, Words, SpottingScored])
 
     def read_truth(self, files: Sequence[InputFile], findings: Findings) -> SpottingTruth:
         names = truth_samples(files, findings)
-        listed = read_quads(files, LineFormat(confidence=False, transcription=True), self.limits, findings)
+        listed = read_quads(files, TRUTH_LINES, self.limits, findings)
         dont_care = unreadable(listed.texts)
         if dont_care.all():
             findings.warn("The truth has no scored word, so every score is 0.")
@@ -84,17 +91,12 @@ class Localization(Protocol[IcdarOptions, SpottingTruth, Words, SpottingScored])
 
     def read_submission(self, files: Sequence[InputFile], truth: SpottingTruth | None, findings: Findings) -> Words:
         if truth:
-            index = SampleIndex(truth.samples)
+            index = SampleIndex(truth.samples, truth.dropped_samples)
             found = pair_files(files, index, findings)
             index.warn_of_missing(found, "count as having no detections", findings)
         else:
             found = np.arange(len(truth_samples(files, findings)))
         listed = read_quads(files, LineFormat(self.options.confidences, self.transcribed), self.limits, findings)
-        if not self.options.confidences and listed.texts and all(map(_starts_with_confidence, listed.texts)):
-            findings.warn(
-                "Every transcription starts with what looks like a confidence. This task takes none "
-                "(its option confidences is off), so the number is read as part of the word."
-            )
         return checked_words(listed, found, len(truth.samples if truth else files), self.limits, findings)
 
     def same_text(self, true_texts: NDArray[np.object_], readings: NDArray[np.object_]) -> Bools:
@@ -109,6 +111,9 @@ class Localization(Protocol[IcdarOptions, SpottingTruth, Words, SpottingScored])
 
     def summarize(self, truth: SpottingTruth) -> dict[str, int | str]:
         return truth.summary()
+
+    def sample_truths(self, truth: SpottingTruth) -> list[SampleTruth]:
+        return truth.by_sample()
 
     def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
         line = "10,10,90,10,90,30,10,30" + ",0.9" * self.options.confidences + ",WORD" * self.transcribed
@@ -127,11 +132,6 @@ class EndToEnd(Localization):
         same: Bools = true_texts == readings
         same[~same] = list(map(_reads_as, true_texts[~same], readings[~same]))
         return same
-
-
-def _starts_with_confidence(text: str) -> bool:
-    number = STARTS_WITH_NUMBER.match(text)
-    return number is not None and number["separator"] != ""
 
 
 def _reads_as(true_text: str, reading: str) -> bool:

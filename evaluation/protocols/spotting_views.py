@@ -1,15 +1,17 @@
 """Result pages of the protocols that spot words in pictures."""
 
 from functools import cached_property
+from math import ceil
 
 import numpy as np
 
 from evaluation.arrays import Bools, Floats, Ints, harmonic_mean, ratio
 from evaluation.matching.matcher import NO_WORD, Outcome
 from evaluation.matching.spotting import SpottingScored, SpottingTruth
+from evaluation.matching.words import Words, shortened
 from evaluation.reports import charts
 from evaluation.reports.explanation import Explanation
-from evaluation.reports.overlays import MOST_PREVIEW_MARKS, Mark, Overlay
+from evaluation.reports.overlays import MOST_PREVIEW_MARKS, Mark, Outline, Overlay
 from evaluation.reports.views import Cell, Figure, Look, Selection, Table, Verdict, View
 
 # In the order of the viewer's list.
@@ -31,6 +33,9 @@ NAMES = {
 ERRORS = {Outcome.MISREAD: "misread words", Outcome.MISSED: "missed words", Outcome.FALSE: "false detections"}
 NO_DETECTION = -1
 CURVE_POINTS = 200
+# The outlines of one picture share about this many points. Past that, they are drawn with fewer than they have.
+PREVIEW_POINTS, VIEWER_POINTS = 5_000, 100_000
+FEWEST_POINTS = 8
 
 
 class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
@@ -74,10 +79,10 @@ class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
         return Verdict(text, Look.PLAIN if any(counts[outcome] for outcome in ERRORS) else Look.RIGHT)
 
     def preview(self, sample: int) -> Overlay:
-        return self._overlay(sample, MOST_PREVIEW_MARKS)
+        return self._overlay(sample, MOST_PREVIEW_MARKS, PREVIEW_POINTS)
 
     def details(self, sample: int) -> list[View]:
-        return [self._overlay(sample, None)]
+        return [self._overlay(sample, None, VIEWER_POINTS)]
 
     @cached_property
     def _counts(self) -> dict[Outcome, Floats]:
@@ -149,7 +154,7 @@ class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
         words = np.count_nonzero(members & self.chosen[self.truth.words.images])
         return ratio(hits, hits + false_positives), ratio(hits, words)
 
-    def _overlay(self, sample: int, most: int | None) -> Overlay:
+    def _overlay(self, sample: int, most: int | None, points: int) -> Overlay:
         matches, words, detections = self.scored.matches, self.truth.words.rows_of(sample), self.scored.detections
         rows = detections.rows_of(sample)
         found = dict(zip(rows, matches.found_words[rows].tolist(), strict=True))
@@ -162,20 +167,23 @@ class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
         entries.sort(key=lambda entry: PLACES[entry[0]])
         legend = {LOOKS[outcome]: NAMES[outcome] for outcome in self.outcomes}
         width, height = self.truth.image_sizes[sample].tolist()
-        return Overlay(legend, [self._mark(*entry) for entry in entries[:most]], (width, height), list(self.subsets))
+        shown = entries[:most]
+        points_each = max(points // max(len(shown), 1), FEWEST_POINTS)
+        marks = [self._mark(*entry, points_each) for entry in shown]
+        return Overlay(legend, marks, (width, height), list(self.subsets))
 
-    def _mark(self, outcome: Outcome, word: int, detection: int) -> Mark:
+    def _mark(self, outcome: Outcome, word: int, detection: int, most_points: int) -> Mark:
         words, detections = self.truth.words, self.scored.detections
         has_word, has_detection = word != NO_WORD, detection != NO_DETECTION
-        true_text = words.texts[word] if has_word else ""
-        reading = detections.texts[detection] if has_detection else ""
+        true_text = shortened(words.texts[word]) if has_word else ""
+        reading = shortened(detections.texts[detection]) if has_detection else ""
         is_confident = has_detection and self._has_confidences
         label = f"{true_text} → {reading or '(empty)'}" if outcome == Outcome.MISREAD else true_text or reading
         return Mark(
             LOOKS[outcome],
             label or "(no text)",
-            truth=words.outlines.outline(word).ravel().tolist() if has_word else (),
-            detection=detections.outlines.outline(detection).ravel().tolist() if has_detection else (),
+            truth=_drawn(words, word, most_points) if has_word else (),
+            detection=_drawn(detections, detection, most_points) if has_detection else (),
             note=f"confidence {detections.confidences[detection]:.4g}" if is_confident else "",
             group=next((name for name, members in self.subsets.items() if has_word and members[word]), ""),
         )
@@ -183,3 +191,8 @@ class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
 
 class LocalizationExplanation(SpottingExplanation):
     outcomes = tuple(outcome for outcome in NAMES if outcome != Outcome.MISREAD)
+
+
+def _drawn(words: Words, row: int, most_points: int) -> Outline:
+    points = words.outlines.outline(row)
+    return list(points[:: ceil(len(points) / most_points)].ravel().tolist())

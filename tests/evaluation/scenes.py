@@ -35,8 +35,8 @@ def zipped(files, compression=ZIP_DEFLATED):
 ZOO = [word("TARONGA", box(0), oov=True), word("ZOOLOGICAL", box(0, 40)), word("PARK", box(0, 80))]
 
 # On a small grid, shared edges, repeated points, crossings and shares of exactly one half are all common.
-small = st.integers(0, 4)
+small = st.integers(2, 6)
 grid_outlines = st.one_of(
-    st.builds(box, st.integers(0, 2), st.integers(0, 1), st.integers(1, 4), st.integers(1, 3)),
+    st.builds(box, st.integers(2, 4), st.integers(2, 3), st.integers(1, 4), st.integers(1, 3)),
     st.lists(st.tuples(small, small).map(list), min_size=3, max_size=7),
 )

@@ -14,6 +14,7 @@ from evaluation.options import Options
 from evaluation.protocol import Metric, Part, Protocol, Ranking
 from evaluation.protocols.evaltex import reading, scoring, writing
 from evaluation.protocols.evaltex.layout import Layout, TextScored, TextTruth
+from evaluation.sample_truths import SampleTruth
 from evaluation.tallies import Totals
 
 SUBMISSION_HELP = """\
@@ -123,6 +124,11 @@ class EvaLTex(Protocol[EvaLTexOptions, TextTruth, Layout, TextScored]):
             "Rejected objects": int(objects.rejected.sum()),
             "Regions of several objects": int((np.bincount(objects.regions) > 1).sum()),
         }
+
+    def sample_truths(self, truth: TextTruth) -> list[SampleTruth]:
+        objects = truth.objects
+        spans = map(objects.rows, range(len(truth.samples)))
+        return [SampleTruth.of_objects(objects.texts[rows], objects.bounds[rows]) for rows in spans]
 
     def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
         return {"results.xml": writing.boxes_file(dict.fromkeys(samples, ((20, 20, 120, 30), (20, 70, 80, 30))))}

@@ -40,7 +40,7 @@ def read_detections(files: Sequence[InputFile], truth: TextTruth | None, limits:
         check_overlaps(pictures, limits, findings)
         return Layout.of(pictures)
     xml_files, text_files, mask_files = _by_format(files)
-    index = SampleIndex(truth.samples)
+    index = SampleIndex(truth.samples, truth.dropped_samples)
     named = _read_xml(xml_files, limits, most, findings)
     named_samples = pair_names(
         [picture.name for picture in named], lambda row: named[row].place, index, findings, words_in
@@ -60,7 +60,7 @@ def read_detections(files: Sequence[InputFile], truth: TextTruth | None, limits:
     index.warn_of_missing(samples, "score as images with no detection", findings)
     by_sample = dict(zip(samples.tolist(), pictures, strict=True))
     detections = Layout.of([by_sample.get(sample) or Picture() for sample in range(len(truth.samples))])
-    _warn_of_scale(truth, detections, samples, findings)
+    _warn_of_scale(truth, detections, samples[index.is_scored(samples)], findings)
     return detections
 
 

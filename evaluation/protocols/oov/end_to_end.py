@@ -11,6 +11,7 @@ from msgspec import Meta
 from evaluation.arrays import Floats
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
+from evaluation.formats.json_points import Point
 from evaluation.formats.names import match_samples, require_distinct
 from evaluation.limits import ON_WORDS
 from evaluation.matching.matcher import Strategy, match
@@ -19,6 +20,7 @@ from evaluation.matching.words import Words, checked_words
 from evaluation.protocol import Metric, Part, Protocol, Ranking
 from evaluation.protocols.oov.images import DetectedImage, Detection, TrueImage, read_images
 from evaluation.protocols.oov.subsets import SubsetOptions, balanced, classify, members, subset_sizes
+from evaluation.sample_truths import SampleTruth
 from evaluation.tallies import Totals
 
 SUBMISSION_HELP = """\
@@ -62,18 +64,22 @@ class EndToEndOptions(SubsetOptions, frozen=True):
         Strategy,
         Meta(
             title="Matching",
-            description="With text-first only a right reading can take a word; with geometry-first any detection can.",
+            description=(
+                "With text-first, only a detection that reads a word rightly can claim it. With geometry-first, "
+                "the most confident detection on a word claims it, whatever its text."
+            ),
         ),
     ] = "text-first"
 
 
 class EndToEnd(Protocol[EndToEndOptions, SpottingTruth, Words, SpottingScored]):
     title = "Out-of-Vocabulary: end-to-end recognition"
+    version = 2
     submission_help = SUBMISSION_HELP
     truth_help = TRUTH_HELP
     options_type = EndToEndOptions
     truth_type = SpottingTruth
-    content_limits = ON_WORDS
+    content_limits = (*ON_WORDS, "total_points", "total_overlaps")
     scored_type = SpottingScored
     explanation = "evaluation.protocols.oov.views:EndToEndExplanation"
     parts = (Part("Detections", (".json",)),)
@@ -118,8 +124,8 @@ class EndToEnd(Protocol[EndToEndOptions, SpottingTruth, Words, SpottingScored]):
             confidences.extend([word.confidence for image in images for word in image.text])
 
         names, listed = read_images(files, DetectedImage, keep, self.limits, findings)
-        samples = truth.samples if truth else None
-        found = match_samples(names, samples, listed.image_place, "count as having no detections", findings)
+        samples, dropped = (truth.samples, truth.dropped_samples) if truth else (None, [])
+        found = match_samples(names, samples, listed.image_place, "count as having no detections", findings, dropped)
         listed = replace(listed, confidences=np.array(confidences))
         return checked_words(listed, found, len(samples or names), self.limits, findings)
 
@@ -135,7 +141,10 @@ class EndToEnd(Protocol[EndToEndOptions, SpottingTruth, Words, SpottingScored]):
     def summarize(self, truth: SpottingTruth) -> dict[str, int | str]:
         return truth.summary() | subset_sizes(truth.dont_care, truth.oov)
 
+    def sample_truths(self, truth: SpottingTruth) -> list[SampleTruth]:
+        return truth.by_sample()
+
     def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
-        word = Detection("WORD", [(10, 10), (90, 10), (90, 30), (10, 30)], 0.9)
+        word = Detection("WORD", [Point(10, 10), Point(90, 10), Point(90, 30), Point(10, 30)], 0.9)
         images = [DetectedImage(sample, [word]) for sample in samples]
         return {"results.json": msgspec.json.format(msgspec.json.encode(images))}

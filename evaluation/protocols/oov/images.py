@@ -1,5 +1,6 @@
 """The JSON files of the end-to-end task: a list of images, each with its words."""
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from types import GenericAlias
@@ -12,7 +13,7 @@ from msgspec import Meta, Raw, Struct
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_entries import Identifier, JsonEntries, names_of
-from evaluation.formats.json_points import decode_outlines
+from evaluation.formats.json_points import Vertices, decode_outlines
 from evaluation.formats.text import all_cleaned
 from evaluation.limits import Limits
 from evaluation.matching.words import ListedWords, too_many_points, too_many_words
@@ -23,10 +24,11 @@ CAUSES = {
     "bbox": "a box must be written as its corner points",
 }
 WORD_LIST = Meta(description="a list of words, which may be empty")
+# An image with more JSON objects than this for each word allowed is not even cut into words.
+OBJECTS_A_WORD = 100
 
-Vertices = Annotated[
-    list[tuple[float, float]], Meta(min_length=3, description="3 or more points, as [[x1, y1], [x2, y2], ...]")
-]
+# The bounds keep out "nan" and "inf" in quotes.
+Confidence = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max, description="a finite number")]
 Pixels = Annotated[Annotated[float, Meta(ge=0, le=1e9)] | None, Meta(description="a number of pixels")]
 
 
@@ -36,7 +38,7 @@ class Word(Struct, gc=False):
 
 
 class Detection(Word, gc=False):
-    confidence: Annotated[float, Meta(description="a finite number")] = 0.0
+    confidence: Confidence = 0.0
 
 
 class TrueWord(Word, gc=False):
@@ -80,12 +82,13 @@ def read_images(
     findings: Findings,
 ) -> tuple[list[str], ListedWords]:
     """The images' ids and their words, with confidences of 0. `keep` sees each batch, to gather further columns."""
-    decoder = msgspec.json.Decoder(WITH_UNREAD_POINTS[declared])
+    decoder = msgspec.json.Decoder(WITH_UNREAD_POINTS[declared], strict=False)
     sizes, coordinates = bytearray(), bytearray()
 
     def decode(data: bytes) -> list[ImageT]:
         images = decoder.decode(data)
         new_sizes, new_coordinates = decode_outlines([word.vertices for image in images for word in image.text])
+        findings.add_to_total("total_points", int(np.frombuffer(new_sizes, np.int64).sum()))
         sizes.extend(new_sizes)
         coordinates.extend(new_coordinates)
         return list(images)
@@ -96,7 +99,10 @@ def read_images(
         keep(images)
         identifiers += [image.image_id for image in images]
         counts += [len(image.text) for image in images]
-        texts += all_cleaned([word.transcription for image in images for word in image.text])
+        transcriptions = [word.transcription for image in images for word in image.text]
+        findings.add_to_total("total_detections", len(transcriptions))
+        findings.add_to_total("total_characters", sum(map(len, transcriptions)))
+        texts += all_cleaned(transcriptions)
     return names_of(identifiers), ListedWords(
         counts=np.array(counts, dtype=np.int64),
         texts=texts,
@@ -118,6 +124,8 @@ class _UnreadImage(Struct, gc=False):
 
 def _excess(entry: Raw, limits: Limits) -> tuple[str, str] | None:
     """Checks the limits on a large image before any of its points is read."""
+    if (objects := bytes(entry).count(b"{") - 1) > OBJECTS_A_WORD * limits.detections_per_image:
+        return "", too_many_words(objects, limits)
     try:
         words = msgspec.json.decode(entry, type=_UnreadImage).text
     except msgspec.DecodeError:
@@ -125,7 +133,7 @@ def _excess(entry: Raw, limits: Limits) -> tuple[str, str] | None:
     if len(words) > limits.detections_per_image:
         return "", too_many_words(len(words), limits)
     for position, word in enumerate(words):
-        points = bytes(word.vertices).count(b"[") - 1
+        points = (bytes(word.vertices).count(b",") + 1) // 2
         if points > limits.outline_points:
             return f".text[{position}]", too_many_points(points, limits)
     return None

@@ -117,9 +117,11 @@ class CroppedExplanation(Explanation[CroppedTruth, CroppedScored]):
     def _confused_characters(self) -> list[View]:
         confusions = defaultdict(list)
         for sample, text, answer in self._errors():
-            for step in Levenshtein.editops(text, answer):
-                if step.tag == "replace":
-                    confusions[text[step.src_pos], answer[step.dest_pos]].append(sample)
+            # By stretches, so that a long answer is one insertion and not a step for each character.
+            for tag, start, stop, answer_start, answer_stop in Levenshtein.opcodes(text, answer).as_list():
+                if tag == "replace":
+                    for pair in zip(text[start:stop], answer[answer_start:answer_stop], strict=True):
+                        confusions[pair].append(sample)
         commonest = sorted(confusions, key=lambda pair: (-len(confusions[pair]), pair))[:LISTED_CONFUSIONS]
         rows = []
         for pair in commonest:

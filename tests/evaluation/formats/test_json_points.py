@@ -21,6 +21,16 @@ def test_points_are_read_exactly_in_any_layout(some, indent, copies):
 
 
 @pytest.mark.parametrize(
+    "outline",
+    ['[["0", "0"], ["1.0", 0], [0, "1e0"]]', "[[[0, 0]], [[1, 0]], [[0, 1]]]", '[[["0", 0]], [1, 0], [0, 1]]'],
+)
+def test_numbers_in_quotes_and_opencv_contours_are_points_too(outline):
+    sizes, coordinates = decode_outlines([msgspec.Raw(TRIANGLE), msgspec.Raw(outline)])
+    assert np.frombuffer(sizes, np.int64).tolist() == [3, 3]
+    assert np.frombuffer(coordinates).tolist() == [0, 0, 1, 0, 0, 1] * 2
+
+
+@pytest.mark.parametrize(
     "bad",
     [
         "7",
@@ -31,7 +41,12 @@ def test_points_are_read_exactly_in_any_layout(some, indent, copies):
         "[[0, 0], [1, 0], [0, 1], 5]",
         "[[0, 0, 1], [1, 0, 1], [0, 1, 1]]",
         "[[0, 0], [1, 0], [true, 1]]",
-        '[[0, 0], [1, 0], ["0", 1]]',
+        '[[0, 0], [1, 0], ["nan", 1]]',
+        '[[0, 0], [1, 0], [0, "-inf"]]',
+        '[[0, 0], [1, 0], ["0, 1"]]',
+        '[[0, 0], [1, 0], ["", 1]]',
+        "[[0, 0], [1, 0], [0, null]]",
+        "[[0, 0], [1, 0], [[0, 1], 2]]",
         "[[0, 0], [1, 0], [1e999, 1]]",
         f"[{TRIANGLE}]",
         f'"{TRIANGLE}"',

@@ -47,12 +47,100 @@ def test_the_first_detection_takes_the_word_unless_confidences_say_otherwise():
     assert metrics(END_TO_END, words, results(f"{FIRST},1e-05,x", f"{FIRST},.9,a"), confidences=True)["recall"] == 1
 
 
-def test_confidences_that_the_task_does_not_take_are_pointed_out():
-    words = truth(f"{FIRST},a")
-    assert "looks like a confidence" in evaluate(END_TO_END, words, results(f"{FIRST},0.9,a")).warnings[0]
-    assert evaluate(END_TO_END, words, results(f"{FIRST},0.9,a".replace(",", "\t"))).warnings
-    assert evaluate(END_TO_END, words, results(f"{FIRST},0.9,a", f"{SECOND},12")).warnings == []
-    assert "a confidence or a fifth point" in refusal(LOCALIZATION, words, results(f"{FIRST},0.9"))
+def two_words(first, second):
+    return f"{FIRST},{first}", f"{SECOND},{second}"
+
+
+WORDS = truth(*two_words("a", "b"))
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("0.9,a", "1,500"),
+        ("95,a", "80,b"),
+        ('"0.9","a"', '1e-05,"b"'),
+        ("0.9 a", "1 b"),
+        ("1 a", "1 b"),
+        ("0,9;a", "1;b"),
+        ("0.9", "1"),
+    ],
+)
+def test_confidences_that_were_not_asked_for_are_refused(texts):
+    assert "starts with a confidence" in refusal(END_TO_END, WORDS, results(*two_words(*texts)))
+    assert "a confidence or a fifth point" in refusal(LOCALIZATION, WORDS, results(f"{FIRST},0.9"))
+
+
+def test_the_lines_of_all_files_count_together():
+    files = {"res_img_1.txt": f"{FIRST},0.9,a", "res_img_2.txt": f"{FIRST},0.8,b"}
+    assert refusal(END_TO_END, WORDS | {"gt_img_2.txt": ""}, files) == (
+        'res_img_1.txt, line 1: found the text "0.9,a"; every line\'s text starts with a confidence, which this file '
+        "may not have (see the option confidences); expected x1,y1,x2,y2,x3,y3,x4,y4,transcription"
+    )
+
+
+@pytest.mark.parametrize("points", ["0,15,0,5,a", "0,15,a", "0 15 0 5 a", "0.5,15,0,5,####a"])
+def test_outlines_with_further_points_are_refused_in_truth_and_results(points):
+    lines = two_words(points, "100,200,b")
+    assert "starts with further points" in refusal(END_TO_END, WORDS, results(*lines))
+    assert "starts with further points" in refusal(LOCALIZATION, truth(*lines), results(FIRST))
+
+
+def test_further_points_do_not_pass_for_a_confidence():
+    lines = two_words("0,15,0,5,0.9,a", "0,55,0,45,0.8,b")
+    assert "starts with further points" in refusal(END_TO_END, WORDS, results(*lines), confidences=True)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [("1,000", "2,500,000"), ("12,50€", "3,99"), ("12 Main Street", "5 Oaks"), ("1", "1"), ("0.5", "b"), ("7", "12")],
+)
+def test_words_that_start_with_numbers_are_words(texts):
+    result = evaluate(END_TO_END, truth(*two_words(*texts)), results(*two_words(*texts)))
+    assert (result.measures["all"].metrics["hmean"], result.warnings) == (1, [])
+
+
+@pytest.mark.parametrize(("text", "cause"), [("0.9,b", "a confidence"), ("0,55,0,45,b", "further points")])
+def test_numbers_before_only_some_texts_get_a_warning_unless_quotes_settle_it(text, cause):
+    [warning] = evaluate(END_TO_END, WORDS, results(*two_words("a", text))).warnings
+    assert warning.startswith(f'res_img_1.txt, line 2: "{text}" is read as a word, not as {cause}')
+    assert evaluate(END_TO_END, WORDS, results(*two_words(f'"{text}"', f'"{text}"'))).warnings == []
+
+
+def test_a_script_column_in_truth_is_no_part_of_the_text():
+    words = truth(*two_words("Latin,1,000", 'Korean, "서울"'), f"{THIRD},None,###")
+    assert metrics(END_TO_END, words, results(*two_words("1,000", "서울")))["hmean"] == 1
+    assert metrics(LOCALIZATION, words, results(FIRST, THIRD)) == {"precision": 1, "recall": 0.5, "hmean": 2 / 3}
+
+
+@pytest.mark.parametrize("texts", [("Latin,Greek", "b"), ("Latin", "Chinese")])
+def test_script_names_are_words_unless_every_line_has_one_before_its_text(texts):
+    readings = results(*two_words(*(f'"{text}"' for text in texts)))
+    assert metrics(END_TO_END, truth(*two_words(*texts)), readings)["hmean"] == 1
+
+
+def test_a_script_column_in_results_gets_a_warning():
+    [warning] = evaluate(END_TO_END, WORDS, results(*two_words("Latin,a", "Latin,b"))).warnings
+    assert warning.startswith('"Latin,a" is read as one word')
+
+
+@pytest.mark.parametrize("marked", ["####a", '####"a"', '"####a"', "#### a"])
+def test_four_hashes_before_a_text_are_no_part_of_it(marked):
+    assert metrics(END_TO_END, truth(*two_words(marked, "#######")), results(f"{FIRST},a"))["hmean"] == 1
+    assert metrics(END_TO_END, truth(f"{FIRST},a"), results(f"{FIRST},{marked}"))["hmean"] == 1
+
+
+@pytest.mark.parametrize(
+    ("true_name", "name"), [("test_7", "val_7"), ("ts_img_00007", "tr_img_00007"), ("Test7", "validation-07")]
+)
+def test_names_of_different_splits_do_not_pair_by_their_number(true_name, name):
+    message = refusal(LOCALIZATION, {f"gt_{true_name}.txt": f"{FIRST},a"}, {f"res_{name}.txt": FIRST})
+    assert f'"{name}" agrees with the sample "{true_name}" in number only; expected results for the test' in message
+
+
+@pytest.mark.parametrize(("true_name", "name"), [("test_7", "img_7"), ("img_7", "val_7"), ("ts_img_7", "testing_7")])
+def test_names_pair_by_their_number_where_no_split_differs(true_name, name):
+    assert metrics(LOCALIZATION, {f"gt_{true_name}.txt": f"{FIRST},a"}, {f"res_{name}.txt": FIRST})["hmean"] == 1
 
 
 @pytest.mark.parametrize(
