@@ -32,7 +32,7 @@ class Outlines(Struct):
     signed_areas: Floats
 
     def __len__(self) -> int:
-        return len(self.signed_areas)
+        return len(self.offsets) - 1
 
     @property
     def sizes(self) -> Ints:
@@ -44,6 +44,10 @@ class Outlines(Struct):
 
     def outline(self, row: int) -> Floats:
         return self.points[self.offsets[row] : self.offsets[row + 1]]
+
+    def for_drawing(self) -> "Outlines":
+        """Without the boxes and areas, which only matching needs and which compress badly."""
+        return Outlines(self.points, self.offsets, np.empty((4, 0)), np.empty(0))
 
     def rings(self, rows: Ints) -> tuple[Floats, Floats]:
         """x and y of outlines of one size: a column for each, with its first point repeated at the end."""

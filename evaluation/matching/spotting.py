@@ -48,7 +48,7 @@ def tally(truth: SpottingTruth, detections: Words, matches: Matches, subsets: di
     for prefix, chosen in subsets.items():
         columns[f"{prefix}words"] = truth.words.count_by_image(chosen)
         columns[f"{prefix}correct"] = truth.words.count_by_image(chosen & correct)
-    kept = replace(detections, texts=list(map(shortened, detections.texts)))
+    kept = replace(detections, outlines=detections.outlines.for_drawing(), texts=list(map(shortened, detections.texts)))
     return SpottingScored(Tallies(columns), kept, matches)
 
 
