@@ -1,21 +1,21 @@
 """A setup's protocol and parsed truth. Truth is parsed once for each host, and the uploaded file stays the source."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from django.conf import settings
+from msgspec import Struct, structs
 
 from competitions.catalog.host_cache import cached_file
 from competitions.catalog.models import ScoringSetup, StoredFile, Subset
 from competitions.catalog.splits import private_by_list, private_by_share
-from competitions.catalog.storage import as_sources, local_path
+from competitions.catalog.storage import local_path, local_sources
 from evaluation import pipeline
 from evaluation.arrays import Bools
-from evaluation.formats.files import Source
 from evaluation.options import describe
 from evaluation.packing import pack, unpack
 from evaluation.protocol import AnyProtocol, Truth
@@ -26,7 +26,6 @@ RELEASE = version("rubric-portal")
 
 class Packed(Struct):
     truth: bytes
-    private: Bools
     warnings: list[str]
 
 
@@ -49,42 +48,64 @@ class Prepared:
 
     setup: ScoringSetup
     protocol: AnyProtocol
-    truth_sources: list[Source]
-    private_list: Source | None
+    truth_files: list[StoredFile]
+    dropped_samples: list[str]
+    private_list: StoredFile | None
 
     @cached_property
     def truth(self) -> Truth:
-        return unpack(self._packed.truth, self.protocol.truth_type)
+        truth = unpack(self._packed.truth, self.protocol.truth_type)
+        # Under other options, the same files may give other names.
+        dropped = set(self.dropped_samples).difference(truth.sample_names()) if self.dropped_samples else ()
+        return structs.replace(truth, dropped_samples=sorted(dropped))
 
     @property
     def warnings(self) -> list[str]:
         return self._packed.warnings
 
+    @cached_property
+    def private(self) -> Bools:
+        if not self.setup.has_split:
+            return np.zeros(len(self.truth.samples), dtype=bool)
+        path = cached_file(self._cache_name("split"), lambda target: target.write(self._split().tobytes()))
+        return np.fromfile(path, dtype=bool)
+
     @property
     def subsets(self) -> dict[str, Bools]:
-        private = self._packed.private
-        public = {Subset.PUBLIC.value: ~private}
-        return public | {Subset.PRIVATE.value: private} if self.setup.has_split else public
+        public = {Subset.PUBLIC.value: ~self.private}
+        return public | {Subset.PRIVATE.value: self.private} if self.setup.has_split else public
+
+    @property
+    def is_parsed(self) -> bool:
+        """On this host."""
+        return (settings.CACHE_FOLDER / self._cache_name("truth")).exists()
 
     @cached_property
     def _packed(self) -> Packed:
-        name = f"truth-{self.setup.cache_key}-{RELEASE}-{self.protocol.version}"
-        return unpack(cached_file(name, lambda target: target.write(pack(self._parse()))).read_bytes(), Packed)
+        path = cached_file(self._cache_name("truth"), lambda target: target.write(pack(self._parse())))
+        return unpack(path.read_bytes(), Packed)
+
+    def _cache_name(self, part: str) -> str:
+        return f"{part}-{self.setup.cache_key}-{RELEASE}-{self.protocol.version}"
 
     def _parse(self) -> Packed:
-        truth, warnings = pipeline.read_truth(self.protocol, self.truth_sources)
-        private = np.zeros(len(truth.samples), dtype=bool)
-        if self.private_list:
-            private = private_by_list(truth, self.private_list)
-        elif self.setup.private_share:
-            private = private_by_share(truth, share=self.setup.private_share, seed=self.setup.split_seed)
-        return Packed(pack(truth), private, warnings)
+        with local_sources(self.truth_files) as sources:
+            truth, warnings = pipeline.read_truth(self.protocol, sources)
+        return Packed(pack(truth), warnings)
+
+    def _split(self) -> Bools:
+        if not self.private_list:
+            return private_by_share(self.truth, share=self.setup.private_share, seed=self.setup.split_seed)
+        with local_sources([self.private_list]) as [listed]:
+            return private_by_list(self.truth, listed)
 
 
-def prepare(setup: ScoringSetup) -> Prepared:
+def prepare(setup: ScoringSetup, new_files: Sequence[StoredFile] = ()) -> Prepared:
+    """`new_files` are those of a truth version that is not saved yet."""
     return Prepared(
         setup=setup,
         protocol=configured_protocol(setup.protocol, setup.options, setup.limits),
-        truth_sources=as_sources(setup.truth.files.all()),
-        private_list=as_sources([setup.private_list])[0] if setup.private_list else None,
+        truth_files=list(new_files or setup.truth.files.all()),
+        dropped_samples=setup.truth.dropped_samples,
+        private_list=setup.private_list,
     )

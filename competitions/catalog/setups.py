@@ -3,20 +3,27 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from django.core.files import File
 
 from competitions.accounts.models import User
+from competitions.catalog import corrections
 from competitions.catalog.fingerprints import fingerprints
-from competitions.catalog.models import Phase, ScoringSetup, StoredFile, Subset, TruthVersion
+from competitions.catalog.models import Phase, ScoringSetup, StoredFile, Subset, Task, TruthVersion
 from competitions.catalog.models.competitions import changing, new_secret
-from competitions.catalog.prepared import Prepared, configured_protocol
+from competitions.catalog.prepared import Prepared, configured_protocol, prepare
 from competitions.catalog.scorer_terms import check_scorer_terms
-from competitions.catalog.storage import as_sources, joint_digest, saving_rows, write_files
+from competitions.catalog.storage import joint_digest, local_sources, saving_rows, write_files
 from competitions.catalog.telltale_names import telltale_warnings
-from evaluation.formats.files import Source
+from evaluation.findings import Refusal, first_few
+from evaluation.protocol import Truth
+
+
+class Rules(NamedTuple):
+    protocol: str
+    options: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -28,16 +35,22 @@ class Split:
     seed: str = ""
 
 
+def rules_of(scored: Task | ScoringSetup) -> Rules:
+    return Rules(scored.protocol, scored.options)
+
+
 def create_setup(
     phase: Phase,
     *,
     truth_files: Sequence["File[Any]"] = (),
     encoding: str = "",
+    dropped_samples: Sequence[str] = (),
     split: Split | None = None,
+    rules: Rules | None = None,
     note: str = "",
     actor: User | None = None,
 ) -> ScoringSetup:
-    """A setup under the task's present options. Truth and split default to the phase's latest. Raises Refusal.
+    """Rules default to the task's present ones, and truth and split to the phase's latest. Raises Refusal.
 
     It is not in use until `organizing.rescoring.adopt` is given it.
     """
@@ -45,13 +58,14 @@ def create_setup(
     latest = phase.next_setup or phase.setup
     if split is None:
         split = Split(latest.private_list, latest.private_share) if latest else Split()
-    protocol = configured_protocol(task.protocol, task.options, task.limits)
+    rules = rules or rules_of(task)
+    protocol = configured_protocol(rules.protocol, rules.options, task.limits)
     check_scorer_terms(task, protocol)
     setup = ScoringSetup(
         phase=phase,
-        protocol=task.protocol,
+        protocol=rules.protocol,
         protocol_version=protocol.version,
-        options=task.options,
+        options=rules.options,
         limits=task.limits,
         private_list=split.private_list,
         private_share=split.share,
@@ -59,33 +73,64 @@ def create_setup(
     )
     with ExitStack() as undo:
         new_files = write_files(truth_files, undo, encoding=encoding)
-        if not new_files:
+        if new_files:
+            setup.truth = TruthVersion(
+                phase=phase,
+                digest=joint_digest(new_files),
+                dropped_samples=list(dropped_samples),
+                note=note,
+                uploaded_by=actor,
+            )
+        else:
             assert latest, "The first setup needs truth."
             setup.truth = latest.truth
         # Parsing takes seconds, so it comes before the transaction.
-        _describe(setup, as_sources(new_files or setup.truth.files.all()))
+        if new_files and phase.setup:
+            _take_over(phase.setup, setup, prepare(setup, new_files).truth)
+        _describe(setup, prepare(setup, new_files))
         with saving_rows(new_files, undo), changing(task.competition_id):
             if new_files:
-                number = phase.truth_versions.count() + 1
-                digest = joint_digest(new_files)
-                setup.truth = TruthVersion.objects.create(
-                    phase=phase, number=number, digest=digest, note=note, uploaded_by=actor
-                )
+                setup.truth.number = phase.truth_versions.count() + 1
+                setup.truth.save()
                 setup.truth.files.set(new_files)
             setup.save()
     return setup
 
 
-def _describe(setup: ScoringSetup, truth_sources: list[Source]) -> None:
-    protocol = configured_protocol(setup.protocol, setup.options, setup.limits)
-    private_list = as_sources([setup.private_list])[0] if setup.private_list else None
-    prepared = Prepared(setup, protocol, truth_sources, private_list)
-    summary = protocol.summarize(prepared.truth)
+def upgraded_copy(setup: ScoringSetup) -> ScoringSetup:
+    """The same truth, split and options under the installed version of the protocol, unsaved. Raises Refusal."""
+    kept = ["phase", "truth", "protocol", "options", "limits", "private_list", "private_share", "split_seed"]
+    copy = ScoringSetup(**{name: getattr(setup, name) for name in kept})
+    prepared = prepare(copy)
+    copy.protocol_version = prepared.protocol.version
+    _describe(copy, prepared)
+    return copy
+
+
+def _take_over(in_use: ScoringSetup, setup: ScoringSetup, corrected: Truth) -> None:
+    try:
+        earlier = prepare(in_use)
+        setup.truth.dropped_samples = corrections.dropped_samples(earlier.truth, corrected)
+        listed = corrections.list_keeping_sides(earlier, setup, corrected)
+    except Refusal:
+        # The truth in use no longer reads after an upgrade, which is what this correction mends.
+        setup.truth.dropped_samples = in_use.truth.dropped_samples
+        return
+    if listed:
+        setup.private_list, setup.private_share = listed, 0
+
+
+def _describe(setup: ScoringSetup, prepared: Prepared) -> None:
+    protocol, truth = prepared.protocol, prepared.truth
+    summary = protocol.summarize(truth)
     if setup.has_split:
         summary |= {f"{subset.label} samples": int(prepared.subsets[subset].sum()) for subset in Subset}
+    if dropped := truth.dropped_samples:
+        summary["Dropped samples, whose answers are ignored"] = f"{len(dropped):,}: {first_few(dropped)}"
     setup.summary = list(summary.items())
-    setup.warnings = prepared.warnings + telltale_warnings(prepared.truth.samples, protocol.labels(prepared.truth))
-    setup.fingerprints = fingerprints(protocol, prepared.truth, truth_sources)
-    setup.sample_count = len(prepared.truth.samples)
-    setup.declared_columns = msgspec.to_builtins([*protocol.metrics, *protocol.breakdown_columns(prepared.truth)])
+    setup.warnings = prepared.warnings + telltale_warnings(truth.samples, protocol.labels(truth))
+    with local_sources(prepared.truth_files) as sources:
+        setup.fingerprints = fingerprints(protocol, truth, sources)
+    setup.sample_count = len(truth.samples)
+    setup.declared_columns = msgspec.to_builtins([*protocol.metrics, *protocol.breakdown_columns(truth)])
     setup.declared_rankings = msgspec.to_builtins(list(protocol.rankings))

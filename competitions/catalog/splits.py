@@ -17,17 +17,18 @@ def private_by_list(truth: Truth, source: Source) -> Bools:
     numbered = enumerate(map(cleaned, source.text().splitlines()), start=1)
     lines = [(number, name) for number, name in numbered if name]
     findings = Findings()
-    found = SampleIndex(truth.samples).locate(
+    index = SampleIndex(truth.samples, truth.dropped_samples)
+    found = index.locate(
         [name for _, name in lines], lambda row: (source.name, f"line {lines[row][0]}"), findings, repeats=True
     )
     findings.refuse_if_any()
     private = np.zeros(len(truth.samples), dtype=bool)
-    private[found] = True
+    private[found[index.is_scored(found)]] = True
     return _checked(private)
 
 
 def private_by_share(truth: Truth, *, share: float, seed: str) -> Bools:
-    """Each sample's lot depends on its name alone, so correcting the truth moves no sample across the split."""
+    """Each sample's lot depends on its name alone, or on the first name of its cluster."""
     names = truth.samples
     if truth.clusters is not None:
         # Words of one image stay together, under the first of their names.

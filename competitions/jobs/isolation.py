@@ -14,19 +14,21 @@ from typing import NoReturn
 import psutil
 
 from competitions.jobs.outages import Outage, is_outage
+from evaluation.caps import MEMORY_CAP, TIME_CAP, CapPassed
 from evaluation.limits import MEGABYTE
 from evaluation.protocol import ScorerFault
 
 WATCH_SECONDS = 0.05
 # Exit codes, as in sysexits.h.
 RAISED = 70
+MET_CAP = 71
 MET_OUTAGE = 75
 
 
 def run_isolated(function: Callable[[], bytes], *, seconds: float, megabytes: int) -> bytes:
     """What the function returns. It must not use the database, whose connection is the parent's.
 
-    Raises ScorerFault or Outage.
+    Raises Outage or ScorerFault, which may be a CapPassed.
     """
     to_child, to_parent = socket.socketpair()
     with to_child:
@@ -44,6 +46,8 @@ def run_isolated(function: Callable[[], bytes], *, seconds: float, megabytes: in
             exit_code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if exit_code == MET_OUTAGE:
         raise Outage(answer.decode().splitlines()[-1])
+    if exit_code == MET_CAP:
+        raise CapPassed(answer.decode() or MEMORY_CAP.format(megabytes))
     if exit_code == RAISED:
         raise ScorerFault(answer.decode(errors="replace"))
     if exit_code:
@@ -62,6 +66,9 @@ def _answer(function: Callable[[], bytes], parent: socket.socket, seconds: float
         try:
             parent.sendall(function())
             exit_code = 0
+        except (CapPassed, MemoryError) as error:
+            exit_code = MET_CAP
+            parent.sendall(str(error).encode() if isinstance(error, CapPassed) else b"")
         except BaseException as error:
             exit_code = MET_OUTAGE if is_outage(error) else RAISED
             parent.sendall(traceback.format_exc().encode(errors="replace"))
@@ -89,5 +96,5 @@ def _collect(channel: socket.socket, child: psutil.Process, seconds: float, mega
                 continue
             with suppress(psutil.NoSuchProcess):
                 if child.memory_info().rss > megabytes * MEGABYTE:
-                    raise ScorerFault(f"The scorer passed its memory cap of {megabytes:,} MB.")
-    raise ScorerFault(f"The scorer passed its time cap of {seconds:,} s.")
+                    raise CapPassed(MEMORY_CAP.format(megabytes))
+    raise CapPassed(TIME_CAP.format(seconds))

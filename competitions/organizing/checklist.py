@@ -3,15 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from django.db.models import Exists, OuterRef
 from django.urls import reverse
 
 from competitions.catalog.images.coverage import current_report
 from competitions.catalog.models import Competition, Phase, ScoringSetup, Task
+from competitions.catalog.setups import rules_of
+from competitions.catalog.versions import installed_version
 from competitions.organizing.dashboard import obstacles
+from competitions.submissions.models import Evaluation, Status
 from competitions.submissions.programs.readiness import why_programs_cannot_run
 from competitions.submissions.submitting import GRACE
 from evaluation.findings import counted
-from evaluation.registry import protocol_class, protocol_names
+from evaluation.registry import protocol_names
 
 
 @dataclass(frozen=True)
@@ -35,10 +39,10 @@ def why_outdated(task: Task, setup: ScoringSetup) -> str:
     """Why scores under this setup differ from what the task would give now, or nothing."""
     if task.protocol not in protocol_names():
         return ""
-    if (setup.protocol, setup.options) != (task.protocol, task.options):
+    if rules_of(setup) != rules_of(task):
         return "is scored under other options than its task now has"
-    installed = protocol_class(task.protocol).version
-    if setup.protocol_version != installed:
+    installed = installed_version(task.protocol)
+    if setup.protocol_version != installed and not setup.successor_id:
         return f"is scored under version {setup.protocol_version} of its protocol, and version {installed} is installed"
     return ""
 
@@ -51,6 +55,9 @@ def _competition_gaps(competition: Competition, tasks: Sequence[Task]) -> Iterat
     queue_url = f"{reverse('admin:submissions_submission_changelist')}?competition={competition.pk}"
     for obstacle in obstacles(competition):
         yield Gap(f"Submissions are waiting. {obstacle}", "See them", f"{queue_url}&status__exact=queued")
+    if lost := _lost_in_upgrade(competition):
+        text = f"An upgraded protocol refuses {counted(lost, 'submission')} that had a score."
+        yield Gap(text, "See the rejected", f"{queue_url}&status__exact=rejected", is_advice=True)
     closed = next((task for task in tasks if task.takes_programs), None)
     if closed and (reason := why_programs_cannot_run(competition)):
         yield Gap(
@@ -60,6 +67,14 @@ def _competition_gaps(competition: Competition, tasks: Sequence[Task]) -> Iterat
         yield Gap("The front page has no description.", "Write one", settings_url, is_advice=True)
     if not competition.terms:
         yield Gap("There are no terms for participants to accept.", "Write terms", settings_url, is_advice=True)
+
+
+def _lost_in_upgrade(competition: Competition) -> int:
+    refusals = Evaluation.objects.filter(
+        setup__in=Phase.objects.filter(task__competition=competition).values("setup"), status=Status.REJECTED
+    )
+    earlier = Evaluation.objects.filter(submission=OuterRef("submission"), setup__successor=OuterRef("setup"))
+    return refusals.filter(Exists(earlier.filter(status=Status.SCORED))).count()
 
 
 def _task_gaps(task: Task) -> Iterator[Gap]:
@@ -83,8 +98,13 @@ def _truth_gaps(phase: Phase) -> Iterator[Gap]:
         yield Gap(f"{phase} has no truth.", "Upload truth", truth_url)
     elif phase.next_setup_id:
         yield Gap(f"{phase} has a rescoring that waits for your decision.", "Review it", rescoring_url)
+    elif phase.setup.upgrade_fault:
+        yield Gap(f"{phase} cannot be scored since an upgrade, and uploads wait.", "See why", rescoring_url)
     elif reason := why_outdated(phase.task, phase.setup):
         yield Gap(f"{phase} {reason}.", "Rescore", rescoring_url)
+    if phase.setup and phase.setup.successor_id:
+        text = f"{phase} is being rescored under the installed version of its protocol."
+        yield Gap(text, "Watch", rescoring_url, is_advice=True)
     if phase.setup and phase.setup.warnings:
         warnings = counted(len(phase.setup.warnings), "warning")
         yield Gap(f"{phase} has {warnings} about its truth.", "Read", truth_url, is_advice=True)

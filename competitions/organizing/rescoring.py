@@ -1,102 +1,139 @@
 """Moving a phase to a new setup: score every entry under it in the background, then switch in one step."""
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from competitions.catalog.models import Phase, ScoringSetup
+from competitions.accounts.models import User
+from competitions.catalog.models import Phase, ScoringSetup, Task
 from competitions.catalog.models.competitions import changing
-from competitions.jobs.models import Job, Priority, Queue
+from competitions.catalog.setups import rules_of
+from competitions.catalog.versions import is_installed, live_setups, why_not_installed
+from competitions.jobs.models import Priority, Queue
 from competitions.jobs.queueing import enqueue
+from competitions.organizing.audit import record
 from competitions.submissions.evaluations import (
+    BATCH,
+    REFUSED,
     RUN_JOB,
     SCORABLE,
     SCORE_JOB,
-    cancel_pending,
     entries_of,
-    follow_evaluations,
     request_evaluations,
+    setups_of,
+    update_all_entries,
 )
-from competitions.submissions.models import PENDING, Evaluation, Status, Submission
+from competitions.submissions.models import Evaluation, Status, Submission
+from competitions.submissions.switching import is_rescored, switching
+
+REPLACED = "The rescoring that you looked at has ended or was replaced."
 
 
 class NotReady(Exception):
-    """The text tells the organizer why the board cannot switch."""
+    """The text tells the organizer why their decision cannot be carried out."""
 
 
 def adopt(phase: Phase, setup: ScoringSetup) -> None:
     """Use the setup at once if there is nothing to rescore, or else begin rescoring under it."""
     with changing(phase.competition_key):
-        discard(phase)
-        if entries_of(phase).filter(SCORABLE).exists():
-            phase.next_setup = setup
-        else:
-            phase.setup = setup
+        phase.refresh_from_db(fields=["setup"])
+        phase.setup, phase.next_setup = (phase.setup, setup) if _has_entries(phase) else (setup, None)
         phase.save(update_fields=["setup", "next_setup"])
-        request_evaluations(phase, entries_of(phase))
+        update_all_entries(phase)
 
 
-def switch(phase: Phase) -> None:
-    """Put the rescored board in place. Uploads that came in meanwhile join it as they are scored. Raises NotReady."""
+def switch(phase: Phase, *, seen: int | None = None, actor: User | None = None) -> None:
+    """Put the rescored board in place. Uploads that came in meanwhile join it as they are scored.
+
+    `seen` is the setup that the organizer looked at. Never call it inside `changing`. Raises NotReady.
+    """
+    new = _undecided(phase, seen)
+    if not is_installed(new):
+        raise NotReady(why_not_installed(new))
+    if not is_rescored(new):
+        raise NotReady("Rescoring has not finished.")
+    with switching(phase, new):
+        _undecided(phase, new.pk)
+        record(phase.competition_key, actor, "Switched to new scores", f"{phase}: {new.truth}, {new.split_label}")
+
+
+def discard(phase: Phase, *, seen: int | None = None, actor: User | None = None) -> None:
+    """Stop a rescoring. The board stays as it is. Raises NotReady."""
     with changing(phase.competition_key):
-        phase.refresh_from_db(fields=["setup", "next_setup"])
-        old, new = phase.setup, phase.next_setup
-        if not new:
-            raise NotReady("No rescoring is under way.")
-        pending = new.evaluations.filter(status__in=PENDING)
-        if pending.filter(submission__received_at__lt=new.created_at).exists():
-            raise NotReady("Rescoring has not finished.")
-        phase.setup, phase.next_setup = new, None
-        phase.save(update_fields=["setup", "next_setup"])
-        cancel_pending(Evaluation.objects.filter(setup=old))
-        Job.objects.filter(kind=SCORE_JOB, target__in=pending.values("pk")).update(priority=Priority.UPLOAD)
-        # An entry that has shown its score keeps its place in the quota, and returns under a setup that accepts it.
-        unscored = new.evaluations.exclude(status=Status.SCORED).values("submission")
-        entries_of(phase).filter(status=Status.SCORED, pk__in=unscored).update(spent_quota=True)
-        follow_evaluations(phase, entries_of(phase))
-
-
-def discard(phase: Phase) -> None:
-    """Stop a rescoring. The board stays as it is."""
-    with changing(phase.competition_key):
-        phase.refresh_from_db(fields=["setup", "next_setup"])
-        cancel_pending(Evaluation.objects.filter(setup=phase.next_setup))
+        new = _undecided(phase, seen)
         phase.next_setup = None
         phase.save(update_fields=["next_setup"])
+        update_all_entries(phase)
+        record(phase.competition_key, actor, "Discarded a rescoring", f"{phase}: {new.truth}, {new.split_label}")
+        _restore_options(phase, new, actor)
 
 
 def failures(competition_id: int) -> QuerySet[Evaluation]:
     """Failed evaluations that still matter: under a setup in use or on trial, or the last word on their entry."""
-    in_use = Q(setup=F("setup__phase__setup")) | Q(setup=F("setup__phase__next_setup"))
     later = Evaluation.objects.filter(submission=OuterRef("submission"), pk__gt=OuterRef("pk"))
     last_word = Q(submission__status=Status.FAILED) & ~Exists(later)
     failed = Evaluation.objects.filter(setup__phase__task__competition=competition_id, status=Status.FAILED)
-    return failed.filter(in_use | last_word)
+    return failed.filter(Q(setup__in=live_setups().filter(successor=None)) | last_word)
 
 
 def try_again(competition_id: int, evaluations: QuerySet[Evaluation]) -> int:
-    """Queue these of the competition's `failures` once more. Returns how many there were."""
-    with changing(competition_id):
-        runs = _run_again(evaluations.filter(status=Status.FAILED, submission__run__has_output=False))
-        failed = list(evaluations.filter(status=Status.FAILED).select_related("setup__phase"))
-        for phase in {evaluation.setup.phase for evaluation in failed}:
-            _queue_again(phase, [evaluation for evaluation in failed if evaluation.setup.phase == phase])
-    return runs + len(failed)
+    """Queue these of the competition's `failures` once more, a batch at a time. Returns how many there were."""
+    ids = list(evaluations.values_list("pk", flat=True))
+    for start in range(0, len(ids), BATCH):
+        with changing(competition_id):
+            failed = Evaluation.objects.filter(pk__in=ids[start : start + BATCH], status=Status.FAILED)
+            _run_again(failed.filter(submission__run__has_output=False))
+            rows = list(failed.values_list("setup__phase", "setup", "pk", "submission"))
+            for phase in Phase.objects.filter(pk__in={row[0] for row in rows}):
+                _queue_again(phase, [row[1:] for row in rows if row[0] == phase.pk])
+    return len(ids)
 
 
-def _run_again(failed: QuerySet[Evaluation]) -> int:
+def _has_entries(phase: Phase) -> bool:
+    return entries_of(phase).filter(SCORABLE | REFUSED).exists()
+
+
+def _undecided(phase: Phase, seen: int | None) -> ScoringSetup:
+    phase.refresh_from_db(fields=["setup", "next_setup"])
+    if not phase.next_setup or seen not in (None, phase.next_setup_id):
+        raise NotReady(REPLACED if seen else "No rescoring is under way.")
+    return phase.next_setup
+
+
+def _restore_options(phase: Phase, discarded: ScoringSetup, actor: User | None) -> None:
+    """Options are the whole task's, so they go back once no phase is trying them or has entries scored under them."""
+    task, kept = Task.objects.get(pk=phase.task_id), phase.setup
+    assert kept, "Only a phase that has a setup is rescored."
+    if not rules_of(task) == rules_of(discarded) != rules_of(kept):
+        return
+    latest = [other.next_setup or other.setup for other in task.phases.all()]
+    changed = [setup for setup in latest if setup and rules_of(setup) == rules_of(discarded)]
+    if any(_has_entries(setup.phase) for setup in changed):
+        return
+    task.protocol, task.options = rules_of(kept)
+    task.save(update_fields=["protocol", "options"])
+    record(task.competition_id, actor, "Restored a task's options", str(task))
+    # With nothing to rescore, these took the change at once.
+    for setup in changed:
+        alike = setup.truth.setups.filter(private_list=setup.private_list_id, private_share=setup.private_share)
+        if earlier := [each for each in alike.order_by("pk") if rules_of(each) == rules_of(kept)]:
+            adopt(setup.phase, earlier[-1])
+
+
+def _run_again(failed: QuerySet[Evaluation]) -> None:
     """These only record that a program's run failed. There is no output to score yet."""
     programs = list(failed.values_list("submission", flat=True))
     Evaluation.objects.filter(submission__in=programs).delete()
     Submission.objects.filter(pk__in=programs).update(status=Status.QUEUED)
     enqueue(RUN_JOB, programs, priority=Priority.ERRAND, queue=Queue.PROGRAMS)
-    return len(programs)
 
 
-def _queue_again(phase: Phase, failed: list[Evaluation]) -> None:
-    for setup, priority in [(phase.setup_id, Priority.ERRAND), (phase.next_setup_id, Priority.RESCORING)]:
-        ids = [evaluation.pk for evaluation in failed if evaluation.setup_id == setup]
+def _queue_again(phase: Phase, failed: list[tuple[int, int, int]]) -> None:
+    """Each failure is a setup, an evaluation and a submission."""
+    setups = setups_of(phase)
+    for target in setups.scored_under:
+        ids = [evaluation for setup, evaluation, _ in failed if setup == target]
         Evaluation.objects.filter(pk__in=ids).update(status=Status.QUEUED, errors=[], fault="", finished_at=None)
-        enqueue(SCORE_JOB, ids, priority=priority)
-    shown = [evaluation.submission_id for evaluation in failed if evaluation.setup_id != phase.next_setup_id]
-    entries = entries_of(phase).filter(pk__in=shown)
+        enqueue(SCORE_JOB, ids, priority=Priority.ERRAND if target == setups.current else Priority.RESCORING)
+    shown = [submission for setup, _, submission in failed if setup != setups.upcoming]
+    entries = Submission.objects.filter(pk__in=shown)
     entries.filter(status=Status.FAILED).update(status=Status.QUEUED)
     request_evaluations(phase, entries)

@@ -1,20 +1,25 @@
 """What switching to a rescored board would change."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from django.db.models import Count, Q
 
-from competitions.catalog.columns import rankings_of
+from competitions.catalog.columns import columns_of
 from competitions.catalog.models import Phase, ScoringSetup, Subset
-from competitions.leaderboards.models import Score
-from competitions.leaderboards.standings import Owner, standings
-from competitions.participants.access import Sight
-from competitions.submissions.models import PENDING, Evaluation, Status
+from competitions.organizing.rescoring_ranks import MOST_LISTED, TableChanges, table_changes
+from competitions.submissions.evaluations import SCORABLE, entries_of
+from competitions.submissions.models import PENDING, Evaluation, Status, Submission
+from competitions.submissions.readmission import admitted
+from competitions.submissions.switching import gained, is_rescored
+from evaluation.protocol import Metric
 
-MOST_LISTED = 100
+# One that was refused before has nothing to lose.
+REFUSED_ANEW = Q(status=Status.REJECTED) & ~Q(submission__status=Status.REJECTED)
 
 
 @dataclass(frozen=True)
@@ -23,110 +28,124 @@ class Progress:
     done: int
     refused: int
     failed: int
-    # Entries from before the rescoring began. Later ones need not be waited for.
-    awaited: int
+    is_finished: bool
+
+
+class Move(NamedTuple):
+    """One entry's value in one column. None where it has none."""
+
+    size: float
+    submission: int
+    old: float | None
+    new: float | None
+
+
+@dataclass
+class ColumnChange:
+    label: str
+    column: Metric
+    count: int
+    largest: Move
 
     @property
-    def is_finished(self) -> bool:
-        return not self.awaited
-
-
-class Place(NamedTuple):
-    rank: int
-    team: str
-    method: str
-    score: str
-
-
-class Change(NamedTuple):
-    """None where the row is not on that board."""
-
-    old: Place | None
-    new: Place | None
-
-    @property
-    def latest(self) -> Place | None:
-        return self.new or self.old
-
-    @property
-    def climb(self) -> int | None:
-        return self.old.rank - self.new.rank if self.old and self.new else None
+    def values(self) -> list[str]:
+        return ["none" if value is None else self.column.formatted(value) for value in self.largest[2:]]
 
 
 @dataclass(frozen=True)
-class RankChanges:
-    # Labels by key, and the key of the table that is compared.
-    tables: dict[str, str]
-    table: str
-    row_count: int
-    moved_count: int
-    # The best of the rows whose rank or score changes.
-    rows: list[Change]
+class Preview:
+    tables: list[TableChanges]
+    columns: list[ColumnChange]
+    # The first of the entries that would get a score, how many there are, and how many more the quota keeps out.
+    returning: list[Submission]
+    returning_count: int
+    over_quota_count: int
+
+    @property
+    def changes_anything(self) -> bool:
+        return bool(self.columns or self.returning or any(table.changed for table in self.tables))
+
+    def table(self, key: str) -> TableChanges | None:
+        """An unknown key stands for the first table that changes."""
+        asked = [table for table in self.tables if table.key == key]
+        return next(iter(asked or [table for table in self.tables if table.changed]), None)
 
 
 def progress(setup: ScoringSetup) -> Progress:
-    pending = Q(status__in=PENDING)
+    is_finished = is_rescored(setup)
     counts = setup.evaluations.aggregate(
         total=Count("pk"),
-        done=Count("pk", ~pending),
-        refused=Count("pk", Q(status=Status.REJECTED)),
+        done=Count("pk", ~Q(status__in=PENDING)),
+        refused=Count("pk", REFUSED_ANEW),
         failed=Count("pk", Q(status=Status.FAILED)),
-        awaited=Count("pk", pending & Q(submission__received_at__lt=setup.created_at)),
     )
-    return Progress(**counts)
+    if not is_finished:
+        # Not every entry may be queued yet.
+        counts["total"] = max(counts["total"], entries_of(setup.phase).filter(SCORABLE).count())
+    return Progress(**counts, is_finished=is_finished)
 
 
 def losses(setup: ScoringSetup) -> list[Evaluation]:
     """Entries that would have no score."""
-    lost = setup.evaluations.filter(status__in=[Status.REJECTED, Status.FAILED])
+    lost = setup.evaluations.filter(REFUSED_ANEW | Q(status=Status.FAILED))
     return list(lost.select_related("submission__team", "submission__method").order_by("pk")[:MOST_LISTED])
 
 
-def rank_changes(phase: Phase, *, table: str = "") -> RankChanges:
-    """For a phase that is being rescored. An unknown table stands for the main ranking."""
+def preview(phase: Phase) -> Preview:
+    """For a phase whose rescoring has finished."""
     old, new = phase.setup, phase.next_setup
     assert old and new
-    subsets = list(Subset) if new.has_split else [Subset.PUBLIC]
-    tables = {
-        f"{subset}:{ranking.metric}": f"{ranking.label}, {subset}" if new.has_split else ranking.label
-        for subset in subsets
-        for ranking in rankings_of(phase.task, new)
-    }
-    table = table if table in tables else next(iter(tables))
-    subset, _, metric = table.partition(":")
-    before, after = (_Table(phase, setup, Subset(subset), metric) for setup in (old, new))
-    owners = after.rows | before.rows
-    changed = list(islice((owner for owner in owners if before.shown(owner) != after.shown(owner)), MOST_LISTED))
-    return RankChanges(
-        tables=tables,
-        table=table,
-        row_count=len(owners),
-        moved_count=sum(before.rank(owner) != after.rank(owner) for owner in owners),
-        rows=list(map(Change, before.places(changed), after.places(changed))),
+    unscored = gained(new)
+    outside_quota = unscored.exclude(SCORABLE).select_related("team").prefetch_related("phase")
+    returning = sorted([*unscored.filter(SCORABLE).values_list("pk", flat=True), *admitted(outside_quota)])
+    listed = Submission.objects.filter(pk__in=returning[:MOST_LISTED]).select_related("team", "method")
+    return Preview(
+        tables=list(table_changes(phase, old, new, frozenset(returning))),
+        columns=_column_changes(phase, old, new),
+        returning=list(listed.order_by("pk")),
+        returning_count=len(returning),
+        over_quota_count=unscored.count() - len(returning),
     )
 
 
-class _Table:
-    """A board as organizers see it. Names are fetched only for the few rows that are listed."""
+def _column_changes(phase: Phase, old: ScoringSetup, new: ScoringSetup) -> list[ColumnChange]:
+    """Over every entry that is scored under both, on a board or not, and at the precision that boards show."""
+    columns = {column.key: column for setup in (old, new) for column in columns_of(phase.task, setup)}
+    counts: dict[tuple[str, str], int] = defaultdict(int)
+    largest: dict[tuple[str, str], Move] = {}
+    for submission, before, after in _metrics_of_entries(old, new):
+        for subset in Subset.values:
+            for key, move in _moves(submission, before.get(subset, {}), after.get(subset, {}), columns):
+                counts[subset, key] += 1
+                if (subset, key) not in largest or move.size > largest[subset, key].size:
+                    largest[subset, key] = move
+    is_split = old.has_split or new.has_split
+    return [
+        ColumnChange(column.full_label + f", {subset}" * is_split, column, counts[subset, key], largest[subset, key])
+        for subset in Subset.values
+        for key, column in columns.items()
+        if (subset, key) in largest
+    ]
 
-    def __init__(self, phase: Phase, setup: ScoringSetup, subset: Subset, metric: str) -> None:
-        self.column = next((column for column in setup.columns if column.key == metric), None)
-        self.rows = {row.owner: row for row in standings(phase, setup, Sight(subset, privileged=True), metric)}
 
-    def rank(self, owner: Owner) -> int | None:
-        return self.rows[owner].rank if owner in self.rows else None
+def _moves(
+    submission: int, before: dict[str, float], after: dict[str, float], columns: dict[str, Metric]
+) -> Iterator[tuple[str, Move]]:
+    for key, column in columns.items() if before != after else ():
+        old, new = before.get(key), after.get(key)
+        if old is None or new is None:
+            if old != new:
+                yield key, Move(0, submission, old, new)
+        elif old != new and column.rounded(old) != column.rounded(new):
+            yield key, Move(abs(new - old), submission, old, new)
 
-    def shown(self, owner: Owner) -> tuple[int, str] | None:
-        """The row's rank and score, if the board has it."""
-        row = self.rows.get(owner)
-        if not (row and self.column):
-            return None
-        return row.rank, self.column.formatted(-row.sort_key if self.column.higher_is_better else row.sort_key)
 
-    def places(self, owners: list[Owner]) -> Iterator[Place | None]:
-        scores = Score.objects.filter(pk__in=[self.rows[owner].score_id for owner in owners if owner in self.rows])
-        named = scores.values_list("pk", "submission__team__name", "submission__method__name")
-        names = {score_id: (team, method) for score_id, team, method in named}
-        for owner in owners:
-            shown = self.shown(owner)
-            yield shown and Place(shown[0], *names[self.rows[owner].score_id], shown[1])
+def _metrics_of_entries(
+    old: ScoringSetup, new: ScoringSetup
+) -> Iterator[tuple[int, dict[str, dict[str, float]], dict[str, dict[str, float]]]]:
+    scored = Evaluation.objects.filter(setup__in=[old, new], status=Status.SCORED, submission__status=Status.SCORED)
+    rows = scored.order_by("submission").values_list("submission", "setup", "metrics").iterator()
+    for submission, own in groupby(rows, itemgetter(0)):
+        by_setup = {setup: metrics for _, setup, metrics in own}
+        if len(by_setup) == 2:
+            yield submission, by_setup[old.pk], by_setup[new.pk]

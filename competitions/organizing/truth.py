@@ -9,22 +9,31 @@ from django.core.files import File
 from competitions.accounts.models import User
 from competitions.catalog.models import Phase, ScoringSetup, Task
 from competitions.catalog.models.competitions import changing
-from competitions.catalog.setups import Split, create_setup
+from competitions.catalog.setups import Split, create_setup, rules_of
+from competitions.merging import Outdated
 from competitions.organizing.audit import record
 from competitions.organizing.deleting import delete_setup
-from competitions.organizing.fairness import check_shared_truth
+from competitions.organizing.fairness import check_setup, phases_sharing_truth
 from competitions.organizing.rescoring import adopt
 from evaluation.findings import Problem, Refusal
 
 
 def change_truth(
-    phase: Phase, *, actor: User, files: Sequence["File[Any]"] = (), split: Split | None = None, note: str = ""
+    phase: Phase,
+    *,
+    actor: User,
+    files: Sequence["File[Any]"] = (),
+    encoding: str = "",
+    split: Split | None = None,
+    note: str = "",
 ) -> None:
-    """What is left out stays as it is. Raises Refusal or ValidationError, and then keeps nothing."""
-    with (
-        _unless_refused(create_setup(phase, truth_files=files, split=split, note=note, actor=actor)) as setup,
-        changing(phase.competition_key),
-    ):
+    """What is left out stays as it is, options included. With neither files nor a split, it takes the task's options.
+
+    Raises Refusal or ValidationError, and then keeps nothing.
+    """
+    rules = rules_of(scored_like(phase) if files or split else phase.task)
+    draft = create_setup(phase, truth_files=files, encoding=encoding, split=split, rules=rules, note=note, actor=actor)
+    with _unless_refused(draft) as setup, changing(phase.competition_key):
         _put_to_use(phase, setup, actor, "Uploaded truth" if files else "Changed the scoring")
 
 
@@ -34,7 +43,7 @@ def change_scoring(task: Task, *, actor: User, save: Callable[[], None]) -> None
     Raises Refusal or ValidationError.
     """
     with ExitStack() as drafts:
-        phases = task.phases.exclude(setup=None)
+        phases = [phase for phase in task.phases.exclude(setup=None) if rules_of(scored_like(phase)) != rules_of(task)]
         setups = [drafts.enter_context(_unless_refused(_reread(phase, actor))) for phase in phases]
         with changing(task.competition_id):
             save()
@@ -42,10 +51,9 @@ def change_scoring(task: Task, *, actor: User, save: Callable[[], None]) -> None
                 _put_to_use(setup.phase, setup, actor, "Changed the scoring")
 
 
-def describe_split(setup: ScoringSetup) -> str:
-    if setup.private_list:
-        return f"private samples listed in {setup.private_list.name}"
-    return f"{setup.private_share * 100:g}% private" if setup.private_share else "no split"
+def scored_like(phase: Phase) -> ScoringSetup | Task:
+    """Whose protocol and options a correction keeps. The task's may be ones that were discarded for this phase."""
+    return phase.next_setup or phase.setup or phase.task
 
 
 def _reread(phase: Phase, actor: User) -> ScoringSetup:
@@ -58,15 +66,20 @@ def _reread(phase: Phase, actor: User) -> ScoringSetup:
 
 def _put_to_use(phase: Phase, setup: ScoringSetup, actor: User, action: str) -> None:
     # Parsing took a while, in which the phase's settings may have changed.
+    built_on = phase.next_setup_id or phase.setup_id
     phase.refresh_from_db()
-    check_shared_truth(phase, setup)
+    if (phase.next_setup_id or phase.setup_id) != built_on:
+        raise Outdated
+    check_setup(phase, setup)
     adopt(phase, setup)
-    record(phase.competition_key, actor, action, f"{phase}: {setup.truth}, {describe_split(setup)}")
+    record(phase.competition_key, actor, action, f"{phase}: {setup.truth}, {setup.split_label}")
 
 
 @contextmanager
 def _unless_refused(setup: ScoringSetup) -> Iterator[ScoringSetup]:
     try:
+        # The first comparison reads the other phases' truth, so it comes before the lock.
+        phases_sharing_truth(setup.phase, setup)
         yield setup
     except Exception:
         delete_setup(setup)

@@ -1,19 +1,64 @@
-"""Keeps evaluations and statuses in step with a phase's setups. Call these inside `changing`."""
+"""Keeps evaluations and statuses in step with a phase's setups.
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+Call what changes them inside `changing`, for a batch of entries at most. Rows are fetched by their entries and sorted
+out here: asked for one setup's evaluations, a database whose statistics predate that setup reads them all.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from competitions.catalog.models import Phase
+from competitions.catalog.models import Phase, ScoringSetup
 from competitions.jobs.models import Job, Priority
 from competitions.jobs.queueing import enqueue
 from competitions.submissions.models import PENDING, Evaluation, Status, Submission
+from competitions.submissions.readmission import readmit
+from competitions.submissions.retention import FILES_REMOVED
 
 SCORE_JOB = "score"
 RUN_JOB = "run_program"
+UPDATE_JOB = "update_entries"
+BATCH = 500
+FINISHED = [Status.SCORED, Status.REJECTED, Status.FAILED]
+HAS_ANSWERS = Q(is_program=False) | Q(run__has_output=True)
 # One whose quota is spent stays in the running, since a later setup may accept what this one does not.
-SCORABLE = (Q(status__in=[*PENDING, Status.SCORED]) | Q(spent_quota=True)) & (
-    Q(is_program=False) | Q(run__has_output=True)
-)
+SCORABLE = (Q(status__in=[*PENDING, Status.SCORED]) | Q(spent_quota=True)) & ~Q(status=Status.CANCELLED) & HAS_ANSWERS
+# The truth or the options may have been at fault.
+REFUSED = Q(~FILES_REMOVED, status=Status.REJECTED) & HAS_ANSWERS
+
+
+class Setups(NamedTuple):
+    current: int | None
+    # An organizer's rescoring.
+    upcoming: int | None
+    # An upgrade's rescoring, during which nothing more is scored under `current`.
+    successor: int | None
+
+    @property
+    def scored_under(self) -> set[int | None]:
+        return {self.successor or self.current, self.upcoming}
+
+
+class Progress(NamedTuple):
+    evaluation: int
+    status: str
+
+
+@dataclass
+class Entry:
+    pk: int
+    status: str
+    is_scorable: bool
+    by_setup: dict[int | None, Progress] = field(default_factory=dict)
+
+    def deciding_setup(self, setups: Setups) -> int | None:
+        """The one whose evaluation gives the entry its status."""
+        current = self.by_setup.get(setups.current)
+        return setups.current if current and current.status in FINISHED else setups.successor or setups.current
 
 
 def entries_of(phase: Phase) -> QuerySet[Submission]:
@@ -22,28 +67,73 @@ def entries_of(phase: Phase) -> QuerySet[Submission]:
     return Submission.objects.filter(phase__in=[original.pk, *original.continuations.values_list("pk", flat=True)])
 
 
+def setups_of(phase: Phase) -> Setups:
+    # Read again: the pointers may have moved before the lock was taken.
+    pointers = Phase.objects.values_list("setup", "next_setup", "setup__successor")
+    return Setups(*pointers.get(pk=phase.continues_id or phase.pk))
+
+
+def update_all_entries(phase: Phase) -> None:
+    """Call it when a phase's setups have moved. More than a batch of entries is left to a chain of jobs."""
+    first = list(entries_of(phase).order_by("pk").values_list("pk", flat=True)[: BATCH + 1])
+    if len(first) > BATCH:
+        enqueue(UPDATE_JOB, first[:1], priority=Priority.ERRAND)
+    else:
+        update_entries(phase, first)
+
+
+def update_entries(phase: Phase, ids: Sequence[int]) -> None:
+    """Cancel what no setup needs of these entries, queue what one does, and give them their status."""
+    submissions = Submission.objects.filter(pk__in=ids)
+    setups = setups_of(phase)
+    pending = [
+        (entry, setup, progress.evaluation)
+        for entry in _entries(submissions)
+        for setup, progress in entry.by_setup.items()
+        if progress.status in PENDING
+    ]
+    _cancel([evaluation for _, setup, evaluation in pending if setup not in setups.scored_under])
+    # Queued as part of a rescoring, and now all that the entry's team is waiting for.
+    awaited = [evaluation for entry, setup, evaluation in pending if setup == entry.deciding_setup(setups)]
+    Job.objects.filter(kind=SCORE_JOB, target__in=awaited).update(priority=Priority.UPLOAD)
+    request_evaluations(phase, submissions)
+    if setups.upcoming and _may_accept_more(setups):
+        _queue(_entries(submissions.filter(REFUSED)), setups.upcoming, Priority.RESCORING)
+    follow_evaluations(phase, submissions)
+
+
 def request_evaluations(phase: Phase, submissions: QuerySet[Submission]) -> None:
-    """Queue what these submissions lack under the phase's setup, and under the one that is being tried."""
-    current, upcoming = _setups(phase)
-    for setup, priority in [(current, Priority.UPLOAD), (upcoming, Priority.RESCORING)]:
-        if setup:
-            evaluated = Exists(Evaluation.objects.filter(submission=OuterRef("pk"), setup=setup))
-            lacking = submissions.filter(SCORABLE, ~evaluated).order_by("pk").values_list("pk", flat=True)
-            added = Evaluation.objects.bulk_create(Evaluation(submission_id=pk, setup_id=setup) for pk in lacking)
-            enqueue(SCORE_JOB, [evaluation.pk for evaluation in added], priority=priority)
+    """Queue what these submissions lack under the phase's setup, and under those that are being tried."""
+    setups, entries = setups_of(phase), _entries(submissions.filter(SCORABLE))
+    for setup in sorted(filter(None, setups.scored_under)):
+        _queue([entry for entry in entries if entry.deciding_setup(setups) == setup], setup, Priority.UPLOAD)
+        _queue([entry for entry in entries if entry.deciding_setup(setups) != setup], setup, Priority.RESCORING)
 
 
 def follow_evaluations(phase: Phase, submissions: QuerySet[Submission]) -> None:
-    """Give each submission that still counts the status of its evaluation under the phase's setup."""
-    current, _ = _setups(phase)
-    evaluation = Evaluation.objects.filter(submission=OuterRef("pk"), setup=current)
-    submissions.filter(SCORABLE, Exists(evaluation)).update(status=Subquery(evaluation.values("status")))
+    """Give each submission the status of its evaluation under the phase's setup."""
+    setups = setups_of(phase)
+    moving, losing, accepted = defaultdict(list), [], []
+    for entry in _entries(submissions):
+        progress = entry.by_setup.get(entry.deciding_setup(setups))
+        if not progress or progress.status in (entry.status, Status.CANCELLED):
+            continue
+        if entry.is_scorable:
+            moving[progress.status].append(entry.pk)
+            if entry.status == Status.SCORED:
+                losing.append(entry.pk)
+        elif entry.status in FINISHED and progress.status == Status.SCORED:
+            accepted.append(progress.evaluation)
+    # An entry that has shown its score keeps its place in the quota, and returns under a setup that accepts it.
+    Submission.objects.filter(pk__in=losing).update(spent_quota=True)
+    for status, ids in moving.items():
+        Submission.objects.filter(pk__in=ids).update(status=status)
+    if accepted:
+        readmit(accepted)
 
 
 def cancel_pending(evaluations: QuerySet[Evaluation]) -> None:
-    pending = evaluations.filter(status__in=PENDING)
-    Job.objects.filter(kind=SCORE_JOB, target__in=pending.values("pk")).delete()
-    pending.update(status=Status.CANCELLED, finished_at=timezone.now())
+    _cancel(list(evaluations.filter(status__in=PENDING).values_list("pk", flat=True)))
 
 
 def current_evaluation(submission: Submission) -> Evaluation | None:
@@ -53,6 +143,31 @@ def current_evaluation(submission: Submission) -> Evaluation | None:
     return evaluations.filter(setup=submission.phase.active_setup).first() or evaluations.first()
 
 
-def _setups(phase: Phase) -> tuple[int | None, int | None]:
-    # Read again: the pointers may have moved before the lock was taken.
-    return Phase.objects.values_list("setup", "next_setup").get(pk=phase.continues_id or phase.pk)
+def _entries(submissions: QuerySet[Submission]) -> list[Entry]:
+    rows = submissions.annotate(is_scorable=SCORABLE).order_by("pk").values_list("pk", "status", "is_scorable")
+    entries = {row[0]: Entry(*row) for row in rows}
+    evaluations = Evaluation.objects.filter(submission__in=list(entries))
+    for submission, setup, evaluation, status in evaluations.values_list("submission", "setup", "pk", "status"):
+        entries[submission].by_setup[setup] = Progress(evaluation, status)
+    return list(entries.values())
+
+
+def _may_accept_more(setups: Setups) -> bool:
+    both = ScoringSetup.objects.filter(pk__in=[setups.current, setups.upcoming])
+    one, other = both.values_list("truth", "protocol", "options")
+    return one != other
+
+
+def _queue(entries: Sequence[Entry], setup: int, priority: Priority) -> None:
+    lacking = [Evaluation(submission_id=entry.pk, setup_id=setup) for entry in entries if setup not in entry.by_setup]
+    added = [evaluation.pk for evaluation in Evaluation.objects.bulk_create(lacking)]
+    # An upgrade cancelled these, and was then undone.
+    known = [entry.by_setup[setup] for entry in entries if setup in entry.by_setup]
+    cancelled = [progress.evaluation for progress in known if progress.status == Status.CANCELLED]
+    Evaluation.objects.filter(pk__in=cancelled).update(status=Status.QUEUED, finished_at=None)
+    enqueue(SCORE_JOB, added + cancelled, priority=priority)
+
+
+def _cancel(evaluations: Sequence[int]) -> None:
+    Job.objects.filter(kind=SCORE_JOB, target__in=evaluations).delete()
+    Evaluation.objects.filter(pk__in=evaluations).update(status=Status.CANCELLED, finished_at=timezone.now())

@@ -1,20 +1,25 @@
-"""Wakes workers for jobs that a lost message or a dead worker left behind, and keeps house."""
+"""Wakes workers for jobs that a lost message or a dead worker left behind, upgrades protocols, and keeps house."""
 
 import logging
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import NoReturn
 
 from django.db import Error, connection
+from django.utils import timezone
 
 from competitions.jobs.broker import wake_worker
 from competitions.jobs.models import Queue
 from competitions.jobs.queueing import available_jobs
 from competitions.workers.housekeeping import keep_house
 from competitions.workers.liveness import show_alive
+from competitions.workers.upgrading import upgrade_protocols
 
 logger = logging.getLogger(__name__)
 SWEEP_SECONDS = 2
+UPGRADE_SECONDS = 5
 HOUSEKEEPING_SECONDS = 600
 
 
@@ -25,8 +30,13 @@ def sweep() -> None:
 
 
 def schedule_forever() -> NoReturn:
-    # In a thread, so that slow file storage holds up no job.
-    threading.Thread(target=_keep_house_forever, daemon=True).start()
+    chores: dict[str, tuple[Callable[[], None], float]] = {
+        "Housekeeping": (keep_house, HOUSEKEEPING_SECONDS),
+        "Upgrading protocols": (partial(upgrade_protocols, started_at=timezone.now()), UPGRADE_SECONDS),
+    }
+    # In threads, so that slow file storage holds up no job.
+    for name, (chore, seconds) in chores.items():
+        threading.Thread(target=_repeat, args=[name, chore, seconds], daemon=True).start()
     while True:
         try:
             sweep()
@@ -37,11 +47,11 @@ def schedule_forever() -> NoReturn:
         time.sleep(SWEEP_SECONDS)
 
 
-def _keep_house_forever() -> NoReturn:
+def _repeat(name: str, chore: Callable[[], None], seconds: float) -> NoReturn:
     while True:
         try:
-            keep_house()
+            chore()
         except Exception as error:
-            logger.warning("Housekeeping broke off, and will be tried again: %r", error)
+            logger.warning("%s broke off, and will be tried again: %r", name, error)
         connection.close()
-        time.sleep(HOUSEKEEPING_SECONDS)
+        time.sleep(seconds)

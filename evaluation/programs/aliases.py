@@ -24,7 +24,11 @@ def alias(seed: str, sample: str) -> str:
 
 def aliased(truth: TruthT, seed: str) -> TruthT:
     """The truth to score a run's output against. It may be a later version than the one that the run was for."""
-    return structs.replace(truth, samples=[alias(seed, sample) for sample in truth.samples])
+    return structs.replace(
+        truth,
+        samples=[alias(seed, sample) for sample in truth.samples],
+        dropped_samples=[alias(seed, sample) for sample in truth.dropped_samples],
+    )
 
 
 def present(images: Mapping[str, Path], seed: str, folder: Path) -> list[str]:

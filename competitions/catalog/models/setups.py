@@ -8,6 +8,15 @@ from competitions.accounts.models import User
 from competitions.catalog.models.files import StoredFile
 from evaluation.protocol import Metric, Ranking
 
+UPGRADING = (
+    "The scoring rules have been upgraded, and every entry is being rescored. Until that is done, the leaderboard "
+    "keeps its earlier scores. New entries are scored under the new rules, and join it afterwards."
+)
+PAUSED = (
+    "Scoring is paused after an upgrade of this site, and the organizers have been told. "
+    "Uploads are kept, and will be scored when it goes on."
+)
+
 
 class Subset(models.TextChoices):
     """With no split, every sample is public."""
@@ -21,6 +30,7 @@ class TruthVersion(models.Model):
     number = models.PositiveIntegerField()
     files = models.ManyToManyField(StoredFile, related_name="+")
     digest = models.CharField(max_length=64)
+    dropped_samples = models.JSONField(default=list, help_text="Of earlier versions. Answers for them are ignored.")
     note = models.CharField(max_length=300, blank=True)
     uploaded_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -54,6 +64,12 @@ class ScoringSetup(models.Model):
     warnings = models.JSONField(default=list, help_text="For organizers.")
     fingerprints = models.JSONField(default=list, help_text="Two setups with one in common have the same truth.")
     created_at = models.DateTimeField(auto_now_add=True)
+    # These alone change, once another version of the protocol is installed.
+    successor = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="predecessors", help_text="Its like under that version."
+    )
+    failed_version = models.IntegerField(null=True, help_text="The installed version, if it gave no successor.")
+    upgrade_fault = models.TextField(blank=True, help_text="Why not. For organizers.")
 
     def __str__(self) -> str:
         return f"Setup {self.pk}"
@@ -61,6 +77,17 @@ class ScoringSetup(models.Model):
     @property
     def has_split(self) -> bool:
         return bool(self.private_list_id or self.private_share)
+
+    @property
+    def split_label(self) -> str:
+        if self.private_list:
+            return f"private samples listed in {self.private_list.name}"
+        return f"{self.private_share * 100:g}% private" if self.private_share else "no split"
+
+    @property
+    def upgrade_notice(self) -> str:
+        """What everyone is told while the setup is in use."""
+        return PAUSED if self.upgrade_fault else UPGRADING if self.successor_id else ""
 
     @cached_property
     def columns(self) -> list[Metric]:

@@ -15,6 +15,7 @@ from django.urls import reverse
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition
 from competitions.organizing.rescoring import NotReady
+from competitions.submissions.reports import shown_problems
 from competitions.submissions.submitting import NotAccepted
 from evaluation.findings import Refusal
 
@@ -81,7 +82,11 @@ def carried_out(form: forms.BaseForm, act: Callable[[], object]) -> bool:
     try:
         act()
     except Refusal as refusal:
+        _, decodings = shown_problems(refusal.problems)
         form.add_error(None, ValidationError([str(problem) for problem in refusal.problems]))
+        if decodings and "encoding" in form.fields:
+            form.decodings = decodings  # type: ignore[attr-defined]
+            form.add_error("encoding", "Choose the encoding, and the files once more.")
     except ValidationError as error:
         form.add_error(None, ValidationError(error.messages))
     except (NotAccepted, NotReady) as error:

@@ -19,7 +19,6 @@ from competitions.organizing.admin.pages import actor_of, picked, show
 from competitions.organizing.admin.scoped import ScopedAdmin, chosen_competition
 from competitions.organizing.archive import archive_chunks
 from competitions.organizing.audit import record
-from competitions.organizing.truth import describe_split
 from competitions.participants.access import Viewer
 from competitions.submissions.models import Evaluation, Submission
 from competitions.submissions.programs.facts import program_facts
@@ -123,5 +122,6 @@ def _outcome(submission: Submission, evaluation: Evaluation) -> Outcome:
         for column in columns_of(submission.phase.task, setup)
         if any(column.key in values for values in by_subset)
     ]
-    standing = {original.setup_id: "In use", original.next_setup_id: "Being tried"}.get(setup.pk, "On record")
-    return Outcome(evaluation, standing, describe_split(setup), rows)
+    successor = original.setup and original.setup.successor_id
+    standings = {original.setup_id: "In use", original.next_setup_id: "Being tried", successor: "Being upgraded to"}
+    return Outcome(evaluation, standings.get(setup.pk, "On record"), setup.split_label, rows)

@@ -3,9 +3,11 @@
 from typing import Any
 
 from django import forms
+from django.core.exceptions import NON_FIELD_ERRORS
 
+from competitions.catalog.encodings import EncodingField
 from competitions.catalog.models import StoredFile, Task
-from competitions.catalog.prepared import configured_protocol
+from competitions.catalog.prepared import configured_protocol, file_options
 from competitions.catalog.scorer_terms import check_scorer_terms
 from competitions.catalog.storage import store
 from competitions.organizing.admin.editing import EditForm, Section
@@ -38,6 +40,11 @@ class TaskForm(EditForm[Task]):
         self.limit_fields = OptionFields("limit", Limits, task.limits)
         self.program_fields = ProgramFields(task)
         self.fields |= self.option_fields.fields | self.limit_fields.fields | self.program_fields.fields
+        if file_options(task.protocol):
+            self.fields["encoding"] = EncodingField()
+        self.replaces |= self.option_fields.replaces
+        if self.before["protocol"] != task.protocol:
+            self.replaces[NON_FIELD_ERRORS] = f"scored by {self.before['protocol']}"
         self.offered_rankings = self._offered_rankings()
         if len(self.offered_rankings) > 1:
             self._add_ranking_fields()
@@ -47,7 +54,7 @@ class TaskForm(EditForm[Task]):
         programs = ["accepts", "command_line", *self.program_fields.fields]
         return [
             self.section("Task", "title", "slug", "description", "position"),
-            self.section("Scoring options", *self.option_fields.fields, note=rescored),
+            self.section("Scoring options", *self.option_fields.fields, "encoding", note=rescored),
             self.section("Leaderboards", "shown_rankings", "first_ranking", "board_rows"),
             self.section("Programs", *programs, note=PROGRAMS_NOTE, folded=not self.instance.takes_programs),
             self.section("Limits on a submission", *self.limit_fields.fields, folded=True),
@@ -69,7 +76,7 @@ class TaskForm(EditForm[Task]):
         uploaded: list[StoredFile] = []
         with on_trial(uploaded):
             for name, file in self.option_fields.uploads(self.cleaned_data).items():
-                uploaded.append(store(file))
+                uploaded.append(store(file, encoding=self.cleaned_data["encoding"]))
                 options[name] = uploaded[-1].key
             check_scorer_terms(task, configured_protocol(task.protocol, options, task.limits))
             if self._scores_alike(options):

@@ -10,15 +10,17 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from competitions.accounts.models import User
+from competitions.catalog.encodings import EncodingField
 from competitions.catalog.models import Phase, StoredFile
 from competitions.catalog.serving import attachment
 from competitions.catalog.setups import Split
 from competitions.catalog.storage import store
-from competitions.organizing.admin.editing import FilesField
+from competitions.merging import MergingForm
+from competitions.organizing.admin.editing import FilesField, file_in_words
 from competitions.organizing.admin.pages import actor_of, admin_url, carried_out, picked, posted, show
 from competitions.organizing.audit import record
 from competitions.organizing.deleting import on_trial
-from competitions.organizing.truth import change_truth, describe_split
+from competitions.organizing.truth import change_truth, scored_like
 from evaluation.registry import protocol_class, protocol_names
 
 SPLITS = {
@@ -28,8 +30,9 @@ SPLITS = {
 }
 
 
-class TruthForm(forms.Form):
+class TruthForm(MergingForm, forms.Form):
     truth = FilesField(label="Truth files", help_text="One file, a few, or a zip of many.")
+    encoding = EncodingField()
     note = forms.CharField(max_length=300, required=False, help_text="What was corrected. For organizers.")
     split = forms.ChoiceField(choices=list(SPLITS.items()), widget=forms.RadioSelect, initial="none")
     percent = forms.FloatField(
@@ -48,6 +51,9 @@ class TruthForm(forms.Form):
         latest = phase.next_setup or phase.setup
         self.present = Split(latest.private_list, latest.private_share) if latest else Split()
         if latest:
+            listed = f", {file_in_words(latest.private_list)}" if latest.private_list else ""
+            self.replaces = dict.fromkeys(["split", "percent", "private_list"], latest.split_label + listed)
+            self.replaces["truth"] = str(latest.truth)
             self.fields["truth"].required = False
             self.fields["truth"].help_text = "The whole truth, as files or a zip. Empty: change the split alone."
         else:
@@ -73,10 +79,10 @@ class TruthForm(forms.Form):
 
     def commit(self, actor: User) -> None:
         cleaned = self.cleaned_data
-        listed = store(cleaned["private_list"]) if cleaned["private_list"] else None
+        files, encoding, note = cleaned["truth"], cleaned["encoding"], cleaned.get("note", "")
+        listed = store(cleaned["private_list"], encoding=encoding) if cleaned["private_list"] else None
         with on_trial([listed] if listed else []):
-            note = cleaned.get("note", "")
-            change_truth(self.phase, files=cleaned["truth"], split=self._split(listed), note=note, actor=actor)
+            change_truth(self.phase, files=files, encoding=encoding, split=self._split(listed), note=note, actor=actor)
 
     def _split(self, listed: StoredFile | None) -> Split:
         match self.cleaned_data["split"]:
@@ -89,10 +95,10 @@ class TruthForm(forms.Form):
 
 
 def truth_page(request: HttpRequest, phase: Phase) -> HttpResponse:
-    task = phase.task
+    task, protocol = phase.task, scored_like(phase).protocol
     if phase.continues:
         return redirect(admin_url(phase.continues, "truth"))
-    if task.protocol not in protocol_names():
+    if protocol not in protocol_names():
         return redirect(admin_url(task, "change"))
     form = TruthForm(**posted(request), phase=phase)
     if carried_out(form, lambda: form.commit(actor_of(request))):
@@ -110,9 +116,8 @@ def truth_page(request: HttpRequest, phase: Phase) -> HttpResponse:
         phase=phase,
         form=form,
         setup=latest,
-        split=latest and describe_split(latest),
         versions=phase.truth_versions.reverse().select_related("uploaded_by").prefetch_related("files"),
-        format_help=protocol_class(task.protocol).truth_help,
+        format_help=protocol_class(protocol).truth_help,
     )
 
 

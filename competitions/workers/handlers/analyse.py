@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from competitions.catalog.models.competitions import changing
 from competitions.catalog.prepared import Prepared, prepare
+from competitions.catalog.versions import is_installed, live_setups, why_not_installed
 from competitions.jobs.isolation import run_isolated
 from competitions.jobs.leases import Claim
 from competitions.leaderboards.analysis import prepare_rank_ranges, store_replicates
@@ -14,6 +15,8 @@ from competitions.submissions.scored import load_result
 from evaluation import statistics
 from evaluation.arrays import Floats
 from evaluation.packing import pack, unpack
+
+OTHER_VERSION_SECONDS = 60
 
 
 class Resampled(Struct):
@@ -24,6 +27,13 @@ class Resampled(Struct):
 
 def work(claim: Claim) -> None:
     evaluation = _evaluation(claim)
+    if not (evaluation.scored and live_setups().filter(pk=evaluation.setup_id).exists()):
+        # No board will show it.
+        claim.finish()
+        return
+    if not is_installed(evaluation.setup):
+        claim.postpone(reason=why_not_installed(evaluation.setup), seconds=OTHER_VERSION_SECONDS)
+        return
     prepared = prepare(evaluation.setup)
     answer = run_isolated(
         lambda: pack(_resample(prepared, evaluation)),

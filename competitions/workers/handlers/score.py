@@ -1,103 +1,48 @@
 """Scores one evaluation."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-from django.conf import settings
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from competitions.catalog.columns import PROGRAM_SPEED
 from competitions.catalog.mailing import tell_organizers_of_failure
 from competitions.catalog.models.competitions import changing
-from competitions.catalog.prepared import Prepared, configured_protocol, prepare
-from competitions.catalog.storage import as_sources, storing
-from competitions.jobs.isolation import run_isolated
+from competitions.catalog.prepared import configured_protocol, prepare
+from competitions.catalog.storage import local_sources, storing
+from competitions.catalog.versions import is_installed, why_not_installed
 from competitions.jobs.leases import Claim, LeaseLost
 from competitions.leaderboards.recording import enter_in_tables
-from competitions.submissions.evaluations import follow_evaluations
-from competitions.submissions.models import PENDING, Evaluation, ProgramRun, Status, Submission
+from competitions.submissions.evaluations import follow_evaluations, setups_of, update_entries
+from competitions.submissions.models import PENDING, Evaluation, Status, Submission
 from competitions.submissions.programs.holding import hold
-from competitions.submissions.scored import StoredResult
-from evaluation import pipeline
-from evaluation.findings import Problem, Refusal
-from evaluation.formats.files import Source
-from evaluation.packing import pack
-from evaluation.programs.aliases import aliased
-from evaluation.protocol import AnyProtocol, ScorerFault
-from evaluation.sandbox.terms import SandboxFault
+from competitions.workers.scoring import Outcome, Scoring
+from evaluation.caps import CapPassed
+from evaluation.findings import Problem
 
 OUR_FAULT = Problem("", "", "Scoring failed through no fault of yours. It cost no quota, and the organizers were told.")
-
-
-class Outcome(msgspec.Struct):
-    """What the child process hands back."""
-
-    metrics: dict[str, dict[str, float]] = {}
-    warnings: list[str] = []
-    errors: list[Problem] = []
-    scored: bytes = b""
-    # Why the sandbox that an outside scorer needs cannot start.
-    obstacle: str = ""
-
-
-@dataclass(frozen=True)
-class Scoring:
-    """All that the child process needs, fetched beforehand."""
-
-    prepared: Prepared
-    protocol: AnyProtocol
-    sources: Sequence[Source]
-    run: ProgramRun | None
-
-    def packed_outcome(self) -> bytes:
-        return msgspec.msgpack.encode(self._outcome())
-
-    def _outcome(self) -> Outcome:
-        truth = aliased(self.prepared.truth, self.run.alias_seed) if self.run else self.prepared.truth
-        try:
-            result = pipeline.evaluate(self.protocol, truth, self.sources, self.prepared.subsets)
-        except Refusal as refusal:
-            return Outcome(errors=refusal.problems)
-        except SandboxFault as fault:
-            return Outcome(obstacle=str(fault))
-        metrics = {subset: self._columns(measures) for subset, measures in result.measures.items()}
-        breakdowns = {subset: measures.breakdowns for subset, measures in result.measures.items()}
-        return Outcome(metrics, result.warnings, scored=pack(StoredResult(result.scored, breakdowns)))
-
-    def _columns(self, measures: pipeline.Measures) -> dict[str, float]:
-        values = measures.flattened()
-        shown = {
-            column.key: float(values[column.key]) for column in self.prepared.setup.columns if column.key in values
-        }
-        if not all(map(math.isfinite, shown.values())):
-            raise ScorerFault(f"The scorer gave a value that is not a finite number: {shown}")
-        if self.run and self.run.seconds_per_1000_images is not None:
-            shown[PROGRAM_SPEED.key] = self.run.seconds_per_1000_images
-        return shown
+OUR_FAULT_IN_RESCORING = Problem("", "", "Rescoring failed through no fault of yours. The organizers were told.")
+TOO_HEAVY = "Other files stay within it, so look for what makes this one so large or so slow to score."
+OTHER_VERSION_SECONDS = 5
 
 
 def work(claim: Claim) -> None:
     evaluation = _evaluation(claim)
     submission, setup = evaluation.submission, evaluation.setup
+    if setup.pk not in setups_of(submission.phase).scored_under:
+        # In a large phase, this job can come up before the one that would have cancelled it.
+        with changing(submission.competition_key):
+            update_entries(submission.phase, [submission.pk])
+        return
+    if not is_installed(setup):
+        # Either a worker with that version takes the job, or the scheduler moves the phase to this one.
+        claim.postpone(reason=why_not_installed(setup), seconds=OTHER_VERSION_SECONDS)
+        return
     with changing(submission.competition_key):
         if not claim.renew():
             raise LeaseLost
         _set(evaluation, status=Status.SCORING)
-    run = submission.run if submission.is_program else None
-    scoring = Scoring(
-        prepared=prepare(setup),
-        protocol=configured_protocol(setup.protocol, setup.options, submission.limits),
-        sources=as_sources(run.output.all() if run else submission.files.all()),
-        run=run,
-    )
-    answer = run_isolated(
-        scoring.packed_outcome, seconds=settings.SCORING_SECONDS, megabytes=settings.SCORING_MEGABYTES
-    )
-    outcome = msgspec.msgpack.decode(answer, type=Outcome)
+    outcome = _outcome(evaluation)
     if outcome.obstacle:
         with changing(submission.competition_key):
             hold(claim, submission.team.competition, outcome.obstacle)
@@ -108,14 +53,36 @@ def work(claim: Claim) -> None:
 
 def give_up(claim: Claim, fault: str) -> None:
     evaluation = _evaluation(claim)
-    with changing(evaluation.submission.competition_key):
+    submission = evaluation.submission
+    # An entry that has shown a score keeps its place in the quota.
+    problem = OUR_FAULT_IN_RESCORING if submission.spent_quota or submission.status == Status.SCORED else OUR_FAULT
+    with changing(submission.competition_key):
         claim.finish()
-        errors = msgspec.to_builtins([OUR_FAULT])
+        errors = msgspec.to_builtins([problem])
         _set(evaluation, status=Status.FAILED, errors=errors, fault=fault, finished_at=timezone.now())
-        # A program could write what breaks the scorer, or not, to send a free signal from the closed set.
-        refunded = Submission.objects.filter(pk=evaluation.submission_id, status=Status.FAILED, is_program=False)
-        refunded.update(spent_quota=False)
-        tell_organizers_of_failure(evaluation.submission.team.competition)
+        tell_organizers_of_failure(submission.team.competition)
+
+
+def _outcome(evaluation: Evaluation) -> Outcome:
+    submission, setup = evaluation.submission, evaluation.setup
+    run = submission.run if submission.is_program else None
+    with local_sources(run.output.all() if run else submission.files.all()) as sources:
+        protocol = configured_protocol(setup.protocol, setup.options, submission.limits)
+        scoring = Scoring(prepare(setup), protocol, sources, run)
+        scoring.parse_truth()
+        try:
+            return scoring.outcome()
+        except CapPassed as cap:
+            if not _is_to_blame(evaluation, scoring):
+                raise
+            return Outcome(errors=[Problem("", "", f"{cap} {TOO_HEAVY}")])
+
+
+def _is_to_blame(evaluation: Evaluation, scoring: Scoring) -> bool:
+    """Whether the entry's own files passed the cap: they have never been scored, and other files can be."""
+    if evaluation.submission.evaluations.filter(status=Status.SCORED).exists():
+        return False
+    return scoring.scores_sample_file() or evaluation.setup.evaluations.filter(status=Status.SCORED).exists()
 
 
 def _record(claim: Claim, evaluation: Evaluation, outcome: Outcome) -> None:

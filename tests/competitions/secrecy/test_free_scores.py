@@ -18,14 +18,12 @@ from tests.competitions.cast import WORDS, api_of, browser_of, drain, make_phase
 from tests.competitions.submissions.uploads import in_minutes
 
 
-def test_upload_that_only_a_rescoring_accepts_shows_its_rejection_and_no_score(cast):
+def test_upload_that_only_a_rescoring_accepts_shows_no_score_until_it_spends_quota(cast):
     counted = cast.submit()
-    cast.change_phase(details="owners")
+    cast.change_phase(details="owners", total_quota=2)
     rescoring.adopt(cast.phase, create_setup(cast.phase, truth_files=[truth_file(WORDS | {"7": "quay"})]))
     answers = json.dumps([{"text_id": "7", "transcription": "quay"}]).encode()
     free = cast.submit(files=[ContentFile(answers, name="results.json")])
-    rescoring.switch(cast.phase)
-    drain()
     assert sorted(free.evaluations.values_list("status", flat=True)) == ["rejected", "scored"]
 
     api = api_of(cast.participant)
@@ -33,6 +31,11 @@ def test_upload_that_only_a_rescoring_accepts_shows_its_rejection_and_no_score(c
     assert (report["status"], report["metrics"], len(report["errors"])) == ("rejected", {}, 1)
     assert api.get(f"/api/v1/submissions/{free.pk}/versus/{counted.pk}").status_code == 404
     assert browser_of(cast.participant).get(f"/submissions/{free.pk}/result/").status_code == 404
+
+    rescoring.switch(cast.phase)
+    assert api.get(f"/api/v1/submissions/{free.pk}").json()["metrics"]["iv_crw"] == 25
+    with pytest.raises(NotAccepted, match="used its quota"):
+        cast.submit()
 
 
 def test_trial_may_not_share_the_truth_of_a_live_phase_until_that_has_closed(cast):

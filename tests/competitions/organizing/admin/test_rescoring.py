@@ -64,7 +64,7 @@ def test_a_decision_on_a_replaced_rescoring_is_refused(cast, desk, entries):
 
 
 def test_entries_that_wrong_truth_refuses_come_back_with_right_truth(cast, desk, entries):
-    desk.fill(cast.phase, "truth", truth=truth_file({"1": "Taronga", "4": "park"}))
+    desk.fill(cast.phase, "truth", truth=truth_file({"0": "Taronga", "7": "park"}))
     drain()
     assert "Would have no score: 2 refused, 0 failed" in text_of(desk.open(cast.phase, "rescoring"))
     decide(desk, cast.phase, "switch")
@@ -106,7 +106,7 @@ def test_a_failure_in_a_rescoring_is_tried_again_there(cast, desk, entries):
     assert list(map(oov_score, entries)) == [33.33, 100]
 
 
-def test_another_protocol_version_is_on_the_checklist_and_can_be_rescored(cast, desk, entries):
+def test_another_protocol_version_is_on_the_checklist_until_the_scheduler_sees_it(cast, desk, entries):
     ScoringSetup.objects.update(protocol_version=0)
     assert "is scored under version 0 of its protocol" in text_of(desk.open(cast.competition, "control"))
     assert "0 of 2 entries rescored" in text_of(desk.fill(cast.phase, "rescoring"))

@@ -1,0 +1,29 @@
+"""Which setups can be scored under: a setup belongs to one version of its protocol, and only one is installed."""
+
+from django.db.models import F, Q, QuerySet
+
+from competitions.catalog.models import ScoringSetup
+from evaluation.registry import protocol_class, protocol_names
+
+NOT_INSTALLED = -1
+
+
+def installed_version(protocol: str) -> int:
+    return protocol_class(protocol).version if protocol in protocol_names() else NOT_INSTALLED
+
+
+def is_installed(setup: ScoringSetup) -> bool:
+    return setup.protocol_version == installed_version(setup.protocol)
+
+
+def why_not_installed(setup: ScoringSetup) -> str:
+    installed = installed_version(setup.protocol)
+    found = "it is not installed" if installed == NOT_INSTALLED else f"version {installed} is installed"
+    return f"Scoring needs version {setup.protocol_version} of the protocol {setup.protocol}, and {found}."
+
+
+def live_setups() -> QuerySet[ScoringSetup]:
+    """Those in use, and those that a rescoring may put in use. No other ever gets its entries back."""
+    return ScoringSetup.objects.filter(
+        Q(pk=F("phase__setup")) | Q(pk=F("phase__next_setup")) | Q(pk=F("phase__setup__successor"))
+    )

@@ -1,0 +1,51 @@
+"""Putting a rescored setup in use. What grows with the entries is read before the competition's lock is taken."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db.models import QuerySet
+
+from competitions.catalog.models import Phase, ScoringSetup
+from competitions.catalog.models.competitions import changing
+from competitions.jobs.models import Job
+from competitions.submissions.evaluations import BATCH, UPDATE_JOB, entries_of, update_all_entries, update_entries
+from competitions.submissions.models import PENDING, Evaluation, Status, Submission
+
+
+def is_being_queued(phase: Phase) -> bool:
+    batches = Job.objects.filter(kind=UPDATE_JOB).values_list("target", flat=True)
+    return entries_of(phase).filter(pk__in=list(batches)).exists()
+
+
+def is_rescored(setup: ScoringSetup) -> bool:
+    """Uploads that came in after the rescoring began need not be waited for."""
+    awaited = setup.evaluations.filter(status__in=PENDING, submission__received_at__lt=setup.created_at)
+    return not (is_being_queued(setup.phase) or awaited.exists())
+
+
+def gained(setup: ScoringSetup) -> QuerySet[Submission]:
+    """Entries that have a score under this setup, and none now."""
+    accepted = Submission.objects.filter(evaluations__setup=setup, evaluations__status=Status.SCORED)
+    return accepted.exclude(status__in=[Status.SCORED, Status.CANCELLED]).order_by("pk")
+
+
+def lost(setup: ScoringSetup) -> QuerySet[Evaluation]:
+    """This setup's verdicts on entries that have a score now, and none under it."""
+    unscored = setup.evaluations.filter(status__in=[Status.REJECTED, Status.FAILED])
+    return unscored.filter(submission__status=Status.SCORED).order_by("pk")
+
+
+@contextmanager
+def switching(phase: Phase, setup: ScoringSetup) -> Iterator[None]:
+    """The block holds the lock, on a fresh `phase`. Unless it raises, the setup is then put in use."""
+    # A board lists scored entries only, so these must change with it. Other statuses can follow in a moment.
+    returning = list(gained(setup).values_list("pk", flat=True)[:BATCH])
+    with changing(phase.competition_key):
+        phase.refresh_from_db()
+        yield
+        phase.setup = setup
+        if phase.next_setup == setup:
+            phase.next_setup = None
+        phase.save(update_fields=["setup", "next_setup"])
+        update_entries(phase, returning)
+        update_all_entries(phase)

@@ -1,0 +1,23 @@
+"""Brings one batch of a phase's entries in step with its setups, and queues the next. The target is its first entry."""
+
+from competitions.catalog.models.competitions import changing
+from competitions.jobs.leases import Claim
+from competitions.jobs.models import Priority
+from competitions.jobs.queueing import enqueue
+from competitions.submissions.evaluations import BATCH, UPDATE_JOB, entries_of, update_entries
+from competitions.submissions.models import Submission
+
+
+def work(claim: Claim) -> None:
+    phase = Submission.objects.select_related("phase__task").get(pk=claim.job.target).phase
+    remaining = entries_of(phase).filter(pk__gte=claim.job.target).order_by("pk")
+    ids = list(remaining.values_list("pk", flat=True)[: BATCH + 1])
+    with changing(phase.competition_key):
+        claim.finish()
+        update_entries(phase, ids[:BATCH])
+        enqueue(UPDATE_JOB, ids[BATCH:], priority=Priority.ERRAND)
+
+
+def give_up(claim: Claim, fault: str) -> None:
+    """Leaving entries out would leave them stuck. If this try fails too, the job is set aside for later."""
+    work(claim)

@@ -1,0 +1,97 @@
+"""Scoring one entry in a child process, and telling whose doing it is if that passes a cap."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+from django.conf import settings
+
+from competitions.catalog.columns import PROGRAM_SPEED
+from competitions.catalog.prepared import Prepared
+from competitions.jobs.isolation import run_isolated
+from competitions.submissions.models import ProgramRun
+from competitions.submissions.scored import StoredResult
+from evaluation import pipeline
+from evaluation.findings import Problem, Refusal
+from evaluation.formats.files import Source
+from evaluation.packing import pack
+from evaluation.programs.aliases import aliased
+from evaluation.protocol import AnyProtocol, ScorerFault
+from evaluation.sandbox.terms import SandboxFault
+
+
+class Outcome(msgspec.Struct):
+    """What the child process hands back."""
+
+    metrics: dict[str, dict[str, float]] = {}
+    warnings: list[str] = []
+    errors: list[Problem] = []
+    scored: bytes = b""
+    # Why the sandbox that an outside scorer needs cannot start.
+    obstacle: str = ""
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """All that the child process needs, fetched beforehand. The public methods raise as `run_isolated` does."""
+
+    prepared: Prepared
+    protocol: AnyProtocol
+    sources: Sequence[Source]
+    run: ProgramRun | None
+
+    def parse_truth(self) -> None:
+        """Apart from any entry, whose caps it must not eat into."""
+        if not self.prepared.is_parsed:
+            _isolated(self._parsed)
+
+    def outcome(self) -> Outcome:
+        return _isolated(self._outcome)
+
+    def scores_sample_file(self) -> bool:
+        """Score the protocol's own sample submission under the same caps. False if it has none."""
+        return bool(_isolated(self._sample_outcome).metrics)
+
+    def _parsed(self) -> Outcome:
+        return Outcome(warnings=self.prepared.warnings)
+
+    def _sample_outcome(self) -> Outcome:
+        files = self.protocol.sample_files(self.prepared.truth.samples)
+        if not files:
+            return Outcome()
+        with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+            sources = [Source(name, Path(folder, str(number))) for number, name in enumerate(files)]
+            for source in sources:
+                source.path.write_bytes(files[source.name])
+            return Scoring(self.prepared, self.protocol, sources, None)._outcome()
+
+    def _outcome(self) -> Outcome:
+        truth = aliased(self.prepared.truth, self.run.alias_seed) if self.run else self.prepared.truth
+        try:
+            result = pipeline.evaluate(self.protocol, truth, self.sources, self.prepared.subsets)
+        except Refusal as refusal:
+            return Outcome(errors=refusal.problems)
+        except SandboxFault as fault:
+            return Outcome(obstacle=str(fault))
+        metrics = {subset: self._columns(measures) for subset, measures in result.measures.items()}
+        breakdowns = {subset: measures.breakdowns for subset, measures in result.measures.items()}
+        return Outcome(metrics, result.warnings, scored=pack(StoredResult(result.scored, breakdowns), compact=True))
+
+    def _columns(self, measures: pipeline.Measures) -> dict[str, float]:
+        values = measures.flattened()
+        shown = {
+            column.key: float(values[column.key]) for column in self.prepared.setup.columns if column.key in values
+        }
+        if not all(map(math.isfinite, shown.values())):
+            raise ScorerFault(f"The scorer gave a value that is not a finite number: {shown}")
+        if self.run and self.run.seconds_per_1000_images is not None:
+            shown[PROGRAM_SPEED.key] = self.run.seconds_per_1000_images
+        return shown
+
+
+def _isolated(function: Callable[[], Outcome]) -> Outcome:
+    caps = {"seconds": settings.SCORING_SECONDS, "megabytes": settings.SCORING_MEGABYTES}
+    return msgspec.msgpack.decode(run_isolated(lambda: msgspec.msgpack.encode(function()), **caps), type=Outcome)
