@@ -14,6 +14,7 @@ from competitions.catalog.host_cache import cached_file
 from competitions.catalog.models import ScoringSetup, StoredFile, Subset
 from competitions.catalog.splits import private_by_list, private_by_share
 from competitions.catalog.storage import local_path, local_sources
+from competitions.catalog.versions import Upgrading
 from evaluation import pipeline
 from evaluation.arrays import Bools
 from evaluation.options import describe
@@ -101,7 +102,9 @@ class Prepared:
 
 
 def prepare(setup: ScoringSetup, new_files: Sequence[StoredFile] = ()) -> Prepared:
-    """`new_files` are those of a truth version that is not saved yet."""
+    """`new_files` are those of a truth version that is not saved yet. Raises Refusal, which may be Upgrading."""
+    if setup.upgrade_fault:
+        raise Upgrading(setup)
     return Prepared(
         setup=setup,
         protocol=configured_protocol(setup.protocol, setup.options, setup.limits),

@@ -3,9 +3,18 @@
 from django.db.models import F, Q, QuerySet
 
 from competitions.catalog.models import ScoringSetup
+from competitions.catalog.models.setups import UPGRADING
+from evaluation.findings import Problem, Refusal
 from evaluation.registry import protocol_class, protocol_names
 
 NOT_INSTALLED = -1
+
+
+class Upgrading(Refusal):
+    """What was asked for needs a setup that the installed version of its protocol cannot serve."""
+
+    def __init__(self, setup: ScoringSetup) -> None:
+        super().__init__([Problem("", "", setup.upgrade_notice or UPGRADING)])
 
 
 def installed_version(protocol: str) -> int:
