@@ -1,49 +1,87 @@
-"""Telling that two uploads hold the same truth, however they are packed, named or ordered."""
+"""Telling that two setups share truth, in whole or in part, however it is packed, named or ordered."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+import re
+from collections.abc import Iterator, Sequence
+from threading import Lock
 
-import msgspec
-import numpy as np
+from cachetools import LRUCache, cached
 
+from competitions.catalog.host_cache import cached_file
+from competitions.catalog.models import ScoringSetup
+from competitions.catalog.overlap import Digests, overlap
+from competitions.catalog.prepared import RELEASE, Prepared, prepare
+from competitions.catalog.storage import local_sources
 from evaluation import pipeline
-from evaluation.findings import Findings
-from evaluation.formats.files import Source
-from evaluation.packing import pack
-from evaluation.protocol import AnyProtocol, Truth
+from evaluation.findings import Findings, Refusal
+from evaluation.formats.files import InputFile, Source
+from evaluation.packing import pack, unpack
+from evaluation.protocol import AnyProtocol
+from evaluation.sample_truths import SampleTruth
+
+KEPT_COMPARISONS = 10_000
+CELL = re.compile(r"[^\s,;|:\"']+")
+# Files that Rubric does not parse may have a few lines in common that are not truth.
+LEAST_LINES = 3
+LEAST_SHARE_OF_LINES = 0.05
 
 
-def fingerprints(protocol: AnyProtocol, truth: Truth, sources: Sequence[Source]) -> list[str]:
-    """Truths are the same if any of these agree. The files' own holds across protocols and options too."""
+def fingerprints(protocol: AnyProtocol, truth: object, sources: Sequence[Source]) -> list[str]:
+    return [fingerprint_files(protocol, sources)]
+
+
+def fingerprint_files(protocol: AnyProtocol, sources: Sequence[Source]) -> str:
+    """Of their contents, so it holds across protocols and options."""
     with pipeline.open_truth(protocol, sources, Findings()) as files:
-        of_files = _digest(sorted(_digest([file.read()]).encode() for file in files))
-    return [of_files, _of_parsed(protocol, truth)]
+        return _digest("".join(sorted(_digest(file.read()) for file in files)).encode())
 
 
-def _of_parsed(protocol: AnyProtocol, truth: Truth) -> str:
-    names, labels = list(map(_stem, truth.samples)), protocol.labels(truth)
-    if labels is not None:
-        return _digest([msgspec.msgpack.encode(sorted(zip(names, labels, strict=True)))])
-    # Whole numbers are mostly indexes, which follow the order of the file.
-    coordinates = [np.sort(array, axis=None).tobytes() for array in _float_arrays(truth) if array.size]
-    if coordinates:
-        return _digest([msgspec.msgpack.encode(sorted(names)), *coordinates])
-    return _digest([pack(truth)])
+def share_truth(one: ScoringSetup, other: ScoringSetup) -> bool:
+    """The first time, it reads both truths. So ask once before taking a competition's lock."""
+    return bool(set(one.fingerprints) & set(other.fingerprints)) or _overlap(*sorted([one, other], key=_key))
 
 
-def _stem(name: str) -> str:
-    file = name.casefold().replace("\\", "/").rpartition("/")[2]
-    return file.rpartition(".")[0] or file
+def _key(*setups: ScoringSetup) -> tuple[str, ...]:
+    return tuple(str(setup.cache_key) for setup in setups)
 
 
-def _float_arrays(value: object) -> Iterator[np.ndarray[Any, Any]]:
-    if isinstance(value, msgspec.Struct):
-        for field in msgspec.structs.astuple(value):
-            yield from _float_arrays(field)
-    elif isinstance(value, np.ndarray) and value.dtype.kind == "f":
-        yield value
+@cached(LRUCache(KEPT_COMPARISONS), key=_key, lock=Lock())
+def _overlap(one: ScoringSetup, other: ScoringSetup) -> bool:
+    try:
+        return overlap(_sample_digests(one), _sample_digests(other))
+    except Refusal:
+        # Its protocol is gone, or no longer reads it.
+        return False
 
 
-def _digest(parts: Iterable[bytes]) -> str:
-    return hashlib.sha256(b"".join(parts)).hexdigest()
+def _sample_digests(setup: ScoringSetup) -> Digests:
+    prepared = prepare(setup)
+    name = f"sample-digests-{setup.cache_key}-{RELEASE}-{prepared.protocol.version}"
+    return unpack(cached_file(name, lambda target: target.write(pack(_digested(prepared)))).read_bytes(), Digests)
+
+
+def _digested(prepared: Prepared) -> Digests:
+    if declared := prepared.protocol.sample_truths(prepared.truth):
+        return Digests.of(prepared.truth.samples, declared)
+    with (
+        local_sources(prepared.setup.truth.files.all()) as sources,
+        pipeline.open_truth(prepared.protocol, sources, Findings()) as files,
+    ):
+        found = [sample for file in files for sample in _likely_samples(file)]
+    least = max(LEAST_LINES, int(LEAST_SHARE_OF_LINES * len(found)))
+    return Digests.of([name for name, _ in found], [SampleTruth(text) for _, text in found], least=least)
+
+
+def _likely_samples(file: InputFile) -> Iterator[tuple[str, str]]:
+    """The file may be one sample's. Or each line after a header may be, under the name in its first cell."""
+    content = file.read()
+    yield file.name, _digest(content)
+    # Only equality matters here, and Latin-1 keeps every byte.
+    for line in [] if b"\0" in content else content.splitlines()[1:]:
+        cells = CELL.findall(line.decode("latin-1"))
+        if len(cells) > 1:
+            yield f"{file.name}/{cells[0]}", " ".join(cells[1:])
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

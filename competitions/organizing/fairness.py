@@ -1,11 +1,13 @@
 """No phase may show scores against truth that another phase still keeps secret."""
 
+from collections.abc import Iterator
 from copy import copy
 
 from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.utils import timezone
 
+from competitions.catalog.fingerprints import share_truth
 from competitions.catalog.models import BoardMode, Competition, Phase, ScoringSetup
 
 NOT_REVEALED = (
@@ -16,42 +18,57 @@ NOTHING_TO_REVEAL = (
     "With no private split, this live leaderboard would have nothing to reveal. First clear the phase's reveal time."
 )
 STILL_RANKED = "which has not closed. A trial shows everything, so it needs a public sample as its own truth."
+IN_PART = " They have all or some samples in common. If those only have the same names, rename them in one."
 
 
 def check_setup(phase: Phase, setup: ScoringSetup) -> None:
     """Raises ValidationError unless the phase can be scored under this setup."""
     if phase.reveal_at and not _under(phase, setup).withholds_scores:
         raise ValidationError(NOTHING_TO_REVEAL)
-    check_shared_truth(phase, setup)
+    if conflict := next(_conflicts(phase, setup), None):
+        raise ValidationError(conflict)
 
 
-def check_shared_truth(phase: Phase, setup: ScoringSetup) -> None:
-    """Raises ValidationError if the phase, scored under this setup, would give another away, or be given away."""
-    own = _under(phase, setup)
-    for other in phases_sharing_truth(phase, setup):
-        for shown, secret in [(own, other), (other, own)]:
-            if _gives_away(shown, secret):
-                raise ValidationError(
-                    f'"{_name(shown, own)}" would show scores against the same truth as "{_name(secret, own)}", '
-                    + (STILL_RANKED if secret.is_revealed else NOT_REVEALED)
-                )
+check_shared_truth = check_setup
 
 
 def check_phase(phase: Phase) -> None:
-    """As `check_shared_truth`, under the setup in use and the one that is being tried."""
-    for setup in filter(None, [phase.setup, phase.next_setup]):
-        check_shared_truth(phase, setup)
+    """Raises ValidationError if the phase would give another away, or be given away."""
+    if conflict := conflict_of(phase):
+        raise ValidationError(conflict)
 
 
-def phases_sharing_truth(phase: Phase, setup: ScoringSetup) -> list[Phase]:
-    """Each with the setup that shares it in place of its own."""
+def conflict_of(phase: Phase) -> str:
+    """What `check_phase` objects to, if anything."""
+    return next((conflict for setup in _setups(phase) for conflict in _conflicts(phase, setup)), "")
+
+
+def phases_sharing_truth(phase: Phase, setup: ScoringSetup | None = None) -> list[Phase]:
+    """With this setup, or else with one of the phase's. Each has the setup that shares it in place of its own."""
     others = Phase.objects.filter(_nearby(phase.task.competition)).exclude(pk=phase.pk)
     return [
         _under(other, theirs)
         for other in others.select_related("task__competition", "setup", "next_setup")
-        for theirs in (other.setup, other.next_setup)
-        if theirs and set(theirs.fingerprints) & set(setup.fingerprints)
+        for theirs in _setups(other)
+        if any(share_truth(ours, theirs) for ours in ([setup] if setup else _setups(phase)))
     ]
+
+
+def _setups(phase: Phase) -> list[ScoringSetup]:
+    """The one in use, and the one that is being tried."""
+    return [setup for setup in (phase.setup, phase.next_setup) if setup]
+
+
+def _conflicts(phase: Phase, setup: ScoringSetup) -> Iterator[str]:
+    own = _under(phase, setup)
+    for other in phases_sharing_truth(phase, setup):
+        for shown, secret in [(own, other), (other, own)]:
+            if _gives_away(shown, secret):
+                yield (
+                    f'"{_name(shown, own)}" would show scores against the same truth as "{_name(secret, own)}", '
+                    + (STILL_RANKED if secret.is_revealed else NOT_REVEALED)
+                    + IN_PART
+                )
 
 
 def _nearby(competition: Competition) -> Q:

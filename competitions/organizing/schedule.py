@@ -16,8 +16,12 @@ SCHEDULE_FIELDS = ["opens_at", "closes_at", "board", "freeze_at", "reveal_at"]
 
 def publish(competition: Competition, *, published: bool, actor: User | None) -> None:
     """Raises ValidationError if a phase would give away one of another competition."""
+    competition.published = published
+    # The first comparison reads the other phases' truth, so it comes before the lock.
+    for task in competition.tasks.all() if published else []:
+        for phase in task.phases.all():
+            phases_sharing_truth(phase)
     with changing(competition.pk):
-        competition.published = published
         competition.save(update_fields=["published"])
         for phase in Phase.objects.filter(task__competition=competition) if published else []:
             check_phase(phase)
@@ -88,10 +92,13 @@ def mend_imported(phase: Phase) -> list[str]:
 
 
 def twins(phase: Phase) -> list[Phase]:
-    """The competition's other ranked phases with the same truth, whose boards can only change together with it."""
-    sharing = phases_sharing_truth(phase, phase.setup) if phase.setup and not phase.is_trial else []
-    own = [other.pk for other in sharing if other.competition_key == phase.competition_key and not other.is_trial]
-    return list(Phase.objects.filter(pk__in=own).select_related("task"))
+    """The competition's other ranked phases that share its truth, or a twin's. Their boards change only together."""
+    group = [phase]
+    for member in group:
+        for other in phases_sharing_truth(member):
+            if other not in group and other.competition_key == phase.competition_key and not other.is_trial:
+                group.append(Phase.objects.select_related("task").get(pk=other.pk))
+    return [] if phase.is_trial else group[1:]
 
 
 def _save(phase: Phase) -> None:

@@ -12,7 +12,7 @@ from tests.competitions.cast import WORDS, make_phase, make_user, truth_file
 from tests.competitions.organizing.admin.desk import audit_actions, text_of
 
 SHARED = "would show scores against the same truth"
-OTHER_WORDS = {**WORDS, "1": "Clifton", "4": "wharf"}
+OTHER_WORDS = dict(zip(WORDS, ["Clifton", "Manly", "Balmoral", "wharf", "gate", "park"], strict=True))
 
 
 def empty_phase(cast, **fields):
