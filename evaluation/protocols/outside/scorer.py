@@ -65,6 +65,10 @@ class TruthFiles(Truth, kw_only=True):
 
     files: dict[str, bytes]
 
+    def sample_names(self) -> list[str]:
+        """Those of the Robust Reading convention, in which `res_img_7.txt` answers `gt_img_7.txt`."""
+        return [name for path in self.files if (name := _named_after("gt_", path))]
+
 
 OptionsT = TypeVar("OptionsT", bound=ScorerOptions)
 
@@ -97,7 +101,8 @@ class OutsideScorer(Protocol[OptionsT, TruthFiles, Files, Scored]):
         return TruthFiles(samples=[], files=self._contents(files, findings))
 
     def read_submission(self, files: Sequence[InputFile], truth: TruthFiles | None, findings: Findings) -> Files:
-        return self._contents(files, findings)
+        dropped = set(truth.dropped_samples if truth else ())
+        return self._contents([file for file in files if _named_after("res_", file.name) not in dropped], findings)
 
     def _contents(self, files: Sequence[InputFile], findings: Findings) -> Files:
         paths = safe_paths([file.name for file in files], findings, unwrap=not self.options.keep_folders)
@@ -156,6 +161,11 @@ class OutsideScorer(Protocol[OptionsT, TruthFiles, Files, Scored]):
                 yield members
         except Refusal as refusal:
             raise ScorerFault(f"The scorer cannot be unpacked: {refusal}") from refusal
+
+
+def _named_after(prefix: str, path: str) -> str:
+    stem = Path(path).stem
+    return stem.removeprefix(prefix) if stem.startswith(prefix) else ""
 
 
 def _metric(column: str) -> Metric:
