@@ -8,6 +8,7 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
+from competitions.catalog.encodings import EncodingField
 from competitions.catalog.models import Phase, Task
 from competitions.organizing import schedule
 from competitions.organizing.admin import rescoring, truth
@@ -26,6 +27,7 @@ BASELINE_DETAILS = ["description", "authors", "paper_url", "code_url"]
 class BaselineForm(forms.Form):
     method = OneLineField(label="Method name", max_length=100)
     results = FilesField(label="Result files", help_text="As a participant would upload them.")
+    encoding = EncodingField()
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
@@ -78,9 +80,9 @@ def baseline(request: HttpRequest, phase: Phase) -> HttpResponse:
     form = BaselineForm(**posted(request))
 
     def act() -> None:
-        method, files = form.cleaned_data["method"], form.cleaned_data["results"]
+        method, files, encoding = (form.cleaned_data[name] for name in ("method", "results", "encoding"))
         details = {name: form.cleaned_data[name] for name in BASELINE_DETAILS}
-        enter_baseline(phase, method=method, files=files, details=details, actor=actor_of(request))
+        enter_baseline(phase, method=method, files=files, encoding=encoding, details=details, actor=actor_of(request))
 
     return ask(
         request,
