@@ -12,7 +12,7 @@ from tests.stack.site import Site
 RELEASE = Path(__file__).with_name("52edff7")
 EXPECTED = json.loads((RELEASE / "expected.json").read_text(encoding="utf-8"))
 # SQLite took "Équipe" and "équipe" for two names.
-RENAMED = {"équipe": "équipe"}
+RENAMED = {"équipe": "équipe 2"}
 
 
 def inside(site, call):
@@ -78,3 +78,13 @@ def test_a_backup_opens_whole_on_postgres(tmp_path):
         site = Site(tmp_path, DATABASE_URL=postgres.new_database())
         site.rubric("restore", RELEASE / "backup.zip")
         assert_opens_whole(site)
+
+
+def test_a_bundle_gives_each_entry_the_scores_that_it_had(upgraded):
+    inside(upgraded, "finish_upgrade()")
+    upgraded.rubric("import", RELEASE / "bundle.zip", "--slug=copy", "--organizer=organizer")
+    pairs = inside(upgraded, "scores_in_copy('copy')")
+    assert len(pairs) == 46
+    for entry, (before, again) in pairs.items():
+        assert before[0]
+        assert again == before, f"entry {entry}"
