@@ -98,7 +98,7 @@ def _common(one: Ints, other: Ints) -> tuple[Ints, Ints]:
 
 def _single_rows(values: Ints) -> Ints:
     _, rows, counts = np.unique(values, return_index=True, return_counts=True)
-    return rows[counts == 1]
+    return rows.compress(counts == 1)
 
 
 def _digests(values: Iterable[object]) -> Ints:
