@@ -14,7 +14,7 @@ from typing import NoReturn
 import psutil
 
 from competitions.jobs.outages import Outage, is_outage
-from evaluation.caps import MEMORY_CAP, TIME_CAP, CapPassed
+from evaluation.caps import CapPassed
 from evaluation.limits import MEGABYTE
 from evaluation.protocol import ScorerFault
 
@@ -23,6 +23,7 @@ WATCH_SECONDS = 0.05
 RAISED = 70
 MET_CAP = 71
 MET_OUTAGE = 75
+MEMORY_CAP = "The scorer passed its memory cap of {:,} MB."
 
 
 def run_isolated(function: Callable[[], bytes], *, seconds: float, megabytes: int) -> bytes:
@@ -97,4 +98,4 @@ def _collect(channel: socket.socket, child: psutil.Process, seconds: float, mega
             with suppress(psutil.NoSuchProcess):
                 if child.memory_info().rss > megabytes * MEGABYTE:
                     raise CapPassed(MEMORY_CAP.format(megabytes))
-    raise CapPassed(TIME_CAP.format(seconds))
+    raise CapPassed(f"The scorer passed its time cap of {seconds:,} s.")

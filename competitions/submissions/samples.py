@@ -9,18 +9,26 @@ from django.http import FileResponse, Http404
 from competitions.catalog.host_cache import cached_file
 from competitions.catalog.models import Phase, Task
 from competitions.catalog.prepared import RELEASE, configured_protocol, prepare
+from competitions.catalog.versions import Upgrading, is_installed
 from competitions.participants.access import Viewer, may_see_sample_names
 from competitions.participants.lookups import phase_or_404, phases_of
 from competitions.submissions.downloads import attachment
+from evaluation.findings import Refusal
 from evaluation.protocol import AnyProtocol
 
 INVENTED_NAMES = ["img_1", "img_2", "img_3"]
 
 
 def protocol_of(task: Task, phase: Phase | None) -> AnyProtocol:
-    """The rules that an upload would meet now."""
-    rules = (phase and phase.active_setup) or task
-    return configured_protocol(rules.protocol, rules.options, task.limits)
+    """The rules that an upload would meet now. Raises Upgrading."""
+    setup = phase.active_setup if phase else None
+    rules = setup or task
+    try:
+        return configured_protocol(rules.protocol, rules.options, task.limits)
+    except Refusal as refusal:
+        if setup and not is_installed(setup):
+            raise Upgrading(setup) from refusal
+        raise
 
 
 def has_real_names(viewer: Viewer, phase: Phase | None) -> bool:
