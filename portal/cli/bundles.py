@@ -52,6 +52,8 @@ def import_bundle(file: Path, slug: str | None, username: str | None, publish: b
         competition = importing.import_bundle(file, organizer=organizer, slug=slug)
     except Refusal as refusal:
         raise click.ClickException(f"The bundle was refused.\n{refusal}") from refusal
+    for note in importing.import_notes(competition):
+        click.echo(note, err=True)
     if publish:
         try:
             schedule.publish(competition, published=True, actor=None)

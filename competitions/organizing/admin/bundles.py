@@ -17,7 +17,7 @@ from competitions.organizing.admin.editing import SLUG_HELP, SLUG_LENGTH, free_s
 from competitions.organizing.admin.pages import actor_of, admin_url, carried_out, posted, show
 from competitions.organizing.audit import record
 from competitions.organizing.bundles.exporting import export_bundle
-from competitions.organizing.bundles.importing import import_bundle
+from competitions.organizing.bundles.importing import import_bundle, import_notes
 from competitions.organizing.bundles.templates import TEMPLATES, create_from_template
 
 
@@ -101,6 +101,8 @@ def _create(request: HttpRequest, form: StartForm | ImportForm, **context: Any) 
         return show(request, "form", None, form=form, back=reverse("admin:index"), **context)
     competition = form.competition
     messages.success(request, f"{competition} was created. Only organizers see it until you publish it.")
+    for note in import_notes(competition):
+        messages.warning(request, note)
     if competition.tasks.exists():
         return redirect(admin_url(competition, "control"))
     return redirect(f"{reverse('admin:catalog_task_add')}?competition={competition.pk}")

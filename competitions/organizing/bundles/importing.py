@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db.models import Model
-from msgspec import UNSET
+from msgspec import UNSET, structs
 
 from competitions.accounts.models import User
 from competitions.catalog.folders import allowed_path
@@ -17,13 +17,16 @@ from competitions.catalog.prepared import configured_protocol, file_options
 from competitions.catalog.setups import Split, create_setup
 from competitions.catalog.storage import store
 from competitions.organizing import deleting
+from competitions.organizing.audit import record
 from competitions.organizing.bundles import manifest
 from competitions.organizing.bundles.reading import Bundle, open_bundle, refuse
-from competitions.organizing.fairness import check_shared_truth
+from competitions.organizing.fairness import conflict_of
 from competitions.organizing.rescoring import adopt
+from competitions.organizing.schedule import SCHEDULE_FIELDS, mend_imported
 from evaluation.findings import Problem, Refusal, quoted
 
 ModelT = TypeVar("ModelT", bound=Model)
+NOTE = "Noted on import"
 
 
 def import_bundle(path: Path, *, organizer: User | None, slug: str | None = None, title: str = "") -> Competition:
@@ -43,6 +46,11 @@ def import_bundle(path: Path, *, organizer: User | None, slug: str | None = None
                 deleting.delete(competition, competition_id=competition.pk)
                 raise
     return competition
+
+
+def import_notes(competition: Competition) -> list[str]:
+    """What the import changed, and what must change before the competition can be published."""
+    return [entry.detail for entry in competition.audit_entries.filter(action=NOTE).order_by("pk")]
 
 
 class _Importer:
@@ -104,7 +112,9 @@ class _Importer:
         if entry.images and entry.images not in self.image_sets:
             refuse(manifest.MANIFEST_NAME, place, f"{quoted(entry.images)} is not the name of one of image_sets")
         images = self.image_sets.get(entry.images)
-        phase = _create(Phase, entry, place, task=task, position=position, continues=original, images=images)
+        # Whether the dates fit depends on the split, so they come last.
+        undated = structs.replace(entry, **dict.fromkeys(SCHEDULE_FIELDS, UNSET))
+        phase = _create(Phase, undated, place, task=task, position=position, continues=original, images=images)
         if entry.truth:
             split = entry.split or manifest.SplitEntry()
             private_list = self._store(split.private_list) if split.private_list else None
@@ -116,9 +126,19 @@ class _Importer:
                 note="From a bundle",
                 actor=self.organizer,
             )
-            with _located(place):
-                check_shared_truth(phase, setup)
             adopt(phase, setup)
+        self._schedule(phase, entry, place)
+
+    def _schedule(self, phase: Phase, entry: manifest.PhaseEntry, place: str) -> None:
+        for name in SCHEDULE_FIELDS:
+            if (value := getattr(entry, name)) is not UNSET:
+                setattr(phase, name, _model_value(name, value))
+        notes = [f"{phase}: {change}" for change in mend_imported(phase)]
+        _save(phase, place)
+        if conflict := conflict_of(phase):
+            notes.append(f"The competition cannot be published yet. {conflict}")
+        for note in notes:
+            record(self.competition.pk, self.organizer, NOTE, note)
 
     def _truth_encoding(self, names: list[str], place: str) -> str:
         stated = set(map(self.bundle.encoding, names)) - {""}
@@ -130,6 +150,10 @@ class _Importer:
 def _create(model: type[ModelT], entry: manifest.Entry, place: str, **others: Any) -> ModelT:
     values = {name: getattr(entry, name) for name in manifest.copied_fields(type(entry))}
     row = model(**{name: _model_value(name, value) for name, value in values.items() if value is not UNSET}, **others)
+    return _save(row, place)
+
+
+def _save(row: ModelT, place: str) -> ModelT:
     with _located(place):
         row.full_clean(exclude=[field.name for field in row._meta.fields if not field.editable])
     row.save()
