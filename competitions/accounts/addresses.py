@@ -2,7 +2,6 @@
 
 from allauth.account.models import EmailAddress
 from django.db import transaction
-from django.utils.crypto import salted_hmac
 
 from competitions.accounts.models import User
 
@@ -15,9 +14,3 @@ def set_address(user: User, address: str) -> None:
     EmailAddress.objects.filter(user=user).exclude(email=user.email).delete()
     if user.email:
         EmailAddress.objects.update_or_create(user=user, email=user.email, defaults={"primary": True})
-
-
-def verified_address_digest(user: User) -> str:
-    """A keyed hash that recognizes the address without holding it. Empty if the user never proved the address."""
-    address = EmailAddress.objects.get_verified(user)
-    return salted_hmac("address", address.email.lower(), algorithm="sha256").hexdigest() if address else ""

@@ -10,7 +10,8 @@ from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.dispatch import Signal
 
-from competitions.accounts.addresses import set_address, verified_address_digest
+from competitions.accounts.addresses import set_address
+from competitions.accounts.digests import verified_address_digest
 from competitions.accounts.models import User
 from competitions.accounts.recovery import turn_off_two_factor
 
@@ -20,13 +21,6 @@ account_closing = Signal()
 
 def is_last_superuser(user: User) -> bool:
     return user.is_superuser and not User.objects.filter(is_superuser=True, is_active=True).exclude(pk=user.pk).exists()
-
-
-def accounts_of(user: User) -> list[int]:
-    """The ids of this account and of deleted ones that had the same verified address."""
-    digest = verified_address_digest(user)
-    earlier = User.objects.filter(address_digest=digest).values_list("pk", flat=True) if digest else []
-    return [user.pk, *earlier]
 
 
 def close_account(user: User) -> None:
@@ -42,7 +36,6 @@ def close_account(user: User) -> None:
         user.save()
         set_address(user, "")
         turn_off_two_factor(user)
-        user.tokens.all().delete()
         SocialAccount.objects.filter(user=user).delete()
         Session.objects.filter(pk__in=sessions).delete()
         history = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(User), object_id=str(user.pk))

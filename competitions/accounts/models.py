@@ -1,3 +1,4 @@
+import secrets
 from typing import Any, ClassVar
 
 from django.contrib.auth import models as auth_models
@@ -28,6 +29,12 @@ class User(auth_models.AbstractUser):
         if User.objects.filter(username__iexact=self.username).exclude(pk=self.pk).exists():
             raise ValidationError({"username": "A user with that username already exists."})
 
+    def set_unusable_password(self) -> None:
+        """Django tells the password validators of every change but this one."""
+        super().set_unusable_password()
+        if self.pk:
+            self.tokens.all().delete()
+
 
 class SameUsername(models.Lookup[Any]):
     """Stands in for `username__iexact`, by which Django and django-allauth find a user, and compares keys."""
@@ -42,6 +49,15 @@ class SameUsername(models.Lookup[Any]):
 User._meta.get_field("username").register_lookup(SameUsername)
 
 Visitor = User | auth_models.AnonymousUser
+
+
+class AddressKey(models.Model):
+    """The one key of all address digests. It is stored with them, so it outlasts a restore and a new secret key."""
+
+    key = models.CharField(max_length=64, default=secrets.token_hex)
+
+    def __str__(self) -> str:
+        return "The key of address digests"
 
 
 class ApiToken(models.Model):

@@ -16,6 +16,19 @@ def create_token(user: User, *, name: str) -> str:
     return token
 
 
+class RevokingValidator:
+    """Whoever knew the old password may have made a token. Django tells validators of each new one that is saved."""
+
+    def validate(self, password: str, user: User | None = None) -> None:
+        """Any password will do."""
+
+    def get_help_text(self) -> str:
+        return "A new password revokes the account's API tokens."
+
+    def password_changed(self, password: str, user: User) -> None:
+        user.tokens.all().delete()
+
+
 class BearerToken(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
         user = User.objects.filter(tokens__digest=_digest(token), is_active=True).first()

@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from ninja.errors import HttpError
 
-from competitions.accounts.closing import accounts_of
+from competitions.accounts.digests import accounts_of
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition, Registration
 from competitions.catalog.models.competitions import changing, new_secret

@@ -26,6 +26,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
     {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
     {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
+    {"NAME": "competitions.accounts.tokens.RevokingValidator"},
 ]
 
 VERIFIES_MAIL = SENDS_MAIL and env.bool("RUBRIC_VERIFY_MAIL", True)
@@ -59,7 +60,7 @@ MFA_ALLOW_UNVERIFIED_EMAIL = not VERIFIES_MAIL
 MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_TOLERANCE = 1
 
-SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
+SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {"openid_connect": {"provider_class": "competitions.accounts.sso.Provider"}}
 if env.str("RUBRIC_OIDC_URL", ""):
     OIDC_PROVIDER = {
         "provider_id": "sso",
@@ -68,4 +69,4 @@ if env.str("RUBRIC_OIDC_URL", ""):
         "secret": env.str("RUBRIC_OIDC_CLIENT_SECRET"),
         "settings": {"server_url": env.str("RUBRIC_OIDC_URL").rstrip("/"), "oauth_pkce_enabled": True},
     }
-    SOCIALACCOUNT_PROVIDERS["openid_connect"] = {"APPS": [OIDC_PROVIDER]}
+    SOCIALACCOUNT_PROVIDERS["openid_connect"]["APPS"] = [OIDC_PROVIDER]

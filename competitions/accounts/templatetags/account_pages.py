@@ -26,7 +26,7 @@ def account_tabs(context: RequestContext) -> list[tuple[str, str, bool]]:
         "Password": "account_change_password" if has_password else "account_set_password",
         "Two-factor login": "mfa_index",
     }
-    if settings.SOCIALACCOUNT_PROVIDERS:
+    if "APPS" in settings.SOCIALACCOUNT_PROVIDERS["openid_connect"]:
         routes["Single sign-on"] = "socialaccount_connections"
     routes["Delete account"] = "delete_account"
     return [(label, reverse(route), context.request.path.startswith(reverse(route))) for label, route in routes.items()]

@@ -3,11 +3,16 @@ from allauth.account.models import EmailAddress
 from allauth.socialaccount.models import SocialAccount
 from django.contrib.sessions.models import Session
 from django.core.management import call_command
+from django.utils.crypto import salted_hmac
 
+from competitions.accounts.closing import close_account
+from competitions.accounts.digests import accounts_of
+from competitions.accounts.models import User
 from competitions.participants.models import Team
 from competitions.submissions.quotas import allowance
 from tests.competitions.accounts.visiting import sign_in, sign_up, turn_on_two_factor, who
 from tests.competitions.cast import api_of, browser_of, make_user
+from tests.competitions.migrating import before
 
 
 def test_deleted_account_leaves_its_results_and_no_trace_of_the_person(cast, tmp_path):
@@ -60,3 +65,33 @@ def test_returning_address_inherits_the_spent_quota_only_if_it_is_proved(cast, v
     EmailAddress.objects.create(user=returned, email="participant@example.org", verified=verified)
     paths = [f"/api/v1/competitions/signs/{path}" for path in ("join", "team/rejoin")]
     assert [api_of(returned).post(path, {}, content_type="application/json").status_code for path in paths] == statuses
+
+
+def with_proved_address(username, address):
+    user = make_user(username)
+    EmailAddress.objects.create(user=user, email=address, verified=True)
+    return user
+
+
+def test_new_secret_key_brings_no_fresh_quota(cast, settings):
+    cast.submit()
+    EmailAddress.objects.create(user=cast.participant, email="one@example.org", verified=True)
+    close_account(cast.participant)
+    settings.SECRET_KEY = "another key"
+    returned, stranger = with_proved_address("returned", "one@example.org"), with_proved_address("new", "a@example.org")
+    replies = [
+        api_of(user).post("/api/v1/competitions/signs/join", {}, "application/json") for user in (returned, stranger)
+    ]
+    assert [reply.status_code for reply in replies] == [409, 201]
+
+
+@pytest.mark.parametrize(("at_upgrade", "later"), [("old key", "new key"), ("new key", "old key")])
+def test_digest_from_before_the_stored_key_is_recognized(transactional_db, settings, at_upgrade, later):
+    released = salted_hmac("address", "one@example.org", "old key", algorithm="sha256").hexdigest()
+    settings.SECRET_KEY = at_upgrade
+    with before("accounts", "0006_address_key") as apps:
+        gone = apps.get_model("accounts", "User").objects.create(username="deleted-1", address_digest=released)
+    settings.SECRET_KEY = later
+    returned = with_proved_address("returned", "one@example.org")
+    assert accounts_of(returned) == [returned.pk, gone.pk]
+    assert not User.objects.filter(address_digest=released).exists()

@@ -2,23 +2,33 @@ import runpy
 
 import httpx
 import pytest
+from django.core.management import CommandError, call_command
 
 from competitions.accounts.models import User
 from portal.settings import accounts
-from tests.competitions.accounts.provider import serving_provider
+from tests.competitions.accounts.provider import PERSON, serving_provider
 from tests.competitions.accounts.visiting import turn_on_two_factor, who
 from tests.competitions.cast import browser_of, make_user
+from tests.competitions.migrating import before
 
 LOGIN = "/accounts/oidc/sso/login/"
 
 
 @pytest.fixture
-def provider(db, settings, monkeypatch):
-    with serving_provider() as variables:
+def point_at(settings, monkeypatch):
+    def point(variables):
         for name, value in variables.items():
             monkeypatch.setenv(name, value)
         settings.SOCIALACCOUNT_PROVIDERS = runpy.run_path(accounts.__file__)["SOCIALACCOUNT_PROVIDERS"]
-        yield settings.SOCIALACCOUNT_PROVIDERS["openid_connect"]["APPS"][0]
+        return settings.SOCIALACCOUNT_PROVIDERS["openid_connect"]["APPS"][0]
+
+    return point
+
+
+@pytest.fixture
+def provider(db, point_at):
+    with serving_provider() as variables:
+        yield point_at(variables)
 
 
 def through_provider(browser, start=LOGIN):
@@ -66,3 +76,39 @@ def test_provider_that_fails_is_named_as_the_cause(provider):
     provider["settings"]["server_url"] += "/elsewhere"
     reply = browser_of(None).post(LOGIN)
     assert (reply.status_code, "did not answer" in reply.text) == (503, True)
+
+
+def test_same_subject_at_another_issuer_is_another_person(db, point_at):
+    with serving_provider() as old, serving_provider() as new:
+        point_at(old)
+        through_provider(browser_of(None))
+        point_at(new)
+        assert who(through_provider(browser_of(None))) not in ("scholar", "")
+        point_at(old)
+        assert who(through_provider(browser_of(None))) == "scholar"
+
+
+def test_operator_moves_the_links_with_a_provider_that_has_moved(db, point_at):
+    with serving_provider() as old, serving_provider() as new:
+        point_at(old)
+        through_provider(browser_of(None))
+        with pytest.raises(CommandError, match="No link was moved"):
+            call_command("move_sso_links", "https://unknown.example.org", new["RUBRIC_OIDC_URL"])
+        assert call_command("move_sso_links", old["RUBRIC_OIDC_URL"], new["RUBRIC_OIDC_URL"]) == "Links moved: 1."
+        point_at(new)
+        assert who(through_provider(browser_of(None))) == "scholar"
+
+
+@pytest.mark.parametrize("has_id_token", [True, False])
+def test_upgrade_binds_a_link_to_the_issuer_that_made_it(transactional_db, point_at, has_id_token):
+    with serving_provider() as old, serving_provider() as new:
+        claims = {"userinfo": PERSON} | ({"id_token": {"iss": old["RUBRIC_OIDC_URL"]}} if has_id_token else {})
+        point_at(new if has_id_token else old)
+        with before("accounts", "0007_links_by_issuer") as apps:
+            user = apps.get_model("accounts", "User").objects.create(username="linked")
+            links = apps.get_model("socialaccount", "SocialAccount").objects
+            links.create(user=user, provider="sso", uid=PERSON["sub"], extra_data=claims)
+        point_at(old)
+        assert who(through_provider(browser_of(None))) == "linked"
+        point_at(new)
+        assert who(through_provider(browser_of(None))) == "scholar"
