@@ -10,15 +10,16 @@ from allauth.account.authentication import get_authentication_records
 from allauth.account.stages import EmailVerificationStage
 from allauth.core import context, ratelimit
 from allauth.core.exceptions import ImmediateHttpResponse
-from allauth.core.internal.ratelimit import get_ip
 from django.conf import settings
 from django.core.validators import RegexValidator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from competitions.accounts.models import Visitor
+from competitions.accounts.models import User, Visitor
+from competitions.accounts.rate_limits import account_key, guesser_key
 from competitions.accounts.recovery import reset_address
+from competitions.accounts.smtp import is_refused_for_good
 
 logger = logging.getLogger(__name__)
 
@@ -26,26 +27,32 @@ logger = logging.getLogger(__name__)
 USERNAME_VALIDATORS = [RegexValidator(r"\A[\w.-]+\Z", "Use only letters, digits and . - _ in a username.")]
 
 
+class MailFailed(ImmediateHttpResponse):  # type: ignore[misc]
+    def __init__(self, error: OSError) -> None:
+        self.is_refused = is_refused_for_good(error)
+        page = render(context.request, "accounts/mail_failed.html", {"is_refused": self.is_refused})
+        page.status_code = HTTPStatus.SERVICE_UNAVAILABLE
+        super().__init__(page)
+
+
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def get_login_stages(self) -> list[str]:
         stock = "allauth.account.stages.EmailVerificationStage"
         return [f"{__name__}.AddressStage" if stage == stock else stage for stage in super().get_login_stages()]
 
-    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
-        """Count wrong passwords per account and network address, so that a rival cannot lock an account's owner out."""
-        return f"{self._account_key(request, credentials)}:{get_ip(request)}"
-
     def pre_authenticate(self, request: HttpRequest, **credentials: Any) -> None:
-        super().pre_authenticate(request, **credentials)
-        key = self._account_key(request, credentials)
-        if not ratelimit.consume(request, action="login_failed_anywhere", key=key, dry_run=True):
+        # django-allauth counts wrong passwords by the login that it is given here.
+        super().pre_authenticate(request, username=guesser_key(credentials, self.get_client_ip(request)))
+        if not ratelimit.consume(request, action="login_failed_anywhere", key=account_key(credentials), dry_run=True):
             raise self.validation_error("too_many_login_attempts")
 
     def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
-        ratelimit.consume(request, action="login_failed_anywhere", key=self._account_key(request, credentials))
+        ratelimit.consume(request, action="login_failed_anywhere", key=account_key(credentials))
 
-    def _account_key(self, request: HttpRequest, credentials: dict[str, Any]) -> str:
-        return str(super()._get_login_attempts_cache_key(request, **credentials))
+    def set_password(self, user: User, password: str) -> None:
+        """Hashing takes a while, in which a superuser may have blocked the account."""
+        user.set_password(password)
+        user.save(update_fields=["password"])
 
     def is_reauthentication_required(self, **options: Any) -> bool:
         """A sign-in of a moment ago is as good a proof as the password typed again."""
@@ -74,8 +81,18 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             super().send_mail(template_prefix, email, {**details, "current_site": site})
         except OSError as error:
             logger.exception("The mail server did not take a message")
-            page = render(context.request, "accounts/mail_failed.html", status=HTTPStatus.SERVICE_UNAVAILABLE)
-            raise ImmediateHttpResponse(page) from error
+            # Else the next try would count as a repeat: skipped, and reported as sent.
+            ratelimit.clear(context.request, action="confirm_email", key=email.lower())
+            raise MailFailed(error) from error
+
+    def send_confirmation_mail(self, request: HttpRequest, emailconfirmation: Any, signup: bool) -> None:
+        """A sign-up whose address is refused is undone, so that its username is free for the corrected one."""
+        try:
+            super().send_confirmation_mail(request, emailconfirmation, signup)
+        except MailFailed as failure:
+            if signup and failure.is_refused:
+                emailconfirmation.email_address.user.delete()
+            raise
 
 
 class AddressStage(EmailVerificationStage):  # type: ignore[misc]

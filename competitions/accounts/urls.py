@@ -7,6 +7,7 @@ account_patterns = [
     path("tokens/<int:token>/revoke/", views.revoke_token, name="revoke_token"),
     path("delete/", views.delete_account, name="delete_account"),
     # These stand in front of django-allauth's routes of the same names.
+    path("signup/", views.SignupView.as_view(), name="account_signup"),
     path("email/", views.address, name="account_email"),
     path("confirm-email/", views.verification_sent, name="account_email_verification_sent"),
     path("password/reset/", views.reset_password, name="account_reset_password"),

@@ -6,20 +6,24 @@ from typing import cast
 
 from allauth.account import views as allauth_views
 from allauth.account.decorators import reauthentication_required
+from allauth.account.models import EmailAddress
+from allauth.core import ratelimit
 from allauth.socialaccount.providers.openid_connect import views as oidc_views
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
 from django.db import transaction
+from django.forms import Form
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from competitions.accounts.adapter import MailFailed
 from competitions.accounts.addresses import set_address
 from competitions.accounts.closing import close_account
-from competitions.accounts.forms import AddressForm, ClosingForm, TokenForm
+from competitions.accounts.forms import AddressForm, ClosingForm, LoginForm, TokenForm
 from competitions.accounts.models import User
 from competitions.accounts.tokens import create_token
 
@@ -29,6 +33,18 @@ logger = logging.getLogger(__name__)
 def signed_in_user(request: HttpRequest) -> User:
     """For a view or an API route that admits no stranger."""
     return cast(User, request.user)
+
+
+class SignupView(allauth_views.SignupView):  # type: ignore[misc]
+    def form_invalid(self, form: Form) -> HttpResponse:
+        """The same form sent again, as after a mail that failed, finds its username taken. It is then a sign-in."""
+        waiting = EmailAddress.objects.filter(email=form.cleaned_data.get("email", ""), verified=False)
+        if settings.VERIFIES_MAIL and form.has_error("username") and waiting.exists():
+            typed = {"login": form.data.get("username"), "password": form.data.get("password1")}
+            login = LoginForm(typed, request=self.request)
+            if login.is_valid() and waiting.filter(user=login.user).exists():
+                return cast(HttpResponse, login.login(self.request, redirect_url=self.get_success_url()))
+        return cast(HttpResponse, super().form_invalid(form))
 
 
 @login_required
@@ -69,7 +85,7 @@ def delete_account(request: HttpRequest) -> HttpResponse:
 @reauthentication_required(allow_get=True)  # type: ignore[untyped-decorator]
 def address(request: HttpRequest) -> HttpResponse:
     if settings.VERIFIES_MAIL:
-        return cast(HttpResponse, allauth_views.email(request))
+        return _verified_address(request)
     with transaction.atomic():
         user = User.objects.select_for_update().get(pk=signed_in_user(request).pk)
         form = AddressForm(request.POST or None, initial={"email": user.email})
@@ -78,6 +94,21 @@ def address(request: HttpRequest) -> HttpResponse:
             messages.success(request, "Your address is saved.")
             return redirect("account_email")
     return render(request, "accounts/address.html", {"form": form})
+
+
+def _verified_address(request: HttpRequest) -> HttpResponse:
+    """django-allauth's page, which would say that a link was sent where it has skipped the mail or that has failed."""
+    typed, is_adding = request.POST.get("email", "").strip().lower(), "action_add" in request.POST
+    would_mail = is_adding or "action_send" in request.POST
+    if would_mail and not ratelimit.consume(request, action="confirm_email", key=typed, dry_run=True):
+        messages.error(request, "Nothing was sent, since that address has just had a mail. Try again in three minutes.")
+        return redirect("account_email")
+    try:
+        return cast(HttpResponse, allauth_views.email(request))
+    except MailFailed:
+        if is_adding:
+            EmailAddress.objects.filter(user=request.user, email=typed, verified=False).delete()
+        raise
 
 
 def reset_password(request: HttpRequest) -> HttpResponse:

@@ -1,13 +1,13 @@
 """Sends one letter."""
 
 from datetime import timedelta
-from smtplib import SMTPRecipientsRefused
 from typing import Any
 
 from django.core.mail import send_mail
 from django.db import transaction
 from django.utils import timezone
 
+from competitions.accounts.smtp import cause_of, is_refused_for_good
 from competitions.catalog.models import Letter
 from competitions.jobs.leases import Claim
 
@@ -24,11 +24,9 @@ def work(claim: Claim) -> None:
     subject = " ".join(f"[{letter.competition.title}] {letter.subject}".split())
     try:
         send_mail(subject, letter.body, None, [letter.recipient.email])
-    except SMTPRecipientsRefused:
-        give_up(claim, "The mail server refused the address.")
     except OSError as error:
-        reason = f"The mail server did not take the message: {error}"
-        if letter.created_at > timezone.now() - PATIENCE:
+        reason = f"The mail server did not take the message: {cause_of(error)}"
+        if not is_refused_for_good(error) and letter.created_at > timezone.now() - PATIENCE:
             claim.postpone(reason=reason, seconds=RETRY_SECONDS)
         else:
             give_up(claim, reason)

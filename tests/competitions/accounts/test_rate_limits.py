@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.competitions.accounts.visiting import sign_in, sign_up, who
+from competitions.accounts.recovery import reset_link
+from tests.competitions.accounts.visiting import NEW_PASSWORD, set_password_by, sign_in, sign_up, who
 from tests.competitions.cast import make_user
 
 
@@ -32,6 +33,26 @@ def test_guesses_from_many_addresses_are_limited_too(member, settings):
     settings.ACCOUNT_RATE_LIMITS = settings.ACCOUNT_RATE_LIMITS | {"login_failed_anywhere": "2/5m/key"}
     replies = [sign_in("member", "wrong", REMOTE_ADDR=f"192.0.2.{number}").text for number in range(3)]
     assert ["Too many" in reply for reply in replies] == [False, False, True]
+
+
+def test_one_ipv6_network_and_any_spelling_count_as_one_guesser(member):
+    for number in range(10):
+        sign_in("MEMBER", "wrong", REMOTE_ADDR=f"2001:db8::{number}")
+    assert "Too many" in sign_in("member", REMOTE_ADDR="2001:db8::ffff").text
+    assert who(sign_in("member", REMOTE_ADDR="2001:db8:0:1::1").client) == "member"
+
+
+def test_right_passwords_are_not_counted(member):
+    assert {who(sign_in("member").client) for _ in range(11)} == {"member"}
+
+
+@pytest.mark.parametrize("login", ["member", "member@example.org"])
+def test_reset_ends_the_lockout(member, login):
+    for _ in range(10):
+        sign_in(login, "wrong")
+    assert "Too many" in sign_in(login, "member-password").text
+    set_password_by(reset_link(member))
+    assert who(sign_in(login, NEW_PASSWORD).client) == "member"
 
 
 def test_classroom_signs_up_from_one_address(db):
