@@ -88,9 +88,10 @@ def _written(file: "File[Any]", path: Path, encoding: str) -> Source:
 
 
 def _read_apart(setup: ScoringSetup, limits: dict[str, Any], sources: list[Source]) -> Reading:
+    truth = prepare(setup).truth
     protocol = configured_protocol(setup.protocol, setup.options, limits)
     # The process builds its own protocol: a plug-in may hold what cannot be pickled, such as a compiled schema.
-    arguments = (partial(type(protocol), protocol.options, protocol.limits), sources, prepare(setup).truth)
+    arguments = (partial(type(protocol), protocol.options, protocol.limits), sources, truth)
     caps = {"seconds": settings.SCORING_SECONDS, "megabytes": settings.SCORING_MEGABYTES}
     command = [sys.executable, "-P", "-m", check_process.__name__]
     ended = subprocess.run(command, input=pickle.dumps((arguments, caps)), capture_output=True)

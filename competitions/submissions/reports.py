@@ -85,9 +85,11 @@ class Summary:
 class Report(Summary):
     """Those outside the team get no queue place, warnings, errors, receipt or program.
 
-    `decodings` has a line that is not UTF-8, as it reads under each of the usual encodings.
+    `decodings` has a line that is not UTF-8, as it reads under each of the usual encodings. `notice` tells of an
+    upgrade that the phase is going through.
     """
 
+    notice: str | None = None
     place_in_queue: int | None = None
     warnings: list[str] = field(default_factory=list)
     errors: list[LocatedProblem] = field(default_factory=list)
@@ -99,6 +101,7 @@ class Report(Summary):
 def report_or_404(viewer: Viewer, submission: Submission) -> Report:
     evaluation = current_evaluation(submission)
     report = Report(**vars(_summary_or_404(viewer, submission, evaluation)))
+    report.notice = (setup.upgrade_notice or None) if (setup := submission.phase.active_setup) else None
     if access.may_manage(viewer, submission):
         report.receipt = receipt_of(submission)
         report.place_in_queue = queue_place(submission)
@@ -125,8 +128,10 @@ def shown_problems(problems: Sequence[Problem]) -> tuple[list[LocatedProblem], d
 def summaries(viewer: Viewer, submissions: Sequence[Submission]) -> list[Summary]:
     """For a list of the viewer's own. The number of queries does not grow with it."""
     setups = {submission.phase.original.setup_id for submission in submissions}
-    evaluations = Evaluation.objects.filter(submission__in=submissions, setup__in=setups).prefetch_related("setup")
-    current = {evaluation.submission_id: evaluation for evaluation in evaluations}
+    # During an upgrade, a new entry has a score under the setup's successor alone.
+    shown = Q(setup__in=setups) | Q(setup__predecessors__in=setups)
+    evaluations = Evaluation.objects.filter(shown, submission__in=submissions, status=Status.SCORED).order_by("-setup")
+    current = {evaluation.submission_id: evaluation for evaluation in evaluations.prefetch_related("setup")}
     return [_summary_or_404(viewer, submission, current.get(submission.pk)) for submission in submissions]
 
 

@@ -10,6 +10,7 @@ from competitions.organizing.rescoring import switch
 from competitions.organizing.truth import change_truth
 from competitions.submissions.models import Submission
 from competitions.submissions.submitting import Entrant, submit
+from competitions.workers.upgrading import upgrade_protocols
 from tests.competitions.cast import api_of, browser_of, drain, make_team, make_user
 
 
@@ -22,7 +23,9 @@ def statuses():
 
 
 def finish_upgrade():
-    drain()
+    for _ in range(2):
+        upgrade_protocols()
+        drain()
 
 
 def broken_pages():

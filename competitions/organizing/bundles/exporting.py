@@ -79,6 +79,7 @@ class _Exporter:
         if self.with_truth and setup:
             folder = f"{phase.task.slug}/{phase.slug}"
             entry.truth = [self._add_file(f"truth/{folder}", file) for file in setup.truth.files.all()]
+            entry.dropped_samples = setup.truth.dropped_samples
             if setup.has_split:
                 private_list = self._add_file(f"splits/{folder}", setup.private_list)
                 entry.split = manifest.SplitEntry(

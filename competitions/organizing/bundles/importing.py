@@ -122,6 +122,7 @@ class _Importer:
                 phase,
                 truth_files=[self.bundle.file(name) for name in entry.truth],
                 encoding=self._truth_encoding(entry.truth, place),
+                dropped_samples=entry.dropped_samples,
                 split=Split(private_list, split.private_share, split.seed),
                 note="From a bundle",
                 actor=self.organizer,

@@ -44,6 +44,7 @@ class PhaseEntry(Entry):
     continues: str = ""
     images: str = ""
     truth: list[str] = []
+    dropped_samples: list[str] = []
     split: SplitEntry | None = None
 
 

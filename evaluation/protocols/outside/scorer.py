@@ -11,6 +11,7 @@ from typing import Annotated, Any, TypeVar
 from msgspec import Meta
 
 from evaluation.arrays import Bools, Floats
+from evaluation.caps import CapPassed
 from evaluation.findings import Findings, Refusal, first_few, quoted
 from evaluation.formats.files import InputFile, Source
 from evaluation.limits import Limits
@@ -145,6 +146,10 @@ class OutsideScorer(Protocol[OptionsT, TruthFiles, Files, Scored]):
             output_files=self.limits.unpacked_files,
         )
         outcome = run(command, caps, staging / "output")
+        if outcome.cause is Cause.TIME:
+            raise CapPassed(f"The scorer passed the time limit of {caps.seconds:,} s.")
+        if outcome.cause is Cause.MEMORY:
+            raise CapPassed(f"The scorer passed the memory limit of {caps.memory_megabytes:,} MB.")
         if outcome.cause is not Cause.FINISHED:
             raise ScorerFault(f"{outcome.cause.sentence}\n{outcome.log}")
         return staging / "output", outcome.log
