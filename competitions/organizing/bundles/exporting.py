@@ -61,12 +61,16 @@ class _Exporter:
         return _entry(manifest.ImageSetEntry, image_set, name=name, archive=self._add_file(name, image_set.archive))
 
     def _task(self, task: Task) -> manifest.TaskEntry:
-        options = dict(sorted(task.options.items()))
-        for name in file_options(task.protocol):
+        phases = list(task.phases.all())
+        # While a rescoring is undecided, the task has options that nobody has approved.
+        rules = next((phase.setup for phase in phases if phase.setup and phase.next_setup_id), task)
+        options = dict(sorted(rules.options.items()))
+        for name in file_options(rules.protocol):
             if options.get(name):
                 options[name] = self._add_file(f"options/{task.slug}", StoredFile.objects.get(key=options[name]))
-        phases = [self._phase(phase) for phase in task.phases.all()]
-        return _entry(manifest.TaskEntry, task, options=options, phases=phases)
+        entry = _entry(manifest.TaskEntry, task, options=options, phases=list(map(self._phase, phases)))
+        entry.protocol = rules.protocol
+        return entry
 
     def _phase(self, phase: Phase) -> manifest.PhaseEntry:
         entry = _entry(

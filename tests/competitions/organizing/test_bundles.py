@@ -7,15 +7,17 @@ from zipfile import ZipFile
 import pytest
 from django.core.files.base import ContentFile
 
-from competitions.catalog.models import Competition, Download, ImageSet, Page, StoredFile, Task
+from competitions.catalog.models import Competition, Download, ImageSet, Page, Phase, StoredFile, Task
 from competitions.catalog.prepared import prepare
 from competitions.catalog.setups import Split
 from competitions.catalog.storage import store
 from competitions.organizing.bundles.exporting import export_bundle
 from competitions.organizing.bundles.importing import import_bundle
 from competitions.organizing.bundles.templates import TEMPLATES, create_from_template
+from competitions.organizing.rescoring import switch
+from competitions.organizing.truth import change_scoring, change_truth
 from evaluation.findings import Refusal
-from tests.competitions.cast import WORDS, make_phase, truth_file
+from tests.competitions.cast import WORDS, drain, make_phase, truth_file
 
 MINIMAL = 'format = 2\nslug = "new"\ntitle = "New"\n'
 ONE_TASK = MINIMAL + '[[tasks]]\nslug = "words"\ntitle = "Words"\nprotocol = "oov-cropped-words"\n'
@@ -195,3 +197,18 @@ def test_no_encoding_in_a_bundle_is_guessed(db, tmp_path, files, words):
 def test_format_1_is_in_windows_1252_where_it_is_not_in_utf_8(db, tmp_path):
     manifest = MINIMAL.replace("= 2", "= 1").replace("New", "Règles").encode("cp1252")
     assert import_bundle(zipped(tmp_path, {"competition.toml": manifest}), organizer=None).title == "Règles"
+
+
+def test_an_export_during_an_undecided_rescoring_holds_the_truth_and_options_in_use(cast):
+    cast.submit()
+    before = exported(cast.competition, with_truth=True)
+    cast.task.options = {"alphabet": ""}
+    change_scoring(cast.task, actor=cast.organizer, save=cast.task.save)
+    corrected = truth_file(WORDS | {"1": "Unapproved"})
+    change_truth(Phase.objects.get(), actor=cast.organizer, files=[corrected])
+    assert exported(cast.competition, with_truth=True) == before
+    drain()
+    switch(cast.phase)
+    after = members(exported(cast.competition, with_truth=True))
+    assert b"Unapproved" in after["truth/words/test/truth.json"]
+    assert tomllib.loads(after["competition.toml"].decode())["tasks"][0]["options"] == {"alphabet": ""}
