@@ -115,5 +115,5 @@ class Manifest(Entry):
 def copied_fields(entry_type: type[Entry]) -> list[str]:
     """The fields that pass between an entry and its model as they are. The others name files or other entries."""
     references = {"archive", "continues", "encodings", "file", "format", "images", "name", "options", "split", "truth"}
-    children = {"announcements", "downloads", "image_sets", "pages", "phases", "tasks"}
+    children = {"announcements", "downloads", "dropped_samples", "image_sets", "pages", "phases", "tasks"}
     return [name for name in entry_type.__struct_fields__ if name not in references | children]
