@@ -73,13 +73,19 @@ def setups_of(phase: Phase) -> Setups:
     return Setups(*pointers.get(pk=phase.continues_id or phase.pk))
 
 
+def batch_of(phase: Phase, *, first: int = 0) -> tuple[list[int], list[int]]:
+    """The entries from this one on that make a batch, and the one that starts the next, if any."""
+    ids = list(entries_of(phase).filter(pk__gte=first).order_by("pk").values_list("pk", flat=True)[: BATCH + 1])
+    return ids[:BATCH], ids[BATCH:]
+
+
 def update_all_entries(phase: Phase) -> None:
     """Call it when a phase's setups have moved. More than a batch of entries is left to a chain of jobs."""
-    first = list(entries_of(phase).order_by("pk").values_list("pk", flat=True)[: BATCH + 1])
-    if len(first) > BATCH:
-        enqueue(UPDATE_JOB, first[:1], priority=Priority.ERRAND)
+    batch, following = batch_of(phase)
+    if following:
+        enqueue(UPDATE_JOB, batch[:1], priority=Priority.ERRAND)
     else:
-        update_entries(phase, first)
+        update_entries(phase, batch)
 
 
 def update_entries(phase: Phase, ids: Sequence[int]) -> None:

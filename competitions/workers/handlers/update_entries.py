@@ -4,18 +4,17 @@ from competitions.catalog.models.competitions import changing
 from competitions.jobs.leases import Claim
 from competitions.jobs.models import Priority
 from competitions.jobs.queueing import enqueue
-from competitions.submissions.evaluations import BATCH, UPDATE_JOB, entries_of, update_entries
+from competitions.submissions.evaluations import UPDATE_JOB, batch_of, update_entries
 from competitions.submissions.models import Submission
 
 
 def work(claim: Claim) -> None:
     phase = Submission.objects.select_related("phase__task").get(pk=claim.job.target).phase
-    remaining = entries_of(phase).filter(pk__gte=claim.job.target).order_by("pk")
-    ids = list(remaining.values_list("pk", flat=True)[: BATCH + 1])
+    batch, following = batch_of(phase, first=claim.job.target)
     with changing(phase.competition_key):
         claim.finish()
-        update_entries(phase, ids[:BATCH])
-        enqueue(UPDATE_JOB, ids[BATCH:], priority=Priority.ERRAND)
+        update_entries(phase, batch)
+        enqueue(UPDATE_JOB, following, priority=Priority.ERRAND)
 
 
 def give_up(claim: Claim, fault: str) -> None:
