@@ -1,66 +1,98 @@
-"""The entries that a team picks for the private split."""
+"""What a team can do about its finals, and may know of them."""
 
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Phase
 from competitions.catalog.models.competitions import changing
-from competitions.participants.access import Viewer
-from competitions.submissions.models import PENDING, Method, Status, Submission
+from competitions.participants.access import Viewer, public_sight
+from competitions.participants.models import Team
+from competitions.submissions.final_entries import awaited_entries, final_entries, had_visibility, ranks_finals
+from competitions.submissions.models import PENDING, DeadlineVisibility, Method, Status, Submission, Visibility
 from competitions.submissions.refusals import NotAccepted
 
 # A queued entry can be picked, or a long queue on the last night would take the choice away.
 PICKABLE = [*PENDING, Status.SCORED]
+HOLDS_A_PLACE = Q(is_final=True, status__in=PICKABLE, disqualification="") & ~Q(method__visibility=Visibility.PRIVATE)
 
 
 def has_finals(phase: Phase) -> bool:
-    return phase.has_split and phase.final_count > 0 and not (phase.continues or phase.is_trial)
+    return ranks_finals(phase) and phase.final_count > 0
 
 
-def may_pick(viewer: Viewer, submission: Submission) -> bool:
-    return _obstacle(viewer, submission) is None
+def why_not_pickable(viewer: Viewer, submission: Submission, *, is_final: bool) -> NotAccepted | None:
+    """With `is_final` false, what stands against unpicking it."""
+    phase = submission.phase
+    if not viewer.owns(submission.team_id):
+        return NotAccepted("Only a team's members pick its finals.", http_status=403)
+    if not ranks_finals(phase):
+        return NotAccepted(f'The phase "{phase.title}" has no private split to pick finals for.', http_status=409)
+    if phase.deadline and phase.has_closed_by(timezone.now()):
+        return NotAccepted(f"Finals were fixed at {in_utc(phase.deadline)}.", http_status=409)
+    if not has_finals(phase):
+        return NotAccepted(f'The phase "{phase.title}" takes no picks.', http_status=409)
+    if submission.status not in PICKABLE or submission.disqualification:
+        return NotAccepted("Only an entry that counts, queued or scored, can be a final.", http_status=409)
+    if is_final and submission.method.visibility == Visibility.PRIVATE:
+        reason = "A private method's entry cannot be a final. Change the method's visibility first."
+        return NotAccepted(reason, http_status=409)
+    return None
 
 
 def set_final(viewer: Viewer, submission: Submission, *, is_final: bool) -> None:
     """Where a team has one pick, a new one replaces it. Raises NotAccepted."""
     with changing(submission.competition_key):
-        submission.refresh_from_db(fields=["status"])
-        if obstacle := _obstacle(viewer, submission):
+        current = Submission.objects.select_related("method", "phase__setup").get(pk=submission.pk)
+        if obstacle := why_not_pickable(viewer, current, is_final=is_final):
             raise obstacle
-        entries = Submission.objects.filter(team=submission.team, phase=submission.phase)
-        others = entries.filter(is_final=True).exclude(pk=submission.pk)
-        most = submission.phase.final_count
+        entries = Submission.objects.filter(team=current.team_id, phase=current.phase)
+        others = entries.filter(is_final=True).exclude(pk=current.pk)
+        most = current.phase.final_count
         if is_final:
-            # A pick that was since rejected or disqualified must not hold a place.
-            others.exclude(status__in=PICKABLE, disqualification="").update(is_final=False)
+            # Such as a pick that was since rejected or disqualified.
+            others.exclude(HOLDS_A_PLACE).update(is_final=False)
             if most == 1:
                 others.update(is_final=False)
             elif others.count() >= most:
                 raise NotAccepted(f"Your team has picked its {most} finals. Unpick one first.", http_status=409)
-        entries.filter(pk=submission.pk).update(is_final=is_final)
+        entries.filter(pk=current.pk).update(is_final=is_final)
     submission.is_final = is_final
 
 
-def why_visibility_is_fixed(method: Method) -> str:
-    """With no pick, a team's final is its best listed entry, so hiding or showing a method would pick one late."""
-    counting = method.team.submissions.filter(status__in=PICKABLE, disqualification="")
-    entered = Phase.objects.filter(pk__in=counting.filter(method=method).values("phase"))
-    contested = entered.filter(pk__in=counting.exclude(method=method).values("phase"), continues=None, is_trial=False)
-    picked = counting.filter(is_final=True, status=Status.SCORED).values("phase")
-    for phase in contested.exclude(pk__in=picked).select_related("task", "setup"):
-        if phase.has_split and phase.has_closed_by(timezone.now()) and not method.team.is_baseline:
-            return f'"{phase}" has closed and your team picked no final there, so this visibility decides it and stays.'
+def known_finals(phase: Phase, team: Team, *, is_organizer: bool = False) -> list[int] | None:
+    """The ids of the team's finals as things stand. None if the phase has none, or they would tell of hidden scores."""
+    if not (phase.setup and ranks_finals(phase)) or team.is_baseline:
+        return None
+    picked = dict(final_entries(phase, phase.setup, team=team.pk).order_by("pk").values_list("pk", "is_final"))
+    sight = public_sight(phase)
+    sees_scores = is_organizer or (sight and not (sight.frozen_at and sight.frozen_at <= timezone.now()))
+    return list(picked) if sees_scores or (has_finals(phase) and all(picked.values())) else None
+
+
+def why_not_private(method: Method) -> str:
+    """A final that could be hidden could be shown again if its private score is good."""
+    phases = Phase.objects.filter(task__competition=method.competition_key, continues=None)
+    for phase in filter(ranks_finals, phases.select_related("task", "setup")):
+        entries = method.submissions.filter(phase=phase)
+        if phase.has_closed_by(timezone.now()):
+            if _possible_finals(phase, method.team, entries).exists():
+                return f'"{phase}" has closed, and this method may hold your final there, so it cannot become private.'
+        elif pick := entries.filter(HOLDS_A_PLACE, phase__final_count__gt=0).first():
+            return f'Submission {pick.pk} is your pick in "{phase}", and a final cannot be private. Unpick it first.'
     return ""
 
 
-def _obstacle(viewer: Viewer, submission: Submission) -> NotAccepted | None:
-    phase = submission.phase
-    if not viewer.owns(submission.team_id):
-        return NotAccepted("Only a team's members pick its finals.", http_status=403)
-    if not has_finals(phase):
-        return NotAccepted(f'The phase "{phase.title}" has no private split to pick finals for.', http_status=409)
-    if phase.deadline and phase.has_closed_by(timezone.now()):
-        return NotAccepted(f"Finals were fixed at {in_utc(phase.deadline)}.", http_status=409)
-    if submission.status not in PICKABLE or submission.disqualification:
-        return NotAccepted("Only an entry that counts, queued or scored, can be a final.", http_status=409)
-    return None
+def forfeit_finals(method: Method) -> None:
+    """For one that has become private. It must come by no final later, as through an upload that is under way."""
+    DeadlineVisibility.objects.filter(method=method).update(visibility=Visibility.PRIVATE)
+
+
+def _possible_finals(phase: Phase, team: Team, entries: QuerySet[Submission]) -> QuerySet[Submission]:
+    """As far as the team can know, or a refusal would tell it which entry is best on a hidden board."""
+    assert phase.setup
+    known = known_finals(phase, team)
+    if known is None:
+        unscorable = [Status.REJECTED, Status.CANCELLED]
+        return entries.exclude(status__in=unscorable).exclude(had_visibility(phase, Visibility.PRIVATE))
+    return entries.filter(Q(pk__in=known) | Q(pk__in=awaited_entries(phase, phase.setup, team=team.pk)))

@@ -8,9 +8,10 @@ from django.core.validators import URLValidator
 
 from competitions.catalog.models import Competition
 from competitions.catalog.models.competitions import changing
+from competitions.merging import MergingForm
 from competitions.participants.forms import OneLineField
 from competitions.participants.models import Team
-from competitions.submissions.finals import why_visibility_is_fixed
+from competitions.submissions.finals import forfeit_finals, why_not_private
 from competitions.submissions.models import Method, Visibility
 from competitions.submissions.refusals import NotAccepted
 
@@ -25,7 +26,7 @@ class LinkField(forms.URLField):
         super().__init__(**{**options, "assume_scheme": "https"})
 
 
-class MethodForm(forms.ModelForm[Method]):
+class MethodForm(MergingForm, forms.ModelForm[Method]):
     """Edits a method that exists."""
 
     class Meta:
@@ -47,16 +48,24 @@ class MethodForm(forms.ModelForm[Method]):
         return name
 
     def clean_visibility(self) -> str:
-        if "visibility" in self.changed_data and (reason := why_visibility_is_fixed(self.instance)):
+        if self._becomes_private and (reason := why_not_private(self.instance)):
             raise forms.ValidationError(reason)
         return str(self.cleaned_data["visibility"])
 
     def save_if_valid(self) -> bool:
         """Under the lock, so that the name is still free, and a teammate's change to another field is kept."""
         with changing(self.instance.competition_key):
+            self.instance.refresh_from_db()
+            self.initial = forms.model_to_dict(self.instance)
             if self.is_valid():
                 self.instance.save(update_fields=self.changed_data)
+                if self._becomes_private:
+                    forfeit_finals(self.instance)
         return self.is_valid()
+
+    @property
+    def _becomes_private(self) -> bool:
+        return "visibility" in self.changed_data and self.cleaned_data["visibility"] == Visibility.PRIVATE
 
 
 def visibility_choices(competition: Competition, *, keeping: str = "") -> list[tuple[str, str]]:
@@ -79,8 +88,12 @@ def save_method(team: Team, name: str, details: Mapping[str, str]) -> Method:
     """The team's method of this name, new if need be. A detail that is left blank stays. Raises NotAccepted."""
     method = method_named(team, name) or Method(team=team, name=name)
     given = {field: value for field, value in details.items() if value}
-    changes_visibility = method.pk and given.get("visibility", method.visibility) != method.visibility
-    if changes_visibility and (reason := why_visibility_is_fixed(method)):
+    if method.pk and given.get("visibility", method.visibility) != method.visibility:
+        # It would show or hide all the earlier entries, in every task, even if this upload is then rejected.
+        reason = (
+            f'The method "{method.name}" is {method.visibility}, and an upload does not change that. Use a new name '
+            f"for an entry that is {given['visibility']}, or edit the method, which affects all of its entries."
+        )
         raise NotAccepted(reason, http_status=409)
     for field, value in given.items():
         setattr(method, field, value)

@@ -1,9 +1,13 @@
+from datetime import timedelta
+from typing import Any
+
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Phase, ScoringSetup, StoredFile
-from competitions.catalog.models.competitions import ShownOnBoards, new_secret
+from competitions.catalog.models.competitions import ShownOnBoards, changing, new_secret
 from competitions.participants.models import Team
 
 
@@ -23,6 +27,8 @@ class Status(models.TextChoices):
 
 
 PENDING = [Status.QUEUED, Status.SCORING]
+# How long after a deadline an upload that began before it may end.
+GRACE = timedelta(minutes=15)
 
 
 class Method(ShownOnBoards):
@@ -45,6 +51,21 @@ class Method(ShownOnBoards):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, **options: Any) -> None:
+        """Finals go by the visibility at their phase's deadline, so that is kept before it changes."""
+        with changing(self.competition_key):
+            if before := Method.objects.filter(pk=self.pk).exclude(visibility=self.visibility).first():
+                phases = Phase.objects.filter(task__competition=self.competition_key).select_related("setup")
+                kept = [
+                    DeadlineVisibility(
+                        phase=phase, reopenings=phase.reopenings, method=self, visibility=before.visibility
+                    )
+                    for phase in phases
+                    if phase.has_closed_by(timezone.now())
+                ]
+                DeadlineVisibility.objects.bulk_create(kept, ignore_conflicts=True)
+            super().save(**options)
 
     @property
     def competition_key(self) -> int:
@@ -86,6 +107,53 @@ class Submission(ShownOnBoards):
     @property
     def is_pending(self) -> bool:
         return self.status in PENDING
+
+
+class AtDeadline(models.Model):
+    """It holds while the phase's count of reopenings is the same, so a reopening has nothing to delete."""
+
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="+", db_index=False)
+    reopenings = models.PositiveSmallIntegerField()
+
+    class Meta:
+        abstract = True
+
+
+class Final(AtDeadline):
+    """An entry that stands for its team on the private split."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="+")
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
+    ranking = models.CharField(
+        max_length=100,
+        blank=True,
+        help_text="Empty: all. A board that was revealed before finals were recorded may have one for each ranking.",
+    )
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["phase", "reopenings", "team", "submission", "ranking"], name="one_record_per_final"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Final {self.submission_id}"
+
+
+class DeadlineVisibility(AtDeadline):
+    """The visibility by which a phase's finals go, of a method that has changed it since the deadline."""
+
+    method = models.ForeignKey(Method, models.CASCADE, related_name="+")
+    visibility = models.CharField(max_length=20, choices=Visibility)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["phase", "reopenings", "method"], name="one_visibility_per_deadline")
+        ]
+
+    def __str__(self) -> str:
+        return f"Method {self.method_id} was {self.visibility}"
 
 
 class ProgramRun(models.Model):

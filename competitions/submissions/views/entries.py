@@ -4,14 +4,17 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from competitions.participants import access
 from competitions.submissions import finals, submitting
 from competitions.submissions.downloads import receipt_download, upload_download
+from competitions.submissions.final_entries import ranks_finals
 from competitions.submissions.lookups import managed_or_404, own_method_or_404, submission_or_404
 from competitions.submissions.methods import MethodForm
+from competitions.submissions.models import Submission, Visibility
 from competitions.submissions.programs.downloads import log_or_404, output_or_404
 from competitions.submissions.refusals import NotAccepted
 from competitions.submissions.reports import queue_place, report_or_404
@@ -33,7 +36,7 @@ def submission_page(request: HttpRequest, submission: int) -> HttpResponse:
         "table": score_table(phase, report),
         "is_pending": found.is_pending,
         "is_owner": viewer.owns(found.team_id),
-        "may_pick": finals.may_pick(viewer, found),
+        "finals": _finals_card(viewer, found),
         "has_board": access.board_sight(viewer, phase) is not None,
         "has_details": bool(report.metrics and access.detail_subsets(viewer, found)),
     }
@@ -99,3 +102,15 @@ def edit_method(request: HttpRequest, competition: str, method: int) -> HttpResp
         messages.success(request, "The method is saved.")
         return redirect(latest)
     return render(request, "submissions/method.html", {"viewer": viewer, "form": form, "back": latest})
+
+
+def _finals_card(viewer: access.Viewer, submission: Submission) -> dict[str, object] | None:
+    phase = submission.phase
+    if not (ranks_finals(phase) and viewer.owns(submission.team_id)):
+        return None
+    return {
+        "entries": finals.known_finals(phase, submission.team),
+        "are_fixed": phase.has_closed_by(timezone.now()),
+        "is_private": submission.method.visibility == Visibility.PRIVATE,
+        "may_change": not finals.why_not_pickable(viewer, submission, is_final=not submission.is_final),
+    }

@@ -1,8 +1,11 @@
+from itertools import permutations
+
 import pytest
 
 from competitions.submissions.models import Method
-from tests.competitions.cast import api_of, browser_of, result_file
-from tests.competitions.submissions.uploads import SUBMIT_PAGE, upload
+from tests.competitions.cast import api_of, browser_of, drain, result_file
+from tests.competitions.leaderboards.reading import items
+from tests.competitions.submissions.uploads import SUBMIT_PAGE, broken_file, upload
 
 METHODS = "/api/v1/competitions/signs/methods"
 BLANK = {"description": "", "authors": "", "paper_url": "", "code_url": "", "visibility": ""}
@@ -20,6 +23,21 @@ def test_reusing_a_name_keeps_the_methods_details_and_privacy(cast, typed):
     method = Method.objects.get()
     assert (method.name, method.visibility, method.description) == ("Café net", "private", "Two layers")
     assert (method.authors, method.submissions.count()) == ("The participant", 3)
+
+
+@pytest.mark.parametrize(("before", "sent"), list(permutations(["public", "anonymous", "private"], 2)))
+def test_upload_does_not_change_the_visibility_of_earlier_entries(cast, before, sent):
+    cast.submit(visibility=before)
+    board, fields = items(), {"method": "reader", "visibility": sent, "authors": "Secret author"}
+
+    by_api = upload(cast.participant, **fields)
+    by_form = browser_of(cast.participant).post(SUBMIT_PAGE, {**fields, "files": broken_file()})
+    drain()
+    for reply in (by_api, by_form):
+        assert (reply.status_code, f"is {before}, and an upload does not change that" in reply.text) == (409, True)
+    method = Method.objects.get()
+    assert (method.visibility, method.authors, method.submissions.count(), items()) == (before, "", 1, board)
+    assert upload(cast.participant, visibility=before).status_code == 201
 
 
 def test_visibility_that_the_organizer_forbids_is_refused_but_may_be_kept(cast):

@@ -1,0 +1,152 @@
+"""The entries that stand for a team on the private split.
+
+They follow from what held at the deadline: a team's picks, which it cannot change later, and its methods' visibility,
+which is kept before it changes. So they are the same before `record_finals` has run and after. The record keeps them
+when the organizers then rescore or disqualify.
+"""
+
+from collections.abc import Collection
+from itertools import groupby
+from operator import itemgetter
+
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When, Window
+from django.db.models.functions import RowNumber
+from django.utils import timezone
+
+from competitions.catalog.columns import rankings_of
+from competitions.catalog.models import Phase, ScoringSetup, Subset
+from competitions.catalog.models.competitions import changing
+from competitions.submissions.models import (
+    GRACE,
+    PENDING,
+    DeadlineVisibility,
+    Evaluation,
+    Final,
+    Status,
+    Submission,
+    Visibility,
+)
+
+TEAMS_PER_LOCK = 200
+
+
+def ranks_finals(phase: Phase) -> bool:
+    return phase.has_split and not (phase.continues_id or phase.is_trial)
+
+
+def final_entries(
+    phase: Phase, setup: ScoringSetup, *, team: int | None = None, ranking: str = "", returning: Collection[int] = ()
+) -> QuerySet[Submission]:
+    """Those that are recorded and, for the other teams, those that would be under this setup. Baselines have none.
+
+    `returning` are unscored entries that a rescoring would bring back.
+    """
+    recorded = _recorded(phase, team).filter(Q(ranking__in=["", ranking]) if ranking else Q())
+    unrecorded = _chosen(phase, setup, _candidates(phase, team), returning)
+    entries = phase.submissions.filter(Q(team=team) if team else Q())
+    # A board that was revealed before finals were recorded may have a private pick, which must stay off it.
+    was_private = had_visibility(phase, Visibility.PRIVATE)
+    return entries.filter(Q(pk__in=recorded.values("submission")) | unrecorded, ~was_private)
+
+
+def had_visibility(phase: Phase, visibility: Visibility, *, through: str = "") -> Q:
+    """The submissions whose method had it at the deadline, or has it while the phase is open."""
+    kept = DeadlineVisibility.objects.filter(phase=phase, reopenings=phase.reopenings)
+
+    def among(rows: QuerySet[DeadlineVisibility]) -> Q:
+        return Q(**{f"{through}method__in": rows.values("method")})
+
+    has_it_now = Q(**{f"{through}method__visibility": visibility})
+    return among(kept.filter(visibility=visibility)) | (has_it_now & ~among(kept))
+
+
+def awaited_entries(phase: Phase, setup: ScoringSetup, *, team: int | None = None) -> QuerySet[Submission]:
+    """Those that may yet become finals, once they have a score. A failure is the site's, and can be tried again."""
+    candidates = _candidates(phase, team)
+    is_scored = Exists(Evaluation.objects.filter(submission=OuterRef("pk"), setup=setup, status=Status.SCORED))
+    unscored = candidates.filter(~is_scored, status__in=[*PENDING, Status.FAILED, Status.SCORED])
+    return unscored.filter(Q(is_final=True) | ~Q(team__in=_picks(phase, setup, candidates).values("team")))
+
+
+def record_finals(phase: Phase, *, team: int | None = None) -> None:
+    """For each team whose entries are all in and scored. It grows with the entries, so call it outside `changing`."""
+    if not _due(phase, team).exists():
+        return
+    # An upload that was let in at the last moment has been saved by the time that the lock is free.
+    with changing(phase.competition_key):
+        phase = Phase.objects.get(pk=phase.pk)
+    due = _due(phase, team).order_by("team").values_list("team", "pk")
+    by_team = [(owner, [entry for _, entry in rows]) for owner, rows in groupby(due, itemgetter(0))]
+    for start in range(0, len(by_team), TEAMS_PER_LOCK):
+        _record(phase, dict(by_team[start : start + TEAMS_PER_LOCK]))
+
+
+def record_all_finals() -> None:
+    for phase in Phase.objects.exclude(setup=None).select_related("task", "setup"):
+        record_finals(phase)
+
+
+def _record(phase: Phase, entries_by_team: dict[int, list[int]]) -> None:
+    with changing(phase.competition_key):
+        done = set(_recorded(phase).filter(team__in=entries_by_team).values_list("team", flat=True))
+        Final.objects.bulk_create(
+            Final(phase=phase, reopenings=phase.reopenings, team_id=team, submission_id=entry)
+            for team in entries_by_team.keys() - done
+            for entry in entries_by_team[team]
+        )
+
+
+def _due(phase: Phase, team: int | None) -> QuerySet[Submission]:
+    takes_no_more = phase.is_revealed or phase.has_closed_by(timezone.now() - GRACE)
+    if not (phase.setup and ranks_finals(phase) and takes_no_more):
+        return Submission.objects.none()
+    waiting = awaited_entries(phase, phase.setup, team=team).values("team")
+    candidates = _candidates(phase, team)
+    return candidates.filter(_chosen(phase, phase.setup, candidates)).exclude(team__in=waiting)
+
+
+def _recorded(phase: Phase, team: int | None = None) -> QuerySet[Final]:
+    return Final.objects.filter(Q(team=team) if team else Q(), phase=phase, reopenings=phase.reopenings)
+
+
+def _candidates(phase: Phase, team: int | None) -> QuerySet[Submission]:
+    """Of the teams with no record. A disqualified team has them too, since it can be reinstated."""
+    entries = phase.submissions.filter(Q(team=team) if team else Q(), team__is_baseline=False, disqualification="")
+    is_recorded = Exists(_recorded(phase).filter(team=OuterRef("team")))
+    return entries.filter(~is_recorded, ~had_visibility(phase, Visibility.PRIVATE))
+
+
+def _chosen(phase: Phase, setup: ScoringSetup, candidates: QuerySet[Submission], returning: Collection[int] = ()) -> Q:
+    picks = _picks(phase, setup, candidates, returning)
+    # The organizers may have lowered the number since. The latest stay, which tells a team nothing of hidden scores.
+    allowed = picks.annotate(place=Window(RowNumber(), partition_by="team", order_by="-pk"))
+    undecided = candidates.filter(Q(status=Status.SCORED) | Q(pk__in=returning)).exclude(team__in=picks.values("team"))
+    return Q(pk__in=allowed.filter(place__lte=phase.final_count).values("pk")) | _best(phase, setup, undecided)
+
+
+def _picks(
+    phase: Phase, setup: ScoringSetup, candidates: QuerySet[Submission], returning: Collection[int] = ()
+) -> QuerySet[Submission]:
+    """One that waits for its score holds its place."""
+    if not phase.final_count:
+        return candidates.none()
+    unscorable = Evaluation.objects.filter(
+        submission=OuterRef("pk"), setup=setup, status__in=[Status.REJECTED, Status.FAILED]
+    )
+    counts = Q(status__in=[*PENDING, Status.SCORED]) | Q(pk__in=returning)
+    return candidates.filter(counts, ~Exists(unscorable), is_final=True)
+
+
+def _best(phase: Phase, setup: ScoringSetup, entries: QuerySet[Submission]) -> Q:
+    """Each team's best on the public split: a named one if there is any, under the first ranking that has one."""
+    rankings = [ranking.metric for ranking in rankings_of(phase.task, setup)]
+    order = (
+        Case(When(had_visibility(phase, Visibility.PUBLIC), then=0), default=1),
+        Case(*(When(scores__ranking=key, then=index) for index, key in enumerate(rankings))),
+        "scores__sort_key",
+        "received_at",
+        "pk",
+    )
+    scored = entries.filter(scores__setup=setup, scores__subset=Subset.PUBLIC, scores__ranking__in=rankings)
+    placed = scored.annotate(place=Window(RowNumber(), partition_by="team", order_by=order))
+    return Q(pk__in=placed.filter(place=1).values("pk"))
