@@ -54,8 +54,9 @@ def interval(values: Floats) -> tuple[float, float]:
 
 def compare(first: Floats, second: Floats, difference: float) -> Comparison:
     """Compare two entries' replicates of one metric. `difference` is the first's score minus the second's."""
-    gaps = _gaps(first, second)
-    return Comparison(float(difference), *interval(gaps), float(_p_values(gaps)))
+    lowest, highest = _tie_bounds(second)
+    gaps = np.where((lowest <= first) & (first <= highest), 0.0, first - second)
+    return Comparison(float(difference), *interval(gaps), float(_p_values(first, lowest, highest)))
 
 
 def explain(comparison: Comparison, first: str, second: str, metric: Metric) -> str:
@@ -78,13 +79,19 @@ def explain(comparison: Comparison, first: str, second: str, metric: Metric) -> 
 
 def rank_ranges(entries: Sequence[Floats], scores: Sequence[float], higher_is_better: bool) -> list[tuple[int, int]]:
     """Each entry's best and worst rank, given every entry's replicates and score on one metric."""
-    values = np.array(entries)
-    merit = np.array(scores) if higher_is_better else -np.array(scores)
-    ranges = []
-    for own_values, own_merit in zip(values, merit, strict=True):
-        rivals = merit[_p_values(_gaps(own_values, values)) <= LEVEL]
-        ranges.append((1 + int((rivals > own_merit).sum()), len(values) - int((rivals < own_merit).sum())))
-    return ranges
+    merits = np.array(scores) if higher_is_better else -np.array(scores)
+    counts = count_rivals(entries, merits, entries, merits)
+    return [(1 + ahead, len(entries) - behind) for ahead, behind in counts.tolist()]
+
+
+def count_rivals(entries: Sequence[Floats], merits: Floats, others: Sequence[Floats], other_merits: Floats) -> Ints:
+    """For each entry, how many of the others are significantly ahead, and how many behind. Higher merits are ahead."""
+    lowest, highest = _tie_bounds(np.array(others))
+    counts = np.zeros((len(entries), 2), dtype=np.int64)
+    for count, values, merit in zip(counts, entries, merits, strict=True):
+        rivals = other_merits[_p_values(values, lowest, highest) <= LEVEL]
+        count[:] = (rivals > merit).sum(), (rivals < merit).sum()
+    return counts
 
 
 def _units(truth: Truth, chosen: Bools) -> Ints:
@@ -112,11 +119,18 @@ def _draws(unit_count: int, block: int) -> Iterator[Floats]:
         yield weights
 
 
-def _gaps(first: Floats, second: Floats) -> Floats:
-    """Differences, with rounding noise taken for the tie that it is."""
-    return np.where(np.isclose(first, second, rtol=1e-12, atol=0), 0.0, first - second)
+def _tie_bounds(values: Floats) -> tuple[Floats, Floats]:
+    """What lies between them differs from the values by rounding noise alone, and is a tie."""
+    noise = 1e-12 * np.abs(values)
+    return values - noise, values + noise
 
 
-def _p_values(gaps: Floats) -> Floats:
-    rarer_side = np.minimum((gaps <= 0).sum(axis=-1), (gaps >= 0).sum(axis=-1))
-    return np.asarray(np.minimum(1.0, 2 * (rarer_side + 1) / (gaps.shape[-1] + 1)))
+def _p_values(values: Floats, lowest: Floats, highest: Floats) -> Floats:
+    """Of one entry's replicates against the tie bounds of one or more others."""
+    rarer_side = np.minimum(_count(values <= highest), _count(values >= lowest))
+    return np.asarray(np.minimum(1.0, 2 * (rarer_side + 1) / (len(values) + 1)))
+
+
+def _count(draws: Bools) -> Ints:
+    # Summing into narrow integers is several times as fast.
+    return np.asarray(draws.sum(axis=-1, dtype=np.int32), dtype=np.int64)

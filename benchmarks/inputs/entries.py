@@ -20,7 +20,7 @@ from evaluation.statistics import RESAMPLES
 METHODS_PER_TEAM = 4
 SPAN = timedelta(days=60)
 STANDARD_ERROR = 0.005
-# Replicates are large, and pages read only the leaders'.
+# Replicates are large, so only the leading scores get any.
 RESAMPLED_SHARE = 0.03
 FEWEST_RESAMPLED = 300
 
@@ -86,8 +86,9 @@ def _metrics(setup: ScoringSetup, generator: np.random.Generator) -> dict[str, d
 def _resample_leaders(setup: ScoringSetup, count: int, generator: np.random.Generator) -> None:
     for subset, ranking in product(Subset, setup.rankings):
         table = Score.objects.filter(setup=setup, subset=subset, ranking=ranking.metric)
-        leaders = table.filter(replicates=None).order_by("sort_key")[:count]
+        waiting = list(table.filter(replicates=None).order_by("sort_key"))
         Replicates.objects.bulk_create(
             Replicates(score=score, values=packed(generator.normal(abs(score.sort_key), STANDARD_ERROR, RESAMPLES)))
-            for score in leaders
+            for score in waiting[:count]
         )
+        Replicates.objects.bulk_create(Replicates(score=score, values=b"") for score in waiting[count:])

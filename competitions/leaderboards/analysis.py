@@ -1,12 +1,13 @@
 """Keeping what the bootstrap found."""
 
 from collections.abc import Mapping
+from itertools import product
 
 from competitions.catalog.columns import rankings_of
 from competitions.catalog.models import Phase, Subset
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.models import Replicates
-from competitions.leaderboards.rank_ranges import RANGED_ROWS, packed, rank_ranges
+from competitions.leaderboards.rank_ranges import kept_rank_ranges, packed, update_rank_ranges
 from competitions.participants.access import Sight, public_sight
 from competitions.submissions.models import Evaluation
 from evaluation import statistics
@@ -23,11 +24,14 @@ def store_replicates(evaluation: Evaluation, found: Mapping[str, Mapping[str, Fl
         Replicates(score=score, values=b"" if values is None else packed(values)).save()
 
 
-def prepare_rank_ranges(phase: Phase, evaluation: Evaluation) -> None:
+def prepare_rank_ranges(phase: Phase, evaluation: Evaluation | None = None) -> None:
     """Work them out for the public and for organizers, so that no page has to."""
-    setup, public = evaluation.setup, public_sight(phase)
+    setup, public = phase.active_setup, public_sight(phase)
+    if not setup:
+        return
     subsets = list(Subset) if setup.has_split else [Subset.PUBLIC]
-    for sight in {*(Sight(subset) for subset in subsets), *([public] if public else [])}:
-        for ranking in rankings_of(phase.task, setup):
-            board = Board(phase, setup, sight, ranking)
-            rank_ranges(board, board.top(RANGED_ROWS))
+    freezes = {None, public.frozen_at if public else None}
+    for subset, frozen_at, ranking in product(subsets, freezes, rankings_of(phase.task, setup)):
+        board = Board(phase, setup, Sight(subset, frozen_at), ranking)
+        if kept_rank_ranges(board) is None:
+            update_rank_ranges(board)

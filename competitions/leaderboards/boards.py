@@ -10,12 +10,16 @@ from django.db.models import QuerySet
 from competitions.catalog.columns import columns_of, rankings_of
 from competitions.catalog.models import Phase, ScoringSetup, Subset
 from competitions.leaderboards.models import Score
-from competitions.leaderboards.standings import row_count, standings
+from competitions.leaderboards.standings import Standing, Version, standings, version, version_of
 from competitions.participants.access import Sight
 from evaluation.protocol import Metric, Ranking
 
 # How many scores to look at for each row that is wanted, before looking at them all.
 SCORES_PER_ROW = 4
+# What a file says that shows more than the public sees.
+FULL_VIEW = "Organizers' full view, not for publication"
+# The id and the rank of each listed score.
+Places = list[tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -56,24 +60,28 @@ class Board:
         """Every score under this ranking, also those out of sight."""
         return Score.objects.filter(setup=self.setup, subset=self.sight.subset, ranking=self.ranking.metric)
 
-    @cached_property
-    def places(self) -> list[tuple[int, int]]:
-        """The id and the rank of each listed score, best first."""
-        return self._places(among_best=None)
+    @property
+    def places(self) -> Places:
+        """Best first."""
+        return self.whole[0]
 
     @cached_property
-    def count(self) -> int:
-        has_read_places = "places" in vars(self)
+    def version(self) -> Version:
+        has_read_places = "whole" in vars(self)
         if has_read_places or self._is_of_finals:
-            return len(self.places)
-        return row_count(self.phase, self.setup, self.sight, self.ranking.metric)
+            return self.whole[1]
+        return version(self.phase, self.setup, self.sight, self.ranking.metric)
 
-    def top(self, length: int) -> list[tuple[int, int]]:
+    @property
+    def count(self) -> int:
+        return self.version.row_count
+
+    def top(self, length: int) -> Places:
         """The first places. Most readers want the top, and numbering it alone is quick."""
         if self._is_of_finals:
             return self.places[:length]
         # Enough, unless most of the leading scores are their owners' second best.
-        found = self._places(among_best=length * SCORES_PER_ROW)
+        found = _places(self._standings(among_best=length * SCORES_PER_ROW))
         return (found if len(found) >= length else self.places)[:length]
 
     @property
@@ -81,6 +89,14 @@ class Board:
         """Finding the finals takes a pass over all entries, so such a board is read once, whole."""
         return self.sight.subset == Subset.PRIVATE
 
-    def _places(self, among_best: int | None) -> list[tuple[int, int]]:
-        ranked = standings(self.phase, self.setup, self.sight, self.ranking.metric, among_best=among_best)
-        return [(standing.score_id, standing.rank) for standing in ranked]
+    @cached_property
+    def whole(self) -> tuple[Places, Version]:
+        rows = self._standings(among_best=None)
+        return _places(rows), version_of(rows)
+
+    def _standings(self, among_best: int | None) -> list[Standing]:
+        return standings(self.phase, self.setup, self.sight, self.ranking.metric, among_best=among_best)
+
+
+def _places(rows: list[Standing]) -> Places:
+    return [(row.score_id, row.rank) for row in rows]

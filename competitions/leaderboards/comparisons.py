@@ -85,7 +85,7 @@ class Pair:
         if not (first.replicates.values and second.replicates.values):
             untested = f"{metric.full_label} has no sound interval on this test set, so the difference is not tested."
             return Verdict(ranking, metric, scores, difference, untested)
-        found = statistics.compare(unpacked(first.replicates), unpacked(second.replicates), difference)
+        found = statistics.compare(unpacked(first.replicates.values), unpacked(second.replicates.values), difference)
         first_name, second_name = self.labels
         explanation = statistics.explain(found, first_name, second_name, metric)
         interval, p_value = (shown(found.low), shown(found.high)), shown(found.p_value, P_VALUE)

@@ -34,7 +34,7 @@ class Format(NamedTuple):
 def export(board: Board, suffix: str) -> bytes:
     """`suffix` is a key of FORMATS."""
     rows = all_rows(board)
-    return FORMATS[suffix].write(board, Page(rows, len(rows), rank_ranges(board, board.places)))
+    return FORMATS[suffix].write(board, Page(rows, len(rows), rank_ranges(board)))
 
 
 def spreadsheet_text(text: str) -> str:

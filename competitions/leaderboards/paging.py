@@ -4,13 +4,11 @@ import math
 from dataclasses import dataclass
 from operator import itemgetter
 
-from competitions.leaderboards.boards import Board
-from competitions.leaderboards.rank_ranges import RANGED_ROWS, rank_ranges
+from competitions.leaderboards.boards import Board, Places
+from competitions.leaderboards.rank_ranges import RANGED_ROWS, Ranges, rank_ranges
 from competitions.leaderboards.rows import Names, Row, all_names, all_times, all_values, rows_at
 
 PAGE_SIZE = 100
-# As in `Board.places`.
-Places = list[tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Page:
     rows: list[Row]
     # Of all the rows that match.
     count: int
-    rank_ranges: dict[int, tuple[int, int]]
+    rank_ranges: Ranges
     starts_at_top: bool = False
 
 
@@ -41,9 +39,9 @@ def page_of(board: Board, selection: Selection) -> Page:
     start, end = selection.offset, selection.offset + selection.limit
     if selection.search or not selection.is_by_rank:
         matching = _sorted(board, _matching(board, selection.search), selection)
-        return Page(rows_at(board, matching[start:end]), len(matching), rank_ranges(board, board.places))
-    top = board.top(max(min(end, board.count), RANGED_ROWS))
-    ranges = rank_ranges(board, top) if start < RANGED_ROWS else {}
+        return Page(rows_at(board, matching[start:end]), len(matching), rank_ranges(board))
+    top = board.top(min(end, board.count))
+    ranges = rank_ranges(board) if start < RANGED_ROWS else {}
     return Page(rows_at(board, top[start:end]), board.count, ranges, starts_at_top=not start)
 
 

@@ -1,51 +1,113 @@
-"""The ranks that the test set cannot tell apart, among the entries that one sight shows."""
+"""The ranks that the test set cannot tell apart: each leading row is tested against every row of its board.
+
+The counts are kept with the rows that they cover. So a new row costs one test for each leader, and only a new leader
+costs a pass over the board.
+"""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 from django.core.cache import cache
 
+from competitions.catalog.models import Phase
+from competitions.jobs.models import Job, Priority
+from competitions.jobs.queueing import enqueue
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.models import Replicates
 from evaluation import statistics
-from evaluation.arrays import Floats
+from evaluation.arrays import Floats, Ints
 
+RANGES_JOB = "rank_ranges"
 RANGED_ROWS = 50
+# A longer board is left to a worker.
+MOST_ROWS_FOR_A_PAGE = 200
+ROWS_PER_READ = 100
 KEPT_SECONDS = 30 * 24 * 3600
+# Best and worst rank by score id.
+Ranges = dict[int, tuple[int, int]]
+# By score id, how many rows are significantly ahead, and how many behind.
+Rivals = dict[int, Ints]
 
 
-def rank_ranges(board: Board, top: Sequence[tuple[int, int]]) -> dict[int, tuple[int, int]]:
-    """Best and worst rank by score id, given `Board.top`. Empty while one of these entries awaits its analysis.
+class Resampled(NamedTuple):
+    score_ids: list[int]
+    replicates: list[Floats]
+    # At display precision, so that hidden digits put no entry ahead.
+    merits: Floats
 
-    The answer depends on the leading entries alone, so it is kept under their ids, for all processes. The job that
-    analyses an entry asks first, and a page computes it only when an entry has left or joined in some other way.
-    """
-    ranks = dict(top[:RANGED_ROWS])
-    key = "rank-ranges-" + hashlib.sha256(f"{board.setup.cache_key} {ranks}".encode()).hexdigest()
-    ranges: dict[int, tuple[int, int]] | None = cache.get(key)
-    if ranges is None:
-        stored = Replicates.objects.filter(score__in=list(ranks))
-        if not ranks or stored.count() < len(ranks):
-            return {}
-        ranges = _ranges(ranks, {found.score_id: unpacked(found) for found in stored if found.values})
-        cache.set(key, ranges, KEPT_SECONDS)
-    # An entry that is ahead of none of the leaders may be ahead of no later entry either.
-    return {pk: (best, board.count if worst == len(ranks) else worst) for pk, (best, worst) in ranges.items()}
+
+def rank_ranges(board: Board) -> Ranges:
+    """Empty while a row awaits its analysis, or a long board its job."""
+    if (kept := kept_rank_ranges(board)) is not None:
+        return kept
+    if board.count > MOST_ROWS_FOR_A_PAGE:
+        request_rank_ranges(board.phase)
+        return {}
+    update_rank_ranges(board)
+    return kept_rank_ranges(board) or {}
+
+
+def kept_rank_ranges(board: Board) -> Ranges | None:
+    """None unless they are of the very rows that the board has now."""
+    version, ranges = cache.get(_key("rank-ranges", board), (None, None))
+    return ranges if version == board.version else None
+
+
+def request_rank_ranges(phase: Phase) -> None:
+    # Pages ask too, and must not wait to write.
+    if not Job.objects.filter(kind=RANGES_JOB, target=phase.pk).exists():
+        enqueue(RANGES_JOB, [phase.pk], priority=Priority.ANALYSIS)
+
+
+def update_rank_ranges(board: Board) -> None:
+    """It does nothing while a row awaits its analysis."""
+    places, version = board.whole
+    rows = {score_id for score_id, _ in places}
+    if not rows.isdisjoint(board.table.filter(replicates=None).values_list("pk", flat=True)):
+        return
+    leaders = [score_id for score_id, _ in places[:RANGED_ROWS]]
+    earlier_rows, earlier = cache.get(_key("rivals", board), (set(), {}))
+    staying = earlier.keys() & leaders
+    joined, left = _rivals(staying, rows - earlier_rows), _rivals(staying, earlier_rows - rows)
+    rivals = {pk: earlier[pk] + joined[pk] - left[pk] for pk in staying} | _rivals(set(leaders) - staying, rows)
+    ranges = {pk: (1 + int(ahead), len(rows) - int(behind)) for pk, (ahead, behind) in rivals.items()}
+    cache.set(_key("rivals", board), (rows, rivals), KEPT_SECONDS)
+    cache.set(_key("rank-ranges", board), (tuple(version), ranges), KEPT_SECONDS)
 
 
 def packed(values: Floats) -> bytes:
     return values.astype("<f8").tobytes()
 
 
-def unpacked(replicates: Replicates) -> Floats:
-    return np.frombuffer(replicates.values, dtype="<f8")
+def unpacked(values: bytes | memoryview) -> Floats:
+    return np.frombuffer(values, dtype="<f8")
 
 
-def _ranges(ranks: dict[int, int], replicates: dict[int, Floats]) -> dict[int, tuple[int, int]]:
-    if not replicates:
-        return {}
-    # Ranks stand in for scores, so that digits beyond display precision put no entry ahead.
-    found = statistics.rank_ranges(list(replicates.values()), [ranks[pk] for pk in replicates], higher_is_better=False)
-    untested = len(ranks) - len(replicates)
-    return {pk: (best, worst + untested) for pk, (best, worst) in zip(replicates, found, strict=True)}
+def _rivals(leaders: Collection[int], rows: Collection[int]) -> Rivals:
+    """Of the leaders that have an interval, among these rows."""
+    own, ordered = _resampled(leaders), sorted(rows)
+    counts = np.zeros((len(own.score_ids), 2), dtype=np.int64)
+    for start in range(0, len(ordered) if own.score_ids else 0, ROWS_PER_READ):
+        others = _resampled(ordered[start : start + ROWS_PER_READ])
+        if others.score_ids:
+            counts += statistics.count_rivals(own.replicates, own.merits, others.replicates, others.merits)
+    return dict(zip(own.score_ids, counts, strict=True))
+
+
+def _resampled(score_ids: Collection[int]) -> Resampled:
+    stored = Replicates.objects.filter(score__in=score_ids).values_list("score", "values", "score__sort_key")
+    tested = [row for row in stored if row[1]]
+    return Resampled(
+        [score_id for score_id, _, _ in tested],
+        [unpacked(values) for _, values, _ in tested],
+        np.array([-sort_key for _, _, sort_key in tested]),
+    )
+
+
+def _key(kind: str, board: Board) -> str:
+    """For the cache that all processes share. Organizers and the public have the same rows, but for a freeze."""
+    sight = board.sight
+    name = f"{board.setup.cache_key} {board.phase.pk} {sight.subset} {sight.frozen_at} {board.ranking.metric}"
+    return f"{kind}-{hashlib.sha256(name.encode()).hexdigest()}"

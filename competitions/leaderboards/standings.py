@@ -1,37 +1,39 @@
 """Which entries a leaderboard lists, and their ranks."""
 
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
-from django.db.models import BigIntegerField, Case, F, Q, QuerySet, When, Window
-from django.db.models.functions import RowNumber
+from django.db.models import BigIntegerField, Case, Count, F, Q, QuerySet, Sum, When, Window
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Cast, RowNumber
 from msgspec import Struct
 
 from competitions.catalog.models import BoardRows, Phase, ScoringSetup, Subset
 from competitions.leaderboards.models import Score
 from competitions.participants.access import Sight, listed_entries
-from competitions.submissions.models import Status, Submission, Visibility
+from competitions.submissions.final_entries import final_entries, had_visibility
+from competitions.submissions.models import Visibility
 
 BEST_FIRST = ("sort_key", "submission__received_at", "submission_id")
 IS_BASELINE = Q(submission__team__is_baseline=True)
-# Baselines stand apart from each other. A team's anonymous methods stand apart from its named ones: else its name
-# would leave the board just as an anonymous row took the lead.
-PART_OF_TEAM = Case(
-    When(IS_BASELINE, then=F("submission__method")),
-    When(submission__method__visibility=Visibility.ANONYMOUS, then=-1),
-    default=0,
-    output_field=BigIntegerField(),
-)
-BY_TEAM = (F("submission__team"), PART_OF_TEAM)
-BY_METHOD = (F("submission__method"),)
 # What the entries that compete for one row have in common.
 Owner = tuple[int, ...]
+NumberT = TypeVar("NumberT", int, Combinable)
 
 
-class Standing(Struct, frozen=True, gc=False):
+class Standing(Struct, gc=False):
     score_id: int
     rank: int
     sort_key: float
     owner: Owner
+    # Of all the scores that compete for the row.
+    id_sum: int = 0
+
+
+class Version(NamedTuple):
+    """It changes when a board's rows do, and the database can work it out without ranking them."""
+
+    row_count: int
+    checksum: int
 
 
 def standings(
@@ -45,39 +47,66 @@ def standings(
     best: dict[Owner, Standing] = {}
     rank, ranked_key = 0, None
     # One pass here takes half the time of the two window functions that it would take in SQL.
-    for score in scores.values_list("pk", "sort_key", *_row_key(phase))[:among_best]:
+    for score in scores.values_list("pk", "sort_key", *_row_key(phase, sight))[:among_best]:
         score_id, sort_key, owner = score[0], score[1], score[2:]
         if owner not in best:
             if sort_key != ranked_key:
                 rank, ranked_key = len(best) + 1, sort_key
             best[owner] = Standing(score_id, rank, sort_key, owner)
+        best[owner].id_sum += score_id
     return list(best.values())
 
 
-def row_count(phase: Phase, setup: ScoringSetup, sight: Sight, ranking: str) -> int:
-    """The length of the standings, without numbering them."""
-    return contenders(phase, setup, sight, ranking).values_list(*_row_key(phase)).distinct().count()
+def version_of(rows: list[Standing]) -> Version:
+    return Version(len(rows), sum(_scrambled(row.id_sum) for row in rows))
+
+
+def version(phase: Phase, setup: ScoringSetup, sight: Sight, ranking: str) -> Version:
+    """The same as `version_of` the standings, and quicker."""
+    key = {f"key_{index}": part for index, part in enumerate(_row_key(phase, sight))}
+    rows = contenders(phase, setup, sight, ranking).values(**key).annotate(id_sum=Cast(Sum("pk"), BigIntegerField()))
+    return Version(**rows.aggregate(row_count=Count("id_sum"), checksum=Sum(_scrambled(F("id_sum")), default=0)))
 
 
 def contenders(phase: Phase, setup: ScoringSetup, sight: Sight, ranking: str) -> QuerySet[Score]:
-    """The scores that count: all listed ones or, on the private subset, those of finals and of later phases."""
+    """The scores that count: all listed ones or, on the private subset, those of finals, baselines and later phases."""
+    original = phase.original
     listed = Score.objects.filter(listed_entries(sight, through="submission__"), setup=setup, ranking=ranking)
-    scores = listed.filter(subset=sight.subset, submission__phase__in={phase.pk, phase.original.pk})
+    scores = listed.filter(subset=sight.subset, submission__phase__in={phase.pk, original.pk})
     if sight.subset == Subset.PUBLIC:
         return scores
-    # A pick binds whatever its method's visibility, or hiding it after the reveal would buy a second try.
-    picks = Submission.objects.filter(phase=phase.original, is_final=True, status=Status.SCORED, disqualification="")
-    undecided = listed.filter(
-        IS_BASELINE | ~Q(submission__team__in=picks.values("team")),
-        subset=Subset.PUBLIC,
-        submission__phase=phase.original,
+    baselines = listed.filter(IS_BASELINE, subset=Subset.PUBLIC, submission__phase=original)
+    placed = baselines.annotate(place=Window(RowNumber(), partition_by="submission__method", order_by=BEST_FIRST))
+    return scores.filter(
+        Q(submission__in=final_entries(original, setup, ranking=ranking, returning=sight.returning))
+        | Q(submission__in=placed.filter(place=1).values("submission"))
+        | ~Q(submission__phase=original)
     )
-    placed = undecided.annotate(place=Window(RowNumber(), partition_by=BY_TEAM, order_by=BEST_FIRST))
-    by_default = Q(submission__in=placed.filter(place=1).values("submission"))
-    return scores.filter(Q(submission__is_final=True) | by_default | ~Q(submission__phase=phase.original))
 
 
-def _row_key(phase: Phase) -> tuple[Any, ...]:
+def _row_key(phase: Phase, sight: Sight) -> tuple[Any, ...]:
     """A later entry never displaces an original one."""
-    owner = BY_TEAM if phase.task.board_rows == BoardRows.TEAM else BY_METHOD
+    by_team = phase.task.board_rows == BoardRows.TEAM
+    owner = (F("submission__team"), _part_of_team(phase, sight)) if by_team else (F("submission__method"),)
     return (*owner, F("submission__phase")) if phase.continues_id else owner
+
+
+def _part_of_team(phase: Phase, sight: Sight) -> Case:
+    """Baselines stand apart from each other.
+
+    A team's anonymous methods stand apart from its named ones: else its name would leave the board just as an
+    anonymous row took the lead. Finals go by the deadline, or hiding a name would add a row.
+    """
+    is_anonymous = Q(submission__method__visibility=Visibility.ANONYMOUS)
+    if sight.subset == Subset.PRIVATE:
+        is_final = Q(submission__phase=phase.original)
+        was_anonymous = had_visibility(phase.original, Visibility.ANONYMOUS, through="submission__")
+        is_anonymous = (is_final & was_anonymous) | (~is_final & is_anonymous)
+    cases = When(IS_BASELINE, then=F("submission__method")), When(is_anonymous, then=-1)
+    return Case(*cases, default=0, output_field=BigIntegerField())
+
+
+def _scrambled(number: NumberT) -> NumberT:
+    """A hash that Python and SQL work out alike, within 64 bits. Plain sums of different ids are too often equal."""
+    spread = number % 2_147_483_647 * 1_583_458_089 % 2_147_483_647
+    return spread * spread % 2_147_483_629

@@ -1,0 +1,22 @@
+"""Brings a phase's rank ranges up to date. One job serves all the entries that were analysed before it began."""
+
+from competitions.catalog.models import Phase
+from competitions.catalog.models.competitions import changing
+from competitions.jobs.leases import Claim
+from competitions.leaderboards.analysis import prepare_rank_ranges
+
+
+def work(claim: Claim) -> None:
+    phase = Phase.objects.filter(pk=claim.job.target).first()
+    if not phase:
+        claim.finish()
+        return
+    prepare_rank_ranges(phase)
+    # Cached pages lack them. A page that finds the board changed meanwhile asks for this job again.
+    with changing(phase.competition_key):
+        claim.finish()
+
+
+def give_up(claim: Claim, fault: str) -> None:
+    """The ranks stand, with no ranges."""
+    claim.finish()
