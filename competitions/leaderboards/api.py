@@ -10,6 +10,7 @@ from competitions.leaderboards.comparisons import Entry, pair_or_404
 from competitions.leaderboards.items import as_json
 from competitions.leaderboards.lookups import visit_or_404
 from competitions.leaderboards.paging import PAGE_SIZE, Selection, page_of
+from competitions.participants.access import viewer_or_404
 
 router = Router(tags=["Leaderboards"], auth=OPTIONAL_TOKEN)
 SubsetName = Literal["public", "private"]
@@ -46,6 +47,7 @@ class Leaderboard(Schema):
     subset: SubsetName
     ranking: str
     frozen_at: datetime | None = Field(description="Entries from this time on are left out.")
+    view: Literal["public", "full"] = Field(description="Organizers get the full one, which is not for publication.")
 
 
 @router.get(
@@ -53,9 +55,8 @@ class Leaderboard(Schema):
 )
 def leaderboard(request: HttpRequest, competition: str, task: str, query: Query[BoardQuery]) -> HttpResponse:
     """Each method's or team's best entry, best first. A hidden board answers 404."""
-    visit = visit_or_404(
-        request.user, competition=competition, task=task, phase=query.phase, subset=query.subset, ranking=query.ranking
-    )
+    viewer = viewer_or_404(request.user, competition=competition)
+    visit = visit_or_404(viewer, task=task, phase=query.phase, subset=query.subset, ranking=query.ranking)
     board, selection = visit.board_or_404, Selection(query.offset, query.limit)
     key = ("items", visit.cache_key, selection)
     body = cached(visit.viewer.competition, key, lambda: as_json(board, page_of(board, selection)))

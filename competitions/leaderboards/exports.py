@@ -1,16 +1,24 @@
 """A whole board as a file, in which names stay text."""
 
+import codecs
 import csv
 import io
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple
 
-from competitions.leaderboards.boards import Board
-from competitions.leaderboards.items import as_json
+from django.conf import settings
+
+from competitions.catalog.snapshots import snapshot
+from competitions.leaderboards.boards import FULL_VIEW, Board
+from competitions.leaderboards.items import json_chunks
 from competitions.leaderboards.paging import Page
-from competitions.leaderboards.rank_ranges import rank_ranges
-from competitions.leaderboards.rows import Row, all_rows
+from competitions.leaderboards.rank_ranges import kept_rank_ranges, rank_ranges
+from competitions.leaderboards.rows import Row, rows_at
 
+ROWS_PER_READ = 2000
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 LATEX_ESCAPES = str.maketrans(
     {
@@ -28,13 +36,23 @@ LATEX_ESCAPES = str.maketrans(
 
 class Format(NamedTuple):
     content_type: str
-    write: Callable[[Board, Page], bytes]
+    chunks: Callable[[Board, Iterable[Page]], Iterator[bytes]]
 
 
-def export(board: Board, suffix: str) -> bytes:
-    """`suffix` is a key of FORMATS."""
-    rows = all_rows(board)
-    return FORMATS[suffix].write(board, Page(rows, len(rows), rank_ranges(board)))
+def export(board: Board, suffix: str) -> IO[bytes]:
+    """An open temporary file. `suffix` is a key of FORMATS.
+
+    It is written whole before any of it is sent, so that a slow reader holds no connection to the database.
+    """
+    # This may write, which a snapshot cannot.
+    rank_ranges(replace(board))
+    with ExitStack() as on_failure, snapshot():
+        file = on_failure.enter_context(TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR))
+        file.writelines(FORMATS[suffix].chunks(board, _pages(board)))
+        file.flush()
+        file.seek(0)
+        on_failure.pop_all()
+    return file
 
 
 def spreadsheet_text(text: str) -> str:
@@ -42,41 +60,62 @@ def spreadsheet_text(text: str) -> str:
     return "'" + text if text.lstrip().startswith(FORMULA_STARTS) else text
 
 
-def _as_csv(board: Board, page: Page) -> bytes:
+def _pages(board: Board) -> Iterator[Page]:
+    places, ranges = board.places, kept_rank_ranges(board) or {}
+    for start in range(0, len(places), ROWS_PER_READ):
+        yield Page(rows_at(board, places[start : start + ROWS_PER_READ]), len(places), ranges)
+
+
+def _csv_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
     keys = [column.key for column in board.all_columns]
     uncertainty = ["interval_low", "interval_high", "best_rank", "worst_rank"]
     header = ["rank", "method", "team", *keys, *uncertainty, "submission", "submitted_at", "baseline", "original"]
-    text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(map(spreadsheet_text, header))
-    for row in page.rows:
-        names = spreadsheet_text(row.names.method), spreadsheet_text(row.names.team)
-        values = map(row.metrics(board.all_columns).get, keys)
-        spreads = *(row.interval or ("", "")), *page.rank_ranges.get(row.score_id, ("", ""))
-        entry = row.submission_id, row.received_at.isoformat(timespec="seconds"), row.names.is_baseline, row.is_original
-        writer.writerow([row.rank, *names, *values, *spreads, *entry])
+    # A line of its own for the warning would break every reader of CSV.
+    marks = ["anonymous", "view"] if board.sight.privileged else []
     # Without the byte order mark, Excel misreads names that are not ASCII.
-    return text.getvalue().encode("utf-8-sig")
+    yield codecs.BOM_UTF8 + _csv_lines([map(spreadsheet_text, [*header, *marks])])
+    for page in pages:
+        yield _csv_lines(_csv_row(row, keys, page.rank_ranges.get(row.score_id)) for row in page.rows)
 
 
-def _as_latex(board: Board, page: Page) -> bytes:
+def _csv_row(row: Row, keys: list[str], rank_range: tuple[int, int] | None) -> list[object]:
+    names = spreadsheet_text(row.names.method), spreadsheet_text(row.names.team)
+    values = map(row.metrics(row.board.all_columns).get, keys)
+    spreads = *(row.interval or ("", "")), *(rank_range or ("", ""))
+    entry = row.submission_id, row.received_at.isoformat(timespec="seconds"), row.names.is_baseline, row.is_original
+    marks = [row.is_anonymous, FULL_VIEW] if row.board.sight.privileged else []
+    return [row.rank, *names, *values, *spreads, *entry, *marks]
+
+
+def _csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
+    return text.getvalue().encode()
+
+
+def _latex_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
     groups = [rf"\multicolumn{{{len(columns)}}}{{c}}{{{_latex(group)}}}" for group, columns in board.column_groups]
-    lines = [
+    warning = rf"\multicolumn{{{3 + len(board.columns)}}}{{l}}{{{FULL_VIEW}. \dag{{}} Anonymous to others.}}"
+    yield _lines(
         rf"\begin{{tabular}}{{rll{'r' * len(board.columns)}}}",
+        *([_latex_line([warning])] if board.sight.privileged else []),
         r"\hline",
         *([_latex_line(["", "", "", *groups])] if any(column.group for column in board.columns) else []),
         _latex_line(["Rank", "Method", "Team", *(_latex(column.label) for column in board.columns)]),
         r"\hline",
-        *map(_latex_row, page.rows),
-        r"\hline",
-        "\\end{tabular}\n",
-    ]
-    return "\n".join(lines).encode()
+    )
+    for page in pages:
+        yield _lines(*map(_latex_row, page.rows))
+    yield _lines(r"\hline", r"\end{tabular}")
+
+
+def _lines(*lines: str) -> bytes:
+    return "".join(line + "\n" for line in lines).encode()
 
 
 def _latex_row(row: Row) -> str:
-    cells = [cell or "--" for cell in row.cells()]
-    return _latex_line([str(row.rank), _latex(row.names.method), _latex(row.names.team), *cells])
+    method = (r"\dag{} " if row.is_unmasked else "") + _latex(row.names.method)
+    return _latex_line([str(row.rank), method, _latex(row.names.team), *(cell or "--" for cell in row.cells())])
 
 
 def _latex_line(cells: list[str]) -> str:
@@ -88,7 +127,7 @@ def _latex(text: str) -> str:
 
 
 FORMATS = {
-    "csv": Format("text/csv; charset=utf-8", _as_csv),
-    "json": Format("application/json", as_json),
-    "tex": Format("application/x-tex; charset=utf-8", _as_latex),
+    "csv": Format("text/csv; charset=utf-8", _csv_chunks),
+    "json": Format("application/json", json_chunks),
+    "tex": Format("application/x-tex; charset=utf-8", _latex_chunks),
 }

@@ -1,5 +1,7 @@
 """A board as JSON, for the API and the export alike."""
 
+from collections.abc import Iterable, Iterator
+
 import msgspec
 
 from competitions.leaderboards.boards import Board
@@ -8,9 +10,19 @@ from competitions.leaderboards.rows import Row
 
 
 def as_json(board: Board, page: Page) -> bytes:
-    items = [_item(row, page.rank_ranges.get(row.score_id)) for row in page.rows]
-    shown = {"phase": board.phase.slug, "subset": board.sight.subset.value, "ranking": board.ranking.metric}
-    return msgspec.json.encode({"items": items, "count": page.count, **shown, "frozen_at": board.sight.frozen_at})
+    return b"".join(json_chunks(board, [page]))
+
+
+def json_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
+    """One document, with the rows of all the pages."""
+    yield b'{"items":['
+    for index, page in enumerate(pages):
+        items = msgspec.json.encode([_item(row, page.rank_ranges.get(row.score_id)) for row in page.rows])
+        yield (b"," if index else b"") + items[1:-1]
+    sight = board.sight
+    shown = {"phase": board.phase.slug, "subset": sight.subset.value, "ranking": board.ranking.metric}
+    view = {"frozen_at": sight.frozen_at, "view": "full" if sight.privileged else "public"}
+    yield b"]," + msgspec.json.encode({"count": board.count, **shown, **view})[1:]
 
 
 def _item(row: Row, rank_range: tuple[int, int] | None) -> dict[str, object]:

@@ -13,7 +13,10 @@ LONGEST_VALUE = 100
 
 @dataclass(frozen=True)
 class Address:
-    """A page's query. `sort` is a `Selection.sort`, with a leading minus for the reverse order."""
+    """A page's query. `sort` is a `Selection.sort`, with a leading minus for the reverse order.
+
+    With `view` set to "full", an organizer's downloads and plots show all that the organizer sees.
+    """
 
     phase: str = ""
     subset: str = ""
@@ -21,10 +24,15 @@ class Address:
     search: str = ""
     sort: str = ""
     page: str = ""
+    view: str = ""
 
     @classmethod
     def of(cls, query: QueryDict) -> "Address":
         return cls(**{field.name: query.get(field.name, "").strip()[:LONGEST_VALUE] for field in fields(cls)})
+
+    @property
+    def is_full(self) -> bool:
+        return self.view == "full"
 
     @property
     def page_number(self) -> int:

@@ -6,12 +6,11 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from competitions.accounts.models import Visitor
 from competitions.catalog.columns import rankings_of
 from competitions.catalog.models import Competition, Phase, Subset, Task
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.caching import cached
-from competitions.participants.access import Viewer, board_sight, viewer_or_404
+from competitions.participants.access import Viewer, board_sight
 from competitions.participants.lookups import phase_or_404, phases_of
 
 
@@ -44,11 +43,8 @@ class Visit:
         return self.task.pk, self.phase and self.phase.pk, shown, states, self.is_frozen
 
 
-def visit_or_404(
-    user: Visitor, *, competition: str, task: str, phase: str | None, subset: str | None, ranking: str | None
-) -> Visit:
-    """With a warm cache it costs a stranger one query, for the competition's revision."""
-    viewer = viewer_or_404(user, competition=competition)
+def visit_or_404(viewer: Viewer, *, task: str, phase: str | None, subset: str | None, ranking: str | None) -> Visit:
+    """With a warm cache it costs a stranger no query."""
     found, phases = cached(viewer.competition, ("phases", task), lambda: _ranked_phases(viewer.competition, task))
     if subset and subset not in Subset.values:
         raise Http404

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from competitions.leaderboards.boards import Board
+from competitions.leaderboards.boards import FULL_VIEW, Board
 from competitions.leaderboards.rows import Row, rows_at
 from competitions.leaderboards.standings import contenders
 from evaluation.protocol import Metric
@@ -29,6 +29,11 @@ def plots_of(board: Board) -> dict[str, Plot]:
     return plots | {"history": Plot("Best score over time", lambda title: _history(title, board))}
 
 
+def plot_file(board: Board, plot: Plot, *, dark: bool) -> bytes:
+    footnote = f"{FULL_VIEW}. † Anonymous to others." if board.sight.privileged else ""
+    return plot.draw(plot.title).as_file(dark=dark, footnote=footnote)
+
+
 def contrast(board: Board) -> tuple[Metric, Metric] | None:
     """The last ranking's column and its namesake in a later group (OOV and IV), or else the first two rankings'."""
     columns = {column.key: column for column in board.all_columns}
@@ -41,7 +46,7 @@ def contrast(board: Board) -> tuple[Metric, Metric] | None:
 
 def _intervals(title: str, board: Board) -> Chart:
     rows = rows_at(board, board.top(INTERVAL_ROWS))
-    estimates = [Estimate(row.names.method, row.score, row.interval, _note(row)) for row in rows]
+    estimates = [Estimate(_name(row), row.score, row.interval, _note(row)) for row in rows]
     return charts.intervals(title, estimates, x=Axis(board.metric.full_label))
 
 
@@ -50,7 +55,7 @@ def _scatter(title: str, board: Board, upward: Metric, across: Metric) -> Chart:
     for row in rows_at(board, board.top(SCATTER_ROWS)):
         x, y = row.value(across), row.value(upward)
         if x is not None and y is not None:
-            points.append(Point(x, y, row.names.method))
+            points.append(Point(x, y, _name(row)))
     x_axis, y_axis = Axis(across.full_label), Axis(upward.full_label)
     return charts.scatter(title, [Series("Methods", points)], x=x_axis, y=y_axis, diagonal=across.label == upward.label)
 
@@ -72,5 +77,10 @@ def _history(title: str, board: Board) -> Chart:
     return charts.lines(title, [Series("Best score", points)], x=x_axis, y=y_axis, steps=True)
 
 
+def _name(row: Row) -> str:
+    # In front, since a long name is cut short.
+    return f"† {row.names.method}" if row.is_unmasked else row.names.method
+
+
 def _note(row: Row) -> str:
-    return f"{row.names.method}: {row.board.metric.formatted(row.score)}"
+    return f"{_name(row)}: {row.board.metric.formatted(row.score)}"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.models import AnonymousUser
 from django.urls import reverse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -19,7 +20,7 @@ from competitions.leaderboards.lookups import Visit
 from competitions.leaderboards.paging import PAGE_SIZE, Page, page_of
 from competitions.leaderboards.plots import plots_of
 from competitions.leaderboards.rows import SUMMARY_LENGTH, Row, rows_at
-from competitions.participants.access import board_sight, public_sight
+from competitions.participants.access import Viewer, board_sight, public_sight
 from evaluation.protocol import Metric
 
 MOST_TIED_LEADERS = 50
@@ -82,6 +83,9 @@ def _board_context(visit: Visit, board: Board, address: Address) -> dict[str, An
             top_in[row.submission_id].append(lead.board.ranking.label)
     # Reversing an address takes as long as drawing a row, so it is done once.
     entry_url = reverse("submission", args=[0]).replace("/0/", "/{}/")
+    exact_address = Address(board.phase.slug, board.sight.subset.value, board.ranking.metric)
+    is_full = address.is_full and board.sight.privileged
+    stranger = Viewer(AnonymousUser(), visit.viewer.competition)
     return {
         "page": page,
         "last_page": max(1, -(-page.count // PAGE_SIZE)),
@@ -89,7 +93,9 @@ def _board_context(visit: Visit, board: Board, address: Address) -> dict[str, An
         "top_in": top_in,
         "column_classes": _column_classes(board),
         "subsets": [subset for subset in Subset if board_sight(visit.viewer, board.phase, subset=subset)],
-        "exact_address": Address(board.phase.slug, board.sight.subset.value, board.ranking.metric),
+        "exact_address": exact_address,
+        "files_address": exact_address.changed(view="full") if is_full else exact_address,
+        "has_files": is_full or board_sight(stranger, board.phase, subset=board.sight.subset) is not None,
         "plots": plots_of(board),
         "entry_url": entry_url.format,
         "compare_url": reverse("compare"),

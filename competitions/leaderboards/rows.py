@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
-from django.db.models import QuerySet, TextField
+from django.db.models import TextField
 from django.db.models.functions import Cast, Left
 
 from competitions.catalog.columns import at_precision
-from competitions.leaderboards.boards import Board
+from competitions.leaderboards.boards import Board, Places
 from competitions.leaderboards.models import Score
 from competitions.submissions.models import Visibility
 from evaluation.protocol import Metric
@@ -88,6 +88,11 @@ class Row(msgspec.Struct, gc=False):
         """Whether a post-competition board has this entry from the competition itself."""
         return self.phase_id != self.board.phase.pk
 
+    @property
+    def is_unmasked(self) -> bool:
+        """Whether it shows names that the public does not see."""
+        return self.is_anonymous and self.board.sight.privileged
+
     def metrics(self, columns: Sequence[Metric]) -> dict[str, float]:
         return at_precision(self._exact_values(), columns, exact=self.board.sight.privileged)
 
@@ -115,14 +120,11 @@ class Row(msgspec.Struct, gc=False):
         return METRICS.decode(self.exact_metrics)[self.board.sight.subset]
 
 
-def all_rows(board: Board) -> list[Row]:
-    # Apart, since the database is slow to carry wide rows through its sorting.
-    return _rows(board, board.places, board.table)
-
-
-def rows_at(board: Board, places: Sequence[tuple[int, int]]) -> list[Row]:
-    """The rows of some of the pairs from `Board.top`."""
-    return _rows(board, places, Score.objects.filter(pk__in=[score_id for score_id, _ in places]))
+def rows_at(board: Board, places: Places) -> list[Row]:
+    # Apart from the ranking, since the database is slow to carry wide rows through its sorting.
+    scores = Score.objects.filter(pk__in=[score_id for score_id, _ in places])
+    fields = {found[0]: found for found in scores.values_list(*FIELDS)}
+    return [_row(board, rank, fields[score_id]) for score_id, rank in places]
 
 
 def all_names(board: Board) -> dict[int, Names]:
@@ -140,11 +142,6 @@ def all_values(board: Board, column: Metric) -> dict[int, float]:
     exact = ((score_id, METRICS.decode(text)[subset].get(column.key)) for score_id, text in texts)
     shown = float if board.sight.privileged else column.rounded
     return {score_id: shown(value) for score_id, value in exact if value is not None}
-
-
-def _rows(board: Board, places: Sequence[tuple[int, int]], scores: QuerySet[Score]) -> list[Row]:
-    fields = {found[0]: found for found in scores.values_list(*FIELDS)}
-    return [_row(board, rank, fields[score_id]) for score_id, rank in places]
 
 
 def _row(board: Board, rank: int, fields: Sequence[Any]) -> Row:

@@ -1,7 +1,7 @@
 from csp.decorators import csp_replace
 from django.contrib import messages
 from django.contrib.auth.models import AnonymousUser
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotModified
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseNotModified
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
@@ -10,15 +10,15 @@ from django.views.decorators.cache import cache_control
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_safe
 
-from competitions.accounts.models import Visitor
 from competitions.leaderboards import exports
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.caching import cached
 from competitions.leaderboards.comparisons import pair_or_404
 from competitions.leaderboards.links import Address
 from competitions.leaderboards.lookups import Visit, visit_or_404
-from competitions.leaderboards.plots import plots_of
+from competitions.leaderboards.plots import plot_file, plots_of
 from competitions.leaderboards.rendering import rendered_board
+from competitions.participants.access import Viewer, viewer_or_404
 
 never_stale = cache_control(private=True, no_cache=True)
 
@@ -27,7 +27,8 @@ never_stale = cache_control(private=True, no_cache=True)
 @never_stale
 def leaderboard(request: HttpRequest, competition: str, task: str) -> HttpResponse:
     address = Address.of(request.GET)
-    return _board_page(request, _visit(request.user, competition, task, address), address, embedded=False)
+    viewer = viewer_or_404(request.user, competition=competition)
+    return _board_page(request, _visit(viewer, task, address), address, embedded=False)
 
 
 @require_safe
@@ -37,29 +38,33 @@ def leaderboard(request: HttpRequest, competition: str, task: str) -> HttpRespon
 def embed(request: HttpRequest, competition: str, task: str) -> HttpResponse:
     """Any site may frame it, so it shows what a stranger sees, whoever is signed in."""
     address = Address.of(request.GET)
-    return _board_page(request, _visit(AnonymousUser(), competition, task, address), address, embedded=True)
+    viewer = viewer_or_404(AnonymousUser(), competition=competition)
+    return _board_page(request, _visit(viewer, task, address), address, embedded=True)
 
 
 @require_safe
 @never_stale
-def export(request: HttpRequest, competition: str, task: str, suffix: str) -> HttpResponse:
-    board = _visit(request.user, competition, task, Address.of(request.GET)).board_or_404
+def export(request: HttpRequest, competition: str, task: str, suffix: str) -> FileResponse:
+    board = _download_visit(request, competition, task).board_or_404
     if suffix not in exports.FORMATS:
         raise Http404
-    return _attachment(exports.export(board, suffix), exports.FORMATS[suffix].content_type, board, f".{suffix}")
+    file, content_type = exports.export(board, suffix), exports.FORMATS[suffix].content_type
+    return FileResponse(file, content_type=content_type, as_attachment=True, filename=f"{_stem(board)}.{suffix}")
 
 
 @require_safe
 @never_stale
 def plot(request: HttpRequest, competition: str, task: str, name: str) -> HttpResponse:
-    visit = _visit(request.user, competition, task, Address.of(request.GET))
-    chosen = plots_of(visit.board_or_404).get(name)
+    visit = _download_visit(request, competition, task)
+    board = visit.board_or_404
+    chosen = plots_of(board).get(name)
     if not chosen:
         raise Http404
     dark = request.GET.get("theme") == "dark"
     key = ("plot", visit.cache_key, name, dark)
-    drawn = cached(visit.viewer.competition, key, lambda: chosen.draw(chosen.title).as_file(dark=dark))
-    return _attachment(drawn, "image/svg+xml", visit.board_or_404, f"-{name}.svg")
+    drawn = cached(visit.viewer.competition, key, lambda: plot_file(board, chosen, dark=dark))
+    disposition = content_disposition_header(as_attachment=True, filename=f"{_stem(board)}-{name}.svg")
+    return HttpResponse(drawn, content_type="image/svg+xml", headers={"Content-Disposition": disposition})
 
 
 @require_safe
@@ -79,10 +84,16 @@ def comparison(request: HttpRequest, first: int, second: int) -> HttpResponse:
     return render(request, "leaderboards/comparison.html", context)
 
 
-def _visit(user: Visitor, competition: str, task: str, address: Address) -> Visit:
-    return visit_or_404(
-        user, competition=competition, task=task, phase=address.phase, subset=address.subset, ranking=address.ranking
-    )
+def _visit(viewer: Viewer, task: str, address: Address) -> Visit:
+    return visit_or_404(viewer, task=task, phase=address.phase, subset=address.subset, ranking=address.ranking)
+
+
+def _download_visit(request: HttpRequest, competition: str, task: str) -> Visit:
+    """Files end up in papers and slides, so they show what the public sees unless an organizer asks for more."""
+    viewer, address = viewer_or_404(request.user, competition=competition), Address.of(request.GET)
+    if address.is_full and not viewer.is_organizer:
+        raise Http404
+    return _visit(viewer if address.is_full else Viewer(AnonymousUser(), viewer.competition), task, address)
 
 
 def _board_page(request: HttpRequest, visit: Visit, address: Address, *, embedded: bool) -> HttpResponse:
@@ -102,8 +113,7 @@ def _board_page(request: HttpRequest, visit: Visit, address: Address, *, embedde
     return HttpResponse(whole_page())
 
 
-def _attachment(content: bytes, content_type: str, board: Board, ending: str) -> HttpResponse:
+def _stem(board: Board) -> str:
     task = board.phase.task
-    stem = "-".join([task.competition.slug, task.slug, board.phase.slug, board.sight.subset, board.ranking.metric])
-    disposition = content_disposition_header(as_attachment=True, filename=stem + ending)
-    return HttpResponse(content, content_type=content_type, headers={"Content-Disposition": disposition})
+    parts = [task.competition.slug, task.slug, board.phase.slug, board.sight.subset, board.ranking.metric]
+    return "-".join([*parts, "full-view"] if board.sight.privileged else parts)

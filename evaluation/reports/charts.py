@@ -72,12 +72,12 @@ class Chart:
         """An element for a page. Jinja's templates and Django's print it as it is."""
         return Markup(self._drawn(None))
 
-    def as_file(self, *, dark: bool = False) -> bytes:
+    def as_file(self, *, dark: bool = False, footnote: str = "") -> bytes:
         """A document with its own ground, which reads the same in any viewer and in print."""
-        return self._drawn(DARK if dark else LIGHT).encode()
+        return self._drawn(DARK if dark else LIGHT, footnote).encode()
 
-    def _drawn(self, theme: dict[str, str] | None) -> str:
-        frame = {"title": self.title, "theme": theme, "width": WIDTH, "line_height": LINE_HEIGHT}
+    def _drawn(self, theme: dict[str, str] | None, footnote: str = "") -> str:
+        frame = {"title": self.title, "theme": theme, "width": WIDTH, "line_height": LINE_HEIGHT, "footnote": footnote}
         return fit_for_xml(TEMPLATES.get_template(self.template).render(frame | self.layout))
 
 

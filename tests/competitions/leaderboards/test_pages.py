@@ -18,7 +18,7 @@ EVERY_VIEW += [f"plots/{name}.svg" for name in ("intervals", "contrast", "histor
 
 
 def text(user=None, view="", **query):
-    return browser_of(user).get(PAGE + view, query).content.decode("utf-8-sig")
+    return browser_of(user).get(PAGE + view, query).getvalue().decode("utf-8-sig")
 
 
 def methods(user=None, view="", **query):
@@ -75,7 +75,8 @@ def test_what_an_organizer_saw_is_not_served_to_the_next_reader(cast):
     cast.submit("123456", method="Latecomer")
 
     for view in EVERY_VIEW:
-        assert ("Latecomer" in text(cast.organizer, view)) == (view != "embed/"), view
+        full = browser_of(cast.organizer).get(PAGE + view, {"view": "full"}).getvalue()
+        assert (b"Latecomer" in full) == (view != "embed/"), view
         for reader in (None, cast.participant):
             seen = text(reader, view)
             assert "Anonymous method" in seen, view

@@ -1,0 +1,129 @@
+import csv
+import io
+import json
+import threading
+import tracemalloc
+
+import pytest
+from django.db import connection
+
+from benchmarks.inputs.entries import fill_phase
+from competitions.leaderboards import exports
+from competitions.submissions.models import Method
+from tests.competitions.cast import browser_of
+from tests.competitions.leaderboards.reading import PAGE, hours, items, use_split_phase
+
+FILES = ["export.csv", "export.json", "export.tex"]
+FILES += [f"plots/{name}.svg" for name in ("intervals", "contrast", "history")]
+WARNING = "full view, not for publication"
+
+
+def download(user, file, **query):
+    return browser_of(user).get(PAGE + file, query)
+
+
+def text(user, file, **query):
+    return download(user, file, **query).getvalue().decode("utf-8-sig")
+
+
+def csv_rows(user, **query):
+    return list(csv.DictReader(io.StringIO(text(user, "export.csv", **query))))
+
+
+@pytest.fixture
+def frozen(cast):
+    cast.submit("1", by=cast.rival, method="Zebra", visibility="anonymous")
+    cast.change_phase(board="frozen", freeze_at=hours(0))
+    cast.submit("1245", method="Latecomer")
+    return cast
+
+
+def test_organizer_downloads_the_very_file_that_a_stranger_does(frozen):
+    for file in FILES:
+        own, public = download(frozen.organizer, file), download(None, file)
+        assert (own.status_code, own["Content-Disposition"]) == (200, public["Content-Disposition"])
+        assert own.getvalue() == public.getvalue(), file
+
+
+def test_full_view_says_so_in_the_file_and_its_name_and_marks_anonymous_methods(frozen):
+    def full(file):
+        return text(frozen.organizer, file, view="full")
+
+    for file in FILES:
+        assert "full-view" in download(frozen.organizer, file, view="full")["Content-Disposition"]
+        assert download(frozen.participant, file, view="full").status_code == 404
+    rows = csv_rows(frozen.organizer, view="full")
+    assert [(row["method"], row["anonymous"]) for row in rows] == [("Latecomer", "False"), ("Zebra", "True")]
+    assert (float(rows[1]["oov_crw"]), WARNING in rows[1]["view"]) == (pytest.approx(100 / 3), True)
+    document = json.loads(full("export.json"))
+    assert (document["view"], [item["anonymous"] for item in document["items"]]) == ("full", [False, True])
+    assert all(part in full("export.tex") for part in (WARNING, "1 & Latecomer &", r"2 & \dag{} Zebra &"))
+    for plot in FILES[3:]:
+        assert (WARNING in full(plot), "† Zebra" in full(plot), "† Latecomer" in full(plot)) == (True, True, False)
+
+
+@pytest.mark.parametrize("secret", ["hidden", "private split"])
+def test_board_that_the_public_cannot_see_is_downloaded_only_as_the_full_view(cast, secret):
+    use_split_phase(cast)
+    cast.change_phase(board="hidden" if secret == "hidden" else "live")
+    cast.submit()
+    query = {"subset": "public" if secret == "hidden" else "private"}
+
+    assert {download(cast.organizer, file, **query).status_code for file in FILES} == {404}
+    assert {download(cast.organizer, file, view="full", **query).status_code for file in FILES} == {200}
+    page, full_page = (text(cast.organizer, "", view=view, **query) for view in ("", "full"))
+    assert ("export.csv" in page, "plots/" in page, "Switch to the full view" in page) == (False, False, True)
+    address = f"?phase=final&amp;subset={query['subset']}&amp;ranking=balanced_crw&amp;view=full"
+    assert all(file + address in full_page for file in FILES)
+
+
+def test_draft_is_downloaded_as_the_public_will_see_it(frozen):
+    frozen.competition.published = False
+    frozen.competition.save()
+    assert [row["method"] for row in csv_rows(frozen.organizer)] == ["Anonymous method"]
+    assert download(None, "export.csv").status_code == 404
+
+
+@pytest.mark.parametrize("count", [0, 6, 7])
+def test_pieces_of_an_export_join_up(cast, count, monkeypatch):
+    monkeypatch.setattr(exports, "ROWS_PER_READ", 3)
+    fill_phase(cast.phase, count)
+    document, listed = json.loads(text(None, "export.json")), items()
+
+    assert (document["items"], document["count"], document["view"]) == (listed, count, "public")
+    assert [int(row["submission"]) for row in csv_rows(None)] == [item["submission"] for item in listed]
+    assert text(None, "export.tex").count("Generated method") == count
+
+
+def test_export_holds_few_rows_in_memory_and_is_sent_without_the_database(cast, monkeypatch, django_assert_num_queries):
+    monkeypatch.setattr(exports, "ROWS_PER_READ", 20, raising=False)
+    fill_phase(cast.phase, 1500)
+    download(None, "export.json")
+    tracemalloc.start()
+    reply = download(None, "export.json")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+
+    with django_assert_num_queries(0):
+        assert len(json.loads(reply.getvalue())["items"]) == 1500
+    assert peak < 1500 * 600
+
+
+@pytest.mark.django_db(transaction=True)
+def test_export_is_the_board_of_one_moment(cast, monkeypatch):
+    fill_phase(cast.phase, 4)
+    before, rows_at = text(None, "export.csv"), exports.rows_at
+
+    def hide_all():
+        Method.objects.update(visibility="private")
+        connection.close()
+
+    def read_after_a_change(*arguments):
+        writer = threading.Thread(target=hide_all)
+        writer.start()
+        writer.join()
+        return rows_at(*arguments)
+
+    monkeypatch.setattr(exports, "rows_at", read_after_a_change)
+    assert text(None, "export.csv") == before
+    assert csv_rows(None) == []
