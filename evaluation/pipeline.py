@@ -35,7 +35,7 @@ class Result(Struct):
 def open_truth(
     protocol: AnyProtocol, sources: Sequence[Source], findings: Findings
 ) -> AbstractContextManager[list[InputFile]]:
-    return open_files(sources, _suffixes(protocol.truth_parts or protocol.parts), protocol.limits, findings)
+    return _open(protocol, protocol.truth_parts or protocol.parts, sources, findings)
 
 
 def read_truth(protocol: AnyProtocol, sources: Sequence[Source]) -> tuple[Truth, list[str]]:
@@ -50,7 +50,7 @@ def read_truth(protocol: AnyProtocol, sources: Sequence[Source]) -> tuple[Truth,
 def read_submission(protocol: AnyProtocol, sources: Sequence[Source], truth: Truth | None) -> tuple[Any, list[str]]:
     """The parsed answers, and warnings for the participant. Raises Refusal."""
     findings = Findings(protocol.limits)
-    with open_files(sources, _suffixes(protocol.parts), protocol.limits, findings) as files:
+    with _open(protocol, protocol.parts, sources, findings) as files:
         answers = protocol.read_submission(files, truth, findings)
     findings.refuse_if_any()
     return answers, findings.warnings
@@ -72,5 +72,8 @@ def evaluate(
     return Result(measures, warnings, scored)
 
 
-def _suffixes(parts: Sequence[Part]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(suffix for part in parts for suffix in part.suffixes))
+def _open(
+    protocol: AnyProtocol, parts: Sequence[Part], sources: Sequence[Source], findings: Findings
+) -> AbstractContextManager[list[InputFile]]:
+    suffixes = tuple(dict.fromkeys(suffix for part in parts for suffix in part.suffixes))
+    return open_files(sources, suffixes, protocol.limits, findings, zips_only=protocol.opens_zips_only)

@@ -127,6 +127,8 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
     content_limits: ClassVar[tuple[str, ...]] = ()
     metrics: tuple[Metric, ...]
     rankings: tuple[Ranking, ...]
+    # For a protocol whose parts have no suffixes: tar and gzip files reach it unopened.
+    opens_zips_only: bool = False
     # The encoding that was stated for the file of a FileOption, by the option's name. `load_protocol` sets it.
     option_encodings: Mapping[str, str] = {}
 

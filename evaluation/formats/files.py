@@ -1,47 +1,26 @@
-"""Turns bare files, folders and zips into one flat list of files. Nothing is unpacked to disk."""
+"""Turns bare files, folders and archives into one flat list of files. Nothing is unpacked to disk."""
 
 import io
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 from evaluation.findings import Findings, Problem, Refusal, counted, first_few
-from evaluation.formats.text import decode
-from evaluation.formats.zips import ZIP_SIGNATURES, open_zip, read_member
+from evaluation.formats import file_kinds, zips
+from evaluation.formats.file_kinds import ARCHIVE_NAME, HEAD_BYTES, is_clutter, is_zip_name, tidy_name
+from evaluation.formats.text_files import TextReader
+from evaluation.formats.unpacked_size import Member, UnpackedSize
 from evaluation.limits import MEGABYTE, Limits
 
-CLUTTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".git", ".ipynb_checkpoints"}
-CLUTTER_PREFIXES = ("._", "~$", ".~lock.")
-NOTE_WORDS = {
-    *("read", "me", "license", "licence", "description", "explanation", "note", "notes", "requirements", "info"),
-    *("method", "system", "log", "run", "train", "training", "stdout", "stderr"),
-}
-UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-DEEPEST_ZIP = 3
+DEEPEST_ARCHIVE = 3
+JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
 # Suffixes that say nothing of a format, and formats whose name an editor may have put one of them after.
 VAGUE_SUFFIXES = {"", ".txt", ".text", ".dat", ".out"}
 TEXT_FORMATS = {".json", ".xml", ".csv", ".tsv"}
-HEAD_BYTES = 512
-REPACK = "which is not read; send a zip or the bare files"
-EXPORT = "which is not read; save or export it as plain text"
-OFFICE_DOCUMENT = f"an Excel workbook or another office document, {EXPORT}"
-OFFICE_SUFFIXES = (".xlsx", ".xlsm", ".ods", ".numbers", ".docx", ".odt")
-FOREIGN_FORMATS = {
-    rb"\x1f\x8b": f"a gzip archive (.gz or .tar.gz), {REPACK}",
-    rb"BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": f"a bzip2, xz or zstd archive, {REPACK}",
-    rb"Rar!\x1a": f"a RAR archive, {REPACK}",
-    rb"7z\xbc\xaf": f"a 7z archive, {REPACK}",
-    rb".{257}ustar[\x00 ][0 ][0\x00]": f"a tar archive, {REPACK}",
-    rb"\xd0\xcf\x11\xe0|PK\x03\x04.{26}(\[Content_Types\]|_rels/|docProps/|xl/|mimetype)": OFFICE_DOCUMENT,
-    rb"\{\\rtf|%PDF-": f"an RTF or PDF document, {EXPORT}",
-    rb"\x93NUMPY|\x80[\x04\x05]\x95": f"a NumPy or pickle file, {EXPORT}",
-    rb"version https://git-lfs": "a Git LFS pointer, and not the file that it stands for; run git lfs pull",
-}
 
 
 @dataclass(frozen=True)
@@ -61,7 +40,7 @@ class Source:
 
     def text(self) -> str:
         """Of a plain text file, as `InputFile.text` gives it."""
-        return InputFile(self.name, 0, partial(_read_path, self.path, self.name), encoding=self.encoding).text()
+        return TextReader().read(_read_path(self.path, self.name), self.name, self.encoding)
 
 
 @dataclass(frozen=True)
@@ -74,29 +53,32 @@ class InputFile:
     # Stands in for the suffix of a misnamed file.
     read_as: str = ""
     encoding: str = ""
+    # The files of one upload share these two.
+    reader: TextReader = field(default_factory=TextReader)
+    unpacked: UnpackedSize = field(default_factory=UnpackedSize)
 
     @cached_property
     def suffix(self) -> str:
-        return self.read_as or PurePosixPath(self.name).suffix.lower()
+        """In lower case. JSON Lines count as `.json`."""
+        return self.read_as or _suffix(self.name)
 
     @cached_property
     def stem(self) -> str:
         return PurePosixPath(self.name).stem
 
     def text(self) -> str:
-        """With \\n as the only line end, and without the marks that joining files leaves: inner BOMs and a Ctrl-Z."""
-        text = decode(self.read(), self.name, self.encoding).replace("\ufeff", "").rstrip("\x1a")
-        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        """With \\n as the only line end, and without byte order marks at the start of a line. Raises Refusal."""
+        return self.reader.read(self.read(), self.name, self.encoding)
 
 
 @contextmanager
 def open_files(
-    sources: Sequence[Source], suffixes: Sequence[str], limits: Limits, findings: Findings
+    sources: Sequence[Source], suffixes: Sequence[str], limits: Limits, findings: Findings, *, zips_only: bool = False
 ) -> Iterator[list[InputFile]]:
     """The files with these suffixes (any, if none are given), sorted by name. There is at least one."""
-    names = ", ".join(_tidy_name(source.name) for source in sources)
+    names = ", ".join(tidy_name(source.name) for source in sources)
     with ExitStack() as streams:
-        gatherer = _Gatherer(names, suffixes, limits, findings, streams)
+        gatherer = _Gatherer(names, suffixes, limits, findings, streams, zips_only)
         try:
             gatherer.add_sources(sources)
         except OSError as error:
@@ -115,99 +97,137 @@ def open_files(
         if skipped:
             findings.warn(f"Skipped {counted(len(skipped), 'file')} not of type {expected}: {first_few(skipped)}.")
         yield _without_notes(wanted, findings) if suffixes else wanted
+        gatherer.reader.warn(findings)
 
 
 class _Gatherer:
     """Lists files, and refuses as soon as they pass a limit.
 
-    Without suffixes any file is of use as it is, so only a `.zip` that is not inside another one is opened.
+    Without suffixes any file is of use as it is, so an archive is opened only if it is named as one, and is not inside
+    another.
     """
 
     def __init__(
-        self, names: str, suffixes: Sequence[str], limits: Limits, findings: Findings, streams: ExitStack
+        self,
+        names: str,
+        suffixes: Sequence[str],
+        limits: Limits,
+        findings: Findings,
+        streams: ExitStack,
+        zips_only: bool,
     ) -> None:
         self.files: list[InputFile] = []
         self.foreign: dict[str, str] = {}
+        self.reader = TextReader()
+        self._unpacked = UnpackedSize(names, limits)
         self._names = names
         self._suffixes = suffixes
-        self._limits = limits
         self._findings = findings
         self._streams = streams
-        self._count = 0
-        self._bytes = 0
-        self._encoding = ""
+        self._zips_only = zips_only
+        # Archives that lie among other files and may hold anything, such as code, with their depth.
+        self._closed: list[tuple[InputFile, int]] = []
 
     def add_sources(self, sources: Sequence[Source]) -> None:
         size = sum(source.path.stat().st_size for source in sources if not source.path.is_dir())
-        if size > self._limits.upload_megabytes * MEGABYTE:
-            message = f"is {size / MEGABYTE:,.1f} MB; the limit is {self._limits.upload_megabytes:,} MB an upload"
-            self._findings.refuse(self._names, "", message)
+        if size > (limit := self._unpacked.limits.upload_megabytes) * MEGABYTE:
+            self._findings.refuse(self._names, "", f"is {size / MEGABYTE:,.1f} MB; the limit is {limit:,} MB an upload")
         for source in sources:
-            self._encoding = source.encoding
-            if not source.path.is_dir():
-                self._add_upload(_tidy_name(source.name), source.path)
-                continue
-            for path in source.path.rglob("*"):
-                if path.is_file():
-                    self._add_path(_tidy_name(path.relative_to(source.path).as_posix()), path)
+            if source.path.is_dir():
+                self._add_folder(source)
+            else:
+                self._add_upload(replace(source, name=tidy_name(source.name)))
+        while self._closed and not any(file.suffix in self._suffixes and not _is_note(file) for file in self.files):
+            closed, self._closed = self._closed, []
+            for file, depth in closed:
+                self._add_inner_archive(file, depth)
+        self.files += [file for file, _ in self._closed]
 
-    def _add_upload(self, name: str, path: Path) -> None:
+    def _add_folder(self, folder: Source) -> None:
+        files = []
+        for path in folder.path.rglob("*"):
+            source = Source(tidy_name(path.relative_to(folder.path).as_posix()), path, folder.encoding)
+            if not path.is_file() or is_clutter(source.name):
+                continue
+            if is_zip_name(source.name) or (not self._suffixes and self._is_archive_name(source.name)):
+                self._add_outer_archive(source)
+            else:
+                files.append(self._on_disk(source))
+        self._add_listed(files, depth=1)
+
+    def _add_upload(self, source: Source) -> None:
         """A file that was sent by itself is known by its first bytes, whatever its name."""
-        if not path.is_file():
+        name = source.name
+        if not source.path.is_file():
             # A pipe, as from `<(...)` in a shell, can be read only once.
             self._findings.refuse(name, "", "is not a regular file or a folder; save it first")
-        with path.open("rb") as stream:
-            head = stream.read(HEAD_BYTES)
-        if _is_clutter(name) or not (self._suffixes or _is_zip_name(name)):
-            self._add_path(name, path)
-        elif kind := _foreign_kind(name, head):
-            self.foreign[name] = kind
-            if _is_zip_name(name):
-                self._findings.refuse(name, "", f"is {kind}")
-            self._add_path(name, path)
-        else:
-            self._add_path(name, path, zipped=head.startswith(ZIP_SIGNATURES))
-
-    def _add_path(self, name: str, path: Path, *, zipped: bool = False) -> None:
-        if _is_clutter(name):
+        if is_clutter(name):
             return
-        if zipped or _is_zip_name(name):
-            self._add_zip(name, self._streams.enter_context(path.open("rb")), depth=1)
+        with source.path.open("rb") as stream:
+            head = stream.read(HEAD_BYTES)
+        named_archive = self._is_archive_name(name)
+        is_workbook = _suffix(name) == ".xlsx" and ".xlsx" in self._suffixes and file_kinds.ZIP.match(head)
+        if is_workbook or not (self._suffixes or named_archive):
+            self.files.append(self._on_disk(source))
+        elif kind := file_kinds.foreign_kind(name, head):
+            if named_archive:
+                self._findings.refuse(name, "", f"is {kind}")
+            self.foreign[name] = kind
+            self.files.append(self._on_disk(source))
+        elif named_archive or file_kinds.is_archive(head):
+            self._add_outer_archive(source)
         else:
-            file = InputFile(name, path.stat().st_size, partial(_read_path, path, name), encoding=self._encoding)
-            self._charge([file])
-            self.files.append(file)
+            self.files.append(self._on_disk(source))
 
-    def _add_zip(self, name: str, stream: BinaryIO, depth: int) -> None:
-        if depth > DEEPEST_ZIP:
-            self._findings.refuse(name, "", f"is a zip inside {DEEPEST_ZIP} other zips; zip the files just once")
-        archive = open_zip(name, stream, self._limits, self._findings)
-        files = []
-        for member in archive.infolist():
-            inner = _tidy_name(member.filename)
-            if not member.filename.endswith(("/", "\\")) and not _is_clutter(inner):
-                read = partial(read_member, archive, member, inner)
-                files.append(InputFile(inner, member.file_size, read, encoding=self._encoding))
-        self._charge(files)
+    def _is_archive_name(self, name: str) -> bool:
+        return is_zip_name(name) if self._zips_only else ARCHIVE_NAME.search(name) is not None
+
+    def _on_disk(self, source: Source) -> InputFile:
+        member = Member(source.name, source.path.stat().st_size, partial(_read_path, source.path, source.name))
+        self._unpacked.add(member.size, files=1)
+        return self._file(member, source.encoding)
+
+    def _file(self, member: Member, encoding: str) -> InputFile:
+        return InputFile(member.name, member.size, member.read, "", encoding, self.reader, self._unpacked)
+
+    def _add_outer_archive(self, source: Source) -> None:
+        self._add_archive(source.name, self._streams.enter_context(source.path.open("rb")), source.encoding, depth=1)
+
+    def _add_inner_archive(self, file: InputFile, depth: int) -> None:
+        if depth > DEEPEST_ARCHIVE:
+            message = f"is an archive inside {DEEPEST_ARCHIVE} others; zip the files just once"
+            self._findings.refuse(file.name, "", message)
+        self._add_archive(file.name, io.BytesIO(file.read()), file.encoding, depth)
+
+    def _add_archive(self, name: str, stream: BinaryIO, encoding: str, depth: int) -> None:
+        head = stream.read(HEAD_BYTES)
+        stream.seek(0)
+        if file_kinds.ZIP.match(head) or (is_zip_name(name) and not file_kinds.is_archive(head)):
+            members = zips.read_members(name, stream, self._unpacked, self._findings)
+        elif self._zips_only:
+            self._findings.refuse(name, "", f"is a tar or gzip archive, {file_kinds.REPACK}")
+        else:
+            from evaluation.formats import tars  # Slow to import.
+
+            members = tars.read_members(name, stream, self._unpacked)
+        files = [self._file(member, encoding) for member in members]
         repeated = [inner for inner, count in Counter(file.name for file in files).items() if count > 1]
         if repeated:
-            message = f"holds {first_few(repeated)} more than once, as after adding to an old zip; make a new zip"
+            message = f"holds {first_few(repeated)} more than once, as after adding to an old archive; make a new one"
             self._findings.refuse(name, "", message)
-        for file in files:
-            if self._suffixes and _is_zip_name(file.name):
-                self._add_zip(file.name, io.BytesIO(file.read()), depth + 1)
-            else:
-                self.files.append(file)
+        self._add_listed(files, depth + 1)
 
-    def _charge(self, files: Sequence[InputFile]) -> None:
-        self._count += len(files)
-        self._bytes += sum(file.size for file in files)
-        if self._count > self._limits.unpacked_files:
-            message = f"holds {self._count:,} files or more; the limit is {self._limits.unpacked_files:,}"
-            self._findings.refuse(self._names, "", message)
-        if self._bytes > self._limits.unpacked_megabytes * MEGABYTE:
-            megabytes, limit = self._bytes / MEGABYTE, self._limits.unpacked_megabytes
-            self._findings.refuse(self._names, "", f"unpacks to {megabytes:,.1f} MB or more; the limit is {limit:,} MB")
+    def _add_listed(self, files: Sequence[InputFile], depth: int) -> None:
+        """The files of a folder or of an archive. `depth` is that of an archive among them."""
+        names = {file.name for file in files}
+        for file in files:
+            inner = ARCHIVE_NAME.sub("", file.name) if self._suffixes else file.name
+            if inner == file.name:
+                self.files.append(file)
+            elif is_zip_name(file.name) or (_suffix(inner) in self._suffixes and inner not in names):
+                self._add_inner_archive(file, depth)
+            else:
+                self._closed.append((file, depth))
 
 
 def _read_path(path: Path, name: str) -> bytes:
@@ -217,43 +237,30 @@ def _read_path(path: Path, name: str) -> bytes:
         raise Refusal([Problem(name, "", f"cannot be read ({error.strerror})")]) from error
 
 
-def _tidy_name(name: str) -> str:
-    return UNPRINTABLE.sub("\ufffd", name).replace("\\", "/")
+def _suffix(name: str) -> str:
+    suffix = PurePosixPath(name).suffix.lower()
+    return ".json" if suffix in JSON_LINES_SUFFIXES else suffix
 
 
-def _foreign_kind(name: str, head: bytes) -> str:
-    if name.lower().endswith(OFFICE_SUFFIXES) and head.startswith(ZIP_SIGNATURES):
-        return OFFICE_DOCUMENT
-    return next((kind for sign, kind in FOREIGN_FORMATS.items() if re.match(sign, head, re.DOTALL)), "")
-
-
-def _is_zip_name(name: str) -> bool:
-    return name.lower().endswith(".zip")
-
-
-def _is_clutter(name: str) -> bool:
-    return any(part in CLUTTER or part.startswith(CLUTTER_PREFIXES) for part in name.lower().split("/"))
+def _is_note(file: InputFile) -> bool:
+    return file.suffix == ".txt" and file_kinds.is_note_name(file.stem)
 
 
 def _without_notes(files: list[InputFile], findings: Findings) -> list[InputFile]:
-    notes = {file.name for file in files if file.suffix == ".txt" and _is_note_name(file.stem)}
+    notes = {file.name for file in files if _is_note(file)}
     if len(notes) in (0, len(files)):
         return files
     findings.warn(f"Skipped {counted(len(notes), 'file')} named as a note or a log: {first_few(sorted(notes))}.")
     return [file for file in files if file.name not in notes]
 
 
-def _is_note_name(stem: str) -> bool:
-    """All of the name must say so: `log_reg.txt` and `license_7.txt` are results."""
-    words = re.split(r"[\W_]+", stem.lower())
-    return words[0] == "readme" or NOTE_WORDS.issuperset(words)
-
-
 def _with_likely_suffix(file: InputFile, suffixes: Sequence[str]) -> InputFile:
     """A file that comes alone is meant to be read, even if it was saved as `results` or `results.json.txt`."""
-    inner = PurePosixPath(file.stem).suffix.lower()
-    if inner in TEXT_FORMATS and inner in suffixes and file.suffix in VAGUE_SUFFIXES:
+    if file.suffix not in VAGUE_SUFFIXES:
+        return file
+    if (inner := _suffix(file.stem)) in TEXT_FORMATS and inner in suffixes:
         return replace(file, read_as=inner)
-    if file.suffix not in suffixes and file.suffix in VAGUE_SUFFIXES:
-        return replace(file, read_as=suffixes[0])
-    return file
+    others = [suffix for suffix in suffixes if suffix != ".json"]
+    if ".json" in suffixes and (not others or file_kinds.is_json(file.read()[:HEAD_BYTES])):
+        return replace(file, read_as=".json")
+    return file if file.suffix in suffixes else replace(file, read_as=others[0])

@@ -4,16 +4,17 @@ import gc
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from types import GenericAlias
 from typing import Annotated, Generic, TypeVar
 
 import msgspec
 import numpy as np
 from msgspec import Meta, Raw, Struct
 
-from evaluation.findings import Findings
-from evaluation.formats.files import InputFile
+from evaluation.findings import Findings, counted, first_few
+from evaluation.formats.files import JSON_LINES_SUFFIXES, InputFile
+from evaluation.formats.json_lists import Entries, split_entries
 from evaluation.formats.json_problems import Mismatch, expected_list, expected_object, mismatches
-from evaluation.formats.json_syntax import split_entries
 from evaluation.formats.text import all_cleaned
 from evaluation.geometry.runs import slices_of_about
 
@@ -37,6 +38,7 @@ class JsonEntries(Generic[EntryT]):
 
     `causes` says what a stray key points to. `excess` may turn down a large entry before it is decoded, by giving
     a path within it and a message. `decode` may stand in for the typed decoder, if it accepts the same lists.
+    `keyed_as` is as for `split_entries`.
     """
 
     def __init__(
@@ -46,21 +48,24 @@ class JsonEntries(Generic[EntryT]):
         causes: Mapping[str, str],
         excess: Callable[[Raw], tuple[str, str] | None] = lambda _: None,
         decode: Callable[[bytes], list[EntryT]] | None = None,
+        keyed_as: tuple[str, str] | None = None,
     ) -> None:
         self._declared = declared
-        self._decode = decode or msgspec.json.Decoder(list[declared]).decode  # type: ignore[valid-type]
+        self._decode = decode or msgspec.json.Decoder(GenericAlias(list, declared), strict=False).decode
         self._findings = findings
         self._causes = causes
         self._excess = excess
+        self._keyed_as = keyed_as
         self._count = 0
-        # For each batch: its first row, its file, and the position in that file of its first entry.
-        self._origins: list[tuple[int, str, int]] = []
+        # For each batch: its first row, its file, the places in that file, and its first entry's position there.
+        self._origins: list[tuple[int, str, Callable[[int], str], int]] = []
 
     def batches(self, files: Sequence[InputFile]) -> Iterator[list[EntryT]]:
         with collector_paused():
-            for file in files:
-                for position, batch in self._batches_in(file.name, split_entries(file, self._declared, self._findings)):
-                    self._origins.append((self._count, file.name, position))
+            for file in self._without_spare_lines(files):
+                entries = split_entries(file, self._declared, self._findings, self._keyed_as)
+                for position, batch in self._batches_in(file.name, entries):
+                    self._origins.append((self._count, file.name, entries.place, position))
                     self._count += len(batch)
                     yield batch
         if not self._count:
@@ -68,10 +73,26 @@ class JsonEntries(Generic[EntryT]):
             self._findings.refuse(files[0].name, "", f"the list is empty; expected {expected_list(self._declared)}")
 
     def place(self, row: int, within: str = "") -> tuple[str, str]:
-        first_row, file, position = self._origins[bisect_right(self._origins, row, key=lambda origin: origin[0]) - 1]
-        return file, f"[{position + row - first_row}]{within}"
+        batch = bisect_right(self._origins, row, key=lambda origin: origin[0]) - 1
+        first_row, file, place, position = self._origins[batch]
+        return file, place(position + row - first_row) + within
 
-    def _batches_in(self, file: str, entries: list[Raw]) -> Iterator[tuple[int, list[EntryT]]]:
+    def _without_spare_lines(self, files: Sequence[InputFile]) -> list[InputFile]:
+        """Beside a `.json` file, JSON Lines are often a log, or the copy that it was made from."""
+        lists = {file.stem for file in files if file.name.lower().endswith(".json")}
+        in_lines = [file for file in files if lists and file.name.lower().endswith(JSON_LINES_SUFFIXES)]
+        if spare := {file.name for file in in_lines if file.stem in lists or not self._starts_with_entry(file)}:
+            skipped = f"{counted(len(spare), 'file')} taken for a copy or a log"
+            self._findings.warn(f"Skipped {skipped}: {first_few(sorted(spare))}.")
+        return [file for file in files if file.name not in spare]
+
+    def _starts_with_entry(self, file: InputFile) -> bool:
+        first_line = file.read().lstrip().partition(b"\n")[0].replace(b"\0", b"")
+        keys = (field.name for field in msgspec.structs.fields(self._declared) if field.required)
+        return all(f'"{key}"'.encode() in first_line for key in keys)
+
+    def _batches_in(self, file: str, listed: Entries) -> Iterator[tuple[int, list[EntryT]]]:
+        entries, place = listed
         lengths = np.fromiter(map(len, entries), np.int64, len(entries))
         for part in slices_of_about(BYTES_A_BATCH, lengths):
             batch = self._decoded(entries[part]) if lengths[part].max() < LARGE_ENTRY_BYTES else None
@@ -80,11 +101,11 @@ class JsonEntries(Generic[EntryT]):
                 continue
             for position, entry in enumerate(entries[part], part.start):
                 if len(entry) >= LARGE_ENTRY_BYTES and (excess := self._excess(entry)):
-                    self._findings.problem(file, f"[{position}]{excess[0]}", excess[1])
+                    self._findings.problem(file, place(position) + excess[0], excess[1])
                 elif batch := self._decoded([entry]):
                     yield position, batch
                 else:
-                    self._report(file, entry, f"[{position}]")
+                    self._report(file, entry, place(position))
 
     def _decoded(self, entries: list[Raw]) -> list[EntryT] | None:
         try:

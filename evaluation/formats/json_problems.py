@@ -54,7 +54,8 @@ def mismatches(value: Raw, declared: Any, path: str) -> Iterator[Mismatch]:
 
 
 def expected_object(declared: type[Struct]) -> str:
-    return "an object with " + " and ".join(f'"{field.name}"' for field in _fields(declared) if field.required)
+    keys = " and ".join(f'"{field.name}"' for field in _fields(declared) if field.required)
+    return f"an object with {keys}" if keys else "an object"
 
 
 def expected_list(declared: type[Struct]) -> str:
@@ -70,7 +71,7 @@ def _decoded(value: Raw, declared: Any) -> Any:
 
 @cache
 def _decoder(declared: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(declared)
+    return msgspec.json.Decoder(declared, strict=False)
 
 
 @cache

@@ -1,23 +1,13 @@
-"""Cuts a JSON list into its entries, or says where and why the file is no such list."""
+"""Says where and why a file is not valid JSON."""
 
 import re
-from contextlib import suppress
-from types import GenericAlias
 
-import msgspec
-from msgspec import Raw, Struct
-
-from evaluation.findings import Findings, quoted
-from evaluation.formats.files import InputFile
-from evaluation.formats.json_problems import expected_list, expected_object
+from evaluation.findings import quoted
 
 STRING_OR_NOT_FINITE = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 # Valid JSON, but too large for a float, so it is refused by its path like any other bad value.
 NOT_FINITE = b"1e999"
-LIST_OF_OBJECTS = re.compile(rb"\s*\[\s*[{\]]")
 SHOWN_BYTES = 30
-# An entry such as `{}` takes 20 times its length in memory.
-MANY_ENTRIES = 5_000_000
 # Each is tried on the last character before a syntax error, a line break, and the text from the error on.
 CAUSES = {
     r"\n.?[“”„‘’]": 'it has typographic quotes, as word processors write them; JSON needs straight ones (")',
@@ -27,51 +17,21 @@ CAUSES = {
     r"\n```": "it has the ``` lines of a Markdown code block; remove them",
     r",\n[\]}]": "JSON allows no comma before a closing bracket",
     r"[\]}]\n[\[{]": "a comma is missing, or several JSON documents were joined; write one list",
+    r"}\n,": "several objects need [ ] around them, or a line each and no commas between",
+    r"\n\ufeff": "it has a byte order mark inside a line, as after joining files; remove it",
     r"\n(\.\.\.|…)": "the dots of the example stand for more entries; leave them out",
 }
 
 
-def split_entries(file: InputFile, declared: type[Struct], findings: Findings) -> list[Raw]:
-    """The entries of the file's list, still unparsed. Reports a file that has no list."""
-    expected = expected_list(declared)
-    data = file.text().encode(errors="replace")
-    with suppress(msgspec.DecodeError, RecursionError):
-        if LIST_OF_OBJECTS.match(data):
-            return _entries(data, declared)
+def with_numbers_for_nan(data: bytes) -> bytes:
+    """Python writes NaN and Infinity, which do no harm under a key that is not read."""
     if b"NaN" in data or b"Infinity" in data:
-        data = STRING_OR_NOT_FINITE.sub(lambda match: match[1] or NOT_FINITE, data)
-    try:
-        if LIST_OF_OBJECTS.match(data):
-            return _entries(data, declared)
-        if data.strip():
-            msgspec.json.decode(data, type=Raw)
-        findings.problem(file.name, "", f"{_opening(data)}; expected {expected}")
-    except msgspec.ValidationError as error:
-        position = str(error).rpartition("`$")[2].rstrip("`")
-        findings.problem(file.name, position, f"found something else; expected {expected_object(declared)}")
-    except msgspec.DecodeError as error:
-        findings.problem(file.name, *_syntax_problem(data, str(error)))
-    except RecursionError:
-        findings.problem(file.name, "", f"its brackets are nested too deeply; expected {expected}")
-    return []
+        return STRING_OR_NOT_FINITE.sub(lambda match: match[1] or NOT_FINITE, data)
+    return data
 
 
-def _entries(data: bytes, declared: type[Struct]) -> list[Raw]:
-    """Raises ValidationError at the first entry without its keys, in a list that may be too long to hold."""
-    if len(data) > 2 * MANY_ENTRIES and data.count(b",") > MANY_ENTRIES:
-        keys = [(field.name, Raw) for field in msgspec.structs.fields(declared) if field.required]
-        msgspec.json.decode(data, type=GenericAlias(list, msgspec.defstruct("Entry", keys, gc=False)))
-    return msgspec.json.decode(data, type=list[Raw])
-
-
-def _opening(data: bytes) -> str:
-    start = data.lstrip()[:SHOWN_BYTES].decode(errors="ignore")
-    if start.startswith("{"):
-        return f"found one object, starting {quoted(start)}, with no [ ] around it"
-    return f"found {quoted(start)}" if start else "the file is empty"
-
-
-def _syntax_problem(data: bytes, error: str) -> tuple[str, str]:
+def syntax_problem(data: bytes, error: str) -> tuple[str, str]:
+    """The place and the message for an error of msgspec."""
     located = re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", error)
     if not located:
         return "end of file", "the JSON stops before its closing brackets; the file may have been cut off"

@@ -7,18 +7,23 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import islice, takewhile
+from operator import methodcaller
 from typing import NamedTuple, NoReturn
 
 from evaluation.findings import Findings, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import EXTENSION, UNKNOWN, SampleIndex
+from evaluation.formats.printed import is_printed_object
 from evaluation.formats.text import cleaned
 
-SUFFIXES = (".csv", ".tsv", ".txt")
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+SUFFIXES = (*TEXT_SUFFIXES, ".xlsx", ".json")
 # Ties go to the first: a comma in a file with semicolons is a decimal comma.
 DELIMITERS = "\t;,"
 MOST_LINES = 2_000_000
 MOST_LINE_CHARACTERS = 2_000_000
+# In a workbook or a JSON file, where each cell becomes an object.
+MOST_CONVERTED_CELLS = 10_000_000
 # The head of a table decides its layout.
 HEAD_LINES = 40
 HEAD_CHARACTERS = 200_000
@@ -49,14 +54,26 @@ class Body(NamedTuple):
 
 
 class Table:
+    """`where` names a line's place in the file as it was sent. `has_header` says that the first row is the header."""
+
     def __init__(
-        self, file: InputFile, findings: Findings, delimiters: str = DELIMITERS, *, drop_margin: bool = False
+        self,
+        file: InputFile,
+        findings: Findings,
+        delimiters: str = DELIMITERS,
+        *,
+        drop_margin: bool = False,
+        has_header: bool = False,
+        where: Callable[[int], str] = "line {}".format,
     ) -> None:
+        self.where = where
+        self._has_header = has_header
         self.file = file.name
         self.findings = findings
         self.lines = lines_of(file, findings)
         sample = _first_lines(self.lines)
         self.delimiter = _likeliest_delimiter(sample, delimiters)
+        findings.add_to_total("total_cells", sum(map(methodcaller("count", self.delimiter), self.lines)), file.name)
         self.head = list(takewhile(lambda row: row.line <= len(sample), self.rows()))
         if drop_margin and (margin := _margin(self.head)):
             cells = re.compile(rf'^(?:[\d" ]*+{re.escape(self.delimiter)}){{{margin}}}')
@@ -92,6 +109,8 @@ class Table:
         A header that `is_header` knows may stand under any title. Otherwise the first row of full width is the
         header, unless `is_data` holds for it.
         """
+        if self._has_header and self.head:
+            return Body(self.head[0], self.head[0].end)
         for row in takewhile(lambda row: not names_sample(row.cells[0], index), self.head):
             # A data frame with no names for its columns numbers them.
             if is_header(row) or (row.cells[0] == "0" and counts_up(row.cells) and self.lists_files):
@@ -112,16 +131,17 @@ class Table:
         return keys.index(found) if found else None
 
     def problem(self, line: int, message: str) -> None:
-        self.findings.problem(self.file, f"line {line}", message)
+        self.findings.problem(self.file, self.where(line), message)
 
     def refuse(self, line: int, message: str) -> NoReturn:
-        self.findings.refuse(self.file, f"line {line}", message)
+        self.findings.refuse(self.file, self.where(line), message)
 
 
 def lines_of(file: InputFile, findings: Findings) -> list[str]:
     lines = file.text().split("\n", MOST_LINES)
     if len(lines) > MOST_LINES and lines[-1]:
         findings.refuse(file.name, "", f"has too many lines; the limit is {MOST_LINES:,}")
+    findings.add_to_total("total_records", len(lines) - (not lines[-1]), file.name)
     if max(map(len, lines)) > MOST_LINE_CHARACTERS:
         findings.refuse(file.name, "", f"has too long a line; the limit is {MOST_LINE_CHARACTERS:,} characters")
     return lines
@@ -161,9 +181,11 @@ def whole_number_plain(cell: str) -> str:
 
 
 def shown(cell: str) -> str:
-    """A cell for a message, with the likely cause if it is in typographic quotes."""
+    """A cell for a message, with the likely cause if it is in typographic quotes or was printed by Python."""
     if not cell:
         return "nothing"
+    if is_printed_object(cell):
+        return f"{quoted(cell)} (a printed Python object)"
     return quoted(cell) + (" (in typographic quotes)" if is_typographic(cell) else "")
 
 

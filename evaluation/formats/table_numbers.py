@@ -64,7 +64,7 @@ def _row_by_row(table: Table, start: int, layout: NumberLayout) -> tuple[NamedRo
                 first_with.setdefault(mark, row.line)
         values.append(_row_values(table, row, joined, layout))
     if len(first_with) > 1:
-        found = f"has a comma in a number, and line {first_with['.']} has a point"
+        found = f"has a comma in a number, and {table.where(first_with['.'])} has a point"
         table.problem(first_with[","], f"{found}; {ONE_DECIMAL_MARK}")
     table.findings.refuse_if_any()
     return named, np.array(values)

@@ -1,15 +1,19 @@
 """Tables that give each sample one value, such as a label or a transcription."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
+
+import numpy as np
 
 from evaluation.arrays import Ints
-from evaluation.findings import Findings, counted, first_few
+from evaluation.findings import Findings, first_few
+from evaluation.formats import printed
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex, require_distinct
+from evaluation.formats.rows import report_rows
 from evaluation.formats.table import (
     DELIMITERS,
-    MOST_LINES,
     NAME_HEADINGS,
     Body,
     Row,
@@ -19,6 +23,8 @@ from evaluation.formats.table import (
     shown,
     whole_number_plain,
 )
+from evaluation.formats.table_files import samples_in_head
+from evaluation.formats.table_files import tables_with_rows as tables_with_rows
 from evaluation.formats.text import cleaned
 from evaluation.protocol import Truth
 
@@ -30,6 +36,8 @@ class NamedRows:
     names: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
+    # By file, how a line is named.
+    wheres: dict[str, Callable[[int], str]] = field(default_factory=dict)
 
     def add(self, table: Table, line: int, name: str) -> None:
         if not name or is_typographic(name):
@@ -37,9 +45,10 @@ class NamedRows:
         self.names.append(whole_number_plain(cleaned(name)))
         self.files.append(table.file)
         self.lines.append(line)
+        self.wheres[table.file] = table.where
 
     def place(self, row: int) -> tuple[str, str]:
-        return self.files[row], f"line {self.lines[row]}"
+        return self.files[row], self.wheres[self.files[row]](self.lines[row])
 
     def locate(self, index: SampleIndex | None, findings: Findings) -> Ints:
         """Each row's sample. With no index, the rows are the samples. Reports unknown and repeated names."""
@@ -54,6 +63,8 @@ class Pairs(NamedRows):
     values: list[str] = field(default_factory=list)
     # What the last header called the two columns.
     headings: tuple[str, ...] = ()
+    # A column for each of the format's `extra_headings`, empty where a table lacks it.
+    extras: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -61,12 +72,15 @@ class PairFormat:
     """Rows of a sample name and a value. Headings are listed by preference.
 
     Where `is_value` knows the possible values, truth needs no header. `blanks` allows an empty value.
+    `labels` refuses a value that is a printed Python object.
     """
 
     value_headings: Sequence[str]
     name_headings: Sequence[str] = NAME_HEADINGS
     expected: str = "a sample name and its value"
     blanks: bool = False
+    labels: bool = False
+    extra_headings: Sequence[str] = ()
     delimiters: str = DELIMITERS
     is_value: Callable[[str], bool] | None = None
 
@@ -94,13 +108,24 @@ class PairFormat:
     ) -> Pairs:
         """Every row of every file. Names are not checked yet."""
         pairs = Pairs()
-        for table, body in tables_with_rows(
-            files, findings, self.delimiters, lambda table: self._body(table, index, as_truth), self.expected
-        ):
+        find_body = partial(self._body, index=index, as_truth=as_truth)
+
+        @cache
+        def answered_in_text_files(index: SampleIndex) -> set[int]:
+            return set(index.find(pairs.names).tolist())
+
+        def adds_answers(table: Table) -> bool:
+            samples = samples_in_head(table, index).tolist() if index else []
+            return bool(samples) and answered_in_text_files(index).isdisjoint(samples)
+
+        tables = tables_with_rows(files, findings, self.delimiters, find_body, self.expected, index, adds_answers)
+        for table, body in tables:
             if as_truth and not body.header and not self.is_value:
                 example = f"{self.name_headings[0]},{self.value_headings[0]}"
                 table.refuse(body.start + 1, f'looks like data; expected a header row first, such as "{example}"')
             self.read_rows(table, body, pairs)
+        if self.labels:
+            _report_printed(pairs, findings)
         return pairs
 
     def read_rows(self, table: Table, body: Body, pairs: Pairs) -> None:
@@ -108,11 +133,15 @@ class PairFormat:
         width = max(len(body.header.cells), 2) if body.header else 2
         if body.header:
             pairs.headings = (body.header.cell(name_column), body.header.cell(value_column))
+        extras = [
+            (pairs.extras.setdefault(heading, []), table.column(body.header, [heading]) if body.header else None)
+            for heading in self.extra_headings
+        ]
+        first = len(pairs.values)
         for row in table.rows(body.start):
             value = row.cell(value_column)
             if len(row.cells) > width:
-                advice = "quote a value that holds the separator, and give extra columns a header"
-                table.problem(row.line, f"found {len(row.cells)} cells; expected {self.expected} ({advice})")
+                table.problem(row.line, self._surplus(row, table.delimiter.join(row.cells[value_column:])))
             elif not value and not self.blanks:
                 table.problem(row.line, f"found only {shown(row.cell(name_column))}; expected {self.expected}")
             elif is_typographic(value) and not self.blanks:
@@ -120,6 +149,15 @@ class PairFormat:
             else:
                 pairs.add(table, row.line, row.cell(name_column))
                 pairs.values.append(cleaned(value))
+                for cells, column in extras:
+                    cells.append("" if column is None else row.cell(column))
+        table.findings.add_to_total("total_characters", sum(map(len, pairs.values[first:])), table.file)
+
+    def _surplus(self, row: Row, value: str) -> str:
+        if printed.is_printed_object(value):
+            return f"found {shown(value)}; {printed.ADVICE}"
+        advice = "quote a value that holds the separator, and give extra columns a header"
+        return f"found {len(row.cells)} cells; expected {self.expected} ({advice})"
 
     def _body(self, table: Table, index: SampleIndex | None, as_truth: bool) -> Body | None:
         name_keys, value_keys = set(map(heading_key, self.name_headings)), set(map(heading_key, self.value_headings))
@@ -157,6 +195,13 @@ class PairFormat:
         return name, value
 
 
+def _report_printed(pairs: Pairs, findings: Findings) -> None:
+    """By their form alone, so that the refusal tells nothing of the truth."""
+    if objects := set(filter(printed.is_printed_object, set(pairs.values))):
+        rows = np.flatnonzero([value in objects for value in pairs.values])
+        report_rows(rows, pairs.place, lambda row: f"found {shown(pairs.values[row])}; {printed.ADVICE}", findings)
+
+
 def sorted_pairs(pairs: Pairs, findings: Findings) -> tuple[list[str], list[str]]:
     """Truth in name order, since a file's own order often follows its labels."""
     pairs.locate(None, findings)
@@ -164,28 +209,3 @@ def sorted_pairs(pairs: Pairs, findings: Findings) -> tuple[list[str], list[str]
     values = dict(zip(pairs.names, pairs.values, strict=True))
     samples = sorted(values)
     return samples, [values[sample] for sample in samples]
-
-
-def tables_with_rows(
-    files: Sequence[InputFile],
-    findings: Findings,
-    delimiters: str,
-    find_body: Callable[[Table], Body | None],
-    expected: str,
-) -> Iterator[tuple[Table, Body]]:
-    """The files that hold data. Others are skipped with a warning if any file does."""
-    skipped, lines = [], 0
-    for file in files:
-        table = Table(file, findings, delimiters, drop_margin=True)
-        lines += len(table.lines) - 1
-        if lines > MOST_LINES:
-            findings.refuse(file.name, "", f"makes too many lines in all files; the limit is {MOST_LINES:,}")
-        body = find_body(table)
-        if body and next(table.rows(body.start), None):
-            yield table, body
-        else:
-            skipped.append(file.name)
-    if len(skipped) == len(files):
-        findings.refuse(", ".join(skipped[:3]), "", f"names no sample; expected rows of {expected}")
-    if skipped:
-        findings.warn(f"Skipped {counted(len(skipped), 'file')} with no rows of data: {first_few(skipped)}.")

@@ -50,6 +50,8 @@ SHOWN_BYTES = 30
 SHOWN_CHARACTERS = 100
 TRIED_BYTES = 2**16
 ADVICE = "save the file as UTF-8, or state its encoding (--encoding on the command line)"
+LONG_TEXT = 1_000
+ENDLESS_MARKS = re.compile(r"(?<![^\w\s\x00-\u02ff])[^\w\s\x00-\u02ff]{500}")
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -89,6 +91,9 @@ def decode(data: bytes, name: str = "", encoding: str = "") -> str:
 
 
 def cleaned(text: str) -> str:
+    # Sorting a run of combining marks takes quadratic time, and no script has one so long.
+    if len(text) > LONG_TEXT and ENDLESS_MARKS.search(text):
+        return text.strip()
     return normalize("NFC", text).strip()
 
 

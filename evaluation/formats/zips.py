@@ -6,22 +6,31 @@ from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from evaluation.findings import Findings, Problem, Refusal
+from evaluation.formats.file_kinds import is_clutter, tidy_name
+from evaluation.formats.unpacked_size import Member, UnpackedSize, check_entries
 from evaluation.limits import MEGABYTE, Limits
 
-ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 ENTRY_SIGNATURE = b"PK\x01\x02"
 ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError)
 ENCRYPTED_FLAG = 0x1
-# Folders and the files that macOS adds have entries too.
-ENTRIES_A_FILE = 4
-SPARE_ENTRIES = 100
+
+
+def read_members(name: str, stream: BinaryIO, unpacked: UnpackedSize, findings: Findings) -> list[Member]:
+    """The zip's files, without clutter. Adds them to `unpacked`. Raises Refusal."""
+    archive = open_zip(name, stream, unpacked.limits, findings)
+    members = []
+    for entry in archive.infolist():
+        inner = tidy_name(entry.filename)
+        if not inner.endswith("/") and not is_clutter(inner):
+            members.append(Member(inner, entry.file_size, partial(read_member, archive, entry, inner)))
+    unpacked.add(sum(member.size for member in members), files=len(members))
+    return members
 
 
 def open_zip(name: str, stream: BinaryIO, limits: Limits, findings: Findings) -> ZipFile:
     # ZipFile builds an object for each entry, however many there are, so they are counted first.
     entries = sum(chunk.count(ENTRY_SIGNATURE) for chunk in iter(partial(stream.read, MEGABYTE), b""))
-    if entries > ENTRIES_A_FILE * limits.unpacked_files + SPARE_ENTRIES:
-        findings.refuse(name, "", f"holds about {entries:,} files; the limit is {limits.unpacked_files:,}")
+    check_entries(name, entries, limits)
     return read_directory(name, stream, findings)
 
 

@@ -45,7 +45,7 @@ class Member:
 def open_members(source: Source, limits: Limits) -> Iterator[dict[str, Member]]:
     """One file, or a zip's files by their path below any wrapping folders. Raises Refusal."""
     findings = Findings()
-    with open_files([source], (), limits, findings) as files:
+    with open_files([source], (), limits, findings, zips_only=True) as files:
         # Without clutter, and without names that hold control characters, such as macOS's "Icon\r".
         tidy = {file.name for file in files}
     if not source.name.lower().endswith(".zip"):

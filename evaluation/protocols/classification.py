@@ -14,11 +14,15 @@ from evaluation.findings import Findings, first_few
 from evaluation.formats.files import InputFile
 from evaluation.formats.table import NAME_HEADINGS, SUFFIXES, whole_number_plain, write_table
 from evaluation.formats.table_pairs import PairFormat, sorted_pairs
+from evaluation.limits import ON_TABLES
 from evaluation.options import Options
 from evaluation.protocol import Part, Protocol
 from evaluation.protocols import labelling
 from evaluation.protocols.labelling import LABEL_HEADINGS, NO_ANSWER, OTHER_LABEL, LabelScored, LabelTruth
 from evaluation.tallies import Totals
+
+# NFKC can take quadratic time.
+LONGEST_COMPARED = 200
 
 
 class ClassificationOptions(Options, frozen=True):
@@ -37,6 +41,7 @@ class ClassificationTruth(LabelTruth, kw_only=True):
 
 class Classification(Protocol[ClassificationOptions, ClassificationTruth, list[str], LabelScored]):
     title = "Classification"
+    version = 2
     submission_help = """\
 A CSV file with one row for each sample, in any order. The header is optional, and labels ignore letter case.
 
@@ -45,15 +50,18 @@ id,label
 1,letter
 2,"invoice, paid"
 ```
+
+An `.xlsx` sheet with these columns will do as well, and so will JSON such as `{"1": "letter"}` or a list of records.
 """
     truth_help = """\
 A CSV file with a header row, such as `id,label`, and one row for each sample. If it has more than two columns, name
-these two in the options.
+these two in the options. An `.xlsx` sheet or JSON such as `{"1": "letter"}` will do as well.
 """
     options_type = ClassificationOptions
     truth_type = ClassificationTruth
     scored_type = LabelScored
     explanation = "evaluation.protocols.labelling_views:ClassificationExplanation"
+    content_limits = (*ON_TABLES, "total_characters")
     parts = (Part("Labels", SUFFIXES),)
     metrics = (labelling.ACCURACY, labelling.MEAN_CLASS_ACCURACY)
     rankings = (labelling.BY_ACCURACY,)
@@ -100,6 +108,7 @@ these two in the options.
             name_headings=(*headings[:1], self.options.id_column, *NAME_HEADINGS),
             value_headings=(*headings[1:], self.options.label_column, *LABEL_HEADINGS),
             expected="an id and a label",
+            labels=True,
         )
 
 
@@ -110,7 +119,7 @@ def _key(label: str) -> str:
 def _warn_of_lookalikes(labels: list[str], findings: Findings) -> None:
     """Labels of one file that differ only in letter width, punctuation or spacing are likely a slip."""
     alike = defaultdict(list)
-    for key in sorted(set(map(_key, set(labels)))):
+    for key in sorted({_key(label) for label in set(labels) if len(label) <= LONGEST_COMPARED}):
         alike[re.sub(r"[\s\x00-\x1f_*.,;:'\"-]", "", normalize("NFKC", key))].append(key)
     groups = [keys for letters, keys in alike.items() if len(keys) > 1 and letters and not letters.isdigit()]
     if groups:

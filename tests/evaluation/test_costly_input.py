@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from evaluation.formats import json_problems, json_syntax
+from evaluation.formats import json_lists, json_problems
 from evaluation.protocols.evaltex import overlay
 from tests.evaluation.protocols.evaltex.files import files_of, painted, score
 from tests.evaluation.running import metrics, refusal
@@ -24,7 +24,7 @@ def test_counting_problems_stops():
 
 
 def test_a_very_long_list_is_refused_at_its_first_bad_entry(monkeypatch):
-    monkeypatch.setattr(json_syntax, "MANY_ENTRIES", 1)
+    monkeypatch.setattr(json_lists, "MANY_ENTRIES", 1)
     assert metrics("oov-cropped-words", CROPPED, CROPPED)["oov_crw"] == 100
     message = refusal("oov-cropped-words", CROPPED, {"r.json": CROPPED["t.json"].replace("]", ", {}, {}]")})
     assert message == 'r.json, [1]: found something else; expected an object with "text_id" and "transcription"'

@@ -8,6 +8,7 @@ from evaluation.arrays import Floats
 from evaluation.findings import Findings, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.table import SUFFIXES
+from evaluation.limits import ON_TABLES
 from evaluation.options import Options
 from evaluation.protocol import Invocation, Metric, Part, Protocol
 from evaluation.protocols import labelling
@@ -43,6 +44,7 @@ class CvsiOptions(Options, frozen=True):
 
 class Cvsi(Protocol[CvsiOptions, CvsiTruth, CvsiAnswers, LabelScored]):
     title = "CVSI video script identification"
+    version = 2
     submission_help = f"""\
 A text file with one line for each image, in any order. Folders before the image's name are optional.
 
@@ -62,6 +64,7 @@ An image may be in several of them.
     truth_type = CvsiTruth
     scored_type = LabelScored
     explanation = "evaluation.protocols.cvsi.views:CvsiExplanation"
+    content_limits = (*ON_TABLES, "total_characters")
     parts = (Part("Scripts", SUFFIXES),)
     metrics = (labelling.ACCURACY, labelling.MEAN_CLASS_ACCURACY)
     rankings = (labelling.BY_ACCURACY,)

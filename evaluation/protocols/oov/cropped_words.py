@@ -1,33 +1,29 @@
 """Read words that are already cut out of their pictures."""
 
 from collections.abc import Sequence
-from typing import Annotated
 
 import msgspec
 import numpy as np
-from msgspec import Meta, Struct
 
 from evaluation.arrays import Bools, Floats, Ints, ratio
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
-from evaluation.formats.json_entries import Identifier, JsonEntries, names_of
+from evaluation.formats.json_entries import names_of
 from evaluation.formats.names import match_samples, require_distinct
 from evaluation.formats.rows import report_long_texts
-from evaluation.formats.text import all_cleaned
+from evaluation.formats.table import TEXT_SUFFIXES
+from evaluation.limits import ON_TABLES
 from evaluation.protocol import Metric, Part, Protocol, Ranking, Scored, Truth
+from evaluation.protocols.oov.cropped_files import Reading, read_answers, read_true_words
 from evaluation.protocols.oov.subsets import (
     SUBSETS,
-    Flag,
     SubsetOptions,
-    Transcription,
     balanced,
     classify,
     members,
     subset_sizes,
 )
 from evaluation.tallies import Tallies, Totals
-
-CAUSES = {"text": "this looks like a file for the end-to-end task"}
 
 SUBMISSION_HELP = """\
 Upload a JSON file, bare or zipped, with one entry for each cropped word:
@@ -41,6 +37,7 @@ Upload a JSON file, bare or zipped, with one entry for each cropped word:
 
 - `text_id` is the crop's file name without its extension.
 - `transcription` must equal the true word, letter case included. A word that you leave out is read as empty.
+- JSON Lines, an object such as `{"4711": "PARK"}`, and a CSV or `.xlsx` table with these two columns will do as well.
 """
 
 TRUTH_HELP = """\
@@ -52,18 +49,8 @@ A JSON list with one entry for each cropped word:
 
 `image_id` is optional, and keeps the words of one picture together. A word is don't-care if it has `"legible": false`,
 is empty or `###`, or has a character outside the alphabet. Each other word needs `oov`, unless you give a vocabulary.
+A CSV or `.xlsx` table with these keys as its headings will do as well.
 """
-
-
-class Reading(Struct, gc=False):
-    text_id: Identifier
-    transcription: Transcription
-
-
-class TrueWord(Reading, gc=False):
-    oov: Flag = None
-    legible: Flag = None
-    image_id: Annotated[str | int | float | None, Meta(description="an id, as text or a number")] = None
 
 
 class CroppedTruth(Truth, kw_only=True):
@@ -81,14 +68,15 @@ class CroppedScored(Scored):
 
 class CroppedWords(Protocol[SubsetOptions, CroppedTruth, list[str], CroppedScored]):
     title = "Out-of-Vocabulary: cropped word recognition"
+    version = 2
     submission_help = SUBMISSION_HELP
     truth_help = TRUTH_HELP
     options_type = SubsetOptions
     truth_type = CroppedTruth
-    content_limits = ("transcription_characters",)
+    content_limits = ("transcription_characters", *ON_TABLES, "total_characters")
     scored_type = CroppedScored
     explanation = "evaluation.protocols.oov.views:CroppedExplanation"
-    parts = (Part("Transcriptions", (".json",)),)
+    parts = (Part("Transcriptions", (".json", *TEXT_SUFFIXES, ".xlsx")),)
     metrics = (
         Metric("balanced_crw", "CRW", "Balanced", decimals=2),
         Metric("oov_crw", "CRW", "OOV", decimals=2),
@@ -99,28 +87,17 @@ class CroppedWords(Protocol[SubsetOptions, CroppedTruth, list[str], CroppedScore
     rankings = (Ranking("balanced_crw", "Balanced"), Ranking("oov_crw", "OOV only"))
 
     def read_truth(self, files: Sequence[InputFile], findings: Findings) -> CroppedTruth:
-        entries = JsonEntries(TrueWord, findings, CAUSES)
-        names, texts, legible, flags, images = [], [], [], [], []
-        for words in entries.batches(files):
-            names += names_of([word.text_id for word in words])
-            texts += all_cleaned([word.transcription for word in words])
-            legible += [word.legible for word in words]
-            flags += [word.oov for word in words]
-            images += [word.image_id for word in words]
-        require_distinct(names, entries.place, findings)
-        report_long_texts(texts, entries.place, self.limits, findings)
-        dont_care, oov = classify(texts, legible, flags, entries.place, self.options, findings, self.option_encodings)
+        names, texts, place, legible, flags, images = read_true_words(files, findings)
+        require_distinct(names, place, findings)
+        report_long_texts(texts, place, self.limits, findings)
+        dont_care, oov = classify(texts, legible, flags, place, self.options, findings, self.option_encodings)
         return CroppedTruth(samples=names, clusters=_clusters(images), texts=texts, dont_care=dont_care, oov=oov)
 
     def read_submission(self, files: Sequence[InputFile], truth: CroppedTruth | None, findings: Findings) -> list[str]:
-        entries = JsonEntries(Reading, findings, CAUSES)
-        names, texts = [], []
-        for words in entries.batches(files):
-            names += names_of([word.text_id for word in words])
-            texts += all_cleaned([word.transcription for word in words])
+        names, texts, place = read_answers(files, truth, findings)
         samples, dropped = (truth.samples, truth.dropped_samples) if truth else (None, [])
-        found = match_samples(names, samples, entries.place, "are read as empty", findings, dropped)
-        report_long_texts(texts, entries.place, self.limits, findings)
+        found = match_samples(names, samples, place, "are read as empty", findings, dropped)
+        report_long_texts(texts, place, self.limits, findings)
         findings.refuse_if_any()
         answers = np.full(len(samples or names), "", dtype=object)
         scored = found < len(answers)

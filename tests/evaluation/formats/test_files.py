@@ -1,6 +1,4 @@
-import gzip
 import struct
-import tarfile
 import tracemalloc
 from contextlib import suppress
 from zipfile import ZIP_BZIP2, ZIP_STORED
@@ -96,9 +94,7 @@ def test_member_names_are_read_in_their_own_encoding_and_without_control_charact
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("results.tar.gz", gzip.compress(b"x", mtime=0), "gzip archive"),
-        ("results.json", gzip.compress(b"x", mtime=0), "gzip archive"),
-        ("results.tar", tarfile.TarInfo("a").tobuf(), "tar archive"),
+        ("results.tar.zst", b"\x28\xb5\x2f\xfd", "zstd archive"),
         ("results.zip", b"Rar!\x1a\x07\x00", "RAR archive"),
         ("results.7z", b"7z\xbc\xaf\x27\x1c", "7z archive"),
         ("results.xlsx", zipped({"[Content_Types].xml": "x"}), "Excel workbook"),

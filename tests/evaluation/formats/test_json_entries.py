@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from tests.evaluation.running import metrics, refusal
+from tests.evaluation.running import evaluate, metrics, refusal
 from tests.evaluation.scenes import ZOO, box, detection, images
 
 NAME = "oov-end-to-end"
@@ -23,6 +23,8 @@ def refused(content):
         CLEAN.replace('"image_id": 1', '"image_id": "1.jpg"'),
         CLEAN.replace('"image_id": 1', '"image_id": 1.0'),
         CLEAN.replace("100", "1e2"),
+        CLEAN[1:-1],
+        f'{{"method": "ours", "loss": NaN, "errors": [], "scales": [1, 2], "results": {CLEAN}}}',
         CLEAN.replace('"text"', '"loss": NaN, "note": "é", "text"'),
     ],
 )
@@ -39,6 +41,22 @@ def test_the_text_nan_is_kept_beside_an_ignored_nan():
 def test_several_files_are_read_as_one_list():
     second = {"second.json": json.dumps([{"image_id": 2, "text": ZOO}])}
     assert metrics(NAME, images(ZOO, ZOO), images(ZOO) | second)["all_hmean"] == 1
+
+
+@pytest.mark.parametrize("name", ["results.jsonl", "results.NDJSON", "results.json", "results.jsonl.txt"])
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_lines_read_like_a_list(name, indent):
+    truth = images(ZOO, ZOO)
+    lines = "\r\n\r\n".join(json.dumps(entry, indent=indent) for entry in json.loads(truth["results.json"]))
+    assert metrics(NAME, truth, {name: lines})["all_hmean"] == 1
+    assert metrics(NAME, {name: lines}, truth)["all_hmean"] == 1
+
+
+def test_json_lines_beside_a_list_are_read_unless_they_are_a_log_or_its_copy():
+    others = {"more.jsonl": json.dumps({"image_id": 2, "text": ZOO}), "results.jsonl": CLEAN[1:-1]}
+    result = evaluate(NAME, images(ZOO, ZOO), images(ZOO) | others | {"metrics.jsonl": '{"loss": 1}'})
+    assert result.measures["all"].metrics["all_hmean"] == 1
+    assert result.warnings == ['Skipped 2 files taken for a copy or a log: "metrics.jsonl", "results.jsonl".']
 
 
 def test_every_problem_is_listed_with_its_path():
@@ -84,13 +102,20 @@ def test_problems_past_the_first_twenty_are_counted():
         (CLEAN.replace("true", "True"), "printed Python"),
         (CLEAN[:-1] + ",\n]", "no comma before a closing bracket"),
         (CLEAN + "\n" + CLEAN, "several JSON documents"),
-        (CLEAN[1:-1] + "\n" + CLEAN[1:-1], "several JSON documents"),
+        (CLEAN[1:-1] + ",\n" + CLEAN[1:-1], "several objects need [ ] around them"),
         ("// mine\n" + CLEAN, "no comments"),
         (f"```json\n{CLEAN}\n```", "Markdown code block"),
-        (CLEAN.replace("100", '"100"'), "text where numbers may belong"),
+        (CLEAN.replace("100", '"100px"'), "text where numbers may belong"),
         (CLEAN[:-20], "cut off"),
         (CLEAN.encode("utf-16-le"), "UTF-16 without a byte order mark"),
-        (CLEAN[1:-1], "no [ ] around it"),
+        (f"{CLEAN[1:-1]}\n\n{CLEAN[1:-1]}", 'line 3: "1" appears twice (first at results.json, line 1)'),
+        (f"{CLEAN[1:-1]}\n{{'a': 1}}", "line 2, column 2: not valid JSON"),
+        (f"{CLEAN[1:-1]}\n{CLEAN[1:-20]}", "cut off"),
+        (f"{CLEAN[1:-1]}\n7", "line 2: found 7; expected an object"),
+        (f'{{"a": {CLEAN}, "b": {CLEAN}}}', 'several lists ("a", "b")'),
+        ('{"results": [{"image_id": 1, "text": 7}]}', "results[0].text: found 7"),
+        ('{"1": []}', 'found one object (its keys: "1"); expected a list'),
+        (CLEAN.replace("[{", "[\ufeff{", 1), "a byte order mark inside a line"),
         (" \n", "the file is empty"),
         ("[]", "the list is empty"),
         ("[1, 2]", 'expected a list in which each entry is an object with "image_id" and "text"'),

@@ -1,0 +1,76 @@
+"""Finds the tables of an upload that hold data."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from evaluation.arrays import Ints
+from evaluation.findings import Findings, Refusal, counted, first_few
+from evaluation.formats.files import InputFile
+from evaluation.formats.names import SampleIndex
+from evaluation.formats.table import MOST_LINES, TEXT_SUFFIXES, Body, Table, whole_number_plain
+from evaluation.formats.table_conversion import converted_tables
+
+SEARCHED_COLUMNS = 20
+
+
+def tables_with_rows(
+    files: Sequence[InputFile],
+    findings: Findings,
+    delimiters: str,
+    find_body: Callable[[Table], Body | None],
+    expected: str,
+    index: SampleIndex | None = None,
+    adds_answers: Callable[[Table], bool] = lambda _: False,
+) -> Iterator[tuple[Table, Body]]:
+    """The tables that hold data, those of text files first. Others are skipped with a warning if any does.
+
+    Workbooks and JSON files often come along as copies or as settings. Beside a text file, one is read only if it
+    `adds_answers`, and beside others of its kind only if it names a sample of the `index`.
+    """
+    texts = [file for file in files if file.suffix in TEXT_SUFFIXES]
+    others = [file for file in files if file.suffix not in TEXT_SUFFIXES]
+    empty, spare = [], []
+
+    def tables() -> Iterator[Table]:
+        yield from (Table(file, findings, delimiters, drop_margin=True) for file in texts)
+        for file in others:
+            try:
+                converted = converted_tables(file, findings, delimiters)
+            except Refusal as refusal:
+                if not texts or findings.problem_count:
+                    raise
+                findings.warn(f"Skipped a file that cannot be read: {refusal.problems[0]}.")
+                continue
+            empty.extend([] if converted else [file.name])
+            is_alone = len(files) == len(converted) == 1
+            for table in converted:
+                if adds_answers(table) if texts else (is_alone or index is None or len(samples_in_head(table, index))):
+                    yield table
+                else:
+                    spare.append(table.file)
+
+    lines, has_data = 0, False
+    for table in tables():
+        lines += len(table.lines) - 1
+        if lines > MOST_LINES:
+            findings.refuse(table.file, "", f"makes too many lines in all files; the limit is {MOST_LINES:,}")
+        body = find_body(table)
+        if body and next(table.rows(body.start), None):
+            has_data = True
+            yield table, body
+        else:
+            empty.append(table.file)
+    if not has_data:
+        findings.refuse(", ".join((empty + spare)[:3]), "", f"names no sample; expected rows of {expected}")
+    if empty:
+        findings.warn(f"Skipped {counted(len(empty), 'file')} with no rows of data: {first_few(empty)}.")
+    if spare:
+        findings.warn(f"Skipped {counted(len(spare), 'file')} taken for a copy or for notes: {first_few(spare)}.")
+
+
+def samples_in_head(table: Table, index: SampleIndex) -> Ints:
+    """The samples in the first rows of the column that names the most."""
+    columns = range(min(table.width, SEARCHED_COLUMNS))
+    found = [index.find([whole_number_plain(row.cell(column)) for row in table.head]) for column in columns]
+    return max((samples[samples >= 0] for samples in found), key=len, default=np.zeros(0, np.int64))

@@ -1,0 +1,61 @@
+"""The text of an upload's files, and the warnings that concern all of them together."""
+
+import re
+
+from evaluation.findings import Findings, Problem, Refusal, counted, first_few
+from evaluation.formats.text import WINDOWS_1252, decode
+from evaluation.limits import MEGABYTE
+
+# Joining files leaves the byte order mark of each at the start of a line.
+LEADING_MARKS = re.compile("^\ufeff+", re.MULTILINE)
+MARK_IN_JSON = re.compile(r"\\u[fF][eE][fF][fF]")
+# One emoji makes Python hold every character of a text in four bytes.
+MOST_MEGABYTES_NOT_ASCII = 512
+
+
+class TextReader:
+    def __init__(self) -> None:
+        # By file, the first line with a byte order mark inside it.
+        self._marked: dict[str, int] = {}
+        # Of the files that have a stated encoding and are not ASCII, whether each was read as UTF-8.
+        self._is_utf8: dict[str, bool] = {}
+
+    def read(self, data: bytes, name: str, encoding: str) -> str:
+        if len(data) > MOST_MEGABYTES_NOT_ASCII * MEGABYTE and not data.isascii():
+            limit = f"the limit for one text file that is not ASCII is {MOST_MEGABYTES_NOT_ASCII} MB"
+            raise Refusal([Problem(name, "", f"is {len(data) / MEGABYTE:,.1f} MB; {limit}")])
+        text = decode(data, name, encoding)
+        if encoding not in ("", WINDOWS_1252) and not data.isascii() and _can_decode(data, encoding):
+            self._is_utf8[name] = text.encode() == data
+        # MS-DOS ends a joined file with Ctrl-Z.
+        text = text.rstrip("\x1a")
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if "\ufeff" in text:
+            text = LEADING_MARKS.sub("", text)
+        escaped = MARK_IN_JSON.search(text) if "\\" in text else None
+        if (position := escaped.start() if escaped else text.find("\ufeff")) >= 0:
+            self._marked.setdefault(name, text.count("\n", 0, position) + 1)
+        return text
+
+    def warn(self, findings: Findings) -> None:
+        if self._marked:
+            name, line = next(iter(self._marked.items()))
+            findings.warn(
+                f"A byte order mark (U+FEFF) stands inside a line in {counted(len(self._marked), 'file')}, first in "
+                f"{name}, line {line}. It cannot be seen, but counts as a character of its text."
+            )
+        # A word of one or two letters in GBK is often valid UTF-8 by chance.
+        either = [name for name, is_utf8 in self._is_utf8.items() if is_utf8]
+        if 0 < len(either) < len(self._is_utf8):
+            findings.warn(
+                f"Read {counted(len(either), 'file')} as UTF-8 that could be in the stated encoding, as others are: "
+                f"{first_few(either)}. To be sure of every letter, save all files as UTF-8."
+            )
+
+
+def _can_decode(data: bytes, encoding: str) -> bool:
+    try:
+        return not data.startswith("\ufeff".encode()) and bool(data.decode(encoding))
+    except UnicodeDecodeError:
+        return False
