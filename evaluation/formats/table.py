@@ -84,7 +84,7 @@ class Table:
     @property
     def lists_files(self) -> bool:
         """Whether samples are named as files, so that a row which starts otherwise may be a title or a header."""
-        return is_file_name(self.head[-1].cells[0])
+        return bool(self.head) and is_file_name(self.head[-1].cells[0])
 
     def rows(self, start: int = 0) -> Iterator[Row]:
         """The rows after `start` lines that are not blank, with cells stripped and trailing empty ones dropped."""

@@ -35,7 +35,7 @@ def converted_tables(file: InputFile, findings: Findings, delimiters: str) -> li
     """Raises Refusal. A fault of the file itself is not added to the findings, so that the caller may skip it."""
     if file.suffix == ".json":
         rows, where = _json_rows(file)
-        return [_table(file, rows, where, findings, has_header=True)] if rows else []
+        return [_table(file, rows, where, findings, has_header=True)]
     from evaluation.formats.workbooks import read_sheets  # Slow to import.
 
     sheets = read_sheets(file)
@@ -50,7 +50,7 @@ def converted_tables(file: InputFile, findings: Findings, delimiters: str) -> li
         # Lines that were pasted into the first column are still to be split.
         pasted = delimiters if len(rows[0]) == 1 else ""
         tables.append(_table(replace(file, name=name), rows, row_number, findings, pasted_with=pasted))
-    return tables
+    return tables or [_table(file, [[]], str, findings)]
 
 
 def _table(
@@ -100,7 +100,7 @@ def _json_rows(file: InputFile) -> tuple[list[list[str]], Callable[[int], str]]:
             findings.refuse(file.name, "", f"{found}; the limit is {MOST_CONVERTED_CELLS:,} cells, so save it as CSV")
     findings.refuse_if_any()
     rows = [_cells(map(record.get, headings)) for record in records]
-    return [list(headings), *rows] if headings else [], lambda row: entries.place(row - 1) if row else ""
+    return [list(headings), *rows], lambda row: entries.place(row - 1) if row else ""
 
 
 def _with_list_spread(record: dict[str, Any]) -> dict[str, Any]:

@@ -26,43 +26,32 @@ def tables_with_rows(
     """The tables that hold data, those of text files first. Others are skipped with a warning if any does.
 
     Workbooks and JSON files often come along as copies or as settings. Beside a text file, one is read only if it
-    `adds_answers`, and beside others of its kind only if it names a sample of the `index`.
+    `adds_answers`. Beside others of its kind, it is enough that it names a sample of the `index`.
     """
-    texts = [file for file in files if file.suffix in TEXT_SUFFIXES]
-    others = [file for file in files if file.suffix not in TEXT_SUFFIXES]
-    empty, spare = [], []
+    has_text = any(file.suffix in TEXT_SUFFIXES for file in files)
 
-    def tables() -> Iterator[Table]:
-        yield from (Table(file, findings, delimiters, drop_margin=True) for file in texts)
-        for file in others:
-            try:
-                converted = converted_tables(file, findings, delimiters)
-            except Refusal as refusal:
-                if not texts or findings.problem_count:
-                    raise
-                findings.warn(f"Skipped a file that cannot be read: {refusal.problems[0]}.")
-                continue
-            empty.extend([] if converted else [file.name])
-            is_alone = len(files) == len(converted) == 1
-            for table in converted:
-                if adds_answers(table) if texts else (is_alone or index is None or len(samples_in_head(table, index))):
-                    yield table
-                else:
-                    spare.append(table.file)
+    def is_spare(table: Table) -> bool:
+        may_belong = not has_text and (index is None or len(samples_in_head(table, index)) > 0)
+        return not (may_belong or adds_answers(table))
 
-    lines, has_data = 0, False
-    for table in tables():
-        lines += len(table.lines) - 1
-        if lines > MOST_LINES:
-            findings.refuse(table.file, "", f"makes too many lines in all files; the limit is {MOST_LINES:,}")
-        body = find_body(table)
-        if body and next(table.rows(body.start), None):
-            has_data = True
-            yield table, body
-        else:
-            empty.append(table.file)
+    empty, spare, lines, has_data = [], [], 0, False
+    for file in sorted(files, key=lambda file: file.suffix not in TEXT_SUFFIXES):
+        tables = _tables_in(file, findings, delimiters, may_skip=has_text)
+        is_optional = file.suffix not in TEXT_SUFFIXES and max(len(files), len(tables)) > 1
+        for table in tables:
+            lines += len(table.lines) - 1
+            if lines > MOST_LINES:
+                findings.refuse(file.name, "", f"makes too many lines in all files; the limit is {MOST_LINES:,}")
+            if is_optional and is_spare(table):
+                spare.append(table.file)
+            elif (body := find_body(table)) and next(table.rows(body.start), None):
+                has_data = True
+                yield table, body
+            else:
+                empty.append(table.file)
     if not has_data:
-        findings.refuse(", ".join((empty + spare)[:3]), "", f"names no sample; expected rows of {expected}")
+        names = ", ".join(file.name for file in files[:3])
+        findings.refuse(names, "", f"names no sample; expected rows of {expected}")
     if empty:
         findings.warn(f"Skipped {counted(len(empty), 'file')} with no rows of data: {first_few(empty)}.")
     if spare:
@@ -74,3 +63,15 @@ def samples_in_head(table: Table, index: SampleIndex) -> Ints:
     columns = range(min(table.width, SEARCHED_COLUMNS))
     found = [index.find([whole_number_plain(row.cell(column)) for row in table.head]) for column in columns]
     return max((samples[samples >= 0] for samples in found), key=len, default=np.zeros(0, np.int64))
+
+
+def _tables_in(file: InputFile, findings: Findings, delimiters: str, *, may_skip: bool) -> list[Table]:
+    if file.suffix in TEXT_SUFFIXES:
+        return [Table(file, findings, delimiters, drop_margin=True)]
+    try:
+        return converted_tables(file, findings, delimiters)
+    except Refusal as refusal:
+        if not may_skip or findings.problem_count:
+            raise
+        findings.warn(f"Skipped a file that cannot be read: {refusal.problems[0]}.")
+        return []
