@@ -6,23 +6,28 @@ Needs the `fuzz` extra. FOLDER keeps the corpus between runs, and gets each inpu
 picks a case, and the rest replaces that case's truth or submission.
 """
 
+import gzip
 import io
 import math
 import re
 import sys
+import tarfile
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from random import Random
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import atheris
+from openpyxl import Workbook
 from PIL import Image
 
 with atheris.instrument_imports(include=["evaluation"]):
     from evaluation import pipeline
     from evaluation.findings import Refusal
+    from evaluation.formats import tars, workbooks  # noqa: F401  Imported late otherwise, and so not instrumented.
     from evaluation.formats.files import Source
     from evaluation.protocol import AnyProtocol, Truth
     from evaluation.registry import load_protocol, protocol_class, protocol_names
@@ -30,7 +35,7 @@ with atheris.instrument_imports(include=["evaluation"]):
     for protocol_name in protocol_names():
         protocol_class(protocol_name)
 
-LONGEST_INPUT = 2_000
+LONGEST_INPUT = 4_000
 LIMITS = {"mask_megapixels": 1, "unpacked_megabytes": 4}
 TOKEN = re.compile(rb"[\w.]+|.", re.DOTALL)
 ODD_TOKENS = [
@@ -44,6 +49,10 @@ BOXES = (
     b'<dataset><image name="img_1.jpg"><size width="160" height="120"/><region><object x="20" y="20" width="50" '
     b'height="30"/><object x="80" y="22" width="60" height="30" reject="true"/></region></image></dataset>'
 )
+SHEET = (
+    b'<worksheet><sheetData><row r="1"><c r="A1" t="str"><v>id</v></c><c t="inlineStr"><is><t>label</t></is></c></row>'
+    b'<row><c r="A2"><v>1</v></c><c r="B2" s="0"><v>2</v></c></row></sheetData></worksheet>'
+)
 
 
 def mask() -> bytes:
@@ -53,11 +62,31 @@ def mask() -> bytes:
     return saved.getvalue()
 
 
-def zipped(name: str, content: bytes) -> bytes:
+def zipped(files: dict[str, bytes]) -> bytes:
     saved = io.BytesIO()
     with ZipFile(saved, "w", ZIP_DEFLATED) as archive:
-        archive.writestr(name, content)
+        for name, content in files.items():
+            archive.writestr(name, content)
     return saved.getvalue()
+
+
+def tarred(name: str, content: bytes) -> bytes:
+    entry = tarfile.TarInfo(name)
+    entry.size = len(content)
+    return entry.tobuf() + content.ljust(2 * tarfile.BLOCKSIZE, b"\0")
+
+
+@cache
+def empty_workbook() -> dict[str, bytes]:
+    saved = io.BytesIO()
+    Workbook().save(saved)
+    with ZipFile(saved) as archive:
+        return {name: archive.read(name) for name in archive.namelist() if "theme" not in name}
+
+
+def workbook_around(sheet: bytes) -> bytes:
+    """A checksum would stop every change to a whole workbook, so only its sheet is fuzzed."""
+    return zipped(empty_workbook() | {"xl/worksheets/sheet1.xml": sheet})
 
 
 TRUTHS = (
@@ -69,7 +98,16 @@ TRUTHS = (
     ("clamm-fuzzy", "truth.csv", b"1,1,2\n2,1\n3,3,2\n"),
     ("cvsi", "EngHinBen.txt", b"D:\\a.jpg | Eng\nb.jpg | Hin\n"),
     ("classification", "truth.csv", b',id,label\n0,1,letter\n1,2,"a, b"\n'),
-    ("classification", "truth.zip", zipped("set/truth.csv", b"id,label\n1,a\n2,b\n")),
+    ("classification", "truth.zip", zipped({"set/truth.csv": b"id,label\n1,a\n2,b\n"})),
+    ("classification", "truth.tar", tarred("sét/truth.csv", b"id,label\n1,a\n2,b\n")),
+    ("classification", "truth.csv.gz", gzip.compress(b"id,label\n1,a\n2,b\n")),
+    ("classification", "truth.json", b'{"1": "a", "2": {"label": 3}}'),
+    ("classification", "truth.jsonl", b'{"id": 1, "label": "a", "p": [1, 2]}\n{"id": 2, "label": "b"}\n'),
+    ("classification", "truth.xlsx", SHEET),
+    ("clamm-fuzzy", "truth.json", b'{"a.tif": [1, 2], "b.tif": [3, 1]}'),
+    ("clamm-crisp", "truth.xlsx", SHEET),
+    ("oov-cropped-words", "truth.json", b'{"all": [{"text_id": 1, "transcription": "WORD", "oov": "1"}]}'),
+    ("oov-cropped-words", "truth.csv", "text_id,transcription,oov,image_id\n1,中文,0,1\n2,A,true,1\n".encode("gbk")),
     ("evaltex", "truth.xml", BOXES),
     ("evaltex", "gt_img_1.txt", b',left,top,right,bottom,text\n0,20,20,99,49,"WORD"\n'),
     ("evaltex", "gt_img_1.txt", b'20, 20, 99, 49, "WORD"\n20 70 60 90 "###"\n'),
@@ -99,8 +137,8 @@ class Case:
 
 def written(name: str, content: bytes, folder: Path) -> Source:
     path = folder / "input"
-    path.write_bytes(content)
-    return Source(name, path)
+    path.write_bytes(workbook_around(content) if name.endswith(".xlsx") else content)
+    return Source(name, path, "gbk")
 
 
 def all_cases(folder: Path) -> list[Case]:
@@ -108,7 +146,7 @@ def all_cases(folder: Path) -> list[Case]:
     for protocol_name, name, content in TRUTHS:
         protocol = load_protocol(protocol_name, limits=LIMITS)
         truth, _ = pipeline.read_truth(protocol, [written(name, content, folder)])
-        cases.append(Case(protocol, name, content, None))
+        cases += [Case(protocol, name, content, None), Case(protocol, name, content, truth)]
         cases += [Case(protocol, *sample, truth) for sample in protocol.sample_files(truth.samples).items()]
     return cases
 
