@@ -46,23 +46,13 @@ def split_entries(
 
     With `keyed_as`, each member of an object keyed by sample becomes an entry, its key and value under these names.
     """
-    expected = expected_list(declared)
     data = file.text().encode()
     findings.add_to_total("total_records", data.count(b"{"), file.name)
-    with suppress(msgspec.DecodeError, RecursionError):
-        if LIST_OF_OBJECTS.match(data):
-            return Entries(_listed(data, declared))
-    data = with_numbers_for_nan(data)
     try:
-        if LIST_OF_OBJECTS.match(data):
-            return Entries(_listed(data, declared))
-        if OBJECT.match(data):
-            return _in_objects(data, declared, keyed_as)
-        if data.strip():
-            msgspec.json.decode(data, type=Raw)
-        start = data.lstrip()[:SHOWN_BYTES].decode(errors="ignore")
-        found = f"found {quoted(start)}" if start else "the file is empty"
-        findings.problem(file.name, "", f"{found}; expected {expected}")
+        with suppress(msgspec.DecodeError):
+            return _split(data, declared, keyed_as)
+        data = with_numbers_for_nan(data)
+        return _split(data, declared, keyed_as)
     except _ShapeError as error:
         findings.problem(file.name, "", str(error))
     except msgspec.ValidationError as error:
@@ -71,8 +61,19 @@ def split_entries(
     except msgspec.DecodeError as error:
         findings.problem(file.name, *syntax_problem(data, str(error)))
     except RecursionError:
-        findings.problem(file.name, "", f"its brackets are nested too deeply; expected {expected}")
+        findings.problem(file.name, "", f"its brackets are nested too deeply; expected {expected_list(declared)}")
     return Entries([])
+
+
+def _split(data: bytes, declared: type[Struct], keyed_as: tuple[str, str] | None) -> Entries:
+    if LIST_OF_OBJECTS.match(data):
+        return Entries(_listed(data, declared))
+    if OBJECT.match(data):
+        return _in_objects(data, declared, keyed_as)
+    if start := data.lstrip()[:SHOWN_BYTES].decode(errors="ignore"):
+        msgspec.json.decode(data, type=Raw)
+    found = f"found {quoted(start)}" if start else "the file is empty"
+    raise _ShapeError(f"{found}; expected {expected_list(declared)}")
 
 
 def _listed(data: bytes, declared: type[Struct]) -> list[Raw]:
