@@ -72,7 +72,8 @@ class PairFormat:
     """Rows of a sample name and a value. Headings are listed by preference.
 
     Where `is_value` knows the possible values, truth needs no header. `blanks` allows an empty value.
-    `labels` refuses a value that is a printed Python object.
+    `labels` refuses a value that is a printed Python object. Columns under `extra_headings` are read too, and are
+    never taken for the values.
     """
 
     value_headings: Sequence[str]
@@ -182,7 +183,8 @@ class PairFormat:
             return (1, 0) if swapped else (0, 1)
         name, value = table.column(header, self.name_headings), table.column(header, self.value_headings)
         name = None if name == value else name
-        others = [column for column, cell in enumerate(header.cells) if cell and column not in (name, value)]
+        taken = (name, value, *(table.column(header, [heading]) for heading in self.extra_headings))
+        others = [column for column, cell in enumerate(header.cells) if cell and column not in taken]
         if name is None and (len(others) == 1 + (value is None) or (value and others[:1] == [0])):
             name = others.pop(0)
         if value is None and len(others) == 1:

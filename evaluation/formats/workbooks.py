@@ -129,6 +129,8 @@ def _as_text(cell: object) -> str:
     """As a spreadsheet would write it to CSV. It holds every number as a float."""
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
+    if isinstance(cell, bool):
+        return str(cell).upper()
     return cell.value if isinstance(cell, CellError) else str(cell)
 
 

@@ -1,7 +1,6 @@
 """The files of the cropped-words task: a transcription for each word, in JSON or in a table."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -22,13 +21,13 @@ from evaluation.protocols.oov.subsets import Flag, Transcription
 
 CAUSES = {"text": "this looks like a file for the end-to-end task"}
 KEYED_AS = ("text_id", "transcription")
-ANSWER_ROWS = PairFormat(
+ROWS = PairFormat(
     name_headings=("text_id", *NAME_HEADINGS),
     value_headings=("transcription", "text", "word", *LABEL_HEADINGS),
     expected="a text_id and a transcription",
     blanks=True,
+    extra_headings=("legible", "oov", "image_id", "confidence", "score"),
 )
-TRUTH_ROWS = replace(ANSWER_ROWS, extra_headings=("legible", "oov", "image_id"))
 FLAG_CELLS = {"true": 1, "1": 1, "false": 0, "0": 0, "": None}
 
 
@@ -60,7 +59,7 @@ class TrueWords(NamedTuple):
 
 def read_true_words(files: Sequence[InputFile], findings: Findings) -> TrueWords:
     if not (in_json := _json_files(files, findings)):
-        pairs = TRUTH_ROWS.read(files, None, findings, as_truth=True)
+        pairs = ROWS.read(files, None, findings, as_truth=True)
         images: list[str | int | float | None] = [whole_number_plain(cell) or None for cell in pairs.extras["image_id"]]
         legible, oov = (_flags(pairs, heading, findings) for heading in ("legible", "oov"))
         return TrueWords(pairs.names, pairs.values, pairs.place, legible, oov, images)
@@ -85,8 +84,10 @@ def read_answers(files: Sequence[InputFile], truth: Truth | None, findings: Find
             read.names.extend(names_of([word.text_id for word in words]))
             read.texts.extend(all_cleaned(texts))
     else:
-        pairs = ANSWER_ROWS.read(files, SampleIndex(truth.samples, truth.dropped_samples) if truth else None, findings)
+        pairs = ROWS.read(files, SampleIndex(truth.samples, truth.dropped_samples) if truth else None, findings)
         read = Answers(pairs.names, pairs.values, pairs.place)
+        if pairs.names and not any(pairs.values):
+            findings.problem(pairs.files[0], "", f"has no transcription in any row; expected {ROWS.expected}")
     # A picture may well show "[1]", but not every picture.
     if any(read.texts) and all(map(printed.is_printed_object, filter(None, read.texts))):
         row = next(row for row, text in enumerate(read.texts) if text)

@@ -74,6 +74,17 @@ def test_transcriptions_may_be_a_table_with_no_header(files):
     assert (scores["iv_crw"], scores["oov_crw"]) == (100, 50)
 
 
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("text_id,confidence\n1,0.9", 'expected "text_id" and "transcription"'),
+        ("1,\n2,", "no transcription in any row"),
+    ],
+)
+def test_a_table_without_its_transcriptions_is_refused(content, cause):
+    assert cause in refusal("oov-cropped-words", WORDS, {"a.csv": content})
+
+
 def test_true_words_may_be_a_table_with_their_flags():
     rows = [("OOV", "image_id", "text_id", "transcription", "legible"), (False, 5, 1, 2019), (1, 5, 2, "A", True)]
     answers = {"a.json": '{"1": "2019", "2": "B", "3": "C"}'}
