@@ -1,5 +1,6 @@
 """`rubric backup` and `rubric restore`."""
 
+import signal
 from pathlib import Path
 
 import click
@@ -33,9 +34,13 @@ def restore(file: Path) -> None:
     from competitions.organizing.backups.contents import BackupError
     from competitions.organizing.backups.restoring import restore_backup
 
+    # Being told to stop then empties the site again, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        contents = restore_backup(file)
+        contents, notes = restore_backup(file)
     except BackupError as error:
         raise click.ClickException(str(error)) from error
     files = counted(len(contents.files), "file")
     click.echo(f"Restored the site as it was at {contents.created_at:%Y-%m-%d %H:%M:%S} UTC, with {files}.")
+    for note in notes:
+        click.echo(note)

@@ -1,7 +1,11 @@
+import re
+
 from django.db import models
 from django.utils import timezone
 
 from competitions.catalog.models.competitions import Competition
+
+LOCATION = re.compile(r"[0-9a-f]{2}/[0-9a-f]{32}(\.zst)?")
 
 
 class StoredFile(models.Model):
