@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -16,6 +15,7 @@ from django.core.files import File
 from django.core.files.storage import Storage
 from urllib3.exceptions import HTTPError
 
+from competitions.catalog.models.files import LOCATION
 from competitions.jobs.outages import Outage
 
 CLIENT_CONFIG = Config(
@@ -28,7 +28,6 @@ CLIENT_CONFIG = Config(
     request_checksum_calculation="when_required",
     response_checksum_validation="when_required",
 )
-OUR_NAME = re.compile(r"[0-9a-f]{2}/[0-9a-f]{32}(\.zst)?")
 
 
 class BucketStorage(Storage):
@@ -74,9 +73,13 @@ class BucketStorage(Storage):
                 Bucket=self._bucket, Prefix=self._prefix
             )
             for upload in (upload for page in pages for upload in page.get("Uploads", [])):
-                name = upload["Key"].removeprefix(self._prefix)
-                if OUR_NAME.fullmatch(name) and upload["Initiated"] < begun_before:
-                    self._client.abort_multipart_upload(**self._address(name), UploadId=upload["UploadId"])
+                if not LOCATION.fullmatch(upload["Key"].removeprefix(self._prefix)):
+                    continue
+                address = {"Bucket": self._bucket, "Key": upload["Key"], "UploadId": upload["UploadId"]}
+                # SeaweedFS does not say when an upload began, but it does when each part came.
+                times = [part["LastModified"] for part in self._client.list_parts(**address).get("Parts", [])]
+                if min([upload.get("Initiated", begun_before), *times]) < begun_before:
+                    self._client.abort_multipart_upload(**address)
 
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
         return name

@@ -136,13 +136,6 @@ def local_sources(files: Iterable[StoredFile]) -> Iterator[list[Source]]:
         yield [Source(file.name, _plain_path(file) or _copied(file, folder), file.encoding) for file in files]
 
 
-def as_sources(files: Iterable[StoredFile]) -> list[Source]:
-    def path(file: StoredFile) -> Path:
-        return cached_file(f"file-{file.sha256}", lambda target: target.writelines(stored_chunks(file)))
-
-    return [Source(file.name, _plain_path(file) or path(file), file.encoding) for file in files]
-
-
 def local_path(key: str) -> Path:
     """Of a file that `store` has kept."""
     return path_of_location(StoredFile.objects.get(key=key).location)

@@ -16,7 +16,7 @@ DAMAGE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 
 
 class Pictures(ABC):
-    """A `sample` is an index into the truth. A damaged file counts as none."""
+    """A `sample` is an index into the truth. A damaged file counts as none, but one that cannot be fetched does not."""
 
     @abstractmethod
     def has(self, sample: int) -> bool: ...
@@ -25,13 +25,15 @@ class Pictures(ABC):
     def read(self, sample: int) -> bytes: ...
 
     def size(self, sample: int) -> Size | None:
+        content = self.read(sample)
         with suppress(*DAMAGE):
-            return self._opened(sample).size
+            return _opened(content).size
         return None
 
     def as_jpeg(self, sample: int, within: Size) -> bytes | None:
+        content = self.read(sample)
         with suppress(*DAMAGE):
-            picture = self._opened(sample)
+            picture = _opened(content)
             picture.draft("RGB", within)
             picture = _in_eight_bits(picture)
             picture.thumbnail(within)
@@ -40,8 +42,9 @@ class Pictures(ABC):
             return buffer.getvalue()
         return None
 
-    def _opened(self, sample: int) -> Image.Image:
-        return Image.open(io.BytesIO(self.read(sample)), formats=FORMATS)
+
+def _opened(content: bytes) -> Image.Image:
+    return Image.open(io.BytesIO(content), formats=FORMATS)
 
 
 def _in_eight_bits(picture: Image.Image) -> Image.Image:

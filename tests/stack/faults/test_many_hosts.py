@@ -80,4 +80,4 @@ answer = {file.key: hashlib.sha256(open_stored(file).read()).hexdigest() for fil
         restored = Site(tmp_path / name, **variables)
         restored.rubric("restore", tmp_path / "backup.zip")
         assert restored.python(digests) == expected
-    assert store.keys("restored") == sorted(expected)
+    assert store.keys("restored") == sorted(set(hosts.ask("[file.location for file in StoredFile.objects.all()]")))

@@ -1,0 +1,3 @@
+from tests.competitions.catalog.stored import held
+
+__all__ = ["held"]
