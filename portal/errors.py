@@ -8,12 +8,13 @@ from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 
 from competitions.catalog.storage import FileRemoved
+from competitions.catalog.versions import Upgrading
 from competitions.jobs.outages import Outage
+from competitions.submissions.retention import REMOVED
 from portal.context import site
 
 logger = logging.getLogger(__name__)
 UNREACHABLE = "The server cannot reach its file storage. Try again in a few minutes."
-REMOVED = "The files of a rejected or cancelled upload are kept for a limited time, and these have been removed."
 RETRY_SECONDS = 60
 
 
@@ -23,11 +24,13 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 class StorageErrors(MiddlewareMixin):
-    """Any page or API route may read a stored file, so what that can meet is answered in one place."""
+    """Any page or API route may read a stored file or result, so what that can meet is answered in one place."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, FileRemoved):
             return _refusal(request, "No longer stored", REMOVED, HTTPStatus.GONE)
+        if isinstance(error, Upgrading):
+            return _refusal(request, "Not available just now", str(error), HTTPStatus.SERVICE_UNAVAILABLE)
         if not isinstance(error, Outage):
             return None
         logger.error("A request was refused: %s", error)

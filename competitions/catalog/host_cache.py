@@ -17,6 +17,7 @@ from evaluation.limits import MEGABYTE
 DRAFT_PREFIX = "draft-"
 TIDY_SECONDS = 60
 ABANDONED_SECONDS = 24 * 3600
+UNUSED_SECONDS = 7 * 24 * 3600
 
 
 def cached_file(name: str, write: Callable[[IO[bytes]], object]) -> Path:
@@ -60,14 +61,17 @@ def _remove_abandoned(drafts: Iterable[Path]) -> None:
 
 
 def _shrink_cache() -> None:
-    """The least recently used go first. Folders and their locks are the sandbox's, and stay."""
+    """The least recently used go first, and those long unused in any case, such as a superseded setup's truth.
+
+    Folders and their locks are the sandbox's, and stay.
+    """
     entries = _with_status(path for path in settings.CACHE_FOLDER.iterdir() if path.suffix != ".lock")
     files = [(path, status) for path, status in entries if S_ISREG(status.st_mode)]
     excess = sum(status.st_size for _, status in files) - settings.CACHE_MEGABYTES * MEGABYTE
     # A scorer that is still running may yet open these.
     in_use_since = time.time() - settings.SCORING_SECONDS - TIDY_SECONDS
     for path, status in sorted(files, key=lambda entry: entry[1].st_mtime):
-        if excess <= 0 or status.st_mtime > in_use_since:
+        if status.st_mtime > (in_use_since if excess > 0 else time.time() - UNUSED_SECONDS):
             break
         path.unlink(missing_ok=True)
         excess -= status.st_size

@@ -4,16 +4,18 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import PurePosixPath
 from zipfile import ZipFile
 
 from competitions.catalog.models import Competition, StoredFile
-from competitions.catalog.storage import stored_chunks
+from competitions.catalog.storage import FileRemoved, stored_chunks
 from competitions.leaderboards.exports import spreadsheet_text
 from competitions.submissions.models import Submission
+from competitions.submissions.retention import REMOVED
 
 HEADINGS = ["id", "task", "phase", "team", "method", "visibility", "received_at", "status", "final"]
-HEADINGS += ["disqualification", "sha256", "folder"]
+HEADINGS += ["disqualification", "sha256", "folder", "files_removed"]
 
 
 class _Outbox:
@@ -38,18 +40,40 @@ class _Outbox:
 
 
 def archive_chunks(competition: Competition) -> Iterator[bytes]:
+    """The first is made at once, so that storage that is out of reach gets an answer and not a broken download."""
+    return _begun(_chunks(competition))
+
+
+def _chunks(competition: Competition) -> Iterator[bytes]:
     entries = Submission.objects.filter(team__competition=competition).order_by("pk")
     submissions = list(entries.select_related("team", "method").prefetch_related("phase__task", "files"))
     outbox = _Outbox()
     with ZipFile(outbox, "w") as archive:
         archive.writestr("index.csv", _index(submissions))
         for submission in submissions:
-            for name, file in _members(submission).items():
-                with archive.open(name, "w", force_zip64=True) as target:
-                    for chunk in stored_chunks(file):
-                        target.write(chunk)
-                        yield outbox.take()
+            try:
+                for name, file in _members(submission).items():
+                    chunks = _content(file)
+                    with archive.open(name, "w", force_zip64=True) as target:
+                        for chunk in chunks:
+                            target.write(chunk)
+                            yield outbox.take()
+            except FileRemoved:
+                archive.writestr(str(_folder(submission) / "REMOVED.txt"), f"{REMOVED}\n")
     yield outbox.take()
+
+
+def _content(file: StoredFile) -> Iterator[bytes]:
+    """Raises FileRemoved, also if that has happened since the file's row was read."""
+    try:
+        return _begun(stored_chunks(file))
+    except FileNotFoundError:
+        file.refresh_from_db()
+        return _begun(stored_chunks(file))
+
+
+def _begun(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    return chain([next(chunks, b"")], chunks)
 
 
 def _folder(submission: Submission) -> PurePosixPath:
@@ -86,4 +110,5 @@ def _index_row(submission: Submission) -> list[object]:
         spreadsheet_text(submission.disqualification or team.disqualification),
         submission.digest,
         spreadsheet_text(str(_folder(submission))),
+        "yes" if any(file.is_removed for file in submission.files.all()) else "no",
     ]

@@ -10,12 +10,17 @@ from competitions.catalog.models import Phase
 from competitions.participants.models import Team
 from competitions.submissions.models import PENDING, Status, Submission
 from competitions.submissions.refusals import NotAccepted
+from evaluation.limits import MEGABYTE, Limits
+from evaluation.options import parse
 
 DAY = timedelta(hours=24)
 HOUR = timedelta(hours=1)
 # What costs no quota still costs a worker's time and disk space.
 TRIALS_AN_HOUR = 30
 UNCOUNTED_AN_HOUR = 100
+MEGABYTES_AN_HOUR = 2048
+# Where a task takes larger uploads than usual, this many of the largest.
+LARGEST_UPLOADS_AN_HOUR = 4
 COUNTED = Q(status__in=[*PENDING, Status.SCORED]) | Q(spent_quota=True)
 
 
@@ -68,6 +73,19 @@ def check_pace(team: Team, phase: Phase) -> None:
     if room_at := _room_at(free, most=most, window=HOUR):
         reason = f"Your team has sent {most} {kind} uploads in an hour. Try again at {room_at:%H:%M:%S} UTC."
         raise NotAccepted(reason, http_status=429)
+    _check_bytes(recent, phase)
+
+
+def _check_bytes(recent: QuerySet[Submission], phase: Phase) -> None:
+    """Every upload counts, since one that is queued may yet be rejected, and at the size at which it was sent."""
+    most = max(MEGABYTES_AN_HOUR, LARGEST_UPLOADS_AN_HOUR * parse(Limits, phase.task.limits).upload_megabytes)
+    sizes = recent.annotate(size=Sum("files__size", default=0)).order_by("-received_at")
+    total = 0
+    for received_at, size in sizes.values_list("received_at", "size"):
+        total += size
+        if total >= most * MEGABYTE:
+            reason = f"Your team has sent {most:,} MB in an hour. Try again at {received_at + HOUR:%H:%M:%S} UTC."
+            raise NotAccepted(reason, http_status=429)
 
 
 def _room_at(recent: QuerySet[Submission], *, most: int, window: timedelta) -> datetime | None:

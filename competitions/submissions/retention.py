@@ -1,7 +1,64 @@
-"""How long the files of rejected and cancelled uploads are kept."""
+"""The files of rejected and cancelled uploads are kept for a time: they may be sent again, or accepted after all."""
 
-from django.db.models import Exists, OuterRef
+from collections import Counter
+from collections.abc import Iterator
+from datetime import timedelta
 
-from competitions.submissions.models import Submission
+from django.conf import settings
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+from django.utils import timezone
+
+from competitions.catalog.formatting import in_utc
+from competitions.catalog.models import StoredFile
+from competitions.catalog.models.competitions import changing
+from competitions.catalog.reclaiming import remove_content
+from competitions.catalog.versions import live_setups
+from competitions.submissions.models import PENDING, Evaluation, ProgramRun, Status, Submission
+from evaluation.limits import MEGABYTE
 
 FILES_REMOVED = Exists(Submission.files.through.objects.filter(submission=OuterRef("pk"), storedfile__location=""))
+REMOVED = "The files have been removed: those of a rejected or cancelled upload are kept for a limited time."
+UNCOUNTED = [Status.REJECTED, Status.CANCELLED]
+
+
+def remove_expired_uploads() -> None:
+    for pk, competition_id in list(_expired()):
+        with changing(competition_id):
+            # A rescoring may have taken it up since.
+            if submission := _expendable().filter(pk=pk).first():
+                outputs = ProgramRun.objects.filter(submission=submission).values_list("output", flat=True)
+                files = [*submission.files.values_list("pk", flat=True), *outputs]
+                remove_content(StoredFile.objects.filter(pk__in=files))
+
+
+def removal_note(submission: Submission) -> str | None:
+    """That its files have been removed, or when they will be. None if they are kept for good."""
+    if submission.status not in UNCOUNTED:
+        return None
+    if submission.files.filter(location="").exists():
+        return REMOVED
+    if not _expendable().filter(pk=submission.pk).exists():
+        return None
+    until = in_utc(submission.received_at + timedelta(days=settings.REJECTED_DAYS))
+    newer = f"{settings.REJECTED_MEGABYTES:,} MB of newer rejected or cancelled uploads"
+    return f"The files are kept until {until}, or until the team has {newer}."
+
+
+def _expendable() -> QuerySet[Submission]:
+    """One that has spent quota may return under a later setup, however late that comes."""
+    in_use = Q(status__in=PENDING) | Q(status=Status.SCORED, setup__in=live_setups())
+    is_in_use = Exists(Evaluation.objects.filter(in_use, submission=OuterRef("pk")))
+    return Submission.objects.filter(~FILES_REMOVED, ~is_in_use, status__in=UNCOUNTED, spent_quota=False)
+
+
+def _expired() -> Iterator[tuple[int, int]]:
+    """Each with its competition. Sizes are as uploaded: those in storage would tell what other teams have sent."""
+    oldest = timezone.now() - timedelta(days=settings.REJECTED_DAYS)
+    newer_bytes = Counter[int]()
+    uploads = _expendable().annotate(size=Sum("files__size")).exclude(size=None).order_by("-pk")
+    for pk, team, competition_id, received_at, size in uploads.values_list(
+        "pk", "team", "team__competition", "received_at", "size"
+    ):
+        if received_at < oldest or newer_bytes[team] >= settings.REJECTED_MEGABYTES * MEGABYTE:
+            yield pk, competition_id
+        newer_bytes[team] += size

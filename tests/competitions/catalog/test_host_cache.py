@@ -33,6 +33,13 @@ def test_the_least_recently_used_files_go_until_the_cache_fits(settings):
     assert names(settings.CACHE_FOLDER) == ["new", "newer", "used again"]
 
 
+def test_what_has_not_been_used_for_a_week_goes_though_there_is_room(settings):
+    for name, days in [("superseded", 8), ("quiet", 6)]:
+        aged(settings.CACHE_FOLDER / name, hours=24 * days)
+    tidy_host()
+    assert names(settings.CACHE_FOLDER) == ["quiet"]
+
+
 def test_what_a_scorer_may_be_using_stays_even_over_the_limit(settings):
     aged(settings.CACHE_FOLDER / "in use", hours=0.1, size=3_000_000)
     aged(settings.CACHE_FOLDER / "images.lock", hours=100)

@@ -1,0 +1,135 @@
+"""What housekeeping reclaims, and what the site then says."""
+
+import csv
+import io
+import zipfile
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from competitions.catalog.setups import create_setup
+from competitions.leaderboards.models import Replicates
+from competitions.organizing.archive import archive_chunks
+from competitions.organizing.rescoring import adopt, discard, switch
+from competitions.submissions.models import Evaluation, Submission
+from competitions.submissions.retention import FILES_REMOVED, removal_note
+from competitions.submissions.submitting import cancel
+from competitions.workers.housekeeping import keep_house
+from competitions.workers.working import work_once
+from tests.competitions.cast import WORDS, api_of, browser_of, drain, truth_file
+from tests.competitions.catalog.stored import padded, refused
+
+
+def age(days):
+    Submission.objects.update(received_at=timezone.now() - timedelta(days=days))
+
+
+def without_files():
+    keep_house()
+    return list(Submission.objects.filter(FILES_REMOVED).order_by("pk"))
+
+
+def begin_rescoring(cast):
+    adopt(cast.phase, create_setup(cast.phase, truth_files=[truth_file(WORDS | {"1": "Zoo"})]))
+
+
+@pytest.mark.parametrize(("decide", "shown"), [(switch, 83.33), (discard, 100)])
+def test_results_that_nothing_shows_go_and_their_metrics_stay(held, cast, decide, shown):
+    entry = cast.submit()
+    begin_rescoring(cast)
+    drain()
+    keep_house()
+    both = set(entry.evaluations.values_list("scored__location", flat=True))
+    assert len(both & held().keys()) == 2
+    decide(cast.phase)
+    keep_house()
+    [left] = entry.evaluations.exclude(scored=None)
+    assert (both & held().keys(), round(left.metrics["public"]["balanced_crw"], 2)) == ({left.scored.location}, shown)
+    assert sorted(round(each.metrics["public"]["balanced_crw"]) for each in entry.evaluations.all()) == [83, 100]
+    assert set(Replicates.objects.values_list("score__evaluation", flat=True)) == {left.pk}
+    assert browser_of(cast.organizer).get(f"/submissions/{entry.pk}/result/").status_code == 200
+
+
+def test_no_interval_is_owed_for_a_result_that_has_gone(cast, caplog):
+    cast.submit()
+    begin_rescoring(cast)
+    work_once("scoring")
+    discard(cast.phase)
+    keep_house()
+    drain()
+    assert caplog.messages == []
+
+
+def test_rejected_and_cancelled_uploads_go_after_30_days(held, cast):
+    scored, rejected, cancelled = cast.submit(), cast.submit(files=[refused()]), cast.queue(files=[padded()])
+    cancel(cancelled)
+    locations = [each.files.get().location for each in (scored, rejected, cancelled)]
+    age(29)
+    assert without_files() == []
+    age(31)
+    assert without_files() == [rejected, cancelled]
+    assert [location in held() for location in locations] == [True, False, False]
+
+
+def test_a_team_keeps_only_its_newest_rejected_megabytes(cast, settings):
+    settings.REJECTED_MEGABYTES = 1
+    cast.submit(by=cast.rival, files=[refused("a", size=600_000)])
+    own = [cast.submit(files=[refused(mark, size=600_000)]) for mark in "abcd"]
+    assert without_files() == own[:2]
+
+
+def test_another_team_keeps_the_same_content(cast):
+    expired = cast.submit(files=[refused()])
+    age(31)
+    recent = cast.submit(by=cast.rival, files=[refused()])
+    assert without_files() == [expired]
+    assert api_of(cast.rival).get(f"/api/v1/submissions/{recent.pk}/files").getvalue() == refused().read()
+
+
+@pytest.mark.parametrize("status", ["queued", "scoring", "scored"])
+def test_an_upload_that_a_rescoring_has_taken_up_stays(cast, status):
+    rejected = cast.submit(files=[refused()])
+    begin_rescoring(cast)
+    drain()
+    cast.change_phase(next_setup=cast.phase.setups.latest("pk"), setup=cast.phase.setups.earliest("pk"))
+    Evaluation.objects.update_or_create(submission=rejected, setup=cast.phase.next_setup, defaults={"status": status})
+    age(31)
+    assert without_files() == []
+
+
+def test_an_entry_that_once_had_a_score_stays(cast):
+    cast.submit(files=[refused()])
+    Submission.objects.update(spent_quota=True)
+    age(31)
+    assert (without_files(), removal_note(Submission.objects.get())) == ([], None)
+
+
+def test_downloads_say_that_the_files_are_gone_and_the_receipt_stays(cast):
+    entry = cast.submit(files=[refused("a"), refused("b")])
+    file, api = entry.files.first(), api_of(cast.participant)
+    receipt = api.get(f"/api/v1/submissions/{entry.pk}").json()["receipt"]["files"]
+    age(31)
+    keep_house()
+    replies = [
+        api.get(f"/api/v1/submissions/{entry.pk}/files"),
+        browser_of(cast.participant).get(f"/submissions/{entry.pk}/files/"),
+        browser_of(cast.participant).post(f"/submissions/{entry.pk}/again/", {"encoding": "windows-1252"}),
+        browser_of(cast.organizer).get(f"/admin/submissions/submission/{entry.pk}/download/?file={file.pk}"),
+    ]
+    assert [(reply.status_code, b"have been removed" in reply.content) for reply in replies] == [(410, True)] * 4
+    assert api.get(f"/api/v1/submissions/{entry.pk}").json()["receipt"]["files"] == receipt
+    assert api_of(cast.rival).get(f"/api/v1/submissions/{entry.pk}/files").status_code == 404
+
+
+@pytest.mark.parametrize("is_under_way", [False, True])
+def test_download_all_says_which_files_are_gone(cast, is_under_way):
+    scored, rejected = cast.submit(files=[padded()]), cast.submit(files=[refused()])
+    age(31)
+    begun = archive_chunks(cast.competition)
+    keep_house()
+    archive = zipfile.ZipFile(io.BytesIO(b"".join(begun if is_under_way else archive_chunks(cast.competition))))
+    assert archive.namelist()[1:] == [f"words/test/{scored.pk}/results.json", f"words/test/{rejected.pk}/REMOVED.txt"]
+    assert archive.read(archive.namelist()[1]) == padded().read()
+    index = csv.DictReader(io.StringIO(archive.read("index.csv").decode("utf-8-sig")))
+    assert [row["files_removed"] for row in index] == ["no", "no" if is_under_way else "yes"]
