@@ -9,6 +9,7 @@ from competitions.catalog.models import Phase, ScoringSetup
 from competitions.catalog.models.competitions import changing
 from competitions.jobs.models import Job
 from competitions.submissions.evaluations import BATCH, UPDATE_JOB, entries_of, update_all_entries, update_entries
+from competitions.submissions.final_entries import record_finals
 from competitions.submissions.models import PENDING, Evaluation, Status, Submission
 
 
@@ -38,6 +39,8 @@ def lost(setup: ScoringSetup) -> QuerySet[Evaluation]:
 @contextmanager
 def switching(phase: Phase, setup: ScoringSetup) -> Iterator[None]:
     """The block holds the lock, on a fresh `phase`. Unless it raises, the setup is then put in use."""
+    # The finals are those of the deadline, also if the scheduler has yet to record them.
+    record_finals(phase)
     # A board lists scored entries only, so these must change with it. Other statuses can follow in a moment.
     returning = list(gained(setup).values_list("pk", flat=True)[:BATCH])
     with changing(phase.competition_key):

@@ -9,7 +9,8 @@ from competitions.catalog.prepared import Prepared, prepare
 from competitions.catalog.versions import is_installed, live_setups, why_not_installed
 from competitions.jobs.isolation import run_isolated
 from competitions.jobs.leases import Claim
-from competitions.leaderboards.analysis import prepare_rank_ranges, store_replicates
+from competitions.leaderboards.analysis import store_replicates
+from competitions.leaderboards.rank_ranges import request_rank_ranges
 from competitions.submissions.models import Evaluation
 from competitions.submissions.scored import load_result
 from evaluation import statistics
@@ -41,7 +42,6 @@ def work(claim: Claim) -> None:
         megabytes=settings.SCORING_MEGABYTES,
     )
     _record(claim, evaluation, unpack(answer, Resampled))
-    prepare_rank_ranges(evaluation.submission.phase, evaluation)
 
 
 def give_up(claim: Claim, fault: str) -> None:
@@ -63,6 +63,7 @@ def _record(claim: Claim, evaluation: Evaluation, resampled: Resampled) -> None:
     with changing(evaluation.submission.phase.competition_key):
         claim.finish()
         store_replicates(evaluation, resampled.values)
+        request_rank_ranges(evaluation.submission.phase)
 
 
 def _evaluation(claim: Claim) -> Evaluation:
