@@ -27,7 +27,8 @@ def close_account(user: User) -> None:
     sessions = _session_keys(user)
     with transaction.atomic():
         account_closing.send(User, user=user)
-        user.address_digest = verified_address_digest(user) if user.memberships.exists() else ""
+        is_on_record = user.memberships.exists() or user.former_roles.exists()
+        user.address_digest = verified_address_digest(user) if is_on_record else ""
         user.username = f"deleted-{secrets.token_hex(6)}"
         user.first_name = user.last_name = ""
         user.is_active = user.is_staff = user.is_superuser = False

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.utils import timezone
 
@@ -14,7 +15,7 @@ from competitions.catalog.models.competitions import changing, new_secret
 from competitions.merging import Outdated
 from competitions.organizing.audit import record
 from competitions.participants.models import Membership, Team, TeamStatus
-from competitions.participants.teams import free_name
+from competitions.participants.teams import free_name, why_cannot_join
 from competitions.submissions.models import QuotaGrant, Submission
 from competitions.submissions.submitting import Entrant, submit
 
@@ -47,9 +48,14 @@ def reinstate(row: Team | Submission, *, actor: User) -> None:
 
 
 def move_member(membership: Membership, *, to: Team | None, actor: User) -> None:
-    """With no team to go to, the member is removed. Entries and spent quota stay with the old team."""
+    """With no team to go to, the member is removed. Entries and spent quota stay with the old team.
+
+    Raises ValidationError.
+    """
     team, user = membership.team, membership.user
     with changing(team.competition_id):
+        if to and (misfit := why_cannot_join(user, to)):
+            raise ValidationError(misfit)
         if not Membership.objects.filter(pk=membership.pk, left_at=None).update(left_at=timezone.now()):
             return
         # The old invitation link would let them back in.

@@ -22,8 +22,9 @@ class OrganizingSite(admin.AdminSite):
         return [url for url in super().get_urls() if getattr(url, "name", None) not in LEFT_OUT]
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
+        ranked = Q(teams__status=TeamStatus.APPROVED, teams__is_baseline=False, teams__has_organizer=False)
         competitions = organized_competitions(request.user).annotate(
-            team_count=Count("teams", Q(teams__status=TeamStatus.APPROVED, teams__is_baseline=False)),
+            team_count=Count("teams", ranked),
             waiting_count=Count("teams", Q(teams__status=TeamStatus.PENDING)),
         )
         context = {

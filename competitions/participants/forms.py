@@ -27,7 +27,7 @@ class OneLineField(forms.CharField):
 
 
 class TeamForm(forms.Form):
-    name = OneLineField(label="Team name", max_length=100, help_text="Shown on leaderboards.")
+    name = OneLineField(label="Team name", max_length=100, help_text="Shown beside the team's entries.")
     affiliation = OneLineField(max_length=200, required=False)
 
 

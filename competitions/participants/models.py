@@ -21,6 +21,9 @@ class Team(ShownOnBoards):
     status = models.CharField(max_length=20, choices=TeamStatus, default=TeamStatus.PENDING)
     invitation_code = models.CharField(max_length=40, default=new_secret, unique=True, editable=False)
     is_baseline = models.BooleanField(default=False, editable=False, help_text="Holds the organizers' own entries.")
+    has_organizer = models.BooleanField(
+        default=False, editable=False, help_text="It takes part like any other, but is left off leaderboards."
+    )
     disqualification = models.CharField("reason for disqualification", max_length=300, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -69,3 +72,16 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} in {self.team}"
+
+
+class FormerOrganizer(models.Model):
+    """Someone who could once see the competition's truth, as its organizer or as a superuser."""
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="+")
+    user = models.ForeignKey(User, models.PROTECT, related_name="former_roles")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["competition", "user"], name="one_former_role")]
+
+    def __str__(self) -> str:
+        return f"{self.user}, formerly of {self.competition}"

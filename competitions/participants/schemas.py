@@ -84,6 +84,7 @@ class OwnTeam(Schema):
     affiliation: str
     status: str
     disqualification: str
+    has_organizer: bool = Field(description="If so, its entries are left off the leaderboards.")
     members: list[str]
     invitation_code: str
     invitation_url: str

@@ -12,6 +12,7 @@ from competitions.participants import teams
 from competitions.participants.access import viewer_or_404
 from competitions.participants.forms import JoinForm, TeamChangeForm, TermsForm
 from competitions.participants.models import Team
+from competitions.participants.organizers import has_organized
 
 
 @login_required
@@ -30,7 +31,12 @@ def join(request: HttpRequest, competition: str, code: str = "") -> HttpResponse
             return _welcome(request, team)
         except teams.Refused as refusal:
             form.add_error(None, str(refusal))
-    context = {"viewer": viewer, "form": form, "is_admitted": teams.is_admitted(viewer.competition, code)}
+    context = {
+        "viewer": viewer,
+        "form": form,
+        "is_admitted": teams.is_admitted(viewer.competition, code),
+        "has_organized": has_organized(user, viewer.competition),
+    }
     return render(request, "participants/join.html", context)
 
 
@@ -60,7 +66,8 @@ def invitation(request: HttpRequest, competition: str, code: str) -> HttpRespons
             return _welcome(request, teams.accept_invitation(user, viewer.competition, code=code))
         except teams.Refused as refusal:
             form.add_error(None, str(refusal))
-    context = {"viewer": viewer, "invited": invited, "form": form}
+    misfit = teams.why_cannot_join(user, invited) if invited else ""
+    context = {"viewer": viewer, "invited": invited, "form": form, "misfit": misfit}
     return render(request, "participants/invitation.html", context, status=200 if invited else 404)
 
 

@@ -7,18 +7,19 @@ from http import HTTPStatus
 from itertools import count
 from typing import Any
 
-from django.db.models import F, ProtectedError, Q
+from django.db.models import F, ProtectedError, Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from ninja.errors import HttpError
 
 from competitions.accounts.digests import accounts_of
 from competitions.accounts.models import User
-from competitions.catalog.models import Competition, Registration
+from competitions.catalog.models import Competition, Phase, Registration
 from competitions.catalog.models.competitions import changing, new_secret
 from competitions.merging import Outdated
 from competitions.names import name_key
 from competitions.participants.models import Membership, Team, TeamStatus
+from competitions.participants.organizers import has_organized, remember_organizer
 
 
 class Refused(HttpError):
@@ -35,10 +36,37 @@ def is_admitted(competition: Competition, code: str) -> bool:
 
 def binding_team(user: User, competition: Competition) -> Team | None:
     """The team that had submitted when the user left it. Any other would give them a second quota."""
-    had_submitted = Q(team__submissions__received_at__lte=F("left_at")) | Q(team__submissions__submitted_by=F("user"))
-    memberships = Membership.objects.filter(user__in=accounts_of(user), competition=competition)
-    membership = memberships.filter(had_submitted).order_by("-pk").first()
+    memberships = _binding_memberships(user).filter(competition=competition).order_by("-pk")
+    membership = memberships.first()
+    if membership and has_organized(user, competition):
+        # The way back to a ranked team is closed.
+        membership = memberships.filter(team__has_organizer=True).first()
     return membership.team if membership else None
+
+
+def why_cannot_organize(user: User, competitions: QuerySet[Competition]) -> str:
+    """Empty if the user may be shown the truth of these competitions: no ranked team of theirs could gain by it."""
+    ranked = Q(competition__in=competitions, team__has_organizer=False, team__is_baseline=False)
+    if stay := user.memberships.filter(ranked, left_at=None).first():
+        return f'{user} is in the team "{stay.team}" of {stay.competition}, and must not see the truth.'
+    for stay in _binding_memberships(user).filter(ranked).distinct():
+        entered = Phase.objects.filter(pk__in=stay.team.submissions.values("phase"), is_trial=False)
+        if not all(phase.has_closed_by(timezone.now()) and phase.is_revealed for phase in entered):
+            return (
+                f'{user} was in the team "{stay.team}" of {stay.competition}, '
+                "and must not see the truth until the phases that it has entered are closed and revealed."
+            )
+    return ""
+
+
+def why_cannot_join(user: User, team: Team) -> str:
+    """An organizer must not be ranked, and a participant must not see the truth in an organizer's uploads."""
+    is_organizer = has_organized(user, team.competition)
+    if is_organizer and not team.has_organizer:
+        return f"{user} has had access to this competition's truth, and so cannot be in a ranked team."
+    if team.has_organizer and not is_organizer and binding_team(user, team.competition) != team:
+        return f'"{team}" is an organizers\' team, which is not ranked and takes no participants.'
+    return ""
 
 
 def suggested_name(user: User, competition: Competition) -> str:
@@ -56,7 +84,7 @@ def found_team(user: User, competition: Competition, *, name: str, affiliation: 
     status = TeamStatus.PENDING if competition.registration == Registration.APPROVAL else TeamStatus.APPROVED
     with changing(competition.pk):
         _check_free(user, competition)
-        team = Team(competition=competition, status=status)
+        team = Team(competition=competition, status=status, has_organizer=has_organized(user, competition))
         _save_details(team, name=name, affiliation=affiliation)
         Membership.objects.create(team=team, competition=competition, user=user)
     return team
@@ -118,7 +146,13 @@ def forget_member(user: User, **signal: Any) -> None:
             team.save(update_fields=["name", "name_key"])
     for membership in user.memberships.filter(left_at=None):
         _end(membership)
+    remember_organizer(user, Competition.objects.all() if user.is_superuser else user.organized_competitions.all())
     user.organized_competitions.clear()
+
+
+def _binding_memberships(user: User) -> QuerySet[Membership]:
+    had_submitted = Q(team__submissions__received_at__lte=F("left_at")) | Q(team__submissions__submitted_by=F("user"))
+    return Membership.objects.filter(had_submitted, user__in=accounts_of(user))
 
 
 def _name_stem(user: User) -> str:
@@ -140,6 +174,8 @@ def _end(membership: Membership) -> None:
 def _enter(user: User, team: Team) -> Team:
     if team.is_barred:
         raise Refused("This team cannot take members: the organizers have declined or disqualified it.")
+    if misfit := why_cannot_join(user, team):
+        raise Refused(misfit)
     _check_free(user, team.competition, joining=team)
     Membership.objects.create(team=team, competition=team.competition, user=user)
     return team

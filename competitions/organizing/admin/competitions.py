@@ -18,6 +18,8 @@ from competitions.organizing.admin.editing import EditForm, Section
 from competitions.organizing.admin.pages import admin_url
 from competitions.organizing.admin.scoped import ScopedAdmin
 from competitions.organizing.audit import record
+from competitions.participants.organizers import remember_organizer
+from competitions.participants.teams import why_cannot_organize
 from competitions.submissions.models import Submission
 from evaluation.findings import quoted
 
@@ -27,7 +29,8 @@ class CompetitionForm(EditForm[Competition]):
         label="Organizers",
         required=False,
         widget=forms.Textarea({"rows": 3}),
-        help_text="Usernames, one a line. Each sees the truth, and can then start competitions of their own too.",
+        help_text="Usernames, one a line. Each sees the truth, and so can never be ranked here. "
+        "They can then start competitions of their own too.",
     )
 
     class Meta:
@@ -65,9 +68,12 @@ class CompetitionForm(EditForm[Competition]):
             super().commit()
             self.instance.organizers.set(users)
             for user in users - self.organizers:
+                if reason := why_cannot_organize(user, self.siblings().filter(pk=self.instance.pk)):
+                    raise forms.ValidationError(reason)
                 User.objects.filter(pk=user.pk).update(is_staff=True)
                 record(self.instance.pk, self.actor, "Added an organizer", user.username)
             for user in self.organizers - users:
+                remember_organizer(user, [self.instance])
                 record(self.instance.pk, self.actor, "Removed an organizer", user.username)
 
     def _user(self, username: str) -> User:
@@ -76,8 +82,6 @@ class CompetitionForm(EditForm[Competition]):
         user = User.objects.filter(username__iexact=username, is_active=True).first()
         if not user:
             raise forms.ValidationError(f"There is no user {quoted(username)}. They need to sign up first.")
-        if user not in self.organizers and user.memberships.filter(competition=self.instance, left_at=None).exists():
-            raise forms.ValidationError(f"{user} is in one of this competition's teams, and must not see the truth.")
         return user
 
 

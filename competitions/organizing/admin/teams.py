@@ -119,6 +119,8 @@ class TeamAdmin(ScopedAdmin[Team]):
     def state(self, team: Team) -> str:
         if team.disqualification:
             return format_html('<span class="badge error">{}</span>', "Disqualified")
+        if team.has_organizer and team.status == TeamStatus.APPROVED:
+            return format_html('<span class="badge">{}</span>', "Organizers' team: not ranked")
         return format_html('<span class="badge {}">{}</span>', BADGES[team.status], team.get_status_display())
 
     @admin.display(description="submissions")

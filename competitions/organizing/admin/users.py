@@ -19,7 +19,10 @@ from competitions.accounts.addresses import set_address
 from competitions.accounts.closing import close_account
 from competitions.accounts.models import User
 from competitions.accounts.recovery import reset_link, turn_off_two_factor
+from competitions.catalog.models import Competition
 from competitions.merging import MergingForm
+from competitions.participants.organizers import remember_organizer
+from competitions.participants.teams import why_cannot_organize
 
 # Importing their admin modules has registered these. Rights come from competitions, providers from the environment,
 # and the rest would show secrets.
@@ -27,13 +30,18 @@ admin.site.unregister([Group, EmailAddress, Authenticator, SocialAccount, Social
 
 ROLES = {
     "is_staff": ("Organizer", "May create competitions, and manage those that list them as an organizer."),
-    "is_superuser": ("Superuser", "With Organizer: manages every competition and every user."),
+    "is_superuser": ("Superuser", "With Organizer: manages every competition and every user. Is never ranked in them."),
     "is_active": ("Active", "Clear this to block the account and its API tokens."),
 }
 
 
 class UserForm(MergingForm, UserChangeForm[User]):
-    pass
+    def clean_is_superuser(self) -> bool:
+        is_superuser: bool = self.cleaned_data["is_superuser"]
+        is_promoted = is_superuser and not self.instance.is_superuser
+        if is_promoted and (reason := why_cannot_organize(self.instance, Competition.objects.all())):
+            raise forms.ValidationError(reason)
+        return is_superuser
 
 
 @admin.register(User)
@@ -87,6 +95,8 @@ class UserAdmin(auth_admin.UserAdmin[User]):
         super().save_model(request, obj, form, change)
         if "email" in form.changed_data:
             set_address(obj, obj.email)
+        if "is_superuser" in form.changed_data and not obj.is_superuser:
+            remember_organizer(obj, Competition.objects.all())
 
     def get_deleted_objects(
         self, objs: Any, request: HttpRequest

@@ -1,0 +1,35 @@
+"""Keeping apart those who are ranked in a competition and those who can, or once could, see its truth."""
+
+from collections.abc import Iterable
+
+from django.db.models import Q, QuerySet
+
+from competitions.accounts.digests import accounts_of
+from competitions.accounts.models import User
+from competitions.catalog.models import Competition
+from competitions.participants.models import FormerOrganizer, Team
+
+
+def organizers_ever(competition_id: int) -> QuerySet[User]:
+    """Its organizers and the superusers, past and present."""
+    present = Competition.organizers.through.objects.filter(competition=competition_id).values("user")
+    former = FormerOrganizer.objects.filter(competition=competition_id).values("user")
+    return User.objects.filter(Q(is_superuser=True) | Q(pk__in=present) | Q(pk__in=former))
+
+
+def has_organized(user: User, competition: Competition) -> bool:
+    return organizers_ever(competition.pk).filter(pk__in=accounts_of(user)).exists()
+
+
+def remember_organizer(user: User, competitions: Iterable[Competition]) -> None:
+    """Call it when the user loses the role."""
+    rows = [FormerOrganizer(competition=competition, user=user) for competition in competitions]
+    FormerOrganizer.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def why_team_must_wait(team: Team) -> str:
+    """Empty unless a ranked team has an organizer in it, as it can from before the pages refused that."""
+    if team.has_organizer or team.is_baseline:
+        return ""
+    member = organizers_ever(team.competition_id).filter(memberships__team=team, memberships__left_at=None).first()
+    return f"{member} has had access to this competition's truth, and must leave the team first." if member else ""
