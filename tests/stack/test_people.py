@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.competitions.accounts.provider import serving_provider
-from tests.stack.browser import page_faults, strict_page
+from tests.stack.browser import page_faults, sign_in, strict_page
 from tests.stack.site import Site
 
 pytestmark = pytest.mark.stack
@@ -57,3 +57,28 @@ def test_deadline_shows_in_the_readers_zone_too(site, browser):
         page.goto(site.url)
         expect(page.locator("time")).to_have_text("2 Mar 2099, 08:59 GMT+9 (1 Mar 2099, 23:59 UTC)")
         expect(page.locator("[data-countdown]")).to_contain_text("min left")
+
+
+def test_page_opened_earlier_keeps_newer_changes_and_shows_a_conflict(site, page, browser):
+    sign_in(page, site.url, "organizer")
+    page.goto(f"{site.url}/admin/catalog/competition/1/change/")
+    with strict_page(browser) as colleague:
+        sign_in(colleague, site.url, "organizer")
+        colleague.goto(page.url)
+        colleague.get_by_label("Summary").fill("Theirs")
+        colleague.get_by_label("Description").fill("Two\nlines")
+        colleague.get_by_label("Allow private methods").uncheck()
+        colleague.get_by_role("button", name="Save").click()
+        expect(colleague.get_by_text("Signs was saved")).to_be_visible()
+    page.get_by_label("Summary").fill("Mine")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".errorlist")).to_contain_text(["It is now: “Theirs”."])
+    assert page_faults(page) == []
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Signs was saved")).to_be_visible()
+    saved = "answer = Competition.objects.values_list('summary', 'description', 'allow_private_methods').get()"
+    assert site.python(f"from competitions.catalog.models import Competition; {saved}") == [
+        "Mine",
+        "Two\r\nlines",
+        False,
+    ]
