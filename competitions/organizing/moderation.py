@@ -16,6 +16,7 @@ from competitions.merging import Outdated
 from competitions.organizing.audit import record
 from competitions.participants.models import Membership, Team, TeamStatus
 from competitions.participants.teams import free_name, why_cannot_join
+from competitions.submissions.final_entries import record_finals
 from competitions.submissions.models import QuotaGrant, Submission
 from competitions.submissions.submitting import Entrant, submit
 
@@ -102,6 +103,9 @@ def _set_status(team: Team, status: TeamStatus) -> bool:
 
 
 def _set_disqualification(row: Team | Submission, reason: str, actor: User, verb: str, detail: str) -> None:
+    if isinstance(row, Submission):
+        # No other entry takes a final's place, also if the scheduler has yet to record it.
+        record_finals(row.phase, team=row.team_id)
     with changing(row.competition_key):
         as_read = type(row).objects.filter(pk=row.pk, disqualification=row.disqualification)
         if not as_read.update(disqualification=reason):
