@@ -1,6 +1,5 @@
 """What a participant does with submissions, over HTTP."""
 
-from dataclasses import asdict
 from typing import Any
 
 from django.http import FileResponse, HttpRequest
@@ -89,7 +88,7 @@ ENTRY_BODY = multipart(
 
 @router.post(f"{TASK}/submissions", response={201: Report, **UPLOAD_REFUSALS}, openapi_extra=ENTRY_BODY)
 def submit(request: HttpRequest, competition: str, task: str, phase: str = "") -> Status[Report]:
-    """Queue result files or a program. A method's details that are left out stay as they were."""
+    """Queue result files or a program. A method's details that are left out stay, and so does its visibility."""
     viewer, found = task_or_404(request.user, competition=competition, task=task)
     phases = phases_of(found)
     files = receiving.receive_entry(request, viewer, found, phases)
@@ -187,7 +186,7 @@ def list_methods(request: HttpRequest, competition: str) -> list[MethodFacts]:
 @router.patch(COMPETITION + "/methods/{int:method}", response={200: MethodFacts, **refusals()})
 def edit_method(request: HttpRequest, competition: str, method: int, changes: MethodChanges) -> MethodFacts:
     found = lookups.own_method_or_404(viewer_or_404(request.user, competition=competition), method=method)
-    form = MethodForm(asdict(method_facts(found)) | changes.model_dump(exclude_none=True), instance=found)
+    form = MethodForm(changes.model_dump(exclude_none=True), instance=found)
     form.save_if_valid()
     require_valid(form)
     return method_facts(found)

@@ -35,6 +35,7 @@ class UploadForm(EncodingForm):
         self.fields["visibility"] = forms.ChoiceField(
             choices=[UNCHANGED, *choices],
             required=False,
+            help_text="For a new method. To change an earlier one's, use Edit method on one of its entries.",
             widget=forms.Select if len(choices) > 1 else forms.HiddenInput,
             error_messages={"invalid_choice": f"This competition allows: {offered}."},
         )

@@ -16,6 +16,7 @@ from competitions.jobs.queueing import place_in_queue
 from competitions.participants import access
 from competitions.participants.access import Viewer
 from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB, current_evaluation
+from competitions.submissions.finals import known_finals
 from competitions.submissions.models import Evaluation, Method, Status, Submission
 from competitions.submissions.programs.facts import ProgramFacts, program_facts, why_unscored
 from evaluation.findings import Problem
@@ -65,7 +66,10 @@ class LocatedProblem:
 
 @dataclass
 class Summary:
-    """`metrics` are on the public samples, which are all of them where there is no split."""
+    """`metrics` are on the public samples, which are all of them where there is no split.
+
+    `is_final` says whether the team picked it, and `counts_as_final` whether it stands for the team as things are.
+    """
 
     id: int
     status: Status
@@ -78,6 +82,7 @@ class Summary:
     scores_hidden: str | None = None
     received_at: datetime | None = None
     is_final: bool | None = None
+    counts_as_final: bool | None = None
     disqualification: str | None = None
 
 
@@ -103,6 +108,7 @@ def report_or_404(viewer: Viewer, submission: Submission) -> Report:
     report = Report(**vars(_summary_or_404(viewer, submission, evaluation)))
     report.notice = (setup.upgrade_notice or None) if (setup := submission.phase.active_setup) else None
     if access.may_manage(viewer, submission):
+        _mark_finals(viewer, [submission], [report])
         report.receipt = receipt_of(submission)
         report.place_in_queue = queue_place(submission)
         may_see_findings = not submission.is_program or access.may_see_run_output(viewer, submission)
@@ -132,7 +138,9 @@ def summaries(viewer: Viewer, submissions: Sequence[Submission]) -> list[Summary
     shown = Q(setup__in=setups) | Q(setup__predecessors__in=setups)
     evaluations = Evaluation.objects.filter(shown, submission__in=submissions, status=Status.SCORED).order_by("-setup")
     current = {evaluation.submission_id: evaluation for evaluation in evaluations.prefetch_related("setup")}
-    return [_summary_or_404(viewer, submission, current.get(submission.pk)) for submission in submissions]
+    found = [_summary_or_404(viewer, submission, current.get(submission.pk)) for submission in submissions]
+    _mark_finals(viewer, submissions, found)
+    return found
 
 
 def method_facts(method: Method) -> MethodFacts:
@@ -187,6 +195,14 @@ def _summary_or_404(viewer: Viewer, submission: Submission, evaluation: Evaluati
         summary.private_metrics = shown.get(Subset.PRIVATE, {})
         summary.scores_hidden = None if subsets else _why_hidden(submission)
     return summary
+
+
+def _mark_finals(viewer: Viewer, submissions: Sequence[Submission], found: Sequence[Summary]) -> None:
+    entrants = {(submission.phase, submission.team) for submission in submissions}
+    finals = {entrant: known_finals(*entrant, is_organizer=viewer.is_organizer) for entrant in entrants}
+    for submission, summary in zip(submissions, found, strict=True):
+        if (known := finals[submission.phase, submission.team]) is not None:
+            summary.counts_as_final = submission.pk in known and not summary.disqualification
 
 
 def _why_hidden(submission: Submission) -> str:

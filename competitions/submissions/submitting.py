@@ -17,8 +17,9 @@ from competitions.jobs.models import Job, Priority, Queue
 from competitions.jobs.queueing import enqueue
 from competitions.participants.models import Membership, Team
 from competitions.submissions.evaluations import RUN_JOB, cancel_pending, request_evaluations
+from competitions.submissions.final_entries import ranks_finals
 from competitions.submissions.methods import save_method
-from competitions.submissions.models import PENDING, ProgramRun, Status, Submission
+from competitions.submissions.models import GRACE, PENDING, ProgramRun, Status, Submission
 from competitions.submissions.programs.admission import check_program
 from competitions.submissions.quotas import allowance, check_pace
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
@@ -26,7 +27,6 @@ from evaluation.limits import MEGABYTE, Limits
 from evaluation.options import parse
 
 __all__ = ["GRACE", "Entrant", "NotAccepted", "cancel", "check_admission", "check_size", "replacement_of", "submit"]
-GRACE = timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
@@ -119,10 +119,10 @@ def check_size(task: Task, size: int, *, slack: int = 0) -> None:
 def cancel(submission: Submission) -> None:
     """Withdraw a submission that no worker has begun. Raises NotAccepted."""
     with changing(submission.competition_key):
-        phase = submission.phase
-        if phase.has_split and not phase.continues and phase.is_revealed:
-            # Withdrawing a final would swap it for an entry whose private score is known.
-            raise NotAccepted("The final scores are revealed, so no entry can be withdrawn.", http_status=409)
+        phase = Phase.objects.get(pk=submission.phase_id)
+        if ranks_finals(phase) and phase.has_closed_by(timezone.now()) and not submission.team.is_baseline:
+            # Withdrawing a final would swap it for another entry.
+            raise NotAccepted("Finals were fixed at the deadline, so no entry can be withdrawn.", http_status=409)
         # One that a rescoring has queued again has shown its score, so its quota stays spent.
         waiting = Submission.objects.filter(pk=submission.pk, status=Status.QUEUED)
         if not waiting.exclude(evaluations__status=Status.SCORED).update(status=Status.CANCELLED, is_final=False):
