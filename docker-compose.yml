@@ -1,5 +1,7 @@
 # A production site. Copy .env.example to .env and fill it in; docs/operating.md explains each setting.
-name: ${COMPOSE_PROJECT_NAME:?Set COMPOSE_PROJECT_NAME in .env. A site that has run without it is called rubric}
+
+# Not COMPOSE_PROJECT_NAME: with that in .env, `down --volumes` ignores this file if it fails to load, and deletes all.
+name: ${RUBRIC_COMPOSE_NAME:?Set RUBRIC_COMPOSE_NAME in .env, to a new name for a new site, or to rubric for an upgrade}
 
 x-required:
   - ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env, with no $$ at its start}

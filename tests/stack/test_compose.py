@@ -11,7 +11,7 @@ from tests.portal.configured import settings_with
 from tests.stack.site import PROCESSES, ROOT, clean_environment
 
 pytestmark = pytest.mark.stack
-REQUIRED = {"COMPOSE_PROJECT_NAME": "icdar", "POSTGRES_PASSWORD": "password", "RUBRIC_SECRET_KEY": "key"}
+REQUIRED = {"RUBRIC_COMPOSE_NAME": "icdar", "POSTGRES_PASSWORD": "password", "RUBRIC_SECRET_KEY": "key"}
 
 
 def compose_config(folder, **variables):
@@ -47,7 +47,7 @@ def test_compose_refuses_to_start_without_a_name_or_a_secret(tmp_path, missing):
 
 @pytest.mark.parametrize("name", ["rubric", "staging"])
 def test_volumes_follow_the_name_and_are_not_composes_to_make_or_delete(tmp_path, name):
-    assert project(tmp_path, COMPOSE_PROJECT_NAME=name)["volumes"] == {
+    assert project(tmp_path, RUBRIC_COMPOSE_NAME=name)["volumes"] == {
         "data": {"name": f"{name}_data", "external": True},
         "postgres": {"name": f"{name}_postgres", "external": True},
     }
