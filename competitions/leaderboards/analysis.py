@@ -24,7 +24,7 @@ def store_replicates(evaluation: Evaluation, found: Mapping[str, Mapping[str, Fl
         Replicates(score=score, values=b"" if values is None else packed(values)).save()
 
 
-def prepare_rank_ranges(phase: Phase, evaluation: Evaluation | None = None) -> None:
+def prepare_rank_ranges(phase: Phase) -> None:
     """Work them out for the public and for organizers, so that no page has to."""
     setup, public = phase.active_setup, public_sight(phase)
     if not setup:

@@ -48,6 +48,7 @@ class Leaderboard(Schema):
     ranking: str
     frozen_at: datetime | None = Field(description="Entries from this time on are left out.")
     view: Literal["public", "full"] = Field(description="Organizers get the full one, which is not for publication.")
+    notice: str | None = Field(description="Why the newest entries may be missing, while the scoring is upgraded.")
 
 
 @router.get(

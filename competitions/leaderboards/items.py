@@ -22,7 +22,8 @@ def json_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
     sight = board.sight
     shown = {"phase": board.phase.slug, "subset": sight.subset.value, "ranking": board.ranking.metric}
     view = {"frozen_at": sight.frozen_at, "view": "full" if sight.privileged else "public"}
-    yield b"]," + msgspec.json.encode({"count": board.count, **shown, **view})[1:]
+    notice = board.setup.upgrade_notice or None
+    yield b"]," + msgspec.json.encode({"count": board.count, **shown, **view, "notice": notice})[1:]
 
 
 def _item(row: Row, rank_range: tuple[int, int] | None) -> dict[str, object]:
