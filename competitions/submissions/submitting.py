@@ -16,6 +16,7 @@ from competitions.catalog.storage import joint_digest, storing
 from competitions.jobs.models import Job, Priority, Queue
 from competitions.jobs.queueing import enqueue
 from competitions.participants.models import Membership, Team
+from competitions.participants.organizers import why_team_must_wait
 from competitions.submissions.evaluations import RUN_JOB, cancel_pending, request_evaluations
 from competitions.submissions.final_entries import ranks_finals
 from competitions.submissions.methods import save_method
@@ -96,6 +97,8 @@ def check_admission(entrant: Entrant, *, started_at: datetime) -> bool:
         raise NotAccepted(f"Your team is disqualified: {team.disqualification}", http_status=403)
     if not team.is_registered:
         raise NotAccepted("An organizer has not approved your team's registration.", http_status=403)
+    if reason := why_team_must_wait(team):
+        raise NotAccepted(reason, http_status=403)
     if not phase.active_setup or not (team.is_baseline or phase.has_opened_by(started_at)):
         raise NotAccepted(f'The phase "{phase.title}" has not opened yet.', http_status=403)
     is_late = phase.has_closed_by(started_at) or phase.has_closed_by(timezone.now() - GRACE)
