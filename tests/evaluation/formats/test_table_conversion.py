@@ -78,7 +78,7 @@ def test_transcriptions_may_be_a_table_with_no_header(files):
     ("content", "cause"),
     [
         ("text_id,confidence\n1,0.9", 'expected "text_id" and "transcription"'),
-        ("1,\n2,", "no transcription in any row"),
+        ("id,text\n1,\n2,", "no transcription in any row"),
     ],
 )
 def test_a_table_without_its_transcriptions_is_refused(content, cause):
