@@ -11,6 +11,7 @@ from competitions.catalog.models import Task
 from competitions.organizing.admin.pages import admin_url, show
 from competitions.organizing.admin.scoped import ScopedAdmin
 from competitions.organizing.admin.task_form import TaskForm
+from competitions.submissions.final_entries import record_finals
 from competitions.submissions.models import Submission
 from evaluation.registry import protocol_class, protocol_names
 
@@ -30,6 +31,9 @@ class TaskAdmin(ScopedAdmin[Task]):
         protocol = request.GET.get("protocol", row.protocol)
         if protocol not in protocol_names():
             return show(request, "protocols", row.competition, title="How is it scored?", protocols=_titles())
+        # The first ranking chooses a default final, and a later change must not, if the scheduler is behind.
+        for phase in row.phases.all() if row.pk and request.method == "POST" else []:
+            record_finals(phase)
         if protocol != row.protocol:
             row.protocol, row.options, row.rankings = protocol, {}, []
         button = "Save" if row.pk else "Save, and add a phase"
