@@ -50,6 +50,9 @@ class ScorerOptions(Options, frozen=True):
     keep_folders: Annotated[
         bool, Meta(title="Keep wrapping folders", description="Pass on a folder that holds all of a zip's files.")
     ] = False
+    keep_archives: Annotated[
+        bool, Meta(title="Keep tar and gzip files", description="Pass them on unopened. A zip is always opened.")
+    ] = False
 
     def __post_init__(self) -> None:
         keys = [_metric(column).key for column in self.columns]
@@ -77,11 +80,12 @@ OptionsT = TypeVar("OptionsT", bound=ScorerOptions)
 class OutsideScorer(Protocol[OptionsT, TruthFiles, Files, Scored]):
     truth_type = TruthFiles
     parts = (Part("Results", ()),)
-    submission_help = "Upload your results in the format that the organizers describe, as files or as one zip."
-    truth_help = "The files that your scorer reads as truth, bare or in one zip. They reach it unchanged."
+    submission_help = "Upload your results in the format that the organizers describe, as files or as one archive."
+    truth_help = "The files that your scorer reads as truth, bare or in one archive. They reach it unchanged."
 
     def __init__(self, options: OptionsT, limits: Limits) -> None:
         super().__init__(options, limits)
+        self.opens_zips_only = options.keep_archives
         self.metrics = tuple(map(_metric, options.columns))
         self.rankings = (Ranking(self.metrics[0].key, self.metrics[0].label),)
 

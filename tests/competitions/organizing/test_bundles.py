@@ -212,3 +212,10 @@ def test_an_export_during_an_undecided_rescoring_holds_the_truth_and_options_in_
     after = members(exported(cast.competition, with_truth=True))
     assert b"Unapproved" in after["truth/words/test/truth.json"]
     assert tomllib.loads(after["competition.toml"].decode())["tasks"][0]["options"] == {"alphabet": ""}
+
+
+@pytest.mark.parametrize(("version", "options"), [(1, {"keep_archives": True}), (2, {})])
+def test_an_outside_scorer_in_format_1_still_gets_archives_unopened(db, tmp_path, version, options):
+    manifest = ONE_TASK.replace("= 2", f"= {version}").replace("oov-cropped-words", "codabench-program")
+    imported = import_bundle(zipped(tmp_path, {"competition.toml": manifest}), organizer=None)
+    assert imported.tasks.get().options == options
