@@ -166,10 +166,12 @@ class _Gatherer:
         with source.path.open("rb") as stream:
             head = stream.read(HEAD_BYTES)
         named_archive = self._is_archive_name(name)
-        is_workbook = _suffix(name) == ".xlsx" and ".xlsx" in self._suffixes and file_kinds.ZIP.match(head)
-        if is_workbook or not (self._suffixes or named_archive):
+        kind = file_kinds.foreign_kind(name, head)
+        if not (self._suffixes or named_archive):
             self.files.append(self._on_disk(source))
-        elif kind := file_kinds.foreign_kind(name, head):
+        elif kind == file_kinds.OFFICE_DOCUMENT and {".xlsx", _suffix(name) or ".xlsx"}.issubset(self._suffixes):
+            self.files.append(replace(self._on_disk(source), read_as=".xlsx"))
+        elif kind:
             if named_archive:
                 self._findings.refuse(name, "", f"is {kind}")
             self.foreign[name] = kind

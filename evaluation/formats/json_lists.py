@@ -101,6 +101,12 @@ def _in_objects(data: bytes, declared: type[Struct], keyed_as: tuple[str, str] |
     if not keyed_as:
         found = f"found one object (its keys: {first_few(list(islice(members, 4))) or 'none'})"
         raise _ShapeError(f"{found}; expected {expected_list(declared)}")
+    # A keyed object may be wrapped too.
+    objects = [value for value in members.values() if OBJECT.match(value)]
+    if len(objects) == 1:
+        inner = msgspec.json.decode(objects[0], type=dict[str, Raw])
+        if len(inner) >= len(members) and keyed_as[1] not in inner:
+            return _keyed(bytes(objects[0]), inner, *keyed_as)
     return _keyed(data, members, *keyed_as)
 
 

@@ -25,16 +25,16 @@ def tables_with_rows(
 ) -> Iterator[tuple[Table, Body]]:
     """The tables that hold data, those of text files first. Others are skipped with a warning if any does.
 
-    Workbooks and JSON files often come along as copies or as settings. Beside a text file, one is read only if it
+    Workbooks and JSON files often come along as copies or as settings. Beside a text table, one is read only if it
     `adds_answers`. Beside others of its kind, it is enough that it names a sample of the `index`.
     """
-    has_text = any(file.suffix in TEXT_SUFFIXES for file in files)
+    empty, spare, lines = [], [], 0
+    has_data = has_text = False
 
     def is_spare(table: Table) -> bool:
         may_belong = not has_text and (index is None or len(samples_in_head(table, index)) > 0)
         return not (may_belong or adds_answers(table))
 
-    empty, spare, lines, has_data = [], [], 0, False
     for file in sorted(files, key=lambda file: file.suffix not in TEXT_SUFFIXES):
         tables = _tables_in(file, findings, delimiters, may_skip=has_text)
         is_optional = file.suffix not in TEXT_SUFFIXES and max(len(files), len(tables)) > 1
@@ -45,7 +45,7 @@ def tables_with_rows(
             if is_optional and is_spare(table):
                 spare.append(table.file)
             elif (body := find_body(table)) and next(table.rows(body.start), None):
-                has_data = True
+                has_data, has_text = True, has_text or file.suffix in TEXT_SUFFIXES
                 yield table, body
             else:
                 empty.append(table.file)

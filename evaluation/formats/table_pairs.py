@@ -156,7 +156,7 @@ class PairFormat:
 
     def _surplus(self, row: Row, value: str) -> str:
         if printed.is_printed_object(value):
-            return f"found {shown(value)}; {printed.ADVICE}"
+            return printed.complaint(value)
         advice = "quote a value that holds the separator, and give extra columns a header"
         return f"found {len(row.cells)} cells; expected {self.expected} ({advice})"
 
@@ -199,9 +199,9 @@ class PairFormat:
 
 def _report_printed(pairs: Pairs, findings: Findings) -> None:
     """By their form alone, so that the refusal tells nothing of the truth."""
-    if objects := set(filter(printed.is_printed_object, set(pairs.values))):
+    if objects := printed.printed_objects(set(pairs.values)):
         rows = np.flatnonzero([value in objects for value in pairs.values])
-        report_rows(rows, pairs.place, lambda row: f"found {shown(pairs.values[row])}; {printed.ADVICE}", findings)
+        report_rows(rows, pairs.place, lambda row: printed.complaint(pairs.values[row]), findings)
 
 
 def sorted_pairs(pairs: Pairs, findings: Findings) -> tuple[list[str], list[str]]:

@@ -12,7 +12,7 @@ from zipfile import ZipFile, ZipInfo
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from evaluation.findings import Findings, Problem, Refusal, printable, quoted
-from evaluation.formats import zips
+from evaluation.formats import file_kinds, zips
 from evaluation.formats.files import InputFile
 from evaluation.formats.table import MOST_CONVERTED_CELLS
 
@@ -52,7 +52,9 @@ def read_sheets(file: InputFile) -> list[Sheet]:
 
 def _checked_copy(file: InputFile) -> io.BytesIO:
     """A new zip of the XML parts, so that calamine sees nothing but what was checked."""
-    members = zips.read_members(file.name, io.BytesIO(file.read()), file.unpacked, Findings())
+    if not file_kinds.ZIP.match(packed := file.read()):
+        _refuse(file, "is named as a workbook, but is none, or has a password; if it is text, name it .csv")
+    members = zips.read_members(file.name, io.BytesIO(packed), file.unpacked, Findings())
     parts = {member.name: member for member in members if member.name.lower().endswith((".xml", ".rels"))}
     copy, tags = io.BytesIO(), 0
     uses: Counter[int] = Counter()

@@ -91,7 +91,7 @@ def read_answers(files: Sequence[InputFile], truth: Truth | None, findings: Find
     # A picture may well show "[1]", but not every picture.
     if any(read.texts) and all(map(printed.is_printed_object, filter(None, read.texts))):
         row = next(row for row, text in enumerate(read.texts) if text)
-        findings.problem(*read.place(row), f"found {shown(read.texts[row])}, as in every answer; {printed.ADVICE}")
+        findings.problem(*read.place(row), f"in every answer, {printed.complaint(read.texts[row])}")
     return read
 
 

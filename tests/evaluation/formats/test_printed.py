@@ -11,7 +11,7 @@ PRINTED = [
     *("np.int64(1)", "np.str_('cat')", "numpy.float32(1.0)", "array([1])", "array(['cat'], dtype='<U3')"),
     *("Array(1, dtype=int32)", "tf.Tensor(1, shape=(), dtype=int64)", "<tf.Tensor: shape=(), numpy=1>"),
     *("[1]", "[1.]", "[[1]]", "[0.1 0.9]", "[1, 2]", "['cat']", '["cat"]', "[tensor(1)]", "[True]", "[]"),
-    *("b'cat'", 'b"cat"', "(1,)", "('cat',)", "('cat', 0.9)", "{'label': 'cat'}", "{'cat'}"),
+    *("b'cat'", 'b"cat"', "(1,)", "('cat',)", "('cat', 0.9)", "{'label': 'cat'}", "{'cat'}", "{}"),
     *("<Kind.CAT: 1>", "<model.Label object at 0x7f>"),
 ]
 MEANT = [
@@ -47,6 +47,11 @@ def test_a_label_may_have_brackets(label):
     assert metrics("classification", labelled(label), labelled(label))["accuracy"] == 100
 
 
+def test_labels_in_single_quotes_are_refused_only_if_all_are():
+    assert metrics("classification", labelled("'n'"), labelled("'n'"))["accuracy"] == 100
+    assert "a printed Python object" in refusal("classification", TRUTH, {"a.csv": "a,'1'\nb,'cat'"})
+
+
 def test_the_refusal_is_the_same_whatever_the_truth():
     assert len({refusal("classification", labelled(true), labelled("[1]")) for true in ("1", "2", "[UNK]")}) == 1
 
@@ -67,4 +72,4 @@ def test_transcriptions_are_refused_only_if_all_are_printed_objects():
     truth = {"t.csv": "text_id,transcription,oov\n1,[1],1\n2,PARK,1"}
     assert metrics("oov-cropped-words", truth, {"a.json": json.dumps({1: "[1]", 2: "PARK"})})["oov_crw"] == 100
     message = refusal("oov-cropped-words", truth, {"a.json": json.dumps({1: "['[1]']", 2: "['PARK']"})})
-    assert "(a printed Python object), as in every answer" in message
+    assert "in every answer, found \"['[1]']\" (a printed Python object)" in message

@@ -21,6 +21,8 @@ FORMS = {
     "keyed.json": lambda values, keys: json.dumps(values),
     "keyed.txt": lambda values, keys: json.dumps(values, indent=1).encode("utf-16"),
     "keyed records.json": lambda values, keys: json.dumps({name: {keys[1]: value} for name, value in values.items()}),
+    "wrapped keyed.json": lambda values, keys: json.dumps({"team": "ours", "results": values}),
+    "misnamed.csv": lambda values, keys: workbook([keys, *values.items()]),
     "records.json": lambda values, keys: json.dumps([{"p": [0.5, 0.5]} | each for each in records(values, keys)]),
     "wrapped.json": lambda values, keys: json.dumps({"team": "ours", "results": records(values, keys)}),
     "lines.jsonl": lambda values, keys: "\n".join(map(json.dumps, records(values, keys))),
@@ -163,6 +165,11 @@ def test_a_copy_or_settings_beside_a_text_table_are_skipped_with_a_warning(name)
     assert (result.measures["all"].metrics["accuracy"], warning[:7], name in warning) == (100, "Skipped", True)
 
 
+def test_a_text_file_with_no_rows_does_not_put_the_json_beside_it_aside():
+    files = {"a.json": '{"1": "a"}', "about.txt": "Ours"}
+    assert metrics("classification", files, files)["accuracy"] == 100
+
+
 def test_answers_may_be_spread_over_files_of_several_kinds():
     files = {"a.json": '{"1": "a"}', "b.csv": "2,b", "c.xlsx": workbook([[3, 7]])}
     assert metrics("classification", TRUTH, files)["accuracy"] == 100
@@ -183,6 +190,7 @@ BAD_WORKBOOKS = {
     'a cell is named "A-1"': with_sheet_data('<row><c r="A-1"/></row>'),
     "cannot be read as a workbook": zipped({"a.csv": "1,a"}),
     "cannot be opened as a zip": workbook([[1, "a"]])[:-30],
+    "if it is text, name it .csv": b"1,a",
     "password-protected": b"\xd0\xcf\x11\xe0",
     "names no sample": workbook([]),
 }
