@@ -7,6 +7,7 @@ from competitions.catalog.images.matching import images_of
 from competitions.catalog.images.shelves import Shelf
 from competitions.catalog.models import Phase
 from evaluation.findings import Refusal
+from evaluation.programs.metadata import without_metadata
 from evaluation.protocol import Truth
 
 SENT_AS_THEY_ARE = {
@@ -47,9 +48,9 @@ def _for_browsers(content: bytes) -> Picture | None:
     try:
         with Image.open(io.BytesIO(content), formats=OPENED) as image:
             if image.format in SENT_AS_THEY_ARE:
-                return Picture(content, SENT_AS_THEY_ARE[image.format])
+                return Picture(without_metadata(content), SENT_AS_THEY_ARE[image.format])
             converted = io.BytesIO()
             (image if image.mode in PNG_MODES else image.convert("RGB")).save(converted, "PNG", compress_level=1)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return None
-    return Picture(converted.getvalue(), "image/png")
+    return Picture(without_metadata(converted.getvalue()), "image/png")

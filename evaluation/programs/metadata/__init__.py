@@ -1,0 +1,38 @@
+"""Takes captions, comments, tags and colour profiles out of an image, since they may hold its label.
+
+Each format's module writes a new file from the parts that a decoder needs, so whatever it does not know stays behind.
+"""
+
+import re
+import struct
+
+from evaluation.programs.metadata import bitmaps, gif, jpeg, jpeg2000, png, tiff, webp
+
+FORMATS = {
+    re.compile(rb"\xff\xd8"): jpeg.stripped,
+    re.compile(rb"\x89PNG\r\n\x1a\n"): png.stripped,
+    re.compile(rb"II[*+]\0|MM\0[*+]"): tiff.stripped,
+    re.compile(rb"GIF8[79]a"): gif.stripped,
+    re.compile(rb"RIFF....WEBP", re.DOTALL): webp.stripped,
+    re.compile(rb"\0\0\0\x0cjP  "): jpeg2000.stripped,
+    re.compile(rb"\xff\x4f\xff\x51"): jpeg2000.stripped_codestream,
+    re.compile(rb"BM"): bitmaps.stripped_bmp,
+    re.compile(rb"P[1-6][\s#]"): bitmaps.stripped_pnm,
+    # A placeholder of one word is all content, and has no room for metadata.
+    re.compile(rb"[\w-]{0,16}\s?\Z"): bytes,
+}
+
+
+class UnknownImage(ValueError):
+    """It is in none of the accepted formats, or too damaged to take apart, so it may hold anything."""
+
+
+def without_metadata(image: bytes) -> bytes:
+    """The same pixels in the same format, with their orientation and resolution. Raises UnknownImage."""
+    for start, stripped in FORMATS.items():
+        if start.match(image):
+            try:
+                return stripped(image)
+            except (struct.error, LookupError, OverflowError, ValueError, OSError) as error:
+                raise UnknownImage("is damaged") from error
+    raise UnknownImage("is in none of the accepted formats")
