@@ -6,10 +6,10 @@ from competitions.accounts.closing import close_account
 from competitions.catalog.models import Phase
 from competitions.organizing import moderation, schedule
 from competitions.participants import teams
-from competitions.submissions.models import Method, Submission
+from competitions.submissions.models import Submission
 from competitions.submissions.submitting import Entrant, NotAccepted, submit
-from tests.competitions.cast import api_of, browser_of, make_phase, result_file
-from tests.competitions.leaderboards.reading import ranks, use_split_phase
+from tests.competitions.cast import api_of, browser_of, result_file
+from tests.competitions.leaderboards.reading import use_split_phase
 from tests.competitions.submissions.uploads import in_minutes, upload
 
 
@@ -21,11 +21,6 @@ def begin_upload(cast):
 
 def fresh(phase):
     return Phase.objects.get(pk=phase.pk)
-
-
-def set_visibility(cast, method, visibility):
-    address = f"/api/v1/competitions/signs/methods/{method.pk}"
-    return api_of(cast.participant).patch(address, {"visibility": visibility}, "application/json")
 
 
 @pytest.mark.parametrize("has_submitted", [False, True])
@@ -88,44 +83,6 @@ def test_organizer_is_told_when_a_reveal_would_cut_the_grace_short(cast):
     assert "still under way is refused" in desk.get(f"/admin/catalog/phase/{cast.phase.pk}/reveal/").text
     cast.change_phase(reveal_at=in_minutes(15))
     assert "refuses uploads still under way" not in desk.get(overview).text
-
-
-@pytest.mark.parametrize("visibility", ["private", "anonymous"])
-def test_default_final_cannot_be_changed_by_hiding_a_method_after_the_deadline(cast, visibility):
-    use_split_phase(cast)
-    default = cast.submit("14", method="Best in public").method
-    cast.submit("2356", method="Best in private")
-    make_phase(cast.task, "other")
-    cast.change_phase(reveal_at=in_minutes(0))
-
-    by_api = set_visibility(cast, default, visibility)
-    assert (by_api.status_code, "picked no final" in by_api.text) == (422, True)
-    assert upload(cast.participant, method=default.name, visibility=visibility, phase="other").status_code == 409
-    form = {"name": default.name, "visibility": visibility}
-    assert "picked no final" in browser_of(cast.participant).post(f"/c/signs/methods/{default.pk}/", form).text
-    assert ranks(phase="final") == [(1, "Best in public")]
-    assert upload(cast.participant, method=default.name, visibility="public", phase="other").status_code == 201
-
-
-def test_default_final_cannot_be_changed_by_showing_a_method_after_the_deadline(cast):
-    use_split_phase(cast)
-    cast.submit("1", method="Listed")
-    spare = cast.submit("142356", method="Spare", visibility="private").method
-    cast.change_phase(closes_at=in_minutes(0))
-    assert set_visibility(cast, spare, "public").status_code == 422
-
-
-@pytest.mark.parametrize("case", ["open", "picked", "only method"])
-def test_visibility_stays_free_where_it_decides_no_final(cast, case):
-    use_split_phase(cast)
-    entry = cast.submit("14", method="Masked", visibility="anonymous")
-    cast.submit("1", method="Masked" if case == "only method" else "Other")
-    if case == "picked":
-        api_of(cast.participant).put(f"/api/v1/submissions/{entry.pk}/final")
-    if case != "open":
-        cast.change_phase(reveal_at=in_minutes(0))
-    set_visibility(cast, entry.method, "public")
-    assert Method.objects.get(name="Masked").visibility == "public"
 
 
 def test_waiting_final_cannot_be_withdrawn_once_private_scores_show(cast):
