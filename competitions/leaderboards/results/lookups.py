@@ -6,6 +6,7 @@ from functools import cached_property
 from django.http import Http404, HttpRequest
 
 from competitions.catalog.models import Phase, Subset
+from competitions.catalog.versions import Upgrading, is_installed
 from competitions.leaderboards.results.loading import report_on
 from competitions.leaderboards.rows import MASKED, Names
 from competitions.participants.access import Viewer, detail_subsets, may_see_names
@@ -65,7 +66,12 @@ def reading_or_404(request: HttpRequest, submission: int, other: int | None = No
 def _scored_or_404(submission: Submission) -> Evaluation:
     """Only under the phase's setup, which access goes by: an earlier one may have split the samples otherwise."""
     evaluation, setup = current_evaluation(submission), submission.phase.active_setup
-    if not (evaluation and setup and evaluation.status == Status.SCORED and evaluation.setup_id == setup.pk):
+    if not (evaluation and setup and evaluation.status == Status.SCORED):
+        raise Http404
+    # Another version would draw what was stored by rules that did not score it.
+    if not is_installed(setup):
+        raise Upgrading(setup)
+    if evaluation.setup_id != setup.pk:
         raise Http404
     evaluation.setup = setup
     return evaluation

@@ -19,6 +19,7 @@ from competitions.catalog.models.competitions import changing
 from competitions.catalog.prepared import prepare
 from competitions.catalog.program_terms import caps_of
 from competitions.catalog.storage import local_sources, storing
+from competitions.catalog.versions import Upgrading
 from competitions.jobs.leases import Claim, LeaseLost
 from competitions.jobs.models import Job
 from competitions.submissions.evaluations import request_evaluations
@@ -47,7 +48,7 @@ def work(claim: Claim) -> None:
         with staging_folder(settings.CACHE_FOLDER) as staging:
             ended = _run(claim, submission, staging / "output")
             _record(claim, submission, ended, staging / "output.zip")
-    except (SandboxFault, NotReady) as obstacle:
+    except (SandboxFault, NotReady, Upgrading) as obstacle:
         with changing(submission.competition_key):
             hold(claim, submission.phase.task.competition, str(obstacle))
             # The quota stays as this try found it: an earlier one may have run the program.
