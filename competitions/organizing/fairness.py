@@ -29,9 +29,6 @@ def check_setup(phase: Phase, setup: ScoringSetup) -> None:
         raise ValidationError(conflict)
 
 
-check_shared_truth = check_setup
-
-
 def check_phase(phase: Phase) -> None:
     """Raises ValidationError if the phase would give another away, or be given away."""
     if conflict := conflict_of(phase):
