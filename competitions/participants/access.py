@@ -137,6 +137,7 @@ def listed_entries(sight: Sight, *, through: str = "") -> Q:
         "disqualification": "",
         "team__disqualification": "",
         "team__status": TeamStatus.APPROVED,
+        "team__has_organizer": False,
         "method__visibility__in": ["public", "anonymous"],
     }
     if sight.frozen_at:
