@@ -120,7 +120,7 @@ def quota(request: HttpRequest, competition: str, task: str) -> list[Standing]:
     return [standing(viewer, phase) for phase in phases_of(found)]
 
 
-@router.get(f"{TASK}/sample", response={200: None, **refusals()}, auth=OPTIONAL_TOKEN, openapi_extra=FILE_REPLY)
+@router.get(f"{TASK}/sample", response={200: None, **refusals(503)}, auth=OPTIONAL_TOKEN, openapi_extra=FILE_REPLY)
 def sample(request: HttpRequest, competition: str, task: str, phase: str = "") -> FileResponse:
     """A valid submission with invented answers. A registered team gets the phase's real sample names."""
     viewer, found = task_or_404(request.user, competition=competition, task=task)
@@ -158,7 +158,7 @@ def receipt(request: HttpRequest, submission: int) -> FileResponse:
     return receipt_download(lookups.managed_or_404(request.user, submission=submission)[1])
 
 
-@router.get(f"{SUBMISSION}/files", response={200: None, **refusals()}, openapi_extra=FILE_REPLY)
+@router.get(f"{SUBMISSION}/files", response={200: None, **refusals(410, 503)}, openapi_extra=FILE_REPLY)
 def download_upload(request: HttpRequest, submission: int) -> FileResponse:
     """The file that was uploaded, or a zip if there were several."""
     return upload_download(lookups.managed_or_404(request.user, submission=submission)[1])
@@ -170,7 +170,7 @@ def download_log(request: HttpRequest, submission: int) -> FileResponse:
     return log_or_404(request.user, submission=submission)
 
 
-@router.get(f"{SUBMISSION}/output", response={200: None, **refusals()}, openapi_extra=FILE_REPLY)
+@router.get(f"{SUBMISSION}/output", response={200: None, **refusals(410, 503)}, openapi_extra=FILE_REPLY)
 def download_output(request: HttpRequest, submission: int) -> FileResponse:
     """A zip of what a program wrote. Its team gets it for a trial run only."""
     return output_or_404(request.user, submission=submission)

@@ -19,6 +19,7 @@ from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB, current_eva
 from competitions.submissions.finals import known_finals
 from competitions.submissions.models import Evaluation, Method, Status, Submission
 from competitions.submissions.programs.facts import ProgramFacts, program_facts, why_unscored
+from competitions.submissions.retention import files_are_removed, removal_note
 from evaluation.findings import Problem
 from evaluation.formats.text import ENCODINGS
 
@@ -100,6 +101,9 @@ class Report(Summary):
     errors: list[LocatedProblem] = field(default_factory=list)
     decodings: dict[str, str] = field(default_factory=dict)
     receipt: Receipt | None = None
+    files_removed: bool = False
+    # How long the files of a rejected or cancelled upload are kept, or that they are gone.
+    files_note: str | None = None
     program: ProgramFacts | None = None
 
 
@@ -110,6 +114,7 @@ def report_or_404(viewer: Viewer, submission: Submission) -> Report:
     if access.may_manage(viewer, submission):
         _mark_finals(viewer, [submission], [report])
         report.receipt = receipt_of(submission)
+        report.files_removed, report.files_note = files_are_removed(submission), removal_note(submission)
         report.place_in_queue = queue_place(submission)
         may_see_findings = not submission.is_program or access.may_see_run_output(viewer, submission)
         if evaluation and may_see_findings and not submission.is_pending:
