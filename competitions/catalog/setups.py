@@ -10,7 +10,7 @@ from django.core.files import File
 
 from competitions.accounts.models import User
 from competitions.catalog import corrections
-from competitions.catalog.fingerprints import fingerprints
+from competitions.catalog.fingerprints import fingerprint_files
 from competitions.catalog.models import Phase, ScoringSetup, StoredFile, Subset, Task, TruthVersion
 from competitions.catalog.models.competitions import changing, new_secret
 from competitions.catalog.prepared import Prepared, configured_protocol, prepare
@@ -130,7 +130,7 @@ def _describe(setup: ScoringSetup, prepared: Prepared) -> None:
     setup.summary = list(summary.items())
     setup.warnings = prepared.warnings + telltale_warnings(truth.samples, protocol.labels(truth))
     with local_sources(prepared.truth_files) as sources:
-        setup.fingerprints = fingerprints(protocol, truth, sources)
+        setup.fingerprints = [fingerprint_files(protocol, sources)]
     setup.sample_count = len(truth.samples)
     setup.declared_columns = msgspec.to_builtins([*protocol.metrics, *protocol.breakdown_columns(truth)])
     setup.declared_rankings = msgspec.to_builtins(list(protocol.rankings))

@@ -5,7 +5,7 @@ from django.db.models import F, Q, QuerySet
 from competitions.catalog.models import ScoringSetup
 from competitions.catalog.models.setups import UPGRADING
 from evaluation.findings import Problem, Refusal
-from evaluation.registry import protocol_class, protocol_names
+from evaluation.registry import protocol_class
 
 NOT_INSTALLED = -1
 
@@ -18,7 +18,11 @@ class Upgrading(Refusal):
 
 
 def installed_version(protocol: str) -> int:
-    return protocol_class(protocol).version if protocol in protocol_names() else NOT_INSTALLED
+    """A plug-in that does not load counts as not installed. Workers log why as they start."""
+    try:
+        return protocol_class(protocol).version
+    except Exception:
+        return NOT_INSTALLED
 
 
 def is_installed(setup: ScoringSetup) -> bool:

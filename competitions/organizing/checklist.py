@@ -11,6 +11,7 @@ from competitions.catalog.models import Competition, Phase, ScoringSetup, Task
 from competitions.catalog.setups import rules_of
 from competitions.catalog.versions import installed_version
 from competitions.organizing.dashboard import obstacles
+from competitions.organizing.fairness import conflict_of
 from competitions.submissions.models import Evaluation, Status
 from competitions.submissions.programs.readiness import why_programs_cannot_run
 from competitions.submissions.submitting import GRACE
@@ -124,6 +125,8 @@ def _image_gaps(phase: Phase) -> Iterator[Gap]:
 
 def _setting_gaps(phase: Phase) -> Iterator[Gap]:
     url = reverse("admin:catalog_phase_change", args=[phase.pk])
+    if conflict := conflict_of(phase):
+        yield Gap(conflict, "Edit the phase", url)
     if phase.is_trial or phase.continues_id:
         return
     if not phase.deadline:

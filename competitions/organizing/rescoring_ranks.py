@@ -11,6 +11,7 @@ from competitions.leaderboards.models import Score
 from competitions.leaderboards.standings import Owner, standings
 from competitions.participants.access import Sight
 from competitions.submissions.models import Submission
+from evaluation.protocol import Metric
 
 MOST_LISTED = 100
 
@@ -18,7 +19,12 @@ MOST_LISTED = 100
 class Place(NamedTuple):
     rank: int
     submission: int
-    score: str
+    value: float
+    column: Metric
+
+    @property
+    def score(self) -> str:
+        return self.column.formatted(self.value)
 
 
 class Change(NamedTuple):
@@ -67,7 +73,7 @@ def table_changes(
         before = _places(shown, old, Sight(subset, privileged=True), metric)
         after = _places(shown, new, Sight(subset, privileged=True, returning=returning), metric)
         rows = [Change(before.get(owner), after.get(owner)) for owner in after | before]
-        changed = [row for row in rows if row.old != row.new]
+        changed = [row for row in rows if not (row.old and row.new) or row.old[:3] != row.new[:3]]
         label = rankings[metric] + f", {subset}" * (len(subsets) > 1)
         yield TableChanges(
             key=f"{shown.slug}:{subset}:{metric}",
@@ -88,4 +94,4 @@ def _places(phase: Phase, setup: ScoringSetup, sight: Sight, metric: str) -> dic
         Score.objects.filter(setup=setup, subset=sight.subset, ranking=metric).values_list("pk", "submission")
     )
     sign = -1 if column.higher_is_better else 1
-    return {row.owner: Place(row.rank, entries[row.score_id], column.formatted(sign * row.sort_key)) for row in rows}
+    return {row.owner: Place(row.rank, entries[row.score_id], sign * row.sort_key, column) for row in rows}

@@ -23,7 +23,6 @@ SCORE_JOB = "score"
 RUN_JOB = "run_program"
 UPDATE_JOB = "update_entries"
 BATCH = 500
-FINISHED = [Status.SCORED, Status.REJECTED, Status.FAILED]
 HAS_ANSWERS = Q(is_program=False) | Q(run__has_output=True)
 # One whose quota is spent stays in the running, since a later setup may accept what this one does not.
 SCORABLE = (Q(status__in=[*PENDING, Status.SCORED]) | Q(spent_quota=True)) & ~Q(status=Status.CANCELLED) & HAS_ANSWERS
@@ -58,7 +57,8 @@ class Entry:
     def deciding_setup(self, setups: Setups) -> int | None:
         """The one whose evaluation gives the entry its status."""
         current = self.by_setup.get(setups.current)
-        return setups.current if current and current.status in FINISHED else setups.successor or setups.current
+        has_verdict = current and current.status in (Status.SCORED, Status.REJECTED)
+        return setups.current if has_verdict else setups.successor or setups.current
 
 
 def entries_of(phase: Phase) -> QuerySet[Submission]:
@@ -128,7 +128,7 @@ def follow_evaluations(phase: Phase, submissions: QuerySet[Submission]) -> None:
             moving[progress.status].append(entry.pk)
             if entry.status == Status.SCORED:
                 losing.append(entry.pk)
-        elif entry.status in FINISHED and progress.status == Status.SCORED:
+        elif entry.status in (Status.REJECTED, Status.FAILED) and progress.status == Status.SCORED:
             accepted.append(progress.evaluation)
     # An entry that has shown its score keeps its place in the quota, and returns under a setup that accepts it.
     Submission.objects.filter(pk__in=losing).update(spent_quota=True)
@@ -144,9 +144,12 @@ def cancel_pending(evaluations: QuerySet[Evaluation]) -> None:
 
 def current_evaluation(submission: Submission) -> Evaluation | None:
     """The one that gave the submission its status: under the phase's setup or, if it was never rescored, its last."""
-    untried = submission.evaluations.exclude(setup=submission.phase.original.next_setup_id)
-    evaluations = untried.filter(status=submission.status).order_by("-pk")
-    return evaluations.filter(setup=submission.phase.active_setup).first() or evaluations.first()
+    setup = submission.phase.active_setup
+    evaluations = submission.evaluations.filter(status=submission.status)
+    in_use = evaluations.filter(setup__in=[setup.pk, setup.successor_id] if setup else []).order_by("setup").first()
+    if in_use or submission.status == Status.SCORED:
+        return in_use
+    return evaluations.exclude(setup=submission.phase.original.next_setup_id).order_by("-pk").first()
 
 
 def _entries(submissions: QuerySet[Submission]) -> list[Entry]:

@@ -64,7 +64,7 @@ def readmit(evaluation_ids: Sequence[int]) -> None:
     Submission.objects.filter(pk__in=left_out.values("submission")).update(status=Status.REJECTED)
     for evaluation in left_out.only("pk"):
         evaluation.scores.all().delete()
-    left_out.update(status=Status.REJECTED, metrics={}, warnings=[], errors=msgspec.to_builtins([NO_ROOM]), scored=None)
+    left_out.update(status=Status.REJECTED, metrics={}, warnings=[], errors=msgspec.to_builtins([NO_ROOM]))
 
 
 def _has_quota(entry: Submission) -> bool:

@@ -4,7 +4,6 @@ The setup in use gets a successor with the same truth and options, every entry i
 then switches. An organizer's undecided rescoring starts again under the installed version, and stays undecided.
 """
 
-import logging
 from contextlib import suppress
 from datetime import datetime
 
@@ -24,7 +23,6 @@ from competitions.submissions.models import Status
 from competitions.submissions.switching import is_rescored, lost, switching
 from evaluation.findings import Refusal, printable
 
-logger = logging.getLogger(__name__)
 MOST_LISTED = 20
 
 
@@ -39,11 +37,7 @@ def upgrade_protocols(*, started_at: datetime | None = None) -> None:
     )
     due, ahead = set(), set()
     for phase_id, protocol, version, created_at, successor, failed_version in found:
-        try:
-            installed = installed_version(protocol)
-        except Exception:
-            logger.exception("The protocol %s cannot be loaded", protocol)
-            continue
+        installed = installed_version(protocol)
         if successor or failed_version != (None if version == installed else installed):
             due.add(phase_id)
         # A process with later code made it, so it is this one that is out of date.
@@ -68,7 +62,7 @@ def _upgrade(phase: Phase, setup: ScoringSetup) -> None:
 
 def _begin(phase: Phase, setup: ScoringSetup, installed: int) -> None:
     if installed == NOT_INSTALLED:
-        _report_fault(phase, setup, installed, f"The protocol {setup.protocol} is not installed.")
+        _report_fault(phase, setup, installed, f"The protocol {setup.protocol} is not installed, or does not load.")
         return
     try:
         successor = upgraded_copy(setup)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from msgspec import structs
 
+from evaluation.findings import quoted
 from evaluation.formats.names import EXTENSION
-from evaluation.programs.metadata import without_metadata
+from evaluation.programs.metadata import UnknownImage, without_metadata
 from evaluation.protocol import TruthT
 from evaluation.sandbox.folders import share
 
@@ -35,15 +36,18 @@ def present(images: Mapping[str, Path], seed: str, folder: Path) -> list[str]:
     """Copy each sample's image, less its metadata, into a new folder, and give the new names in order.
 
     A link or a mount would show the original's inode, times or path. The copies are made in the order of their
-    aliases, which is a shuffle, so that their own inodes and creation times tell nothing either.
+    aliases, which is a shuffle, so that their own inodes and creation times tell nothing either. Raises UnknownImage.
     """
-    files = {
-        _stem(seed, sample) + (_extension(image.name) or _extension(sample)): image for sample, image in images.items()
+    samples = {
+        _stem(seed, sample) + (_extension(image.name) or _extension(sample)): sample for sample, image in images.items()
     }
-    names = sorted(files)
+    names = sorted(samples)
     folder.mkdir()
     for name in names:
-        (folder / name).write_bytes(without_metadata(files[name].read_bytes()))
+        try:
+            (folder / name).write_bytes(without_metadata(images[samples[name]].read_bytes()))
+        except UnknownImage as error:
+            raise UnknownImage(f"The image of {quoted(samples[name])} {error}.") from error
         os.utime(folder / name, (FILE_TIME, FILE_TIME))
     share(folder)
     return names

@@ -20,6 +20,7 @@ from competitions.organizing.admin.scoped import ScopedAdmin, chosen_competition
 from competitions.organizing.archive import archive_chunks
 from competitions.organizing.audit import record
 from competitions.participants.access import Viewer
+from competitions.submissions.finals import known_finals
 from competitions.submissions.models import Evaluation, Submission
 from competitions.submissions.programs.facts import program_facts
 
@@ -86,6 +87,7 @@ class SubmissionAdmin(ScopedAdmin[Submission]):
             title=str(row),
             submission=row,
             state=self.state(row),
+            finals=known_finals(row.phase, row.team, is_organizer=True) or [],
             program=program_facts(Viewer(request.user, row.team.competition), row) if row.is_program else None,
             outcomes=[_outcome(row, evaluation) for evaluation in evaluations],
         )

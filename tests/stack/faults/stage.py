@@ -50,7 +50,8 @@ class Stage:
         self.api = httpx.Client(base_url=f"{site.url}/api/v1", headers=self.headers, timeout=60)
         # The words that each accepted upload has right, by submission.
         self.accepted = {}
-        self.failures_expected = set()
+        # The status that each upload which gets no score should end with.
+        self.unscored = {}
 
     def ask(self, expression):
         return self.site.python(f"from tests.stack.faults.books import *; answer = {expression}")
@@ -122,13 +123,13 @@ class Stage:
         """Each accepted upload has ended once, with the score that its words earn."""
         books = self.settled_books()
         statuses = {row["id"]: row["status"] for row in books["submissions"]}
-        wanted = {pk: "failed" if pk in self.failures_expected else "scored" for pk in statuses | self.accepted}
+        wanted = {pk: self.unscored.get(pk, "scored") for pk in statuses | self.accepted}
         assert statuses == wanted
         assert max(Counter(row["method__name"] for row in books["submissions"]).values()) == 1
         scored = [row for row in books["evaluations"] if row["status"] == "scored"]
         assert books["recordings"] == len(scored)
         assert {row["rows"] for row in scored} == {RANKINGS}
-        assert self.quota_left() == 100_000 - len(statuses) + len(self.failures_expected)
+        assert self.quota_left() == 100_000 - len(statuses) + len(self.unscored)
         self.check_scores(scored)
 
     def check_scores(self, scored):

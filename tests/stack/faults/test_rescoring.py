@@ -46,3 +46,26 @@ def test_rescore_of_a_thousand_entries_does_not_starve_a_new_upload(own_stage):
     assert reply["place_in_queue"] in (1, None)
     stage.scored(reply["id"])
     assert stage.ask(rescored) < 1000
+
+
+def test_an_upgrade_waits_for_a_new_worker_and_survives_a_kill(staging):
+    def board():
+        return [row["metrics"]["balanced_crw"] for row in stage.api.get(f"{TASK}/leaderboard").json()["items"]]
+
+    def restart(*names):
+        for name in names:
+            stage.site.kill(name)
+        stage.site.start(*names, UNRULY_VERSION="2")
+
+    with staging("production") as stage:
+        stage.start_missing()
+        stage.scored(stage.upload("123456"))
+        restart("scheduler")
+        wait_until(lambda: stage.ask("Phase.objects.get().setup.successor_id"), what="the upgrade to begin")
+        meanwhile = stage.upload("123")
+        declined = "Job.objects.filter(note__contains='needs version 2').count()"
+        wait_until(lambda: stage.ask(declined) == 2, what="the old worker to decline both jobs")
+        assert (board(), stage.read(meanwhile)["status"]) == ([100], "queued")
+
+        restart("worker", "scheduler")
+        wait_until(lambda: board() == [50, 25], what="the switch")

@@ -8,6 +8,11 @@ from evaluation.protocols.oov.cropped_words import CroppedWords
 
 
 class UnrulyWords(CroppedWords):
+    version = int(os.environ.get("UNRULY_VERSION", 1))
+
+    def compute(self, totals):
+        return {key: value / self.version for key, value in super().compute(totals).items()}
+
     def read_submission(self, files, truth, findings):
         order = files[0].stem
         gate = Path(os.environ["UNRULY_GATES"], order)
