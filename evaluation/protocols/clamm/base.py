@@ -36,7 +36,7 @@ c.tif,0.15,0.25,0
 From 100 images up, a matrix is refused if its median distance is under half of its mean, or if its largest 1% of
 entries hold over half of its total.
 
-Send either file or both. Each enters its own rankings.
+Send either file or both. Each enters its own rankings. An `.xlsx` sheet works as a CSV file does.
 """
 MOST_SAMPLE_MATRIX_IMAGES = 500
 

@@ -9,8 +9,9 @@ from evaluation.arrays import Ints
 from evaluation.findings import Findings, counted, first_few
 from evaluation.formats.files import InputFile
 from evaluation.formats.table import DELIMITERS, NAME_HEADINGS, Body, Row, Table, heading_key, shown
+from evaluation.formats.table_files import tables_with_rows
 from evaluation.formats.table_numbers import number
-from evaluation.formats.table_pairs import NamedRows, tables_with_rows
+from evaluation.formats.table_pairs import NamedRows
 from evaluation.protocols.labelling import LABEL_HEADINGS, LabelTruth
 
 DEFAULT_CLASSES = (

@@ -88,7 +88,7 @@ def _check_sums(table: Table, rows: NamedRows, weights: Floats, strict: bool) ->
         for row in wrong:
             table.problem(rows.lines[row], f"the weights sum to {sums[row]:.6g}; expected 1")
     elif wrong:
-        example = f"line {rows.lines[wrong[0]]} sums to {sums[wrong[0]]:.6g}"
+        example = f"{table.where(rows.lines[wrong[0]])} sums to {sums[wrong[0]]:.6g}"
         table.findings.warn(
             f"{table.file}: the weights do not sum to 1 in {counted(len(wrong), 'row')} ({example}). "
             "Only their order counts."

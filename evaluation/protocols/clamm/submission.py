@@ -11,8 +11,9 @@ from evaluation.findings import LISTED_PROBLEMS, Findings, counted, first_few
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex
 from evaluation.formats.table import DELIMITERS, Body, Row, Table, counts_up, is_file_name, names_sample
+from evaluation.formats.table_files import samples_in_head, tables_with_rows
 from evaluation.formats.table_numbers import NumberLayout, all_numbers, number, read_numbers
-from evaluation.formats.table_pairs import NamedRows, tables_with_rows
+from evaluation.formats.table_pairs import NamedRows
 from evaluation.protocols.clamm.classes import Classes, is_header
 from evaluation.protocols.clamm.distances import Distances, repair
 from evaluation.protocols.clamm.guesses import read_guesses
@@ -56,8 +57,19 @@ class SubmissionReader:
     strict: bool
 
     def read(self, files: Sequence[InputFile]) -> ClammAnswers:
-        labels, matrices = [], []
-        for table, body in tables_with_rows(files, self.findings, DELIMITERS + " ", self._body, EXPECTED):
+        labels: list[tuple[Table, Body]] = []
+        matrices: list[Matrix] = []
+
+        def adds_part(table: Table) -> bool:
+            body = self._body(table)
+            if not (body and next(table.rows(body.start), None)):
+                return False
+            if self._matrix(table, body):
+                return not matrices
+            return not labels and (len(samples_in_head(table, self.index)) > 0 if self.index else table.lists_files)
+
+        tables = tables_with_rows(files, self.findings, DELIMITERS + " ", self._body, EXPECTED, self.index, adds_part)
+        for table, body in tables:
             if matrix := self._matrix(table, body):
                 matrices.append(matrix)
             else:
@@ -117,6 +129,8 @@ class SubmissionReader:
         headings = [""] * cornerless + [first.removeprefix("# "), *rest]
         if first == "#" and len(rest) == len(below.cells):
             headings = rest
+        # Each is looked up among the samples, which takes as long as reading a line.
+        self.findings.add_to_total("total_records", len(headings), table.file)
         columns = [column for column, cell in enumerate(headings) if is_file_name(cell) or self._may_name_sample(cell)]
         if self.index is None and below.cells[0] in headings[1:]:
             columns = list(range(1, len(headings)))
