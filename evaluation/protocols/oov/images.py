@@ -24,8 +24,6 @@ CAUSES = {
     "bbox": "a box must be written as its corner points",
 }
 WORD_LIST = Meta(description="a list of words, which may be empty")
-# An image with more JSON objects than this for each word allowed is not even cut into words.
-OBJECTS_A_WORD = 100
 
 # The bounds keep out "nan" and "inf" in quotes.
 Confidence = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max, description="a finite number")]
@@ -124,8 +122,6 @@ class _UnreadImage(Struct, gc=False):
 
 def _excess(entry: Raw, limits: Limits) -> tuple[str, str] | None:
     """Checks the limits on a large image before any of its points is read."""
-    if (objects := bytes(entry).count(b"{") - 1) > OBJECTS_A_WORD * limits.detections_per_image:
-        return "", too_many_words(objects, limits)
     try:
         words = msgspec.json.decode(entry, type=_UnreadImage).text
     except msgspec.DecodeError:

@@ -8,6 +8,7 @@ from rapidfuzz.distance import Levenshtein
 
 from evaluation.arrays import Bools, Floats, Ints
 from evaluation.findings import counted
+from evaluation.matching.words import SHOWN_CHARACTERS, shortened
 from evaluation.protocols.oov.cropped_words import CroppedScored, CroppedTruth
 from evaluation.protocols.oov.subsets import SUBSETS, members
 from evaluation.protocols.spotting_views import SpottingExplanation
@@ -55,7 +56,8 @@ class CroppedExplanation(Explanation[CroppedTruth, CroppedScored]):
         return Verdict(f"{edits} · {subset}", Look.WRONG)
 
     def preview(self, sample: int) -> TextDifference:
-        return TextDifference(self.truth.texts[sample], self.scored.answers[sample])
+        text = self.truth.texts[sample]
+        return TextDifference(text, shortened(self.scored.answers[sample], len(text) + SHOWN_CHARACTERS))
 
     @cached_property
     def _subsets(self) -> dict[str, Bools]:

@@ -207,3 +207,12 @@ def test_truth_outside_a_subset_changes_none_of_its_numbers_and_no_warning(publi
         evaluate(NAME, images(public, each), results, subsets=subsets) for each in (private, other_private)
     )
     assert (first.measures, first.warnings) == (second.measures, second.warnings)
+
+
+def test_numbers_in_quotes_and_opencv_contours_score_alike():
+    contour = [[[str(x), y]] for x, y in box(0)]
+    results = images([detection("TARONGA", box(0, 500), "0.9"), detection("TARONGA", contour, "1e-1")])
+    assert metrics(NAME, images(ZOO), results)["oov_precision"] == 0.5
+    assert refusal(NAME, images(ZOO), images([detection("a", contour, "nan")])) == (
+        'results.json, [0].text[0].confidence: found the text "nan"; expected a finite number'
+    )
