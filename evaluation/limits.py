@@ -23,6 +23,7 @@ TOTALS = {
     "total_overlaps": "overlapping pairs of boxes or of edges",
     "total_megapixels": "megapixels",
     "total_runs": "runs of white pixels",
+    "total_mask_pieces": "separately stored pieces of masks, of which a PNG file has few",
 }
 
 
@@ -42,5 +43,6 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     total_detections: Annotated[int, Meta(ge=1, title="Detections an upload")] = 5_000_000
     total_points: Annotated[int, Meta(ge=1, title="Points of outlines an upload")] = 20_000_000
     total_overlaps: Annotated[int, Meta(ge=1, title="Overlapping pairs of boxes or edges an upload")] = 2_000_000
-    total_megapixels: Annotated[int, Meta(ge=1, title="Megapixels an upload")] = 5_000
+    total_megapixels: Annotated[int, Meta(ge=1, title="Megapixels an upload")] = 3_000
     total_runs: Annotated[int, Meta(ge=1, title="Runs of white pixels an upload")] = 75_000_000
+    total_mask_pieces: Annotated[int, Meta(ge=1, title="Stored pieces of masks an upload")] = 30_000_000

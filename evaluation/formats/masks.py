@@ -1,6 +1,8 @@
 """Reads an image file as a mask: which of its pixels are white."""
 
 import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluation.arrays import Bools
-from evaluation.findings import counted
+from evaluation.findings import Refusal, counted
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -17,6 +19,13 @@ SUFFIXES = (".png", ".bmp", ".tif", ".tiff", ".gif", ".pbm", ".pgm", ".ppm", ".p
 # Pillow would otherwise try every format that it knows, and for EPS it starts another program.
 FORMATS = ("PNG", "BMP", "GIF", "PPM", "JPEG", "TIFF", "WEBP")
 WIDE_MODES = ("I", "F")
+PLAIN_PNM = (b"P1", b"P2", b"P3")
+JPEG_SCAN = b"\xff\xda"
+MOST_SCANS = 100
+# Pillow keeps a pointer for each row, so a mask one pixel wide would take many times the memory of a square one.
+LONGEST_SIDE = 1_000_000
+
+Size = tuple[int, int]
 
 
 class MaskError(Exception):
@@ -31,29 +40,66 @@ class Mask:
     faint: bool
 
 
-def read_mask(data: bytes, megapixels: int, size: tuple[int, int] | None = None) -> Mask:
-    """The limit, and the width and height if given, are checked before any pixel is decoded. Raises MaskError."""
+class MaskStream(io.BytesIO):
+    """Tells of each piece that is read from it. Pillow spends about as long on each, and a file may have millions.
+
+    A piece is a chunk or a segment, a run in a compressed BMP, or a value in some kinds of PNM.
+    """
+
+    def __init__(self, data: bytes, count_pieces: Callable[[int], None] = lambda _: None) -> None:
+        super().__init__(data)
+        self._count_pieces = count_pieces
+        self._is_plain_text = data.startswith(PLAIN_PNM)
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        self._count_pieces(len(data) // 2 + 1 if self._is_plain_text else 1)
+        return data
+
+
+def read_size(stream: MaskStream, megapixels: int, wanted: Size | None = None) -> Size:
+    """Checks the limit, and the width and height if given, and decodes no pixel. Raises MaskError."""
     import PIL.Image  # Slow to import, and most tasks have no masks.
 
     try:
-        with PIL.Image.open(io.BytesIO(data), formats=FORMATS) as image:
-            _check_header(image, megapixels, size)
-            return _thresholded(image)
+        with _opened(stream) as image:
+            _check_header(image, megapixels, wanted)
+            # Each scan of a progressive JPEG takes a few bytes, and a pass over all pixels.
+            if image.format == "JPEG" and (scans := stream.getvalue().count(JPEG_SCAN)) > MOST_SCANS:
+                raise MaskError(f"is a JPEG of {scans:,} scans; the limit is {MOST_SCANS}, so save it as PNG")
+            return image.size
     except PIL.Image.DecompressionBombError as error:
         most = min(megapixels, 2 * (PIL.Image.MAX_IMAGE_PIXELS or 0) // 10**6)
         raise MaskError(f"has too many pixels; the limit is {counted(most, 'megapixel')}") from error
+
+
+def read_mask(stream: MaskStream) -> Mask:
+    """Of a file that has passed `read_size`. Raises MaskError."""
+    with _opened(stream) as image:
+        return _thresholded(image)
+
+
+@contextmanager
+def _opened(stream: MaskStream) -> Iterator["Image"]:
+    import PIL.Image
+
+    try:
+        with PIL.Image.open(stream, formats=FORMATS) as image:
+            yield image
     except PIL.UnidentifiedImageError as error:
         raise MaskError(f"is not an image that can be read; expected one of: {', '.join(FORMATS)}") from error
-    except (MaskError, MemoryError):
+    except (MaskError, MemoryError, Refusal, PIL.Image.DecompressionBombError):
         raise
     except Exception as error:  # Pillow's decoders share no class of error.
         raise MaskError(f"cannot be decoded ({error}); the file may have been cut off") from error
 
 
-def _check_header(image: "Image", megapixels: int, size: tuple[int, int] | None) -> None:
+def _check_header(image: "Image", megapixels: int, size: Size | None) -> None:
     found = f"is {image.width} x {image.height} pixels"
     if image.width * image.height > megapixels * 10**6:
         raise MaskError(f"{found}; the limit is {counted(megapixels, 'megapixel')}")
+    if max(image.size) > LONGEST_SIDE:
+        raise MaskError(f"{found}; the limit is {LONGEST_SIDE:,} pixels a side")
     if size and image.size != size:
         cause = "; width and height are swapped" if image.size == size[::-1] else ""
         raise MaskError(f"{found}; expected {size[0]} x {size[1]}, the size of the picture{cause}")

@@ -1,19 +1,19 @@
 """What holds for a box in every format."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
-from math import comb
 
 import numpy as np
 
-from evaluation.arrays import Floats
 from evaluation.findings import Findings, quoted
-from evaluation.geometry.neighbours import overlapping_boxes
+from evaluation.geometry.neighbours import overlapping_pairs
+from evaluation.geometry.pixels import may_be_fractions, require_pixels
+from evaluation.geometry.runs import expand, slices_of_about
 from evaluation.limits import Limits
-from evaluation.protocols.evaltex.layout import Picture
-from evaluation.protocols.evaltex.rectangles import LARGEST
+from evaluation.protocols.evaltex.layout import Layout, Picture
+from evaluation.protocols.evaltex.rectangles import LARGEST, snapped
 
 LARGE_BOX = 300
+BOXES_PER_BLOCK = 20_000
 
 
 def coordinates(values: Mapping[str, str], names: Sequence[str]) -> list[float]:
@@ -50,20 +50,46 @@ def checked_text(text: str, limits: Limits) -> str:
     return text.strip()
 
 
-def check_overlaps(pictures: Sequence[Picture], limits: Limits, findings: Findings) -> None:
-    """Each large detection links to many objects, and a pile of them gives each object a different union to measure."""
-    most = limits.large_box_overlaps
-    for picture in pictures:
-        if comb(len(picture.boxes), 2) > most and _overlaps_more_than(most, np.array(picture.boxes)):
-            found = f"over {most:,} pairs of large detections (width + height above {LARGE_BOX}) overlap"
-            findings.problem(*picture.place, f"{found}; the limit is {most:,} an image, so suppress the duplicates")
+def check_pixels(pictures: Sequence[Picture], findings: Findings) -> None:
+    """Goes by the numbers as they were written."""
+    with_boxes = [picture for picture in pictures if picture.boxes]
+    written = []
+    for picture in with_boxes:
+        boxes = np.array(picture.boxes)
+        boxes[:, 2:] -= 1 if picture.is_inclusive else boxes[:, :2]
+        written.append(snapped(boxes))
+        if not may_be_fractions(written[-1]):
+            return
+    if written:
+        require_pixels(np.concatenate(written), with_boxes[0].place, findings)
 
 
-def _overlaps_more_than(most: int, boxes: Floats) -> bool:
-    large = boxes[(boxes[:, 2:] - boxes[:, :2]).sum(axis=1) > LARGE_BOX].T
-    images = np.zeros(large.shape[1], np.int64)
-    counts = (np.count_nonzero(one < other) for one, other, _ in overlapping_boxes(large, images, large, images))
-    return any(total > most for total in accumulate(counts))
+def check_overlaps(detections: Layout, pictures: Sequence[Picture], limits: Limits, findings: Findings) -> None:
+    """Each detection of a pile links to the objects under it, which gives each object a different union to measure.
+
+    Pairs of detections are counted, and not links, since a refusal must tell nothing of the truth.
+    """
+    counts = np.array([len(picture.boxes) for picture in pictures], dtype=np.int64)
+    possible, most = counts * (counts - 1) // 2, limits.large_box_overlaps
+    if possible.sum() <= limits.total_overlaps:
+        counts[possible <= most] = 0
+    large_pairs = np.zeros(len(pictures))
+    for block in slices_of_about(BOXES_PER_BLOCK, counts):
+        boxes = detections.bounds[expand(detections.offsets[block], counts[block])]
+        owners = np.arange(block.start, block.stop).repeat(counts[block])
+        is_large = (boxes[:, 2:] - boxes[:, :2]).sum(axis=1) > LARGE_BOX
+        for one, other in overlapping_pairs(boxes.T, owners - block.start):
+            np.add.at(large_pairs, owners[one[is_large[one] & is_large[other]]], 1)
+            if len(piled := np.flatnonzero(large_pairs[block] > most)):
+                found = f"over {most:,} pairs of large detections (width + height above {LARGE_BOX}) overlap"
+                picture: Picture = pictures[block.start + piled[0]]
+                findings.refuse(*picture.place, f"{found}; the limit is {most:,} an image, so suppress the duplicates")
+            findings.add_to_total("total_overlaps", len(one))
+
+
+def add_to_totals(picture: Picture, findings: Findings) -> None:
+    findings.add_to_total("total_detections", len(picture.boxes), picture.place[0])
+    findings.add_to_total("total_characters", sum(map(len, picture.texts)), picture.place[0])
 
 
 def check_count(picture: Picture, most: int | None, findings: Findings) -> None:

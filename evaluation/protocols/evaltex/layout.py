@@ -6,20 +6,27 @@ from enum import IntEnum
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from evaluation.arrays import Bools, Floats, Ints
+from evaluation.matching.words import shortened
 from evaluation.protocol import Scored, Truth
 from evaluation.protocols.evaltex.rectangles import snapped
 from evaluation.protocols.evaltex.runs import Runs
 
 REJECTED_TEXT = "###"
+# A noisier mask is drawn by its components' boxes alone.
+MOST_DRAWN_RUNS = 100_000
 Box = tuple[float, float, float, float]
 
 
 @dataclass
 class Picture:
-    """One picture as a file gives it: boxes or a mask. `leaders` has the row of the first box of each box's region."""
+    """One picture as a file gives it: boxes or a mask. `leaders` has the row of the first box of each box's region.
+
+    `is_inclusive` says that the file gave the last pixel of each box, and not its width and height.
+    """
 
     name: str = ""
     place: tuple[str, str] = ("", "")
@@ -29,6 +36,7 @@ class Picture:
     rejected: list[bool] = field(default_factory=list)
     leaders: list[int] = field(default_factory=list)
     mask: Runs | None = None
+    is_inclusive: bool = False
 
     def add(self, box: Box, text: str, rejected: bool, leader: int | None = None) -> None:
         self.leaders.append(len(self.boxes) if leader is None else leader)
@@ -71,6 +79,11 @@ class Layout(Struct):
                 layout.regions[rows] = np.add(picture.leaders, rows.start)
         layout.bounds = snapped(layout.bounds)
         return layout
+
+    def for_drawing(self) -> "Layout":
+        """No more than pages and reports show of detections."""
+        masks = {picture: mask for picture, mask in self.masks.items() if len(mask.starts) <= MOST_DRAWN_RUNS}
+        return replace(self, texts=list(map(shortened, self.texts)), masks=masks)
 
     def rows(self, picture: int) -> slice:
         return slice(int(self.offsets[picture]), int(self.offsets[picture + 1]))

@@ -1,8 +1,8 @@
-"""The rules: which detections link to which objects, and each object's coverage and accuracy."""
+"""The rules: which detections link to which objects, each object's coverage and accuracy, and each picture's areas."""
 
 import numpy as np
 
-from evaluation.arrays import Floats, Ints, ratio
+from evaluation.arrays import Bools, Floats, Ints, ratio
 from evaluation.geometry.neighbours import overlapping_boxes
 from evaluation.protocols.evaltex import rectangles, sets
 from evaluation.protocols.evaltex.overlay import Overlay
@@ -12,6 +12,7 @@ from evaluation.protocols.evaltex.sets import Sets
 LINKING_SHARE = 0.1 * (1 + 1e-7)
 # A detection in more unions than this has its text measured once, not once for each.
 MOST_UNIONS = 16
+ROUNDING = 1e-15
 
 
 def link(overlay: Overlay) -> Sets:
@@ -49,6 +50,19 @@ def accuracy(overlay: Overlay, links: Sets) -> Floats:
     unions, union_of_object = sets.distinct(links)
     text_areas = _text_areas(overlay, unions, links.T.tocsr())
     return np.clip(ratio(text_areas, overlay.detections.union_areas(unions)), 0, 1)[union_of_object]
+
+
+def picture_areas(overlay: Overlay, rejected: Bools) -> Floats:
+    """Three rows: the area of the objects, of the detections and of both, all outside the rejected objects."""
+    everything = np.ones_like(rejected)
+    ignored = overlay.objects.covered(rejected)
+    true = overlay.objects.covered(everything) - ignored
+    detected = overlay.covered_with(rejected) - ignored
+    either = overlay.covered_with(everything) - ignored
+    shared = np.minimum(true + detected - either, np.minimum(true, detected))
+    areas = np.array([true, detected, shared])
+    # A difference of sums that should be 0 is left with their rounding errors, and two of those have any ratio.
+    return np.where(areas > ROUNDING * (either + ignored), areas, 0)
 
 
 def _area_in_both(overlay: Overlay, objects: Ints, firsts: Ints, detections: Ints) -> Floats:

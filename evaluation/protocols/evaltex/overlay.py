@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from evaluation.arrays import Floats, Ints, sums_by
-from evaluation.geometry.neighbours import overlapping_boxes
+from evaluation.arrays import Bools, Floats, Ints, sums_by
+from evaluation.geometry.neighbours import overlapping_boxes, overlapping_pairs
 from evaluation.geometry.runs import groups, slices_of_about
 from evaluation.protocols.evaltex import rectangles, sets
 from evaluation.protocols.evaltex.layout import Layout
@@ -15,7 +17,8 @@ from evaluation.protocols.evaltex.runs import Runs
 from evaluation.protocols.evaltex.sets import Sets
 
 MEMBERS_PER_BLOCK = 200_000
-FEW_BOXES = 1_000
+FEW_BOXES = 500
+TILE = 128
 
 
 @dataclass(frozen=True)
@@ -26,13 +29,15 @@ class Shapes:
     pictures: Ints
     regions: Ints
     mask: Runs | None
+    picture_count: int
 
     @classmethod
     def of(cls, layout: Layout, pictures: range) -> "Shapes":
         offsets = layout.offsets[pictures.start : pictures.stop + 1]
         rows = slice(offsets[0], offsets[-1])
         owners = np.arange(len(pictures)).repeat(np.diff(offsets))
-        return cls(layout.bounds[rows], owners, layout.regions[rows] - rows.start, layout.masks.get(pictures.start))
+        regions = layout.regions[rows] - rows.start
+        return cls(layout.bounds[rows], owners, regions, layout.masks.get(pictures.start), len(pictures))
 
     def __len__(self) -> int:
         return len(self.bounds)
@@ -53,6 +58,11 @@ class Shapes:
         if self.mask:
             return sums_by(rows, self.areas[shapes], members.shape[0])
         return rectangles.union_areas(self.bounds[shapes], rows, members.shape[0])
+
+    def covered(self, chosen: Bools) -> Floats:
+        """By picture, the area of the union of the chosen shapes."""
+        shape = (self.picture_count, len(self))
+        return self.union_areas(sets.from_pairs(self.pictures[chosen], np.flatnonzero(chosen), shape))
 
     def hulls(self, members: Sets) -> Floats:
         rows, shapes = sets.pairs(members)
@@ -77,13 +87,25 @@ class Shapes:
 
 
 class Overlay:
-    """`shared` has the area that each object (a row) shares with each detection (a column)."""
-
     def __init__(self, objects: Shapes, detections: Shapes) -> None:
         self.objects = objects
         self.detections = detections
+
+    @cached_property
+    def shared(self) -> Sets:
+        """The area that each object (a row) shares with each detection (a column). There must be some of both."""
         rows, columns, areas = (np.concatenate(parts) for parts in zip(*self._overlaps(), strict=True))
-        self.shared = sets.from_pairs(rows, columns, (len(objects), len(detections)), areas)
+        return sets.from_pairs(rows, columns, (len(self.objects), len(self.detections)), areas)
+
+    def covered_with(self, chosen: Bools) -> Floats:
+        """By picture, the area of the union of all detections and the chosen objects."""
+        objects, detections = self.objects, self.detections
+        if not objects.mask and not detections.mask:
+            boxes = np.concatenate([objects.bounds[chosen], detections.bounds])
+            pictures = np.concatenate([objects.pictures[chosen], detections.pictures])
+            return rectangles.union_areas(boxes, pictures, objects.picture_count)
+        both = objects.covered(chosen) + detections.covered(np.ones(len(detections), dtype=bool))
+        return both - self._shared_with_mask(chosen) if chosen.any() and len(detections) else both
 
     def shared_areas(self, texts: Sets, unions: Sets, windows: Floats | None = None) -> Floats:
         """For each row, the area shared by a set of objects, with regions filled in, and a set of detections.
@@ -104,6 +126,15 @@ class Overlay:
             rows = others[block]
             areas[rows] = self._measured(texts[rows], unions[rows], None if windows is None else windows[rows])
         return areas
+
+    def _shared_with_mask(self, chosen: Bools) -> float:
+        """In one picture. Of a mask's objects, all are chosen or none."""
+        objects, detections = self.objects, self.detections
+        if objects.mask and not detections.mask:
+            return _mask_area_under_all(objects.mask, detections.bounds, self.shared.sum(axis=0))
+        if detections.mask and not objects.mask:
+            return _mask_area_under_all(detections.mask, objects.bounds[chosen], self.shared.sum(axis=1)[chosen])
+        return float(self.shared.sum())
 
     def _overlaps(self) -> Iterable[tuple[Ints, Ints, Floats]]:
         objects, detections = self.objects, self.detections
@@ -141,24 +172,48 @@ class Overlay:
 
 
 def _mask_areas_under(mask: Runs, members: Sets, boxes: Floats, box_sets: Ints) -> Floats:
-    """Boxes that do not overlap meet each run once, so a set's boxes are cut apart first, unless they are too many."""
-    count = members.shape[0]
+    """Boxes that do not overlap meet each run once, so a set's boxes are cut apart first.
 
-    def pieces_under(boxes: Floats, box_sets: Ints) -> Iterable[tuple[Floats, Ints]]:
+    That work may grow with the square of their number. So a large set is taken tile by tile, and in a tile that is
+    still crowded, the parts of runs are joined instead.
+    """
+    is_large = np.bincount(box_sets)[box_sets] > FEW_BOXES
+    on_mask = rectangles.intersections(boxes[is_large], np.array([[0.0, 0.0, mask.width, mask.height]]))
+    tiled, rows, tiles = rectangles.tiled(on_mask, TILE)
+    count = members.shape[0]
+    keys = np.concatenate([box_sets[~is_large], tiles * count + box_sets[is_large][rows]])
+    keys, box_groups = np.unique(keys, return_inverse=True)
+    boxes, group_sets = np.concatenate([boxes[~is_large], tiled]), keys % count
+
+    def pieces_under(boxes: Floats, box_groups: Ints) -> Iterable[tuple[Floats, Ints]]:
         for rows, owners, pieces in mask.inside(boxes):
-            belongs = sets.lookup(members, box_sets[rows], owners)
-            yield pieces[belongs], box_sets[rows[belongs]]
+            own_sets = group_sets[box_groups[rows]]
+            belongs = sets.lookup(members, own_sets, owners)
+            yield pieces[belongs], own_sets[belongs]
 
     areas = np.zeros(count)
-    few = np.bincount(box_sets)[box_sets] <= FEW_BOXES
-    for apart in rectangles.disjoint(boxes[few], box_sets[few]):
+    few = np.bincount(box_groups)[box_groups] <= FEW_BOXES
+    for apart in rectangles.disjoint(boxes[few], box_groups[few]):
         for pieces, piece_sets in pieces_under(*apart):
             areas += sums_by(piece_sets, rectangles.areas(pieces), count)
-    for crowded in groups(box_sets[~few]):
-        found = zip(*pieces_under(boxes[~few][crowded], box_sets[~few][crowded]), strict=True)
+    crowded_boxes, crowded_groups = boxes[~few], box_groups[~few]
+    for rows in groups(crowded_groups):
+        found = zip(*pieces_under(crowded_boxes[rows], crowded_groups[rows]), strict=True)
         pieces, piece_sets = map(np.concatenate, found)
         areas += rectangles.union_areas(pieces, piece_sets, count)
     return areas
+
+
+def _mask_area_under_all(mask: Runs, boxes: Floats, under_each: NDArray[Any]) -> float:
+    """Only the boxes that overlap another need measuring again."""
+    overlaps = np.zeros(len(boxes), dtype=bool)
+    for one, other in overlapping_pairs(boxes.T, np.zeros(len(boxes), np.int64)):
+        overlaps[one] = overlaps[other] = True
+    area = under_each[~overlaps].sum()
+    if overlaps.any():
+        everything = sets.from_pairs(np.zeros(mask.count, np.int64), np.arange(mask.count), (1, mask.count))
+        area += _mask_areas_under(mask, everything, boxes[overlaps], np.zeros(overlaps.sum(), np.int64))[0]
+    return float(area)
 
 
 def _boxes_on_mask(boxes: Shapes, mask: Runs) -> Iterable[tuple[Ints, Ints, Floats]]:

@@ -67,12 +67,16 @@ inclusive, and the text `###` rejects a word.
 class EvaLTexOptions(Options, frozen=True):
     split_penalty: Annotated[
         bool,
-        Meta(title="Split penalty", description="Divide an object's coverage by 1 + ln(number of its detections)."),
+        Meta(
+            title="Split penalty",
+            description="Whether text found in several pieces has its coverage divided by 1 + ln(number of pieces).",
+        ),
     ] = False
 
 
 class EvaLTex(Protocol[EvaLTexOptions, TextTruth, Layout, TextScored]):
     title = "EvaLTex text localization"
+    version = 2
     submission_help = SUBMISSION_HELP
     truth_help = TRUTH_HELP
     options_type = EvaLTexOptions
@@ -83,6 +87,8 @@ class EvaLTex(Protocol[EvaLTexOptions, TextTruth, Layout, TextScored]):
         "transcription_characters",
         "mask_megapixels",
         "mask_runs",
+        *("total_records", "total_detections", "total_characters", "total_overlaps"),
+        *("total_megapixels", "total_runs", "total_mask_pieces"),
     )
     scored_type = TextScored
     explanation = "evaluation.protocols.evaltex.views:EvaLTexExplanation"
@@ -96,8 +102,11 @@ class EvaLTex(Protocol[EvaLTexOptions, TextTruth, Layout, TextScored]):
         Metric("precision_quantity", "Quantity", "Precision"),
         Metric("precision_quality", "Quality", "Precision"),
         Metric("fragmentation", "Fragmentation", decimals=2, higher_is_better=False),
+        Metric("area_f_score", "F-score", "Area"),
+        Metric("area_recall", "Recall", "Area"),
+        Metric("area_precision", "Precision", "Area"),
     )
-    rankings = (Ranking("f_score", "F-score"),)
+    rankings = (Ranking("f_score", "F-score"), Ranking("area_f_score", "Area F-score"))
 
     def read_truth(self, files: Sequence[InputFile], findings: Findings) -> TextTruth:
         return reading.read_truth(files, self.limits, findings)

@@ -9,14 +9,15 @@ import numpy as np
 from evaluation.arrays import Bools, Ints
 from evaluation.findings import Findings, counted, first_few, quoted
 from evaluation.formats.files import InputFile
+from evaluation.formats.masks import Size
 from evaluation.formats.names import SampleIndex, require_distinct
 from evaluation.formats.per_image import pair_files, pair_names, words_in
 from evaluation.formats.xml import MalformedXml
 from evaluation.limits import Limits
 from evaluation.protocols.evaltex import rectangles
-from evaluation.protocols.evaltex.box_rules import check_overlaps
+from evaluation.protocols.evaltex.box_rules import check_overlaps, check_pixels
 from evaluation.protocols.evaltex.layout import REJECTED_TEXT, Layout, Picture, TextTruth
-from evaluation.protocols.evaltex.mask_files import Size, read_mask_files
+from evaluation.protocols.evaltex.mask_files import read_mask_files
 from evaluation.protocols.evaltex.text_boxes import read_text_boxes
 from evaluation.protocols.evaltex.xml_boxes import read_xml_boxes
 
@@ -37,8 +38,9 @@ def read_detections(files: Sequence[InputFile], truth: TextTruth | None, limits:
     most = limits.detections_per_image
     if truth is None:
         pictures = _read_unpaired(files, limits, most, findings)
-        check_overlaps(pictures, limits, findings)
-        return Layout.of(pictures)
+        detections = Layout.of(pictures)
+        check_overlaps(detections, pictures, limits, findings)
+        return detections
     xml_files, text_files, mask_files = _by_format(files)
     index = SampleIndex(truth.samples, truth.dropped_samples)
     named = _read_xml(xml_files, limits, most, findings)
@@ -53,14 +55,17 @@ def read_detections(files: Sequence[InputFile], truth: TextTruth | None, limits:
     known = np.flatnonzero(mask_samples >= 0)
     sizes = [_required_size(truth, sample) for sample in mask_samples[known].tolist()]
     pictures += read_mask_files([mask_files[row] for row in known], sizes, limits, most, findings)
-    check_overlaps(pictures, limits, findings)
     findings.refuse_if_any()
+    check_pixels(pictures, findings)
 
     samples = np.concatenate([named_samples, file_samples])
     index.warn_of_missing(samples, "score as images with no detection", findings)
     by_sample = dict(zip(samples.tolist(), pictures, strict=True))
-    detections = Layout.of([by_sample.get(sample) or Picture() for sample in range(len(truth.samples))])
-    _warn_of_scale(truth, detections, samples[index.is_scored(samples)], findings)
+    in_order = [by_sample.get(sample) or Picture() for sample in range(len(truth.samples))]
+    detections = Layout.of(in_order)
+    check_overlaps(detections, in_order, limits, findings)
+    _add_boxes_on_masks(truth, detections, findings)
+    _warn_of_sizes(truth, detections, samples[index.is_scored(samples)], findings)
     return detections
 
 
@@ -94,6 +99,7 @@ def _read_unpaired(files: Sequence[InputFile], limits: Limits, most: int | None,
     found = SampleIndex([picture.name for picture in named]).find([picture.name for picture in others])
     _report_given_twice(text_files + mask_files, found >= 0, findings)
     findings.refuse_if_any()
+    check_pixels(named + others, findings)
     return named + others
 
 
@@ -112,13 +118,18 @@ def _required_size(truth: TextTruth, sample: int) -> Size | None:
     return (mask.width, mask.height) if mask else None
 
 
-def _warn_of_scale(truth: TextTruth, detections: Layout, samples: Ints, findings: Findings) -> None:
+def _add_boxes_on_masks(truth: TextTruth, detections: Layout, findings: Findings) -> None:
+    """A box on a true mask costs what a white rectangle would. Only the size of that mask counts, not what it shows."""
+    for sample, mask in truth.objects.masks.items():
+        if sample not in detections.masks:
+            pixels = mask.pixels_under(detections.bounds[detections.rows(sample)])
+            findings.add_to_total("total_megapixels", rectangles.areas(pixels).sum() / 10**6)
+            findings.add_to_total("total_runs", (pixels[:, 3] - pixels[:, 1]).sum())
+
+
+def _warn_of_sizes(truth: TextTruth, detections: Layout, samples: Ints, findings: Findings) -> None:
     ours, theirs = truth.objects.sizes[samples], detections.sizes[samples]
     differing = samples[ours.all(axis=1) & theirs.all(axis=1) & (ours != theirs).any(axis=1)]
     if names := sorted(truth.samples[sample] for sample in differing):
         images = f"{counted(len(names), 'image')}: {first_few(names)}"
         findings.warn(f"The size given is not the picture's for {images}. Detections are not rescaled.")
-    if len(detections.bounds) and not detections.masks and detections.bounds[:, :2].max() < 1:
-        extents = detections.bounds[:, 2:] - detections.bounds[:, :2]
-        if extents.max() <= 2 and (extents % 1).any():
-            findings.warn("Every coordinate lies between 0 and 1. Expected pixels, not fractions of the picture.")

@@ -12,6 +12,8 @@ from evaluation.geometry.runs import expand, slices_of_about
 LARGEST = 4_000_000
 GRID = 2.0**-28
 RECTANGLES_PER_BLOCK = 50_000
+# Up to this many in a group, cutting rectangles apart is faster than sweeping them.
+FEW_RECTANGLES = 50
 
 
 def snapped(boxes: Floats) -> Floats:
@@ -43,14 +45,29 @@ def union_areas(boxes: Floats, groups: Ints, count: int) -> Floats:
     sizes = np.bincount(groups[own > 0], minlength=count)
     alone = sizes[groups] == 1
     covered = sums_by(groups[alone], own[alone], count)
-    others = np.flatnonzero(~alone & (own > 0))
+    few = (sizes[groups] <= FEW_RECTANGLES) & ~alone
+    for pieces, piece_groups in disjoint(boxes[few], groups[few]):
+        covered += sums_by(piece_groups, areas(pieces), count)
+    others = np.flatnonzero(~alone & ~few & (own > 0))
     others = others[np.argsort(groups[others], kind="stable")]
     ordered_groups = groups[others]
-    for block in slices_of_about(RECTANGLES_PER_BLOCK, np.where(sizes > 1, sizes, 0)):
+    for block in slices_of_about(RECTANGLES_PER_BLOCK, np.where(sizes > FEW_RECTANGLES, sizes, 0)):
         rows = others[slice(*np.searchsorted(ordered_groups, [block.start, block.stop]))]
         if len(rows):
             covered[block] += _swept_areas(boxes[rows], groups[rows] - block.start, block.stop - block.start)
     return covered
+
+
+def tiled(boxes: Floats, side: int) -> tuple[Floats, Ints, Ints]:
+    """Boxes with no negative coordinate, cut along a grid: the parts, and the row and the tile of each."""
+    firsts = np.floor(boxes[:, :2] / side).astype(np.int64)
+    spans = np.where(areas(boxes)[:, None] > 0, np.ceil(boxes[:, 2:] / side) - firsts, 0).astype(np.int64)
+    counts = spans.prod(axis=1)
+    rows = np.arange(len(boxes)).repeat(counts)
+    down, across = np.divmod(expand(np.zeros_like(counts), counts), spans[rows, 0])
+    places = firsts[rows] + np.column_stack([across, down])
+    parts = intersections(boxes[rows], np.hstack([places, places + 1]) * float(side))
+    return parts, rows, places[:, 1] * (LARGEST // side + 1) + places[:, 0]
 
 
 def disjoint(boxes: Floats, groups: Ints) -> Iterator[tuple[Floats, Ints]]:

@@ -16,35 +16,49 @@ from evaluation.protocols.evaltex import rectangles
 PIXELS_PER_BLOCK = 4_000_000
 
 
-class Runs(Struct):
-    """In reading order. Pixel (x, y) has position y * (width + 1) + x: the spare column keeps rows apart.
+class Spans(Struct):
+    """Runs in reading order. Pixel (x, y) has position y * (width + 1) + x: the spare column keeps rows apart.
 
-    Components are numbered from 0 in the order of their first pixels. Arrays have the smallest type that fits.
+    `starts` are 32-bit integers, which are stored as differences. Other arrays have the smallest type that fits.
     """
 
     width: int
     height: int
     starts: NDArray[Any]
     lengths: NDArray[Any]
-    owners: NDArray[Any]
 
-    @classmethod
-    def of(cls, white: Bools, most: int) -> "Runs":
-        """Raises MaskError past `most` runs, each of which takes about 100 bytes on the way."""
-        from scipy.sparse.csgraph import connected_components  # Slow to import, and boxes do not need it.
-
+    @staticmethod
+    def of(white: Bools, most: int) -> "Spans":
+        """Raises MaskError past `most` runs, each of which takes about 100 bytes on the way to its component."""
         height, width = white.shape
         padded = np.zeros(height * (width + 1) + 1, dtype=bool)
         padded[1:].reshape(height, width + 1)[:, :width] = white
         edges = padded[1:] != padded[:-1]
         if (count := np.count_nonzero(edges) // 2) > most:
             raise MaskError(f"has {count:,} runs of white pixels in its rows, as noise has; the limit is {most:,}")
-        starts, ends = np.flatnonzero(edges).reshape(-1, 2).T.copy()
-        offsets, below = _crossed(starts, ends, starts + width, ends + width + 2)
+        starts, ends = np.flatnonzero(edges).reshape(-1, 2).T
+        return Spans(width, height, starts.astype(np.int32), _narrowed(ends - starts))
+
+    def _spans(self) -> tuple[Ints, Ints]:
+        starts = self.starts.astype(np.int64)
+        return starts, starts + self.lengths
+
+
+class Runs(Spans):
+    """Components are numbered from 0 in the order of their first pixels."""
+
+    owners: NDArray[Any]
+
+    @classmethod
+    def labelled(cls, spans: Spans) -> "Runs":
+        from scipy.sparse.csgraph import connected_components  # Slow to import, and boxes do not need it.
+
+        starts, ends = spans._spans()
+        offsets, below = _crossed(starts, ends, starts + spans.width, ends + spans.width + 2)
         shape = (len(starts), len(starts))
         touching: csr_array[np.float64, tuple[int, int]] = csr_array((np.ones(len(below)), below, offsets), shape)
         _, owners = connected_components(touching, directed=False)
-        return cls(width, height, _narrowed(starts), _narrowed(ends - starts), _narrowed(owners))
+        return cls(spans.width, spans.height, spans.starts, spans.lengths, _narrowed(owners))
 
     @property
     def count(self) -> int:
@@ -67,23 +81,25 @@ class Runs(Struct):
         shared = np.minimum(ends[ours], other_ends[theirs]) - np.maximum(starts[ours], other_starts[theirs])
         return self.owners[ours], other.owners[theirs], shared.astype(np.float64)
 
+    def pixels_under(self, boxes: Floats) -> Floats:
+        """The whole pixels of this mask that each box touches, as a rectangle. It is all zeros if there are none."""
+        outward = np.hstack([np.floor(boxes[:, :2]), np.ceil(boxes[:, 2:])])
+        pixels: Floats = np.clip(outward, 0, [self.width, self.height] * 2)
+        pixels[(rectangles.areas(boxes) == 0) | (rectangles.areas(pixels) == 0)] = 0
+        return pixels
+
     def inside(self, boxes: Floats) -> Iterator[tuple[Ints, Ints, Floats]]:
         """In blocks: each part of a run that lies in a box, as the box's row, the run's owner and a rectangle."""
         (starts, ends), own_boxes = self._spans(), self.boxes()
-        outward = np.hstack([np.floor(boxes[:, :2]), np.ceil(boxes[:, 2:])])
-        pixels = np.clip(outward, 0, [self.width, self.height] * 2)
-        sizes = np.where(rectangles.areas(boxes) > 0, rectangles.areas(pixels), 0)
+        pixels = self.pixels_under(boxes)
+        sizes = rectangles.areas(pixels)
         for block in slices_of_about(PIXELS_PER_BLOCK, sizes.astype(np.int64)):
             left, top, right, bottom = pixels[block].astype(np.int64).T
-            heights = np.where(sizes[block] > 0, bottom - top, 0)
+            heights = bottom - top
             lines, row_starts = _repeated(heights), expand(top, heights) * (self.width + 1)
             offsets, runs = _crossed(starts, ends, row_starts + left[lines], row_starts + right[lines])
             rows = lines.repeat(np.diff(offsets)) + block.start
             yield rows, self.owners[runs].astype(np.int64), rectangles.intersections(boxes[rows], own_boxes[runs])
-
-    def _spans(self) -> tuple[Ints, Ints]:
-        starts = self.starts.astype(np.int64)
-        return starts, starts + self.lengths
 
 
 def _crossed(starts: Ints, ends: Ints, query_starts: Ints, query_ends: Ints) -> tuple[Ints, Ints]:

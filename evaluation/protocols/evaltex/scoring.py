@@ -19,12 +19,13 @@ from evaluation.tallies import Tallies, Totals
 SHAPES_PER_BATCH = 20_000
 BINS = tuple(f"{start}-{start + 10}%" for start in range(0, 100, 10))
 QUALITIES = ("coverage", "accuracy")
+AREAS = ("true_area", "detected_area", "shared_area")
 
 
 def score(objects: Layout, detections: Layout, split_penalty: bool) -> TextScored:
     with ThreadPoolExecutor(THREADS) as pool:
         batches = list(pool.map(partial(_score_batch, objects, detections), _batches(objects, detections)))
-    coverage, accuracy, link_counts, links = (np.concatenate(parts) for parts in zip(*batches, strict=True))
+    coverage, accuracy, link_counts, links, areas = (np.hstack(parts) for parts in zip(*batches, strict=True))
     if split_penalty:
         coverage /= 1 + np.log(np.maximum(link_counts, 1))
     coverage[objects.rejected] = accuracy[objects.rejected] = 0
@@ -39,9 +40,10 @@ def score(objects: Layout, detections: Layout, split_penalty: bool) -> TextScore
         by_object |= {name: values} | {f"{name} {label}": found & (bins == bin) for bin, label in enumerate(BINS)}
     columns = {name: sums_by(pictures, values, count) for name, values in by_object.items()}
     columns["false"] = sums_by(detections.pictures(), detection_matches == Match.NONE, count)
+    columns |= zip(AREAS, areas, strict=True)
     return TextScored(
         tallies=Tallies(columns),
-        detections=detections,
+        detections=detections.for_drawing(),
         coverage=coverage,
         accuracy=accuracy,
         object_matches=object_matches,
@@ -53,6 +55,17 @@ def score(objects: Layout, detections: Layout, split_penalty: bool) -> TextScore
 
 def metrics(totals: Totals | dict[str, Floats]) -> dict[str, Floats]:
     """Of summed tallies, or of each picture when given the columns themselves."""
+    # Results that version 1 stored have no areas.
+    return _object_metrics(totals) | (_area_metrics(totals) if AREAS[0] in totals else {})
+
+
+def _area_metrics(totals: Totals | dict[str, Floats]) -> dict[str, Floats]:
+    true, detected, shared = (totals[name] for name in AREAS)
+    recall, precision = ratio(shared, true), ratio(shared, detected)
+    return {"area_f_score": harmonic_mean(recall, precision), "area_recall": recall, "area_precision": precision}
+
+
+def _object_metrics(totals: Totals | dict[str, Floats]) -> dict[str, Floats]:
     objects, found, coverage, accuracy = (totals[name] for name in ("objects", "found", *QUALITIES))
     claimed = found + totals["false"]
     recall, precision = ratio(coverage, objects), ratio(accuracy, claimed)
@@ -81,14 +94,15 @@ def _batches(objects: Layout, detections: Layout) -> Iterator[range]:
     return (range(start, stop) for start, stop in pairwise(sorted(cuts)))
 
 
-def _score_batch(objects: Layout, detections: Layout, pictures: range) -> tuple[Floats, Floats, Ints, Ints]:
-    wanted, given = Shapes.of(objects, pictures), Shapes.of(detections, pictures)
-    if not len(wanted) or not len(given):
-        return np.zeros(len(wanted)), np.zeros(len(wanted)), np.zeros(len(wanted), np.int64), np.zeros(0, np.int64)
-    overlay = Overlay(wanted, given)
+def _score_batch(objects: Layout, detections: Layout, pictures: range) -> tuple[Floats, Floats, Ints, Ints, Floats]:
+    overlay = Overlay(Shapes.of(objects, pictures), Shapes.of(detections, pictures))
+    rejected = objects.rejected[objects.offsets[pictures.start] : objects.offsets[pictures.stop]]
+    areas, count = matching.picture_areas(overlay, rejected), len(rejected)
+    if not count or not len(overlay.detections):
+        return np.zeros(count), np.zeros(count), np.zeros(count, np.int64), np.zeros(0, np.int64), areas
     links = matching.link(overlay)
     rows = links.indices + detections.offsets[pictures.start]
-    return matching.coverage(overlay, links), matching.accuracy(overlay, links), sets.sizes(links), rows
+    return matching.coverage(overlay, links), matching.accuracy(overlay, links), sets.sizes(links), rows, areas
 
 
 def _matches(

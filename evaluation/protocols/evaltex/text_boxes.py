@@ -7,7 +7,7 @@ from evaluation.formats.coordinate_lines import CoordinateLines, unquoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.per_image import sample_name
 from evaluation.limits import Limits
-from evaluation.protocols.evaltex.box_rules import check_count, check_extent, check_range, checked_text
+from evaluation.protocols.evaltex.box_rules import add_to_totals, check_count, check_extent, check_range, checked_text
 from evaluation.protocols.evaltex.layout import REJECTED_TEXT, Picture
 
 SIDES = ("left", "top", "right", "bottom")
@@ -17,13 +17,14 @@ MORE_CORNERS = re.compile(r"(?:[-+]?\d[\d.eE+-]*+(?:[,;\s]++|$)){4}")
 
 
 def read_text_boxes(file: InputFile, limits: Limits, most: int | None, findings: Findings) -> Picture:
-    picture = Picture(sample_name(file), (file.name, ""))
+    picture = Picture(sample_name(file), (file.name, ""), is_inclusive=True)
     for line, sides, text in LINES.read(file, findings):
         try:
             _add_box(picture, sides, text or "", limits)
         except ValueError as error:
             findings.problem(file.name, f"line {line}", str(error))
         check_count(picture, most, findings)
+    add_to_totals(picture, findings)
     return picture
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from evaluation.arrays import Bools, Floats, Ints, sums_by
 from evaluation.protocols.evaltex import scoring
-from evaluation.protocols.evaltex.layout import Layout, Match, TextScored, TextTruth
+from evaluation.protocols.evaltex.layout import MOST_DRAWN_RUNS, Layout, Match, TextScored, TextTruth
 from evaluation.reports import charts
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.overlays import MOST_PREVIEW_MARKS, Mark, Overlay, box_outline
@@ -28,8 +28,8 @@ MATCHES = {
     Match.MERGE: "merged",
     Match.MANY_TO_MANY: "many to many",
 }
-# A noisier mask is drawn by its components' boxes alone.
-MOST_RUNS = 100_000
+# Links that light up on one picture's page. A box over the whole page has one to every object.
+MOST_LINKS = 50_000
 
 
 class EvaLTexExplanation(Explanation[TextTruth, TextScored]):
@@ -71,8 +71,9 @@ class EvaLTexExplanation(Explanation[TextTruth, TextScored]):
     def details(self, sample: int) -> list[View]:
         scored, (objects, detections) = self.scored, self._rows(sample)
         partners: list[list[int]] = [[] for _ in range(len(objects) + len(detections))]
+        links_each = max(MOST_LINKS // max(len(objects), 1), 1)
         for position, row in enumerate(objects):
-            for link in scored.links[scored.link_offsets[row] : scored.link_offsets[row + 1]].tolist():
+            for link in scored.links[scored.link_offsets[row] : scored.link_offsets[row + 1]][:links_each].tolist():
                 other = len(objects) + link - detections.start
                 partners[position].append(other)
                 partners[other].append(position)
@@ -160,7 +161,7 @@ def _pixels(layout: Layout, sample: int) -> list[list[list[int]]]:
     """The runs of each shape of a picture. A box has none."""
     rows, mask = layout.rows(sample), layout.masks.get(sample)
     runs: list[list[list[int]]] = [[] for _ in range(rows.stop - rows.start)]
-    if mask and len(mask.owners) <= MOST_RUNS:
+    if mask and len(mask.owners) <= MOST_DRAWN_RUNS:
         boxes = mask.boxes().astype(np.int64).tolist()
         for owner, (left, top, right, _) in zip(mask.owners.tolist(), boxes, strict=True):
             runs[owner].append([left, top, right - left])

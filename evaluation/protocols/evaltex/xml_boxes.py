@@ -6,7 +6,7 @@ from evaluation.formats.files import InputFile
 from evaluation.formats.per_image import sample_name
 from evaluation.formats.text import cleaned
 from evaluation.limits import Limits
-from evaluation.protocols.evaltex.box_rules import check_count, check_extent, checked_text, coordinates
+from evaluation.protocols.evaltex.box_rules import add_to_totals, check_count, check_extent, checked_text, coordinates
 from evaluation.protocols.evaltex.layout import Picture
 
 BOX_TAGS = {"object", "taggedrectangle"}
@@ -15,11 +15,14 @@ SIZE_ATTRIBUTES = {"size": ("width", "height"), "resolution": ("x", "y")}
 NAME_TAGS = {"imagename", "name"}
 # What the ICDAR 2003 and Street View Text files hold besides boxes.
 OTHER_TAGS = {"taggedrectangles", "address", "lex"}
+# lxml takes time with the square of their number to list them.
+MOST_ATTRIBUTES = 100
 FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False, "": False}
 
 
 def read_xml_boxes(file: InputFile, limits: Limits, most: int | None, findings: Findings) -> list[Picture]:
     reader = _Reader(file, limits, most, findings)
+    _count_elements(file, findings)
     for opens, tag, element in xml.walk(file):
         try:
             (reader.open if opens else reader.close)(tag, element)
@@ -27,6 +30,12 @@ def read_xml_boxes(file: InputFile, limits: Limits, most: int | None, findings: 
             findings.problem(file.name, xml.line_of(element), str(error))
     reader.finish()
     return reader.pictures
+
+
+def _count_elements(file: InputFile, findings: Findings) -> None:
+    """By their opening brackets, which spares parsing a file that has too many."""
+    data = file.read()
+    findings.add_to_total("total_records", data.count(b"<") - data.count(b"</"), file.name)
 
 
 class _Reader:
@@ -39,6 +48,9 @@ class _Reader:
         self.unknown_tags: set[str] = set()
 
     def open(self, tag: str, element: xml.Element) -> None:
+        if len(element.attrib) > MOST_ATTRIBUTES:
+            message = f"found {len(element.attrib):,} attributes on one element; the limit is {MOST_ATTRIBUTES}"
+            self.findings.refuse(self.file.name, xml.line_of(element), message)
         if tag in BOX_TAGS:
             self.open_boxes += 1
             self._add_box(element)
@@ -88,6 +100,7 @@ class _Reader:
 
     def _end_picture(self, picture: Picture, is_root: bool) -> None:
         self.picture = None
+        add_to_totals(picture, self.findings)
         if is_root and not picture.name:
             picture.name = sample_name(self.file)
         if not picture.name:

@@ -2,10 +2,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from evaluation.formats.masks import MaskError, read_mask
+from evaluation.formats.masks import MaskError, MaskStream, read_mask, read_size
 from tests.evaluation.protocols.evaltex.files import painted, saved
 
 WHITE = painted([(8, 8, 16, 8)])
+
+
+def read(data):
+    read_size(MaskStream(data), 1, (40, 20))
+    return read_mask(MaskStream(data))
 
 
 def coloured(text, background, dtype=np.uint8):
@@ -45,7 +50,7 @@ SAME_MASK = {
 
 @pytest.mark.parametrize("data", SAME_MASK.values(), ids=SAME_MASK)
 def test_every_way_to_save_a_mask_reads_alike(data):
-    assert np.array_equal(read_mask(data, 1).white, WHITE)
+    assert np.array_equal(read(data).white, WHITE)
 
 
 @pytest.mark.parametrize(
@@ -53,15 +58,17 @@ def test_every_way_to_save_a_mask_reads_alike(data):
     [(coloured(0, 0), False), (coloured(99, 0), True), (coloured((0, 0, 0, 255), (0, 0, 0, 0)), True)],
 )
 def test_mask_with_no_white_is_faint_if_it_shows_anything(pixels, faint):
-    mask = read_mask(saved(pixels), 1)
+    mask = read(saved(pixels))
     assert (mask.white.any(), mask.faint) == (False, faint)
 
 
+PROGRESSIVE = saved(coloured(255, 0), "JPEG", progressive=True)
 REFUSED = {
     "is not an image": b"1,2,3,4",
     "cut off": saved(WHITE, "BMP")[:-60],
     "NaN": saved(coloured(np.nan, 0, np.float32), "TIFF"),
     "several pages": saved(WHITE, "TIFF", save_all=True, append_images=[Image.fromarray(WHITE)]),
+    "scans; the limit is 100": PROGRESSIVE[:-2] + PROGRESSIVE[PROGRESSIVE.rindex(b"\xff\xda") : -2] * 100,
     # Headers with no pixels after them: decoding would fail in another way.
     "is 2000 x 501 pixels; the limit is 1 megapixel": b"P4 2000 501 ",
     "too many pixels; the limit is 1 megapixel": b"P4 90000 90000 ",
@@ -72,4 +79,4 @@ REFUSED = {
 @pytest.mark.parametrize("message", REFUSED)
 def test_faulty_image_is_refused_with_its_cause(message):
     with pytest.raises(MaskError, match=message):
-        read_mask(REFUSED[message], 1, size=(40, 20))
+        read(REFUSED[message])

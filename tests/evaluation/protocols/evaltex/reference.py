@@ -49,3 +49,12 @@ def qualities(truth, results):
             text |= box_around(set().union(*(objects[other] for other in linked if regions[other] == region)))
         rows.append((len(shape & union) / len(shape), len(text & union) / len(union), len(own)) if own else (0, 0, 0))
     return np.reshape(rows, (-1, 3)), sum(not linked for _, linked in links)
+
+
+def areas(truth, results):
+    """Of the objects, the detections and both, outside the rejected objects."""
+    rejected = [] if isinstance(truth, np.ndarray) else [word for word in truth if Word(*word).rejected]
+    true, detected, ignored = (
+        set().union(*(shape for shape, _ in shapes_of(drawn))) for drawn in (truth, results, rejected)
+    )
+    return [len(true - ignored), len(detected - ignored), len(true & detected - ignored)]

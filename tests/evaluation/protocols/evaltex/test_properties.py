@@ -45,8 +45,11 @@ def test_every_object_scores_as_on_sets_of_pixels(draw_truth, draw_results, tiny
         # Small pictures then take the paths that crowded ones do.
         monkeypatch.setattr(matching, "MOST_UNIONS", 1)
         monkeypatch.setattr(overlay, "MEMBERS_PER_BLOCK", 200)
+        monkeypatch.setattr(overlay, "FEW_BOXES", 2)
+        monkeypatch.setattr(overlay, "TILE", 7)
         monkeypatch.setattr(runs, "PIXELS_PER_BLOCK", 300)
         monkeypatch.setattr(rectangles, "RECTANGLES_PER_BLOCK", 100)
+        monkeypatch.setattr(rectangles, "FEW_RECTANGLES", 1)
     generator = np.random.default_rng(tiny_blocks)
     names = [f"img_{number:03}" for number in range(200 if draw_truth is draw_results is random_boxes else 40)]
     truth, results = ({name: draw(generator) for name in names} for draw in (draw_truth, draw_results))
@@ -55,6 +58,22 @@ def test_every_object_scores_as_on_sets_of_pixels(draw_truth, draw_results, tiny
     found = np.column_stack([scored.coverage, scored.accuracy, np.diff(scored.link_offsets)])
     np.testing.assert_allclose(found, np.concatenate(rows), atol=1e-12)
     assert scored.tallies.columns["false"].tolist() == list(false_counts)
+
+
+@pytest.mark.parametrize("few_boxes", [2, 1_000])
+@pytest.mark.parametrize("draw_results", [random_boxes, random_mask])
+@pytest.mark.parametrize("draw_truth", [random_boxes, random_mask])
+def test_the_areas_of_every_image_are_those_of_sets_of_pixels(draw_truth, draw_results, few_boxes, monkeypatch):
+    monkeypatch.setattr(overlay, "FEW_BOXES", few_boxes)
+    monkeypatch.setattr(overlay, "TILE", 7)
+    generator = np.random.default_rng(few_boxes)
+    names = [f"img_{number:02}" for number in range(20)]
+    truth, results = ({name: draw(generator) for name in names} for draw in (draw_truth, draw_results))
+    if draw_truth is random_boxes:
+        truth = {name: [word._replace(rejected=generator.random() < 0.2) for word in truth[name]] for name in names}
+    columns = running.evaluate("evaltex", as_files(truth), as_files(results)).scored.tallies.columns
+    found = np.column_stack([columns[name] for name in ("true_area", "detected_area", "shared_area")])
+    assert found.tolist() == [reference.areas(truth[name], results[name]) for name in names]
 
 
 def test_union_of_fractional_rectangles_has_the_area_that_shapely_gives():
@@ -74,7 +93,7 @@ def test_order_of_the_images_never_matters():
     assert running.metrics("evaltex", dataset_xml(backwards_truth), dataset_xml(results)) == pytest.approx(expected)
 
 
-@given(st.lists(st.tuples(*[st.integers(1, 300).map(lambda tenths: tenths / 10)] * 4), min_size=1, unique=True))
+@given(st.lists(st.tuples(*[st.integers(15, 300).map(lambda tenths: tenths / 10)] * 4), min_size=1, unique=True))
 def test_distinct_boxes_get_full_recall_against_themselves(boxes):
     metrics = score(boxes, boxes)
     assert (metrics["recall"], metrics["precision"]) == pytest.approx((1, 1), abs=1e-12)

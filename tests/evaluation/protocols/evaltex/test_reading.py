@@ -102,7 +102,7 @@ def test_limit_on_detections_holds_in_every_format_but_not_for_truth(files):
         (files_of(~painted([BOX])), "invert"),
         (files_of(painted([BOX]).astype("uint8") * 90), "No pixel is bright enough"),
         (files_of(painted([BOX], (80, 40))), "Detections are not rescaled"),
-        (files_of([(0.1, 0.2, 0.5, 0.25)]), "not fractions"),
+        (files_of([(-0.01, 0.2, 0.5, 0.25)]), "multiply fractions"),
         (TRUTH | {"README.txt": "Our method"}, 'a log: "README.txt"'),
         (in_image(OBJECT + "<polygon/>"), '"polygon"'),
     ],

@@ -19,6 +19,9 @@ def test_quantity_times_quality_gives_the_global_values():
             "precision_quality": 1 / 2,
             "f_score": 3 / 13,
             "fragmentation": 1,
+            "area_recall": 300 / 800,
+            "area_precision": 300 / 650,
+            "area_f_score": 600 / 1_450,
         }
     )
 
