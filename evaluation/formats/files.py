@@ -13,7 +13,7 @@ from evaluation.findings import Findings, Problem, Refusal, counted, first_few
 from evaluation.formats import file_kinds, zips
 from evaluation.formats.file_kinds import ARCHIVE_NAME, HEAD_BYTES, is_clutter, is_zip_name, tidy_name
 from evaluation.formats.text_files import TextReader
-from evaluation.formats.unpacked_size import Member, UnpackedSize
+from evaluation.formats.unpacked_size import PackedFile, UnpackedSize
 from evaluation.limits import MEGABYTE, Limits
 
 DEEPEST_ARCHIVE = 3
@@ -185,11 +185,11 @@ class _Gatherer:
         return is_zip_name(name) if self._zips_only else ARCHIVE_NAME.search(name) is not None
 
     def _on_disk(self, source: Source) -> InputFile:
-        member = Member(source.name, source.path.stat().st_size, partial(_read_path, source.path, source.name))
+        member = PackedFile(source.name, source.path.stat().st_size, partial(_read_path, source.path, source.name))
         self._unpacked.add(member.size, files=1)
         return self._file(member, source.encoding)
 
-    def _file(self, member: Member, encoding: str) -> InputFile:
+    def _file(self, member: PackedFile, encoding: str) -> InputFile:
         return InputFile(member.name, member.size, member.read, "", encoding, self.reader, self._unpacked)
 
     def _add_outer_archive(self, source: Source) -> None:

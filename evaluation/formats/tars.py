@@ -12,7 +12,7 @@ from zstandard import ZstdCompressor, decompress
 
 from evaluation.findings import Problem, Refusal, printable, quoted
 from evaluation.formats import file_kinds
-from evaluation.formats.unpacked_size import Member, UnpackedSize, check_entries
+from evaluation.formats.unpacked_size import PackedFile, UnpackedSize, check_entries
 from evaluation.limits import MEGABYTE
 
 ERRORS = (tarfile.TarError, lzma.LZMAError, zlib.error, EOFError, OSError, ValueError, IndexError, RecursionError)
@@ -22,7 +22,7 @@ MOST_HEADER_BYTES = 2**16
 MOST_PADDING_BYTES = 4 * MEGABYTE
 
 
-def read_members(name: str, stream: BinaryIO, unpacked: UnpackedSize) -> list[Member]:
+def read_members(name: str, stream: BinaryIO, unpacked: UnpackedSize) -> list[PackedFile]:
     """A tar's files, or the one file that was compressed. Adds them to `unpacked`. Raises Refusal."""
     try:
         if module := file_kinds.compression(_head(stream)):
@@ -39,7 +39,7 @@ def read_members(name: str, stream: BinaryIO, unpacked: UnpackedSize) -> list[Me
             size += len(chunk)
             chunks.append(_compressed(chunk, compressor))
         inner = file_kinds.ARCHIVE_NAME.sub("", file_kinds.TAR_NAME.sub("", name))
-        return [Member(inner, size, partial(_joined, chunks))]
+        return [PackedFile(inner, size, partial(_joined, chunks))]
     except ERRORS as error:
         message = f"cannot be unpacked ({printable(str(error)[:200])}); the upload may have been cut off"
         raise Refusal([Problem(name, "", message)]) from error
@@ -65,7 +65,7 @@ class _Headers:
         self.read(position - self.tell())
 
 
-def _tar_members(name: str, stream: BinaryIO, unpacked: UnpackedSize) -> Iterator[Member]:
+def _tar_members(name: str, stream: BinaryIO, unpacked: UnpackedSize) -> Iterator[PackedFile]:
     """Files are read later and in another order, so each is kept in memory, compressed."""
     headers, compressor = _Headers(stream), ZstdCompressor(level=1)
     archive = tarfile.TarFile(fileobj=cast("IO[bytes]", headers), encoding="utf-8")
@@ -81,7 +81,8 @@ def _tar_members(name: str, stream: BinaryIO, unpacked: UnpackedSize) -> Iterato
         chunks = [_compressed(chunk, compressor) for chunk in _chunks(stream, size)]
         if is_listed:
             advice = f"holds {quoted(inner)} as a link or a device; pack the file itself in its place"
-            yield Member(inner, size, partial(_joined, chunks) if entry.isfile() else partial(_refuse, name, advice))
+            read = partial(_joined, chunks) if entry.isfile() else partial(_refuse, name, advice)
+            yield PackedFile(inner, size, read)
         headers.bytes_read = 0
         # Else every later entry would keep a copy of all global headers so far.
         cast("dict[str, str]", archive.pax_headers).clear()

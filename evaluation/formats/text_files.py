@@ -9,6 +9,7 @@ from evaluation.limits import MEGABYTE
 # Joining files leaves the byte order mark of each at the start of a line.
 LEADING_MARKS = re.compile("^\ufeff+", re.MULTILINE)
 MARK_IN_JSON = re.compile(r"\\u[fF][eE][fF][fF]")
+NOT_IN_WINDOWS_1252 = "\x81\x8d\x8f\x90\x9d"
 # One emoji makes Python hold every character of a text in four bytes.
 MOST_MEGABYTES_NOT_ASCII = 512
 
@@ -19,13 +20,17 @@ class TextReader:
         self._marked: dict[str, int] = {}
         # Of the files that have a stated encoding and are not ASCII, whether each was read as UTF-8.
         self._is_utf8: dict[str, bool] = {}
+        self._not_western: set[str] = set()
 
     def read(self, data: bytes, name: str, encoding: str) -> str:
         if len(data) > MOST_MEGABYTES_NOT_ASCII * MEGABYTE and not data.isascii():
             limit = f"the limit for one text file that is not ASCII is {MOST_MEGABYTES_NOT_ASCII} MB"
             raise Refusal([Problem(name, "", f"is {len(data) / MEGABYTE:,.1f} MB; {limit}")])
         text = decode(data, name, encoding)
-        if encoding not in ("", WINDOWS_1252) and not data.isascii() and _can_decode(data, encoding):
+        if encoding == WINDOWS_1252:
+            if any(control in text for control in NOT_IN_WINDOWS_1252):
+                self._not_western.add(name)
+        elif encoding and not data.isascii() and _can_decode(data, encoding):
             self._is_utf8[name] = text.encode() == data
         # MS-DOS ends a joined file with Ctrl-Z.
         text = text.rstrip("\x1a")
@@ -44,6 +49,11 @@ class TextReader:
             findings.warn(
                 f"A byte order mark (U+FEFF) stands inside a line in {counted(len(self._marked), 'file')}, first in "
                 f"{name}, line {line}. It cannot be seen, but counts as a character of its text."
+            )
+        if self._not_western:
+            findings.warn(
+                f"Read {counted(len(self._not_western), 'file')} as Windows-1252 with bytes that are no letters in it: "
+                f"{first_few(sorted(self._not_western))}. The encoding is likely another, so letters may be misread."
             )
         # A word of one or two letters in GBK is often valid UTF-8 by chance.
         either = [name for name, is_utf8 in self._is_utf8.items() if is_utf8]

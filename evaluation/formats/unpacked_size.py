@@ -11,7 +11,7 @@ ENTRIES_A_FILE = 4
 SPARE_ENTRIES = 100
 
 
-class Member(NamedTuple):
+class PackedFile(NamedTuple):
     """A file in an archive."""
 
     name: str

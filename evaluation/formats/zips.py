@@ -7,7 +7,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from evaluation.findings import Findings, Problem, Refusal
 from evaluation.formats.file_kinds import is_clutter, tidy_name
-from evaluation.formats.unpacked_size import Member, UnpackedSize, check_entries
+from evaluation.formats.unpacked_size import PackedFile, UnpackedSize, check_entries
 from evaluation.limits import MEGABYTE, Limits
 
 ENTRY_SIGNATURE = b"PK\x01\x02"
@@ -15,14 +15,14 @@ ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueErro
 ENCRYPTED_FLAG = 0x1
 
 
-def read_members(name: str, stream: BinaryIO, unpacked: UnpackedSize, findings: Findings) -> list[Member]:
+def read_members(name: str, stream: BinaryIO, unpacked: UnpackedSize, findings: Findings) -> list[PackedFile]:
     """The zip's files, without clutter. Adds them to `unpacked`. Raises Refusal."""
     archive = open_zip(name, stream, unpacked.limits, findings)
     members = []
     for entry in archive.infolist():
         inner = tidy_name(entry.filename)
         if not inner.endswith("/") and not is_clutter(inner):
-            members.append(Member(inner, entry.file_size, partial(read_member, archive, entry, inner)))
+            members.append(PackedFile(inner, entry.file_size, partial(read_member, archive, entry, inner)))
     unpacked.add(sum(member.size for member in members), files=len(members))
     return members
 

@@ -50,6 +50,13 @@ def test_a_file_that_fits_both_utf_8_and_the_encoding_of_its_neighbours_is_named
     assert evaluate("classification", truth, truth, encoding="gbk").warnings == []
 
 
+def test_bytes_that_windows_1252_lacks_get_a_warning():
+    [warning] = evaluate(
+        "oov-cropped-words", TRUTH, {"a.csv": "1,AB\n2,、".encode("cp932")}, encoding="windows-1252"
+    ).warnings
+    assert warning.startswith('Read 1 file as Windows-1252 with bytes that are no letters in it: "a.csv".')
+
+
 def test_a_huge_file_is_refused_before_it_is_widened(monkeypatch):
     monkeypatch.setattr(text_files, "MOST_MEGABYTES_NOT_ASCII", 0)
     assert "one text file that is not ASCII is 0 MB" in refusal("oov-cropped-words", TRUTH, {"a.csv": "1,é"})

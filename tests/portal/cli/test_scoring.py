@@ -39,6 +39,27 @@ def test_json_output_holds_the_scores_and_nothing_about_the_truth():
     assert "Scored words 4" in run.stderr and "no scored OOV word" in run.stderr
 
 
+def test_a_refusal_shows_the_line_under_each_encoding_that_could_be_stated():
+    Path("a.csv").write_text("id,label\n1,中文", encoding="gbk")
+    assert "--encoding gbk           1,中文" in rubric("check", "classification", "a.csv").stderr
+    [error] = json.loads(rubric("score", "classification", "--truth", "a.csv", "a.csv", "--json").stdout)["errors"]
+    assert (error["where"], error["message"][:13], error["decodings"]["gbk"]) == ("line 2", "in the truth:", "1,中文")
+    assert rubric("check", "classification", "a.csv", "--encoding", "GBK").exit_code == 0
+
+
+def test_a_stated_encoding_covers_truth_answers_and_option_files():
+    Path("a.csv").write_text("text_id,transcription\n1,中文", encoding="gbk")
+    Path("words.txt").write_text("中文", encoding="gbk")
+    options = ("--option", "alphabet=", "--option", "vocabulary=words.txt", "--encoding", "gbk", "--json")
+    run = rubric("score", "oov-cropped-words", "--truth", "a.csv", "a.csv", *options)
+    assert json.loads(run.stdout)["metrics"]["iv_crw"] == 100
+
+
+def test_what_is_no_encoding_is_a_usage_error():
+    run = rubric(*SCORE, "first.json", "--encoding", "rot13")
+    assert (run.exit_code, '"rot13" is not a text encoding' in run.stderr) == (2, True)
+
+
 def test_plain_output_shows_counts_without_decimals():
     Path("gt_img_1.txt").write_text("0,0,9,9")
     lines = rubric("score", "evaltex", "--truth", "gt_img_1.txt", "gt_img_1.txt").stdout.splitlines()
