@@ -23,8 +23,7 @@ from evaluation.formats.table import (
     shown,
     whole_number_plain,
 )
-from evaluation.formats.table_files import samples_in_head
-from evaluation.formats.table_files import tables_with_rows as tables_with_rows
+from evaluation.formats.table_files import samples_in_head, tables_with_rows
 from evaluation.formats.text import cleaned
 from evaluation.protocol import Truth
 
