@@ -27,6 +27,10 @@ LINGER_SECONDS = 10
 # Past this number, the client that has kept its thread waiting longest is dropped.
 MOST_AWAITED = 400
 BODY_PIECE_BYTES = 256 * 1024
+# Linux would queue megabytes, and take more only when a third has gone. A slow download would then look silent.
+MOST_UNSENT_BYTES = 128 * 1024
+# The socket module of conda-forge's Python lacks the name.
+TCP_NOTSENT_LOWAT = 25
 
 
 class Worker(ThreadWorker):  # type: ignore[misc]
@@ -66,6 +70,8 @@ class Worker(ThreadWorker):  # type: ignore[misc]
     def _run_in_turn(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         client, body = environ["gunicorn.socket"], environ["wsgi.input"]
         client.settimeout(SILENCE_SECONDS)
+        if client.family != socket.AF_UNIX:
+            client.setsockopt(socket.IPPROTO_TCP, TCP_NOTSENT_LOWAT, MOST_UNSENT_BYTES)
 
         def read_body(size: int) -> bytes:
             with self._out_of_turn(client):

@@ -4,6 +4,8 @@ import re
 import ssl
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
 
 import httpx
 import pytest
@@ -56,14 +58,21 @@ def proxied(site, folder, block=DOCUMENTED, proxies=1):
             site.kill("web")
 
 
+def bytes_queued_at(port):
+    """The longest send queue among this server's connections."""
+    rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
+    return max(int(row[4].split(":")[0], 16) for row in rows if row[1].endswith(f":{port:04X}"))
+
+
 def test_large_downloads_and_uploads_pass_without_being_buffered(site, tmp_path):
-    """Rubric hangs up on a proxy that stops reading for a minute, as nginx does while it hands on a full buffer."""
+    """While a slow client empties a large buffer, nginx's or the kernel's, Rubric would take it for silent."""
     with (site.folder / "images.zip").open("wb") as images:
         images.truncate(DOWNLOAD_BYTES)
     download = site.python(ADD_DOWNLOAD.format(path=images.name))
     with proxied(site, tmp_path) as client:
         with client.stream("GET", f"/c/signs/downloads/{download}/") as reply:
-            assert sum(map(len, reply.iter_raw())) == DOWNLOAD_BYTES
+            queues = [bytes_queued_at(site.port) for _ in reply.iter_raw(DOWNLOAD_BYTES // 100)]
+            assert (reply.num_bytes_downloaded, median(queues) < 2**20) == (DOWNLOAD_BYTES, True)
         reply = client.post(
             "/api/v1/competitions/signs/tasks/words/submissions",
             headers={"Authorization": site.api("participant").headers["Authorization"]},
