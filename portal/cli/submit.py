@@ -45,7 +45,7 @@ class Failure(Exception):
 @click.option("--token", envvar="RUBRIC_TOKEN", show_envvar=True, required=True, help="Your API token.")
 @click.option("--method", help="The method's name. Needed unless you only check.")
 @click.option("--phase", help="The phase's short name. Default: the one that is open.")
-@click.option("--visibility", type=click.Choice(["public", "anonymous", "private"]), help="Default: as before.")
+@click.option("--visibility", type=click.Choice(["public", "anonymous", "private"]), help="Of a new method.")
 @click.option("--description", help="What the method does, in Markdown.")
 @click.option("--authors", help="The method's authors.")
 @click.option("--paper-url", help="A link to the paper.")
