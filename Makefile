@@ -20,7 +20,7 @@ test-stack: .venv/installed-dev
 
 # On the lowest version of each dependency that pyproject.toml admits. The tests' own tools may be of any version.
 test-lowest: .venv/installed-dev
-	$(BIN)/uv venv --quiet --clear --python=$(BIN)/python $(LOWEST)
+	$(BIN)/uv venv --quiet --clear --seed --python=$(BIN)/python $(LOWEST)
 	$(BIN)/uv pip compile --quiet --python=$(LOWEST) --resolution=lowest-direct --only-binary=:all: pyproject.toml --output-file=$(LOWEST)/requirements.txt
 	$(BIN)/uv pip install --quiet --python=$(LOWEST) --requirements=$(LOWEST)/requirements.txt --editable='.[dev]'
 	$(LOWEST)/bin/pytest --numprocesses=auto
