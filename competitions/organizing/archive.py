@@ -11,6 +11,7 @@ from zipfile import ZipFile
 from competitions.catalog.models import Competition, StoredFile
 from competitions.catalog.storage import FileRemoved, stored_chunks
 from competitions.leaderboards.exports import spreadsheet_text
+from competitions.submissions.final_entries import final_entries, ranks_finals
 from competitions.submissions.models import Submission
 from competitions.submissions.retention import REMOVED
 
@@ -92,13 +93,16 @@ def _members(submission: Submission) -> dict[str, StoredFile]:
 
 
 def _index(submissions: list[Submission]) -> bytes:
+    phases = {submission.phase for submission in submissions}
+    ranked = [final_entries(phase, phase.setup) for phase in phases if phase.setup and ranks_finals(phase)]
+    finals = {pk for entries in ranked for pk in entries.values_list("pk", flat=True)}
     table = io.StringIO()
-    csv.writer(table).writerows([HEADINGS, *map(_index_row, submissions)])
+    csv.writer(table).writerows([HEADINGS, *(_index_row(entry, entry.pk in finals) for entry in submissions)])
     # With the mark, spreadsheets read it as UTF-8.
     return table.getvalue().encode("utf-8-sig")
 
 
-def _index_row(submission: Submission) -> list[object]:
+def _index_row(submission: Submission, is_final: bool) -> list[object]:
     phase, team, method = submission.phase, submission.team, submission.method
     return [
         submission.pk,
@@ -106,7 +110,7 @@ def _index_row(submission: Submission) -> list[object]:
         method.visibility,
         submission.received_at.isoformat(),
         submission.status,
-        "yes" if submission.is_final else "no",
+        "yes" if is_final else "no",
         spreadsheet_text(submission.disqualification or team.disqualification),
         submission.digest,
         spreadsheet_text(str(_folder(submission))),

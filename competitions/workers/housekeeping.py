@@ -10,6 +10,7 @@ from competitions.catalog.versions import live_setups
 from competitions.jobs.models import Job
 from competitions.leaderboards.models import Replicates
 from competitions.leaderboards.recording import ANALYSIS_JOB
+from competitions.submissions.final_entries import record_all_finals
 from competitions.submissions.models import Evaluation, Status
 from competitions.submissions.retention import remove_expired_uploads
 
@@ -17,6 +18,7 @@ RESULTS_A_TRANSACTION = 200
 
 
 def keep_house() -> None:
+    record_all_finals()
     tidy_host()
     SessionStore.clear_expired()
     _remove_unshown_results()

@@ -20,6 +20,7 @@ from zstandard import ZstdError
 
 from competitions.catalog.compression import decompressing, is_compressed
 from competitions.catalog.prepared import RELEASE
+from competitions.catalog.snapshots import snapshot
 from competitions.catalog.storage import stream_location
 from competitions.jobs.outages import Outage
 from competitions.organizing.backups import tables
@@ -54,7 +55,7 @@ def save_backup(target: IO[bytes]) -> Contents:
         # second round is short.
         while True:
             created_at = timezone.now()
-            with tables.snapshot():
+            with snapshot():
                 dumped = _dump_tables(apps, Path(folder))
                 files = dict(_stored_files(apps))
             copied |= _copy_files(apps, {name: files[name] for name in files if name not in copied}, archive)

@@ -1,13 +1,12 @@
 """Tables as JSON rows, in a form that SQLite and Postgres both load."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import islice
 from typing import IO, Any
 
 import msgspec
 from django.apps.registry import Apps
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import Model
 
 from competitions.organizing.backups.contents import Table
@@ -20,26 +19,6 @@ VALUES_PER_INSERT = 999
 def models_by_table(apps: Apps) -> dict[str, type[Model]]:
     models = apps.get_models(include_auto_created=True)
     return {model._meta.db_table: model for model in models if model._meta.db_table not in LEFT_OUT}
-
-
-@contextmanager
-def snapshot() -> Iterator[None]:
-    """Reads in the block see one moment, and hold up no writer."""
-    connection.ensure_connection()
-    if connection.vendor == "sqlite":
-        # Django's own transactions here are immediate, which would take the write lock.
-        with connection.cursor() as cursor:
-            cursor.execute("BEGIN DEFERRED")
-            try:
-                yield
-            finally:
-                cursor.execute("ROLLBACK")
-    else:
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            # Between two reads, a large table is being compressed.
-            cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
-            yield
 
 
 def dump(model: type[Model], target: IO[bytes]) -> Table:
