@@ -31,14 +31,16 @@ def remove_expired_uploads() -> None:
                 remove_content(StoredFile.objects.filter(pk__in=files))
 
 
+def files_are_removed(submission: Submission) -> bool:
+    return submission.status in UNCOUNTED and submission.files.filter(location="").exists()
+
+
 def removal_note(submission: Submission) -> str | None:
     """That its files have been removed, or when they will be. None if they are kept for good."""
-    if submission.status not in UNCOUNTED:
+    if submission.status not in UNCOUNTED or submission.spent_quota:
         return None
-    if submission.files.filter(location="").exists():
+    if files_are_removed(submission):
         return REMOVED
-    if not _expendable().filter(pk=submission.pk).exists():
-        return None
     until = in_utc(submission.received_at + timedelta(days=settings.REJECTED_DAYS))
     newer = f"{settings.REJECTED_MEGABYTES:,} MB of newer rejected or cancelled uploads"
     return f"The files are kept until {until}, or until the team has {newer}."

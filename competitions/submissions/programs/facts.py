@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from competitions.participants.access import Viewer, may_see_run_output
 from competitions.submissions.models import Status, Submission
+from competitions.submissions.retention import files_are_removed
 from evaluation.sandbox.terms import Cause
 
 RUN_FAILED = "The run failed through no fault of yours. It cost no quota, and the organizers were told."
@@ -40,7 +41,7 @@ def program_facts(viewer: Viewer, submission: Submission) -> ProgramFacts:
         cause=cause_of(submission),
         spent_quota=submission.spent_quota,
         log=run.log if is_open and run.cause else None,
-        output_is_offered=is_open and run.has_output,
+        output_is_offered=is_open and run.has_output and not files_are_removed(submission),
     )
 
 
