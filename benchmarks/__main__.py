@@ -12,7 +12,7 @@ import psutil
 
 from benchmarks.report import Report
 
-GROUPS = ("cli", "library", "shapes", "tenfold", "uploads", "burst", "boards", "pages", "demo", "operations")
+GROUPS = ("cli", "library", "shapes", "tenfold", "uploads", "burst", "boards", "pages", "demo", "operations", "storage")
 
 
 @click.command()

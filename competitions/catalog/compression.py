@@ -15,6 +15,8 @@ LEAST_BYTES = 4096
 SAMPLES = 8
 SAMPLE_BYTES = 32 * 1024
 LEAST_SAVING = 0.1
+# Whoever uploads is waiting.
+THREADS = 2
 
 
 def is_compressed(location: str) -> bool:
@@ -34,7 +36,7 @@ def is_compressible(file: "File[Any]") -> bool:
 
 def compress(file: "File[Any]", target: IO[bytes]) -> None:
     file.seek(0)
-    with ZstdCompressor(write_checksum=True).stream_writer(target, file.size, closefd=False) as writer:
+    with ZstdCompressor(write_checksum=True, threads=THREADS).stream_writer(target, file.size, closefd=False) as writer:
         shutil.copyfileobj(file, writer, MEGABYTE)
 
 

@@ -7,6 +7,7 @@ import pytest
 from tests.competitions.cast import result_file
 from tests.stack.services import Redis
 from tests.stack.site import RUBRIC, Site, outcome
+from tests.stack.test_restoring import files_of
 
 pytestmark = pytest.mark.stack
 TASK = "/competitions/signs/tasks/words"
@@ -100,3 +101,21 @@ def test_a_changed_or_cut_backup_is_refused_before_anything_is_written(small_sit
     assert "is damaged" in refusal(site, "restore", tmp_path / "cut.zip")
     assert "does not match its SHA-256" in refusal(site, "restore", tmp_path / "changed.zip")
     assert list((site.folder / "data" / "files").iterdir()) == []
+
+
+def test_compressed_shared_and_removed_files_come_back_as_they_were(tmp_path):
+    with Site(tmp_path / "old") as old:
+        old.python(
+            "from tests.competitions.cast import make_cast\n"
+            "from tests.competitions.catalog.test_retention import age, keep_house, padded, refused\n"
+            "cast = make_cast(); [cast.submit(files=[file]) for file in (padded(), padded(), refused())]\n"
+            "age(31); keep_house()"
+        )
+        old.rubric("backup", tmp_path / "backup.zip")
+    new = Site(tmp_path / "new")
+    new.rubric("restore", tmp_path / "backup.zip")
+    assert files_of(new) == files_of(old)
+    assert new.python(EVERY_ROW) == old.python(EVERY_ROW)
+    [compressed] = (old.folder / "data" / "files").rglob("*.zst")
+    compressed.write_bytes(compressed.read_bytes()[:-9] + bytes(9))
+    assert "has changed since it was uploaded" in refusal(old, "backup", tmp_path / "damaged.zip")

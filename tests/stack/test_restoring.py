@@ -39,7 +39,7 @@ def failure(site, backup):
 
 
 def files_of(site):
-    return {path: path.read_bytes() for path in (site.folder / "data" / "files").rglob("*") if path.is_file()}
+    return {path.name: path.read_bytes() for path in (site.folder / "data" / "files").rglob("*") if path.is_file()}
 
 
 @pytest.fixture(params=["SQLite", "Postgres"])

@@ -1,0 +1,30 @@
+import io
+from zipfile import ZipFile
+
+import pytest
+
+from competitions.organizing.backups import saving
+from competitions.workers.housekeeping import keep_house
+from tests.competitions.cast import make_cast
+from tests.competitions.catalog.stored import refused
+from tests.competitions.catalog.test_retention import age
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_file_that_is_reclaimed_during_a_backup_costs_no_second_copy_of_the_others(monkeypatch):
+    cast = make_cast()
+    cast.submit()
+    expired = cast.submit(files=[refused()]).files.get().location
+    age(31)
+    fetched, stream = [], saving.stream_location
+
+    def reclaim_and_stream(location):
+        keep_house()
+        fetched.append(location)
+        return stream(location)
+
+    monkeypatch.setattr(saving, "stream_location", reclaim_and_stream)
+    target = io.BytesIO()
+    contents = saving.save_backup(target)
+    assert (len(contents.files), sorted(fetched)) == (3, sorted([*contents.files, expired]))
+    assert expired.encode() not in ZipFile(target).read("tables/catalog_storedfile.jsonl")
