@@ -37,6 +37,8 @@ class Pictures(ABC):
             picture.draft("RGB", within)
             picture = _in_eight_bits(picture)
             picture.thumbnail(within)
+            # Pillow would write the original's comment into the copy.
+            picture.info.clear()
             buffer = io.BytesIO()
             picture.save(buffer, "JPEG", quality=QUALITY, subsampling=0)
             return buffer.getvalue()
