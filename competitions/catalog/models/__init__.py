@@ -1,6 +1,6 @@
 from competitions.catalog.models.competitions import AuditEntry, Competition, Registration
 from competitions.catalog.models.content import Announcement, Audience, Download, Page, Released
-from competitions.catalog.models.files import ImageReport, ImageSet, StoredFile
+from competitions.catalog.models.files import ImageIndex, ImageReport, ImageSet, StoredFile
 from competitions.catalog.models.letters import Letter
 from competitions.catalog.models.phases import BoardMode, DetailsAudience, Phase
 from competitions.catalog.models.setups import ScoringSetup, Subset, TruthVersion
@@ -16,6 +16,7 @@ __all__ = [
     "Competition",
     "DetailsAudience",
     "Download",
+    "ImageIndex",
     "ImageReport",
     "ImageSet",
     "Letter",

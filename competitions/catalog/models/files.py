@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from competitions.catalog.models.competitions import Competition
+from evaluation.findings import counted
 
 LOCATION = re.compile(r"[0-9a-f]{2}/[0-9a-f]{32}(\.zst)?")
 
@@ -47,6 +48,25 @@ class ImageSet(models.Model):
         return self.title
 
 
+class ImageIndex(models.Model):
+    """What a set's pictures are, by content. A worker fills it bit by bit."""
+
+    image_set = models.OneToOneField(ImageSet, models.CASCADE, related_name="index")
+    subject = models.CharField(max_length=64, help_text="The key of the images that it describes.")
+    digests = models.BinaryField(default=b"", help_text="Eight bytes for each image, in the order of their names.")
+    is_complete = models.BooleanField(default=False)
+    problem = models.TextField(blank=True, help_text="Why the images cannot be read.")
+    unknown = models.PositiveIntegerField(default=0, help_text="Files whose metadata cannot be taken out.")
+    unknown_names = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return self.problem or f"{counted(self.unknown, 'file')} cannot be read as an image"
+
+    @property
+    def has_faults(self) -> bool:
+        return bool(self.problem or self.unknown)
+
+
 class ImageReport(models.Model):
     """How a phase's images fit its truth. For organizers."""
 
@@ -60,6 +80,7 @@ class ImageReport(models.Model):
     lacking_names = models.JSONField(default=list)
     ambiguous_names = models.JSONField(default=list)
     extra_names = models.JSONField(default=list)
+    used = models.BinaryField(default=b"", help_text="A bit for each image: whether a sample has it. Empty: unknown.")
 
     def __str__(self) -> str:
         return self.problem or f"{self.matched:,} of {self.matched + self.lacking:,} samples have an image"
