@@ -2,7 +2,9 @@ import os
 from pathlib import Path
 from typing import IO, Any
 
+from django.core.files import File
 from django.core.files.storage import FileSystemStorage
+from django.core.files.uploadedfile import TemporaryUploadedFile
 
 
 class DurableStorage(FileSystemStorage):
@@ -11,6 +13,9 @@ class DurableStorage(FileSystemStorage):
     def save(self, name: str | None, content: IO[Any], max_length: int | None = None) -> str:
         assert name is not None
         path = Path(self.path(name))
+        if isinstance(content, TemporaryUploadedFile) and not Path(content.temporary_file_path()).exists():
+            # An earlier run of the same view has moved it into storage. It is still open, and can be copied.
+            content = File(content)
         try:
             saved = super().save(name, content, max_length)
             for synced in (path, path.parent, path.parent.parent):
