@@ -25,8 +25,10 @@ STARTS_WITH_NUMBER = re.compile(rf"{CELL}(?:{GAP}|$)")
 STARTS_WITH_POINT = re.compile(rf"{CELL}{GAP}{CELL}(?:{GAP}|$)")
 # A number by itself is a word, unless it lies from 0 to 1.
 STARTS_WITH_CONFIDENCE = re.compile(rf"{CELL}{GAP}|(?:0?\.\d++|1(?:\.0++)?|\d\.?\d*+[eE]-\d++)$")
-# What signs do say: "1", "1,000", "12,50€", "1 000 000" and "12 Main Street".
-NUMERAL = re.compile(r"\d++|\d++(?:[, ]\d{3})*[, ]\d[^,;\s]*+|(?![01] )\d++ ++[^\d,;][^,;]*+")
+# What signs do say: "1", "-1,000", "12,50€", "1 000 000" and "12 Main Street".
+NUMERAL = re.compile(r"\d++|-?\d++(?:[, ]\d{3})*[, ]\d[^,;\s]*+|(?![01] )\d++ ++[^\d,;][^,;]*+")
+# Unlike a word even where the other lines have words: "0.9,PARK" and "50,30,10,30,PARK".
+LIKE_COLUMNS = re.compile(rf"0?\.\d++[,;\t]|(?:{NUMBER}[,;\t]){{2,}}+\D")
 SCRIPTS = "Arabic|Bangla|Chinese|Hindi|Japanese|Korean|Latin|Mixed|None|Symbols"
 SCRIPT_COLUMN = re.compile(rf'("?)(?:{SCRIPTS})\1(?: *+[,;\t]\s*+|$)', re.IGNORECASE)
 
@@ -103,8 +105,7 @@ def _check_leading_numbers(listed: ListedWords, layout: LineFormat, findings: Fi
             if len(leading) == len(listed.texts) > 1:
                 found = f"found the text {quoted(odd[0][1])}; every line's text starts with {cause}"
                 findings.refuse(*listed.word_place(odd[0][0]), f"{found}; expected {layout}")
-            # Among other words, "0.5" is one too.
-            doubts += [(row, text, cause) for row, text in odd if re.search(GAP, text)][:1]
+            doubts += [(row, text, cause) for row, text in odd if LIKE_COLUMNS.match(text)][:1]
     for row, text, cause in doubts[:1]:
         findings.warn(f"{', '.join(listed.word_place(row))}: {quoted(text)} is read as a word, not as {cause}.")
 

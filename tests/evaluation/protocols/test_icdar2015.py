@@ -93,7 +93,17 @@ def test_further_points_do_not_pass_for_a_confidence():
 
 @pytest.mark.parametrize(
     "texts",
-    [("1,000", "2,500,000"), ("12,50€", "3,99"), ("12 Main Street", "5 Oaks"), ("1", "1"), ("0.5", "b"), ("7", "12")],
+    [
+        ("1,000", "2,500,000"),
+        ("12,50€", "3,99"),
+        ("12 Main Street", "5 Oaks"),
+        ("1", "1"),
+        ("0.5", "b"),
+        ("7", "12"),
+        ("-2,880", "-5,10"),
+        ("-70 %", "b"),
+        ("1,968 1,959", "b"),
+    ],
 )
 def test_words_that_start_with_numbers_are_words(texts):
     result = evaluate(END_TO_END, truth(*two_words(*texts)), results(*two_words(*texts)))
