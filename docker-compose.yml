@@ -20,7 +20,7 @@ x-rubric: &rubric
   environment:
     # Use the postgres and redis below, unless .env sets DATABASE_URL or REDIS_URL.
     RUBRIC_COMPOSE: "true"
-    RUBRIC_LOG_FORMAT: json
+    RUBRIC_LOG_FORMAT: ${RUBRIC_LOG_FORMAT:-json}
     RUBRIC_ALIVE_FILE: /tmp/alive
   volumes:
     - data:/data

@@ -72,6 +72,11 @@ def test_servers_named_in_the_env_file_are_used_by_every_process(tmp_path):
     assert settings["CELERY_BROKER_URL"] == urls["REDIS_URL"]
 
 
+def test_logs_are_json_unless_the_env_file_says_otherwise(tmp_path):
+    for variables, expected in (({}, "json"), ({"RUBRIC_LOG_FORMAT": "text"}, "text")):
+        assert project(tmp_path, **variables)["services"]["web"]["environment"]["RUBRIC_LOG_FORMAT"] == expected
+
+
 def test_programs_have_a_memory_limit_above_the_highest_caps(tmp_path):
     ceilings = settings_with(tmp_path)["PROGRAM_CEILINGS"]
     limit = int(project(tmp_path)["services"]["programs"]["mem_limit"])
