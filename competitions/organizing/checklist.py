@@ -43,7 +43,7 @@ def why_outdated(task: Task, setup: ScoringSetup) -> str:
     if rules_of(setup) != rules_of(task):
         return "is scored under other options than its task now has"
     installed = installed_version(task.protocol)
-    if setup.protocol_version != installed and not setup.successor_id:
+    if setup.protocol_version != installed:
         return f"is scored under version {setup.protocol_version} of its protocol, and version {installed} is installed"
     return ""
 
@@ -101,11 +101,11 @@ def _truth_gaps(phase: Phase) -> Iterator[Gap]:
         yield Gap(f"{phase} has a rescoring that waits for your decision.", "Review it", rescoring_url)
     elif phase.setup.upgrade_fault:
         yield Gap(f"{phase} cannot be scored since an upgrade, and uploads wait.", "See why", rescoring_url)
-    elif reason := why_outdated(phase.task, phase.setup):
-        yield Gap(f"{phase} {reason}.", "Rescore", rescoring_url)
-    if phase.setup and phase.setup.successor_id:
+    elif phase.setup.successor_id:
         text = f"{phase} is being rescored under the installed version of its protocol."
         yield Gap(text, "Watch", rescoring_url, is_advice=True)
+    elif reason := why_outdated(phase.task, phase.setup):
+        yield Gap(f"{phase} {reason}.", "Rescore", rescoring_url)
     if phase.setup and phase.setup.warnings:
         warnings = counted(len(phase.setup.warnings), "warning")
         yield Gap(f"{phase} has {warnings} about its truth.", "Read", truth_url, is_advice=True)

@@ -8,14 +8,13 @@ from functools import partial
 from typing import NoReturn
 
 from django.db import Error, connection
-from django.utils import timezone
 
 from competitions.jobs.broker import wake_worker
 from competitions.jobs.models import Queue
 from competitions.jobs.queueing import available_jobs
 from competitions.workers.housekeeping import keep_house
 from competitions.workers.liveness import show_alive
-from competitions.workers.upgrading import upgrade_protocols
+from competitions.workers.upgrading import Process, upgrade_protocols
 
 logger = logging.getLogger(__name__)
 SWEEP_SECONDS = 2
@@ -32,7 +31,7 @@ def sweep() -> None:
 def schedule_forever() -> NoReturn:
     chores: dict[str, tuple[Callable[[], None], float]] = {
         "Housekeeping": (keep_house, HOUSEKEEPING_SECONDS),
-        "Upgrading protocols": (partial(upgrade_protocols, started_at=timezone.now()), UPGRADE_SECONDS),
+        "Upgrading protocols": (partial(upgrade_protocols, Process()), UPGRADE_SECONDS),
     }
     # In threads, so that slow file storage holds up no job.
     for name, (chore, seconds) in chores.items():

@@ -5,6 +5,7 @@ then switches. An organizer's undecided rescoring starts again under the install
 """
 
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.conf import settings
@@ -30,52 +31,64 @@ class Overtaken(Exception):
     """An organizer or another scheduler has moved the phase meanwhile."""
 
 
-def upgrade_protocols(*, started_at: datetime | None = None) -> None:
-    """Take each phase one step on. `started_at` is when this process loaded its protocols."""
-    found = live_setups().values_list(
-        "phase", "protocol", "protocol_version", "created_at", "successor", "failed_version"
-    )
+@dataclass
+class Process:
+    """What a scheduler knows of itself. Its protocols stay the same for as long as it runs."""
+
+    started_at: datetime = field(default_factory=timezone.now)
+    # Setups that it could not upgrade. The next process tries again, since the installation may have been mended.
+    unreadable: set[int] = field(default_factory=set)
+
+
+def upgrade_protocols(process: Process | None = None) -> None:
+    """Take each phase one step on."""
+    process = process or Process()
     due, ahead = set(), set()
-    for phase_id, protocol, version, created_at, successor, failed_version in found:
-        installed = installed_version(protocol)
-        if successor or failed_version != (None if version == installed else installed):
-            due.add(phase_id)
+    for setup in live_setups().only(
+        "phase", "protocol", "protocol_version", "created_at", "successor", "upgrade_fault"
+    ):
+        installed = installed_version(setup.protocol)
+        if setup.protocol_version != installed or setup.successor_id or setup.upgrade_fault:
+            due.add(setup.phase_id)
         # A process with later code made it, so it is this one that is out of date.
-        if version > installed and created_at > (started_at or timezone.now()):
-            ahead.add(phase_id)
+        if setup.protocol_version > installed and setup.created_at > process.started_at:
+            ahead.add(setup.phase_id)
     for phase in Phase.objects.filter(pk__in=due - ahead).select_related("task__competition"):
         for setup in filter(None, [phase.setup, phase.next_setup]):
             with suppress(Overtaken):
-                _upgrade(phase, setup)
+                _upgrade(phase, setup, process)
 
 
-def _upgrade(phase: Phase, setup: ScoringSetup) -> None:
-    installed = installed_version(setup.protocol)
-    if setup.protocol_version == installed:
+def _upgrade(phase: Phase, setup: ScoringSetup, process: Process) -> None:
+    if is_installed(setup):
         if setup.successor_id or setup.upgrade_fault:
             _set_state(phase, setup, "Called off an upgrade", f"{phase}: {_rules(setup)} is installed again")
     elif setup.successor and is_installed(setup.successor):
         _switch_when_rescored(phase, setup, setup.successor)
-    elif setup.failed_version != installed:
-        _begin(phase, setup, installed)
+    elif setup.pk not in process.unreadable:
+        try:
+            successor = upgraded_copy(setup)
+        except Exception as error:
+            if isinstance(error, Error) or is_outage(error):
+                raise
+            _report_fault(phase, setup, _described(setup, error))
+            process.unreadable.add(setup.pk)
+        else:
+            _begin(phase, setup, successor)
 
 
-def _begin(phase: Phase, setup: ScoringSetup, installed: int) -> None:
+def _described(setup: ScoringSetup, error: Exception) -> str:
+    installed = installed_version(setup.protocol)
     if installed == NOT_INSTALLED:
-        _report_fault(phase, setup, installed, f"The protocol {setup.protocol} is not installed, or does not load.")
-        return
-    try:
-        successor = upgraded_copy(setup)
-    except Exception as error:
-        if isinstance(error, Error) or is_outage(error):
-            raise
-        cause = str(error) if isinstance(error, Refusal) else printable(repr(error))
-        fault = f"Version {installed} of the protocol {setup.protocol} cannot read the truth or the options:\n{cause}"
-        _report_fault(phase, setup, installed, fault)
-        return
+        return f"The protocol {setup.protocol} is not installed, or does not load."
+    cause = str(error) if isinstance(error, Refusal) else printable(repr(error))
+    return f"Version {installed} of the protocol {setup.protocol} cannot read the truth or the options:\n{cause}"
+
+
+def _begin(phase: Phase, setup: ScoringSetup, successor: ScoringSetup) -> None:
     with changing(phase.competition_key):
         successor.save()
-        detail = f"{phase}: from {_rules(setup)} to version {installed}"
+        detail = f"{phase}: from {_rules(setup)} to version {successor.protocol_version}"
         if Phase.objects.filter(pk=phase.pk, next_setup=setup).update(next_setup=successor):
             _audit(phase, "Restarted an undecided rescoring", detail)
             update_all_entries(phase)
@@ -85,38 +98,33 @@ def _begin(phase: Phase, setup: ScoringSetup, installed: int) -> None:
         _switch_when_rescored(phase, setup, successor)
 
 
-def _report_fault(phase: Phase, setup: ScoringSetup, installed: int, fault: str) -> None:
+def _report_fault(phase: Phase, setup: ScoringSetup, fault: str) -> None:
+    if fault == setup.upgrade_fault:
+        return
     effect = (
         f"The leaderboard of {phase} stays as it is. Uploads are kept, and wait."
         if setup == phase.setup
         else f"The undecided rescoring of {phase} cannot go on."
     )
     with changing(phase.competition_key):
-        _set_state(phase, setup, "Could not upgrade", f"{phase}: {fault}", failed_version=installed, fault=fault)
+        _set_state(phase, setup, "Could not upgrade", f"{phase}: {fault}", fault=fault)
         _tell_organizers(phase, "Scoring has stopped after an upgrade", f"{fault}\n\n{effect}")
 
 
 def _set_state(
-    phase: Phase,
-    setup: ScoringSetup,
-    action: str,
-    detail: str,
-    *,
-    successor: ScoringSetup | None = None,
-    failed_version: int | None = None,
-    fault: str = "",
+    phase: Phase, setup: ScoringSetup, action: str, detail: str, successor: ScoringSetup | None = None, fault: str = ""
 ) -> None:
     """Raises Overtaken."""
     with changing(phase.competition_key):
         unchanged = live_setups().filter(pk=setup.pk, successor=setup.successor_id, upgrade_fault=setup.upgrade_fault)
-        if not unchanged.update(successor=successor, failed_version=failed_version, upgrade_fault=fault):
+        if not unchanged.update(successor=successor, upgrade_fault=fault):
             raise Overtaken
         _audit(phase, action, detail)
         update_all_entries(phase)
 
 
 def _switch_when_rescored(phase: Phase, setup: ScoringSetup, successor: ScoringSetup) -> None:
-    if not is_rescored(successor) or _fails_throughout(successor):
+    if not is_rescored(successor) or _mostly_fails(successor):
         return
     losses = lost(successor)
     count, listed = losses.count(), losses.values_list("submission", "status")[:MOST_LISTED]
@@ -132,12 +140,10 @@ def _switch_when_rescored(phase: Phase, setup: ScoringSetup, successor: ScoringS
             _tell_organizers(phase, "Entries lost their score in an upgrade", news)
 
 
-def _fails_throughout(successor: ScoringSetup) -> bool:
+def _mostly_fails(successor: ScoringSetup) -> bool:
     """A broken installation must not empty the board. Organizers have heard of the failures, and can try them again."""
-    evaluations = successor.evaluations
-    return (
-        lost(successor).filter(status=Status.FAILED).exists() and not evaluations.filter(status=Status.SCORED).exists()
-    )
+    failed = lost(successor).filter(status=Status.FAILED).count()
+    return failed > successor.evaluations.filter(status=Status.SCORED).count()
 
 
 def _rules(setup: ScoringSetup) -> str:
@@ -151,6 +157,5 @@ def _audit(phase: Phase, action: str, detail: str) -> None:
 def _tell_organizers(phase: Phase, subject: str, news: str) -> None:
     competition = phase.task.competition
     address = settings.SITE_URL + reverse("admin:catalog_competition_control", args=[competition.pk])
-    send_letters(
-        competition, competition.organizers.all(), subject=subject, body=f"{news}\n\nSee more here:\n\n{address}"
-    )
+    body = f"{news}\n\nSee more here:\n\n{address}"
+    send_letters(competition, competition.organizers.all(), subject=subject, body=body)

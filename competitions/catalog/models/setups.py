@@ -68,8 +68,7 @@ class ScoringSetup(models.Model):
     successor = models.ForeignKey(
         "self", models.SET_NULL, null=True, related_name="predecessors", help_text="Its like under that version."
     )
-    failed_version = models.IntegerField(null=True, help_text="The installed version, if it gave no successor.")
-    upgrade_fault = models.TextField(blank=True, help_text="Why not. For organizers.")
+    upgrade_fault = models.TextField(blank=True, help_text="Why it has none. For organizers.")
 
     def __str__(self) -> str:
         return f"Setup {self.pk}"

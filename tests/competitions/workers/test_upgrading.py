@@ -14,7 +14,7 @@ from competitions.organizing import rescoring
 from competitions.submissions import evaluations
 from competitions.submissions.models import Evaluation, Submission
 from competitions.submissions.quotas import allowance
-from competitions.workers.upgrading import upgrade_protocols
+from competitions.workers.upgrading import Process, upgrade_protocols
 from competitions.workers.working import work_once
 from evaluation import registry
 from evaluation.protocols.oov.cropped_words import CroppedWords
@@ -140,12 +140,12 @@ def test_a_worker_with_another_version_records_no_score_and_no_interval(cast, in
 
 
 def test_an_old_worker_leaves_the_upgrade_to_a_new_one(cast, entries, install):
-    started_at = timezone.now()
+    old_scheduler = Process()
     install(Tenths)
     upgrade_protocols()
     install(CroppedWords)
     work()
-    upgrade_protocols(started_at=started_at)
+    upgrade_protocols(old_scheduler)
     assert list(Phase.objects.get().setup.successor.evaluations.values_list("status", flat=True)) == ["queued"] * 2
     install(Tenths)
     finish_upgrade()
@@ -239,6 +239,17 @@ def test_truth_that_the_new_version_refuses_pauses_scoring_until_it_is_corrected
     desk.fill(cast.phase, "rescoring", decision="switch")
     assert [score for _, score in board()] == [10, 8.33, 3.33]
     assert report(cast, waiting)["notice"] is None
+
+
+def test_a_restarted_scheduler_tries_refused_truth_again(cast, entries, install):
+    install(NoFerry)
+    scheduler = Process()
+    upgrade_protocols(scheduler)
+    install(Tenths)
+    upgrade_protocols(scheduler)
+    assert audit_actions(cast.competition) == ["Could not upgrade"]
+    finish_upgrade()
+    assert board() == AFTER
 
 
 def test_an_undecided_rescoring_whose_truth_is_refused_stays_and_says_why(cast, install):
