@@ -135,7 +135,7 @@ def test_turned_photograph_stays_turned(kind):
 @pytest.mark.parametrize("image", [saved("TGA"), b"<svg><title>Textualis</title></svg>", LABELLED["gif"][:900]])
 def test_unknown_or_damaged_image_never_reaches_a_program(image, tmp_path):
     (tmp_path / "original").write_bytes(image)
-    with pytest.raises(UnknownImage, match="is (damaged|in none of the accepted formats)"):
+    with pytest.raises(UnknownImage, match=r"is (damaged|in none of the accepted formats)"):
         present({"page": tmp_path / "original"}, "seed", tmp_path / "shown")
 
 
