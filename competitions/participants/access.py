@@ -182,12 +182,17 @@ def detail_subsets(viewer: Viewer, submission: "Submission") -> list[Subset]:
     if submission.is_program and not may_see_run_output(viewer, submission):
         return []
     phase = submission.phase
-    # A baseline can be entered ahead of time, as in a post-competition phase whose truth is still in play.
-    if not (viewer.is_organizer or phase.has_opened_by(timezone.now())):
+    # A baseline can be a result file for a closed set, or be entered while a phase's truth is still in play.
+    if not viewer.is_organizer and (phase.has_closed_set or not phase.has_opened_by(timezone.now())):
         return []
     opened_to_owner = phase.is_trial or phase.details == DetailsAudience.OWNERS
     opened = phase.details == DetailsAudience.EVERYONE or (opened_to_owner and viewer.owns(submission.team_id))
     return readable_subsets(viewer, submission) if opened or viewer.is_organizer else []
+
+
+def may_see_closed_images(viewer: Viewer) -> bool:
+    """In the competition's own sets, the pictures that a closed set anywhere on the site has too."""
+    return viewer.is_organizer
 
 
 def may_see_run_output(viewer: Viewer, submission: "Submission") -> bool:

@@ -6,14 +6,14 @@ import numpy as np
 
 from competitions.catalog.images.matching import images_of
 from competitions.catalog.images.shelves import Shelf
-from competitions.catalog.models import Accepts, ImageReport, Phase
+from competitions.catalog.models import ImageReport, Phase
+from competitions.catalog.models.competitions import changing
 from competitions.catalog.prepared import prepare
 from competitions.jobs.models import Priority
 from competitions.jobs.queueing import enqueue
 from evaluation.arrays import Bools
 from evaluation.findings import Refusal
 from evaluation.formats.names import AMBIGUOUS
-from evaluation.protocol import Truth
 
 INDEX_JOB = "index_images"
 LISTED_NAMES = 100
@@ -34,18 +34,24 @@ def current_report(phase: Phase) -> ImageReport | None:
 def subject_of(phase: Phase) -> str:
     if not (phase.images and phase.setup_id):
         return ""
-    return f"{Shelf.of(phase.images).key} {phase.images.scanned_at.timestamp()} {phase.setup_id}"
+    return f"{Shelf.of(phase.images).key} {phase.images.scanned_at.timestamp()} {phase.setup_id} {phase.next_setup_id}"
 
 
-def compare(shelf: Shelf, truth: Truth) -> ImageReport:
-    """An unsaved report, with no phase yet."""
+def compare(phase: Phase) -> ImageReport:
+    """An unsaved report, for a phase with images and truth."""
+    assert phase.images and phase.setup
+    shelf = Shelf.of(phase.images)
     try:
+        truth = prepare(phase.setup).truth
         matched = images_of(shelf, truth)
+        rows_to_be = images_of(shelf, prepare(phase.next_setup).truth).rows if phase.next_setup else matched.rows
     except Refusal as refusal:
         return ImageReport(problem=str(refusal))
     has_image = matched.rows >= 0
-    is_extra = np.ones(len(matched.listing.names), dtype=bool)
-    is_extra[matched.rows[has_image]] = False
+    every_row = np.arange(len(matched.listing.names))
+    is_extra = ~np.isin(every_row, matched.rows)
+    # The image that a sample lacks may be in the set under another name.
+    is_known = has_image.all() and (rows_to_be >= 0).all()
     return ImageReport(
         matched=int(has_image.sum()),
         lacking=int((~has_image).sum()),
@@ -53,18 +59,15 @@ def compare(shelf: Shelf, truth: Truth) -> ImageReport:
         lacking_names=_first(truth.samples, ~has_image),
         ambiguous_names=_first(truth.samples, matched.rows == AMBIGUOUS),
         extra_names=_first(matched.listing.names, is_extra),
+        used=np.packbits(~is_extra | np.isin(every_row, rows_to_be)).tobytes() if is_known else b"",
     )
 
 
-def closed_phase_with_same_images(trial: Phase, truth: Truth) -> Phase | None:
-    """A trial's log could carry out any image that its program is shown. Raises Refusal."""
-    assert trial.images, "Only a phase with images can share them."
-    shelf = Shelf.of(trial.images)
-    shown = images_of(shelf, truth).rows
-    for phase in trial.images.phases.filter(is_trial=False, task__accepts=Accepts.PROGRAMS):
-        if phase.setup and np.isin(images_of(shelf, prepare(phase.setup).truth).rows, shown[shown >= 0]).any():
-            return phase
-    return None
+def save_report(phase: Phase, report: ImageReport) -> None:
+    report.phase, report.subject = phase, subject_of(phase)
+    with changing(phase.competition_key):
+        ImageReport.objects.filter(phase=phase).delete()
+        report.save()
 
 
 def _first(names: Sequence[str], chosen: Bools) -> list[str]:

@@ -51,14 +51,14 @@ def match(shelf: Shelf, names: Sequence[str]) -> Match:
 @cached(LRUCache(KEPT_IN_MEMORY), key=lambda shelf, names: (shelf, id(names)), lock=Lock())
 def _remembered(shelf: Shelf, names: Sequence[str]) -> tuple[Match, Sequence[str]]:
     """A page asks once for each picture, with the same list. Keeping the list keeps its id from being used again."""
-    listing = _listing(shelf)
+    listing = listing_of(shelf)
     digest = hashlib.sha256(msgspec.msgpack.encode([shelf.key, names])).hexdigest()
     file = cached_file(f"images-matched-{digest}", lambda target: target.write(pack(_rows(listing.names, names))))
     return Match(listing, unpack(file.read_bytes(), Rows).rows), names
 
 
 @lru_cache(maxsize=KEPT_IN_MEMORY)
-def _listing(shelf: Shelf) -> Listing:
+def listing_of(shelf: Shelf) -> Listing:
     return shelf.listing()
 
 

@@ -1,14 +1,11 @@
-"""A sample's image, in a form that is safe to send to a browser. Callers decide who may see it."""
+"""An image's content: in a form that is safe to send to a browser, and as a digest."""
 
+import hashlib
 import io
+from contextlib import suppress
 from typing import NamedTuple
 
-from competitions.catalog.images.matching import images_of
-from competitions.catalog.images.shelves import Shelf
-from competitions.catalog.models import Phase
-from evaluation.findings import Refusal
-from evaluation.programs.metadata import without_metadata
-from evaluation.protocol import Truth
+from evaluation.programs.metadata import UnknownImage, without_metadata
 
 SENT_AS_THEY_ARE = {
     "JPEG": "image/jpeg",
@@ -20,6 +17,8 @@ SENT_AS_THEY_ARE = {
 # Pillow knows more formats, and hands some of them to other programs.
 OPENED = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "JPEG2000", "PPM")
 PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16", "I;16B")
+DIGEST_BYTES = 8
+ROWS_AT_ONCE = 512
 
 
 class Picture(NamedTuple):
@@ -27,21 +26,7 @@ class Picture(NamedTuple):
     media_type: str
 
 
-def read_image(phase: Phase, truth: Truth, sample_index: int) -> Picture | None:
-    """None if the sample has no image that can be read. `truth` has the samples' real names, not a run's aliases."""
-    image_set = phase.original.images
-    if image_set is None or not 0 <= sample_index < len(truth.samples):
-        return None
-    shelf = Shelf.of(image_set)
-    try:
-        matched = images_of(shelf, truth)
-        row = int(matched.rows[sample_index])
-        return _for_browsers(shelf.read(matched.listing, row)) if row >= 0 else None
-    except Refusal:
-        return None
-
-
-def _for_browsers(content: bytes) -> Picture | None:
+def for_browsers(content: bytes) -> Picture | None:
     """The type comes from the content, whatever the file's name says."""
     from PIL import Image
 
@@ -54,3 +39,22 @@ def _for_browsers(content: bytes) -> Picture | None:
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return None
     return Picture(without_metadata(converted.getvalue()), "image/png")
+
+
+def digest_of(content: bytes) -> bytes:
+    """Of the pixels, so it holds whatever the file's metadata, and in any format that loses nothing."""
+    from PIL import Image
+
+    try:
+        with Image.open(io.BytesIO(content), formats=OPENED) as image:
+            image.load()
+            (width, height), mode = image.size, "F" if image.mode.startswith(("I", "F")) else "RGBA"
+            digest = hashlib.sha256(f"{width} {height}".encode())
+            for top in range(0, height, ROWS_AT_ONCE):
+                digest.update(image.crop((0, top, width, min(top + ROWS_AT_ONCE, height))).convert(mode).tobytes())
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        # A program's own decoder may still read it.
+        with suppress(UnknownImage):
+            content = without_metadata(content)
+        digest = hashlib.sha256(content)
+    return digest.digest()[:DIGEST_BYTES]

@@ -157,6 +157,11 @@ class Phase(ShownOnBoards):
         return bool(self.active_setup and self.active_setup.has_split)
 
     @property
+    def has_closed_set(self) -> bool:
+        """Whether only organizers may ever see its images and the names of its samples."""
+        return not (self.is_trial or self.task.takes_files)
+
+    @property
     def is_revealed(self) -> bool:
         """Whether every score may be shown. A live board with no split has nothing to wait for."""
         if self.continues and not self.continues.is_revealed:

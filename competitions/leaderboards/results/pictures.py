@@ -1,11 +1,14 @@
-"""A phase's images, as result pages ask for them."""
+"""A phase's images, as one reader of its result pages may see them."""
 
 from functools import cached_property
 
-from competitions.catalog.images import read_image
-from competitions.catalog.images.matching import images_of
+from competitions.catalog.images.closed import ClosedImages, closed_images
+from competitions.catalog.images.indexing import as_numbers, current_index, digests_in
+from competitions.catalog.images.matching import Match, images_of
+from competitions.catalog.images.pictures import Picture, digest_of, for_browsers
 from competitions.catalog.images.shelves import Shelf
-from competitions.catalog.models import Phase
+from competitions.catalog.models import ImageSet, Phase
+from competitions.participants.access import Viewer, may_see_closed_images
 from evaluation.arrays import Ints
 from evaluation.findings import Refusal
 from evaluation.protocol import Truth
@@ -13,26 +16,60 @@ from evaluation.reports.pictures import Pictures
 
 
 class PhasePictures(Pictures):
-    def __init__(self, phase: Phase, truth: Truth) -> None:
-        self._phase = phase
+    """`truth` has the samples' real names, not a run's aliases."""
+
+    def __init__(self, viewer: Viewer, phase: Phase, truth: Truth) -> None:
+        self._viewer = viewer
+        self._phase = phase.original
         self._truth = truth
-        self._shelf = Shelf.of(phase.original.images) if phase.original.images else None
+        self._shelf = Shelf.of(self._phase.images) if self._phase.images else None
 
     @property
     def version(self) -> str:
         """Goes into addresses, so that a browser keeps no picture past a change of the images or of the samples."""
-        return f"{self._phase.original.setup_id}-{self._shelf.key[:12]}" if self._shelf else ""
+        return f"{self._phase.setup_id}-{self._shelf.key[:12]}" if self._shelf else ""
 
     def has(self, sample: int) -> bool:
-        return self._rows is not None and bool(self._rows[sample] >= 0)
+        if not (self._match and self._closed.is_complete) or (row := self._match.rows[sample]) < 0:
+            return False
+        return self._digests is None or not self._closed.phase_with(self._digests[row : row + 1])
 
     def read(self, sample: int) -> bytes:
-        picture = read_image(self._phase, self._truth, sample)
+        picture = self.picture(sample)
         return picture.content if picture else b""
 
-    @cached_property
-    def _rows(self) -> Ints | None:
+    def picture(self, sample: int) -> Picture | None:
+        if not (self._shelf and self._match and self.has(sample)):
+            return None
         try:
-            return images_of(self._shelf, self._truth).rows if self._shelf else None
+            content = self._shelf.read(self._match.listing, int(self._match.rows[sample]))
         except Refusal:
             return None
+        # A folder's files can change after they were indexed.
+        is_checked = not self._closed.sets or (self._digests is not None and not self._shelf.folder)
+        if not is_checked and self._closed.phase_with(as_numbers(digest_of(content))):
+            return None
+        return for_browsers(content)
+
+    @cached_property
+    def _match(self) -> Match | None:
+        try:
+            return images_of(self._shelf, self._truth) if self._shelf else None
+        except Refusal:
+            return None
+
+    @cached_property
+    def _closed(self) -> ClosedImages:
+        if may_see_closed_images(self._viewer):
+            return ClosedImages([], is_complete=True)
+        return closed_images(self._viewer.competition.pk)
+
+    @cached_property
+    def _digests(self) -> Ints | None:
+        """None until the set is indexed, which it never is on a site with no closed set."""
+        if not self._closed.sets:
+            return None
+        image_sets = ImageSet.objects.select_related("archive", "index").defer("index__digests")
+        index = current_index(image_sets.get(phases=self._phase))
+        is_ready = index and index.is_complete and self._shelf and index.subject == self._shelf.key
+        return digests_in(index) if index and is_ready else None

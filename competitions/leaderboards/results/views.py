@@ -9,7 +9,6 @@ from django.urls import reverse
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
-from competitions.catalog.images import read_image
 from competitions.leaderboards.results.lookups import Reading, reading_or_404
 from competitions.leaderboards.results.pictures import PhasePictures
 from evaluation.reports.pages import Addresses, Pages
@@ -46,7 +45,7 @@ def sample(request: HttpRequest, submission: int, number: int, other: int | None
 @cache_control(private=True, max_age=PICTURE_SECONDS)
 def picture(request: HttpRequest, submission: int, number: int) -> HttpResponse:
     reading = reading_or_404(request, submission)
-    found = read_image(reading.phase, reading.report.samples.truth, reading.sample_or_404(number))
+    found = _pictures(reading).picture(reading.sample_or_404(number))
     if not found:
         raise Http404
     return HttpResponse(found.content, content_type=found.media_type)
@@ -85,7 +84,7 @@ def _page(request: HttpRequest, reading: Reading, draw: Callable[[Pages], str]) 
 
 
 def _pictures(reading: Reading) -> PhasePictures:
-    return PhasePictures(reading.phase, reading.report.samples.truth)
+    return PhasePictures(reading.viewer, reading.phase, reading.report.samples.truth)
 
 
 def _query(request: HttpRequest) -> Query:

@@ -12,8 +12,9 @@ from django.views.decorators.http import require_POST
 
 from competitions.catalog.folders import allowed_path
 from competitions.catalog.images.coverage import LISTED_NAMES, current_report
+from competitions.catalog.images.indexing import current_index
 from competitions.catalog.images.shelves import list_zip
-from competitions.catalog.models import ImageSet, Phase
+from competitions.catalog.models import ImageIndex, ImageSet, Phase
 from competitions.catalog.models.competitions import changing
 from competitions.catalog.storage import store
 from competitions.organizing.admin.editing import EditForm, file_in_words
@@ -82,6 +83,9 @@ class ImageSetForm(EditForm[ImageSet]):
 def report_page(request: HttpRequest, image_set: ImageSet) -> HttpResponse:
     phases = image_set.phases.select_related("task", "images__archive", "image_report").order_by(*PHASE_ORDER)
     reports = [(phase, current_report(phase)) for phase in phases]
+    runs_programs = any(phase.task.takes_programs for phase in phases)
+    index = current_index(image_set) if runs_programs else None
+    is_indexing = runs_programs and not index
     return show(
         request,
         "images",
@@ -90,7 +94,9 @@ def report_page(request: HttpRequest, image_set: ImageSet) -> HttpResponse:
         title=str(image_set),
         image_set=image_set,
         reports=reports,
-        is_waiting=any(phase.setup_id and not report for phase, report in reports),
+        index=index,
+        is_indexing=is_indexing,
+        is_waiting=is_indexing or any(phase.setup_id and not report for phase, report in reports),
         listed_names=LISTED_NAMES,
     )
 
@@ -98,6 +104,7 @@ def report_page(request: HttpRequest, image_set: ImageSet) -> HttpResponse:
 @require_POST
 def scan_again(request: HttpRequest, image_set: ImageSet) -> HttpResponse:
     ImageSet.objects.filter(pk=image_set.pk).update(scanned_at=timezone.now())
+    ImageIndex.objects.filter(image_set=image_set).exclude(problem="", unknown=0).delete()
     messages.success(request, "The images are being scanned again.")
     return redirect(admin_url(image_set, "report"))
 

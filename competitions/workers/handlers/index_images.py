@@ -1,18 +1,15 @@
 """Matches a phase's images to its truth, and records how they fit."""
 
-from django.db import transaction
-
-from competitions.catalog.images.coverage import compare, subject_of
-from competitions.catalog.images.shelves import Shelf
+from competitions.catalog.images.coverage import compare, save_report
 from competitions.catalog.models import ImageReport, Phase
-from competitions.catalog.prepared import prepare
+from competitions.catalog.models.competitions import changing
 from competitions.jobs.leases import Claim
 
 
 def work(claim: Claim) -> None:
     phase = _phase(claim)
     if phase and phase.images and phase.setup:
-        _record(claim, phase, compare(Shelf.of(phase.images), prepare(phase.setup).truth))
+        _record(claim, phase, compare(phase))
     else:
         claim.finish()
 
@@ -29,8 +26,6 @@ def _phase(claim: Claim) -> Phase | None:
 
 
 def _record(claim: Claim, phase: Phase, report: ImageReport) -> None:
-    report.phase, report.subject = phase, subject_of(phase)
-    with transaction.atomic():
+    with changing(phase.competition_key):
         claim.finish()
-        ImageReport.objects.filter(phase=phase).delete()
-        report.save()
+        save_report(phase, report)

@@ -1,7 +1,7 @@
 """Runs one submitted program and keeps its output, which is then scored like an upload."""
 
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,10 @@ from django.conf import settings
 from django.core.files import File
 from django.utils import timezone
 
-from competitions.catalog.images.coverage import closed_phase_with_same_images
+from competitions.catalog.images.closed import closed_images, finish_closed_indexes
+from competitions.catalog.images.indexing import as_numbers
 from competitions.catalog.images.on_disk import image_paths
+from competitions.catalog.images.pictures import digest_of
 from competitions.catalog.images.shelves import Shelf
 from competitions.catalog.mailing import tell_organizers_of_failure
 from competitions.catalog.models import Phase, ScoringSetup
@@ -32,6 +34,7 @@ from evaluation.limits import Limits
 from evaluation.options import parse
 from evaluation.programs import running
 from evaluation.programs.command_lines import with_command_line
+from evaluation.programs.metadata import UnknownImage
 from evaluation.protocol import Truth
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import probe
@@ -94,6 +97,8 @@ def _run(claim: Claim, submission: Submission, destination: Path) -> running.Pro
                 runtime=run.runtime,
                 on_start=partial(_start, claim, submission),
             )
+    except UnknownImage as error:
+        raise NotReady(f"The images of {phase} are not ready. {error} Its metadata could hold its label.") from error
     except Refusal as refusal:
         return running.ProgramRun(Cause.NOT_STARTED, str(refusal), [], 0, 0)
 
@@ -104,11 +109,23 @@ def _images(phase: Phase, truth: Truth) -> dict[str, Path]:
     if not phase.images:
         raise NotReady(f"{phase} has no images for programs to read.")
     try:
-        if phase.is_trial and (closed := closed_phase_with_same_images(phase, truth)):
-            raise NotReady(f"{phase} would give away images of {closed}. Give the trial images of its own.")
-        return image_paths(Shelf.of(phase.images), truth)
+        images = image_paths(Shelf.of(phase.images), truth)
     except Refusal as refusal:
         raise NotReady(f"The images of {phase} are not ready. {refusal}") from refusal
+    if phase.is_trial:
+        _require_open(phase, images.values())
+    return images
+
+
+def _require_open(trial: Phase, images: Iterable[Path]) -> None:
+    """A trial's log could carry out any image that its program is shown."""
+    finish_closed_indexes(trial.competition_key)
+    closed = closed_images(trial.competition_key)
+    if not closed.is_complete:
+        raise NotReady(f"{trial} waits until its images can be compared with the closed ones. See Images.")
+    if holder := closed.phase_with(as_numbers(b"".join(digest_of(image.read_bytes()) for image in images))):
+        whose = f"of {holder}" if holder.competition_key == trial.competition_key else "that this site keeps closed"
+        raise NotReady(f"{trial} would give away images {whose}. Give the trial images of its own.")
 
 
 def _start(claim: Claim, submission: Submission) -> None:

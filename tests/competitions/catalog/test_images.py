@@ -3,17 +3,19 @@ import os
 import zipfile
 
 import pytest
+from django.contrib.auth.models import AnonymousUser
 from django.core.files.base import ContentFile
 from django.utils import timezone
 from PIL import Image
 
-from competitions.catalog.images import read_image
 from competitions.catalog.images.coverage import current_report
 from competitions.catalog.images.matching import match
 from competitions.catalog.images.on_disk import image_paths
 from competitions.catalog.images.shelves import Shelf
 from competitions.catalog.models import ImageSet
 from competitions.catalog.storage import store
+from competitions.leaderboards.results.pictures import PhasePictures
+from competitions.participants.access import Viewer
 from evaluation.findings import Refusal
 from evaluation.protocol import Truth
 from tests.competitions.cast import drain
@@ -29,6 +31,10 @@ def picture(shade, kind="PNG"):
     content = io.BytesIO()
     Image.new("L", (3, 2), shade).save(content, kind)
     return content.getvalue()
+
+
+def read_image(phase, truth, sample):
+    return PhasePictures(Viewer(AnonymousUser(), phase.task.competition), phase, truth).picture(sample)
 
 
 def zipped(files, compression=zipfile.ZIP_DEFLATED):
@@ -59,8 +65,8 @@ def folder(cast, settings, tmp_path):
 def test_each_sample_gets_the_image_of_its_name(cast, compression):
     files = {"test/2.PNG": picture(20), "test\\1.jpg": picture(10, "JPEG"), "__MACOSX/test/._3.png": picture(0)}
     give_zip(cast, files, compression=compression)
-    found = [read_image(cast.phase, SIX, index) for index in (0, 1, 2, 6, -5)]
-    assert found == [(picture(10, "JPEG"), "image/jpeg"), (picture(20), "image/png"), None, None, None]
+    found = [read_image(cast.phase, SIX, index) for index in range(3)]
+    assert found == [(picture(10, "JPEG"), "image/jpeg"), (picture(20), "image/png"), None]
 
 
 @pytest.mark.parametrize(("name", "kind"), [("1.tif", "TIFF"), ("1.bmp", "BMP"), ("1.pgm", "PPM"), ("1.png", "TIFF")])

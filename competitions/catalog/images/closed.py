@@ -1,0 +1,80 @@
+"""The pictures of the site's closed test sets, known by content in whatever set they turn up."""
+
+from dataclasses import dataclass
+from threading import Lock
+
+import numpy as np
+from cachetools import LRUCache, cached
+from django.db.models import QuerySet
+
+from competitions.catalog.images.coverage import compare, current_report, save_report
+from competitions.catalog.images.indexing import KEPT_BYTES, current_index, digests_in, extend_index
+from competitions.catalog.models import Accepts, ImageIndex, Phase
+from evaluation.arrays import Ints
+
+
+@dataclass(frozen=True)
+class ClosedImages:
+    """As one competition must heed them. Name no phase to an organizer of another."""
+
+    # Each phase with a closed set, the competition's own first, and its digests in order.
+    sets: list[tuple[Phase, Ints]]
+    # Until every closed set has been indexed, any picture may be one of theirs.
+    is_complete: bool
+
+    def phase_with(self, digests: Ints) -> Phase | None:
+        """One whose closed set has any of these pictures."""
+        for phase, closed in self.sets:
+            if (np.searchsorted(closed, digests) != np.searchsorted(closed, digests, "right")).any():
+                return phase
+        return None
+
+
+def closed_images(competition_id: int) -> ClosedImages:
+    """It sets workers to whatever is still to be indexed."""
+    sets, is_complete = [], True
+    for phase in sorted(_closed_phases(), key=lambda phase: phase.competition_key != competition_id):
+        assert phase.images
+        index, report = current_index(phase.images), current_report(phase)
+        # One organizer's broken set must not stop the whole site.
+        if not index or (index.problem and phase.competition_key == competition_id):
+            is_complete = False
+        if index:
+            sets.append((phase, _closed_digests(index, bytes(report.used) if report else b"")))
+    return ClosedImages(sets, is_complete)
+
+
+def request_closed_indexes() -> None:
+    for phase in _closed_phases():
+        assert phase.images
+        current_index(phase.images)
+        current_report(phase)
+
+
+def finish_closed_indexes(competition_id: int) -> None:
+    """Do the workers' part here and now, for a job that cannot go on without it."""
+    for phase in _closed_phases():
+        assert phase.images
+        if not current_index(phase.images):
+            extend_index(phase.images)
+        if phase.competition_key == competition_id and phase.setup_id and not current_report(phase):
+            save_report(phase, compare(phase))
+
+
+def _closed_phases() -> QuerySet[Phase]:
+    phases = Phase.objects.filter(is_trial=False, task__accepts=Accepts.PROGRAMS).exclude(images=None)
+    return phases.select_related("task", "images__archive", "images__index", "image_report").defer(
+        "images__index__digests"
+    )
+
+
+@cached(
+    LRUCache(KEPT_BYTES, lambda digests: digests.nbytes + 1),
+    key=lambda index, used: (index.pk, index.subject, used),
+    lock=Lock(),
+)
+def _closed_digests(index: ImageIndex, used: bytes) -> Ints:
+    """A set may hold a trial's images too. All of it is closed until it is known which are the phase's."""
+    digests = digests_in(index)
+    is_used = np.unpackbits(np.frombuffer(used, np.uint8), count=len(digests)).astype(bool)
+    return np.sort(digests[is_used] if used else digests)

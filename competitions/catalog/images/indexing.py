@@ -1,0 +1,84 @@
+"""The digests of a set's pictures. Decoding 300,000 files takes minutes, so the work can stop and go on."""
+
+import math
+import time
+from threading import Lock
+
+import numpy as np
+from cachetools import LRUCache, cached
+
+from competitions.catalog.images.coverage import LISTED_NAMES
+from competitions.catalog.images.matching import listing_of
+from competitions.catalog.images.pictures import DIGEST_BYTES, digest_of
+from competitions.catalog.images.shelves import Shelf
+from competitions.catalog.models import ImageIndex, ImageSet
+from competitions.jobs.models import Priority
+from competitions.jobs.queueing import enqueue
+from evaluation.arrays import Ints
+from evaluation.findings import Refusal
+from evaluation.limits import MEGABYTE
+from evaluation.programs.metadata import UnknownImage, without_metadata
+
+DIGEST_JOB = "digest_images"
+KEPT_BYTES = 64 * MEGABYTE
+
+
+def current_index(image_set: ImageSet) -> ImageIndex | None:
+    """None until a worker has finished it or given up. Asking is what sets the worker to it."""
+    index: ImageIndex | None = getattr(image_set, "index", None)
+    if index and index.subject == Shelf.of(image_set).key and (index.is_complete or index.problem):
+        return index
+    enqueue(DIGEST_JOB, [image_set.pk], priority=Priority.RESCORING)
+    return None
+
+
+@cached(
+    LRUCache(KEPT_BYTES, lambda digests: digests.nbytes + 1), key=lambda index: (index.pk, index.subject), lock=Lock()
+)
+def digests_in(index: ImageIndex) -> Ints:
+    """Of a current index, by row of the listing. Those of one with a problem end early."""
+    return as_numbers(bytes(index.digests))
+
+
+def as_numbers(digests: bytes) -> Ints:
+    return np.frombuffer(digests, "<i8")
+
+
+def extend_index(image_set: ImageSet, *, seconds: float = math.inf) -> bool:
+    """Returns whether nothing is left to do. Two workers may be at it: each saves all that it has."""
+    shelf, ends = Shelf.of(image_set), time.monotonic() + seconds
+    ImageIndex.objects.filter(image_set=image_set).exclude(subject=shelf.key).delete()
+    index, _ = ImageIndex.objects.get_or_create(image_set=image_set, defaults={"subject": shelf.key})
+    if index.is_complete or index.problem:
+        return True
+    digests = bytearray(index.digests)
+    try:
+        names = listing_of(shelf).names
+        for row in range(len(digests) // DIGEST_BYTES, len(names)):
+            digest, is_known = _examine(shelf, row)
+            digests += digest
+            if not is_known:
+                index.unknown += 1
+                index.unknown_names = [*index.unknown_names, names[row]][:LISTED_NAMES]
+            if time.monotonic() > ends:
+                break
+        index.is_complete = len(digests) == DIGEST_BYTES * len(names)
+    except Refusal as refusal:
+        index.problem = str(refusal)
+    found = {name: getattr(index, name) for name in ("is_complete", "problem", "unknown", "unknown_names")}
+    unfinished = ImageIndex.objects.filter(pk=index.pk, subject=shelf.key, is_complete=False, problem="")
+    unfinished.update(digests=bytes(digests), **found)
+    return index.is_complete or bool(index.problem)
+
+
+def _examine(shelf: Shelf, row: int) -> tuple[bytes, bool]:
+    """Its digest, and whether a program can be given it."""
+    try:
+        content = shelf.read(listing_of(shelf), row)
+    except Refusal:
+        return bytes(DIGEST_BYTES), False
+    try:
+        without_metadata(content)
+    except UnknownImage:
+        return digest_of(content), False
+    return digest_of(content), True
