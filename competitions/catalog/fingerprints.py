@@ -26,10 +26,6 @@ LEAST_LINES = 3
 LEAST_SHARE_OF_LINES = 0.05
 
 
-def fingerprints(protocol: AnyProtocol, truth: object, sources: Sequence[Source]) -> list[str]:
-    return [fingerprint_files(protocol, sources)]
-
-
 def fingerprint_files(protocol: AnyProtocol, sources: Sequence[Source]) -> str:
     """Of their contents, so it holds across protocols and options."""
     with pipeline.open_truth(protocol, sources, Findings()) as files:
