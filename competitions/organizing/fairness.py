@@ -42,13 +42,15 @@ def conflict_of(phase: Phase) -> str:
 
 def phases_sharing_truth(phase: Phase, setup: ScoringSetup | None = None) -> list[Phase]:
     """With this setup, or else with one of the phase's. Each has the setup that shares it in place of its own."""
+    ours = [setup] if setup else _setups(phase)
+    return [other for other, theirs in _others(phase) if any(share_truth(each, theirs) for each in ours)]
+
+
+def _others(phase: Phase) -> Iterator[tuple[Phase, ScoringSetup]]:
     others = Phase.objects.filter(_nearby(phase.task.competition)).exclude(pk=phase.pk)
-    return [
-        _under(other, theirs)
-        for other in others.select_related("task__competition", "setup", "next_setup")
-        for theirs in _setups(other)
-        if any(share_truth(ours, theirs) for ours in ([setup] if setup else _setups(phase)))
-    ]
+    for other in others.select_related("task__competition", "setup", "next_setup"):
+        for setup in _setups(other):
+            yield _under(other, setup), setup
 
 
 def _setups(phase: Phase) -> list[ScoringSetup]:
@@ -58,9 +60,9 @@ def _setups(phase: Phase) -> list[ScoringSetup]:
 
 def _conflicts(phase: Phase, setup: ScoringSetup) -> Iterator[str]:
     own = _under(phase, setup)
-    for other in phases_sharing_truth(phase, setup):
+    for other, theirs in _others(phase):
         for shown, secret in [(own, other), (other, own)]:
-            if _gives_away(shown, secret):
+            if _gives_away(shown, secret) and share_truth(setup, theirs):
                 yield (
                     f'"{_name(shown, own)}" would show scores against the same truth as "{_name(secret, own)}", '
                     + (STILL_RANKED if secret.is_revealed else NOT_REVEALED)

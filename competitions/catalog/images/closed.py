@@ -62,7 +62,7 @@ def finish_closed_indexes(competition_id: int) -> None:
 
 
 def _closed_phases() -> QuerySet[Phase]:
-    phases = Phase.objects.filter(is_trial=False, task__accepts=Accepts.PROGRAMS).exclude(images=None)
+    phases = Phase.objects.filter(is_trial=False, continues=None, task__accepts=Accepts.PROGRAMS).exclude(images=None)
     return phases.select_related("task", "images__archive", "images__index", "image_report").defer(
         "images__index__digests"
     )

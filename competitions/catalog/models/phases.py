@@ -99,6 +99,10 @@ class Phase(ShownOnBoards):
 
     def clean(self) -> None:
         """Whatever changes the dates or the mode calls it, so that each of them has the effect that it states."""
+        if self.continues and self.is_trial:
+            raise ValidationError(
+                {"is_trial": "A trial shows everything, so it needs a public sample as its own truth."}
+            )
         stored = Phase.objects.filter(pk=self.pk).first()
         if problems := dict(self._idle_changes(stored) if stored else []) | dict(self.schedule_problems()):
             raise ValidationError(problems)
@@ -159,7 +163,7 @@ class Phase(ShownOnBoards):
     @property
     def has_closed_set(self) -> bool:
         """Whether only organizers may ever see its images and the names of its samples."""
-        return not (self.is_trial or self.task.takes_files)
+        return not (self.original.is_trial or self.task.takes_files)
 
     @property
     def is_revealed(self) -> bool:

@@ -42,6 +42,8 @@ class PhaseForm(EditForm[Phase]):
             self._lock("Another phase continues this one, so this is settled.", "continues", "is_trial")
         elif phase.setup_id:
             self._lock("A phase with truth of its own cannot continue another.", "continues")
+        if phase.has_closed_set:
+            self.fields["details"].help_text = "Only organizers see those of a closed test set, whatever you choose."
         self.twins = twins(phase)
         if self.twins:
             label = "Use the leaderboard, freeze and reveal settings for the phases with the same truth too"
@@ -65,8 +67,6 @@ class PhaseForm(EditForm[Phase]):
 
     def clean(self) -> dict[str, Any]:
         cleaned = super().clean()
-        if cleaned.get("continues") and cleaned.get("is_trial"):
-            self.add_error("is_trial", "A trial shows everything, so it needs a public sample as its own truth.")
         if cleaned.get("continues") and cleaned.get("images"):
             self.add_error("images", "A post-competition phase has the images of the phase that it continues.")
         return cleaned

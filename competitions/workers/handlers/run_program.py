@@ -80,6 +80,8 @@ def _run(claim: Claim, submission: Submission, destination: Path) -> running.Pro
         raise SandboxFault(obstacle)
     prepared = prepare(_setup(phase))
     images = _images(phase.original, prepared.truth)
+    if phase.is_trial:
+        _require_open(phase, images.values())
     invocations = with_command_line(prepared.protocol.invocations(prepared.truth), phase.task.command_line)
     caps, limits = caps_of(phase.task), parse(Limits, submission.limits)
     destination.mkdir()
@@ -109,12 +111,9 @@ def _images(phase: Phase, truth: Truth) -> dict[str, Path]:
     if not phase.images:
         raise NotReady(f"{phase} has no images for programs to read.")
     try:
-        images = image_paths(Shelf.of(phase.images), truth)
+        return image_paths(Shelf.of(phase.images), truth)
     except Refusal as refusal:
         raise NotReady(f"The images of {phase} are not ready. {refusal}") from refusal
-    if phase.is_trial:
-        _require_open(phase, images.values())
-    return images
 
 
 def _require_open(trial: Phase, images: Iterable[Path]) -> None:

@@ -45,3 +45,8 @@ def test_tasks_on_the_same_images_are_live_hidden_and_revealed_together(cast, de
     desk.fill(phases.last(), "reveal", with_twins="on")
     assert [phase.is_revealed for phase in phases.all()] == [True] * 3
     assert "Everyone can now see" in text_of(desk.post(competition, "publish", publish=""))
+
+
+def test_overview_names_stored_phases_that_overlap(cast, desk):
+    make_phase(cast.task, "second", truth=[HALF.open()], board="hidden")
+    assert f'"Words: Test" {SHARED} as "Words: Second"' in text_of(desk.open(cast.competition, "control"))

@@ -5,6 +5,7 @@ from datetime import timedelta
 from importlib import import_module
 
 import pytest
+from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
@@ -186,3 +187,8 @@ def test_stored_twins_keep_one_reveal(cast):
     ]
     migrate()
     assert [schedule_of(phase)["reveal_at"] for phase in [cast.phase, *twins]] == [day(3)] * 3
+
+
+def test_trial_continues_no_phase_whoever_makes_it(cast):
+    with pytest.raises(ValidationError, match="needs a public sample"):
+        Phase(task=cast.task, continues=cast.phase, is_trial=True).clean()
