@@ -14,6 +14,7 @@ from competitions.catalog.storage import stream_stored
 
 # What browsers, curl and wget send to resume. HTTP lets a server answer any other range with the whole file.
 RESUME = re.compile(r"bytes=([0-9]{1,18})-")
+BLOCK_BYTES = 2**18
 
 
 def attachment(file: StoredFile, request: HttpRequest | None = None) -> HttpResponseBase:
@@ -43,7 +44,7 @@ def _respond(
         content_type="application/octet-stream",
         headers={"Accept-Ranges": "bytes", "ETag": etag, "Cache-Control": "private, no-cache"},
     )
-    response.block_size = 2**18
+    response.block_size = BLOCK_BYTES
     response["Content-Length"] = size - start
     if start:
         response.status_code = HTTPStatus.PARTIAL_CONTENT

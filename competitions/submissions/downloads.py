@@ -11,16 +11,27 @@ from django.conf import settings
 from django.http import FileResponse
 from django.utils.cache import add_never_cache_headers
 
-from competitions.catalog.storage import open_stored, stored_chunks
+from competitions.catalog.models import StoredFile
+from competitions.catalog.serving import BLOCK_BYTES
+from competitions.catalog.storage import stored_chunks, stream_stored
 from competitions.submissions.models import Submission
 from competitions.submissions.reports import receipt_of
 
 
 def attachment(content: IO[bytes], name: str) -> FileResponse:
     """A browser saves it, and never shows it as a page of this site."""
-    content.seek(0)
+    if content.seekable():
+        content.seek(0)
     response = FileResponse(content, as_attachment=True, filename=name, content_type="application/octet-stream")
     add_never_cache_headers(response)
+    return response
+
+
+def stored_attachment(file: StoredFile, name: str) -> FileResponse:
+    """It is unpacked as it is sent, so a slow download takes no room on this host."""
+    response = attachment(stream_stored(file), name)
+    response.block_size = BLOCK_BYTES
+    response["Content-Length"] = file.size
     return response
 
 
@@ -28,7 +39,7 @@ def upload_download(submission: Submission) -> FileResponse:
     """The one file as it came, or a zip of several."""
     files = list(submission.files.all())
     if len(files) == 1:
-        return attachment(open_stored(files[0]), files[0].name)
+        return stored_attachment(files[0], files[0].name)
     uses = Counter(file.name for file in files)
     packed = TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115 (the response closes it)
     with zipfile.ZipFile(packed, "w") as archive:

@@ -5,9 +5,8 @@ import io
 from django.http import FileResponse, Http404
 
 from competitions.accounts.models import Visitor
-from competitions.catalog.storage import open_stored
 from competitions.participants.access import may_see_run_output
-from competitions.submissions.downloads import attachment
+from competitions.submissions.downloads import attachment, stored_attachment
 from competitions.submissions.lookups import submission_or_404
 from competitions.submissions.models import ProgramRun
 
@@ -21,7 +20,7 @@ def output_or_404(user: Visitor, *, submission: int) -> FileResponse:
     archive = _ended_run_or_404(user, submission).output.first()
     if archive is None:
         raise Http404
-    return attachment(open_stored(archive), f"output-{submission}.zip")
+    return stored_attachment(archive, f"output-{submission}.zip")
 
 
 def _ended_run_or_404(user: Visitor, submission: int) -> ProgramRun:

@@ -61,13 +61,13 @@ def test_pages_and_the_api_say_that_storage_is_away(cast, fail, handler):
     entry, several = cast.submit(files=[padded()]), cast.submit(files=[refused("a"), refused("b")])
     browser, api, desk = browser_of(cast.participant), api_of(cast.participant), browser_of(cast.organizer)
     fail(handler)
-    pages = ["files/", "result/", "result/samples/", "result/samples/0/"]
+    pages = ["result/", "result/samples/", "result/samples/0/"]
     replies = [
         *(desk.get(f"/submissions/{entry.pk}/{page}") for page in pages),
         browser.get(f"/submissions/{several.pk}/files/"),
         browser.get("/c/signs/words/sample/"),
         browser.post("/c/signs/words/check/", {"files": result_file()}),
-        api.get(f"/api/v1/submissions/{entry.pk}/files"),
+        api.get(f"/api/v1/submissions/{several.pk}/files"),
         api.get(f"{TASK}/sample"),
         api.post(f"{TASK}/checks", {"files": result_file()}),
         desk.post(f"/admin/catalog/competition/{cast.competition.pk}/archive/"),
@@ -75,7 +75,7 @@ def test_pages_and_the_api_say_that_storage_is_away(cast, fail, handler):
     assert unanswered(replies) == []
     again = browser.post(f"/submissions/{several.pk}/again/", {"encoding": "windows-1252"}, follow=True)
     assert b"cannot reach its file storage" in again.content
-    assert api.get(f"/api/v1/submissions/{entry.pk}/files")["Content-Type"] == "application/json"
+    assert api.get(f"/api/v1/submissions/{several.pk}/files")["Content-Type"] == "application/json"
 
 
 def test_downloads_say_so_before_they_begin(cast, fail):
@@ -84,6 +84,7 @@ def test_downloads_say_so_before_they_begin(cast, fail):
     fail(Refusing)
     truth = {"file": cast.phase.setup.truth.files.get().pk}
     replies = [
+        desk.get(f"/submissions/{entry.pk}/files/"),
         desk.get(f"/c/signs/downloads/{download.pk}/", headers={"Range": "bytes=2-"}),
         api_of(cast.organizer).get(f"/api/v1/competitions/signs/downloads/{download.pk}"),
         desk.get(f"/admin/submissions/submission/{entry.pk}/download/?file={entry.files.get().pk}"),

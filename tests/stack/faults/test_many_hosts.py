@@ -1,5 +1,7 @@
 """Hosts that share Postgres, Redis and a bucket, and no disk."""
 
+import json
+
 import httpx
 import pytest
 
@@ -51,6 +53,8 @@ def test_two_workers_that_share_no_disk_score_correctly(hosts):
 def test_objects_are_private_and_the_site_hands_them_to_their_owner(hosts, store):
     submission = hosts.upload("135")
     assert hosts.api.get(f"/submissions/{submission}/files").content == result_file("135").read()
+    compressed = hosts.api.get(f"/submissions/{hosts.upload(padding=100_000)}/files").content
+    assert (len(compressed) > 100_000, len(json.loads(compressed))) == (True, 6)
     assert httpx.get(f"{store.url}/rubric/live/{store.keys('live')[0]}").status_code == 403
 
 
