@@ -4,6 +4,7 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db import transaction
 
 from competitions.catalog.host_cache import tidy_host
+from competitions.catalog.images.closed import request_closed_indexes
 from competitions.catalog.models import StoredFile
 from competitions.catalog.reclaiming import abort_abandoned_uploads, delete_files, delete_released, release_abandoned
 from competitions.catalog.versions import live_setups
@@ -21,6 +22,7 @@ def keep_house() -> None:
     record_all_finals()
     tidy_host()
     SessionStore.clear_expired()
+    request_closed_indexes()
     _remove_unshown_results()
     remove_expired_uploads()
     release_abandoned()
