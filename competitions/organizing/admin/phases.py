@@ -6,7 +6,6 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 
 from competitions.catalog.encodings import EncodingField
 from competitions.catalog.models import Phase, Task
@@ -59,9 +58,10 @@ def reveal(request: HttpRequest, phase: Phase) -> HttpResponse:
         followers = twins if form.cleaned_data.get("with_twins") else []
         schedule.reveal_now([phase, *followers], actor=actor_of(request))
 
-    effect = "It also closes the phase." if phase.has_split else "It does not close the phase."
-    if phase.has_split or phase.has_closed_by(timezone.now()):
-        effect += " An upload that is still under way is refused: each has until 15 minutes after the deadline."
+    effect = (
+        "It also closes the phase. An upload that is still under way is refused: "
+        "each has until 15 minutes after the deadline."
+    )
     return ask(
         request,
         competition,
