@@ -44,13 +44,13 @@ def as_numbers(digests: bytes) -> Ints:
     return np.frombuffer(digests, "<i8")
 
 
-def extend_index(image_set: ImageSet, *, seconds: float = math.inf) -> bool:
-    """Returns whether nothing is left to do. Two workers may be at it: each saves all that it has."""
+def extend_index(image_set: ImageSet, *, seconds: float = math.inf) -> None:
+    """Two workers may be at it: each saves all that it has."""
     shelf, ends = Shelf.of(image_set), time.monotonic() + seconds
     ImageIndex.objects.filter(image_set=image_set).exclude(subject=shelf.key).delete()
     index, _ = ImageIndex.objects.get_or_create(image_set=image_set, defaults={"subject": shelf.key})
     if index.is_complete or index.problem:
-        return True
+        return
     digests = bytearray(index.digests)
     try:
         names = listing_of(shelf).names
@@ -68,7 +68,6 @@ def extend_index(image_set: ImageSet, *, seconds: float = math.inf) -> bool:
     found = {name: getattr(index, name) for name in ("is_complete", "problem", "unknown", "unknown_names")}
     unfinished = ImageIndex.objects.filter(pk=index.pk, subject=shelf.key, is_complete=False, problem="")
     unfinished.update(digests=bytes(digests), **found)
-    return index.is_complete or bool(index.problem)
 
 
 def _examine(shelf: Shelf, row: int) -> tuple[bytes, bool]:

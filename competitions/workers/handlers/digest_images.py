@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from competitions.catalog.images.indexing import extend_index
+from competitions.catalog.images.indexing import current_index, extend_index
 from competitions.catalog.images.shelves import Shelf
 from competitions.catalog.models import ImageIndex, ImageSet
 from competitions.jobs.leases import Claim
@@ -12,10 +12,13 @@ TURN_SECONDS = 3
 
 def work(claim: Claim) -> None:
     image_set = _image_set(claim)
-    if not image_set or extend_index(image_set, seconds=TURN_SECONDS):
+    if image_set:
+        extend_index(image_set, seconds=TURN_SECONDS)
+    with transaction.atomic():
         claim.finish()
-    else:
-        claim.postpone(reason="", seconds=0)
+        # What is left, or images that have taken their place meanwhile, join the end of the queue.
+        if image_set := _image_set(claim):
+            current_index(image_set)
 
 
 def give_up(claim: Claim, fault: str) -> None:
