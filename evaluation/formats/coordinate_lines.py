@@ -55,7 +55,11 @@ class CoordinateLines:
         """Lines with problems are reported and left out."""
         numbered = enumerate(map(str.strip, lines_of(file, findings)), 1)
         lines = [(number, line) for number, line in numbered if line.strip(DELIMITERS + " ")]
-        headings = list(takewhile(lambda numbered: _is_heading(numbered[1]), lines))
+        headings = []
+        for number, line in takewhile(lambda numbered: _is_heading(numbered[1]), lines):
+            # Telling a title from a box takes many times as long as reading a box.
+            findings.add_to_total("total_characters", len(line), file.name)
+            headings.append((number, line))
         keys = _heading_keys(headings[-1][1]) if headings else []
         columns = self._columns(keys)
         if columns and [column for column in columns if column is not None] != list(range(len(keys))):

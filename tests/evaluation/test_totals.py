@@ -41,6 +41,8 @@ TABLE = {"a.csv": "a.tif,1\nb.tif,2\nc.tif,2\n"}
         ("icdar2015-end-to-end", QUADS, "total_detections", 4),
         ("icdar2015-end-to-end", QUADS, "total_characters", 10),
         ("icdar2015-end-to-end", QUADS, "total_records", 6),
+        ("icdar2015-end-to-end", per_image("txt", f"Title\n{QUAD},a"), "total_characters", 12),
+        ("clamm-crisp", TABLE, "total_characters", 3),
         ("clamm-crisp", TABLE, "total_cells", 3),
         ("evaltex", LINES, "total_detections", 4),
         ("evaltex", LINES, "total_characters", 10),

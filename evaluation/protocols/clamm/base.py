@@ -75,7 +75,7 @@ class Clamm(Protocol[ClammOptionsT, ClammTruth, ClammAnswers, ScoredT]):
     fuzzy: ClassVar[bool]
     version = 2
     truth_type = ClammTruth
-    content_limits = ON_TABLES
+    content_limits = (*ON_TABLES, "total_characters")
     parts = (Part("Labels", SUFFIXES), Part("Distance matrix", SUFFIXES))
     truth_parts = (Part("Labels", SUFFIXES),)
 

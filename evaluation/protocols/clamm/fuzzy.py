@@ -23,7 +23,10 @@ OUTCOMES = {4: "images_4_points", 2: "images_2_points", 1: "images_1_point", -2:
 class FuzzyOptions(ClammOptions, frozen=True):
     single_label_points: Annotated[
         Literal[2, 4],
-        Meta(title="Points for a single script", description="What a right first guess earns on an image with one."),
+        Meta(
+            title="Points for a single script",
+            description="What a right first guess earns on an image that shows only one script.",
+        ),
     ] = 2
 
 

@@ -103,8 +103,8 @@ class EvaLTex(Protocol[EvaLTexOptions, TextTruth, Layout, TextScored]):
         Metric("precision_quality", "Quality", "Precision"),
         Metric("fragmentation", "Fragmentation", decimals=2, higher_is_better=False),
         Metric("area_f_score", "F-score", "Area"),
-        Metric("area_recall", "Recall", "Area"),
-        Metric("area_precision", "Precision", "Area"),
+        Metric("area_recall", "Recall", "Area", on_leaderboard=False),
+        Metric("area_precision", "Precision", "Area", on_leaderboard=False),
     )
     rankings = (Ranking("f_score", "F-score"), Ranking("area_f_score", "Area F-score"))
 

@@ -169,6 +169,12 @@ def test_any_encoding_and_line_end_reads_alike(encoding, line_end):
     assert metrics(END_TO_END, words, {"res_img_1.txt": content}, encoding="windows-1252")["hmean"] == 1
 
 
+def test_a_byte_order_mark_inside_a_word_makes_it_wrong_as_in_the_official_script():
+    result = evaluate(END_TO_END, WORDS, results(f"\ufeff{FIRST},\ufeffa", f"\ufeff{SECOND},b"))
+    assert result.measures["all"].metrics["hmean"] == 0.5
+    assert "byte order mark" in result.warnings[0]
+
+
 def test_a_missing_file_has_no_detections_and_a_warning():
     result = evaluate(LOCALIZATION, {"gt_img_2.txt": f"{FIRST},a", **truth(f"{FIRST},a")}, results(FIRST))
     assert result.measures["all"].metrics["recall"] == 0.5
