@@ -116,10 +116,12 @@ class MergingForm(forms.BaseForm):
         conflicts = {}
         for field in self._versioned_fields():
             name, now = field.html_name, field.version
+            # An unticked box is not sent either, so only the page's other versions can tell that it was not there.
+            is_left_out = name not in sent if opened else field.field.widget.value_omitted_from_data(sent, files, name)
             if name in touched:
                 if message := self._conflict(field, opened[name], typed[name]):
                     conflicts[field.name] = message
-            elif opened or field.field.widget.value_omitted_from_data(sent, files, name):
+            elif name in opened or is_left_out:
                 sent.setlist(name, field.stored)
             whole = self.replaces.get(NON_FIELD_ERRORS)
             if whole and name in opened and opened[name].replaced_by_form != now.replaced_by_form:
@@ -143,7 +145,8 @@ class MergingForm(forms.BaseForm):
         if field.field.disabled:
             return "This can no longer be changed."
         if opened.replaced_by_field != now.replaced_by_field:
-            return CONFLICT.format(self.replaces.get(field.name) or "empty")
+            hint = " Choose your file again first." if isinstance(field.field, forms.FileField) else ""
+            return CONFLICT.format(self.replaces.get(field.name) or "empty") + hint
         return CONFLICT.format(field.stored_in_words) if opened.value != now.value else ""
 
 

@@ -11,6 +11,7 @@ from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from competitions.catalog.models import Phase
+from competitions.catalog.models.competitions import changing
 from competitions.organizing import moderation
 from competitions.organizing.admin import disqualifying
 from competitions.organizing.admin.pages import actor_of, admin_url, ask, picked, posted, show
@@ -36,8 +37,13 @@ class GrantForm(forms.Form):
 @require_POST
 def decide(request: HttpRequest, team: Team) -> HttpResponse:
     act = moderation.approve if "approve" in request.POST else moderation.decline
-    act(team, actor=actor_of(request))
-    messages.success(request, f"{team} is {'approved' if act is moderation.approve else 'declined'}.")
+    with changing(team.competition_id):
+        team.refresh_from_db(fields=["status"])
+        if request.POST.get("status_shown", team.status) == team.status:
+            act(team, actor=actor_of(request))
+            messages.success(request, f"{team} is {'approved' if act is moderation.approve else 'declined'}.")
+        else:
+            messages.warning(request, f"{team} was {team.status} after you opened the page. Nothing was changed.")
     return redirect(admin_url(team.competition, "control") if "overview" in request.POST else admin_url(team, "change"))
 
 
