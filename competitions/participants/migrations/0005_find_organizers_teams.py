@@ -47,12 +47,13 @@ def _access_times(apps: Apps, competition: Any, superusers: dict[int, Span]) -> 
         (user, since) for user, (since, until) in superusers.items() if not until or until > competition.created_at
     ]
     signs += log.exclude(actor=None).values_list("actor", "created_at")
-    added = {}
-    for username, time in log.filter(action="Added an organizer").reverse().values_list("detail", "created_at"):
-        added[username] = time
-    named = Q(username__in=log.filter(action__in=["Added an organizer", "Removed an organizer"]).values("detail"))
-    for user in users.filter(named | Q(pk__in=competition.organizers.values("pk"))):
-        signs.append((user.pk, added.get(user.username, competition.created_at)))
+    listed_from: dict[int, datetime] = {}
+    for entry in log.filter(action__in=["Added an organizer", "Removed an organizer"]):
+        # A username that was given up may since have gone to someone else.
+        if user := users.filter(username=entry.detail, date_joined__lte=entry.created_at).first():
+            listed_from.setdefault(user.pk, entry.created_at if "Added" in entry.action else competition.created_at)
+    signs += [(user.pk, competition.created_at) for user in competition.organizers.exclude(pk__in=listed_from)]
+    signs += listed_from.items()
     return dict(sorted(signs, key=lambda sign: sign[1], reverse=True))
 
 
