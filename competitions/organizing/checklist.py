@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef
 from django.urls import reverse
 
 from competitions.catalog.images.coverage import current_report
+from competitions.catalog.images.indexing import current_index
 from competitions.catalog.models import Competition, Phase, ScoringSetup, Task
 from competitions.catalog.setups import rules_of
 from competitions.catalog.versions import installed_version
@@ -116,6 +117,10 @@ def _image_gaps(phase: Phase) -> Iterator[Gap]:
     if phase.task.takes_programs and not phase.images_id:
         add_url = f"{reverse('admin:catalog_imageset_add')}?competition={phase.task.competition_id}"
         yield Gap(f"{phase} has no images for programs to read.", "Add images", add_url)
+    index = current_index(phase.images) if phase.images and phase.task.takes_programs else None
+    if index and index.has_faults:
+        url = reverse("admin:catalog_imageset_report", args=[phase.images_id])
+        yield Gap(f"{phase}: {str(index).removesuffix('.')}.", "See the report", url, is_advice=not index.problem)
     report = current_report(phase)
     if report and (report.problem or report.lacking):
         url = reverse("admin:catalog_imageset_report", args=[phase.images_id])

@@ -32,9 +32,9 @@ class TaskForm(EditForm[Task]):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         task = self.instance
-        if not self.is_new:
-            # The instance may hold a newly chosen protocol already.
-            self.before |= Task.objects.values("protocol", "options", "rankings").get(pk=task.pk)
+        # The instance may hold a newly chosen protocol already.
+        former = Task.objects.filter(pk=task.pk).exclude(protocol=task.protocol)
+        self.before |= former.values("protocol", "options", "rankings").first() or {}
         self.protocol = protocol_class(task.protocol)
         self.option_fields = OptionFields("option", self.protocol.options_type, task.options)
         self.limit_fields = OptionFields("limit", Limits, task.limits)
