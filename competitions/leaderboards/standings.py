@@ -10,7 +10,7 @@ from msgspec import Struct
 from competitions.catalog.models import BoardRows, Phase, ScoringSetup, Subset
 from competitions.leaderboards.models import Score
 from competitions.participants.access import Sight, listed_entries
-from competitions.submissions.final_entries import final_entries, had_visibility
+from competitions.submissions.final_entries import had_visibility, is_final_entry
 from competitions.submissions.models import Visibility
 
 BEST_FIRST = ("sort_key", "submission__received_at", "submission_id")
@@ -78,7 +78,7 @@ def contenders(phase: Phase, setup: ScoringSetup, sight: Sight, ranking: str) ->
     baselines = listed.filter(IS_BASELINE, subset=Subset.PUBLIC, submission__phase=original)
     placed = baselines.annotate(place=Window(RowNumber(), partition_by="submission__method", order_by=BEST_FIRST))
     return scores.filter(
-        Q(submission__in=final_entries(original, setup, ranking=ranking, returning=sight.returning))
+        is_final_entry(original, setup, through="submission__", ranking=ranking, returning=sight.returning)
         | Q(submission__in=placed.filter(place=1).values("submission"))
         | ~Q(submission__phase=original)
     )

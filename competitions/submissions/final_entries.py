@@ -6,8 +6,10 @@ when the organizers then rescore or disqualify.
 """
 
 from collections.abc import Collection
+from functools import reduce
 from itertools import groupby
-from operator import itemgetter
+from operator import itemgetter, or_
+from typing import Any
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When, Window
 from django.db.models.functions import RowNumber
@@ -34,30 +36,40 @@ def ranks_finals(phase: Phase) -> bool:
     return phase.has_split and not (phase.continues_id or phase.is_trial)
 
 
-def final_entries(
-    phase: Phase, setup: ScoringSetup, *, team: int | None = None, ranking: str = "", returning: Collection[int] = ()
-) -> QuerySet[Submission]:
+def final_entries(phase: Phase, setup: ScoringSetup, *, team: int | None = None) -> QuerySet[Submission]:
+    entries = phase.submissions.filter(_of_team(team))
+    return entries.filter(is_final_entry(phase, setup, team=team))
+
+
+def is_final_entry(
+    phase: Phase,
+    setup: ScoringSetup,
+    *,
+    through: str = "",
+    team: int | None = None,
+    ranking: str = "",
+    returning: Collection[int] = (),
+) -> Q:
     """Those that are recorded and, for the other teams, those that would be under this setup. Baselines have none.
 
     `returning` are unscored entries that a rescoring would bring back.
     """
-    recorded = _recorded(phase, team).filter(Q(ranking__in=["", ranking]) if ranking else Q())
-    unrecorded = _chosen(phase, setup, _candidates(phase, team), returning)
-    entries = phase.submissions.filter(Q(team=team) if team else Q())
     # A board that was revealed before finals were recorded may have a private pick, which must stay off it.
-    was_private = had_visibility(phase, Visibility.PRIVATE)
-    return entries.filter(Q(pk__in=recorded.values("submission")) | unrecorded, ~was_private)
+    recorded = _recorded(phase, team).exclude(had_visibility(phase, Visibility.PRIVATE, through="submission__"))
+    if ranking:
+        recorded = recorded.filter(ranking__in=["", ranking])
+    parts = recorded.values("submission"), *_chosen(phase, setup, _candidates(phase, team), returning)
+    return reduce(or_, (Q(**{f"{through}pk__in": part}) for part in parts))
 
 
 def had_visibility(phase: Phase, visibility: Visibility, *, through: str = "") -> Q:
     """The submissions whose method had it at the deadline, or has it while the phase is open."""
-    kept = DeadlineVisibility.objects.filter(phase=phase, reopenings=phase.reopenings)
-
-    def among(rows: QuerySet[DeadlineVisibility]) -> Q:
-        return Q(**{f"{through}method__in": rows.values("method")})
-
     has_it_now = Q(**{f"{through}method__visibility": visibility})
-    return among(kept.filter(visibility=visibility)) | (has_it_now & ~among(kept))
+    if not phase.has_closed_by(timezone.now()):
+        return has_it_now
+    kept = DeadlineVisibility.objects.filter(phase=phase, reopenings=phase.reopenings).values("method")
+    among = f"{through}method__in"
+    return Q(**{among: kept.filter(visibility=visibility)}) | (has_it_now & ~Q(**{among: kept}))
 
 
 def awaited_entries(phase: Phase, setup: ScoringSetup, *, team: int | None = None) -> QuerySet[Submission]:
@@ -102,26 +114,34 @@ def _due(phase: Phase, team: int | None) -> QuerySet[Submission]:
         return Submission.objects.none()
     waiting = awaited_entries(phase, phase.setup, team=team).values("team")
     candidates = _candidates(phase, team)
-    return candidates.filter(_chosen(phase, phase.setup, candidates)).exclude(team__in=waiting)
+    picks, best = _chosen(phase, phase.setup, candidates)
+    return candidates.filter(Q(pk__in=picks) | Q(pk__in=best)).exclude(team__in=waiting)
+
+
+def _of_team(team: int | None) -> Q:
+    return Q(team=team) if team else Q()
 
 
 def _recorded(phase: Phase, team: int | None = None) -> QuerySet[Final]:
-    return Final.objects.filter(Q(team=team) if team else Q(), phase=phase, reopenings=phase.reopenings)
+    return Final.objects.filter(_of_team(team), phase=phase, reopenings=phase.reopenings)
 
 
 def _candidates(phase: Phase, team: int | None) -> QuerySet[Submission]:
     """Of the teams with no record. A disqualified team has them too, since it can be reinstated."""
-    entries = phase.submissions.filter(Q(team=team) if team else Q(), team__is_baseline=False, disqualification="")
+    entries = phase.submissions.filter(_of_team(team), team__is_baseline=False, disqualification="")
     is_recorded = Exists(_recorded(phase).filter(team=OuterRef("team")))
     return entries.filter(~is_recorded, ~had_visibility(phase, Visibility.PRIVATE))
 
 
-def _chosen(phase: Phase, setup: ScoringSetup, candidates: QuerySet[Submission], returning: Collection[int] = ()) -> Q:
+def _chosen(
+    phase: Phase, setup: ScoringSetup, candidates: QuerySet[Submission], returning: Collection[int] = ()
+) -> tuple[QuerySet[Any], QuerySet[Any]]:
+    """The ids of the picks, and of the best entries of the teams that have none."""
     picks = _picks(phase, setup, candidates, returning)
     # The organizers may have lowered the number since. The latest stay, which tells a team nothing of hidden scores.
     allowed = picks.annotate(place=Window(RowNumber(), partition_by="team", order_by="-pk"))
     undecided = candidates.filter(Q(status=Status.SCORED) | Q(pk__in=returning)).exclude(team__in=picks.values("team"))
-    return Q(pk__in=allowed.filter(place__lte=phase.final_count).values("pk")) | _best(phase, setup, undecided)
+    return allowed.filter(place__lte=phase.final_count).values("pk"), _best(phase, setup, undecided)
 
 
 def _picks(
@@ -137,7 +157,7 @@ def _picks(
     return candidates.filter(counts, ~Exists(unscorable), is_final=True)
 
 
-def _best(phase: Phase, setup: ScoringSetup, entries: QuerySet[Submission]) -> Q:
+def _best(phase: Phase, setup: ScoringSetup, entries: QuerySet[Submission]) -> QuerySet[Any]:
     """Each team's best on the public split: a named one if there is any, under the first ranking that has one."""
     rankings = [ranking.metric for ranking in rankings_of(phase.task, setup)]
     order = (
@@ -147,6 +167,9 @@ def _best(phase: Phase, setup: ScoringSetup, entries: QuerySet[Submission]) -> Q
         "received_at",
         "pk",
     )
-    scored = entries.filter(scores__setup=setup, scores__subset=Subset.PUBLIC, scores__ranking__in=rankings)
-    placed = scored.annotate(place=Window(RowNumber(), partition_by="team", order_by=order))
-    return Q(pk__in=placed.filter(place=1).values("pk"))
+    public = {"scores__setup": setup, "scores__subset": Subset.PUBLIC}
+    # Other scores of these entries could not win, and would double the rows to sort.
+    in_first = Exists(Submission.objects.filter(pk=OuterRef("pk"), **public, scores__ranking=rankings[0]))
+    matters = Q(scores__ranking=rankings[0]) | ~in_first
+    scored = entries.filter(matters, **public, scores__ranking__in=rankings)
+    return scored.annotate(place=Window(RowNumber(), partition_by="team", order_by=order)).filter(place=1).values("pk")
