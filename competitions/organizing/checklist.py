@@ -34,7 +34,8 @@ def gaps(competition: Competition, tasks: Sequence[Task]) -> list[Gap]:
     found = [*_competition_gaps(competition, tasks)]
     for task in tasks:
         found += _task_gaps(task)
-    return sorted(found, key=lambda gap: gap.is_advice)
+    # Two phases that share truth both report it.
+    return sorted({gap.text: gap for gap in found}.values(), key=lambda gap: gap.is_advice)
 
 
 def why_outdated(task: Task, setup: ScoringSetup) -> str:
