@@ -1,11 +1,13 @@
 """The site's data folder is a small tmpfs, in a mount namespace that its processes enter."""
 
+import random
 import subprocess
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
+from tests.stack.faults.stage import TASK
 from tests.stack.services import wait_until
 
 pytestmark = pytest.mark.stack
@@ -49,9 +51,10 @@ def test_uploads_are_refused_clearly_and_leave_nothing(cramped):
     cramped.audit()
     before = stored(cramped.disk), cramped.quota_left()
     # Small uploads are held in memory until they are stored; large ones go to the disk as they arrive.
-    for leaving, padding in [(0, 0), (500_000, 2_000_000), (500_000, 6_000_000)]:
+    for leaving, size in [(0, 100), (500_000, 2_000_000), (500_000, 6_000_000)]:
         with filled(cramped.disk, leaving=leaving):
-            reply = cramped.post(padding=padding)
+            incompressible = {"files": ("results.json", random.Random(0).randbytes(size))}
+            reply = cramped.api.post(f"{TASK}/submissions", data={"method": "Large"}, files=incompressible)
             assert reply.status_code == 507
             assert "no room for the upload" in reply.json()["detail"]
             assert (stored(cramped.disk), cramped.quota_left()) == before
