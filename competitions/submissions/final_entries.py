@@ -11,7 +11,7 @@ from itertools import groupby
 from operator import itemgetter, or_
 from typing import Any
 
-from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When, Window
+from django.db.models import Case, Exists, FilteredRelation, OuterRef, Q, QuerySet, When, Window
 from django.db.models.functions import RowNumber
 from django.utils import timezone
 
@@ -58,7 +58,7 @@ def is_final_entry(
     recorded = _recorded(phase, team).exclude(had_visibility(phase, Visibility.PRIVATE, through="submission__"))
     if ranking:
         recorded = recorded.filter(ranking__in=["", ranking])
-    parts = recorded.values("submission"), *_chosen(phase, setup, _candidates(phase, team), returning)
+    parts = recorded.values("submission"), *_chosen(phase, setup, team, returning)
     return reduce(or_, (Q(**{f"{through}pk__in": part}) for part in parts))
 
 
@@ -113,9 +113,8 @@ def _due(phase: Phase, team: int | None) -> QuerySet[Submission]:
     if not (phase.setup and ranks_finals(phase) and takes_no_more):
         return Submission.objects.none()
     waiting = awaited_entries(phase, phase.setup, team=team).values("team")
-    candidates = _candidates(phase, team)
-    picks, best = _chosen(phase, phase.setup, candidates)
-    return candidates.filter(Q(pk__in=picks) | Q(pk__in=best)).exclude(team__in=waiting)
+    picks, best = _chosen(phase, phase.setup, team)
+    return phase.submissions.filter(_of_team(team), Q(pk__in=picks) | Q(pk__in=best)).exclude(team__in=waiting)
 
 
 def _of_team(team: int | None) -> Q:
@@ -134,9 +133,10 @@ def _candidates(phase: Phase, team: int | None) -> QuerySet[Submission]:
 
 
 def _chosen(
-    phase: Phase, setup: ScoringSetup, candidates: QuerySet[Submission], returning: Collection[int] = ()
+    phase: Phase, setup: ScoringSetup, team: int | None, returning: Collection[int] = ()
 ) -> tuple[QuerySet[Any], QuerySet[Any]]:
     """The ids of the picks, and of the best entries of the teams that have none."""
+    candidates = _candidates(phase, team)
     picks = _picks(phase, setup, candidates, returning)
     # The organizers may have lowered the number since. The latest stay, which tells a team nothing of hidden scores.
     allowed = picks.annotate(place=Window(RowNumber(), partition_by="team", order_by="-pk"))
@@ -160,16 +160,16 @@ def _picks(
 def _best(phase: Phase, setup: ScoringSetup, entries: QuerySet[Submission]) -> QuerySet[Any]:
     """Each team's best on the public split: a named one if there is any, under the first ranking that has one."""
     rankings = [ranking.metric for ranking in rankings_of(phase.task, setup)]
+    # By way of the evaluations, or SQLite would look for one team's scores in the whole ranked table.
+    scored = entries.alias(
+        evaluation=FilteredRelation("evaluations", condition=Q(evaluations__setup=setup)),
+        score=FilteredRelation("evaluation__scores", condition=Q(evaluation__scores__subset=Subset.PUBLIC)),
+    ).filter(score__ranking__in=rankings)
     order = (
         Case(When(had_visibility(phase, Visibility.PUBLIC), then=0), default=1),
-        Case(*(When(scores__ranking=key, then=index) for index, key in enumerate(rankings))),
-        "scores__sort_key",
+        Case(*(When(score__ranking=key, then=index) for index, key in enumerate(rankings))),
+        "score__sort_key",
         "received_at",
         "pk",
     )
-    public = {"scores__setup": setup, "scores__subset": Subset.PUBLIC}
-    # Other scores of these entries could not win, and would double the rows to sort.
-    in_first = Exists(Submission.objects.filter(pk=OuterRef("pk"), **public, scores__ranking=rankings[0]))
-    matters = Q(scores__ranking=rankings[0]) | ~in_first
-    scored = entries.filter(matters, **public, scores__ranking__in=rankings)
     return scored.annotate(place=Window(RowNumber(), partition_by="team", order_by=order)).filter(place=1).values("pk")

@@ -107,6 +107,14 @@ def test_one_entry_stands_under_every_ranking_chosen_by_the_tasks_first(cast):
     assert private_board(cast) == private_board(cast, ranking="balanced_crw") == [out_of_it.pk]
 
 
+def test_entry_that_is_not_in_the_first_ranking_stands_only_if_no_other_does(cast):
+    partial = cast.submit("14", method="Partial")
+    partial.scores.filter(ranking="balanced_crw").delete()
+    assert (private_board(cast, ranking="oov_crw"), counts_as_final(cast)) == ([partial.pk], [True])
+    whole = cast.submit("", method="Whole")
+    assert (private_board(cast, ranking="oov_crw"), counts_as_final(cast)) == ([whole.pk], [False, True])
+
+
 def test_private_entry_cannot_be_picked_nor_a_pick_made_private(cast):
     secret, shown = cast.submit(method="Secret", visibility="private"), cast.submit()
     refusal = pick(cast, secret)
