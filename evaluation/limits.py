@@ -25,6 +25,14 @@ TOTALS = {
     "total_runs": "runs of white pixels",
     "total_mask_pieces": "separately stored pieces of masks, of which a PNG file has few",
 }
+# A few compressed kilobytes can fill any total. So below this many bytes, an upload gets a share of it by its size.
+BYTES_FOR_WHOLE_TOTAL = {
+    **dict.fromkeys(("total_records", "total_characters", "total_detections", "total_points"), 5 * MEGABYTE),
+    **dict.fromkeys(("total_runs", "total_mask_pieces"), 5 * MEGABYTE),
+    # Honest masks are mostly black, and take very few bytes for their pixels.
+    "total_megapixels": MEGABYTE // 10,
+}
+SMALLEST_SHARE = 0.1
 
 
 class Limits(Struct, frozen=True, forbid_unknown_fields=True):
@@ -46,3 +54,15 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     total_megapixels: Annotated[int, Meta(ge=1, title="Megapixels an upload")] = 3_000
     total_runs: Annotated[int, Meta(ge=1, title="Runs of white pixels an upload")] = 75_000_000
     total_mask_pieces: Annotated[int, Meta(ge=1, title="Stored pieces of masks an upload")] = 30_000_000
+
+    def total_for(self, key: str, upload_bytes: float) -> int:
+        """The most of one of `TOTALS` that an upload of this size may hold."""
+        limit: int = getattr(self, key)
+        if upload_bytes >= (enough := BYTES_FOR_WHOLE_TOTAL.get(key, 0)):
+            return limit
+        # A limit that an organizer has lowered is not cut further.
+        whole: int = max(limit, getattr(DEFAULT_LIMITS, key))
+        return min(limit, round(whole * max(upload_bytes / enough, SMALLEST_SHARE)))
+
+
+DEFAULT_LIMITS = Limits()
