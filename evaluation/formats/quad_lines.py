@@ -22,13 +22,24 @@ TEXT_MARK = "####"
 NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 CELL, GAP = rf'(?:{NUMBER}|"{NUMBER}")', r"[,;\s]++"
 STARTS_WITH_NUMBER = re.compile(rf"{CELL}(?:{GAP}|$)")
+STARTS_WITH_COLUMN = re.compile(rf"{CELL}{GAP}")
 STARTS_WITH_POINT = re.compile(rf"{CELL}{GAP}{CELL}(?:{GAP}|$)")
+FRACTION = r"(?:0?\.\d++|1\.0++|\d\.?\d*+[eE]-\d++)"
 # A number by itself is a word, unless it lies from 0 to 1.
-STARTS_WITH_CONFIDENCE = re.compile(rf"{CELL}{GAP}|(?:0?\.\d++|1(?:\.0++)?|\d\.?\d*+[eE]-\d++)$")
-# What signs do say: "1", "-1,000", "12,50€", "1 000 000" and "12 Main Street".
-NUMERAL = re.compile(r"\d++|-?\d++(?:[, ]\d{3})*[, ]\d[^,;\s]*+|(?![01] )\d++ ++[^\d,;][^,;]*+")
+STARTS_WITH_CONFIDENCE = re.compile(rf"{CELL}{GAP}|(?:{FRACTION}|1)$")
+ENDS_WITH_CONFIDENCE = re.compile(rf"[,;\t] *+{FRACTION}$")
+# Words that start with numbers, as on signs and receipts.
+NUMERAL = re.compile(
+    rf"""
+    \d++  # 1
+    | -?\d++ (?:[, ]\d++){{1,2}}+ [^,;\s]*+  # -1,000   12,50€   1 000 000   12,05,2015
+    | (?![01][ ]|{FRACTION}) -?\d[\d.]*+ (?:,\d++)?+ [ ]++ [^\d,;] .*+  # 12 March, 2015   1.5 kg   3,99 €
+    """,
+    re.VERBOSE,
+)
 # Unlike a word even where the other lines have words: "0.9,PARK" and "50,30,10,30,PARK".
 LIKE_COLUMNS = re.compile(rf"0?\.\d++[,;\t]|(?:{NUMBER}[,;\t]){{2,}}+\D")
+UNASKED_CONFIDENCE = "a confidence (the option confidences is off)"
 SCRIPTS = "Arabic|Bangla|Chinese|Hindi|Japanese|Korean|Latin|Mixed|None|Symbols"
 SCRIPT_COLUMN = re.compile(rf'("?)(?:{SCRIPTS})\1(?: *+[,;\t]\s*+|$)', re.IGNORECASE)
 
@@ -77,7 +88,7 @@ def read_quads(files: Sequence[InputFile], layout: LineFormat, limits: Limits, f
         image_place=lambda image: (files[image].name, ""),
         place_within=lambda image, word: (files[image].name, f"line {line_numbers[image][word]}"),
     )
-    _check_leading_numbers(as_written, layout, findings)
+    _check_further_columns(as_written, layout, findings)
     listed = replace(as_written, texts=all_cleaned(list(map(_bare, _without_scripts(texts, layout, findings)))))
     _check_habits(listed, findings)
     return listed
@@ -92,20 +103,28 @@ def _text_fault(text: str | None, width: int, is_wanted: bool) -> str:
     return f"found {quoted(text)} after {width} numbers, and this task does not take {cause} there"
 
 
-def _check_leading_numbers(listed: ListedWords, layout: LineFormat, findings: Findings) -> None:
-    """One word may start with numbers. If all do, they are columns that the format does not have."""
+def _check_further_columns(listed: ListedWords, layout: LineFormat, findings: Findings) -> None:
+    """One word may start or end with numbers. If all do, they are columns that the format does not have."""
+
+    def refuse(row: int, fault: str) -> None:
+        found = f"found the text {quoted(listed.texts[row])}; every line's text {fault}"
+        findings.refuse(*listed.word_place(row), f"{found}; expected {layout}. If it is one word, put it in quotes")
+
     numbered = [(row, text) for row, text in enumerate(listed.texts) if STARTS_WITH_NUMBER.match(text)]
-    causes = {STARTS_WITH_POINT: f"further points, and an outline here has {COORDINATES} coordinates"}
-    if not layout.confidence:
-        causes[STARTS_WITH_CONFIDENCE] = "a confidence, which this file may not have (see the option confidences)"
+    if layout.confidence:
+        # The first further coordinate has been taken for the confidence.
+        causes = {STARTS_WITH_COLUMN: "further points"}
+    else:
+        causes = {STARTS_WITH_POINT: "further points", STARTS_WITH_CONFIDENCE: UNASKED_CONFIDENCE}
     doubts = []
     for pattern, cause in causes.items():
         leading = [(row, text) for row, text in numbered if pattern.match(text)]
         if odd := [(row, text) for row, text in leading if not NUMERAL.fullmatch(text)]:
             if len(leading) == len(listed.texts) > 1:
-                found = f"found the text {quoted(odd[0][1])}; every line's text starts with {cause}"
-                findings.refuse(*listed.word_place(odd[0][0]), f"{found}; expected {layout}")
+                refuse(odd[0][0], f"starts with {cause}")
             doubts += [(row, text, cause) for row, text in odd if LIKE_COLUMNS.match(text)][:1]
+    if len(listed.texts) > 1 and all(map(ENDS_WITH_CONFIDENCE.search, listed.texts)):
+        refuse(0, "ends with a confidence")
     for row, text, cause in doubts[:1]:
         findings.warn(f"{', '.join(listed.word_place(row))}: {quoted(text)} is read as a word, not as {cause}.")
 

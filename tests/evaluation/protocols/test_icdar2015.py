@@ -74,8 +74,8 @@ def test_confidences_that_were_not_asked_for_are_refused(texts):
 def test_the_lines_of_all_files_count_together():
     files = {"res_img_1.txt": f"{FIRST},0.9,a", "res_img_2.txt": f"{FIRST},0.8,b"}
     assert refusal(END_TO_END, WORDS | {"gt_img_2.txt": ""}, files) == (
-        'res_img_1.txt, line 1: found the text "0.9,a"; every line\'s text starts with a confidence, which this file '
-        "may not have (see the option confidences); expected x1,y1,x2,y2,x3,y3,x4,y4,transcription"
+        'res_img_1.txt, line 1: found the text "0.9,a"; every line\'s text starts with a confidence (the option '
+        "confidences is off); expected x1,y1,x2,y2,x3,y3,x4,y4,transcription. If it is one word, put it in quotes"
     )
 
 
@@ -86,8 +86,19 @@ def test_outlines_with_further_points_are_refused_in_truth_and_results(points):
     assert "starts with further points" in refusal(LOCALIZATION, truth(*lines), results(FIRST))
 
 
-def test_further_points_do_not_pass_for_a_confidence():
-    lines = two_words("0,15,0,5,0.9,a", "0,55,0,45,0.8,b")
+@pytest.mark.parametrize("texts", [("a,0.9", "b, 1.0"), ('"a",1e-05', "2015,0.5")])
+def test_confidences_after_the_text_are_refused(texts):
+    assert "ends with a confidence" in refusal(END_TO_END, WORDS, results(*two_words(*texts)))
+
+
+def test_six_points_of_three_digits_do_not_pass_for_a_number_in_thousands():
+    lines = two_words("150,120,100,120,7", "150,160,100,160,8")
+    assert "starts with further points" in refusal(END_TO_END, WORDS, results(*lines))
+
+
+@pytest.mark.parametrize("texts", [("0,15,0,5,0.9,a", "0,55,0,45,0.8,b"), ("0,15,a", "0,55,b")])
+def test_further_points_do_not_pass_for_a_confidence(texts):
+    lines = two_words(*texts)
     assert "starts with further points" in refusal(END_TO_END, WORDS, results(*lines), confidences=True)
 
 
@@ -97,6 +108,12 @@ def test_further_points_do_not_pass_for_a_confidence():
         ("1,000", "2,500,000"),
         ("12,50€", "3,99"),
         ("12 Main Street", "5 Oaks"),
+        ("3,99 €", "4,50 €"),
+        ("1.5 kg", "2.5 kg"),
+        ("12,05,2015", "1,1,2020"),
+        ("12 March, 2015", "3 May, 2016"),
+        ("020 7946 0958", "01 23 45"),
+        ("a,0.5", "b"),
         ("1", "1"),
         ("0.5", "b"),
         ("7", "12"),
