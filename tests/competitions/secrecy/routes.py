@@ -104,7 +104,8 @@ def _competition_routes(world):
         **_each("api:api-root api:openapi-json api:me api:list_competitions api:read_competition", Route()),
         **_each("api:list_downloads api:fetch_download api:list_methods api:quota", Route()),
         **_each("join api:join_competition", joining),
-        **_each("team_invitation api:accept_invitation", _posted({"accept_terms": True}, TEAMLESS)),
+        # The competition's own organizer cannot enter a ranked team.
+        **_each("team_invitation api:accept_invitation", _posted({"accept_terms": True}, {OTHER_ORGANIZER})),
         "team": _posted(team, TEAMS),
         **_each("api:read_team api:change_team", Route({"PATCH": team}, TEAMS)),
         **_each("renew_invitation api:renew_invitation leave api:leave_team", _posted(writers=TEAMS)),

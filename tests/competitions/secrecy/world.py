@@ -8,7 +8,6 @@ from zipfile import ZipFile
 
 from django.core.files.base import ContentFile
 from PIL import Image
-from PIL.PngImagePlugin import PngInfo
 
 from competitions.accounts.models import User
 from competitions.accounts.tokens import create_token
@@ -198,9 +197,11 @@ def _add_phases(world):
 def _image_set(world):
     pictures = {}
     for samples, readers in [(PUBLIC_SAMPLES, EVERYONE), (PRIVATE_SAMPLES, {OWNER})]:
-        note, picture = PngInfo(), io.BytesIO()
-        note.add_text("Comment", world.secret(f"{'public' if readers == EVERYONE else 'private'} image", readers))
-        Image.new("L", (8, 8)).save(picture, "PNG", pnginfo=note)
+        # The pixels spell the secret, and a palette's are stored as they are.
+        pixels = world.secret(f"{'public' if readers == EVERYONE else 'private'} image", readers).encode()
+        image, picture = Image.frombytes("P", (len(pixels), 1), pixels), io.BytesIO()
+        image.putpalette(bytes(range(256)) * 3)
+        image.save(picture, "PNG", compress_level=0)
         pictures |= {f"{sample}.png": picture.getvalue() for sample in samples}
     return world.rows["competition"].image_sets.create(title="Crops", archive=store(zipped("crops.zip", pictures)))
 
