@@ -1,6 +1,8 @@
 from typing import Any
 
 from allauth.account import forms as allauth_forms
+from allauth.socialaccount import forms as social_forms
+from allauth.socialaccount.adapter import get_adapter
 from django import forms
 from django.conf import settings
 
@@ -22,6 +24,16 @@ class SignupForm(allauth_forms.SignupForm):  # type: ignore[misc]
         self.fields["username"].help_text = "Your team's name starts as this, and you can change that."
         self.fields["email"].help_text = "For the organizers of competitions that you join. It is never published."
         self.fields["password1"].help_text = f"At least {settings.PASSWORD_LENGTH} characters, and hard to guess."
+
+
+class DisconnectForm(social_forms.DisconnectForm):  # type: ignore[misc]
+    """Leaves out the links of a former provider, which sign nobody in."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        field, providers = self.fields["account"], get_adapter().list_providers(self.request)
+        working = [link.pk for link in field.queryset if any(provider.is_issuer_of(link) for provider in providers)]
+        self.accounts = field.queryset = field.queryset.filter(pk__in=working)
 
 
 class AddressForm(MergingForm, forms.Form):

@@ -60,6 +60,7 @@ MFA_ALLOW_UNVERIFIED_EMAIL = not VERIFIES_MAIL
 MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_TOLERANCE = 1
 
+SOCIALACCOUNT_FORMS = {"disconnect": "competitions.accounts.forms.DisconnectForm"}
 SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {"openid_connect": {"provider_class": "competitions.accounts.sso.Provider"}}
 if env.str("RUBRIC_OIDC_URL", ""):
     OIDC_PROVIDER = {

@@ -88,6 +88,26 @@ def test_same_subject_at_another_issuer_is_another_person(db, point_at):
         assert who(through_provider(browser_of(None))) == "scholar"
 
 
+def test_connections_page_lists_only_the_links_that_sign_in(db, point_at, settings):
+    def lists_a_link():
+        return 'name="account"' in browser.get("/accounts/3rdparty/").text
+
+    with serving_provider() as old, serving_provider() as new:
+        point_at(old)
+        browser = through_provider(browser_of(None))
+        assert lists_a_link()
+        point_at(old)["settings"]["server_url"] += "/.well-known/openid-configuration"
+        assert lists_a_link()
+        point_at(new)
+        assert not lists_a_link()
+        call_command("move_sso_links", old["RUBRIC_OIDC_URL"], new["RUBRIC_OIDC_URL"])
+        assert lists_a_link()
+        point_at(old)["settings"]["server_url"] += "/elsewhere"
+        assert not lists_a_link()
+    del settings.SOCIALACCOUNT_PROVIDERS["openid_connect"]["APPS"]
+    assert not lists_a_link()
+
+
 def test_operator_moves_the_links_with_a_provider_that_has_moved(db, point_at):
     with serving_provider() as old, serving_provider() as new:
         point_at(old)

@@ -4,7 +4,7 @@ from allauth.socialaccount.models import SocialAccount
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 
-from competitions.accounts.sso import link_uid
+from competitions.accounts.sso import uid_at
 
 
 class Command(BaseCommand):
@@ -18,10 +18,9 @@ class Command(BaseCommand):
     def handle(self, *args: Any, old_issuer: str, new_issuer: str, **options: Any) -> str:
         moved = 0
         for link in SocialAccount.objects.select_related("user"):
-            subject = str((link.extra_data.get("userinfo") or link.extra_data.get("id_token", {})).get("sub"))
-            if link.uid != link_uid(old_issuer, subject):
+            if link.uid != uid_at(old_issuer, link):
                 continue
-            link.uid = link_uid(new_issuer, subject)
+            link.uid = uid_at(new_issuer, link)
             if later := SocialAccount.objects.filter(uid=link.uid).exclude(pk=link.pk).first():
                 self.stderr.write(f"Not moved: {link.user}, who has signed in at the new issuer as {later.user}.")
             else:
