@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.utils import timezone
 
+from competitions.accounts.digests import accounts_of
 from competitions.accounts.models import User
 from competitions.catalog.mailing import send_letters
 from competitions.catalog.models import Competition, Phase
@@ -15,6 +16,7 @@ from competitions.catalog.models.competitions import changing, new_secret
 from competitions.merging import Outdated
 from competitions.organizing.audit import record
 from competitions.participants.models import Membership, Team, TeamStatus
+from competitions.participants.organizers import members_with_access
 from competitions.participants.teams import free_name, why_cannot_join
 from competitions.submissions.final_entries import record_finals
 from competitions.submissions.models import QuotaGrant, Submission
@@ -46,6 +48,19 @@ def disqualify(row: Team | Submission, *, reason: str, actor: User) -> None:
 def reinstate(row: Team | Submission, *, actor: User) -> None:
     if row.disqualification:
         _set_disqualification(row, "", actor, "Reinstated", str(row))
+
+
+def allow_ranking(team: Team, *, actor: User) -> None:
+    """For a team whose access to the truth did no harm, such as after a mistake. Raises ValidationError."""
+    with changing(team.competition_id):
+        if Membership.objects.filter(team=team, user__in=accounts_of(actor)).exists():
+            raise ValidationError(f"You are or were in {team}, so another organizer must decide.")
+        if member := team.members.filter(user__in=team.competition.organizers.all()).first():
+            raise ValidationError(f"{member.user} of {team} is an organizer. Remove them under Settings first.")
+        cleared = members_with_access(team).update(is_cleared=True)
+        if Team.objects.filter(pk=team.pk, has_organizer=True).update(has_organizer=False) or cleared:
+            members = ", ".join(member.user.username for member in team.members) or "no members"
+            record(team.competition_id, actor, "Allowed a team to be ranked", f"{team}: {members}")
 
 
 def move_member(membership: Membership, *, to: Team | None, actor: User) -> None:

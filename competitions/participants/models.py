@@ -62,6 +62,9 @@ class Membership(models.Model):
     user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
     joined_at = models.DateTimeField(auto_now_add=True, help_text="Also when the terms were accepted.")
     left_at = models.DateTimeField(null=True, blank=True)
+    is_cleared = models.BooleanField(
+        default=False, editable=False, help_text="An organizer lets them be ranked, whatever access they had."
+    )
 
     class Meta:
         constraints = [

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from competitions.accounts.digests import accounts_of
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition
-from competitions.participants.models import FormerOrganizer, Team
+from competitions.participants.models import FormerOrganizer, Membership, Team
 
 
 def organizers_ever(competition_id: int) -> QuerySet[User]:
@@ -27,9 +27,15 @@ def remember_organizer(user: User, competitions: Iterable[Competition]) -> None:
     FormerOrganizer.objects.bulk_create(rows, ignore_conflicts=True)
 
 
+def members_with_access(team: Team) -> QuerySet[Membership]:
+    """Those whom no organizer has cleared."""
+    return team.members.filter(user__in=organizers_ever(team.competition_id), is_cleared=False)
+
+
 def why_team_must_wait(team: Team) -> str:
     """Empty unless a ranked team has an organizer in it, as it can from before the pages refused that."""
     if team.has_organizer or team.is_baseline:
         return ""
-    member = organizers_ever(team.competition_id).filter(memberships__team=team, memberships__left_at=None).first()
-    return f"{member} has had access to this competition's truth, and must leave the team first." if member else ""
+    if member := members_with_access(team).first():
+        return f"{member.user} has had access to this competition's truth, and must leave the team first."
+    return ""

@@ -32,6 +32,7 @@ CHANGED = "This was changed after you opened the page. It is now:"
 NOT_EDITING = {
     *["BaselineForm", "ClosingForm", "DecisionForm", "ExportForm", "GrantForm", "ImportForm", "JoinForm", "LoginForm"],
     *["EncodingForm", "MailForm", "SignupForm", "StartForm", "TeamForm", "TermsForm", "TokenForm", "UploadForm"],
+    "DisconnectForm",
 }
 
 
@@ -258,6 +259,19 @@ def test_approval_does_not_undo_a_newer_refusal(cast, desk, from_overview):
     desk.post(team, "decide")
     reply = desk.post(team, "decide", approve="", **{field["name"]: field.get("value", "") for field in form("input")})
     assert ("Waiting was declined after you opened" in reply.text, fresh(team).status) == (True, "declined")
+
+
+@pytest.mark.parametrize(
+    ("action", "status", "newer", "kept"),
+    [("approve", "approved", {}, "declined"), ("decline", "declined", {"approve": ""}, "approved")],
+)
+def test_decision_on_many_teams_keeps_a_newer_one(cast, desk, action, status, newer, kept):
+    decided, waiting = (make_team(cast.competition, name, status="pending") for name in ("Decided", "Waiting"))
+    earlier = desk.open("/admin/participants/team/")
+    desk.post(decided, "decide", **newer)
+    reply = desk.send(earlier, action=action, _selected_action=[decided.pk, waiting.pk])
+    assert (fresh(decided).status, fresh(waiting).status) == (kept, status)
+    assert f"Decided was {kept} after you opened" in reply.text and f"{status.title()}: 1 team." in reply.text
 
 
 def test_blocked_user_stays_blocked(cast):

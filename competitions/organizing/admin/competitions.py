@@ -29,7 +29,7 @@ class CompetitionForm(EditForm[Competition]):
         label="Organizers",
         required=False,
         widget=forms.Textarea({"rows": 3}),
-        help_text="Usernames, one a line. Each sees the truth, and so can never be ranked here. "
+        help_text="Usernames, one a line. Each sees the truth, and so is not ranked here, even once removed. "
         "They can then start competitions of their own too.",
     )
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.core.exceptions import ValidationError
 from django.db.models import Count, OuterRef, Prefetch, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -17,6 +18,7 @@ from competitions.organizing.admin import disqualifying
 from competitions.organizing.admin.pages import actor_of, admin_url, ask, picked, posted, show
 from competitions.organizing.admin.scoped import ScopedAdmin
 from competitions.participants.models import Membership, Team, TeamStatus
+from competitions.participants.organizers import why_team_must_wait
 from competitions.submissions.models import Submission
 from evaluation.findings import counted
 
@@ -36,15 +38,22 @@ class GrantForm(forms.Form):
 
 @require_POST
 def decide(request: HttpRequest, team: Team) -> HttpResponse:
-    act = moderation.approve if "approve" in request.POST else moderation.decline
+    status = TeamStatus.APPROVED if "approve" in request.POST else TeamStatus.DECLINED
+    if _decided(request, team, status):
+        messages.success(request, f"{team} is {status}.")
+    return redirect(admin_url(team.competition, "control") if "overview" in request.POST else admin_url(team, "change"))
+
+
+def _decided(request: HttpRequest, team: Team, status: TeamStatus) -> bool:
+    """False if another decision was made after the page was opened. That one stays, and a message says so."""
     with changing(team.competition_id):
         team.refresh_from_db(fields=["status"])
-        if request.POST.get("status_shown", team.status) == team.status:
-            act(team, actor=actor_of(request))
-            messages.success(request, f"{team} is {'approved' if act is moderation.approve else 'declined'}.")
-        else:
-            messages.warning(request, f"{team} was {team.status} after you opened the page. Nothing was changed.")
-    return redirect(admin_url(team.competition, "control") if "overview" in request.POST else admin_url(team, "change"))
+        if team.status not in (status, request.POST.get(f"status_shown-{team.pk}", team.status)):
+            messages.warning(request, f"{team} was {team.status} after you opened the page, and stays so.")
+            return False
+        act = moderation.approve if status == TeamStatus.APPROVED else moderation.decline
+        act(team, actor=actor_of(request))
+    return True
 
 
 def grant(request: HttpRequest, team: Team) -> HttpResponse:
@@ -90,7 +99,7 @@ class TeamAdmin(ScopedAdmin[Team]):
     list_filter = ["status"]
     search_fields = ["name", "affiliation", "memberships__user__username", "memberships__user__email"]
     ordering = ["-pk"]
-    actions = ["approve", "decline"]
+    actions = ["approve", "decline", "allow_ranking"]
     row_views = {
         "decide": decide,
         "grant": grant,
@@ -115,6 +124,7 @@ class TeamAdmin(ScopedAdmin[Team]):
             title=row.name,
             team=row,
             state=self.state(row),
+            is_kept_out=row.has_organizer or why_team_must_wait(row),
             grants=grants,
         )
 
@@ -124,10 +134,13 @@ class TeamAdmin(ScopedAdmin[Team]):
     @admin.display(description="status", ordering="status")
     def state(self, team: Team) -> str:
         if team.disqualification:
-            return format_html('<span class="badge error">{}</span>', "Disqualified")
-        if team.has_organizer and team.status == TeamStatus.APPROVED:
-            return format_html('<span class="badge">{}</span>', "Organizers' team: not ranked")
-        return format_html('<span class="badge {}">{}</span>', BADGES[team.status], team.get_status_display())
+            style, label = "error", "Disqualified"
+        elif team.has_organizer and team.status == TeamStatus.APPROVED:
+            style, label = "", "Organizers' team: not ranked"
+        else:
+            style, label = BADGES[team.status], team.get_status_display()
+        html = '<span class="badge {}">{}</span><input type="hidden" name="status_shown-{}" value="{}">'
+        return format_html(html, style, label, team.pk, team.status)
 
     @admin.display(description="submissions")
     def entries(self, team: Any) -> int:
@@ -135,12 +148,19 @@ class TeamAdmin(ScopedAdmin[Team]):
 
     @admin.action(description="Approve")
     def approve(self, request: HttpRequest, teams: QuerySet[Team]) -> None:
-        for team in teams:
-            moderation.approve(team, actor=actor_of(request))
-        messages.success(request, f"Approved: {counted(len(teams), 'team')}.")
+        count = sum(_decided(request, team, TeamStatus.APPROVED) for team in teams)
+        messages.success(request, f"Approved: {counted(count, 'team')}.")
 
     @admin.action(description="Decline")
     def decline(self, request: HttpRequest, teams: QuerySet[Team]) -> None:
+        count = sum(_decided(request, team, TeamStatus.DECLINED) for team in teams)
+        messages.success(request, f"Declined: {counted(count, 'team')}.")
+
+    @admin.action(description="Allow ranking despite access to the truth")
+    def allow_ranking(self, request: HttpRequest, teams: QuerySet[Team]) -> None:
         for team in teams:
-            moderation.decline(team, actor=actor_of(request))
-        messages.success(request, f"Declined: {counted(len(teams), 'team')}.")
+            try:
+                moderation.allow_ranking(team, actor=actor_of(request))
+                messages.success(request, f"Access to the truth no longer keeps {team} from being ranked.")
+            except ValidationError as error:
+                messages.error(request, error.message)

@@ -30,7 +30,7 @@ admin.site.unregister([Group, EmailAddress, Authenticator, SocialAccount, Social
 
 ROLES = {
     "is_staff": ("Organizer", "May create competitions, and manage those that list them as an organizer."),
-    "is_superuser": ("Superuser", "With Organizer: manages every competition and every user. Is never ranked in them."),
+    "is_superuser": ("Superuser", "With Organizer: manages every competition and every user. Is not ranked in them."),
     "is_active": ("Active", "Clear this to block the account and its API tokens."),
 }
 

@@ -12,6 +12,13 @@ class Migration(migrations.Migration):
                 default=False, editable=False, help_text="It takes part like any other, but is left off leaderboards."
             ),
         ),
+        migrations.AddField(
+            "membership",
+            "is_cleared",
+            models.BooleanField(
+                default=False, editable=False, help_text="An organizer lets them be ranked, whatever access they had."
+            ),
+        ),
         migrations.CreateModel(
             "FormerOrganizer",
             [

@@ -12,6 +12,7 @@ from competitions.accounts.models import User
 from competitions.catalog.models import AuditEntry, Competition
 from competitions.participants import teams
 from competitions.participants.models import FormerOrganizer, Team
+from competitions.submissions.models import Submission
 from competitions.submissions.submitting import NotAccepted
 from tests.competitions.cast import api_of, browser_of, make_user
 from tests.competitions.migrating import before
@@ -174,7 +175,54 @@ def test_team_whose_member_got_access_in_a_shell_cannot_submit_until_they_leave(
     assert cast.submit().status == "scored"
 
 
-def test_upgrade_finds_the_teams_whose_members_have_had_access(transactional_db):
+def allow_ranking(desk, team):
+    sent = {"action": "allow_ranking", "_selected_action": team.pk}
+    return desk.client.post("/admin/participants/team/", sent, follow=True).text
+
+
+@pytest.mark.parametrize("role", [superuser, former_superuser])
+def test_organizer_allows_a_team_to_be_ranked(cast, operator, role):
+    user, desk = role(cast, operator), Desk(cast.organizer)
+    join(user)
+    team = cast.submit("123", by=user).team
+    assert (ranked_teams(), "Allow ranking" in text_of(desk.open(team))) == ([], True)
+    allow_ranking(desk, team)
+    assert (ranked_teams(), "Allow ranking" in text_of(desk.open(team))) == ([user.username], False)
+    assert cast.submit(by=user).status == "scored"
+    entry = AuditEntry.objects.get(action="Allowed a team to be ranked")
+    assert (entry.actor, entry.detail) == (cast.organizer, f"{user}: {user}")
+
+
+def test_nobody_allows_their_own_team_to_be_ranked(cast, operator):
+    user = superuser(cast, operator)
+    join(user)
+    team = cast.submit(by=user).team
+    assert "another organizer must decide" in allow_ranking(operator, team)
+    teams.leave(user, cast.competition)
+    assert "another organizer must decide" in allow_ranking(operator, team)
+    assert ranked_teams() == []
+
+
+def test_team_is_not_ranked_while_its_member_is_listed_as_an_organizer(cast, operator):
+    join(cast.organizer)
+    team = cast.submit(by=cast.organizer).team
+    assert "Remove them under Settings first" in allow_ranking(operator, team)
+    assert ranked_teams() == []
+    allow_ranking(operator, cast.competition.teams.get(memberships__user=removed_organizer(cast, operator)))
+    assert ranked_teams() == ["organizer"]
+
+
+def test_allowing_a_team_covers_only_the_access_that_its_members_have_had(cast):
+    teams.accept_invitation(cast.outsider, cast.competition, code=cast.team.invitation_code)
+    User.objects.filter(pk=cast.outsider.pk).update(is_superuser=True)
+    allow_ranking(Desk(cast.organizer), cast.team)
+    assert cast.submit("123").status == "scored"
+    User.objects.filter(pk=cast.participant.pk).update(is_superuser=True)
+    with pytest.raises(NotAccepted, match="participant has had access"):
+        cast.submit()
+
+
+def test_upgrade_takes_teams_with_access_off_running_boards_and_leaves_published_ones(transactional_db):
     def ago(days):
         return timezone.now() - timedelta(days=days)
 
@@ -189,19 +237,22 @@ def test_upgrade_finds_the_teams_whose_members_have_had_access(transactional_db)
 
         competition = add("catalog.Competition", title="Signs", slug="signs", created_at=ago(90))
         task = add("catalog.Task", competition=competition, slug="words")
-        ended, running = (add("catalog.Phase", task=task, slug=slug) for slug in ("ended", "running"))
-        type(ended).objects.filter(pk=ended.pk).update(closes_at=ago(50))
+        closed = add("catalog.Phase", task=task, slug="closed", board="hidden", closes_at=ago(50))
+        revealed = add("catalog.Phase", task=task, slug="revealed", board="hidden", reveal_at=ago(50))
+        # A live board with no split has nothing to reveal, whatever its time says.
+        running = add("catalog.Phase", task=task, slug="running", closes_at=ago(-5), reveal_at=ago(50))
         user_type, _ = apps.get_model("contenttypes.ContentType").objects.get_or_create(
             app_label="accounts", model="user"
         )
 
-        def entrant(name, phase, *, left_at=None, **fields):
+        def entrant(name, *phases, left_at=None, **fields):
             user = add("accounts.User", username=name, date_joined=ago(99), **fields)
             team = add("participants.Team", competition=competition, name=name)
             add("participants.Membership", competition=competition, team=team, user=user, left_at=left_at)
             method = add("submissions.Method", team=team)
             times = {"started_at": ago(60), "received_at": ago(60)}
-            add("submissions.Submission", phase=phase, team=team, method=method, submitted_by=user, **times)
+            for phase in phases:
+                add("submissions.Submission", phase=phase, team=team, method=method, submitted_by=user, **times)
             return user
 
         def log(action, user, days):
@@ -215,20 +266,26 @@ def test_upgrade_finds_the_teams_whose_members_have_had_access(transactional_db)
             add("admin.LogEntry", user=user, action_time=ago(days), **about)
 
         entrant("honest", running)
-        entrant("superuser", ended, is_superuser=True)
-        competition.organizers.add(entrant("organizer", ended))
+        entrant("superuser", running, is_superuser=True)
+        competition.organizers.add(entrant("organizer", running), entrant("no entries"))
+        competition.organizers.add(entrant("closed", closed), entrant("revealed", revealed))
+        competition.organizers.add(entrant("both", closed, running))
         log("Removed an organizer", entrant("removed", running), 70)
         add("catalog.AuditEntry", competition=competition, actor=entrant("acted", running), action="Downloaded truth")
-        for name, phase in [("left", running), ("winner", ended)]:
+        for name, phase in [("left", running), ("winner", closed)]:
             user = entrant(name, phase, left_at=ago(20))
             competition.organizers.add(user)
             log("Added an organizer", user, 10)
         log("Removed an organizer", entrant("namesake", running), 100)
-        toggle_superuser(entrant("promoted winner", ended, is_superuser=True), 10)
+        toggle_superuser(entrant("promoted winner", closed, is_superuser=True), 10)
         toggle_superuser(entrant("demoted", running), 70)
         toggle_superuser(entrant("demoted long ago", running), 95)
 
-    marked = {"superuser", "organizer", "removed", "acted", "left", "demoted"}
+    marked = {"superuser", "organizer", "removed", "acted", "left", "demoted", "no entries"}
     assert set(Team.objects.filter(has_organizer=True).values_list("name", flat=True)) == marked
     assert set(FormerOrganizer.objects.values_list("user__username", flat=True)) == {"removed", "acted", "demoted"}
     assert AuditEntry.objects.filter(action="Took a team off the leaderboards").count() == len(marked)
+    noted = AuditEntry.objects.filter(action="Left a team's published results").values_list("detail", flat=True)
+    assert {detail.split(":")[0] for detail in noted} == {"closed", "revealed", "both", "winner", "promoted winner"}
+    disqualified = Submission.objects.exclude(disqualification="").values_list("team__name", "phase__slug")
+    assert list(disqualified) == [("both", "running")]
