@@ -14,7 +14,7 @@ Element = etree._Element
 
 CHUNK = 2**16
 # The text is decoded already, and editors leave declarations that follow a blank line.
-DECLARATION = re.compile(r"\A(\s*)<\?xml\s[^>\n]*\?>")
+DECLARATION = re.compile(r"\A\s*+<\?xml\s[^>]*\?>")
 POSITION = re.compile(r",? line \d+, column \d+.*", re.DOTALL)
 
 
@@ -67,7 +67,7 @@ def line_of(element: Element) -> str:
 
 
 def _chunks(file: InputFile) -> Iterator[Iterator[tuple[str, Any]]]:
-    text = DECLARATION.sub(r"\1", file.text())
+    text = DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), file.text())
     # libxml2 expands entities inside attributes whatever it is told, so none may be declared.
     if (start := text.find("<!ENTITY")) >= 0:
         line = text.count("\n", 0, start) + 1

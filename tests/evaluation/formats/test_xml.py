@@ -29,6 +29,11 @@ def test_encoding_and_line_ends_change_nothing(encoding, declared, line_end):
     assert texts(document.replace("\n", line_end).encode(encoding)) == [("word", "café", "line 3")]
 
 
+def test_a_declaration_over_two_lines_is_applied_just_once():
+    document = '<?xml version="1.0"\n encoding="ISO-8859-1"?>\n<a>é</a>'
+    assert texts(document.encode("latin-1")) == [("a", "é", "line 3")]
+
+
 @pytest.mark.parametrize(
     ("document", "message"),
     [
