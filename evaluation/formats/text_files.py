@@ -10,6 +10,8 @@ from evaluation.limits import MEGABYTE
 LEADING_MARKS = re.compile("^\ufeff+", re.MULTILINE)
 MARK_IN_JSON = re.compile(r"\\u[fF][eE][fF][fF]")
 NOT_IN_WINDOWS_1252 = "\x81\x8d\x8f\x90\x9d"
+MOST_LETTERS_BY_CHANCE = 8
+LAST_OF_TWO_BYTES = "\u07ff"
 # One emoji makes Python hold every character of a text in four bytes.
 MOST_MEGABYTES_NOT_ASCII = 512
 
@@ -18,8 +20,7 @@ class TextReader:
     def __init__(self) -> None:
         # By file, the first line with a byte order mark inside it.
         self._marked: dict[str, int] = {}
-        # Of the files that have a stated encoding and are not ASCII, whether each was read as UTF-8.
-        self._is_utf8: dict[str, bool] = {}
+        self._either: set[str] = set()
         self._not_western: set[str] = set()
 
     def read(self, data: bytes, name: str, encoding: str) -> str:
@@ -30,8 +31,8 @@ class TextReader:
         if encoding == WINDOWS_1252:
             if any(control in text for control in NOT_IN_WINDOWS_1252):
                 self._not_western.add(name)
-        elif encoding and not data.isascii() and _can_decode(data, encoding):
-            self._is_utf8[name] = text.encode() == data
+        elif encoding and _may_be_utf8_by_chance(data, text, encoding):
+            self._either.add(name)
         # MS-DOS ends a joined file with Ctrl-Z.
         text = text.rstrip("\x1a")
         if "\r" in text:
@@ -55,17 +56,18 @@ class TextReader:
                 f"Read {counted(len(self._not_western), 'file')} as Windows-1252 with bytes that are no letters in it: "
                 f"{first_few(sorted(self._not_western))}. The encoding is likely another, so letters may be misread."
             )
-        # A word of one or two letters in GBK is often valid UTF-8 by chance.
-        either = [name for name, is_utf8 in self._is_utf8.items() if is_utf8]
-        if 0 < len(either) < len(self._is_utf8):
+        if self._either:
             findings.warn(
-                f"Read {counted(len(either), 'file')} as UTF-8 that could be in the stated encoding, as others are: "
-                f"{first_few(either)}. To be sure of every letter, save all files as UTF-8."
+                f"Read {counted(len(self._either), 'file')} as UTF-8 that could be in the stated encoding too: "
+                f"{first_few(sorted(self._either))}. To be sure of every letter, save all files as UTF-8."
             )
 
 
-def _can_decode(data: bytes, encoding: str) -> bool:
+def _may_be_utf8_by_chance(data: bytes, text: str, encoding: str) -> bool:
+    """A letter or two in GBK often are, and then read as UTF-8's letters of two bytes. Longer texts all but never."""
+    if not 0 < len(data) - len(text) <= MOST_LETTERS_BY_CHANCE or text.encode() != data:
+        return False
     try:
-        return not data.startswith("\ufeff".encode()) and bool(data.decode(encoding))
+        return max(text) <= LAST_OF_TWO_BYTES and data.decode(encoding) != text
     except UnicodeDecodeError:
         return False

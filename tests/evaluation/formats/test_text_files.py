@@ -42,12 +42,12 @@ def test_marks_in_many_files_give_one_warning():
     assert result.measures["all"].metrics["hmean"] == 0 and "in 3 files" in warning
 
 
-def test_a_file_that_fits_both_utf_8_and_the_encoding_of_its_neighbours_is_named():
+def test_a_short_file_that_fits_both_utf_8_and_the_stated_encoding_is_named():
     truth = {"t.csv": "id,label\n1,图\n2,中文"}
-    files = {"a.csv": "1,图".encode("gbk"), "b.csv": "2,中文".encode("gbk")}
+    files = {"a.csv": "1,图\n2,a".encode("gbk")}
     [warning] = evaluate("classification", truth, files, encoding="gbk").warnings
-    assert warning.startswith('Read 1 file as UTF-8 that could be in the stated encoding, as others are: "a.csv".')
-    assert evaluate("classification", truth, truth, encoding="gbk").warnings == []
+    assert warning.startswith('Read 1 file as UTF-8 that could be in the stated encoding too: "a.csv".')
+    assert evaluate("classification", truth, {"a.csv": "1,中文\n2,中文"}, encoding="gbk").warnings == []
 
 
 def test_bytes_that_windows_1252_lacks_get_a_warning():
