@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from math import inf
 from typing import NoReturn
 
 from msgspec import Struct
@@ -44,6 +45,7 @@ class Findings:
     def __init__(self, limits: Limits | None = None) -> None:
         self.warnings: list[str] = []
         self.problem_count = 0
+        self.upload_bytes = inf
         self._listed: list[Problem] = []
         self._limits = limits
         self._totals: defaultdict[str, float] = defaultdict(float)
@@ -67,8 +69,10 @@ class Findings:
     def add_to_total(self, key: str, amount: float, file: str = "") -> None:
         """Call it before the work that the amount costs. Raises Refusal past the limit `key`, one of `TOTALS`."""
         self._totals[key] += amount
-        if self._limits and self._totals[key] > (limit := getattr(self._limits, key)):
-            self.refuse(file, "", f"found over {limit:,} {TOTALS[key]} in the upload; the limit is {limit:,} ({key})")
+        if self._limits and self._totals[key] > (limit := self._limits.total_for(key, self.upload_bytes)):
+            found = f"found over {limit:,} {TOTALS[key]} in the upload; the limit is {limit:,} ({key})"
+            is_share = limit < getattr(self._limits, key)
+            self.refuse(file, "", found + is_share * f" for an upload of only {self.upload_bytes:,} bytes")
 
     def warn(self, message: str) -> None:
         self.warnings.append(message)

@@ -15,7 +15,8 @@ TAR = re.compile(rb".{257}ustar[\x00 ][0 ][0\x00]", re.DOTALL)
 # By the module that reads each.
 COMPRESSIONS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh[1-9]1AY", "lzma": rb"\xfd7zXZ"}
 TAR_NAME = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)$", re.IGNORECASE)
-ARCHIVE_NAME = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|gz|bz2|xz)$", re.IGNORECASE)
+# A browser saves a second download as "results.json (1).gz".
+ARCHIVE_NAME = re.compile(r"( ?\(\d+\))?\.(zip|tar|tgz|tbz2?|txz|gz|gzip|bz2|xz)$", re.IGNORECASE)
 JSON = re.compile(rb"""\s*+(\[\s*+[{\]]|\{\s*+["'])""")
 REPACK = "which is not read; send a zip or the bare files"
 EXPORT = "which is not read; save or export it as plain text"

@@ -17,7 +17,7 @@ from evaluation.formats.unpacked_size import PackedFile, UnpackedSize
 from evaluation.limits import MEGABYTE, Limits
 
 DEEPEST_ARCHIVE = 3
-JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
+JSON_LINES_SUFFIXES = (".jsonl", ".jsonlines", ".ndjson")
 # Suffixes that say nothing of a format, and formats whose name an editor may have put one of them after.
 VAGUE_SUFFIXES = {"", ".txt", ".text", ".dat", ".out"}
 TEXT_FORMATS = {".json", ".xml", ".csv", ".tsv"}
@@ -132,16 +132,40 @@ class _Gatherer:
         size = sum(source.path.stat().st_size for source in sources if not source.path.is_dir())
         if size > (limit := self._unpacked.limits.upload_megabytes) * MEGABYTE:
             self._findings.refuse(self._names, "", f"is {size / MEGABYTE:,.1f} MB; the limit is {limit:,} MB an upload")
+        if not any(source.path.is_dir() for source in sources):
+            self._findings.upload_bytes = size
+        opened = {}
         for source in sources:
+            start = len(self.files)
             if source.path.is_dir():
                 self._add_folder(source)
-            else:
-                self._add_upload(replace(source, name=tidy_name(source.name)))
-        while self._closed and not any(file.suffix in self._suffixes and not _is_note(file) for file in self.files):
+                continue
+            self._add_upload(source := replace(source, name=tidy_name(source.name)))
+            if self._suffixes and ARCHIVE_NAME.search(source.name) and not is_zip_name(source.name):
+                opened[source] = self.files[start:]
+                del self.files[start:]
+        self._add_unless_spare(opened)
+        while self._closed and not self._has_readable():
             closed, self._closed = self._closed, []
             for file, depth in closed:
                 self._add_inner_archive(file, depth)
         self.files += [file for file, _ in self._closed]
+
+    def _add_unless_spare(self, opened: dict[Source, list[InputFile]]) -> None:
+        """Beside other files, a tar is taken for code if it holds other types, and for a copy if it has their names."""
+        names = {PurePosixPath(file.name).name for file in self.files if not _is_note(file)}
+        spare = {}
+        for source, files in opened.items():
+            if all(file.suffix in self._suffixes and PurePosixPath(file.name).name not in names for file in files):
+                self.files += files
+            else:
+                spare[source] = files
+        is_needed = not self._has_readable()
+        for source, files in spare.items():
+            self.files += files if is_needed else [self._on_disk(source)]
+
+    def _has_readable(self) -> bool:
+        return any(file.suffix in self._suffixes and not _is_note(file) for file in self.files)
 
     def _add_folder(self, folder: Source) -> None:
         files = []

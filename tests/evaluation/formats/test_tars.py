@@ -15,7 +15,7 @@ from evaluation.formats.files import Source, open_files
 from evaluation.limits import MEGABYTE, Limits
 from tests.evaluation.formats.packing import entry, tarred
 from tests.evaluation.formats.test_files import RESULTS, read, read_sources, refused
-from tests.evaluation.running import metrics, written
+from tests.evaluation.running import evaluate, metrics, written
 from tests.evaluation.scenes import zipped
 
 TWO = tarred({"a.json": "a" * 600, "b.json": "b"})
@@ -66,6 +66,25 @@ def test_code_and_a_compressed_copy_beside_the_results_stay_closed():
     extras = {"code.tgz": tarred({"config.json": "{}"}, "gz"), "results.json.gz": gzip.compress(b"[]")}
     warning = 'Skipped 2 files not of type .json: "code.tgz", "results.json.gz".'
     assert read({"a.zip": zipped(RESULTS | extras)}) == (RESULTS, [warning])
+
+
+SENT_BESIDE = {
+    "code": tarred({"train.py": "", "loss.csv": "1,0.5"}, "gz"),
+    "copy": tarred({"results/a.csv": "1,b"}, "gz"),
+}
+
+
+@pytest.mark.parametrize("tar", SENT_BESIDE.values(), ids=SENT_BESIDE)
+def test_a_tar_of_code_or_a_copy_that_is_sent_beside_the_results_is_skipped(tar):
+    files = {"a.csv": "id,label\n1,a"}
+    result = evaluate("classification", files | {"x.tar.gz": tar}, {"x.tar.gz": tar} | files)
+    [warning] = result.warnings
+    assert (result.measures["all"].metrics["accuracy"], warning.endswith('"x.tar.gz".')) == (100, True)
+
+
+def test_archives_of_further_answers_are_read_beside_the_others():
+    files = {"a.csv": "1,a", "b.tgz": tarred({"b.csv": "2,a"}, "gz"), "c.csv (1).gz": gzip.compress(b"3,a")}
+    assert metrics("classification", {"t.csv": "id,label\n1,a\n2,a\n3,a"}, files)["accuracy"] == 100
 
 
 def test_a_stated_encoding_reaches_into_a_tar():
