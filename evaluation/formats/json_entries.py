@@ -92,7 +92,7 @@ class JsonEntries(Generic[EntryT]):
         return all(f'"{key}"'.encode() in first_line for key in keys)
 
     def _batches_in(self, file: str, listed: Entries) -> Iterator[tuple[int, list[EntryT]]]:
-        entries, place = listed
+        entries, place = listed.values, listed.place
         lengths = np.fromiter(map(len, entries), np.int64, len(entries))
         for part in slices_of_about(BYTES_A_BATCH, lengths):
             batch = self._decoded(entries[part]) if lengths[part].max() < LARGE_ENTRY_BYTES else None

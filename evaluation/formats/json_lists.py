@@ -18,10 +18,13 @@ from evaluation.findings import Findings, first_few, printable, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_problems import expected_list, expected_object
 from evaluation.formats.json_syntax import syntax_problem, with_numbers_for_nan
+from evaluation.formats.table import NAME_HEADINGS, heading_key
 
 LIST_OF_OBJECTS = re.compile(rb"\s*\[\s*[{\]]")
 FILLED_LIST = re.compile(rb"\[\s*\{")
 OBJECT = re.compile(rb"\s*\{")
+NESTED = re.compile(rb"[\[{]")
+BY_COLUMNS = 'found a table by columns; expected an object for each sample, as to_json(orient="records") writes them'
 SHOWN_BYTES = 30
 # An entry such as `{}` takes 20 times its length in memory.
 MANY_ENTRIES = 5_000_000
@@ -33,6 +36,7 @@ class Entries(NamedTuple):
 
     values: list[Raw]
     place: Callable[[int], str] = "[{}]".format
+    is_keyed: bool = False
 
 
 class _ShapeError(Exception):
@@ -91,7 +95,7 @@ def _in_objects(data: bytes, declared: type[Struct], keyed_as: tuple[str, str] |
     except msgspec.DecodeError:
         return _in_lines(data, declared)
     if members.keys() >= set(keyed_as or _with_keys_of(declared).__struct_fields__):
-        return _in_lines(data, declared)
+        return _one_record(data, members, declared)
     lists = [key for key, value in members.items() if FILLED_LIST.match(value)]
     if len(lists) > 1:
         raise _ShapeError(f"found an object with several lists ({first_few(lists)}); expected just one")
@@ -101,13 +105,23 @@ def _in_objects(data: bytes, declared: type[Struct], keyed_as: tuple[str, str] |
     if not keyed_as:
         found = f"found one object (its keys: {first_few(list(islice(members, 4))) or 'none'})"
         raise _ShapeError(f"{found}; expected {expected_list(declared)}")
+    if members.keys() >= {"columns", "data"}:
+        raise _ShapeError(BY_COLUMNS)
     # A keyed object may be wrapped too.
     objects = [value for value in members.values() if OBJECT.match(value)]
     if len(objects) == 1:
         inner = msgspec.json.decode(objects[0], type=dict[str, Raw])
         if len(inner) >= len(members) and keyed_as[1] not in inner:
             return _keyed(bytes(objects[0]), inner, *keyed_as)
+    if any(heading_key(key) in NAME_HEADINGS for key in islice(members, 1)):
+        return _one_record(data, members, declared)
     return _keyed(data, members, *keyed_as)
+
+
+def _one_record(data: bytes, members: dict[str, Raw], declared: type[Struct]) -> Entries:
+    if all(map(NESTED.match, members.values())):
+        raise _ShapeError(BY_COLUMNS)
+    return _in_lines(data, declared)
 
 
 def _in_lines(data: bytes, declared: type[Struct]) -> Entries:
@@ -137,7 +151,7 @@ def _keyed(data: bytes, members: dict[str, Raw], name_key: str, value_key: str) 
         is_record = value.startswith(b"{") and b":" in value
         rest = value[1:] if is_record else b'"%b":%b}' % (value_key.encode(), value)
         entries.append(Raw(b'{"%b":%b,%b' % (name_key.encode(), msgspec.json.encode(key), rest)))
-    return Entries(entries, lambda position: f"[{quoted(keys[position])}]")
+    return Entries(entries, lambda position: f"[{quoted(keys[position])}]", is_keyed=True)
 
 
 @cache

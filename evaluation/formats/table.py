@@ -54,7 +54,10 @@ class Body(NamedTuple):
 
 
 class Table:
-    """`where` names a line's place in the file as it was sent. `has_header` says that the first row is the header."""
+    """`where` names a line's place in the file as it was sent.
+
+    `has_header` says that the first row is the header, and `is_keyed` that it was made up for a keyed JSON object.
+    """
 
     def __init__(
         self,
@@ -64,9 +67,11 @@ class Table:
         *,
         drop_margin: bool = False,
         has_header: bool = False,
+        is_keyed: bool = False,
         where: Callable[[int], str] = "line {}".format,
     ) -> None:
         self.where = where
+        self.is_keyed = is_keyed
         self._has_header = has_header
         self.file = file.name
         self.findings = findings

@@ -5,6 +5,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -12,13 +13,9 @@ from msgspec import Struct
 
 from evaluation.findings import Findings, printable
 from evaluation.formats.files import InputFile
-from evaluation.formats.json_lists import split_entries
-from evaluation.formats.table import (
-    MOST_CONVERTED_CELLS,
-    MOST_LINES,
-    Table,
-    write_table,
-)
+from evaluation.formats.json_lists import Entries, split_entries
+from evaluation.formats.table import MOST_CONVERTED_CELLS, MOST_LINES, Table, write_table
+from evaluation.formats.text import count_line_ends
 
 # The headings under which the members of a JSON object keyed by sample are read.
 KEYED_AS = ("id", "label")
@@ -34,54 +31,46 @@ class Record(Struct):
 def converted_tables(file: InputFile, findings: Findings, delimiters: str) -> list[Table]:
     """Raises Refusal. A fault of the file itself is not added to the findings, so that the caller may skip it."""
     if file.suffix == ".json":
-        rows, where = _json_rows(file)
-        return [_table(file, rows, where, findings, has_header=True)]
+        return [_json_table(file, findings)]
     from evaluation.formats.workbooks import read_sheets  # Slow to import.
 
     sheets = read_sheets(file)
     tables = []
     for sheet in sheets:
         name = f"{file.name} [{printable(sheet.name)}]" if len(sheets) > 1 else file.name
-        rows = list(sheet.rows)
-
-        def row_number(row: int, first: int = sheet.first_row) -> str:
-            return f"row {first + row}"
-
-        # Lines that were pasted into the first column are still to be split.
-        pasted = delimiters if len(rows[0]) == 1 else ""
-        tables.append(_table(replace(file, name=name), rows, row_number, findings, pasted_with=pasted))
-    return tables or [_table(file, [[]], str, findings)]
+        tables.append(_sheet_table(replace(file, name=name), list(sheet.rows), sheet.first_row, findings, delimiters))
+    return tables or [_sheet_table(file, [[]], 1, findings, delimiters)]
 
 
-def _table(
-    file: InputFile,
-    rows: list[list[str]],
-    where: Callable[[int], str],
-    findings: Findings,
-    *,
-    has_header: bool = False,
-    pasted_with: str = "",
-) -> Table:
-    last_lines, line = [], 0
-    for row in rows:
-        if "\r" in (joined := "".join(row)):
-            row[:] = [cell.replace("\r\n", "\n").replace("\r", "\n") for cell in row]
-            joined = "".join(row)
-        line += 1 + joined.count("\n")
-        last_lines.append(line)
-    data = "\n".join(row[0] for row in rows).encode() if pasted_with else write_table(rows)
-    return Table(
-        replace(file, read=lambda: data, encoding=""),
-        findings,
-        pasted_with or ",",
-        drop_margin=not has_header,
-        has_header=has_header,
-        where=lambda line: where(min(bisect_left(last_lines, line), len(rows) - 1)),
-    )
+def _sheet_table(file: InputFile, rows: list[list[str]], first_row: int, findings: Findings, delimiters: str) -> Table:
+    where = _by_line(rows, lambda row: f"row {first_row + row}")
+    # Lines that were pasted into the first column are still to be split.
+    if len(rows[0]) == 1:
+        data = "\n".join(row[0] for row in rows).encode()
+    else:
+        data, delimiters = write_table(rows), ","
+    return Table(_holding(file, data), findings, delimiters, drop_margin=True, where=where)
 
 
-def _json_rows(file: InputFile) -> tuple[list[list[str]], Callable[[int], str]]:
-    """A header of all keys and a row for each record, and each row's place."""
+def _json_table(file: InputFile, findings: Findings) -> Table:
+    entries, rows = _json_rows(file)
+    where = _by_line(rows, lambda row: entries.place(row - 1) if row else "")
+    as_csv = _holding(file, write_table(rows))
+    return Table(as_csv, findings, ",", has_header=True, is_keyed=entries.is_keyed, where=where)
+
+
+def _holding(file: InputFile, data: bytes) -> InputFile:
+    return replace(file, read=lambda: data, encoding="")
+
+
+def _by_line(rows: list[list[str]], place: Callable[[int], str]) -> Callable[[int], str]:
+    """From a line of the CSV to the place of its row, since a cell may span several lines."""
+    last_lines = list(accumulate(1 + count_line_ends(",".join(row)) for row in rows))
+    return lambda line: place(min(bisect_left(last_lines, line), len(last_lines) - 1))
+
+
+def _json_rows(file: InputFile) -> tuple[Entries, list[list[str]]]:
+    """The entries, and a header of all their keys with a row for each."""
     findings = Findings()
     entries = split_entries(file, Record, findings, KEYED_AS)
     if len(entries.values) > MOST_LINES:
@@ -99,8 +88,7 @@ def _json_rows(file: InputFile) -> tuple[list[list[str]], Callable[[int], str]]:
             found = f"has {len(entries.values):,} entries with {len(headings):,} keys or more"
             findings.refuse(file.name, "", f"{found}; the limit is {MOST_CONVERTED_CELLS:,} cells, so save it as CSV")
     findings.refuse_if_any()
-    rows = [_cells(map(record.get, headings)) for record in records]
-    return [list(headings), *rows], lambda row: entries.place(row - 1) if row else ""
+    return entries, [list(headings), *(_cells(map(record.get, headings)) for record in records)]
 
 
 def _with_list_spread(record: dict[str, Any]) -> dict[str, Any]:

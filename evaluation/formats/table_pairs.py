@@ -111,12 +111,12 @@ class PairFormat:
         find_body = partial(self._body, index=index, as_truth=as_truth)
 
         @cache
-        def answered_in_text_files(index: SampleIndex) -> set[int]:
+        def answered_before(index: SampleIndex) -> set[int]:
             return set(index.find(pairs.names).tolist())
 
         def adds_answers(table: Table) -> bool:
             samples = samples_in_head(table, index).tolist() if index else []
-            return bool(samples) and answered_in_text_files(index).isdisjoint(samples)
+            return bool(samples) and answered_before(index).isdisjoint(samples)
 
         tables = tables_with_rows(files, findings, self.delimiters, find_body, self.expected, index, adds_answers)
         for table, body in tables:

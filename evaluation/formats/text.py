@@ -102,6 +102,10 @@ def all_cleaned(texts: Sequence[str]) -> list[str]:
     return list(map(str.strip if is_normalized("NFC", "\n".join(texts)) else cleaned, texts))
 
 
+def count_line_ends(text: str) -> int:
+    return text.count("\n") + text.count("\r") - text.count("\r\n")
+
+
 def fit_for_xml(text: str) -> str:
     """XML cannot hold some characters, even escaped."""
     return NOT_IN_XML.sub("\ufffd", text)
@@ -160,8 +164,7 @@ def _undecodable(data: bytes, name: str, codec: str, position: int, *, may_state
 
 
 def _line_after(text: str) -> str:
-    line_ends = text.count("\n") + text.count("\r") - text.count("\r\n")
-    return f"line {line_ends + 1}"
+    return f"line {count_line_ends(text) + 1}"
 
 
 def _decodings(part: bytes, encodings: Sequence[str]) -> dict[str, str]:

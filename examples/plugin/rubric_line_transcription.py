@@ -8,6 +8,7 @@ from rapidfuzz.distance import Levenshtein
 from evaluation.arrays import Floats, ratio
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
+from evaluation.formats.table import SUFFIXES
 from evaluation.formats.table_pairs import PairFormat
 from evaluation.options import Options
 from evaluation.protocol import Metric, Part, Protocol, Ranking, Scored, Truth
@@ -22,9 +23,9 @@ class Lines(Truth, kw_only=True):
 
 class LineTranscription(Protocol[Options, Lines, list[str], Scored]):
     title = "Line transcription"
-    submission_help = truth_help = "A CSV file with the header `id,text` and one row for each line."
+    submission_help = truth_help = "A CSV file with the header `id,text` and one row for each line, or `.xlsx` or JSON."
     truth_type = Lines
-    parts = (Part("Transcriptions", (".csv", ".tsv")),)
+    parts = (Part("Transcriptions", SUFFIXES),)
     metrics = (Metric("cer", "Character error rate", higher_is_better=False),)
     rankings = (Ranking("cer", "Character error rate"),)
 

@@ -9,6 +9,7 @@ from evaluation.formats.table import write_table
 from tests.evaluation.formats.packing import with_sheet_data, workbook
 from tests.evaluation.running import evaluate, metrics, refusal
 from tests.evaluation.scenes import zipped
+from tests.plugin import plugin, plugin_folder  # noqa: F401
 
 TRUTH = {"t.csv": "id,label\n1,a\n2,b\n3,7"}
 
@@ -122,6 +123,9 @@ REFUSED = {
     '[{"id": 1, "guess": "a", "score": 1}]': 'expected "id" and "label"',
     '["a", "b", "7"]': "expected a list in which each entry is an object",
     "{'1': 'a'}": "printed Python",
+    '{"id": {"0": 1}, "label": {"0": "a"}}': "found a table by columns",
+    '{"id": [1, 2], "label": ["a", "b"]}': "found a table by columns",
+    '{"columns": ["id", "label"], "data": [[1, "a"]]}': "found a table by columns",
     "{}": "names no sample",
     "[]": "names no sample",
 }
@@ -143,10 +147,48 @@ def test_shared_texts_and_cells_with_no_name_are_read():
 
 
 def test_every_visible_sheet_that_names_samples_is_read():
-    book = workbook([[1, "a"]], More=[[2, "b"], [3, 7]], Notes=[["by", "us"]], Old=[[1, "b"]], Empty=[], hidden=["Old"])
+    notes = [["by", "us"], ["model", "ours"]]
+    book = workbook([[1, "a"]], More=[[2, "b"], [3, 7]], Notes=notes, Old=[[1, "b"]], Empty=[], hidden=["Old"])
     result = evaluate("classification", TRUTH, {"a.xlsx": book})
     assert result.measures["all"].metrics["accuracy"] == 100
     assert result.warnings == ['Skipped 1 file taken for a copy or for notes: "a.xlsx [Notes]".']
+
+
+ROWS = [["id", "label"], [1, "a"], [2, "b"], [3, 7]]
+IN_JSON = json.dumps([{"id": name, "label": label} for name, label in ROWS[1:]])
+LOG = [["epoch", "loss"], *([epoch, 0.5] for epoch in range(1, 9))]
+WITH_NOTES = {
+    "notes sheet": {"a.xlsx": workbook([["key", "value"], ["team", "ours"]], Labels=ROWS)},
+    "log sheet": {"a.xlsx": workbook(LOG, Labels=ROWS)},
+    "settings": {"a.json": IN_JSON, "config.json": '{"rate": 0.1, "model": "ours"}'},
+    "log": {"a.json": IN_JSON, "log.jsonl": '{"epoch": 1, "loss": 0.5}\n{"epoch": 9, "loss": 0.4}'},
+}
+
+
+@pytest.mark.parametrize("files", WITH_NOTES.values(), ids=WITH_NOTES)
+def test_notes_and_logs_become_neither_samples_nor_answers(files):
+    assert metrics("classification", files, TRUTH)["accuracy"] == 100
+    result = evaluate("classification", TRUTH, files)
+    [warning] = result.warnings
+    assert (result.measures["all"].metrics["accuracy"], warning[:14]) == (100, "Skipped 1 file")
+
+
+def test_a_second_file_of_the_same_records_is_refused_for_its_unknown_samples():
+    files = {"a.json": IN_JSON, "b.json": '[{"id": 9, "label": "a"}]'}
+    assert refusal("classification", TRUTH, files).startswith('b.json, [0]: "9" is not a sample')
+
+
+@pytest.mark.parametrize("protocol", LABELS)
+def test_one_record_alone_is_not_taken_for_a_keyed_object(protocol):
+    keys, values, _ = LABELS[protocol]
+    answer = {"a.jsonl": json.dumps(records(values, keys)[0])}
+    scores = metrics(protocol, {"t.json": json.dumps(values)}, answer)
+    assert scores["accuracy"] == pytest.approx(100 / 3)
+
+
+def test_the_example_plugin_reads_json_and_workbooks(plugin):  # noqa: F811
+    truth = {"t.xlsx": workbook([["id", "text"], [1, "abcd"]])}
+    assert metrics(plugin, truth, {"a.json": '{"1": "abcx"}'}) == {"cer": 0.25}
 
 
 BESIDE = {
