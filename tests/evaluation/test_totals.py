@@ -63,12 +63,24 @@ def test_a_total_is_stated_and_binds_a_submission_but_not_truth(name, files, key
     assert message.endswith(f"found over {total - 1} {TOTALS[key]} in the upload; the limit is {total - 1} ({key})")
 
 
-def test_megapixels_are_counted_before_any_mask_is_decoded():
-    headers_alone = per_image("pbm", b"P4 10000 10000 ", 31)
-    assert "over 3,000 megapixels" in refusal("evaltex", per_image("txt", "0,0,9,9", 31), headers_alone)
+@pytest.mark.parametrize(
+    ("padding", "limits", "most"),
+    [(0, {}, 300), (1_680, {}, 1_503), (4_000, {}, 3_000), (0, {"total_megapixels": 9_000}, 900)],
+)
+def test_megapixels_are_counted_before_any_mask_is_decoded_and_a_small_upload_gets_a_share(padding, limits, most):
+    headers_alone = per_image("pbm", b"P4 10000 10000 " + bytes(padding), 31)
+    message = refusal("evaltex", per_image("txt", "0,0,9,9", 31), headers_alone, limits=limits)
+    assert f"over {most:,} megapixels" in message
 
 
-@pytest.mark.parametrize(("key", "total"), [("total_runs", 3_000), ("total_megapixels", 3)])
+def test_ten_striped_masks_in_a_few_kilobytes_are_refused():
+    masks = per_image("png", saved(np.tile([True, False], (3_000, 1_500))), 10)
+    message = refusal("evaltex", per_image("txt", "0,0,9,9", 10), masks)
+    size = sum(map(len, masks.values()))
+    assert message.endswith(f"the limit is 7,500,000 (total_runs) for an upload of only {size:,} bytes")
+
+
+@pytest.mark.parametrize(("key", "total"), [("total_runs", 3_000), ("total_megapixels", 2)])
 @pytest.mark.parametrize("shown", [[], [(0, 0, 500, 500)]])
 def test_boxes_on_a_true_mask_count_by_the_part_of_the_picture_that_they_cover(key, total, shown):
     truth, boxes = files_of(painted(shown, (1_000, 1_000))), files_of([(-500, -500, 9_000, 9_000)] * 3)

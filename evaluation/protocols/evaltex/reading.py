@@ -119,11 +119,15 @@ def _required_size(truth: TextTruth, sample: int) -> Size | None:
 
 
 def _add_boxes_on_masks(truth: TextTruth, detections: Layout, findings: Findings) -> None:
-    """A box on a true mask costs what a white rectangle would. Only the size of that mask counts, not what it shows."""
+    """A box on a true mask costs what a white rectangle would, though covering the picture once is free.
+
+    Only the size of that mask counts, not what it shows.
+    """
     for sample, mask in truth.objects.masks.items():
         if sample not in detections.masks:
             pixels = mask.pixels_under(detections.bounds[detections.rows(sample)])
-            findings.add_to_total("total_megapixels", rectangles.areas(pixels).sum() / 10**6)
+            repeated = max(rectangles.areas(pixels).sum() - mask.width * mask.height, 0)
+            findings.add_to_total("total_megapixels", repeated / 10**6)
             findings.add_to_total("total_runs", (pixels[:, 3] - pixels[:, 1]).sum())
 
 
