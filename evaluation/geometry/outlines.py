@@ -46,8 +46,8 @@ class Outlines(Struct):
         return self.points[self.offsets[row] : self.offsets[row + 1]]
 
     def for_drawing(self) -> "Outlines":
-        """Without the boxes and areas, which only matching needs and which compress badly."""
-        return Outlines(self.points, self.offsets, np.empty((4, 0)), np.empty(0))
+        """To a tenth of a pixel, and without boxes and areas. Only matching needs more, which compresses badly."""
+        return Outlines(self.points.round(1), self.offsets, np.empty((4, 0)), np.empty(0))
 
     def rings(self, rows: Ints) -> tuple[Floats, Floats]:
         """x and y of outlines of one size: a column for each, with its first point repeated at the end."""
