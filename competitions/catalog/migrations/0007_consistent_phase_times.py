@@ -16,7 +16,9 @@ def mend_phases(apps: Any, schema_editor: Any) -> None:
     before = {key: {name: getattr(phase, name) for name in FIELDS} for key, phase in phases.items()}
     for phase in phases.values():
         _drop_idle_times(phase)
-        _end_at_reveal(phase, now)
+    # The board of a post-competition phase depends on the phase that it continues, so those come first.
+    for phase in sorted(phases.values(), key=lambda phase: bool(phase.continues_id)):
+        _end_at_reveal(phase, phases.get(phase.continues_id), now)
     _postpone_early_reveals([phase for phase in phases.values() if phase.reveal_at and phase.reveal_at > now])
     for key, phase in phases.items():
         _freeze_by_deadline(phase, now)
@@ -49,17 +51,28 @@ def _drop_idle_times(phase: Any) -> None:
         phase.reveal_at = None
 
 
-def _end_at_reveal(phase: Any, now: datetime) -> None:
+def _is_revealed(phase: Any, now: datetime) -> bool:
+    withholds_scores = phase.board != "live" or _has_own_split(phase)
+    return not withholds_scores or bool(phase.reveal_at and phase.reveal_at <= now)
+
+
+def _end_at_reveal(phase: Any, original: Any, now: datetime) -> None:
     """For a phase that went on after its reveal."""
     if not phase.reveal_at or phase.reveal_at > now or _has_own_split(phase):
         return
     if phase.closes_at and phase.closes_at <= now:
         phase.reveal_at = max(phase.reveal_at, phase.closes_at)
         return
-    # It stays open, and keeps the scores of further entries back.
+    # It stays open, and keeps the scores of further entries back if that takes no row off a board.
     phase.reveal_at = None
-    if phase.continues_id or phase.submissions.exists():
+    if _has_entries(phase) and phase.continuations.exists():
+        phase.board, phase.freeze_at = "live", None
+    elif _is_revealed(original, now) if original else _has_entries(phase):
         phase.board, phase.freeze_at = "frozen", now
+
+
+def _has_entries(phase: Any) -> bool:
+    return bool(phase.submissions.exists() or phase.continuations.exclude(submissions=None).exists())
 
 
 def _postpone_early_reveals(waiting: list[Any]) -> None:
@@ -80,10 +93,10 @@ def _share_truth(one: Any, other: Any) -> bool:
 
 def _freeze_by_deadline(phase: Any, now: datetime) -> None:
     deadline = phase.closes_at or phase.reveal_at
-    if phase.freeze_at and deadline and deadline < phase.freeze_at:
-        is_revealed = phase.reveal_at and phase.reveal_at <= now
-        if is_revealed or not phase.submissions.filter(received_at__gte=deadline).exists():
-            phase.freeze_at = deadline
+    if not (phase.freeze_at and deadline and deadline < phase.freeze_at):
+        return
+    if _is_revealed(phase, now) or not phase.submissions.filter(received_at__gte=deadline).exists():
+        phase.freeze_at = deadline
 
 
 def _changes(phase: Any, before: dict[str, Any]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import random
 from datetime import timedelta
 from importlib import import_module
+from itertools import product
 
 import pytest
 from django.core.exceptions import ValidationError
@@ -18,6 +19,7 @@ from tests.competitions.leaderboards.reading import ranks
 from tests.competitions.organizing.admin.desk import text_of
 from tests.competitions.submissions.uploads import upload
 
+MIGRATION = "0007_consistent_phase_times"
 NOON = timezone.now().replace(second=0, microsecond=0)
 
 
@@ -143,10 +145,12 @@ def test_no_sequence_of_edits_shows_a_new_score_on_a_board_that_keeps_scores_bac
     assert kept_back > 10
 
 
-def migrate():
-    name = "0007_consistent_phase_times"
-    apps = MigrationLoader(connection).project_state(("catalog", name)).apps
-    import_module(f"competitions.catalog.migrations.{name}").mend_phases(apps, None)
+def historical_models():
+    return MigrationLoader(connection).project_state(("catalog", MIGRATION)).apps
+
+
+def migrate(apps=None):
+    import_module(f"competitions.catalog.migrations.{MIGRATION}").mend_phases(apps or historical_models(), None)
 
 
 @pytest.mark.parametrize(
@@ -178,6 +182,28 @@ def test_stored_phase_that_went_on_after_its_reveal_keeps_its_rows_and_hides_new
     assert upload(cast.participant, method="After").status_code == 201
     drain()
     assert ranks() == [(1, "Before")]
+
+
+def test_stored_phases_and_their_post_competition_phases_keep_their_boards(cast):
+    entry = cast.submit()
+    later = make_phase(cast.task, "later", continues=cast.phase)
+    modes = [{"board": "live"}, {"board": "hidden"}, {"board": "frozen", "freeze_at": -4}]
+    schedules = [
+        dated({"freeze_at": None, "closes_at": closes_at, "reveal_at": reveal_at} | mode)
+        for mode, closes_at, reveal_at in product(modes, [None, -1, 2], [None, -2, 1])
+    ]
+
+    def listed():
+        sights = [public_sight(Phase.objects.get(pk=phase.pk)) for phase in (cast.phase, later)]
+        return [sight and not (sight.frozen_at and sight.frozen_at <= entry.received_at) for sight in sights]
+
+    apps = historical_models()
+    for first, second in product(schedules, [schedules[0], schedules[10]]):
+        Phase.objects.filter(pk=cast.phase.pk).update(**first)
+        Phase.objects.filter(pk=later.pk).update(**second)
+        before = listed()
+        migrate(apps)
+        assert listed() == before, (first, second)
 
 
 def test_stored_twins_keep_one_reveal(cast):
