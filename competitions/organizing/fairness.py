@@ -1,14 +1,16 @@
 """No phase may show scores against truth that another phase still keeps secret."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
+from itertools import product
 
 from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.utils import timezone
 
 from competitions.catalog.fingerprints import share_truth
-from competitions.catalog.models import BoardMode, Competition, Phase, ScoringSetup
+from competitions.catalog.models import BoardMode, Competition, DetailsAudience, Phase, ScoringSetup
 
 NOT_REVEALED = (
     "which is not revealed yet. Use other truth, hide both until one reveal, "
@@ -25,7 +27,7 @@ def check_setup(phase: Phase, setup: ScoringSetup) -> None:
     """Raises ValidationError unless the phase can be scored under this setup."""
     if phase.reveal_at and not _under(phase, setup).withholds_scores:
         raise ValidationError(NOTHING_TO_REVEAL)
-    if conflict := next(_conflicts(phase, setup), None):
+    for conflict in _conflicts(phase, [setup], _nearby(phase.task.competition)).values():
         raise ValidationError(conflict)
 
 
@@ -35,22 +37,44 @@ def check_phase(phase: Phase) -> None:
         raise ValidationError(conflict)
 
 
+@contextmanager
+def no_new_conflicts(phases: Sequence[Phase]) -> Iterator[None]:
+    """Around a change of their settings, inside `changing`. Raises ValidationError.
+
+    A conflict that an import or an upgrade has left stops only a change that makes it worse.
+    """
+    competition = Competition.objects.get(pk=phases[0].competition_key)
+    before = _nearby(competition)
+    yield
+    after = _nearby(competition)
+    for old in (phase for phase in before if phase in phases):
+        new, known = after[after.index(old)], _conflicts(old, _setups(old), before)
+        for other, conflict in _conflicts(new, _setups(new), after).items():
+            if other not in known or _shows_more(old, new):
+                raise ValidationError(conflict)
+
+
 def conflict_of(phase: Phase) -> str:
     """What `check_phase` objects to, if anything."""
-    return next((conflict for setup in _setups(phase) for conflict in _conflicts(phase, setup)), "")
+    return next(iter(_conflicts(phase, _setups(phase), _nearby(phase.task.competition)).values()), "")
+
+
+def conflicts_in(competition: Competition) -> Iterator[tuple[Phase, str]]:
+    """As `conflict_of`, for each of its phases that has one."""
+    nearby = _nearby(competition)
+    for phase in nearby:
+        if phase.competition_key == competition.pk and (found := _conflicts(phase, _setups(phase), nearby)):
+            yield phase, next(iter(found.values()))
 
 
 def phases_sharing_truth(phase: Phase, setup: ScoringSetup | None = None) -> list[Phase]:
     """With this setup, or else with one of the phase's. Each has the setup that shares it in place of its own."""
-    ours = [setup] if setup else _setups(phase)
-    return [other for other, theirs in _others(phase) if any(share_truth(each, theirs) for each in ours)]
+    ours, others = [setup] if setup else _setups(phase), _others(phase, _nearby(phase.task.competition))
+    return [other for other, theirs in others if any(share_truth(each, theirs) for each in ours)]
 
 
-def _others(phase: Phase) -> Iterator[tuple[Phase, ScoringSetup]]:
-    others = Phase.objects.filter(_nearby(phase.task.competition)).exclude(pk=phase.pk)
-    for other in others.select_related("task__competition", "setup", "next_setup"):
-        for setup in _setups(other):
-            yield _under(other, setup), setup
+def _others(phase: Phase, nearby: Sequence[Phase]) -> list[tuple[Phase, ScoringSetup]]:
+    return [(_under(other, setup), setup) for other in nearby if other != phase for setup in _setups(other)]
 
 
 def _setups(phase: Phase) -> list[ScoringSetup]:
@@ -58,28 +82,46 @@ def _setups(phase: Phase) -> list[ScoringSetup]:
     return [setup for setup in (phase.setup, phase.next_setup) if setup]
 
 
-def _conflicts(phase: Phase, setup: ScoringSetup) -> Iterator[str]:
-    own = _under(phase, setup)
-    for other, theirs in _others(phase):
-        for shown, secret in [(own, other), (other, own)]:
-            if _gives_away(shown, secret) and share_truth(setup, theirs):
-                yield (
+def _conflicts(phase: Phase, setups: Sequence[ScoringSetup], nearby: Sequence[Phase]) -> dict[int, str]:
+    """The reason for each, by the other phase's key."""
+    found = {}
+    for ours, (other, theirs) in product(setups, _others(phase, nearby)):
+        own = _under(phase, ours)
+        for shown, secret in [(other, own), (own, other)]:
+            if _gives_away(shown, secret) and share_truth(ours, theirs):
+                found[other.pk] = (
                     f'"{_name(shown, own)}" would show scores against the same truth as "{_name(secret, own)}", '
                     + (STILL_RANKED if secret.is_revealed else NOT_REVEALED)
                     + IN_PART
                 )
+    return found
 
 
-def _nearby(competition: Competition) -> Q:
+def _shows_more(old: Phase, new: Phase) -> bool:
+    """Whether new settings show anything about the phase's truth that the old ones did not, or not so soon."""
+    if old.is_trial or new.is_trial:
+        return not old.is_trial
+    if DetailsAudience.values.index(new.details) > DetailsAudience.values.index(old.details):
+        return True
+    if old.is_revealed:
+        return False
+    if new.reveal_at and not (old.reveal_at and old.reveal_at <= new.reveal_at):
+        return True
+    if old.freeze_at and new.freeze_at:
+        return old.freeze_at < new.freeze_at
+    return BoardMode.values.index(new.board) < BoardMode.values.index(old.board)
+
+
+def _nearby(competition: Competition) -> list[Phase]:
     """Another competition counts only if all of this one's organizers run it, so a refusal tells them nothing new."""
-    own = Q(task__competition=competition)
+    counted = Q(task__competition=competition)
     organizers = list(competition.organizers.all())
-    if not (competition.published and organizers):
-        return own
-    known = Competition.objects.filter(published=True)
-    for organizer in organizers:
-        known = known.filter(organizers=organizer)
-    return own | Q(task__competition__in=known)
+    if competition.published and organizers:
+        known = Competition.objects.filter(published=True)
+        for organizer in organizers:
+            known = known.filter(organizers=organizer)
+        counted |= Q(task__competition__in=known)
+    return list(Phase.objects.filter(counted).select_related("task__competition", "setup", "next_setup"))
 
 
 def _gives_away(shown: Phase, secret: Phase) -> bool:

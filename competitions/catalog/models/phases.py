@@ -13,12 +13,16 @@ from competitions.catalog.models.tasks import Task
 
 
 class BoardMode(models.TextChoices):
+    """Each shows less than the one before."""
+
     LIVE = "live", "Live"
     FROZEN = "frozen", "Frozen at a time, until the reveal"
     HIDDEN = "hidden", "Hidden until the reveal"
 
 
 class DetailsAudience(models.TextChoices):
+    """Each is wider than the one before."""
+
     ORGANIZERS = "organizers", "Organizers only"
     OWNERS = "owners", "Each entry's own team"
     EVERYONE = "everyone", "Everyone"

@@ -7,7 +7,7 @@ from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Phase
 from competitions.catalog.models.competitions import changing
 from competitions.organizing.admin.editing import EditForm, Section
-from competitions.organizing.fairness import check_phase
+from competitions.organizing.fairness import no_new_conflicts
 from competitions.organizing.schedule import check_schedule, copy_board, twins
 
 BOARD_FIELDS = ["board", "freeze_at", "reveal_at"]
@@ -73,15 +73,13 @@ class PhaseForm(EditForm[Phase]):
 
     def commit(self) -> None:
         followers = self.twins if self.cleaned_data.get("with_twins") else []
-        with changing(self.competition.pk):
+        # Checked as saved and under the lock, so that two organizers cannot each pass alone.
+        with changing(self.competition.pk), no_new_conflicts([self.instance, *followers]):
             super().commit()
-            # Checked as saved and under the lock, so that two organizers cannot each pass alone.
             saved = Phase.objects.get(pk=self.instance.pk)
             check_schedule(saved)
             for twin in followers:
                 copy_board(saved, twin, actor=self.actor)
-            for phase in [saved, *followers]:
-                check_phase(phase)
             for continuation in Phase.objects.filter(continues__in=[saved, *followers]):
                 check_schedule(continuation)
 

@@ -50,3 +50,43 @@ def test_tasks_on_the_same_images_are_live_hidden_and_revealed_together(cast, de
 def test_overview_names_stored_phases_that_overlap(cast, desk):
     make_phase(cast.task, "second", truth=[HALF.open()], board="hidden")
     assert f'"Words: Test" {SHARED} as "Words: Second"' in text_of(desk.open(cast.competition, "control"))
+
+
+@pytest.mark.parametrize(
+    ("stored", "change", "is_saved"),
+    [
+        ({}, {"title": "Renamed", "daily_quota": 9}, True),
+        ({}, {"board": "hidden"}, True),
+        ({}, {"details": "everyone"}, False),
+        ({}, {"is_trial": "on"}, False),
+        ({"board": "hidden"}, {"closes_at": "2100-01-01T00:00"}, True),
+        ({"board": "hidden"}, {"reveal_at": "2100-01-01T00:00"}, False),
+        ({"board": "hidden"}, {"board": "live"}, False),
+        ({"board": "hidden", "reveal_at": "2100-01-01T00:00Z"}, {"reveal_at": "2101-01-01T00:00"}, True),
+        ({"board": "hidden", "reveal_at": "2100-01-01T00:00Z"}, {"reveal_at": "2099-01-01T00:00"}, False),
+        ({"board": "frozen", "freeze_at": "2100-01-01T00:00Z"}, {"freeze_at": "2099-01-01T00:00"}, True),
+        ({"board": "frozen", "freeze_at": "2100-01-01T00:00Z"}, {"freeze_at": "2101-01-01T00:00"}, False),
+    ],
+)
+def test_stored_overlap_stops_only_a_change_that_makes_it_worse(cast, desk, stored, change, is_saved):
+    make_phase(cast.task, "hidden", truth=[HALF.open()], board="hidden")
+    make_phase(cast.task, "trial", truth=[HALF.open()], is_trial=True)
+    row = Phase.objects.filter(pk=cast.phase.pk)
+    row.update(**stored)
+    before = row.values().get()
+    page = desk.fill(cast.phase, **change)
+    assert (row.values().get() != before) == is_saved
+    assert is_saved or SHARED in text_of(page)
+
+
+def test_stored_overlap_does_not_stop_closing(cast, desk):
+    make_phase(cast.task, "second", truth=[HALF.open()], board="hidden")
+    desk.fill(cast.phase, "close")
+    assert not Phase.objects.get(pk=cast.phase.pk).is_open
+
+
+def test_stored_overlap_lets_no_new_one_through(cast, desk):
+    cast.change_phase(board="hidden", reveal_at="2100-01-01T00:00Z")
+    make_phase(cast.task, "twin", board="hidden", reveal_at="2100-01-01T00:00Z")
+    make_phase(cast.task, "trial", truth=[HALF.open()], is_trial=True)
+    assert f'"Words: Twin" {SHARED}' in text_of(desk.fill(cast.phase, reveal_at="2101-01-01T00:00"))
