@@ -18,9 +18,9 @@ FORMATS = {
     re.compile(rb"\xff\x4f\xff\x51"): jpeg2000.stripped_codestream,
     re.compile(rb"BM"): bitmaps.stripped_bmp,
     re.compile(rb"P[1-6][\s#]"): bitmaps.stripped_pnm,
-    # A placeholder of one word is all content, and has no room for metadata.
-    re.compile(rb"[\w-]{0,16}\s?\Z"): bytes,
 }
+# No format fits a header, a pixel and metadata into fewer.
+FEWEST_BYTES_WITH_METADATA = 17
 
 
 class UnknownImage(ValueError):
@@ -29,6 +29,9 @@ class UnknownImage(ValueError):
 
 def without_metadata(image: bytes) -> bytes:
     """The same pixels in the same format, with their orientation and resolution. Raises UnknownImage."""
+    if len(image) < FEWEST_BYTES_WITH_METADATA:
+        # Large sets have the odd file that is empty or cut off, which must not hold up every program.
+        return image
     for start, stripped in FORMATS.items():
         if start.match(image):
             try:

@@ -148,3 +148,8 @@ def test_damage_raises_nothing_else_and_makes_no_file_large(kind):
         damaged[chance.randrange(-20, min(len(damaged), 200))] = chance.randrange(256)
         with suppress(UnknownImage):
             assert len(without_metadata(bytes(damaged))) <= 6 * len(whole)
+
+
+@pytest.mark.parametrize("image", [b"", saved("JPEG")[:5], saved("PNG")[:12]])
+def test_file_that_is_too_short_for_metadata_holds_no_program_up(image):
+    assert without_metadata(image) == image
