@@ -12,7 +12,17 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from competitions.accounts.models import Visitor
-from competitions.catalog.models import Audience, BoardMode, Competition, DetailsAudience, Phase, Released, Subset
+from competitions.catalog.images.closed import unreleased_archives
+from competitions.catalog.models import (
+    Audience,
+    BoardMode,
+    Competition,
+    DetailsAudience,
+    Download,
+    Phase,
+    Released,
+    Subset,
+)
 from competitions.participants.models import Team, TeamStatus
 
 if TYPE_CHECKING:
@@ -57,6 +67,10 @@ class Viewer:
         """A refused file or a trial run would be too cheap a ticket to the test set."""
         return bool(self.team and self.team.submissions.filter(status="scored", phase__is_trial=False).exists())
 
+    @cached_property
+    def withheld_archives(self) -> set[str]:
+        return set() if self.is_organizer else unreleased_archives(self.competition.pk)
+
     def owns(self, team_id: int) -> bool:
         return self.team is not None and self.team.pk == team_id
 
@@ -81,6 +95,11 @@ def may_read(viewer: Viewer, item: Released) -> bool:
     if item.audience == Audience.SUBMITTED:
         return viewer.is_registered and viewer.has_submitted
     return item.audience == Audience.PUBLIC or viewer.is_registered
+
+
+def may_be_offered(viewer: Viewer, download: Download) -> bool:
+    """Whatever its audience, not the zip of a closed test set that is still in use."""
+    return not (download.file and download.file.sha256 in viewer.withheld_archives)
 
 
 def readable(viewer: Viewer, items: Iterable[Item]) -> list[Item]:

@@ -13,7 +13,7 @@ from django.utils import timezone
 from competitions.catalog.folders import allowed_path
 from competitions.catalog.models import Audience, Download
 from competitions.catalog.serving import attachment, path_attachment
-from competitions.participants.access import Viewer, may_read
+from competitions.participants.access import Viewer, may_be_offered, may_read
 
 CONDITIONS: dict[str, str] = {
     Audience.PUBLIC: "For everyone",
@@ -58,13 +58,13 @@ class Offer:
 
 
 def offers_to(viewer: Viewer) -> list[Offer]:
-    downloads = viewer.competition.downloads.select_related("file")
+    downloads = [each for each in viewer.competition.downloads.select_related("file") if may_be_offered(viewer, each)]
     return [Offer(download, is_locked=not may_read(viewer, download)) for download in downloads]
 
 
 def send_download(request: HttpRequest, viewer: Viewer, download_id: int) -> HttpResponseBase:
     download = get_object_or_404(viewer.competition.downloads, pk=download_id)
-    if not may_read(viewer, download):
+    if not (may_read(viewer, download) and may_be_offered(viewer, download)):
         raise Http404
     if download.file:
         return attachment(download.file, request)

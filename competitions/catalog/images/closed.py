@@ -5,11 +5,12 @@ from threading import Lock
 
 import numpy as np
 from cachetools import LRUCache, cached
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from competitions.catalog.images.coverage import compare, current_report, save_report
 from competitions.catalog.images.indexing import KEPT_BYTES, current_index, digests_in, extend_index
-from competitions.catalog.models import Accepts, ImageIndex, Phase
+from competitions.catalog.models import Accepts, Competition, ImageIndex, Phase
 from evaluation.arrays import Ints
 
 
@@ -19,7 +20,7 @@ class ClosedImages:
 
     # Each phase with a closed set, the competition's own first, and its digests in order.
     sets: list[tuple[Phase, Ints]]
-    # Until every closed set has been indexed, any picture may be one of theirs.
+    # Until its organizers' closed sets have been indexed, any picture may be one of theirs.
     is_complete: bool
 
     def phase_with(self, digests: Ints) -> Phase | None:
@@ -33,15 +34,24 @@ class ClosedImages:
 def closed_images(competition_id: int) -> ClosedImages:
     """It sets workers to whatever is still to be indexed."""
     sets, is_complete = [], True
-    for phase in sorted(_closed_phases(), key=lambda phase: phase.competition_key != competition_id):
+    related = set(_related_to(competition_id).values_list("pk", flat=True))
+    for phase in sorted(_heeded_by(competition_id), key=lambda phase: phase.competition_key != competition_id):
         assert phase.images
         index, report = current_index(phase.images), current_report(phase)
-        # One organizer's broken set must not stop the whole site.
-        if not index or (index.problem and phase.competition_key == competition_id):
-            is_complete = False
         if index:
             sets.append((phase, _closed_digests(index, bytes(report.used) if report else b"")))
+        # No large or broken set may stop other organizers' competitions.
+        is_awaited = not index and phase.competition_key in related
+        if is_awaited or (index and index.problem and phase.competition_key == competition_id):
+            is_complete = False
     return ClosedImages(sets, is_complete)
+
+
+def unreleased_archives(competition_id: int) -> set[str]:
+    """The SHA-256 of each zip that holds the closed set of a phase that has yet to close."""
+    phases, now = _heeded_by(competition_id), timezone.now()
+    archives = (phase.images and phase.images.archive for phase in phases if not phase.has_closed_by(now))
+    return {archive.sha256 for archive in archives if archive}
 
 
 def request_closed_indexes() -> None:
@@ -53,7 +63,7 @@ def request_closed_indexes() -> None:
 
 def finish_closed_indexes(competition_id: int) -> None:
     """Do the workers' part here and now, for a job that cannot go on without it."""
-    for phase in _closed_phases():
+    for phase in _heeded_by(competition_id):
         assert phase.images
         if not current_index(phase.images):
             extend_index(phase.images)
@@ -66,6 +76,18 @@ def _closed_phases() -> QuerySet[Phase]:
     return phases.select_related("task", "images__archive", "images__index", "image_report").defer(
         "images__index__digests"
     )
+
+
+def _heeded_by(competition_id: int) -> QuerySet[Phase]:
+    """Other organizers' drafts do not count: one that tries out a public data set would take it from everyone."""
+    is_related = Q(task__competition__in=_related_to(competition_id))
+    return _closed_phases().filter(is_related | Q(task__competition__published=True))
+
+
+def _related_to(competition_id: int) -> QuerySet[Competition]:
+    """The competition, those that share an organizer with it, and those that only the operator runs."""
+    organizers = Competition.objects.filter(pk=competition_id).values("organizers")
+    return Competition.objects.filter(Q(pk=competition_id) | Q(organizers__in=organizers) | Q(organizers=None))
 
 
 @cached(

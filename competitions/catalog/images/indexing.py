@@ -26,9 +26,11 @@ KEPT_BYTES = 64 * MEGABYTE
 def current_index(image_set: ImageSet) -> ImageIndex | None:
     """None until a worker has finished it or given up. Asking is what sets the worker to it."""
     index: ImageIndex | None = getattr(image_set, "index", None)
-    if index and index.subject == Shelf.of(image_set).key and (index.is_complete or index.problem):
+    is_begun = index and index.subject == Shelf.of(image_set).key
+    if index and is_begun and (index.is_complete or index.problem):
         return index
-    enqueue(DIGEST_JOB, [image_set.pk], priority=Priority.RESCORING)
+    # Most sets need one turn, and their pictures should not wait for a long rescoring.
+    enqueue(DIGEST_JOB, [image_set.pk], priority=Priority.RESCORING if is_begun else Priority.ERRAND)
     return None
 
 

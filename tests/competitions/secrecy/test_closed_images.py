@@ -17,7 +17,7 @@ from competitions.organizing.moderation import enter_baseline
 from competitions.organizing.rescoring import adopt
 from competitions.workers.handlers import digest_images
 from competitions.workers.working import work_once
-from tests.competitions.cast import browser_of, drain, make_phase
+from tests.competitions.cast import WORDS, browser_of, drain, make_phase, make_user, truth_file
 from tests.competitions.organizing.admin.desk import Desk, text_of
 from tests.competitions.submissions.programs.closed import image_set, run, text_file
 from tests.evaluation.programs.test_metadata import LABEL, LABELLED
@@ -50,8 +50,10 @@ def closed_phase(competition, images=CLOSED, **fields):
     return make_phase(task, truth=[text_file(TRUTH)], images=image_set(competition, images), **fields)
 
 
-def elsewhere():
-    return Competition.objects.create(title="Elsewhere", slug="elsewhere")
+def elsewhere(*organizers, **fields):
+    competition = Competition.objects.create(title="Elsewhere", slug="elsewhere", **fields)
+    competition.organizers.add(*organizers)
+    return competition
 
 
 def open_entry(cast, images):
@@ -82,17 +84,42 @@ def test_copy_of_a_closed_picture_is_shown_to_organizers_alone(cast, copy, is_ow
     assert ["samples/0/thumbnail" in gallery, "samples/1/thumbnail" in gallery] == [False, True]
 
 
-def test_no_picture_is_shown_until_every_closed_set_is_indexed(cast, monkeypatch):
+def test_no_picture_is_shown_until_the_organizers_closed_sets_are_indexed(cast, monkeypatch):
     monkeypatch.setattr(digest_images, "TURN_SECONDS", 0)
     entry = open_entry(cast, image_set(cast.competition, {"1.png": picture(2), "2.png": picture(3)}))
     assert (fetched(None, entry), Job.objects.count()) == ([True, True], 0)
-    closed_phase(elsewhere())
+    closed_phase(elsewhere(cast.organizer))
     assert fetched(None, entry) == [False, False]
     while not ImageIndex.objects.exists():
         work_once(Queue.SCORING)
     assert (len(ImageIndex.objects.get().digests), fetched(None, entry)) == (8, [False, False])
     drain()
     assert fetched(None, entry) == [False, True]
+
+
+@pytest.mark.parametrize("published", [False, True])
+def test_another_organizers_set_blanks_nothing_and_closes_its_pictures_once_published(cast, published):
+    entry = open_entry(cast, image_set(cast.competition, {"1.png": picture(2), "2.png": picture(3)}))
+    closed_phase(elsewhere(make_user("other", is_staff=True), published=published))
+    request_closed_indexes()
+    assert fetched(None, entry)[1]
+    drain()
+    assert fetched(None, entry) == [not published, True]
+
+
+def test_indexing_lets_uploads_go_first_and_begins_before_a_rescoring(cast, monkeypatch):
+    monkeypatch.setattr(digest_images, "TURN_SECONDS", 0)
+    cast.submit()
+    adopt(cast.phase, create_setup(cast.phase, truth_files=[truth_file(WORDS | {"1": "zoo"})]))
+    closed_phase(cast.competition)
+    request_closed_indexes()
+    while not ImageIndex.objects.exists():
+        work_once(Queue.SCORING)
+    assert not cast.phase.next_setup.evaluations.filter(status="scored").exists()
+    upload = cast.queue("12")
+    work_once(Queue.SCORING)
+    upload.refresh_from_db()
+    assert (upload.status, ImageIndex.objects.get().is_complete) == ("scored", False)
 
 
 def test_closed_picture_that_is_put_into_an_indexed_folder_stays_closed(cast, settings, tmp_path):
