@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Sum
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from competitions.catalog.formatting import in_utc
-from competitions.catalog.models import StoredFile
+from competitions.catalog.models import Phase, StoredFile
 from competitions.catalog.models.competitions import changing
 from competitions.catalog.reclaiming import remove_content
 from competitions.catalog.versions import live_setups
@@ -41,26 +42,39 @@ def removal_note(submission: Submission) -> str | None:
         return None
     if files_are_removed(submission):
         return REMOVED
-    until = in_utc(submission.received_at + timedelta(days=settings.REJECTED_DAYS))
+    if not _expendable().filter(pk=submission.pk).exists():
+        return "The files are kept at least until the organizers have decided on their rescoring."
+    if carried_over_at := submission.files.aggregate(latest=Max("carried_over_at"))["latest"]:
+        return f"The files are kept until {in_utc(_expiry(carried_over_at))}."
     newer = f"{settings.REJECTED_MEGABYTES:,} MB of newer rejected or cancelled uploads"
-    return f"The files are kept until {until}, or until the team has {newer}."
+    return f"The files are kept until {in_utc(_expiry(submission.received_at))}, or until the team has {newer}."
+
+
+def _expiry(start: datetime) -> datetime:
+    return start + timedelta(days=settings.REJECTED_DAYS)
 
 
 def _expendable() -> QuerySet[Submission]:
     """One that has spent quota may return under a later setup, however late that comes."""
-    in_use = Q(status__in=PENDING) | Q(status=Status.SCORED, setup__in=live_setups())
+    # A failure can be tried again.
+    in_use = Q(status__in=PENDING) | Q(status__in=[Status.SCORED, Status.FAILED], setup__in=live_setups())
     is_in_use = Exists(Evaluation.objects.filter(in_use, submission=OuterRef("pk")))
-    return Submission.objects.filter(~FILES_REMOVED, ~is_in_use, status__in=UNCOUNTED, spent_quota=False)
+    # A rescoring queues a large phase's entries bit by bit, and may be replaced by one that accepts more.
+    rescorings = Phase.objects.filter(
+        pk=Coalesce(OuterRef("phase__continues"), OuterRef("phase")), next_setup__created_at__gt=OuterRef("received_at")
+    )
+    may_return = Q(Exists(rescorings), status=Status.REJECTED)
+    return Submission.objects.filter(~FILES_REMOVED, ~is_in_use, ~may_return, status__in=UNCOUNTED, spent_quota=False)
 
 
 def _expired() -> Iterator[tuple[int, int]]:
     """Each with its competition. Sizes are as uploaded: those in storage would tell what other teams have sent."""
-    oldest = timezone.now() - timedelta(days=settings.REJECTED_DAYS)
-    newer_bytes = Counter[int]()
-    uploads = _expendable().annotate(size=Sum("files__size")).exclude(size=None).order_by("-pk")
-    for pk, team, competition_id, received_at, size in uploads.values_list(
-        "pk", "team", "team__competition", "received_at", "size"
-    ):
-        if received_at < oldest or newer_bytes[team] >= settings.REJECTED_MEGABYTES * MEGABYTE:
+    now, newer_bytes = timezone.now(), Counter[int]()
+    uploads = _expendable().annotate(size=Sum("files__size"), carried_over_at=Max("files__carried_over_at"))
+    columns = ["pk", "team", "team__competition", "received_at", "carried_over_at", "size"]
+    rows = uploads.exclude(size=None).order_by("-pk").values_list(*columns)
+    for pk, team, competition_id, received_at, carried_over_at, size in rows:
+        is_crowded_out = not carried_over_at and newer_bytes[team] >= settings.REJECTED_MEGABYTES * MEGABYTE
+        if is_crowded_out or _expiry(carried_over_at or received_at) < now:
             yield pk, competition_id
         newer_bytes[team] += size

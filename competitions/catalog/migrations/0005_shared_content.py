@@ -1,10 +1,11 @@
 from django.apps.registry import Apps
 from django.db import migrations, models
+from django.utils import timezone
 
 
-def locate_files(apps: Apps, schema_editor: object) -> None:
-    """Until now, each file lay under its own key."""
-    apps.get_model("catalog", "StoredFile").objects.update(location=models.F("key"))
+def carry_files_over(apps: Apps, schema_editor: object) -> None:
+    """Until now, each file lay under its own key, and was kept for good."""
+    apps.get_model("catalog", "StoredFile").objects.update(location=models.F("key"), carried_over_at=timezone.now())
 
 
 class Migration(migrations.Migration):
@@ -15,6 +16,11 @@ class Migration(migrations.Migration):
             model_name="storedfile",
             name="location",
             field=models.CharField(blank=True, db_index=True, help_text="Its name in storage.", max_length=100),
+        ),
+        migrations.AddField(
+            model_name="storedfile",
+            name="carried_over_at",
+            field=models.DateTimeField(help_text="By an upgrade or a restore, which restarts retention.", null=True),
         ),
         migrations.AlterField(
             model_name="storedfile",
@@ -27,5 +33,5 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name="storedfile", name="size", field=models.BigIntegerField(help_text="Before compression.")
         ),
-        migrations.RunPython(locate_files, migrations.RunPython.noop),
+        migrations.RunPython(carry_files_over, migrations.RunPython.noop),
     ]

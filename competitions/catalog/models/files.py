@@ -22,6 +22,7 @@ class StoredFile(models.Model):
     sha256 = models.CharField(max_length=64, db_index=True)
     encoding = models.CharField(max_length=40, blank=True, help_text="As stated, for text in it that is not UTF-8.")
     created_at = models.DateTimeField(auto_now_add=True)
+    carried_over_at = models.DateTimeField(null=True, help_text="By an upgrade or a restore, which restarts retention.")
 
     class Meta:
         ordering = ["pk"]

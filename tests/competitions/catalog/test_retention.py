@@ -2,17 +2,22 @@
 
 import csv
 import io
+import json
 import zipfile
 from datetime import timedelta
 
 import pytest
+from django.core.files.base import ContentFile
 from django.utils import timezone
 
+from competitions.catalog.formatting import in_utc
+from competitions.catalog.models import StoredFile
 from competitions.catalog.setups import create_setup
 from competitions.leaderboards.models import Replicates
 from competitions.organizing.archive import archive_chunks
 from competitions.organizing.rescoring import adopt, discard, switch
-from competitions.submissions.models import Evaluation, Submission
+from competitions.submissions import evaluations
+from competitions.submissions.models import Submission
 from competitions.submissions.retention import FILES_REMOVED, removal_note
 from competitions.submissions.submitting import cancel
 from competitions.workers.housekeeping import keep_house
@@ -87,15 +92,58 @@ def test_another_team_keeps_the_same_content(cast):
     assert api_of(cast.rival).get(f"/api/v1/submissions/{recent.pk}/files").getvalue() == refused().read()
 
 
-@pytest.mark.parametrize("status", ["queued", "scoring", "scored"])
-def test_an_upload_that_a_rescoring_has_taken_up_stays(cast, status):
+def test_what_was_carried_over_gets_its_days_anew_whatever_its_size(cast, settings):
+    settings.REJECTED_MEGABYTES = 1
+    earlier = [cast.submit(files=[refused(mark, size=600_000)]) for mark in "abc"]
+    age(400)
+    upgraded_at = timezone.now() - timedelta(days=29)
+    StoredFile.objects.update(carried_over_at=upgraded_at)
+    later = [cast.submit(files=[refused(mark, size=600_000)]) for mark in "def"]
+    assert without_files() == later[:1]
+    page = browser_of(cast.participant).get(earlier[0].get_absolute_url())
+    assert f"The files are kept until {in_utc(upgraded_at + timedelta(days=30))}." in page.text
+    settings.REJECTED_DAYS = 28
+    assert without_files() == [*earlier, later[0]]
+
+
+def test_an_old_upload_stays_for_a_rescoring_that_has_yet_to_queue_it(cast, monkeypatch):
+    monkeypatch.setattr(evaluations, "BATCH", 1)
+    cast.submit()
+    answers = [{"text_id": key, "transcription": text} for key, text in (WORDS | {"7": "Zoo"}).items()]
+    rejected = cast.submit(files=[ContentFile(json.dumps(answers).encode(), name="results.json")])
+    age(31)
+    adopt(cast.phase, create_setup(cast.phase, truth_files=[truth_file(WORDS | {"7": "Zoo"})]))
+    assert (rejected.status, rejected.evaluations.count(), without_files()) == ("rejected", 1, [])
+    drain()
+    assert without_files() == []
+    switch(cast.phase)
+    assert without_files() == []
+    drain()
+    rejected.refresh_from_db()
+    assert rejected.status == "scored"
+
+
+def test_an_upload_that_a_rescoring_refuses_too_stays_until_that_is_decided(cast):
     rejected = cast.submit(files=[refused()])
+    age(31)
     begin_rescoring(cast)
     drain()
-    cast.change_phase(next_setup=cast.phase.setups.latest("pk"), setup=cast.phase.setups.earliest("pk"))
-    Evaluation.objects.update_or_create(submission=rejected, setup=cast.phase.next_setup, defaults={"status": status})
-    age(31)
     assert without_files() == []
+    assert removal_note(rejected) == "The files are kept at least until the organizers have decided on their rescoring."
+    discard(cast.phase)
+    assert without_files() == [rejected]
+
+
+@pytest.mark.parametrize(
+    ("status", "stays"), [("queued", True), ("scored", True), ("failed", True), ("rejected", False)]
+)
+def test_an_upload_during_a_rescoring_stays_while_that_may_accept_it(cast, settings, status, stays):
+    settings.REJECTED_DAYS = 0
+    cast.submit()
+    begin_rescoring(cast)
+    rejected = cast.submit(files=[refused()])
+    assert rejected.evaluations.filter(setup=cast.phase.next_setup).update(status=status) == 1
+    assert without_files() == ([] if stays else [rejected])
 
 
 def test_an_entry_that_once_had_a_score_stays(cast):
