@@ -15,7 +15,8 @@ LEAST_BYTES = 4096
 SAMPLES = 8
 SAMPLE_BYTES = 32 * 1024
 LEAST_SAVING = 0.1
-# Whoever uploads is waiting.
+# Whoever uploads is waiting. On results files, the default level takes twice as long for the same size.
+LEVEL = 2
 THREADS = 2
 
 
@@ -36,7 +37,8 @@ def is_compressible(file: "File[Any]") -> bool:
 
 def compress(file: "File[Any]", target: IO[bytes]) -> None:
     file.seek(0)
-    with ZstdCompressor(write_checksum=True, threads=THREADS).stream_writer(target, file.size, closefd=False) as writer:
+    compressor = ZstdCompressor(level=LEVEL, write_checksum=True, threads=THREADS)
+    with compressor.stream_writer(target, file.size, closefd=False) as writer:
         shutil.copyfileobj(file, writer, MEGABYTE)
 
 
