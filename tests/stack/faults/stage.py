@@ -1,10 +1,13 @@
 """A running site with a competition, a stream of uploads, and an audit of what became of them."""
 
+import io
 import itertools
+import os
 import threading
 import uuid
 from collections import Counter
 from contextlib import contextmanager, suppress
+from zipfile import ZipFile
 
 import httpx
 import psutil
@@ -61,7 +64,8 @@ class Stage:
             self.site.start(*missing)
 
     def post(self, right="12", *, name="results", padding=0):
-        files = {"files": (f"{name}.json", result_file(right).read() + b" " * padding)}
+        upload = f"{name}.json", result_file(right).read()
+        files = {"files": zipped_with_noise(*upload, padding) if padding else upload}
         reply = self.api.post(f"{TASK}/submissions", data={"method": uuid.uuid4().hex}, files=files)
         if reply.status_code == 201:
             self.accepted[reply.json()["id"]] = right
@@ -149,6 +153,15 @@ class Stage:
             # It slackens, so that a loaded machine catches up.
             if done.wait(0.1 * (count + 1)):
                 return
+
+
+def zipped_with_noise(name, content, size):
+    """An upload that is this large in storage too, since noise cannot be compressed."""
+    buffer = io.BytesIO()
+    with ZipFile(buffer, "w") as archive:
+        archive.writestr(name, content)
+        archive.writestr("noise.bin", os.urandom(size))
+    return "results.zip", buffer.getvalue()
 
 
 def has_ended(pid):
