@@ -35,7 +35,7 @@ def adopt(phase: Phase, setup: ScoringSetup) -> None:
     """Use the setup at once if there is nothing to rescore, or else begin rescoring under it."""
     with changing(phase.competition_key):
         phase.refresh_from_db(fields=["setup"])
-        phase.setup, phase.next_setup = (phase.setup, setup) if _has_entries(phase) else (setup, None)
+        phase.setup, phase.next_setup = (phase.setup, setup) if has_entries(phase) else (setup, None)
         phase.save(update_fields=["setup", "next_setup"])
         update_all_entries(phase)
 
@@ -87,7 +87,7 @@ def try_again(competition_id: int, evaluations: QuerySet[Evaluation]) -> int:
     return len(ids)
 
 
-def _has_entries(phase: Phase) -> bool:
+def has_entries(phase: Phase) -> bool:
     return entries_of(phase).filter(SCORABLE | REFUSED).exists()
 
 
@@ -106,7 +106,7 @@ def _restore_options(phase: Phase, discarded: ScoringSetup, actor: User | None) 
         return
     latest = [other.next_setup or other.setup for other in task.phases.all()]
     changed = [setup for setup in latest if setup and rules_of(setup) == rules_of(discarded)]
-    if any(_has_entries(setup.phase) for setup in changed):
+    if any(has_entries(setup.phase) for setup in changed):
         return
     task.protocol, task.options = rules_of(kept)
     task.save(update_fields=["protocol", "options"])

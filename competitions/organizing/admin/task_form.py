@@ -6,7 +6,7 @@ from django import forms
 from django.core.exceptions import NON_FIELD_ERRORS
 
 from competitions.catalog.encodings import EncodingField
-from competitions.catalog.models import StoredFile, Task
+from competitions.catalog.models import Phase, StoredFile, Task
 from competitions.catalog.prepared import configured_protocol, file_options
 from competitions.catalog.scorer_terms import check_scorer_terms
 from competitions.catalog.storage import store
@@ -14,6 +14,7 @@ from competitions.organizing.admin.editing import EditForm, Section
 from competitions.organizing.admin.option_fields import OptionFields
 from competitions.organizing.admin.programs import COMMAND_LINE_HELP, PROGRAMS_NOTE, ProgramFields
 from competitions.organizing.deleting import on_trial
+from competitions.organizing.rescoring import has_entries
 from competitions.organizing.truth import change_scoring
 from evaluation.findings import Refusal
 from evaluation.limits import Limits
@@ -45,7 +46,8 @@ class TaskForm(EditForm[Task]):
         self.replaces |= self.option_fields.replaces
         if self.before["protocol"] != task.protocol:
             self.replaces[NON_FIELD_ERRORS] = f"scored by {self.before['protocol']}"
-        self.offered_rankings = self._offered_rankings()
+        self.keeps_rankings = self._is_changing_protocol()
+        self.offered_rankings = () if self.keeps_rankings else self._offered_rankings()
         if len(self.offered_rankings) > 1:
             self._add_ranking_fields()
 
@@ -71,7 +73,7 @@ class TaskForm(EditForm[Task]):
     def commit(self) -> None:
         task = self.instance
         task.limits = self.limit_fields.values(self.cleaned_data)
-        task.rankings = self._chosen_rankings()
+        task.rankings = self.before["rankings"] if self.keeps_rankings else self._chosen_rankings()
         options = self.option_fields.values(self.cleaned_data)
         uploaded: list[StoredFile] = []
         with on_trial(uploaded):
@@ -96,6 +98,14 @@ class TaskForm(EditForm[Task]):
         except Refusal:
             return False
         return same_options and self.before["protocol"] == self.instance.protocol
+
+    def _is_changing_protocol(self) -> bool:
+        """Until the organizer switches, boards go by the rankings that were chosen for the former protocol."""
+        task = self.instance
+        former = Phase.objects.filter(task=task.pk).exclude(setup=None).exclude(setup__protocol=task.protocol)
+        if self.before["protocol"] != task.protocol:
+            return any(map(has_entries, former))
+        return former.exclude(next_setup=None).exists()
 
     def _offered_rankings(self) -> tuple[Ranking, ...]:
         try:
