@@ -113,8 +113,9 @@ def _take_over(in_use: ScoringSetup, setup: ScoringSetup, corrected: Truth) -> N
         setup.truth.dropped_samples = corrections.dropped_samples(earlier.truth, corrected)
         listed = corrections.list_keeping_sides(earlier, setup, corrected)
     except Refusal:
-        # The truth in use no longer reads after an upgrade, which is what this correction mends.
-        setup.truth.dropped_samples = in_use.truth.dropped_samples
+        # The truth in use no longer reads after an upgrade, so the organizer has named the samples that go.
+        named = {*in_use.truth.dropped_samples, *setup.truth.dropped_samples}
+        setup.truth.dropped_samples = sorted(named.difference(corrected.sample_names()))
         return
     if listed:
         setup.private_list, setup.private_share = listed, 0

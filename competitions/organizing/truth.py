@@ -24,6 +24,7 @@ def change_truth(
     actor: User,
     files: Sequence["File[Any]"] = (),
     encoding: str = "",
+    dropped_samples: Sequence[str] = (),
     split: Split | None = None,
     note: str = "",
 ) -> None:
@@ -32,7 +33,16 @@ def change_truth(
     Raises Refusal or ValidationError, and then keeps nothing.
     """
     rules = rules_of(scored_like(phase) if files or split else phase.task)
-    draft = create_setup(phase, truth_files=files, encoding=encoding, split=split, rules=rules, note=note, actor=actor)
+    draft = create_setup(
+        phase,
+        truth_files=files,
+        encoding=encoding,
+        dropped_samples=dropped_samples,
+        split=split,
+        rules=rules,
+        note=note,
+        actor=actor,
+    )
     with _unless_refused(draft) as setup, changing(phase.competition_key):
         _put_to_use(phase, setup, actor, "Uploaded truth" if files else "Changed the scoring")
 

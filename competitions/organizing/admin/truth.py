@@ -33,6 +33,11 @@ SPLITS = {
 class TruthForm(MergingForm, forms.Form):
     truth = FilesField(label="Truth files", help_text="One file, a few, or a zip of many.")
     encoding = EncodingField()
+    dropped_samples = forms.CharField(
+        widget=forms.Textarea({"rows": 3}),
+        required=False,
+        help_text="The truth in use cannot be read, so name any samples that the new truth leaves out, one a line.",
+    )
     note = forms.CharField(max_length=300, required=False, help_text="What was corrected. For organizers.")
     split = forms.ChoiceField(choices=list(SPLITS.items()), widget=forms.RadioSelect, initial="none")
     percent = forms.FloatField(
@@ -58,6 +63,8 @@ class TruthForm(MergingForm, forms.Form):
             self.fields["truth"].help_text = "The whole truth, as files or a zip. Empty: change the split alone."
         else:
             del self.fields["note"]
+        if not (phase.setup and phase.setup.upgrade_fault):
+            del self.fields["dropped_samples"]
         if self.present.private_list:
             self.initial["split"] = "list"
         elif self.present.share:
@@ -79,10 +86,17 @@ class TruthForm(MergingForm, forms.Form):
 
     def commit(self, actor: User) -> None:
         cleaned = self.cleaned_data
-        files, encoding, note = cleaned["truth"], cleaned["encoding"], cleaned.get("note", "")
-        listed = store(cleaned["private_list"], encoding=encoding) if cleaned["private_list"] else None
+        listed = store(cleaned["private_list"], encoding=cleaned["encoding"]) if cleaned["private_list"] else None
         with on_trial([listed] if listed else []):
-            change_truth(self.phase, files=files, encoding=encoding, split=self._split(listed), note=note, actor=actor)
+            change_truth(
+                self.phase,
+                files=cleaned["truth"],
+                encoding=cleaned["encoding"],
+                dropped_samples=list(filter(None, map(str.strip, cleaned.get("dropped_samples", "").splitlines()))),
+                split=self._split(listed),
+                note=cleaned.get("note", ""),
+                actor=actor,
+            )
 
     def _split(self, listed: StoredFile | None) -> Split:
         match self.cleaned_data["split"]:

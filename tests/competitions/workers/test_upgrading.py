@@ -241,6 +241,17 @@ def test_truth_that_the_new_version_refuses_pauses_scoring_until_it_is_corrected
     assert report(cast, waiting)["notice"] is None
 
 
+def test_a_sample_that_the_new_version_refuses_can_be_dropped(cast, entries, install):
+    desk = Desk(cast.organizer)
+    assert "Dropped samples" not in text_of(desk.open(cast.phase, "truth"))
+    install(NoFerry)
+    finish_upgrade()
+    desk.fill(cast.phase, "truth", truth=truth_file(dict(list(WORDS.items())[:5])), dropped_samples="5\r\n 6 \r\n")
+    finish_upgrade()
+    desk.fill(cast.phase, "rescoring", decision="switch")
+    assert (board(), Phase.objects.get().setup.truth.dropped_samples) == (AFTER, ["6"])
+
+
 def test_a_restarted_scheduler_tries_refused_truth_again(cast, entries, install):
     install(NoFerry)
     scheduler = Process()
