@@ -24,6 +24,8 @@ OUR_FAULT = Problem("", "", "Scoring failed through no fault of yours. It cost n
 OUR_FAULT_IN_RESCORING = Problem("", "", "Rescoring failed through no fault of yours. The organizers were told.")
 TOO_HEAVY = "Other files stay within it, so look for what makes this one so large or so slow to score."
 OTHER_VERSION_SECONDS = 5
+# Uploads go before a rescoring, so many that came up often would starve the one that ends their pause.
+PAUSED_SECONDS = 120
 
 
 def work(claim: Claim) -> None:
@@ -36,7 +38,8 @@ def work(claim: Claim) -> None:
         return
     if not is_installed(setup):
         # Either a worker with that version takes the job, or the scheduler moves the phase to this one.
-        claim.postpone(reason=why_not_installed(setup), seconds=OTHER_VERSION_SECONDS)
+        seconds = PAUSED_SECONDS if setup.upgrade_fault else OTHER_VERSION_SECONDS
+        claim.postpone(reason=why_not_installed(setup), seconds=seconds)
         return
     with changing(submission.competition_key):
         if not claim.renew():
