@@ -1,30 +1,32 @@
 """How a rescoring would change each ranked table of a phase, and of the phases that continue it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
+from django.db.models import Exists, OuterRef
+
 from competitions.catalog.columns import rankings_of
 from competitions.catalog.models import Phase, ScoringSetup, Subset
 from competitions.leaderboards.models import Score
-from competitions.leaderboards.standings import Owner, standings
+from competitions.leaderboards.standings import Owner, Standing, standings
 from competitions.participants.access import Sight
 from competitions.submissions.models import Submission
-from evaluation.protocol import Metric
 
 MOST_LISTED = 100
 
 
+class Table(NamedTuple):
+    label: str
+    phase: Phase
+    subset: Subset
+    metric: str
+
+
 class Place(NamedTuple):
     rank: int
-    submission: int
-    value: float
-    column: Metric
-
-    @property
-    def score(self) -> str:
-        return self.column.formatted(self.value)
+    score: str
+    submission: Submission
 
 
 class Change(NamedTuple):
@@ -34,7 +36,7 @@ class Change(NamedTuple):
     new: Place | None
 
     @property
-    def submission(self) -> int:
+    def submission(self) -> Submission:
         return next(place.submission for place in (self.new, self.old) if place)
 
     @property
@@ -47,51 +49,71 @@ class Change(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TableChanges:
-    key: str
+class RankChanges:
     label: str
     row_count: int
     moved_count: int
-    # Rows whose rank, score or entry changes, and the best of them.
-    changed_count: int
-    changed: list[Change]
-
-    @property
-    def named_changes(self) -> list[tuple[Change, Submission]]:
-        """Names are fetched only for the table that is shown."""
-        named = Submission.objects.select_related("team", "method").in_bulk([row.submission for row in self.changed])
-        return [(row, named[row.submission]) for row in self.changed]
+    # The best of the rows whose rank or score changes.
+    rows: list[Change]
 
 
-def table_changes(
-    phase: Phase, old: ScoringSetup, new: ScoringSetup, returning: frozenset[int]
-) -> Iterator[TableChanges]:
-    """As organizers see the tables, with those that only one of the setups has."""
-    subsets = list(Subset) if old.has_split or new.has_split else [Subset.PUBLIC]
+def subsets_of(old: ScoringSetup, new: ScoringSetup) -> list[Subset]:
+    return list(Subset) if old.has_split or new.has_split else [Subset.PUBLIC]
+
+
+def tables_of(phase: Phase, old: ScoringSetup, new: ScoringSetup) -> dict[str, Table]:
+    """By key, with those that only one of the setups has."""
+    subsets = subsets_of(old, new)
     rankings = {ranking.metric: ranking.label for setup in (new, old) for ranking in rankings_of(phase.task, setup)}
+    tables = {}
     for shown, subset, metric in product([phase, *phase.continuations.all()], subsets, rankings):
-        before = _places(shown, old, Sight(subset, privileged=True), metric)
-        after = _places(shown, new, Sight(subset, privileged=True, returning=returning), metric)
-        rows = [Change(before.get(owner), after.get(owner)) for owner in after | before]
-        changed = [row for row in rows if not (row.old and row.new) or row.old[:3] != row.new[:3]]
-        label = rankings[metric] + f", {subset}" * (len(subsets) > 1)
-        yield TableChanges(
-            key=f"{shown.slug}:{subset}:{metric}",
-            label=label if shown == phase else f"{shown.title}: {label}",
-            row_count=len(rows),
-            moved_count=sum(row.climb != 0 for row in changed),
-            changed_count=len(changed),
-            changed=changed[:MOST_LISTED],
-        )
+        label = rankings[metric] if len(subsets) == 1 else f"{rankings[metric]}, {subset}"
+        titled = label if shown == phase else f"{shown.title}: {label}"
+        tables[f"{shown.slug}:{subset}:{metric}"] = Table(titled, shown, subset, metric)
+    return tables
 
 
-def _places(phase: Phase, setup: ScoringSetup, sight: Sight, metric: str) -> dict[Owner, Place]:
-    column = next((column for column in setup.columns if column.key == metric), None)
-    if not column:
-        return {}
-    rows = standings(phase, setup, sight, metric)
-    entries = dict(
-        Score.objects.filter(setup=setup, subset=sight.subset, ranking=metric).values_list("pk", "submission")
+def scores_differ(old: ScoringSetup, new: ScoringSetup, *, subset: Subset, metric: str) -> bool:
+    """For any entry, listed or not. The database stops at the first, where ranking a table reads them all."""
+    scores = Score.objects.filter(subset=subset, ranking=metric)
+    alike = scores.filter(setup=old, submission=OuterRef("submission"), sort_key=OuterRef("sort_key"))
+    after = scores.filter(setup=new)
+    return after.filter(~Exists(alike)).exists() or after.count() != scores.filter(setup=old).count()
+
+
+def rank_changes(table: Table, old: ScoringSetup, new: ScoringSetup, returning: frozenset[int]) -> RankChanges:
+    """As organizers see the table."""
+    before = _rows(table, old, Sight(table.subset, privileged=True))
+    after = _rows(table, new, Sight(table.subset, privileged=True, returning=returning))
+    owners = after | before
+    moved_count, changed = 0, []
+    for owner in owners:
+        was, will_be = before.get(owner), after.get(owner)
+        if not (was and will_be) or was.rank != will_be.rank:
+            moved_count += 1
+            changed.append(owner)
+        elif was.sort_key != will_be.sort_key:
+            changed.append(owner)
+    listed = changed[:MOST_LISTED]
+    places = (
+        _places([rows.get(owner) for owner in listed], setup, table) for rows, setup in [(before, old), (after, new)]
     )
-    sign = -1 if column.higher_is_better else 1
-    return {row.owner: Place(row.rank, entries[row.score_id], sign * row.sort_key, column) for row in rows}
+    return RankChanges(table.label, len(owners), moved_count, list(map(Change, *places)))
+
+
+def _rows(table: Table, setup: ScoringSetup, sight: Sight) -> dict[Owner, Standing]:
+    return {row.owner: row for row in standings(table.phase, setup, sight, table.metric)}
+
+
+def _places(rows: list[Standing | None], setup: ScoringSetup, table: Table) -> list[Place | None]:
+    """Names are fetched only for the few rows that are listed."""
+    named = Score.objects.select_related("submission__team", "submission__method")
+    scores = named.in_bulk([row.score_id for row in rows if row])
+    columns = {column.key: column for column in setup.columns}
+
+    def place(row: Standing) -> Place:
+        column = columns[table.metric]
+        value = -row.sort_key if column.higher_is_better else row.sort_key
+        return Place(row.rank, column.formatted(value), scores[row.score_id].submission)
+
+    return [place(row) if row else None for row in rows]

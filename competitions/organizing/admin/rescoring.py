@@ -10,7 +10,6 @@ from django.shortcuts import redirect
 from competitions.accounts.models import User
 from competitions.catalog.models import Phase, Task
 from competitions.catalog.setups import rules_of
-from competitions.leaderboards.caching import cached
 from competitions.organizing import rescoring
 from competitions.organizing.admin.pages import actor_of, admin_url, carried_out, posted, show
 from competitions.organizing.checklist import why_outdated
@@ -60,8 +59,6 @@ def rescoring_page(request: HttpRequest, phase: Phase) -> HttpResponse:
     if not new:
         return show(request, "rescoring_offer", competition, reason=why_outdated(phase.task, phase.setup), **context)
     state = progress(new)
-    # It reads every table twice, and the organizer then looks through them one by one.
-    changes = cached(competition, ("preview", new.pk), lambda: preview(phase)) if state.is_finished else None
     return show(
         request,
         "rescoring",
@@ -69,7 +66,6 @@ def rescoring_page(request: HttpRequest, phase: Phase) -> HttpResponse:
         setup=new,
         progress=state,
         losses=losses(new),
-        changes=changes,
-        table=changes and changes.table(request.GET.get("table", "")),
+        changes=preview(phase, request.GET.get("table", "")) if state.is_finished else None,
         **context,
     )

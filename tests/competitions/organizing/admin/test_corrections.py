@@ -2,6 +2,7 @@
 
 import json
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.core.files.base import ContentFile
@@ -17,6 +18,9 @@ from competitions.organizing.moderation import grant
 from competitions.submissions.evaluations import current_evaluation
 from competitions.submissions.models import Submission
 from competitions.submissions.quotas import allowance
+from evaluation import registry
+from evaluation.protocol import Ranking
+from evaluation.protocols.oov.cropped_words import CroppedWords
 from tests.competitions.cast import WORDS, api_of, drain, make_phase, truth_file
 from tests.competitions.organizing.admin.desk import text_of
 
@@ -59,6 +63,22 @@ def test_the_preview_opens_on_the_private_table_when_only_its_winner_changes(cas
     assert "+1 1 2 Rival team Reader 100.00 0.00" in page
 
 
+def test_the_preview_has_a_private_table_that_changes_by_its_finals_alone(cast, desk):
+    phase = split_phase(cast)
+    first, second = cast.submit("136", phase=phase), cast.submit("2", phase=phase)
+    correct(desk, phase, WORDS | {"1": "x"})
+    page = text_of(desk.open(phase, "rescoring", table="split:private:balanced_crw"))
+    assert f"submission {second.pk} in place of {first.pk} 0.00 100.00" in page
+
+
+def test_the_preview_names_only_the_tables_that_may_change(cast, desk):
+    entry = cast.submit()
+    correct(desk, cast.phase, WORDS | {"6": "x"})
+    assert list(desk.open(cast.phase, "rescoring").context["changes"].views) == ["test:public:balanced_crw", "columns"]
+    columns = text_of(desk.open(cast.phase, "rescoring", table="columns"))
+    assert (f"IV CRW 100.00 → 66.67 Submission {entry.pk}" in columns, "OOV CRW 100" in columns) == (True, False)
+
+
 def test_the_preview_has_post_competition_entries(cast, desk):
     cast.submit("23456")
     later = make_phase(cast.task, "later", continues=cast.phase)
@@ -74,7 +94,7 @@ def test_the_preview_has_post_competition_entries(cast, desk):
 def test_the_preview_has_columns_that_are_not_ranked(cast, desk):
     entry = cast.submit("23456")
     page = correct(desk, cast.phase, WORDS | {"1": "Zoo"})
-    assert f"OOV ED 1 7 → 3 Submission {entry.pk}" in page
+    assert f"OOV ED 7 → 3 Submission {entry.pk}" in page
     assert "No score would change" not in page
 
 
@@ -234,3 +254,24 @@ def test_an_option_file_is_read_in_the_stated_encoding(cast, desk):
     assert "парк" in text_of(refusal)
     desk.send(refusal, option__vocabulary=vocabulary(), encoding="windows-1251")
     assert StoredFile.objects.get(key=Phase.objects.get().setup.options["vocabulary"]).encoding == "windows-1251"
+
+
+def test_a_change_of_protocol_leaves_the_chosen_rankings_until_it_is_switched_to(cast, desk, monkeypatch):
+    class ByDistance(CroppedWords):
+        rankings = (Ranking("oov_ed", "OOV distance"), Ranking("iv_ed", "IV distance"))
+
+    monkeypatch.setitem(registry._entry_points(), "by-distance", SimpleNamespace(load=lambda: ByDistance))
+    cast.submit()
+    desk.fill(cast.task, first_ranking="oov_crw", shown_rankings=["oov_crw"])
+    desk.send(desk.open(cast.task, protocol="by-distance"))
+    desk.fill(cast.task, title="Renamed")
+    assert Task.objects.values_list("protocol", "rankings").get() == ("by-distance", ["oov_crw"])
+    decide(desk, cast.phase, "discard")
+    assert Task.objects.values_list("protocol", "rankings").get() == ("oov-cropped-words", ["oov_crw"])
+
+    desk.send(desk.open(cast.task, protocol="by-distance"))
+    drain()
+    assert "OOV distance: 1 of 1 ranks would change" in text_of(desk.open(cast.phase, "rescoring"))
+    decide(desk, cast.phase, "switch")
+    desk.fill(cast.task, first_ranking="iv_ed")
+    assert Task.objects.get().rankings == ["iv_ed", "oov_ed"]
