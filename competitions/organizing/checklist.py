@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from django.db.models import Exists, OuterRef
 from django.urls import reverse
 
+from competitions.catalog.images.closed import unreleased_archives
 from competitions.catalog.images.coverage import current_report
 from competitions.catalog.images.indexing import current_index
 from competitions.catalog.models import Competition, Phase, ScoringSetup, Task
 from competitions.catalog.setups import rules_of
 from competitions.catalog.versions import installed_version
 from competitions.organizing.dashboard import obstacles
-from competitions.organizing.fairness import conflict_of
+from competitions.organizing.fairness import conflicts_in
 from competitions.submissions.models import Evaluation, Status
 from competitions.submissions.programs.readiness import why_programs_cannot_run
 from competitions.submissions.submitting import GRACE
@@ -66,6 +67,11 @@ def _competition_gaps(competition: Competition, tasks: Sequence[Task]) -> Iterat
         yield Gap(
             f"Programs cannot run. {reason}", "See the task", reverse("admin:catalog_task_change", args=[closed.pk])
         )
+    for phase, conflict in conflicts_in(competition):
+        yield Gap(conflict, "Edit the phase", reverse("admin:catalog_phase_change", args=[phase.pk]))
+    for download in competition.downloads.filter(file__sha256__in=unreleased_archives(competition.pk)):
+        text = f'The download "{download}" is the zip of a closed test set, so it is withheld until that phase closes.'
+        yield Gap(text, "Edit it", reverse("admin:catalog_download_change", args=[download.pk]), is_advice=True)
     if not competition.description:
         yield Gap("The front page has no description.", "Write one", settings_url, is_advice=True)
     if not competition.terms:
@@ -131,8 +137,6 @@ def _image_gaps(phase: Phase) -> Iterator[Gap]:
 
 def _setting_gaps(phase: Phase) -> Iterator[Gap]:
     url = reverse("admin:catalog_phase_change", args=[phase.pk])
-    if conflict := conflict_of(phase):
-        yield Gap(conflict, "Edit the phase", url)
     if phase.is_trial or phase.continues_id:
         return
     if not phase.deadline:
