@@ -29,6 +29,7 @@ SHOWN_BYTES = 30
 # An entry such as `{}` takes 20 times its length in memory.
 MANY_ENTRIES = 5_000_000
 MOST_KEYS = 20_000_000
+MOST_SETTINGS = 20
 
 
 class Entries(NamedTuple):
@@ -91,7 +92,7 @@ def _in_objects(data: bytes, declared: type[Struct], keyed_as: tuple[str, str] |
     if len(data) > MOST_KEYS and data.count(b":") > MOST_KEYS:
         raise _ShapeError(f"has too many keys; the limit is {MOST_KEYS:,}, unless the file is one plain list")
     try:
-        members = msgspec.json.decode(data, type=dict[str, Raw])
+        members = _members_of(data)
     except msgspec.DecodeError:
         return _in_lines(data, declared)
     if members.keys() >= set(keyed_as or _with_keys_of(declared).__struct_fields__):
@@ -105,17 +106,28 @@ def _in_objects(data: bytes, declared: type[Struct], keyed_as: tuple[str, str] |
     if not keyed_as:
         found = f"found one object (its keys: {first_few(list(islice(members, 4))) or 'none'})"
         raise _ShapeError(f"{found}; expected {expected_list(declared)}")
-    if members.keys() >= {"columns", "data"}:
-        raise _ShapeError(BY_COLUMNS)
-    # A keyed object may be wrapped too.
-    objects = [value for value in members.values() if OBJECT.match(value)]
-    if len(objects) == 1:
-        inner = msgspec.json.decode(objects[0], type=dict[str, Raw])
-        if len(inner) >= len(members) and keyed_as[1] not in inner:
-            return _keyed(bytes(objects[0]), inner, *keyed_as)
-    if any(heading_key(key) in NAME_HEADINGS for key in islice(members, 1)):
+    if wrapped := _wrapped_object(members, keyed_as[1]):
+        return _keyed(bytes(wrapped), _members_of(wrapped), *keyed_as)
+    if heading_key(next(iter(members), "")) in NAME_HEADINGS or NESTED.match(members.get("columns", b"")):
         return _one_record(data, members, declared)
     return _keyed(data, members, *keyed_as)
+
+
+def _wrapped_object(members: dict[str, Raw], value_key: str) -> Raw | None:
+    """The keyed object among a few settings. Records would share their keys, and two large objects are ambiguous."""
+    if len(members) > MOST_SETTINGS:
+        return None
+    keys = {name: _members_of(value).keys() for name, value in members.items() if OBJECT.match(value)}
+    largest = max(keys, key=lambda name: len(keys[name]), default="")
+    if not (inner := keys.pop(largest, None)) or value_key in inner:
+        return None
+    most = min(len(inner), MOST_SETTINGS)
+    are_settings = all(len(other) < most and other.isdisjoint(inner) for other in keys.values())
+    return members[largest] if are_settings else None
+
+
+def _members_of(data: bytes | Raw) -> dict[str, Raw]:
+    return msgspec.json.decode(data, type=dict[str, Raw])
 
 
 def _one_record(data: bytes, members: dict[str, Raw], declared: type[Struct]) -> Entries:

@@ -27,7 +27,7 @@ MOST_CONVERTED_CELLS = 10_000_000
 # The head of a table decides its layout.
 HEAD_LINES = 40
 HEAD_CHARACTERS = 200_000
-DECIMAL = re.compile(r"(?P<whole>-?\d{1,99})[.,](?P<fraction>\d++)(?P<exponent>[eE]\+\d\d)?")
+DECIMAL = re.compile(r"(?P<whole>-?\d{1,99}+)(?!$)(?:[.,](?P<fraction>\d++))?(?P<exponent>[eE]\+\d\d)?")
 ONE_DECIMAL_MARK = "expected one decimal mark throughout, and no thousands separator"
 NAME_HEADINGS = (
     *("filename", "id", "file", "image", "imagename", "imageid", "imagefile", "sample", "sampleid", "samplename"),
@@ -176,7 +176,7 @@ def counts_up(cells: Sequence[str]) -> bool:
 
 
 def whole_number_plain(cell: str) -> str:
-    """Spreadsheets and data frames write 7 as 7.0 or 7,0, and NumPy as 7.000e+00."""
+    """Spreadsheets and data frames write 7 as 7.0 or 7,0, and NumPy as 7.000e+00. R writes 100000 as 1e+05."""
     if not (match := DECIMAL.fullmatch(cell)):
         return cell
     if not match["exponent"]:

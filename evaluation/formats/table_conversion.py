@@ -75,28 +75,32 @@ def _json_rows(file: InputFile) -> tuple[Entries, list[list[str]]]:
     entries = split_entries(file, Record, findings, KEYED_AS)
     if len(entries.values) > MOST_LINES:
         findings.refuse(file.name, "", f"has too many entries; the limit is {MOST_LINES:,}")
-    records, headings = [], {}
+    records = []
     for position, entry in enumerate(entries.values):
         try:
-            record = RECORD.decode(entry)
+            records.append(RECORD.decode(entry))
         except (msgspec.DecodeError, RecursionError):
             findings.problem(file.name, entries.place(position), "found something else; expected an object")
-            continue
-        records.append(_with_list_spread(record) if len(record) == 2 else record)
-        headings.update(dict.fromkeys(records[-1]))
-        if len(headings) * len(entries.values) > MOST_CONVERTED_CELLS:
-            found = f"has {len(entries.values):,} entries with {len(headings):,} keys or more"
-            findings.refuse(file.name, "", f"{found}; the limit is {MOST_CONVERTED_CELLS:,} cells, so save it as CSV")
     findings.refuse_if_any()
+    pairs = (pair for record in records if len(record) == 2 for pair in record.items())
+    lists = {key for key, value in pairs if isinstance(value, list) and len(value) > 1}
+    headings = {}
+    for position, record in enumerate(records):
+        records[position] = _with_lists_spread(record, lists) if lists else record
+        headings.update(dict.fromkeys(records[position]))
+        if len(headings) * len(records) > MOST_CONVERTED_CELLS:
+            found = f"has {len(records):,} entries with {len(headings):,} keys or more"
+            findings.refuse(file.name, "", f"{found}; the limit is {MOST_CONVERTED_CELLS:,} cells, so save it as CSV")
     return entries, [list(headings), *(_cells(map(record.get, headings)) for record in records)]
 
 
-def _with_list_spread(record: dict[str, Any]) -> dict[str, Any]:
-    """A sample's several labels, or its weights, get a numbered column each."""
+def _with_lists_spread(record: dict[str, Any], lists: set[str]) -> dict[str, Any]:
+    """Where some sample has several labels, or weights, each gets a numbered column."""
     spread = {}
     for key, value in record.items():
-        if isinstance(value, list) and len(value) > 1:
-            spread.update({f"{key}{number}": item for number, item in enumerate(value, 1)})
+        if key in lists:
+            items = value if isinstance(value, list) else [value]
+            spread.update({f"{key}{number}": item for number, item in enumerate(items, 1)})
         else:
             spread[key] = value
     return spread

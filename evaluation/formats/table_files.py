@@ -44,9 +44,11 @@ class _Candidate(NamedTuple):
     def continues(self, main: "_Candidate") -> bool:
         """Under the same headings, unknown samples are a fault. Under others, a log's epochs may look like ids."""
         is_alike = (self.headings, self.table.is_keyed) == (main.headings, main.table.is_keyed)
+        if not main.names_samples:
+            return is_alike or (not self.headings and self.table.lists_files)
         if self.names_samples:
-            return is_alike or self.has_name_heading or not self.headings
-        return is_alike and (not main.names_samples or (bool(self.headings) and not self.table.is_keyed))
+            return is_alike or not self.headings or self.has_name_heading
+        return is_alike and bool(self.headings) and not self.table.is_keyed
 
 
 def tables_with_rows(

@@ -23,6 +23,7 @@ FORMS = {
     "keyed.txt": lambda values, keys: json.dumps(values, indent=1).encode("utf-16"),
     "keyed records.json": lambda values, keys: json.dumps({name: {keys[1]: value} for name, value in values.items()}),
     "wrapped keyed.json": lambda values, keys: json.dumps({"team": "ours", "results": values}),
+    "with settings.json": lambda values, keys: json.dumps({"name": "ours", "run": {"seed": 1}, "results": values}),
     "misnamed.csv": lambda values, keys: workbook([keys, *values.items()]),
     "records.json": lambda values, keys: json.dumps([{"p": [0.5, 0.5]} | each for each in records(values, keys)]),
     "wrapped.json": lambda values, keys: json.dumps({"team": "ours", "results": records(values, keys)}),
@@ -108,7 +109,24 @@ def test_clamm_takes_two_labels_and_weights_as_lists():
     assert metrics("clamm-fuzzy", truth, {"a.json": json.dumps(weights)})["fuzzy_score"] == (4 + 1) / 2
 
 
+@pytest.mark.parametrize("lone", [1, [1]])
+def test_clamm_takes_one_label_beside_lists_of_two(lone):
+    truth = {"t.json": json.dumps({"a.tif": lone, "b.tif": [3, 1]})}
+    weights = dict.fromkeys(["a.tif", "b.tif"], (0.6, 0, 0.4, *[0] * 9))
+    assert metrics("clamm-fuzzy", truth, {"a.json": json.dumps(weights)})["fuzzy_score"] == (2 + 4) / 2
+
+
+def test_an_id_in_the_scientific_notation_of_r_is_its_number():
+    assert metrics("classification", {"t.csv": "id,label\n100000,a"}, {"a.csv": "1e+05,a"})["accuracy"] == 100
+
+
+def test_triplets_of_truth_may_be_files_of_several_kinds():
+    truth = {"EngHinBen.json": '{"a.jpg": "Ben"}', "EngHinOri.xlsx": workbook([["b.jpg", "Ori"]])}
+    assert metrics("cvsi", truth, {"a.txt": "a.jpg|Ben\nb.jpg|Eng"})["accuracy"] == 50
+
+
 REFUSED = {
+    '{"val": {"1": "a", "2": "b"}, "test": {"3": "a", "4": "b"}}': 'expected "id" and "label"',
     '{"9": "a", "1": "a"}': 'a.json, ["9"]: "9" is not a sample',
     '{"1": "a", "2": "b", "1": "b"}': '"1" appears twice',
     '{"1": "a", "1.jpg": "b"}': '["1.jpg"]: "1.jpg" appears twice (first at a.json, ["1"])',
