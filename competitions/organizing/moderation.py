@@ -46,6 +46,10 @@ def disqualify(row: Team | Submission, *, reason: str, actor: User) -> None:
 
 
 def reinstate(row: Team | Submission, *, actor: User) -> None:
+    """Raises ValidationError."""
+    team = row if isinstance(row, Team) else row.team
+    if not (team.has_organizer or team.is_baseline):
+        _check_not_own(team, actor)
     if row.disqualification:
         _set_disqualification(row, "", actor, "Reinstated", str(row))
 
@@ -53,8 +57,7 @@ def reinstate(row: Team | Submission, *, actor: User) -> None:
 def allow_ranking(team: Team, *, actor: User) -> None:
     """For a team whose access to the truth did no harm, such as after a mistake. Raises ValidationError."""
     with changing(team.competition_id):
-        if Membership.objects.filter(team=team, user__in=accounts_of(actor)).exists():
-            raise ValidationError(f"You are or were in {team}, so another organizer must decide.")
+        _check_not_own(team, actor)
         if member := team.members.filter(user__in=team.competition.organizers.all()).first():
             raise ValidationError(f"{member.user} of {team} is an organizer. Remove them under Settings first.")
         cleared = members_with_access(team).update(is_cleared=True)
@@ -111,6 +114,11 @@ def baseline_team(competition: Competition) -> Team:
             return team
         name = free_name(competition, BASELINE_TEAM)
         return competition.teams.create(name=name, is_baseline=True, status=TeamStatus.APPROVED)
+
+
+def _check_not_own(team: Team, actor: User) -> None:
+    if Membership.objects.filter(team=team, user__in=accounts_of(actor)).exists():
+        raise ValidationError(f"You are or were in {team}, so another organizer must decide.")
 
 
 def _set_status(team: Team, status: TeamStatus) -> bool:

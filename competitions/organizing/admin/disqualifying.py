@@ -2,6 +2,7 @@
 
 from django import forms
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
@@ -37,6 +38,9 @@ def disqualify(request: HttpRequest, row: Team | Submission) -> HttpResponse:
 
 @require_POST
 def reinstate(request: HttpRequest, row: Team | Submission) -> HttpResponse:
-    moderation.reinstate(row, actor=actor_of(request))
-    messages.success(request, f"{row} is reinstated.")
+    try:
+        moderation.reinstate(row, actor=actor_of(request))
+        messages.success(request, f"{row} is reinstated.")
+    except ValidationError as error:
+        messages.error(request, error.message)
     return redirect(admin_url(row, "change"))

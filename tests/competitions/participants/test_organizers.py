@@ -203,6 +203,18 @@ def test_nobody_allows_their_own_team_to_be_ranked(cast, operator):
     assert ranked_teams() == []
 
 
+def test_nobody_reinstates_their_own_ranked_team_or_its_entries(cast):
+    entry, desk = cast.submit(), Desk(cast.organizer)
+    cast.competition.organizers.add(cast.participant)
+    User.objects.filter(pk=cast.participant.pk).update(is_staff=True)
+    for row in (entry, cast.team):
+        desk.fill(row, "disqualify", reason="Has seen the truth.")
+        assert "another organizer must decide" in Desk(cast.participant).post(row, "reinstate").text
+        assert ranked_teams() == []
+        desk.post(row, "reinstate")
+        assert ranked_teams() == ["Home team"]
+
+
 def test_team_is_not_ranked_while_its_member_is_listed_as_an_organizer(cast, operator):
     join(cast.organizer)
     team = cast.submit(by=cast.organizer).team
