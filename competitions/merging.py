@@ -83,7 +83,8 @@ class MergingForm(forms.BaseForm):
     A field that was not touched takes the stored value. One that was touched, and has been changed in storage too, gets
     an error that shows the stored value. A request with no page behind it, as from the API, touches what it holds.
 
-    Read the initial values under the lock, or else compare `versions` there and raise Outdated.
+    Read the initial values under the lock, or else compare `versions` there and raise Outdated. Serve the page with
+    `never_cache`: on one that the Back button brings from a cache, undoing the last save would look like no change.
     """
 
     bound_field_class = VersionedField

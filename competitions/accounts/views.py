@@ -82,6 +82,7 @@ def delete_account(request: HttpRequest) -> HttpResponse:
 
 
 @login_required
+@never_cache
 @reauthentication_required(allow_get=True)  # type: ignore[untyped-decorator]
 def address(request: HttpRequest) -> HttpResponse:
     if settings.VERIFIES_MAIL:

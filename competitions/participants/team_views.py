@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from competitions.accounts.views import signed_in_user
@@ -72,6 +73,7 @@ def invitation(request: HttpRequest, competition: str, code: str) -> HttpRespons
 
 
 @login_required
+@never_cache
 @retrying
 def team(request: HttpRequest, competition: str) -> HttpResponse:
     viewer = viewer_or_404(request.user, competition=competition)

@@ -308,6 +308,24 @@ def test_newer_address_stays(cast):
     assert fresh(cast.participant).email == "new@example.org"
 
 
+@pytest.mark.parametrize("address", ["/c/signs/team/", "/accounts/email/"])
+def test_back_button_does_not_bring_a_form_from_the_cache(cast, address):
+    assert "no-store" in Desk(cast.participant).client.get(address)["Cache-Control"]
+
+
+def test_script_that_sends_no_versions_changes_what_it_names(cast, desk):
+    desk.fill(cast.competition, terms="Be fair.", summary="Old", usernames="organizer\noutsider")
+    desk.post(cast.competition, "change", title="Scripted", summary="", allow_private_methods="on")
+    saved = fresh(cast.competition)
+    assert (saved.title, saved.summary, saved.terms, saved.organizers.count()) == ("Scripted", "", "Be fair.", 2)
+    # As in any HTML form, a box that is not sent is not ticked.
+    assert (saved.allow_private_methods, saved.allow_anonymous_methods) == (True, False)
+
+    method = cast.submit(visibility="private").method
+    Desk(cast.participant).client.post(method_page(cast, method), {"authors": "The lab"})
+    assert (fresh(method).name, fresh(method).authors, fresh(method).visibility) == ("Reader", "The lab", "private")
+
+
 def test_change_just_before_the_lock_is_merged_and_the_upload_is_kept(cast, desk, just_before, settings):
     settings.FILE_UPLOAD_MAX_MEMORY_SIZE = 0
     download = Download.objects.create(competition=cast.competition, title="Data", file=store(zip_of("1.png")))
