@@ -10,11 +10,12 @@ from evaluation.protocol import Metric, Ranking
 
 UPGRADING = (
     "The scoring rules have been upgraded, and every entry is being rescored. Until that is done, the leaderboard "
-    "keeps its earlier scores. New entries are scored under the new rules, and join it afterwards."
+    "keeps its earlier scores, and per-sample results are not shown. New entries are scored under the new rules, "
+    "and join the leaderboard afterwards."
 )
 PAUSED = (
     "Scoring is paused after an upgrade of this site, and the organizers have been told. "
-    "Uploads are kept, and will be scored when it goes on."
+    "Uploads are kept, and will be scored when it goes on. Until then, per-sample results are not shown."
 )
 
 
