@@ -1,12 +1,16 @@
 """Keeping what is drawn from a competition until its next change."""
 
+import fcntl
 import hashlib
 from collections.abc import Callable
-from typing import TypeVar
+from typing import IO, TypeVar
 
+from django.conf import settings
 from django.core.cache import caches
 
+from competitions.catalog.host_cache import cached_file
 from competitions.catalog.models import Competition
+from competitions.catalog.prepared import RELEASE
 
 KeptT = TypeVar("KeptT")
 
@@ -15,6 +19,27 @@ def cached(
     competition: Competition, key: tuple[object, ...], make: Callable[[], KeptT], *, seconds: int = 300
 ) -> KeptT:
     """The key must hold all that `make` depends on besides the database: the sight, and whatever the clock decides."""
-    digest = hashlib.sha256(repr((competition.revision, key)).encode()).hexdigest()
+    digest = _digest(competition.revision, key)
     kept: KeptT = caches["boards"].get_or_set(digest, make, seconds)  # type: ignore[assignment]
     return kept
+
+
+def cached_download(
+    competition: Competition, view: tuple[object, ...], key: object, write: Callable[[IO[bytes]], object]
+) -> IO[bytes]:
+    """An open file that this host's processes share. Each view has one, which a new revision or key replaces.
+
+    One reader writes it while the others wait, so the disk that it takes does not grow with their number.
+    """
+    prefix = f"download-{_digest(view)}"
+    current = f"{prefix}-{_digest(competition.revision, RELEASE, key)}"
+    with (settings.CACHE_FOLDER / f"{prefix}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for path in settings.CACHE_FOLDER.glob(f"{prefix}-*"):
+            if path.name != current:
+                path.unlink(missing_ok=True)
+        return cached_file(current, write).open("rb")
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()

@@ -4,18 +4,17 @@ import codecs
 import csv
 import io
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
 from dataclasses import replace
-from tempfile import TemporaryFile
+from functools import partial
 from typing import IO, NamedTuple
 
-from django.conf import settings
-
+from competitions.catalog.models import Competition
 from competitions.catalog.snapshots import snapshot
-from competitions.leaderboards.boards import FULL_VIEW, Board
+from competitions.leaderboards.boards import FULL_VIEW, Board, Places
+from competitions.leaderboards.caching import cached_download
 from competitions.leaderboards.items import json_chunks
 from competitions.leaderboards.paging import Page
-from competitions.leaderboards.rank_ranges import kept_rank_ranges, rank_ranges
+from competitions.leaderboards.rank_ranges import Ranges, kept_rank_ranges, rank_ranges
 from competitions.leaderboards.rows import Row, rows_at
 
 ROWS_PER_READ = 2000
@@ -39,20 +38,13 @@ class Format(NamedTuple):
     chunks: Callable[[Board, Iterable[Page]], Iterator[bytes]]
 
 
-def export(board: Board, suffix: str) -> IO[bytes]:
-    """An open temporary file. `suffix` is a key of FORMATS.
+def export(competition: Competition, board: Board, suffix: str) -> IO[bytes]:
+    """An open file. `suffix` is a key of FORMATS.
 
     It is written whole before any of it is sent, so that a slow reader holds no connection to the database.
     """
-    # This may write, which a snapshot cannot.
-    rank_ranges(replace(board))
-    with ExitStack() as on_failure, snapshot():
-        file = on_failure.enter_context(TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR))
-        file.writelines(FORMATS[suffix].chunks(board, _pages(board)))
-        file.flush()
-        file.seek(0)
-        on_failure.pop_all()
-    return file
+    view = board.phase.pk, board.sight.subset, board.sight.privileged, board.ranking.metric, suffix
+    return cached_download(competition, view, board.sight, partial(_write, competition, board, suffix))
 
 
 def spreadsheet_text(text: str) -> str:
@@ -60,8 +52,17 @@ def spreadsheet_text(text: str) -> str:
     return "'" + text if text.lstrip().startswith(FORMULA_STARTS) else text
 
 
-def _pages(board: Board) -> Iterator[Page]:
-    places, ranges = board.places, kept_rank_ranges(board) or {}
+def _write(competition: Competition, board: Board, suffix: str, file: IO[bytes]) -> None:
+    # Finding the ranges may write, which a snapshot cannot. So the board is ranked first, and again if it has changed.
+    places, ranges = board.places, rank_ranges(board)
+    with snapshot():
+        if not Competition.objects.filter(pk=competition.pk, revision=competition.revision).exists():
+            board = replace(board)
+            places, ranges = board.places, kept_rank_ranges(board) or {}
+        file.writelines(FORMATS[suffix].chunks(board, _pages(board, places, ranges)))
+
+
+def _pages(board: Board, places: Places, ranges: Ranges) -> Iterator[Page]:
     for start in range(0, len(places), ROWS_PER_READ):
         yield Page(rows_at(board, places[start : start + ROWS_PER_READ]), len(places), ranges)
 

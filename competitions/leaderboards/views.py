@@ -45,10 +45,11 @@ def embed(request: HttpRequest, competition: str, task: str) -> HttpResponse:
 @require_safe
 @never_stale
 def export(request: HttpRequest, competition: str, task: str, suffix: str) -> FileResponse:
-    board = _download_visit(request, competition, task).board_or_404
+    visit = _download_visit(request, competition, task)
+    board = visit.board_or_404
     if suffix not in exports.FORMATS:
         raise Http404
-    file, content_type = exports.export(board, suffix), exports.FORMATS[suffix].content_type
+    file, content_type = exports.export(visit.viewer.competition, board, suffix), exports.FORMATS[suffix].content_type
     return FileResponse(file, content_type=content_type, as_attachment=True, filename=f"{_stem(board)}.{suffix}")
 
 

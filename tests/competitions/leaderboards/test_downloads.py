@@ -3,11 +3,15 @@ import io
 import json
 import threading
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from django.db import connection
+from django.utils import timezone
 
 from benchmarks.inputs.entries import fill_phase
+from competitions.catalog.models.competitions import changing
 from competitions.leaderboards import exports
 from competitions.submissions.models import Method
 from tests.competitions.cast import browser_of
@@ -99,6 +103,7 @@ def test_export_holds_few_rows_in_memory_and_is_sent_without_the_database(cast, 
     monkeypatch.setattr(exports, "ROWS_PER_READ", 20, raising=False)
     fill_phase(cast.phase, 1500)
     download(None, "export.json")
+    cast.competition.save()
     tracemalloc.start()
     reply = download(None, "export.json")
     _, peak = tracemalloc.get_traced_memory()
@@ -110,20 +115,53 @@ def test_export_holds_few_rows_in_memory_and_is_sent_without_the_database(cast, 
 
 
 @pytest.mark.django_db(transaction=True)
-def test_export_is_the_board_of_one_moment(cast, monkeypatch):
+@pytest.mark.parametrize(("step", "row_count"), [("rank_ranges", 0), ("rows_at", 4)])
+def test_export_is_the_board_of_one_moment(cast, monkeypatch, step, row_count):
     fill_phase(cast.phase, 4)
-    before, rows_at = text(None, "export.csv"), exports.rows_at
+    take_step = getattr(exports, step)
 
     def hide_all():
-        Method.objects.update(visibility="private")
+        with changing(cast.competition.pk):
+            Method.objects.update(visibility="private")
         connection.close()
 
-    def read_after_a_change(*arguments):
+    def after_a_change(*arguments):
         writer = threading.Thread(target=hide_all)
         writer.start()
         writer.join()
-        return rows_at(*arguments)
+        return take_step(*arguments)
 
-    monkeypatch.setattr(exports, "rows_at", read_after_a_change)
-    assert text(None, "export.csv") == before
+    monkeypatch.setattr(exports, step, after_a_change)
+    assert [row["method"][:9] for row in csv_rows(None)] == ["Generated"] * row_count
     assert csv_rows(None) == []
+
+
+@pytest.mark.django_db(transaction=True)
+def test_readers_share_one_file_which_a_change_replaces(cast, monkeypatch, settings, tmp_path):
+    method, written, rows_at = cast.submit(method="Zebra").method, [], exports.rows_at
+    settings.CACHE_FOLDER = tmp_path
+    monkeypatch.setattr(exports, "rows_at", lambda *arguments: written.append(1) or rows_at(*arguments))
+
+    def read(_):
+        with closing(connection):
+            return download(None, "export.csv").getvalue()
+
+    def kept():
+        return [content for path in tmp_path.iterdir() if (content := path.read_bytes())]
+
+    with ThreadPoolExecutor(6) as readers:
+        (file,) = set(readers.map(read, range(6)))
+    assert (b"Zebra" in file, kept(), len(written)) == (True, [file], 1)
+
+    method.visibility = "anonymous"
+    method.save()
+    file = download(None, "export.csv").getvalue()
+    assert (b"Zebra" in file, kept()) == (False, [file])
+
+
+def test_kept_export_follows_a_reveal_that_changes_no_revision(frozen, monkeypatch):
+    frozen.change_phase(reveal_at=hours(1))
+    assert len(csv_rows(None)) == 1
+    later = hours(2)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    assert len(csv_rows(None)) == 2
