@@ -1,25 +1,19 @@
 # A production site. Copy .env.example to .env and fill it in; docs/operating.md explains each setting.
 
-# Not COMPOSE_PROJECT_NAME: with that in .env, `down --volumes` ignores this file if it fails to load, and deletes all.
-name: ${RUBRIC_COMPOSE_NAME:?Set RUBRIC_COMPOSE_NAME in .env, to a new name for a new site, or to rubric for an upgrade}
-
-x-required:
-  - ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env, with no $$ at its start}
-  - ${RUBRIC_SECRET_KEY:?Set RUBRIC_SECRET_KEY in .env, with no $$ at its start}
-
-# Secrets reach the containers only this way, since Compose's own syntax would drop whatever follows a $ in one.
-x-settings: &settings
-  - path: .env
-    format: raw
-
 x-rubric: &rubric
   build: .
   restart: unless-stopped
   init: true
-  env_file: *settings
+  env_file:
+    - path: .env
+      required: false
   environment:
-    # Use the postgres and redis below, unless .env sets DATABASE_URL or REDIS_URL.
-    RUBRIC_COMPOSE: "true"
+    # The network to the postgres and redis below does not leave the machine.
+    DATABASE_URL: ${DATABASE_URL:-postgres://rubric@postgres/rubric?sslmode=disable}
+    REDIS_URL: ${REDIS_URL:-redis://redis/0}
+    # Apart from the address, where some characters would need escaping.
+    PGPASSWORD: ${PGPASSWORD:-${POSTGRES_PASSWORD:-}}
+    RUBRIC_SECRET_KEY: ${RUBRIC_SECRET_KEY:?Set RUBRIC_SECRET_KEY in .env, in single quotes if it holds a $$}
     RUBRIC_LOG_FORMAT: ${RUBRIC_LOG_FORMAT:-json}
     RUBRIC_ALIVE_FILE: /tmp/alive
   volumes:
@@ -37,6 +31,23 @@ x-alive: &alive
   start_period: 60s
 
 services:
+  # Outside single quotes, Compose drops a $ and the name after it. This keeps a site from starting with such a secret.
+  check-env:
+    build: .
+    network_mode: none
+    env_file:
+      - path: .env
+        required: false
+        format: raw
+    command:
+      - python
+      - -c
+      - |
+        import os, sys
+        names = [name for name, value in os.environ.items() if "$$" in value and not value.lstrip().startswith("'")]
+        if names:
+            sys.exit(f"In .env, put single quotes around the value of {', '.join(names)}: it holds a $$.")
+
   migrate:
     <<: *rubric
     command: [rubric, manage, migrate]
@@ -81,9 +92,12 @@ services:
     # docs/operating.md counts the connections. The probes free the locks of a host that has vanished.
     command: [postgres, -c, max_connections=200, -c, tcp_keepalives_idle=10, -c, tcp_keepalives_interval=5]
     restart: unless-stopped
-    env_file: *settings
+    depends_on:
+      check-env:
+        condition: service_completed_successfully
     environment:
       POSTGRES_USER: rubric
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env, in single quotes if it holds a $$}
     volumes:
       - postgres:/var/lib/postgresql/data
     healthcheck:
@@ -101,11 +115,12 @@ services:
       test: [CMD, redis-cli, ping]
       interval: 5s
 
-# External, so that no `down --volumes` deletes them, and a wrong name is an error instead of an empty site.
+# External, so that `down --volumes` leaves them, and a wrong name is an error instead of an empty site.
+# Only a site's first start has Compose make them: EXTERNAL_VOLUMES=false docker compose up
 volumes:
   data:
     name: ${COMPOSE_PROJECT_NAME}_data
-    external: true
+    external: ${EXTERNAL_VOLUMES:-true}
   postgres:
     name: ${COMPOSE_PROJECT_NAME}_postgres
-    external: true
+    external: ${EXTERNAL_VOLUMES:-true}

@@ -5,7 +5,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import environ
-from django.core.exceptions import ImproperlyConfigured
 
 from portal.data_folder import data_folder
 
@@ -14,12 +13,9 @@ class LiteralEnv(environ.Env):  # type: ignore[misc]
     """django-environ would take a secret that starts with `$` for the name of another variable."""
 
     def get_value(self, var: str, cast: Any = None, *arguments: Any, **options: Any) -> Any:
-        if not (value := os.environ.get(var)):
-            return super().get_value(var, cast, *arguments, **options)
-        # Compose passes .env on as it is written, so quotes that were meant for a shell arrive here.
-        if value[0] == value[-1] and value[0] in "'\"":
-            raise ImproperlyConfigured(f"Remove the quotes around {var}: they would become part of its value.")
-        return self.parse_value(value, cast)
+        if value := os.environ.get(var):
+            return self.parse_value(value, cast)
+        return super().get_value(var, cast, *arguments, **options)
 
 
 env = LiteralEnv()

@@ -5,7 +5,7 @@ import socket
 import ssl
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -14,17 +14,10 @@ from portal.logs import hide_addresses
 from portal.settings.environment import DATA_FOLDER, SENDS_MAIL, SITE_ADDRESS, env
 from portal.settings.postgres import tls_options
 
-# Compose's own servers, for where .env names no others. Their network does not leave the machine.
-COMPOSE_DATABASE_URL = COMPOSE_REDIS_URL = ""
-if env.bool("RUBRIC_COMPOSE", False):
-    COMPOSE_PASSWORD = quote(env.str("POSTGRES_PASSWORD"), safe="")
-    COMPOSE_DATABASE_URL = f"postgres://rubric:{COMPOSE_PASSWORD}@postgres/rubric?sslmode=disable"
-    COMPOSE_REDIS_URL = "redis://redis/0"
-
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATABASE: dict[str, Any]
-if DATABASE_URL := env.str("DATABASE_URL", "") or COMPOSE_DATABASE_URL:
-    DATABASE = env.db_url_config(DATABASE_URL)
+if env.str("DATABASE_URL", ""):
+    DATABASE = env.db("DATABASE_URL")
     if "postgresql" in DATABASE["ENGINE"]:
         # By default, libpq waits for a server that has vanished for minutes or hours.
         PATIENCE = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 25_000}
@@ -43,7 +36,7 @@ else:
 DATABASES = {"default": {**DATABASE, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}}
 
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
-if CELERY_BROKER_URL := env.str("REDIS_URL", "") or COMPOSE_REDIS_URL:
+if CELERY_BROKER_URL := env.str("REDIS_URL", ""):
     if urlsplit(CELERY_BROKER_URL).scheme == "rediss":
         # Kombu would accept any certificate. Options in the address replace these, and redis-py's defaults verify.
         CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}

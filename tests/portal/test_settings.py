@@ -1,5 +1,4 @@
 import pytest
-from django.core.exceptions import ImproperlyConfigured
 
 from portal.settings import env
 from portal.settings.postgres import tls_options
@@ -9,13 +8,6 @@ from portal.settings.postgres import tls_options
 def test_a_variable_is_taken_as_it_is_written(monkeypatch, secret):
     monkeypatch.setenv("RUBRIC_SECRET_KEY", secret)
     assert env.str("RUBRIC_SECRET_KEY", "") == secret
-
-
-@pytest.mark.parametrize("secret", ["'a$b'", '"two words"'])
-def test_quotes_that_were_meant_for_a_shell_are_refused(monkeypatch, secret):
-    monkeypatch.setenv("RUBRIC_SECRET_KEY", secret)
-    with pytest.raises(ImproperlyConfigured, match="Remove the quotes around RUBRIC_SECRET_KEY"):
-        env.str("RUBRIC_SECRET_KEY", "")
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -11,16 +12,18 @@ from tests.portal.configured import settings_with
 from tests.stack.site import PROCESSES, ROOT, clean_environment
 
 pytestmark = pytest.mark.stack
-REQUIRED = {"RUBRIC_COMPOSE_NAME": "icdar", "POSTGRES_PASSWORD": "password", "RUBRIC_SECRET_KEY": "key"}
+EXAMPLE = (ROOT / ".env.example").read_text()
+REQUIRED = {"POSTGRES_PASSWORD": "password", "RUBRIC_SECRET_KEY": "key"}
 
 
-def compose_config(folder, **variables):
+def compose_config(folder, *, template=EXAMPLE, shell=None, **variables):
     """As an operator would have it: the example's settings in .env, with these filled in."""
     assert shutil.which("docker-compose"), "Install Docker Compose to run the stack tests."
+    folder.mkdir(exist_ok=True)
     shutil.copy(ROOT / "docker-compose.yml", folder)
     filled = "".join(f"{name}={value}\n" for name, value in (REQUIRED | variables).items())
-    (folder / ".env").write_text((ROOT / ".env.example").read_text() + filled)
-    environment = {name: value for name, value in clean_environment().items() if name not in REQUIRED}
+    (folder / ".env").write_text(template + filled)
+    environment = {"PATH": clean_environment()["PATH"]} | (shell or {})
     command = ["docker-compose", "config", "--format=json"]
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
@@ -30,42 +33,83 @@ def project(folder, **variables):
     return json.loads(compose_config(folder, **variables).stdout.replace("$$", "$"))
 
 
+def check_env(services):
+    _, *arguments = services["check-env"]["command"]
+    environment = services["check-env"]["environment"]
+    return subprocess.run([sys.executable, *arguments], env=environment, capture_output=True, text=True)
+
+
 def test_compose_file_is_valid_and_checks_every_lasting_service(tmp_path):
     done = compose_config(tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
     services = json.loads(done.stdout)["services"]
-    assert {name for name, service in services.items() if "healthcheck" not in service} == {"migrate"}
+    assert {name for name, service in services.items() if "healthcheck" not in service} == {"check-env", "migrate"}
     assert [port["host_ip"] for service in services.values() for port in service.get("ports", [])] == ["127.0.0.1"]
 
 
 @pytest.mark.parametrize("missing", REQUIRED)
-def test_compose_refuses_to_start_without_a_name_or_a_secret(tmp_path, missing):
+def test_compose_refuses_to_start_without_a_secret(tmp_path, missing):
     done = compose_config(tmp_path, **{missing: ""})
     assert done.returncode != 0
     assert f"Set {missing} in .env" in done.stderr
 
 
-@pytest.mark.parametrize("name", ["rubric", "staging"])
-def test_volumes_follow_the_name_and_are_not_composes_to_make_or_delete(tmp_path, name):
-    assert project(tmp_path, RUBRIC_COMPOSE_NAME=name)["volumes"] == {
+@pytest.mark.parametrize("template", [EXAMPLE, ""], ids=["example", "only secrets"])
+@pytest.mark.parametrize(
+    ("folder", "variables", "name"),
+    [("rubric", {}, "rubric"), ("staging", {}, "staging"), ("staging", {"COMPOSE_PROJECT_NAME": "rubric"}, "rubric")],
+)
+def test_each_checkout_has_volumes_that_compose_neither_makes_nor_deletes(tmp_path, template, folder, variables, name):
+    found = project(tmp_path / folder, template=template, **variables)
+    assert found["name"] == name
+    assert found["volumes"] == {
         "data": {"name": f"{name}_data", "external": True},
         "postgres": {"name": f"{name}_postgres", "external": True},
     }
 
 
+def test_the_first_start_makes_the_same_volumes_for_the_same_services(tmp_path):
+    first, later = project(tmp_path, shell={"EXTERNAL_VOLUMES": "false"}), project(tmp_path)
+    assert first["volumes"] == {key: {"name": volume["name"]} for key, volume in later["volumes"].items()}
+    assert first["services"] == later["services"]
+
+
+@pytest.mark.parametrize(
+    ("written", "secret"),
+    [("'$a$b$$c@d/%41 #e'", "$a$b$$c@d/%41 #e"), ('"two words"', "two words"), ("a#b # made in May", "a#b")],
+)
+def test_secrets_arrive_whole_and_postgres_gets_only_its_own(tmp_path, written, secret):
+    services = project(tmp_path, POSTGRES_PASSWORD=written, RUBRIC_SECRET_KEY=written)["services"]
+    assert check_env(services).returncode == 0
+    assert services["postgres"]["environment"] == {"POSTGRES_USER": "rubric", "POSTGRES_PASSWORD": secret}
+    assert services["web"]["environment"]["PGPASSWORD"] == secret
+    assert settings_with(tmp_path, **services["web"]["environment"])["SECRET_KEY"] == secret
+
+
+@pytest.mark.parametrize("written", ["hidden$b", '"hidden$b"', "hidden$$b", "hidden${PATH}"])
+@pytest.mark.parametrize("name", [*REQUIRED, "RUBRIC_S3_SECRET_KEY"])
+def test_a_secret_that_compose_would_change_stops_the_start(tmp_path, name, written):
+    services = project(tmp_path, **{name: written})["services"]
+    done = check_env(services)
+    assert done.returncode == 1
+    assert done.stderr == f"In .env, put single quotes around the value of {name}: it holds a $.\n"
+    # Postgres keeps the password that it first starts with, so it waits too.
+    assert services["postgres"]["depends_on"]["check-env"]["condition"] == "service_completed_successfully"
+    assert "postgres" in services["migrate"]["depends_on"]
+    assert all("migrate" in services[process]["depends_on"] for process in PROCESSES)
+
+
 @pytest.mark.parametrize("unset", [{}, {"DATABASE_URL": "", "REDIS_URL": ""}])
-def test_composes_own_servers_get_the_secrets_as_they_are_written(tmp_path, unset):
-    password, key = "a$b@c/d%41#e", "k$ey$$1"
-    services = project(tmp_path, POSTGRES_PASSWORD=password, RUBRIC_SECRET_KEY=key, **unset)["services"]
-    settings = settings_with(tmp_path, **services["web"]["environment"])
-    assert (settings["DATABASE"]["HOST"], settings["DATABASE"]["OPTIONS"]["sslmode"]) == ("postgres", "disable")
-    assert settings["DATABASE"]["PASSWORD"] == services["postgres"]["environment"]["POSTGRES_PASSWORD"] == password
-    assert (settings["CELERY_BROKER_URL"], settings["SECRET_KEY"]) == ("redis://redis/0", key)
+def test_composes_own_servers_are_the_default(tmp_path, unset):
+    settings = settings_with(tmp_path, **project(tmp_path, **unset)["services"]["web"]["environment"])
+    database = settings["DATABASE"]
+    assert (database["HOST"], database["USER"], database["OPTIONS"]["sslmode"]) == ("postgres", "rubric", "disable")
+    assert settings["CELERY_BROKER_URL"] == "redis://redis/0"
 
 
 def test_servers_named_in_the_env_file_are_used_by_every_process(tmp_path):
     urls = {"DATABASE_URL": "postgres://site:pa$s@db.example.org/site", "REDIS_URL": "rediss://:pa$s@example.org/3"}
-    services = project(tmp_path, **urls)["services"]
+    services = project(tmp_path, **{name: f"'{url}'" for name, url in urls.items()})["services"]
     assert all(services[name]["environment"] == services["migrate"]["environment"] for name in PROCESSES)
     settings = settings_with(tmp_path, **services["migrate"]["environment"])
     assert (settings["DATABASE"]["HOST"], settings["DATABASE"]["PASSWORD"]) == ("db.example.org", "pa$s")
