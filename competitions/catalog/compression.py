@@ -2,7 +2,7 @@
 
 import io
 import shutil
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from django.core.files import File
 from zstandard import ZstdCompressor, ZstdDecompressor
@@ -42,6 +42,9 @@ def compress(file: "File[Any]", target: IO[bytes]) -> None:
         shutil.copyfileobj(file, writer, MEGABYTE)
 
 
-def decompressing(stream: IO[bytes]) -> IO[bytes]:
-    """It seeks forwards only. Closing it closes the stream. Reading raises ZstdError if the content is damaged."""
-    return ZstdDecompressor().stream_reader(stream, closefd=True)
+def decompressing(stream: IO[bytes], start: int = 0) -> IO[bytes]:
+    """The content from this byte on. Closing it closes the stream. Reading raises ZstdError if it is damaged."""
+    reader = ZstdDecompressor().stream_reader(stream, closefd=True)
+    reader.seek(start)
+    # Django replaces the `close` of a file that it serves, which zstandard's own reader does not allow.
+    return io.BufferedReader(cast("io.RawIOBase", reader))

@@ -92,11 +92,9 @@ def stream_stored(file: StoredFile, start: int = 0) -> IO[bytes]:
     """The content from this byte on, fetched as it is read. Raises FileRemoved and OSError."""
     if file.is_removed:
         raise FileRemoved
-    if not compression.is_compressed(file.location):
-        return stream_location(file.location, start)
-    stream = compression.decompressing(stream_location(file.location))
-    stream.seek(start)
-    return stream
+    if compression.is_compressed(file.location):
+        return compression.decompressing(stream_location(file.location), start)
+    return stream_location(file.location, start)
 
 
 def stream_location(location: str, start: int = 0) -> IO[bytes]:
