@@ -28,7 +28,7 @@ def test_a_plugin_reaches_the_admin_the_forms_the_api_the_command_and_the_board(
 
     browser = browser_of(cast.participant)
     assert "A CSV file with the header id,text" in text_of(browser.get("/c/signs/lines/"))
-    assert "Transcriptions (.csv, .tsv)" in text_of(browser.get("/c/signs/lines/submit/"))
+    assert "Transcriptions (.csv, .tsv, .txt, .xlsx, .json)" in text_of(browser.get("/c/signs/lines/submit/"))
     three_errors = ContentFile(TRUTH.replace("kitten", "sitting"), name="results.csv")
     browser.post("/c/signs/lines/submit/", {"method": "By form", "files": three_errors})
 
