@@ -64,8 +64,9 @@ class SubmissionReader:
             body = self._body(table)
             if not (body and next(table.rows(body.start), None)):
                 return False
-            if self._matrix(table, body):
-                return not matrices
+            if matrix := self._matrix(table, body):
+                # A confusion matrix or a log is a table of numbers too, but has far too few columns.
+                return not matrices and 2 * matrix.size > self._size(table, matrix.start)
             return not labels and (len(samples_in_head(table, self.index)) > 0 if self.index else table.lists_files)
 
         tables = tables_with_rows(files, self.findings, DELIMITERS + " ", self._body, EXPECTED, self.index, adds_part)

@@ -23,3 +23,9 @@ PACKINGS = {
 def test_each_part_may_come_in_its_own_kind_of_file(files):
     scores = evaluate("clamm-crisp", {"t.csv": write_table(LABELS)}, files).measures["all"].metrics
     assert (scores["accuracy"], scores["intraclass_distance"]) == (100, pytest.approx(0.1))
+
+
+def test_a_confusion_matrix_in_a_workbook_is_not_taken_for_distances():
+    labels = write_table((f"{number}.tif", 1) for number in range(9))
+    result = evaluate("clamm-crisp", {"t.csv": labels}, {"a.csv": labels, "confusion.xlsx": workbook(MATRIX)})
+    assert result.warnings == ['Skipped 1 file taken for a copy or for notes: "confusion.xlsx".']
