@@ -6,7 +6,7 @@ from django.urls import reverse
 from competitions.catalog.models import Download
 from competitions.catalog.storage import store
 from tests.competitions.cast import api_of, browser_of
-from tests.competitions.organizing.admin.desk import Desk
+from tests.competitions.organizing.admin.desk import Desk, text_of
 from tests.competitions.secrecy.test_closed_images import CLOSED, closed_phase
 from tests.evaluation.programs.building import zipped
 
@@ -27,5 +27,6 @@ def test_zip_of_a_closed_set_is_withheld_until_its_phase_closes(cast):
 
     desk = Desk(cast.organizer)
     assert [offered(user) for user in (None, cast.participant, cast.organizer)] == [[False] * 3] * 2 + [[True] * 3]
+    assert '"Trial images" is the zip of a closed test set' in text_of(desk.open(cast.competition, "control"))
     desk.fill(closed, "close")
     assert offered(None) == [True] * 3
