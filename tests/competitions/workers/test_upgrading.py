@@ -241,6 +241,13 @@ def test_truth_that_the_new_version_refuses_pauses_scoring_until_it_is_corrected
     assert report(cast, waiting)["notice"] is None
 
 
+def test_a_paused_upload_makes_way_for_other_work(cast, entries, install):
+    install(NoFerry)
+    finish_upgrade()
+    waiting = cast.submit("12345", method="Later")
+    assert Job.objects.get().available_at > waiting.received_at + timedelta(minutes=1)
+
+
 def test_a_sample_that_the_new_version_refuses_can_be_dropped(cast, entries, install):
     desk = Desk(cast.organizer)
     assert "Dropped samples" not in text_of(desk.open(cast.phase, "truth"))
