@@ -43,7 +43,7 @@ def removal_note(submission: Submission) -> str | None:
     if files_are_removed(submission):
         return REMOVED
     if not _expendable().filter(pk=submission.pk).exists():
-        return "The files are kept at least until the organizers have decided on their rescoring."
+        return "The files are kept for as long as a rescoring may accept them."
     if carried_over_at := submission.files.aggregate(latest=Max("carried_over_at"))["latest"]:
         return f"The files are kept until {in_utc(_expiry(carried_over_at))}."
     newer = f"{settings.REJECTED_MEGABYTES:,} MB of newer rejected or cancelled uploads"

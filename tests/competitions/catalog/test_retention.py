@@ -129,7 +129,7 @@ def test_an_upload_that_a_rescoring_refuses_too_stays_until_that_is_decided(cast
     begin_rescoring(cast)
     drain()
     assert without_files() == []
-    assert removal_note(rejected) == "The files are kept at least until the organizers have decided on their rescoring."
+    assert removal_note(rejected) == "The files are kept for as long as a rescoring may accept them."
     discard(cast.phase)
     assert without_files() == [rejected]
 
