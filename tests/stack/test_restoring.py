@@ -9,6 +9,7 @@ from zipfile import ZipFile
 
 import pytest
 
+from tests.released.test_opening import assert_opens_whole
 from tests.stack.services import free_port, wait_until
 from tests.stack.site import RUBRIC, Site
 
@@ -110,6 +111,22 @@ def test_a_restore_that_is_stopped_can_be_run_again(postgres, tmp_path, number):
     last.unlink()
     site.rubric("restore", RELEASED)
     assert all(site.python(COUNTS))
+
+
+def test_a_restore_that_is_killed_with_its_rows_loaded_is_finished_by_migrating(empty, tmp_path):
+    (tmp_path / "dying.py").write_text(
+        "import os, signal\n"
+        "from django.db.models.signals import pre_migrate\n"
+        "from portal.settings import *\n"
+        "def die(apps, **_):\n"
+        "    os.kill(os.getpid(), signal.SIGKILL)\n"
+        "pre_migrate.connect(die)\n"
+    )
+    dying = empty.environment | {"PYTHONPATH": str(tmp_path), "DJANGO_SETTINGS_MODULE": "dying"}
+    assert subprocess.run([RUBRIC, "restore", RELEASED], env=dying).returncode == -signal.SIGKILL
+    assert "its data is whole, and `rubric manage migrate` finishes it" in failure(empty, RELEASED)
+    empty.rubric("manage", "migrate")
+    assert_opens_whole(empty)
 
 
 @pytest.mark.parametrize(

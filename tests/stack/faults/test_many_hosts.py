@@ -1,11 +1,11 @@
 """Hosts that share Postgres, Redis and a bucket, and no disk."""
 
-import json
-
 import httpx
 import pytest
 
 from tests.competitions.cast import result_file
+from tests.competitions.catalog.stored import padded
+from tests.stack.faults.stage import TASK
 from tests.stack.object_store import ObjectStore
 from tests.stack.services import free_port, wait_until
 from tests.stack.site import Site
@@ -53,8 +53,8 @@ def test_two_workers_that_share_no_disk_score_correctly(hosts):
 def test_objects_are_private_and_the_site_hands_them_to_their_owner(hosts, store):
     submission = hosts.upload("135")
     assert hosts.api.get(f"/submissions/{submission}/files").content == result_file("135").read()
-    compressed = hosts.api.get(f"/submissions/{hosts.upload(padding=100_000)}/files").content
-    assert (len(compressed) > 100_000, len(json.loads(compressed))) == (True, 6)
+    compressible = hosts.api.post(f"{TASK}/submissions", data={"method": "Padded"}, files={"files": padded()}).json()
+    assert hosts.api.get(f"/submissions/{compressible['id']}/files").content == padded().read()
     assert httpx.get(f"{store.url}/rubric/live/{store.keys('live')[0]}").status_code == 403
 
 
@@ -84,4 +84,6 @@ answer = {file.key: hashlib.sha256(open_stored(file).read()).hexdigest() for fil
         restored = Site(tmp_path / name, **variables)
         restored.rubric("restore", tmp_path / "backup.zip")
         assert restored.python(digests) == expected
+    # Large enough to travel to and from the bucket in parts.
+    assert max(path.stat().st_size for path in (tmp_path / "disk").glob("data/files/*/*")) > 9_000_000
     assert store.keys("restored") == sorted(set(hosts.ask("[file.location for file in StoredFile.objects.all()]")))
