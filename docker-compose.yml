@@ -46,7 +46,10 @@ services:
         import os, sys
         names = [name for name, value in os.environ.items() if "$$" in value and not value.lstrip().startswith("'")]
         if names:
-            sys.exit(f"In .env, put single quotes around the value of {', '.join(names)}: it holds a $$.")
+            sys.exit(
+                f"In .env, put single quotes around the value of {', '.join(names)}: it holds a $$. "
+                "If the site has run with it before, read CHANGELOG.md first."
+            )
 
   migrate:
     <<: *rubric

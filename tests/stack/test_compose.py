@@ -92,7 +92,8 @@ def test_a_secret_that_compose_would_change_stops_the_start(tmp_path, name, writ
     services = project(tmp_path, **{name: written})["services"]
     done = check_env(services)
     assert done.returncode == 1
-    assert done.stderr == f"In .env, put single quotes around the value of {name}: it holds a $.\n"
+    assert f"put single quotes around the value of {name}: it holds a $." in done.stderr
+    assert "hidden" not in done.stderr
     # Postgres keeps the password that it first starts with, so it waits too.
     assert services["postgres"]["depends_on"]["check-env"]["condition"] == "service_completed_successfully"
     assert "postgres" in services["migrate"]["depends_on"]
