@@ -93,6 +93,7 @@ def output(request: HttpRequest, submission: int) -> FileResponse:
 
 @login_required
 @require_http_methods(["GET", "HEAD", "POST"])
+@never_cache
 def edit_method(request: HttpRequest, competition: str, method: int) -> HttpResponse:
     viewer = access.viewer_or_404(request.user, competition=competition)
     found = own_method_or_404(viewer, method=method)
