@@ -38,7 +38,7 @@ def submission_page(request: HttpRequest, submission: int) -> HttpResponse:
         "is_owner": viewer.owns(found.team_id),
         "finals": _finals_card(viewer, found),
         "has_board": access.board_sight(viewer, phase) is not None,
-        "has_details": bool(report.metrics and access.detail_subsets(viewer, found)),
+        "has_details": bool(report.metrics and not report.notice and access.detail_subsets(viewer, found)),
     }
     return render(request, "submissions/submission.html", context)
 
