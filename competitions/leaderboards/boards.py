@@ -1,6 +1,6 @@
 """One ranked table as one sight shows it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
@@ -12,6 +12,7 @@ from competitions.catalog.models import Phase, ScoringSetup, Subset
 from competitions.leaderboards.models import Score
 from competitions.leaderboards.standings import Standing, Version, standings, version, version_of
 from competitions.participants.access import Sight
+from competitions.submissions.final_entries import unrecorded_finals
 from evaluation.protocol import Metric, Ranking
 
 # How many scores to look at for each row that is wanted, before looking at them all.
@@ -28,6 +29,8 @@ class Board:
     setup: ScoringSetup
     sight: Sight
     ranking: Ranking
+    # The board whose `siblings` made this one, and whose finals it shares.
+    sibling_of: "Board | None" = field(default=None, compare=False)
 
     @cached_property
     def all_columns(self) -> list[Metric]:
@@ -49,7 +52,10 @@ class Board:
     @property
     def siblings(self) -> list["Board"]:
         """The same entries under each of the task's rankings."""
-        return [self if ranking == self.ranking else replace(self, ranking=ranking) for ranking in self.rankings]
+        return [
+            self if ranking == self.ranking else replace(self, ranking=ranking, sibling_of=self)
+            for ranking in self.rankings
+        ]
 
     @property
     def column_groups(self) -> list[tuple[str, list[Metric]]]:
@@ -67,8 +73,7 @@ class Board:
 
     @cached_property
     def version(self) -> Version:
-        has_read_places = "whole" in vars(self)
-        if has_read_places or self._is_of_finals:
+        if self._is_read or self._is_of_finals:
             return self.whole[1]
         return version(self.phase, self.setup, self.sight, self.ranking.metric)
 
@@ -78,16 +83,26 @@ class Board:
 
     def top(self, length: int) -> Places:
         """The first places. Most readers want the top, and numbering it alone is quick."""
-        if self._is_of_finals:
+        if self._is_read:
             return self.places[:length]
         # Enough, unless most of the leading scores are their owners' second best.
         found = _places(self._standings(among_best=length * SCORES_PER_ROW))
         return (found if len(found) >= length else self.places)[:length]
 
     @property
+    def _is_read(self) -> bool:
+        return "whole" in vars(self)
+
+    @property
     def _is_of_finals(self) -> bool:
-        """Finding the finals takes a pass over all entries, so such a board is read once, whole."""
+        """Such a board has few rows for its entries, so it is counted by reading it whole."""
         return self.sight.subset == Subset.PRIVATE
+
+    @cached_property
+    def _unrecorded_finals(self) -> list[int]:
+        if self.sibling_of:
+            return self.sibling_of._unrecorded_finals
+        return unrecorded_finals(self.phase.original, self.setup) if self._is_of_finals else []
 
     @cached_property
     def whole(self) -> tuple[Places, Version]:
@@ -95,7 +110,8 @@ class Board:
         return _places(rows), version_of(rows)
 
     def _standings(self, among_best: int | None) -> list[Standing]:
-        return standings(self.phase, self.setup, self.sight, self.ranking.metric, among_best=among_best)
+        metric, unrecorded = self.ranking.metric, self._unrecorded_finals
+        return standings(self.phase, self.setup, self.sight, metric, among_best=among_best, unrecorded=unrecorded)
 
 
 def _places(rows: list[Standing]) -> Places:

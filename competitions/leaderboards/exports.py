@@ -17,7 +17,8 @@ from competitions.leaderboards.paging import Page
 from competitions.leaderboards.rank_ranges import Ranges, kept_rank_ranges, rank_ranges
 from competitions.leaderboards.rows import Row, rows_at
 
-ROWS_PER_READ = 2000
+# A bound on memory. Smaller reads are slower on Postgres.
+ROWS_PER_READ = 10_000
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 LATEX_ESCAPES = str.maketrans(
     {

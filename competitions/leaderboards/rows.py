@@ -9,6 +9,7 @@ from django.db.models import TextField
 from django.db.models.functions import Cast, Left
 
 from competitions.catalog.columns import at_precision
+from competitions.catalog.id_lists import id_list
 from competitions.leaderboards.boards import Board, Places
 from competitions.leaderboards.models import Score
 from competitions.submissions.models import Visibility
@@ -121,8 +122,10 @@ class Row(msgspec.Struct, gc=False):
 
 
 def rows_at(board: Board, places: Places) -> list[Row]:
+    if not places:
+        return []
     # Apart from the ranking, since the database is slow to carry wide rows through its sorting.
-    scores = Score.objects.filter(pk__in=[score_id for score_id, _ in places])
+    scores = Score.objects.filter(pk__in=id_list(score_id for score_id, _ in places))
     fields = {found[0]: found for found in scores.values_list(*FIELDS)}
     return [_row(board, rank, fields[score_id]) for score_id, rank in places]
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from competitions.catalog.models import BoardRows, Phase, ScoringSetup, Subset
 from competitions.leaderboards.models import Score
 from competitions.participants.access import Sight, listed_entries
-from competitions.submissions.final_entries import had_visibility, is_final_entry
+from competitions.submissions.final_entries import had_visibility, is_final_entry, unrecorded_finals
 from competitions.submissions.models import Visibility
 
 BEST_FIRST = ("sort_key", "submission__received_at", "submission_id")
@@ -37,13 +37,19 @@ class Version(NamedTuple):
 
 
 def standings(
-    phase: Phase, setup: ScoringSetup, sight: Sight, ranking: str, *, among_best: int | None = None
+    phase: Phase,
+    setup: ScoringSetup,
+    sight: Sight,
+    ranking: str,
+    *,
+    among_best: int | None = None,
+    unrecorded: list[int] | None = None,
 ) -> list[Standing]:
     """Each method's or team's best score under the ranking (a metric's key), best first. Equal scores share a rank.
 
     `among_best` is how many scores to look at, which gives the start of the list and changes no rank.
     """
-    scores = contenders(phase, setup, sight, ranking).order_by(*BEST_FIRST)
+    scores = contenders(phase, setup, sight, ranking, unrecorded).order_by(*BEST_FIRST)
     best: dict[Owner, Standing] = {}
     rank, ranked_key = 0, None
     # One pass here takes half the time of the two window functions that it would take in SQL.
@@ -68,17 +74,24 @@ def version(phase: Phase, setup: ScoringSetup, sight: Sight, ranking: str) -> Ve
     return Version(**rows.aggregate(row_count=Count("id_sum"), checksum=Sum(_scrambled(F("id_sum")), default=0)))
 
 
-def contenders(phase: Phase, setup: ScoringSetup, sight: Sight, ranking: str) -> QuerySet[Score]:
-    """The scores that count: all listed ones or, on the private subset, those of finals, baselines and later phases."""
+def contenders(
+    phase: Phase, setup: ScoringSetup, sight: Sight, ranking: str, unrecorded: list[int] | None = None
+) -> QuerySet[Score]:
+    """The scores that count: all listed ones or, on the private subset, those of finals, baselines and later phases.
+
+    `unrecorded` are the `unrecorded_finals`, for a caller that has them. They are the same under every ranking.
+    """
     original = phase.original
     listed = Score.objects.filter(listed_entries(sight, through="submission__"), setup=setup, ranking=ranking)
     scores = listed.filter(subset=sight.subset, submission__phase__in={phase.pk, original.pk})
     if sight.subset == Subset.PUBLIC:
         return scores
+    if unrecorded is None:
+        unrecorded = unrecorded_finals(original, setup, returning=sight.returning)
     baselines = listed.filter(IS_BASELINE, subset=Subset.PUBLIC, submission__phase=original)
     placed = baselines.annotate(place=Window(RowNumber(), partition_by="submission__method", order_by=BEST_FIRST))
     return scores.filter(
-        is_final_entry(original, setup, through="submission__", ranking=ranking, returning=sight.returning)
+        is_final_entry(original, unrecorded, through="submission__", ranking=ranking)
         | Q(submission__in=placed.filter(place=1).values("submission"))
         | ~Q(submission__phase=original)
     )

@@ -6,9 +6,8 @@ when the organizers then rescore or disqualify.
 """
 
 from collections.abc import Collection
-from functools import reduce
 from itertools import groupby
-from operator import itemgetter, or_
+from operator import itemgetter
 from typing import Any
 
 from django.db.models import Case, Exists, FilteredRelation, OuterRef, Q, QuerySet, When, Window
@@ -16,6 +15,7 @@ from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from competitions.catalog.columns import rankings_of
+from competitions.catalog.id_lists import id_list
 from competitions.catalog.models import Phase, ScoringSetup, Subset
 from competitions.catalog.models.competitions import changing
 from competitions.submissions.models import (
@@ -37,29 +37,30 @@ def ranks_finals(phase: Phase) -> bool:
 
 
 def final_entries(phase: Phase, setup: ScoringSetup, *, team: int | None = None) -> QuerySet[Submission]:
-    entries = phase.submissions.filter(_of_team(team))
-    return entries.filter(is_final_entry(phase, setup, team=team))
+    is_final = is_final_entry(phase, unrecorded_finals(phase, setup, team=team), team=team)
+    return phase.submissions.filter(_of_team(team), is_final)
 
 
-def is_final_entry(
-    phase: Phase,
-    setup: ScoringSetup,
-    *,
-    through: str = "",
-    team: int | None = None,
-    ranking: str = "",
-    returning: Collection[int] = (),
-) -> Q:
-    """Those that are recorded and, for the other teams, those that would be under this setup. Baselines have none.
+def unrecorded_finals(
+    phase: Phase, setup: ScoringSetup, *, team: int | None = None, returning: Collection[int] = ()
+) -> list[int]:
+    """The ids of those that would be recorded under this setup, for the teams with no record. Baselines have none.
 
     `returning` are unscored entries that a rescoring would bring back.
     """
+    return list(_chosen(phase, setup, team, returning).values_list("pk", flat=True))
+
+
+def is_final_entry(
+    phase: Phase, unrecorded: list[int], *, through: str = "", team: int | None = None, ranking: str = ""
+) -> Q:
+    """Those that are recorded, and the other teams' `unrecorded_finals`."""
     # A board that was revealed before finals were recorded may have a private pick, which must stay off it.
     recorded = _recorded(phase, team).exclude(had_visibility(phase, Visibility.PRIVATE, through="submission__"))
     if ranking:
         recorded = recorded.filter(ranking__in=["", ranking])
-    parts = recorded.values("submission"), *_chosen(phase, setup, team, returning)
-    return reduce(or_, (Q(**{f"{through}pk__in": part}) for part in parts))
+    among = f"{through}pk__in"
+    return Q(**{among: recorded.values("submission")}) | Q(**{among: id_list(unrecorded)})
 
 
 def had_visibility(phase: Phase, visibility: Visibility, *, through: str = "") -> Q:
@@ -113,8 +114,7 @@ def _due(phase: Phase, team: int | None) -> QuerySet[Submission]:
     if not (phase.setup and ranks_finals(phase) and takes_no_more):
         return Submission.objects.none()
     waiting = awaited_entries(phase, phase.setup, team=team).values("team")
-    picks, best = _chosen(phase, phase.setup, team)
-    return phase.submissions.filter(_of_team(team), Q(pk__in=picks) | Q(pk__in=best)).exclude(team__in=waiting)
+    return _chosen(phase, phase.setup, team).exclude(team__in=waiting)
 
 
 def _of_team(team: int | None) -> Q:
@@ -134,14 +134,15 @@ def _candidates(phase: Phase, team: int | None) -> QuerySet[Submission]:
 
 def _chosen(
     phase: Phase, setup: ScoringSetup, team: int | None, returning: Collection[int] = ()
-) -> tuple[QuerySet[Any], QuerySet[Any]]:
-    """The ids of the picks, and of the best entries of the teams that have none."""
+) -> QuerySet[Submission]:
+    """The picks, and the best entries of the teams that have none."""
     candidates = _candidates(phase, team)
     picks = _picks(phase, setup, candidates, returning)
     # The organizers may have lowered the number since. The latest stay, which tells a team nothing of hidden scores.
-    allowed = picks.annotate(place=Window(RowNumber(), partition_by="team", order_by="-pk"))
+    placed = picks.annotate(place=Window(RowNumber(), partition_by="team", order_by="-pk"))
+    allowed = placed.filter(place__lte=phase.final_count).values("pk")
     undecided = candidates.filter(Q(status=Status.SCORED) | Q(pk__in=returning)).exclude(team__in=picks.values("team"))
-    return allowed.filter(place__lte=phase.final_count).values("pk"), _best(phase, setup, undecided)
+    return phase.submissions.filter(_of_team(team), Q(pk__in=allowed) | Q(pk__in=_best(phase, setup, undecided)))
 
 
 def _picks(
