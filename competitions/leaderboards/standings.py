@@ -1,10 +1,10 @@
 """Which entries a leaderboard lists, and their ranks."""
 
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
-from django.db.models import BigIntegerField, Case, Count, F, Q, QuerySet, Sum, When, Window
+from django.db.models import BigIntegerField, Case, Count, ExpressionWrapper, F, Q, QuerySet, Sum, When, Window
 from django.db.models.expressions import Combinable
-from django.db.models.functions import Cast, RowNumber
+from django.db.models.functions import RowNumber
 from msgspec import Struct
 
 from competitions.catalog.models import BoardRows, Phase, ScoringSetup, Subset
@@ -16,7 +16,7 @@ from competitions.submissions.models import Visibility
 BEST_FIRST = ("sort_key", "submission__received_at", "submission_id")
 IS_BASELINE = Q(submission__team__is_baseline=True)
 # What the entries that compete for one row have in common.
-Owner = tuple[int, ...]
+Owner = int
 NumberT = TypeVar("NumberT", int, Combinable)
 
 
@@ -26,7 +26,7 @@ class Standing(Struct, gc=False):
     sort_key: float
     owner: Owner
     # Of all the scores that compete for the row.
-    id_sum: int = 0
+    score_ids: list[int]
 
 
 class Version(NamedTuple):
@@ -53,25 +53,24 @@ def standings(
     best: dict[Owner, Standing] = {}
     rank, ranked_key = 0, None
     # One pass here takes half the time of the two window functions that it would take in SQL.
-    for score in scores.values_list("pk", "sort_key", *_row_key(phase, sight))[:among_best]:
-        score_id, sort_key, owner = score[0], score[1], score[2:]
+    for score_id, sort_key, owner in scores.values_list("pk", "sort_key", _owner(phase, sight))[:among_best]:
         if owner not in best:
             if sort_key != ranked_key:
                 rank, ranked_key = len(best) + 1, sort_key
-            best[owner] = Standing(score_id, rank, sort_key, owner)
-        best[owner].id_sum += score_id
+            best[owner] = Standing(score_id, rank, sort_key, owner, [])
+        best[owner].score_ids.append(score_id)
     return list(best.values())
 
 
 def version_of(rows: list[Standing]) -> Version:
-    return Version(len(rows), sum(_scrambled(row.id_sum) for row in rows))
+    return Version(len(rows), sum(_hashed(score_id, row.owner) for row in rows for score_id in row.score_ids))
 
 
 def version(phase: Phase, setup: ScoringSetup, sight: Sight, ranking: str) -> Version:
     """The same as `version_of` the standings, and quicker."""
-    key = {f"key_{index}": part for index, part in enumerate(_row_key(phase, sight))}
-    rows = contenders(phase, setup, sight, ranking).values(**key).annotate(id_sum=Cast(Sum("pk"), BigIntegerField()))
-    return Version(**rows.aggregate(row_count=Count("id_sum"), checksum=Sum(_scrambled(F("id_sum")), default=0)))
+    scores, owner = contenders(phase, setup, sight, ranking), _owner(phase, sight)
+    checksum = Sum(_hashed(F("pk"), owner), default=0, output_field=BigIntegerField())
+    return Version(**scores.aggregate(row_count=Count(owner, distinct=True), checksum=checksum))
 
 
 def contenders(
@@ -97,11 +96,13 @@ def contenders(
     )
 
 
-def _row_key(phase: Phase, sight: Sight) -> tuple[Any, ...]:
-    """A later entry never displaces an original one."""
-    by_team = phase.task.board_rows == BoardRows.TEAM
-    owner = (F("submission__team"), _part_of_team(phase, sight)) if by_team else (F("submission__method"),)
-    return (*owner, F("submission__phase")) if phase.continues_id else owner
+def _owner(phase: Phase, sight: Sight) -> Combinable:
+    """One number, so that the database can count them. A later entry never displaces an original one."""
+    owner = _part_of_team(phase, sight) if phase.task.board_rows == BoardRows.TEAM else F("submission__method")
+    if not phase.continues_id:
+        return owner
+    is_later = Case(When(submission__phase=phase, then=1), default=0)
+    return ExpressionWrapper(2 * owner + is_later, BigIntegerField())
 
 
 def _part_of_team(phase: Phase, sight: Sight) -> Case:
@@ -115,11 +116,12 @@ def _part_of_team(phase: Phase, sight: Sight) -> Case:
         is_final = Q(submission__phase=phase.original)
         was_anonymous = had_visibility(phase.original, Visibility.ANONYMOUS, through="submission__")
         is_anonymous = (is_final & was_anonymous) | (~is_final & is_anonymous)
-    cases = When(IS_BASELINE, then=F("submission__method")), When(is_anonymous, then=-1)
-    return Case(*cases, default=0, output_field=BigIntegerField())
+    team, method = F("submission__team"), F("submission__method")
+    cases = When(IS_BASELINE, then=3 * method + 2), When(is_anonymous, then=3 * team + 1)
+    return Case(*cases, default=3 * team, output_field=BigIntegerField())
 
 
-def _scrambled(number: NumberT) -> NumberT:
-    """A hash that Python and SQL work out alike, within 64 bits. Plain sums of different ids are too often equal."""
-    spread = number % 2_147_483_647 * 1_583_458_089 % 2_147_483_647
+def _hashed(score_id: NumberT, owner: NumberT) -> NumberT:
+    """Python and SQL work it out alike, within 64 bits. Plain sums of different ids are too often equal."""
+    spread = (score_id % 2_147_483_647 * 1_583_458_089 + owner) % 2_147_483_647
     return spread * spread % 2_147_483_629

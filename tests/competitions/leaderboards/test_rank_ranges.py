@@ -7,11 +7,13 @@ from benchmarks.inputs.entries import fill_phase
 from competitions.jobs.models import Job, Queue
 from competitions.leaderboards import rank_ranges
 from competitions.leaderboards.models import Replicates
+from competitions.leaderboards.standings import standings, version, version_of
 from competitions.organizing import moderation
+from competitions.participants.access import Sight
 from competitions.submissions.models import Method, Submission
 from competitions.workers.working import work_once
 from evaluation.statistics import RESAMPLES, compare
-from tests.competitions.cast import api_of, drain
+from tests.competitions.cast import api_of, drain, make_phase
 from tests.competitions.leaderboards.reading import hours, items, use_split_phase
 
 RANGED = rank_ranges.RANGED_ROWS
@@ -134,3 +136,17 @@ def test_many_analyses_share_one_job_whose_result_no_page_works_out_again(cast, 
 
     assert kinds == ["score"] * 3 + ["analyse"] * 3 + ["rank_ranges"]
     assert shown() == pair_by_pair()
+
+
+@pytest.mark.parametrize("board_rows", ["method", "team"])
+def test_database_and_ranking_agree_on_the_version_of_a_board_with_later_entries(cast, board_rows):
+    cast.task.board_rows = board_rows
+    cast.task.save()
+    later = make_phase(cast.task, "later", continues=cast.phase)
+    for phase in (cast.phase, later):
+        fill_phase(phase, 16, entries_per_method=2)
+    Method.objects.filter(name__endswith="1").update(visibility="anonymous")
+    table = later, cast.phase.setup, Sight("public"), "balanced_crw"
+
+    assert version(*table) == version_of(standings(*table))
+    assert version(*table).row_count == {"method": 16, "team": 6}[board_rows]
