@@ -33,5 +33,8 @@ def rankings_of(task: Task, setup: ScoringSetup) -> list[Ranking]:
 
 def at_precision(values: Mapping[str, float], columns: Sequence[Metric], *, exact: bool) -> dict[str, float]:
     """Exact digits let people decode labels, so only organizers get them."""
-    present = [column for column in columns if column.key in values]
-    return {column.key: values[column.key] if exact else column.rounded(values[column.key]) for column in present}
+    return {
+        column.key: value if exact else column.rounded(value)
+        for column in columns
+        if (value := values.get(column.key)) is not None
+    }
