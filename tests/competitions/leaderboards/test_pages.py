@@ -1,6 +1,5 @@
 import csv
 import io
-import time
 from datetime import timedelta
 
 from django.db import connection
@@ -83,14 +82,14 @@ def test_what_an_organizer_saw_is_not_served_to_the_next_reader(cast):
             assert not any(secret in seen for secret in ("Zebra", "Rival team", "Latecomer", "33.333")), view
 
 
-def test_a_hidden_board_says_when_it_opens_and_opens_then_with_no_other_change(cast):
+def test_a_hidden_board_says_when_it_opens_and_opens_then_with_no_other_change(cast, monkeypatch):
     cast.submit()
-    reveal = timezone.now() + timedelta(seconds=1)
+    reveal = timezone.now() + timedelta(hours=1)
     cast.change_phase(board="hidden", reveal_at=reveal)
 
     assert reveal.isoformat() in text()
     assert browser_of(None).get(PAGE + "export.csv").status_code == 404
-    time.sleep(max(0, (reveal - timezone.now()).total_seconds()))
+    monkeypatch.setattr(timezone, "now", lambda: reveal)
     assert methods() == ["Reader"]
 
 

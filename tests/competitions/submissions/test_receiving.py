@@ -1,14 +1,15 @@
 import io
 import random
 import resource
-import time
 from contextlib import contextmanager
+from datetime import timedelta
 
 import pytest
 from django.conf import settings
 from django.core.files.base import ContentFile
 from django.test import Client
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
+from django.utils import timezone
 
 from competitions.submissions.models import Submission
 from competitions.submissions.submitting import NotAccepted
@@ -72,15 +73,14 @@ def test_limit_is_on_the_files_and_not_on_their_envelope(cast):
     assert (reply.status_code, reply.json()["detail"]) == (413, "The upload is 1.1 MB; the limit is 1 MB.")
 
 
-def test_deadline_goes_by_the_start_of_the_request(cast):
+def test_deadline_goes_by_the_start_of_the_request(cast, monkeypatch):
     class SlowLine(io.BytesIO):
         def read(self, size=-1):
-            time.sleep(max((cast.phase.closes_at - in_minutes(0)).total_seconds(), 0))
+            monkeypatch.setattr(timezone, "now", lambda: cast.phase.closes_at + timedelta(minutes=1))
             return super().read(size)
 
     client = api_of(cast.participant)
-    client.get(SUBMISSIONS)
-    cast.change_phase(closes_at=in_minutes(1.5 / 60))
+    cast.change_phase(closes_at=in_minutes(60))
     assert post_stream(client, SUBMISSIONS, SlowLine(body()), len(body())).status_code == 201
     submission = Submission.objects.get()
     assert submission.started_at < cast.phase.closes_at < submission.received_at
