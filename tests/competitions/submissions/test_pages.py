@@ -109,4 +109,7 @@ def test_task_with_no_phase_yet_shows_its_format_and_a_valid_sample(cast, name, 
 def test_task_page_states_only_the_limits_that_its_protocol_applies(cast):
     page = browser_of(None).get(cast.task.get_absolute_url())
     labels = [label for label, _ in page.context["limits"]]
-    assert labels == ["Upload size (MB)", "Unpacked size (MB)", "Files unpacked", "Characters a transcription"]
+    assert labels == [
+        *["Upload size (MB)", "Unpacked size (MB)", "Files unpacked", "Characters a transcription"],
+        *["Lines, list entries or XML elements an upload", "Table cells an upload", "Characters of text an upload"],
+    ]
