@@ -32,6 +32,12 @@ def remove_expired_uploads() -> None:
                 remove_content(StoredFile.objects.filter(pk__in=files))
 
 
+def restart_retention() -> None:
+    """After a restore, or an old backup's rejected uploads would be removed before anyone could fetch them."""
+    uploads = Submission.objects.filter(status__in=UNCOUNTED).values("files")
+    StoredFile.objects.filter(pk__in=uploads).exclude(location="").update(carried_over_at=timezone.now())
+
+
 def files_are_removed(submission: Submission) -> bool:
     return submission.status in UNCOUNTED and submission.files.filter(location="").exists()
 

@@ -18,10 +18,9 @@ from django.db import Error, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
-from django.utils import timezone
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Competition, StoredFile
+from competitions.catalog.models import Competition
 from competitions.catalog.models.files import LOCATION
 from competitions.catalog.storage import stream_location
 from competitions.organizing.backups import fitting, tables
@@ -34,6 +33,7 @@ from competitions.organizing.backups.contents import (
     file_member,
     table_member,
 )
+from competitions.submissions.retention import restart_retention
 
 OLD_DIGESTS = (
     "This backup knows deleted users by the old site's secret key. Run the site with that key (RUBRIC_SECRET_KEY, or "
@@ -59,7 +59,7 @@ def restore_backup(path: Path) -> tuple[Contents, list[str]]:
             _mark_as_demo(contents.demo_logins)
             notes = _restore_tables(archive, contents)
             call_command("migrate", verbosity=0)
-            StoredFile.objects.update(carried_over_at=timezone.now())
+            restart_retention()
             if contents.format == 1 and User.objects.exclude(address_digest="").exists():
                 notes.append(OLD_DIGESTS)
     return contents, notes
