@@ -9,7 +9,7 @@ from django.test import Client
 from competitions.accounts.models import User
 from competitions.accounts.tokens import create_token
 from competitions.catalog.models import Competition, Phase, Task
-from competitions.catalog.setups import create_setup
+from competitions.catalog.setups import Split, create_setup
 from competitions.jobs.models import Queue
 from competitions.organizing.rescoring import adopt
 from competitions.participants.models import Membership, Team, TeamStatus
@@ -18,6 +18,8 @@ from competitions.workers.working import work_once
 
 # Words 1 to 3 are out of vocabulary, and words 4 to 6 in it.
 WORDS = {"1": "Taronga", "2": "Mosman", "3": "Bradleys", "4": "park", "5": "gate", "6": "ferry"}
+# A random split of six words could leave one side empty. With this seed, a share of 30% to 70% does not.
+SEED = "seed-0"
 
 
 def truth_file(words=WORDS):
@@ -45,7 +47,7 @@ def make_team(competition, name, *members, status=TeamStatus.APPROVED):
 def make_phase(task, slug="test", *, truth=None, split=None, **fields):
     phase = Phase.objects.create(task=task, slug=slug, title=slug.title(), **fields)
     if not phase.continues:
-        adopt(phase, create_setup(phase, truth_files=truth or [truth_file()], split=split))
+        adopt(phase, create_setup(phase, truth_files=truth or [truth_file()], split=split or Split(seed=SEED)))
     return phase
 
 
