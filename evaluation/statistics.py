@@ -19,7 +19,7 @@ MOST_UNITS = 10_000
 WEIGHTS_PER_BLOCK = 2_000_000
 
 
-class Comparison(Struct, frozen=True):
+class PairedTest(Struct, frozen=True):
     """The first entry's score minus the second's."""
 
     difference: float
@@ -52,14 +52,14 @@ def interval(values: Floats) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def compare(first: Floats, second: Floats, difference: float) -> Comparison:
+def compare(first: Floats, second: Floats, difference: float) -> PairedTest:
     """Compare two entries' replicates of one metric. `difference` is the first's score minus the second's."""
     lowest, highest = _tie_bounds(second)
     gaps = np.where((lowest <= first) & (first <= highest), 0.0, first - second)
-    return Comparison(float(difference), *interval(gaps), float(_p_values(first, lowest, highest)))
+    return PairedTest(float(difference), *interval(gaps), float(_p_values(first, lowest, highest)))
 
 
-def explain(comparison: Comparison, first: str, second: str, metric: Metric) -> str:
+def explain(comparison: PairedTest, first: str, second: str, metric: Metric) -> str:
     """One sentence of plain text on what a comparison of the two named entries means."""
     measure = f"{metric.group} ({metric.label})" if metric.group else metric.label
     if comparison.difference == 0:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Phase, ScoringSetup, Subset
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.leaderboards.models import Replicates, Score
 from competitions.leaderboards.rank_ranges import packed
 from competitions.leaderboards.recording import scores_of
@@ -29,13 +29,13 @@ def fill_phase(phase: Phase, count: int, *, entries_per_method: int = 1, seed: i
     """Add `count` entries from new teams. One entry for each method makes the longest board."""
     setup = phase.active_setup
     assert setup, "The phase needs truth."
-    with changing(phase.competition_key):
+    with lock_competition(phase.competition_key):
         methods = _methods(phase, -(-count // entries_per_method))
         score_at_random(_submissions(phase, methods, count), setup, seed=seed)
 
 
 def score_at_random(submissions: list[Submission], setup: ScoringSetup, *, seed: int = 0) -> None:
-    """Call it in `changing`."""
+    """Call it in `lock_competition`."""
     generator = np.random.default_rng(seed)
     evaluations = Evaluation.objects.bulk_create(
         Evaluation(submission=submission, setup=setup, status=Status.SCORED, metrics=_metrics(setup, generator))

@@ -11,7 +11,7 @@ from benchmarks.inputs.entries import fill_phase, score_at_random
 from competitions.accounts.models import User
 from competitions.accounts.tokens import create_token
 from competitions.catalog.models import Competition, DetailsAudience, Phase
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.setups import Split, create_setup
 from tests.competitions.cast import browser_of, make_cast, make_phase
 
@@ -41,7 +41,7 @@ def finish_rescoring(task: str, seed: int) -> None:
     """Every entry gets new scores, which await the organizer's decision."""
     phase = Phase.objects.get(task__slug=task)
     phase.next_setup = create_setup(phase)
-    with changing(phase.competition_key):
+    with lock_competition(phase.competition_key):
         phase.save()
         score_at_random(list(phase.submissions.all()), phase.next_setup, seed=seed + 1)
 

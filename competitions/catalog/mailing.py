@@ -35,7 +35,7 @@ def send_letters(competition: Competition, users: QuerySet[User], *, subject: st
 
 
 def tell_organizers_of_failure(competition: Competition) -> None:
-    """A broken scorer fails every entry, so one mail stands for an hour's failures. Call it inside `changing`."""
+    """A broken scorer fails every entry, so at most one mail goes out an hour. Needs the competition's lock."""
     recent = competition.letters.filter(subject=FAILURE_SUBJECT, created_at__gt=timezone.now() - QUIET_AFTER_FAILURE)
     if not recent.exists():
         address = settings.SITE_URL + reverse("admin:catalog_competition_control", args=[competition.pk])

@@ -11,12 +11,12 @@ from django.core.files import File
 from competitions.accounts.models import User
 from competitions.catalog import corrections
 from competitions.catalog.fingerprints import fingerprint_files
+from competitions.catalog.label_leaks import label_leak_warnings
 from competitions.catalog.models import Phase, ScoringSetup, StoredFile, Subset, Task, TruthVersion
-from competitions.catalog.models.competitions import changing, new_secret
+from competitions.catalog.models.competitions import lock_competition, new_secret
 from competitions.catalog.prepared import Prepared, configured_protocol, prepare
 from competitions.catalog.scorer_terms import check_scorer_terms
 from competitions.catalog.storage import joint_digest, local_sources, saving_rows, write_files
-from competitions.catalog.telltale_names import telltale_warnings
 from evaluation.findings import Refusal, first_few
 from evaluation.protocol import Truth
 
@@ -88,7 +88,7 @@ def create_setup(
         if new_files and phase.setup:
             _take_over(phase.setup, setup, prepare(setup, new_files).truth)
         _describe(setup, prepare(setup, new_files))
-        with saving_rows(new_files, undo), changing(task.competition_id):
+        with saving_rows(new_files, undo), lock_competition(task.competition_id):
             if new_files:
                 setup.truth.number = phase.truth_versions.count() + 1
                 setup.truth.save()
@@ -129,7 +129,7 @@ def _describe(setup: ScoringSetup, prepared: Prepared) -> None:
     if dropped := truth.dropped_samples:
         summary["Dropped samples, whose answers are ignored"] = f"{len(dropped):,}: {first_few(dropped)}"
     setup.summary = list(summary.items())
-    setup.warnings = prepared.warnings + telltale_warnings(truth.samples, protocol.labels(truth))
+    setup.warnings = prepared.warnings + label_leak_warnings(truth.samples, protocol.labels(truth))
     with local_sources(prepared.truth_files) as sources:
         setup.fingerprints = [fingerprint_files(protocol, sources)]
     setup.sample_count = len(truth.samples)

@@ -74,13 +74,13 @@ class RankingComparison(Schema):
     explanation: str
 
 
-class Comparison(Schema):
+class ComparisonResponse(Schema):
     entries: list[Entry]
     subset: SubsetName
     rankings: list[RankingComparison]
 
 
-@router.get("/submissions/{int:first}/versus/{int:second}", response=Comparison, url_name="comparison")
+@router.get("/submissions/{int:first}/versus/{int:second}", response=ComparisonResponse, url_name="comparison")
 def comparison(request: HttpRequest, first: int, second: int, subset: SubsetName | None = None) -> dict[str, object]:
     """Whether the difference between two entries on one test set is more than chance, under each ranking."""
     pair = pair_or_404(request.user, first=first, second=second, subset=subset)

@@ -1,4 +1,4 @@
-"""One ranked table as one sight shows it."""
+"""One ranked table as one visibility shows it."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,8 +10,8 @@ from django.db.models import QuerySet
 from competitions.catalog.columns import columns_of, rankings_of
 from competitions.catalog.models import Phase, ScoringSetup, Subset
 from competitions.leaderboards.models import Score
-from competitions.leaderboards.standings import Standing, Version, standings, version, version_of
-from competitions.participants.access import Sight
+from competitions.leaderboards.standings import RankedRow, Version, standings, version, version_of
+from competitions.participants.access import BoardVisibility
 from competitions.submissions.final_entries import unrecorded_finals
 from evaluation.protocol import Metric, Ranking
 
@@ -27,7 +27,7 @@ Places = list[tuple[int, int]]
 class Board:
     phase: Phase
     setup: ScoringSetup
-    sight: Sight
+    visibility: BoardVisibility
     ranking: Ranking
     # The board whose `siblings` made this one, and whose finals it shares.
     sibling_of: "Board | None" = field(default=None, compare=False)
@@ -63,8 +63,8 @@ class Board:
 
     @property
     def table(self) -> QuerySet[Score]:
-        """Every score under this ranking, also those out of sight."""
-        return Score.objects.filter(setup=self.setup, subset=self.sight.subset, ranking=self.ranking.metric)
+        """Every score under this ranking, also those that the reader may not see."""
+        return Score.objects.filter(setup=self.setup, subset=self.visibility.subset, ranking=self.ranking.metric)
 
     @property
     def places(self) -> Places:
@@ -75,7 +75,7 @@ class Board:
     def version(self) -> Version:
         if self._is_read or self._is_of_finals:
             return self.whole[1]
-        return version(self.phase, self.setup, self.sight, self.ranking.metric)
+        return version(self.phase, self.setup, self.visibility, self.ranking.metric)
 
     @property
     def count(self) -> int:
@@ -96,7 +96,7 @@ class Board:
     @property
     def _is_of_finals(self) -> bool:
         """Such a board has few rows for its entries, so it is counted by reading it whole."""
-        return self.sight.subset == Subset.PRIVATE
+        return self.visibility.subset == Subset.PRIVATE
 
     @cached_property
     def _unrecorded_finals(self) -> list[int]:
@@ -109,10 +109,10 @@ class Board:
         rows = self._standings(among_best=None)
         return _places(rows), version_of(rows)
 
-    def _standings(self, among_best: int | None) -> list[Standing]:
+    def _standings(self, among_best: int | None) -> list[RankedRow]:
         metric, unrecorded = self.ranking.metric, self._unrecorded_finals
-        return standings(self.phase, self.setup, self.sight, metric, among_best=among_best, unrecorded=unrecorded)
+        return standings(self.phase, self.setup, self.visibility, metric, among_best=among_best, unrecorded=unrecorded)
 
 
-def _places(rows: list[Standing]) -> Places:
+def _places(rows: list[RankedRow]) -> Places:
     return [(row.score_id, row.rank) for row in rows]

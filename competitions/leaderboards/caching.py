@@ -18,7 +18,7 @@ KeptT = TypeVar("KeptT")
 def cached(
     competition: Competition, key: tuple[object, ...], make: Callable[[], KeptT], *, seconds: int = 300
 ) -> KeptT:
-    """The key must hold all that `make` depends on besides the database: the sight, and whatever the clock decides."""
+    """The key must hold all that `make` depends on besides the database, such as the reader's rights and the time."""
     digest = _digest(competition.revision, key)
     kept: KeptT = caches["boards"].get_or_set(digest, make, seconds)  # type: ignore[assignment]
     return kept

@@ -27,7 +27,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class PairedScores:
     """Two entries under one ranking. The difference is the first's score minus the second's."""
 
     ranking: Ranking
@@ -58,7 +58,7 @@ class Pair:
     def has_details(self) -> bool:
         return all(self.subset in detail_subsets(self.viewer, each) for each in (self.first, self.second))
 
-    def verdicts(self) -> list[Verdict]:
+    def verdicts(self) -> list[PairedScores]:
         """One for each ranking that both entries are in."""
         setup = self.first.phase.active_setup
         assert setup, "pair_or_404 saw to it."
@@ -72,7 +72,7 @@ class Pair:
                 verdicts.append(self._verdict(ranking, columns[ranking.metric], first, second))
         return verdicts
 
-    def _verdict(self, ranking: Ranking, metric: Metric, first: Score, second: Score) -> Verdict:
+    def _verdict(self, ranking: Ranking, metric: Metric, first: Score, second: Score) -> PairedScores:
         def shown(value: float, column: Metric = metric) -> float:
             return value if self.viewer.is_organizer else column.rounded(value)
 
@@ -81,15 +81,15 @@ class Pair:
         scores, difference = (ahead, behind), shown(ahead - behind)
         if not (hasattr(first, "replicates") and hasattr(second, "replicates")):
             waiting = "The test is still being computed. Look again in a moment."
-            return Verdict(ranking, metric, scores, difference, waiting)
+            return PairedScores(ranking, metric, scores, difference, waiting)
         if not (first.replicates.values and second.replicates.values):
             untested = f"{metric.full_label} has no sound interval on this test set, so the difference is not tested."
-            return Verdict(ranking, metric, scores, difference, untested)
+            return PairedScores(ranking, metric, scores, difference, untested)
         found = statistics.compare(unpacked(first.replicates.values), unpacked(second.replicates.values), difference)
         first_name, second_name = self.labels
         explanation = statistics.explain(found, first_name, second_name, metric)
         interval, p_value = (shown(found.low), shown(found.high)), shown(found.p_value, P_VALUE)
-        return Verdict(ranking, metric, scores, difference, explanation, interval, p_value, found.significant)
+        return PairedScores(ranking, metric, scores, difference, explanation, interval, p_value, found.significant)
 
     @property
     def labels(self) -> list[str]:

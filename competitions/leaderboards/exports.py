@@ -44,8 +44,8 @@ def export(competition: Competition, board: Board, suffix: str) -> IO[bytes]:
 
     It is written whole before any of it is sent, so that a slow reader holds no connection to the database.
     """
-    view = board.phase.pk, board.sight.subset, board.sight.privileged, board.ranking.metric, suffix
-    return cached_download(competition, view, board.sight, partial(_write, competition, board, suffix))
+    view = board.phase.pk, board.visibility.subset, board.visibility.privileged, board.ranking.metric, suffix
+    return cached_download(competition, view, board.visibility, partial(_write, competition, board, suffix))
 
 
 def spreadsheet_text(text: str) -> str:
@@ -73,7 +73,7 @@ def _csv_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
     uncertainty = ["interval_low", "interval_high", "best_rank", "worst_rank"]
     header = ["rank", "method", "team", *keys, *uncertainty, "submission", "submitted_at", "baseline", "original"]
     # A line of its own for the warning would break every reader of CSV.
-    marks = ["anonymous", "view"] if board.sight.privileged else []
+    marks = ["anonymous", "view"] if board.visibility.privileged else []
     # Without the byte order mark, Excel misreads names that are not ASCII.
     yield codecs.BOM_UTF8 + _csv_lines([map(spreadsheet_text, [*header, *marks])])
     for page in pages:
@@ -85,7 +85,7 @@ def _csv_row(row: Row, keys: list[str], rank_range: tuple[int, int] | None) -> l
     values = map(row.metrics(row.board.all_columns).get, keys)
     spreads = *(row.interval or ("", "")), *(rank_range or ("", ""))
     entry = row.submission_id, row.received_at.isoformat(timespec="seconds"), row.names.is_baseline, row.is_original
-    marks = [row.is_anonymous, FULL_VIEW] if row.board.sight.privileged else []
+    marks = [row.is_anonymous, FULL_VIEW] if row.board.visibility.privileged else []
     return [row.rank, *names, *values, *spreads, *entry, *marks]
 
 
@@ -100,7 +100,7 @@ def _latex_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
     warning = rf"\multicolumn{{{3 + len(board.columns)}}}{{l}}{{{FULL_VIEW}. \dag{{}} Anonymous to others.}}"
     yield _lines(
         rf"\begin{{tabular}}{{rll{'r' * len(board.columns)}}}",
-        *([_latex_line([warning])] if board.sight.privileged else []),
+        *([_latex_line([warning])] if board.visibility.privileged else []),
         r"\hline",
         *([_latex_line(["", "", "", *groups])] if any(column.group for column in board.columns) else []),
         _latex_line(["Rank", "Method", "Team", *(_latex(column.label) for column in board.columns)]),

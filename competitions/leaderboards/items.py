@@ -19,9 +19,9 @@ def json_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
     for index, page in enumerate(pages):
         items = msgspec.json.encode([_item(row, page.rank_ranges.get(row.score_id)) for row in page.rows])
         yield (b"," if index else b"") + items[1:-1]
-    sight = board.sight
-    shown = {"phase": board.phase.slug, "subset": sight.subset.value, "ranking": board.ranking.metric}
-    view = {"frozen_at": sight.frozen_at, "view": "full" if sight.privileged else "public"}
+    visibility = board.visibility
+    shown = {"phase": board.phase.slug, "subset": visibility.subset.value, "ranking": board.ranking.metric}
+    view = {"frozen_at": visibility.frozen_at, "view": "full" if visibility.privileged else "public"}
     notice = board.setup.upgrade_notice or None
     yield b"]," + msgspec.json.encode({"count": board.count, **shown, **view, "notice": notice})[1:]
 

@@ -10,7 +10,7 @@ from competitions.catalog.columns import rankings_of
 from competitions.catalog.models import Competition, Phase, Subset, Task
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.caching import cached
-from competitions.participants.access import Viewer, board_sight
+from competitions.participants.access import Viewer, board_visibility
 from competitions.participants.lookups import phase_or_404, phases_of
 
 
@@ -32,13 +32,13 @@ class Visit:
 
     @property
     def is_frozen(self) -> bool:
-        frozen_at = self.board and self.board.sight.frozen_at
+        frozen_at = self.board and self.board.visibility.frozen_at
         return bool(frozen_at and frozen_at <= timezone.now())
 
     @property
     def cache_key(self) -> tuple[object, ...]:
-        """The sight and the phases' states change with the clock, at a freeze, a reveal, an opening or a deadline."""
-        shown = self.board and (self.board.sight, self.board.ranking.metric)
+        """Visibility and phase states change with the clock: at a freeze, a reveal, an opening or a deadline."""
+        shown = self.board and (self.board.visibility, self.board.ranking.metric)
         states = [(phase.is_revealed, phase.is_open) for phase in self.phases]
         return self.task.pk, self.phase and self.phase.pk, shown, states, self.is_frozen
 
@@ -51,12 +51,12 @@ def visit_or_404(viewer: Viewer, *, task: str, phase: str | None, subset: str | 
     if not (phases or phase):
         return Visit(viewer, found, phases, None, None)
     chosen = phase_or_404(phases, phase)
-    sight = board_sight(viewer, chosen, subset=Subset(subset) if subset else None)
-    if not (sight and chosen.active_setup):
+    visibility = board_visibility(viewer, chosen, subset=Subset(subset) if subset else None)
+    if not (visibility and chosen.active_setup):
         return Visit(viewer, found, phases, chosen, None)
     for offered in rankings_of(found, chosen.active_setup):
         if not ranking or offered.metric == ranking:
-            return Visit(viewer, found, phases, chosen, Board(chosen, chosen.active_setup, sight, offered))
+            return Visit(viewer, found, phases, chosen, Board(chosen, chosen.active_setup, visibility, offered))
     raise Http404
 
 

@@ -30,7 +30,7 @@ def plots_of(board: Board) -> dict[str, Plot]:
 
 
 def plot_file(board: Board, plot: Plot, *, dark: bool) -> bytes:
-    footnote = f"{FULL_VIEW}. † Anonymous to others." if board.sight.privileged else ""
+    footnote = f"{FULL_VIEW}. † Anonymous to others." if board.visibility.privileged else ""
     return plot.draw(plot.title).as_file(dark=dark, footnote=footnote)
 
 
@@ -61,7 +61,7 @@ def _scatter(title: str, board: Board, upward: Metric, across: Metric) -> Chart:
 
 
 def _history(title: str, board: Board) -> Chart:
-    scores = contenders(board.phase, board.setup, board.sight, board.ranking.metric)
+    scores = contenders(board.phase, board.setup, board.visibility, board.ranking.metric)
     by_time = list(scores.order_by("submission__received_at", "submission_id").values_list("pk", "sort_key"))
     records, best = [], float("inf")
     for score_id, sort_key in by_time:

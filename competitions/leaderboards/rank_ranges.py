@@ -108,6 +108,6 @@ def _resampled(score_ids: Collection[int]) -> Resampled:
 
 def _key(kind: str, board: Board) -> str:
     """For the cache that all processes share. Organizers and the public have the same rows, but for a freeze."""
-    sight = board.sight
-    name = f"{board.setup.cache_key} {board.phase.pk} {sight.subset} {sight.frozen_at} {board.ranking.metric}"
+    visibility = board.visibility
+    name = f"{board.setup.cache_key} {board.phase.pk} {visibility.subset} {visibility.frozen_at} {board.ranking.metric}"
     return f"{kind}-{hashlib.sha256(name.encode()).hexdigest()}"

@@ -20,7 +20,7 @@ from competitions.leaderboards.lookups import Visit
 from competitions.leaderboards.paging import PAGE_SIZE, Page, page_of
 from competitions.leaderboards.plots import plots_of
 from competitions.leaderboards.rows import SUMMARY_LENGTH, Row, rows_at
-from competitions.participants.access import Viewer, board_sight, public_sight
+from competitions.participants.access import Viewer, board_visibility, public_visibility
 from evaluation.protocol import Metric
 
 MOST_TIED_LEADERS = 50
@@ -65,7 +65,7 @@ def _render(visit: Visit, address: Address, **context: Any) -> Rendered:
         "phase": visit.phase,
         "board": visit.board,
         "address": address,
-        "public": visit.phase and public_sight(visit.phase),
+        "public": visit.phase and public_visibility(visit.phase),
         "here": reverse("leaderboard", args=[visit.viewer.competition.slug, visit.task.slug]),
     }
     if visit.board:
@@ -83,8 +83,8 @@ def _board_context(visit: Visit, board: Board, address: Address) -> dict[str, An
             top_in[row.submission_id].append(lead.board.ranking.label)
     # Reversing an address takes as long as drawing a row, so it is done once.
     entry_url = reverse("submission", args=[0]).replace("/0/", "/{}/")
-    exact_address = Address(board.phase.slug, board.sight.subset.value, board.ranking.metric)
-    is_full = address.is_full and board.sight.privileged
+    exact_address = Address(board.phase.slug, board.visibility.subset.value, board.ranking.metric)
+    is_full = address.is_full and board.visibility.privileged
     stranger = Viewer(AnonymousUser(), visit.viewer.competition)
     return {
         "page": page,
@@ -92,10 +92,10 @@ def _board_context(visit: Visit, board: Board, address: Address) -> dict[str, An
         "leads": leads,
         "top_in": top_in,
         "column_classes": _column_classes(board),
-        "subsets": [subset for subset in Subset if board_sight(visit.viewer, board.phase, subset=subset)],
+        "subsets": [subset for subset in Subset if board_visibility(visit.viewer, board.phase, subset=subset)],
         "exact_address": exact_address,
         "files_address": exact_address.changed(view="full") if is_full else exact_address,
-        "has_files": is_full or board_sight(stranger, board.phase, subset=board.sight.subset) is not None,
+        "has_files": is_full or board_visibility(stranger, board.phase, subset=board.visibility.subset) is not None,
         "plots": plots_of(board),
         "entry_url": entry_url.format,
         "compare_url": reverse("compare"),

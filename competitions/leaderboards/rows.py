@@ -65,7 +65,7 @@ MASKED = Names("Anonymous method", "Anonymous")
 
 
 class Row(msgspec.Struct, gc=False):
-    """`team_id` and the exact values are never shown: `metrics` and `interval` give what the sight allows."""
+    """`team_id` and the exact values are never shown: `metrics` and `interval` give what the visibility allows."""
 
     board: Board
     rank: int
@@ -92,10 +92,10 @@ class Row(msgspec.Struct, gc=False):
     @property
     def is_unmasked(self) -> bool:
         """Whether it shows names that the public does not see."""
-        return self.is_anonymous and self.board.sight.privileged
+        return self.is_anonymous and self.board.visibility.privileged
 
     def metrics(self, columns: Sequence[Metric]) -> dict[str, float]:
-        return at_precision(self._exact_values(), columns, exact=self.board.sight.privileged)
+        return at_precision(self._exact_values(), columns, exact=self.board.visibility.privileged)
 
     def cells(self) -> list[str]:
         """The text of each of the board's columns, which is empty where the entry has no value."""
@@ -113,12 +113,12 @@ class Row(msgspec.Struct, gc=False):
     def interval(self) -> tuple[float, float] | None:
         if self.exact_low is None or self.exact_high is None:
             return None
-        if self.board.sight.privileged:
+        if self.board.visibility.privileged:
             return self.exact_low, self.exact_high
         return self.board.metric.rounded(self.exact_low), self.board.metric.rounded(self.exact_high)
 
     def _exact_values(self) -> dict[str, float]:
-        return METRICS.decode(self.exact_metrics)[self.board.sight.subset]
+        return METRICS.decode(self.exact_metrics)[self.board.visibility.subset]
 
 
 def rows_at(board: Board, places: Places) -> list[Row]:
@@ -140,10 +140,10 @@ def all_times(board: Board) -> dict[int, datetime]:
 
 
 def all_values(board: Board, column: Metric) -> dict[int, float]:
-    """By score id, at the precision that the sight allows. An entry with no value is absent."""
-    texts, subset = board.table.values_list("pk", METRICS_TEXT), board.sight.subset
+    """By score id, at the precision that the visibility allows. An entry with no value is absent."""
+    texts, subset = board.table.values_list("pk", METRICS_TEXT), board.visibility.subset
     exact = ((score_id, METRICS.decode(text)[subset].get(column.key)) for score_id, text in texts)
-    shown = float if board.sight.privileged else column.rounded
+    shown = float if board.visibility.privileged else column.rounded
     return {score_id: shown(value) for score_id, value in exact if value is not None}
 
 
@@ -152,8 +152,8 @@ def _row(board: Board, rank: int, fields: Sequence[Any]) -> Row:
     return Row(board, rank, *fields[:VISIBILITY_AT], is_anonymous, names)  # type: ignore[call-arg]
 
 
-def _names(board: Board, visibility: str, *names: Any) -> Names:
-    return Names(*names) if visibility == PUBLIC or board.sight.privileged else MASKED
+def _names(board: Board, method_visibility: str, *names: Any) -> Names:
+    return Names(*names) if method_visibility == PUBLIC or board.visibility.privileged else MASKED
 
 
 def _moment(text: str) -> datetime:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from competitions.catalog.models import BoardRows, Phase, ScoringSetup, Subset
 from competitions.leaderboards.models import Score
-from competitions.participants.access import Sight, listed_entries
+from competitions.participants.access import BoardVisibility, listed_entries
 from competitions.submissions.final_entries import had_visibility, is_final_entry, unrecorded_finals
 from competitions.submissions.models import Visibility
 
@@ -20,7 +20,7 @@ Owner = int
 NumberT = TypeVar("NumberT", int, Combinable)
 
 
-class Standing(Struct, gc=False):
+class RankedRow(Struct, gc=False):
     score_id: int
     rank: int
     sort_key: float
@@ -39,54 +39,54 @@ class Version(NamedTuple):
 def standings(
     phase: Phase,
     setup: ScoringSetup,
-    sight: Sight,
+    visibility: BoardVisibility,
     ranking: str,
     *,
     among_best: int | None = None,
     unrecorded: list[int] | None = None,
-) -> list[Standing]:
+) -> list[RankedRow]:
     """Each method's or team's best score under the ranking (a metric's key), best first. Equal scores share a rank.
 
     `among_best` is how many scores to look at, which gives the start of the list and changes no rank.
     """
-    scores = contenders(phase, setup, sight, ranking, unrecorded).order_by(*BEST_FIRST)
-    best: dict[Owner, Standing] = {}
+    scores = contenders(phase, setup, visibility, ranking, unrecorded).order_by(*BEST_FIRST)
+    best: dict[Owner, RankedRow] = {}
     rank, ranked_key = 0, None
     # One pass here takes half the time of the two window functions that it would take in SQL.
-    for score_id, sort_key, owner in scores.values_list("pk", "sort_key", _owner(phase, sight))[:among_best]:
+    for score_id, sort_key, owner in scores.values_list("pk", "sort_key", _owner(phase, visibility))[:among_best]:
         if owner not in best:
             if sort_key != ranked_key:
                 rank, ranked_key = len(best) + 1, sort_key
-            best[owner] = Standing(score_id, rank, sort_key, owner, [])
+            best[owner] = RankedRow(score_id, rank, sort_key, owner, [])
         best[owner].score_ids.append(score_id)
     return list(best.values())
 
 
-def version_of(rows: list[Standing]) -> Version:
+def version_of(rows: list[RankedRow]) -> Version:
     return Version(len(rows), sum(_hashed(score_id, row.owner) for row in rows for score_id in row.score_ids))
 
 
-def version(phase: Phase, setup: ScoringSetup, sight: Sight, ranking: str) -> Version:
+def version(phase: Phase, setup: ScoringSetup, visibility: BoardVisibility, ranking: str) -> Version:
     """The same as `version_of` the standings, and quicker."""
-    scores, owner = contenders(phase, setup, sight, ranking), _owner(phase, sight)
+    scores, owner = contenders(phase, setup, visibility, ranking), _owner(phase, visibility)
     checksum = Sum(_hashed(F("pk"), owner), default=0, output_field=BigIntegerField())
     return Version(**scores.aggregate(row_count=Count(owner, distinct=True), checksum=checksum))
 
 
 def contenders(
-    phase: Phase, setup: ScoringSetup, sight: Sight, ranking: str, unrecorded: list[int] | None = None
+    phase: Phase, setup: ScoringSetup, visibility: BoardVisibility, ranking: str, unrecorded: list[int] | None = None
 ) -> QuerySet[Score]:
     """The scores that count: all listed ones or, on the private subset, those of finals, baselines and later phases.
 
     `unrecorded` are the `unrecorded_finals`, for a caller that has them. They are the same under every ranking.
     """
     original = phase.original
-    listed = Score.objects.filter(listed_entries(sight, through="submission__"), setup=setup, ranking=ranking)
-    scores = listed.filter(subset=sight.subset, submission__phase__in={phase.pk, original.pk})
-    if sight.subset == Subset.PUBLIC:
+    listed = Score.objects.filter(listed_entries(visibility, through="submission__"), setup=setup, ranking=ranking)
+    scores = listed.filter(subset=visibility.subset, submission__phase__in={phase.pk, original.pk})
+    if visibility.subset == Subset.PUBLIC:
         return scores
     if unrecorded is None:
-        unrecorded = unrecorded_finals(original, setup, returning=sight.returning)
+        unrecorded = unrecorded_finals(original, setup, returning=visibility.returning)
     baselines = listed.filter(IS_BASELINE, subset=Subset.PUBLIC, submission__phase=original)
     placed = baselines.annotate(place=Window(RowNumber(), partition_by="submission__method", order_by=BEST_FIRST))
     return scores.filter(
@@ -96,23 +96,23 @@ def contenders(
     )
 
 
-def _owner(phase: Phase, sight: Sight) -> Combinable:
+def _owner(phase: Phase, visibility: BoardVisibility) -> Combinable:
     """One number, so that the database can count them. A later entry never displaces an original one."""
-    owner = _part_of_team(phase, sight) if phase.task.board_rows == BoardRows.TEAM else F("submission__method")
+    owner = _part_of_team(phase, visibility) if phase.task.board_rows == BoardRows.TEAM else F("submission__method")
     if not phase.continues_id:
         return owner
     is_later = Case(When(submission__phase=phase, then=1), default=0)
     return ExpressionWrapper(2 * owner + is_later, BigIntegerField())
 
 
-def _part_of_team(phase: Phase, sight: Sight) -> Case:
+def _part_of_team(phase: Phase, visibility: BoardVisibility) -> Case:
     """Baselines stand apart from each other.
 
     A team's anonymous methods stand apart from its named ones: else its name would leave the board just as an
     anonymous row took the lead. Finals go by the deadline, or hiding a name would add a row.
     """
     is_anonymous = Q(submission__method__visibility=Visibility.ANONYMOUS)
-    if sight.subset == Subset.PRIVATE:
+    if visibility.subset == Subset.PRIVATE:
         is_final = Q(submission__phase=phase.original)
         was_anonymous = had_visibility(phase.original, Visibility.ANONYMOUS, through="submission__")
         is_anonymous = (is_final & was_anonymous) | (~is_final & is_anonymous)

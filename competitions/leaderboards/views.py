@@ -116,5 +116,5 @@ def _board_page(request: HttpRequest, visit: Visit, address: Address, *, embedde
 
 def _stem(board: Board) -> str:
     task = board.phase.task
-    parts = [task.competition.slug, task.slug, board.phase.slug, board.sight.subset, board.ranking.metric]
-    return "-".join([*parts, "full-view"] if board.sight.privileged else parts)
+    parts = [task.competition.slug, task.slug, board.phase.slug, board.visibility.subset, board.ranking.metric]
+    return "-".join([*parts, "full-view"] if board.visibility.privileged else parts)

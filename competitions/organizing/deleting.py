@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Model, ProtectedError, RestrictedError
 
 from competitions.catalog.models import Competition, Download, ImageSet, ScoringSetup, StoredFile, Task, TruthVersion
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.prepared import file_options
 from competitions.catalog.reclaiming import delete_files
 from competitions.participants.models import Membership
@@ -38,7 +38,7 @@ def delete_setup(setup: ScoringSetup) -> None:
 @contextmanager
 def releasing_files(competition_id: int) -> Iterator[None]:
     """A change, after which the organizers' files that the competition no longer refers to are deleted."""
-    with changing(competition_id):
+    with lock_competition(competition_id):
         before = _file_keys(competition_id)
         yield
         delete_files(StoredFile.objects.filter(key__in=before - _file_keys(competition_id)))

@@ -39,7 +39,7 @@ def check_phase(phase: Phase) -> None:
 
 @contextmanager
 def no_new_conflicts(phases: Sequence[Phase]) -> Iterator[None]:
-    """Around a change of their settings, inside `changing`. Raises ValidationError.
+    """Around a change of their settings, inside `lock_competition`. Raises ValidationError.
 
     A conflict that an import or an upgrade has left stops only a change that makes it worse.
     """

@@ -12,7 +12,7 @@ from competitions.accounts.digests import accounts_of
 from competitions.accounts.models import User
 from competitions.catalog.mailing import send_letters
 from competitions.catalog.models import Competition, Phase
-from competitions.catalog.models.competitions import changing, new_secret
+from competitions.catalog.models.competitions import lock_competition, new_secret
 from competitions.merging import Outdated
 from competitions.organizing.audit import record
 from competitions.participants.models import Membership, Team, TeamStatus
@@ -26,7 +26,7 @@ BASELINE_TEAM = "Baselines"
 
 
 def approve(team: Team, *, actor: User) -> None:
-    with changing(team.competition_id):
+    with lock_competition(team.competition_id):
         if _set_status(team, TeamStatus.APPROVED):
             record(team.competition_id, actor, "Approved a team", team.name)
             address = settings.SITE_URL + team.competition.get_absolute_url()
@@ -36,7 +36,7 @@ def approve(team: Team, *, actor: User) -> None:
 
 
 def decline(team: Team, *, actor: User) -> None:
-    with changing(team.competition_id):
+    with lock_competition(team.competition_id):
         if _set_status(team, TeamStatus.DECLINED):
             record(team.competition_id, actor, "Declined a team", team.name)
 
@@ -56,7 +56,7 @@ def reinstate(row: Team | Submission, *, actor: User) -> None:
 
 def allow_ranking(team: Team, *, actor: User) -> None:
     """For a team whose access to the truth did no harm, such as after a mistake. Raises ValidationError."""
-    with changing(team.competition_id):
+    with lock_competition(team.competition_id):
         _check_not_own(team, actor)
         if member := team.members.filter(user__in=team.competition.organizers.all()).first():
             raise ValidationError(f"{member.user} of {team} is an organizer. Remove them under Settings first.")
@@ -72,7 +72,7 @@ def move_member(membership: Membership, *, to: Team | None, actor: User) -> None
     Raises ValidationError.
     """
     team, user = membership.team, membership.user
-    with changing(team.competition_id):
+    with lock_competition(team.competition_id):
         if to and (misfit := why_cannot_join(user, to)):
             raise ValidationError(misfit)
         if not Membership.objects.filter(pk=membership.pk, left_at=None).update(left_at=timezone.now()):
@@ -87,7 +87,7 @@ def move_member(membership: Membership, *, to: Team | None, actor: User) -> None
 
 
 def grant(team: Team, *, phase: Phase, extra: int, reason: str, actor: User) -> None:
-    with changing(team.competition_id):
+    with lock_competition(team.competition_id):
         QuotaGrant.objects.create(team=team, phase=phase, extra=extra, reason=reason)
         record(team.competition_id, actor, "Granted extra submissions", f"{extra} for {team} in {phase}: {reason}")
 
@@ -109,7 +109,7 @@ def enter_baseline(
 
 
 def baseline_team(competition: Competition) -> Team:
-    with changing(competition.pk):
+    with lock_competition(competition.pk):
         if team := competition.teams.filter(is_baseline=True).first():
             return team
         name = free_name(competition, BASELINE_TEAM)
@@ -129,7 +129,7 @@ def _set_disqualification(row: Team | Submission, reason: str, actor: User, verb
     if isinstance(row, Submission):
         # No other entry takes a final's place, also if the scheduler has yet to record it.
         record_finals(row.phase, team=row.team_id)
-    with changing(row.competition_key):
+    with lock_competition(row.competition_key):
         as_read = type(row).objects.filter(pk=row.pk, disqualification=row.disqualification)
         if not as_read.update(disqualification=reason):
             raise Outdated

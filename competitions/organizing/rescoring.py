@@ -4,7 +4,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Phase, ScoringSetup, Task
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.setups import rules_of
 from competitions.catalog.versions import is_installed, live_setups, why_not_installed
 from competitions.jobs.models import Priority, Queue
@@ -33,7 +33,7 @@ class NotReady(Exception):
 
 def adopt(phase: Phase, setup: ScoringSetup) -> None:
     """Use the setup at once if there is nothing to rescore, or else begin rescoring under it."""
-    with changing(phase.competition_key):
+    with lock_competition(phase.competition_key):
         phase.refresh_from_db(fields=["setup"])
         phase.setup, phase.next_setup = (phase.setup, setup) if has_entries(phase) else (setup, None)
         phase.save(update_fields=["setup", "next_setup"])
@@ -43,7 +43,7 @@ def adopt(phase: Phase, setup: ScoringSetup) -> None:
 def switch(phase: Phase, *, seen: int | None = None, actor: User | None = None) -> None:
     """Put the rescored board in place. Uploads that came in meanwhile join it as they are scored.
 
-    `seen` is the setup that the organizer looked at. Never call it inside `changing`. Raises NotReady.
+    `seen` is the setup that the organizer looked at. Never call it inside `lock_competition`. Raises NotReady.
     """
     new = _undecided(phase, seen)
     if not is_installed(new):
@@ -57,7 +57,7 @@ def switch(phase: Phase, *, seen: int | None = None, actor: User | None = None) 
 
 def discard(phase: Phase, *, seen: int | None = None, actor: User | None = None) -> None:
     """Stop a rescoring. The board stays as it is. Raises NotReady."""
-    with changing(phase.competition_key):
+    with lock_competition(phase.competition_key):
         new = _undecided(phase, seen)
         phase.next_setup = None
         phase.save(update_fields=["next_setup"])
@@ -78,7 +78,7 @@ def try_again(competition_id: int, evaluations: QuerySet[Evaluation]) -> int:
     """Queue these of the competition's `failures` once more, a batch at a time. Returns how many there were."""
     ids = list(evaluations.values_list("pk", flat=True))
     for start in range(0, len(ids), BATCH):
-        with changing(competition_id):
+        with lock_competition(competition_id):
             failed = Evaluation.objects.filter(pk__in=ids[start : start + BATCH], status=Status.FAILED)
             _run_again(failed.filter(submission__run__has_output=False))
             rows = list(failed.values_list("setup__phase", "setup", "pk", "submission"))

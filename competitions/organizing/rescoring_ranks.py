@@ -9,14 +9,14 @@ from django.db.models import Exists, OuterRef
 from competitions.catalog.columns import rankings_of
 from competitions.catalog.models import Phase, ScoringSetup, Subset
 from competitions.leaderboards.models import Score
-from competitions.leaderboards.standings import Owner, Standing, standings
-from competitions.participants.access import Sight
+from competitions.leaderboards.standings import Owner, RankedRow, standings
+from competitions.participants.access import BoardVisibility
 from competitions.submissions.models import Submission
 
 MOST_LISTED = 100
 
 
-class Table(NamedTuple):
+class RankedBoard(NamedTuple):
     label: str
     phase: Phase
     subset: Subset
@@ -61,7 +61,7 @@ def subsets_of(old: ScoringSetup, new: ScoringSetup) -> list[Subset]:
     return list(Subset) if old.has_split or new.has_split else [Subset.PUBLIC]
 
 
-def tables_of(phase: Phase, old: ScoringSetup, new: ScoringSetup) -> dict[str, Table]:
+def tables_of(phase: Phase, old: ScoringSetup, new: ScoringSetup) -> dict[str, RankedBoard]:
     """By key, with those that only one of the setups has."""
     subsets = subsets_of(old, new)
     rankings = {ranking.metric: ranking.label for setup in (new, old) for ranking in rankings_of(phase.task, setup)}
@@ -69,7 +69,7 @@ def tables_of(phase: Phase, old: ScoringSetup, new: ScoringSetup) -> dict[str, T
     for shown, subset, metric in product([phase, *phase.continuations.all()], subsets, rankings):
         label = rankings[metric] if len(subsets) == 1 else f"{rankings[metric]}, {subset}"
         titled = label if shown == phase else f"{shown.title}: {label}"
-        tables[f"{shown.slug}:{subset}:{metric}"] = Table(titled, shown, subset, metric)
+        tables[f"{shown.slug}:{subset}:{metric}"] = RankedBoard(titled, shown, subset, metric)
     return tables
 
 
@@ -81,10 +81,10 @@ def scores_differ(old: ScoringSetup, new: ScoringSetup, *, subset: Subset, metri
     return after.filter(~Exists(alike)).exists() or after.count() != scores.filter(setup=old).count()
 
 
-def rank_changes(table: Table, old: ScoringSetup, new: ScoringSetup, returning: frozenset[int]) -> RankChanges:
+def rank_changes(table: RankedBoard, old: ScoringSetup, new: ScoringSetup, returning: frozenset[int]) -> RankChanges:
     """As organizers see the table."""
-    before = _rows(table, old, Sight(table.subset, privileged=True))
-    after = _rows(table, new, Sight(table.subset, privileged=True, returning=returning))
+    before = _rows(table, old, BoardVisibility(table.subset, privileged=True))
+    after = _rows(table, new, BoardVisibility(table.subset, privileged=True, returning=returning))
     owners = after | before
     moved_count, changed = 0, []
     for owner in owners:
@@ -101,17 +101,17 @@ def rank_changes(table: Table, old: ScoringSetup, new: ScoringSetup, returning: 
     return RankChanges(table.label, len(owners), moved_count, list(map(Change, *places)))
 
 
-def _rows(table: Table, setup: ScoringSetup, sight: Sight) -> dict[Owner, Standing]:
-    return {row.owner: row for row in standings(table.phase, setup, sight, table.metric)}
+def _rows(table: RankedBoard, setup: ScoringSetup, visibility: BoardVisibility) -> dict[Owner, RankedRow]:
+    return {row.owner: row for row in standings(table.phase, setup, visibility, table.metric)}
 
 
-def _places(rows: list[Standing | None], setup: ScoringSetup, table: Table) -> list[Place | None]:
+def _places(rows: list[RankedRow | None], setup: ScoringSetup, table: RankedBoard) -> list[Place | None]:
     """Names are fetched only for the few rows that are listed."""
     named = Score.objects.select_related("submission__team", "submission__method")
     scores = named.in_bulk([row.score_id for row in rows if row])
     columns = {column.key: column for column in setup.columns}
 
-    def place(row: Standing) -> Place:
+    def place(row: RankedRow) -> Place:
         column = columns[table.metric]
         value = -row.sort_key if column.higher_is_better else row.sort_key
         return Place(row.rank, column.formatted(value), scores[row.score_id].submission)

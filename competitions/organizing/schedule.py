@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from competitions.accounts.models import User
 from competitions.catalog.models import BoardMode, Competition, Phase
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.organizing.audit import record
 from competitions.organizing.fairness import check_phase, phases_sharing_truth
 
@@ -21,7 +21,7 @@ def publish(competition: Competition, *, published: bool, actor: User | None) ->
     for task in competition.tasks.all() if published else []:
         for phase in task.phases.all():
             phases_sharing_truth(phase)
-    with changing(competition.pk):
+    with lock_competition(competition.pk):
         competition.save(update_fields=["published"])
         for phase in Phase.objects.filter(task__competition=competition) if published else []:
             check_phase(phase)
@@ -30,7 +30,7 @@ def publish(competition: Competition, *, published: bool, actor: User | None) ->
 
 def close_now(phase: Phase, *, actor: User) -> None:
     """Raises ValidationError if the phase has yet to open."""
-    with changing(phase.competition_key):
+    with lock_competition(phase.competition_key):
         phase.refresh_from_db()
         now = timezone.now()
         if not phase.has_closed_by(now):
@@ -41,7 +41,7 @@ def close_now(phase: Phase, *, actor: User) -> None:
 
 def reveal_now(phases: Sequence[Phase], *, actor: User) -> None:
     """For phases of one competition. Raises ValidationError if that would give away one that stays hidden."""
-    with changing(phases[0].competition_key):
+    with lock_competition(phases[0].competition_key):
         now = timezone.now()
         hidden = [phase for phase in Phase.objects.filter(pk__in=[each.pk for each in phases]) if not phase.is_revealed]
         for phase in hidden:
@@ -54,7 +54,7 @@ def reveal_now(phases: Sequence[Phase], *, actor: User) -> None:
 
 
 def copy_board(source: Phase, twin: Phase, *, actor: User) -> None:
-    """Give the twin the source's mode, freeze and reveal. Call it inside `changing`. Raises ValidationError."""
+    """Give the twin the source's mode, freeze and reveal. Call it inside `lock_competition`. Raises ValidationError."""
     twin.refresh_from_db()
     twin.board, twin.freeze_at, twin.reveal_at = source.board, source.freeze_at, source.reveal_at
     if twin.closes_at:

@@ -8,7 +8,7 @@ from django.core.files import File
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Phase, ScoringSetup, Task
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.setups import Split, create_setup, rules_of
 from competitions.merging import Outdated
 from competitions.organizing.audit import record
@@ -43,7 +43,7 @@ def change_truth(
         note=note,
         actor=actor,
     )
-    with _unless_refused(draft) as setup, changing(phase.competition_key):
+    with _unless_refused(draft) as setup, lock_competition(phase.competition_key):
         _put_to_use(phase, setup, actor, "Uploaded truth" if files else "Changed the scoring")
 
 
@@ -55,7 +55,7 @@ def change_scoring(task: Task, *, actor: User, save: Callable[[], None]) -> None
     with ExitStack() as drafts:
         phases = [phase for phase in task.phases.exclude(setup=None) if rules_of(scored_like(phase)) != rules_of(task)]
         setups = [drafts.enter_context(_unless_refused(_reread(phase, actor))) for phase in phases]
-        with changing(task.competition_id):
+        with lock_competition(task.competition_id):
             save()
             for setup in setups:
                 _put_to_use(setup.phase, setup, actor, "Changed the scoring")

@@ -113,8 +113,8 @@ def may_see_sample_names(viewer: Viewer, phase: Phase) -> bool:
 
 
 @dataclass(frozen=True)
-class Sight:
-    """What a leaderboard shows. Two viewers with equal sights see the same rows, so it can key a cache."""
+class BoardVisibility:
+    """What a leaderboard shows. Two viewers for whom it is equal see the same rows, so it can key a cache."""
 
     subset: Subset
     # Entries from this time on are left out.
@@ -125,32 +125,32 @@ class Sight:
     returning: frozenset[int] = frozenset()
 
 
-def public_sight(phase: Phase) -> Sight | None:
+def public_visibility(phase: Phase) -> BoardVisibility | None:
     """None while the board is hidden."""
     if phase.is_trial or not phase.active_setup or (phase.continues and not phase.continues.is_revealed):
         return None
     if phase.is_revealed:
-        return Sight(Subset.PRIVATE if phase.has_split else Subset.PUBLIC)
+        return BoardVisibility(Subset.PRIVATE if phase.has_split else Subset.PUBLIC)
     if phase.board == BoardMode.HIDDEN:
         return None
     subset = Subset.PRIVATE if phase.continues and phase.has_split else Subset.PUBLIC
-    return Sight(subset, frozen_at=phase.freeze_at if phase.board == BoardMode.FROZEN else None)
+    return BoardVisibility(subset, frozen_at=phase.freeze_at if phase.board == BoardMode.FROZEN else None)
 
 
-def board_sight(viewer: Viewer, phase: Phase, *, subset: Subset | None = None) -> Sight | None:
+def board_visibility(viewer: Viewer, phase: Phase, *, subset: Subset | None = None) -> BoardVisibility | None:
     """None where the viewer may not see this board. With no subset, the one that the public sees first."""
-    public = public_sight(phase)
+    public = public_visibility(phase)
     subset = subset or (public.subset if public else Subset.PUBLIC)
     if phase.is_trial or not phase.active_setup or (subset == Subset.PRIVATE and not phase.has_split):
         return None
     if viewer.is_organizer:
-        return Sight(subset, privileged=True)
+        return BoardVisibility(subset, privileged=True)
     if public and subset in (public.subset, Subset.PUBLIC):
-        return Sight(subset, frozen_at=public.frozen_at)
+        return BoardVisibility(subset, frozen_at=public.frozen_at)
     return None
 
 
-def listed_entries(sight: Sight, *, through: str = "") -> Q:
+def listed_entries(visibility: BoardVisibility, *, through: str = "") -> Q:
     """The submissions that a board may list. `through` is the path from the queried model, as in "submission__"."""
     conditions: dict[str, object] = {
         "disqualification": "",
@@ -159,9 +159,9 @@ def listed_entries(sight: Sight, *, through: str = "") -> Q:
         "team__has_organizer": False,
         "method__visibility__in": ["public", "anonymous"],
     }
-    if sight.frozen_at:
-        conditions["received_at__lt"] = sight.frozen_at
-    is_scored = Q(**{f"{through}status": "scored"}) | Q(**{f"{through}pk__in": sight.returning})
+    if visibility.frozen_at:
+        conditions["received_at__lt"] = visibility.frozen_at
+    is_scored = Q(**{f"{through}status": "scored"}) | Q(**{f"{through}pk__in": visibility.returning})
     return is_scored & Q(**{through + field: value for field, value in conditions.items()})
 
 
@@ -187,12 +187,12 @@ def readable_subsets(viewer: Viewer, submission: "Submission") -> list[Subset]:
     is_owner = viewer.owns(submission.team_id)
     if phase.is_trial:
         return [Subset.PUBLIC] if is_owner else []
-    sight = public_sight(phase)
-    if not sight or (sight.frozen_at and submission.received_at >= sight.frozen_at):
+    visibility = public_visibility(phase)
+    if not visibility or (visibility.frozen_at and submission.received_at >= visibility.frozen_at):
         return []
-    if not (is_owner or type(submission).objects.filter(listed_entries(sight), pk=submission.pk).exists()):
+    if not (is_owner or type(submission).objects.filter(listed_entries(visibility), pk=submission.pk).exists()):
         return []
-    return every if sight.subset == Subset.PRIVATE else [Subset.PUBLIC]
+    return every if visibility.subset == Subset.PRIVATE else [Subset.PUBLIC]
 
 
 def detail_subsets(viewer: Viewer, submission: "Submission") -> list[Subset]:

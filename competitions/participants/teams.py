@@ -15,7 +15,7 @@ from ninja.errors import HttpError
 from competitions.accounts.digests import accounts_of
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition, Phase, Registration
-from competitions.catalog.models.competitions import changing, new_secret
+from competitions.catalog.models.competitions import lock_competition, new_secret
 from competitions.merging import Outdated
 from competitions.names import name_key
 from competitions.participants.models import Membership, Team, TeamStatus
@@ -82,7 +82,7 @@ def found_team(user: User, competition: Competition, *, name: str, affiliation: 
     if not is_admitted(competition, code):
         raise Refused("This competition is by invitation. Ask its organizers for the link.")
     status = TeamStatus.PENDING if competition.registration == Registration.APPROVAL else TeamStatus.APPROVED
-    with changing(competition.pk):
+    with lock_competition(competition.pk):
         _check_free(user, competition)
         team = Team(competition=competition, status=status, has_organizer=has_organized(user, competition))
         _save_details(team, name=name, affiliation=affiliation)
@@ -95,7 +95,7 @@ def invited_team(competition: Competition, code: str) -> Team | None:
 
 
 def accept_invitation(user: User, competition: Competition, *, code: str) -> Team:
-    with changing(competition.pk):
+    with lock_competition(competition.pk):
         team = invited_team(competition, code)
         if not team:
             raise Refused("This invitation is no longer valid. Ask the team for its current link.")
@@ -104,7 +104,7 @@ def accept_invitation(user: User, competition: Competition, *, code: str) -> Tea
 
 def rejoin(user: User, competition: Competition) -> Team:
     """Return to a team that has nobody left to send an invitation."""
-    with changing(competition.pk):
+    with lock_competition(competition.pk):
         team = binding_team(user, competition)
         if not team or team.is_baseline or team.members.exists():
             raise Refused("To rejoin a team, ask one of its members for the invitation link.")
@@ -113,7 +113,7 @@ def rejoin(user: User, competition: Competition) -> Team:
 
 def change_details(team: Team, *, name: str, affiliation: str) -> Team:
     """Raises Outdated if a teammate has changed them since the team was read."""
-    with changing(team.competition_id):
+    with lock_competition(team.competition_id):
         # Read again, since an organizer may have changed its status.
         current = Team.objects.filter(pk=team.pk, name=team.name, affiliation=team.affiliation).first()
         if not current:
@@ -128,7 +128,7 @@ def renew_invitation(team: Team) -> None:
 
 
 def leave(user: User, competition: Competition) -> None:
-    with changing(competition.pk):
+    with lock_competition(competition.pk):
         membership = user.memberships.filter(competition=competition, left_at=None).first()
         if not membership:
             raise Refused("You are in no team in this competition.")
@@ -163,7 +163,7 @@ def _name_stem(user: User) -> str:
 def _end(membership: Membership) -> None:
     """A team with no members and no history goes too, which frees its name."""
     team = membership.team
-    with changing(team.competition_id):
+    with lock_competition(team.competition_id):
         membership.left_at = timezone.now()
         membership.save(update_fields=["left_at"])
         if not team.members.exists():

@@ -11,7 +11,7 @@ from competitions.participants.access import viewer_or_404
 from competitions.participants.forms import require_valid
 from competitions.participants.lookups import phases_of, task_or_404
 from competitions.submissions import lookups, receiving, submitting
-from competitions.submissions.checking import Verdict
+from competitions.submissions.checking import CheckResult
 from competitions.submissions.downloads import receipt_download, upload_download
 from competitions.submissions.finals import set_final
 from competitions.submissions.forms import UploadForm
@@ -19,9 +19,9 @@ from competitions.submissions.methods import MethodForm
 from competitions.submissions.models import Method, Visibility
 from competitions.submissions.programs.downloads import log_or_404, output_or_404
 from competitions.submissions.programs.fields import API_FIELDS
+from competitions.submissions.quota_status import QuotaStatus, quota_status
 from competitions.submissions.reports import MethodFacts, Report, Summary, method_facts, report_or_404, summaries
 from competitions.submissions.samples import sample_or_404
-from competitions.submissions.standing import Standing, standing
 
 router = Router(tags=["Submissions"])
 COMPETITION = "/competitions/{slug:competition}"
@@ -96,8 +96,8 @@ def submit(request: HttpRequest, competition: str, task: str, phase: str = "") -
     return Status(201, report_or_404(viewer, receiving.submit_form(request, viewer, phases, form, files)))
 
 
-@router.post(f"{TASK}/checks", response={200: Verdict, **UPLOAD_REFUSALS}, openapi_extra=multipart())
-def check(request: HttpRequest, competition: str, task: str, phase: str = "") -> Verdict:
+@router.post(f"{TASK}/checks", response={200: CheckResult, **UPLOAD_REFUSALS}, openapi_extra=multipart())
+def check(request: HttpRequest, competition: str, task: str, phase: str = "") -> CheckResult:
     """Report the problems and warnings that these files would get. It costs no quota, and keeps nothing."""
     viewer, found = task_or_404(request.user, competition=competition, task=task)
     files = receiving.receive_check(request, viewer, found)
@@ -113,11 +113,11 @@ def list_submissions(request: HttpRequest, competition: str, task: str, window: 
     return {"items": summaries(viewer, listed), "count": entries.count()}
 
 
-@router.get(f"{TASK}/quota", response={200: list[Standing], **refusals()})
-def quota(request: HttpRequest, competition: str, task: str) -> list[Standing]:
+@router.get(f"{TASK}/quota", response={200: list[QuotaStatus], **refusals()})
+def quota(request: HttpRequest, competition: str, task: str) -> list[QuotaStatus]:
     """What your team has left in each phase."""
     viewer, found = task_or_404(request.user, competition=competition, task=task)
-    return [standing(viewer, phase) for phase in phases_of(found)]
+    return [quota_status(viewer, phase) for phase in phases_of(found)]
 
 
 @router.get(f"{TASK}/sample", response={200: None, **refusals(503)}, auth=OPTIONAL_TOKEN, openapi_extra=FILE_REPLY)

@@ -18,7 +18,7 @@ from evaluation.protocol import AnyProtocol, Truth
 
 
 @dataclass(frozen=True)
-class Reading:
+class CheckOutput:
     warnings: list[str] = field(default_factory=list)
     errors: list[Problem] = field(default_factory=list)
 
@@ -27,8 +27,8 @@ def read(make_protocol: Callable[[], AnyProtocol], sources: list[Source], truth:
     try:
         _, warnings = pipeline.read_submission(make_protocol(), sources, truth)
     except Refusal as refusal:
-        return msgspec.json.encode(Reading(errors=refusal.problems))
-    return msgspec.json.encode(Reading(warnings=warnings))
+        return msgspec.json.encode(CheckOutput(errors=refusal.problems))
+    return msgspec.json.encode(CheckOutput(warnings=warnings))
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from competitions.catalog.models import Phase, ScoringSetup
 from competitions.catalog.prepared import configured_protocol, prepare
 from competitions.participants.access import Viewer, may_see_sample_names
 from competitions.submissions import check_process
-from competitions.submissions.check_process import Reading
+from competitions.submissions.check_process import CheckOutput
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from competitions.submissions.reports import LocatedProblem, shown_problems
 from competitions.submissions.submitting import check_size
@@ -34,11 +34,11 @@ WINDOW_MINUTES = 10
 # For each web process, so that checks leave threads and memory for readers.
 RUNNING = threading.BoundedSemaphore(2)
 WAIT_SECONDS = 5
-UNREADABLE = Problem("", "", "Reading the upload broke off, or took more time or memory than scoring is given.")
+UNREADABLE = Problem("", "", "CheckOutput the upload broke off, or took more time or memory than scoring is given.")
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CheckResult:
     phase: str
     valid: bool
     warnings: list[str]
@@ -57,7 +57,7 @@ def spend_check(viewer: Viewer) -> None:
         raise NotAccepted(reason, http_status=429)
 
 
-def check_files(viewer: Viewer, phase: Phase, files: Sequence["File[Any]"], *, encoding: str = "") -> Verdict:
+def check_files(viewer: Viewer, phase: Phase, files: Sequence["File[Any]"], *, encoding: str = "") -> CheckResult:
     """Raises NotAccepted."""
     if not phase.task.takes_files:
         raise NotAccepted("This task takes programs only, so there is no result file to check.", http_status=400)
@@ -73,7 +73,7 @@ def check_files(viewer: Viewer, phase: Phase, files: Sequence["File[Any]"], *, e
             reading = _read_apart(phase.active_setup, phase.task.limits, sources)
     finally:
         RUNNING.release()
-    return Verdict(phase.slug, not reading.errors, reading.warnings, *shown_problems(reading.errors))
+    return CheckResult(phase.slug, not reading.errors, reading.warnings, *shown_problems(reading.errors))
 
 
 def _take_slot(payer: str) -> bool:
@@ -87,7 +87,7 @@ def _written(file: "File[Any]", path: Path, encoding: str) -> Source:
     return Source(file.name or "file", path, encoding)
 
 
-def _read_apart(setup: ScoringSetup, limits: dict[str, Any], sources: list[Source]) -> Reading:
+def _read_apart(setup: ScoringSetup, limits: dict[str, Any], sources: list[Source]) -> CheckOutput:
     truth = prepare(setup).truth
     protocol = configured_protocol(setup.protocol, setup.options, limits)
     # The process builds its own protocol: a plug-in may hold what cannot be pickled, such as a compiled schema.
@@ -97,5 +97,5 @@ def _read_apart(setup: ScoringSetup, limits: dict[str, Any], sources: list[Sourc
     ended = subprocess.run(command, input=pickle.dumps((arguments, caps)), capture_output=True)
     if ended.returncode:
         logger.error("A check under setup %s failed: %s", setup.pk, ended.stderr.decode(errors="replace"))
-        return Reading(errors=[UNREADABLE])
-    return msgspec.json.decode(ended.stdout, type=Reading)
+        return CheckOutput(errors=[UNREADABLE])
+    return msgspec.json.decode(ended.stdout, type=CheckOutput)

@@ -1,7 +1,7 @@
 """Keeps evaluations and statuses in step with a phase's setups.
 
-Call what changes them inside `changing`, for a batch of entries at most. Rows are fetched by their entries and sorted
-out here: asked for one setup's evaluations, a database whose statistics predate that setup reads them all.
+Call what changes them inside `lock_competition`, for a batch of entries at most. Rows are fetched by entry and
+filtered in Python: to filter by a new setup, a database with older statistics would scan the whole table.
 """
 
 from collections import defaultdict

@@ -17,7 +17,7 @@ from django.utils import timezone
 from competitions.catalog.columns import rankings_of
 from competitions.catalog.id_lists import id_list
 from competitions.catalog.models import Phase, ScoringSetup, Subset
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.submissions.models import (
     GRACE,
     PENDING,
@@ -82,11 +82,11 @@ def awaited_entries(phase: Phase, setup: ScoringSetup, *, team: int | None = Non
 
 
 def record_finals(phase: Phase, *, team: int | None = None) -> None:
-    """For each team whose entries are all in and scored. It grows with the entries, so call it outside `changing`."""
+    """For each team whose entries are all in and scored. It can be slow, so call it without the lock."""
     if not _due(phase, team).exists():
         return
     # An upload that was let in at the last moment has been saved by the time that the lock is free.
-    with changing(phase.competition_key):
+    with lock_competition(phase.competition_key):
         phase = Phase.objects.get(pk=phase.pk)
     due = _due(phase, team).order_by("team").values_list("team", "pk")
     by_team = [(owner, [entry for _, entry in rows]) for owner, rows in groupby(due, itemgetter(0))]
@@ -100,7 +100,7 @@ def record_all_finals() -> None:
 
 
 def _record(phase: Phase, entries_by_team: dict[int, list[int]]) -> None:
-    with changing(phase.competition_key):
+    with lock_competition(phase.competition_key):
         done = set(_recorded(phase).filter(team__in=entries_by_team).values_list("team", flat=True))
         Final.objects.bulk_create(
             Final(phase=phase, reopenings=phase.reopenings, team_id=team, submission_id=entry)

@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Phase
-from competitions.catalog.models.competitions import changing
-from competitions.participants.access import Viewer, public_sight
+from competitions.catalog.models.competitions import lock_competition
+from competitions.participants.access import Viewer, public_visibility
 from competitions.participants.models import Team
 from competitions.submissions.final_entries import awaited_entries, final_entries, had_visibility, ranks_finals
 from competitions.submissions.models import PENDING, DeadlineVisibility, Method, Status, Submission, Visibility
@@ -42,7 +42,7 @@ def why_not_pickable(viewer: Viewer, submission: Submission, *, is_final: bool) 
 
 def set_final(viewer: Viewer, submission: Submission, *, is_final: bool) -> None:
     """Where a team has one pick, a new one replaces it. Raises NotAccepted."""
-    with changing(submission.competition_key):
+    with lock_competition(submission.competition_key):
         current = Submission.objects.select_related("method", "phase__setup").get(pk=submission.pk)
         if obstacle := why_not_pickable(viewer, current, is_final=is_final):
             raise obstacle
@@ -65,8 +65,8 @@ def known_finals(phase: Phase, team: Team, *, is_organizer: bool = False) -> lis
     if not (phase.setup and ranks_finals(phase)) or team.is_baseline:
         return None
     picked = dict(final_entries(phase, phase.setup, team=team.pk).order_by("pk").values_list("pk", "is_final"))
-    sight = public_sight(phase)
-    sees_scores = is_organizer or (sight and not (sight.frozen_at and sight.frozen_at <= timezone.now()))
+    visibility = public_visibility(phase)
+    sees_scores = is_organizer or (visibility and not (visibility.frozen_at and visibility.frozen_at <= timezone.now()))
     return list(picked) if sees_scores or (has_finals(phase) and all(picked.values())) else None
 
 

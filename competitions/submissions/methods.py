@@ -7,7 +7,7 @@ from django import forms
 from django.core.validators import URLValidator
 
 from competitions.catalog.models import Competition
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.merging import MergingForm
 from competitions.participants.forms import OneLineField
 from competitions.participants.models import Team
@@ -54,7 +54,7 @@ class MethodForm(MergingForm, forms.ModelForm[Method]):
 
     def save_if_valid(self) -> bool:
         """Under the lock, so that the name is still free, and a teammate's change to another field is kept."""
-        with changing(self.instance.competition_key):
+        with lock_competition(self.instance.competition_key):
             self.instance.refresh_from_db()
             self.initial = forms.model_to_dict(self.instance)
             if self.is_valid():

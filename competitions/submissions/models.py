@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Phase, ScoringSetup, StoredFile
-from competitions.catalog.models.competitions import ShownOnBoards, changing, new_secret
+from competitions.catalog.models.competitions import ShownOnBoards, lock_competition, new_secret
 from competitions.participants.models import Team
 
 
@@ -54,7 +54,7 @@ class Method(ShownOnBoards):
 
     def save(self, **options: Any) -> None:
         """Finals go by the visibility at their phase's deadline, so that is kept before it changes."""
-        with changing(self.competition_key):
+        with lock_competition(self.competition_key):
             if before := Method.objects.filter(pk=self.pk).exclude(visibility=self.visibility).first():
                 phases = Phase.objects.filter(task__competition=self.competition_key).select_related("setup")
                 kept = [

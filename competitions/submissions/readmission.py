@@ -54,7 +54,7 @@ def admitted(entries: Iterable[Submission]) -> dict[int, bool]:
 
 
 def readmit(evaluation_ids: Sequence[int]) -> None:
-    """For scored evaluations of entries that hold no place in the quota. Call it inside `changing`."""
+    """For scored evaluations of entries that hold no place in the quota. Call it inside `lock_competition`."""
     entries = Submission.objects.filter(evaluations__in=evaluation_ids)
     returning = admitted(entries.select_related("team").prefetch_related("phase"))
     for uses_grant in (False, True):

@@ -16,7 +16,7 @@ from competitions.catalog.storage import open_stored
 from competitions.participants.access import Viewer
 from competitions.participants.forms import require_valid
 from competitions.participants.lookups import phase_or_404
-from competitions.submissions.checking import Verdict, check_files, spend_check
+from competitions.submissions.checking import CheckResult, check_files, spend_check
 from competitions.submissions.forms import EncodingForm, UploadForm
 from competitions.submissions.middleware import declared_length, start_time
 from competitions.submissions.models import Status, Submission
@@ -61,7 +61,7 @@ def submit_form(
     )
 
 
-def check_form(request: HttpRequest, viewer: Viewer, phases: list[Phase], files: list[UploadedFile]) -> Verdict:
+def check_form(request: HttpRequest, viewer: Viewer, phases: list[Phase], files: list[UploadedFile]) -> CheckResult:
     """Raises NotAccepted, or HttpError for a field at fault."""
     return check_files(viewer, requested_phase(request, phases), files, encoding=_stated_encoding(request))
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Phase, StoredFile
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.reclaiming import remove_content
 from competitions.catalog.versions import live_setups
 from competitions.submissions.models import PENDING, Evaluation, ProgramRun, Status, Submission
@@ -24,7 +24,7 @@ UNCOUNTED = [Status.REJECTED, Status.CANCELLED]
 
 def remove_expired_uploads() -> None:
     for pk, competition_id in list(_expired()):
-        with changing(competition_id):
+        with lock_competition(competition_id):
             # A rescoring may have taken it up since.
             if submission := _expendable().filter(pk=pk).first():
                 outputs = ProgramRun.objects.filter(submission=submission).values_list("output", flat=True)

@@ -11,7 +11,7 @@ from django.utils import timezone
 from competitions.accounts.models import User
 from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Phase, Task
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.storage import joint_digest, storing
 from competitions.jobs.models import Job, Priority, Queue
 from competitions.jobs.queueing import enqueue
@@ -56,7 +56,7 @@ def submit(
     started_at = started_at or timezone.now()
     check_admission(entrant, started_at=started_at)
     _check_files(entrant, files, is_program=program is not None)
-    with refusing_when_full(), storing(files, encoding=encoding) as stored, changing(team.competition_id):
+    with refusing_when_full(), storing(files, encoding=encoding) as stored, lock_competition(team.competition_id):
         # The upload took its time, and the team or the phase may have changed meanwhile.
         uses_grant = check_admission(_as_of_now(entrant), started_at=started_at)
         # A double click must not spend two slots.
@@ -121,7 +121,7 @@ def check_size(task: Task, size: int, *, slack: int = 0) -> None:
 
 def cancel(submission: Submission) -> None:
     """Withdraw a submission that no worker has begun. Raises NotAccepted."""
-    with changing(submission.competition_key):
+    with lock_competition(submission.competition_key):
         phase = Phase.objects.get(pk=submission.phase_id)
         if ranks_finals(phase) and phase.has_closed_by(timezone.now()) and not submission.team.is_baseline:
             # Withdrawing a final would swap it for another entry.
@@ -136,7 +136,7 @@ def cancel(submission: Submission) -> None:
 
 
 def _as_of_now(entrant: Entrant) -> Entrant:
-    """Call it inside `changing`. Baselines are entered by someone who was never a member. Raises NotAccepted."""
+    """Needs the competition's lock. Baselines are entered by someone who was never a member. Raises NotAccepted."""
     team = Team.objects.filter(pk=entrant.team.pk).first()
     stays = Membership.objects.filter(team=entrant.team.pk, user=entrant.user).values_list("left_at", flat=True)
     if not team or (stays and all(stays)):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from django.db.models import QuerySet
 
 from competitions.catalog.models import Phase, ScoringSetup
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.jobs.models import Job
 from competitions.submissions.evaluations import BATCH, UPDATE_JOB, entries_of, update_all_entries, update_entries
 from competitions.submissions.final_entries import record_finals
@@ -43,7 +43,7 @@ def switching(phase: Phase, setup: ScoringSetup) -> Iterator[None]:
     record_finals(phase)
     # A board lists scored entries only, so these must change with it. Other statuses can follow in a moment.
     returning = list(gained(setup).values_list("pk", flat=True)[:BATCH])
-    with changing(phase.competition_key):
+    with lock_competition(phase.competition_key):
         phase.refresh_from_db()
         yield
         phase.setup = setup

@@ -23,7 +23,7 @@ from evaluation.protocol import AnyProtocol, ScorerFault
 from evaluation.sandbox.terms import SandboxFault
 
 
-class Outcome(msgspec.Struct):
+class ScoringOutput(msgspec.Struct):
     """What the child process hands back."""
 
     metrics: dict[str, dict[str, float]] = {}
@@ -48,37 +48,39 @@ class Scoring:
         if not self.prepared.is_parsed:
             _isolated(self._parsed)
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> ScoringOutput:
         return _isolated(self._outcome)
 
     def scores_sample_file(self) -> bool:
         """Score the protocol's own sample submission under the same caps. False if it has none."""
         return bool(_isolated(self._sample_outcome).metrics)
 
-    def _parsed(self) -> Outcome:
-        return Outcome(warnings=self.prepared.warnings)
+    def _parsed(self) -> ScoringOutput:
+        return ScoringOutput(warnings=self.prepared.warnings)
 
-    def _sample_outcome(self) -> Outcome:
+    def _sample_outcome(self) -> ScoringOutput:
         files = self.protocol.sample_files(self.prepared.truth.samples)
         if not files:
-            return Outcome()
+            return ScoringOutput()
         with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
             sources = [Source(name, Path(folder, str(number))) for number, name in enumerate(files)]
             for source in sources:
                 source.path.write_bytes(files[source.name])
             return Scoring(self.prepared, self.protocol, sources, None)._outcome()
 
-    def _outcome(self) -> Outcome:
+    def _outcome(self) -> ScoringOutput:
         truth = aliased(self.prepared.truth, self.run.alias_seed) if self.run else self.prepared.truth
         try:
             result = pipeline.evaluate(self.protocol, truth, self.sources, self.prepared.subsets)
         except Refusal as refusal:
-            return Outcome(errors=refusal.problems)
+            return ScoringOutput(errors=refusal.problems)
         except SandboxFault as fault:
-            return Outcome(obstacle=str(fault))
+            return ScoringOutput(obstacle=str(fault))
         metrics = {subset: self._columns(measures) for subset, measures in result.measures.items()}
         breakdowns = {subset: measures.breakdowns for subset, measures in result.measures.items()}
-        return Outcome(metrics, result.warnings, scored=pack(StoredResult(result.scored, breakdowns), compact=True))
+        return ScoringOutput(
+            metrics, result.warnings, scored=pack(StoredResult(result.scored, breakdowns), compact=True)
+        )
 
     def _columns(self, measures: pipeline.Measures) -> dict[str, float]:
         values = measures.flattened()
@@ -92,6 +94,6 @@ class Scoring:
         return shown
 
 
-def _isolated(function: Callable[[], Outcome]) -> Outcome:
+def _isolated(function: Callable[[], ScoringOutput]) -> ScoringOutput:
     caps = {"seconds": settings.SCORING_SECONDS, "megabytes": settings.SCORING_MEGABYTES}
-    return msgspec.msgpack.decode(run_isolated(lambda: msgspec.msgpack.encode(function()), **caps), type=Outcome)
+    return msgspec.msgpack.decode(run_isolated(lambda: msgspec.msgpack.encode(function()), **caps), type=ScoringOutput)

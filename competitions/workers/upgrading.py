@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from competitions.catalog.mailing import send_letters
 from competitions.catalog.models import AuditEntry, Phase, ScoringSetup
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.setups import upgraded_copy
 from competitions.catalog.versions import NOT_INSTALLED, installed_version, is_installed, live_setups
 from competitions.jobs.outages import is_outage
@@ -86,7 +86,7 @@ def _described(setup: ScoringSetup, error: Exception) -> str:
 
 
 def _begin(phase: Phase, setup: ScoringSetup, successor: ScoringSetup) -> None:
-    with changing(phase.competition_key):
+    with lock_competition(phase.competition_key):
         successor.save()
         detail = f"{phase}: from {_rules(setup)} to version {successor.protocol_version}"
         if Phase.objects.filter(pk=phase.pk, next_setup=setup).update(next_setup=successor):
@@ -106,7 +106,7 @@ def _report_fault(phase: Phase, setup: ScoringSetup, fault: str) -> None:
         if setup == phase.setup
         else f"The undecided rescoring of {phase} cannot go on."
     )
-    with changing(phase.competition_key):
+    with lock_competition(phase.competition_key):
         _set_state(phase, setup, "Could not upgrade", f"{phase}: {fault}", fault=fault)
         _tell_organizers(phase, "Scoring has stopped after an upgrade", f"{fault}\n\n{effect}")
 
@@ -115,7 +115,7 @@ def _set_state(
     phase: Phase, setup: ScoringSetup, action: str, detail: str, successor: ScoringSetup | None = None, fault: str = ""
 ) -> None:
     """Raises Overtaken."""
-    with changing(phase.competition_key):
+    with lock_competition(phase.competition_key):
         unchanged = live_setups().filter(pk=setup.pk, successor=setup.successor_id, upgrade_fault=setup.upgrade_fault)
         if not unchanged.update(successor=successor, upgrade_fault=fault):
             raise Overtaken

@@ -23,7 +23,7 @@ from evaluation.protocol import Invocation
 from evaluation.sandbox.copies import with_writable_copy
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import run
-from evaluation.sandbox.terms import Caps, Cause, Command, Outcome
+from evaluation.sandbox.terms import Caps, Cause, Command, RunResult
 from evaluation.sandbox.view import has_program
 
 
@@ -73,7 +73,7 @@ def run_program(
         hidden = [cache, destination, _common_folder(images)]
         on_start()
 
-        outcomes: list[Outcome] = []
+        outcomes: list[RunResult] = []
         shown = 0
         for invocation in invocations:
             executable = executables[invocation.command]
@@ -132,13 +132,13 @@ def _require_interpreters(executables: Iterable[Executable], runtime: str) -> No
     findings.refuse_if_any()
 
 
-def _run_once(command: Command, caps: Caps, invocation: Invocation, destination: Path) -> Outcome:
+def _run_once(command: Command, caps: Caps, invocation: Invocation, destination: Path) -> RunResult:
     # Where the program is told which file to write, its other files are its own business.
     names_result = any("{result}" in argument for argument in invocation.arguments)
     return run(command, caps, destination / invocation.command, only=invocation.result_name if names_result else None)
 
 
-def _summary(invocations: Sequence[Invocation], outcomes: list[Outcome], shown: int, destination: Path) -> ProgramRun:
+def _summary(invocations: Sequence[Invocation], outcomes: list[RunResult], shown: int, destination: Path) -> ProgramRun:
     log = "\n".join(
         f"--- {invocation.command}: {outcome.cause}, exit status {outcome.exit_status}, {outcome.seconds:.2f} s\n"
         + outcome.log

@@ -9,7 +9,7 @@ from evaluation.sandbox.cgroups import ControlGroups, control_groups
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.output import keep_output
 from evaluation.sandbox.process import Sandbox
-from evaluation.sandbox.terms import Caps, Cause, Command, Outcome, SandboxFault
+from evaluation.sandbox.terms import Caps, Cause, Command, RunResult, SandboxFault
 from evaluation.sandbox.usage import Watch
 from evaluation.sandbox.view import writable_folders
 
@@ -18,7 +18,7 @@ WATCH_SECONDS = 0.05
 SPARE_MEGABYTES = 256
 
 
-def run(command: Command, caps: Caps, destination: Path, *, only: str | None = None) -> Outcome:
+def run(command: Command, caps: Caps, destination: Path, *, only: str | None = None) -> RunResult:
     """Run a command. If it exits with 0, copy its output folder's regular files (or `only` one) to `destination`.
 
     Whatever the command does ends as a `Cause`. Raises SandboxFault only before the command starts.
@@ -43,7 +43,7 @@ def run(command: Command, caps: Caps, destination: Path, *, only: str | None = N
         cause = cause or watch.disk_breach() or groups.breach()
         if cause is None:
             cause = Cause.CRASHED if exit_status else keep_output(writable[command.output], destination, caps, only)
-        return Outcome(cause, sandbox.log.text(), seconds, exit_status)
+        return RunResult(cause, sandbox.log.text(), seconds, exit_status)
 
 
 def probe(runtime: str = "") -> str | None:

@@ -89,7 +89,7 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunResult:
     cause: Cause
     # Standard output and error together. A long log keeps its start and its end.
     log: str

@@ -27,7 +27,7 @@ from competitions.catalog.models import (
     StoredFile,
     Task,
 )
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.setups import create_setup
 from competitions.catalog.storage import store
 from competitions.organizing.bundles.templates import create_from_template
@@ -84,7 +84,7 @@ def add_competition(slug: str) -> Competition:
 def fill_task(task: Task, data: DemoData) -> None:
     """The simulated methods go through the real pipeline: the workers score them once they start."""
     _write_sample(task, data.sample)
-    with changing(task.competition_id):
+    with lock_competition(task.competition_id):
         task.options |= data.options
         task.save()
         phase = task.phases.get(slug="test")
@@ -107,7 +107,7 @@ def add_closed_task(closed: ClosedTask, test_data: DemoData, trial_data: DemoDat
     competition = like.competition
     if competition.tasks.filter(slug=closed.slug).exists():
         return
-    with changing(competition.pk):
+    with lock_competition(competition.pk):
         task = competition.tasks.create(
             slug=closed.slug,
             title=f"{like.title}, closed",

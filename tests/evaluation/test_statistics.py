@@ -6,7 +6,7 @@ from scipy import stats
 
 from evaluation.arrays import ratio
 from evaluation.protocol import Metric, Truth
-from evaluation.statistics import Comparison, compare, explain, interval, rank_ranges, replicates
+from evaluation.statistics import PairedTest, compare, explain, interval, rank_ranges, replicates
 from evaluation.tallies import Grouping, Tallies
 
 TRIALS = 1_000
@@ -101,7 +101,7 @@ def test_pairing_finds_a_small_steady_lead_inside_overlapping_intervals():
 
 def test_entry_does_not_differ_from_itself():
     [values] = resampled([np.arange(20)])
-    assert compare(values, values, 0) == Comparison(0, 0, 0, 1)
+    assert compare(values, values, 0) == PairedTest(0, 0, 0, 1)
 
 
 @pytest.mark.parametrize(
@@ -120,8 +120,8 @@ def test_no_entries_have_no_rank_ranges():
 
 def test_sentence_names_the_leader_by_the_direction_of_the_metric():
     errors = Metric("errors", "Errors", decimals=1, higher_is_better=False)
-    assert explain(Comparison(2.5, 1, 4, 0.001), "A", "B", errors).startswith("B leads A by 2.5 on Errors, and ")
-    assert explain(Comparison(-0.01, -1, 1, 0.9), "A", "B", errors) == (
+    assert explain(PairedTest(2.5, 1, 4, 0.001), "A", "B", errors).startswith("B leads A by 2.5 on Errors, and ")
+    assert explain(PairedTest(-0.01, -1, 1, 0.9), "A", "B", errors) == (
         "A leads B by less than 0.1 on Errors, but another test set of this size could well reverse the order "
         "(p = 0.900)."
     )

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from competitions.catalog.images.archives import ImageArchive
 from competitions.catalog.images.matching import images_of
-from competitions.catalog.images.shelves import Shelf
 from competitions.catalog.models import ImageReport, Phase
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.prepared import prepare
 from competitions.jobs.models import Priority
 from competitions.jobs.queueing import enqueue
@@ -34,17 +34,20 @@ def current_report(phase: Phase) -> ImageReport | None:
 def subject_of(phase: Phase) -> str:
     if not (phase.images and phase.setup_id):
         return ""
-    return f"{Shelf.of(phase.images).key} {phase.images.scanned_at.timestamp()} {phase.setup_id} {phase.next_setup_id}"
+    images = f"{ImageArchive.of(phase.images).key} {phase.images.scanned_at.timestamp()}"
+    return f"{images} {phase.setup_id} {phase.next_setup_id}"
 
 
 def compare(phase: Phase) -> ImageReport:
     """An unsaved report, for a phase with images and truth."""
     assert phase.images and phase.setup
-    shelf = Shelf.of(phase.images)
+    image_archive = ImageArchive.of(phase.images)
     try:
         truth = prepare(phase.setup).truth
-        matched = images_of(shelf, truth)
-        rows_to_be = images_of(shelf, prepare(phase.next_setup).truth).rows if phase.next_setup else matched.rows
+        matched = images_of(image_archive, truth)
+        rows_to_be = (
+            images_of(image_archive, prepare(phase.next_setup).truth).rows if phase.next_setup else matched.rows
+        )
     except Refusal as refusal:
         return ImageReport(problem=str(refusal))
     has_image = matched.rows >= 0
@@ -65,7 +68,7 @@ def compare(phase: Phase) -> ImageReport:
 
 def save_report(phase: Phase, report: ImageReport) -> None:
     report.phase, report.subject = phase, subject_of(phase)
-    with changing(phase.competition_key):
+    with lock_competition(phase.competition_key):
         ImageReport.objects.filter(phase=phase).delete()
         report.save()
 

@@ -7,10 +7,10 @@ from threading import Lock
 import numpy as np
 from cachetools import LRUCache, cached
 
+from competitions.catalog.images.archives import ImageArchive
 from competitions.catalog.images.coverage import LISTED_NAMES
 from competitions.catalog.images.matching import listing_of
 from competitions.catalog.images.pictures import DIGEST_BYTES, digest_of
-from competitions.catalog.images.shelves import Shelf
 from competitions.catalog.models import ImageIndex, ImageSet
 from competitions.jobs.models import Priority
 from competitions.jobs.queueing import enqueue
@@ -26,7 +26,7 @@ KEPT_BYTES = 64 * MEGABYTE
 def current_index(image_set: ImageSet) -> ImageIndex | None:
     """None until a worker has finished it or given up. Asking is what sets the worker to it."""
     index: ImageIndex | None = getattr(image_set, "index", None)
-    is_begun = index and index.subject == Shelf.of(image_set).key
+    is_begun = index and index.subject == ImageArchive.of(image_set).key
     if index and is_begun and (index.is_complete or index.problem):
         return index
     # Most sets need one turn, and their pictures should not wait for a long rescoring.
@@ -48,16 +48,16 @@ def as_numbers(digests: bytes) -> Ints:
 
 def extend_index(image_set: ImageSet, *, seconds: float = math.inf) -> None:
     """Two workers may be at it: each saves all that it has."""
-    shelf, ends = Shelf.of(image_set), time.monotonic() + seconds
-    ImageIndex.objects.filter(image_set=image_set).exclude(subject=shelf.key).delete()
-    index, _ = ImageIndex.objects.get_or_create(image_set=image_set, defaults={"subject": shelf.key})
+    image_archive, ends = ImageArchive.of(image_set), time.monotonic() + seconds
+    ImageIndex.objects.filter(image_set=image_set).exclude(subject=image_archive.key).delete()
+    index, _ = ImageIndex.objects.get_or_create(image_set=image_set, defaults={"subject": image_archive.key})
     if index.is_complete or index.problem:
         return
     digests = bytearray(index.digests)
     try:
-        names = listing_of(shelf).names
+        names = listing_of(image_archive).names
         for row in range(len(digests) // DIGEST_BYTES, len(names)):
-            digest, is_known = _examine(shelf, row)
+            digest, is_known = _examine(image_archive, row)
             digests += digest
             if not is_known:
                 index.unknown += 1
@@ -68,14 +68,14 @@ def extend_index(image_set: ImageSet, *, seconds: float = math.inf) -> None:
     except Refusal as refusal:
         index.problem = str(refusal)
     found = {name: getattr(index, name) for name in ("is_complete", "problem", "unknown", "unknown_names")}
-    unfinished = ImageIndex.objects.filter(pk=index.pk, subject=shelf.key, is_complete=False, problem="")
+    unfinished = ImageIndex.objects.filter(pk=index.pk, subject=image_archive.key, is_complete=False, problem="")
     unfinished.update(digests=bytes(digests), **found)
 
 
-def _examine(shelf: Shelf, row: int) -> tuple[bytes, bool]:
+def _examine(image_archive: ImageArchive, row: int) -> tuple[bytes, bool]:
     """Its digest, and whether a program can be given it."""
     try:
-        content = shelf.read(listing_of(shelf), row)
+        content = image_archive.read(listing_of(image_archive), row)
     except Refusal:
         return bytes(DIGEST_BYTES), False
     try:

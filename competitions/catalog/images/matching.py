@@ -13,7 +13,7 @@ from cachetools import LRUCache, cached
 from msgspec import Struct
 
 from competitions.catalog.host_cache import cached_file
-from competitions.catalog.images.shelves import Listing, Shelf
+from competitions.catalog.images.archives import ImageArchive, Listing
 from evaluation.arrays import Ints
 from evaluation.formats.names import AMBIGUOUS, UNKNOWN, SampleIndex
 from evaluation.packing import pack, unpack
@@ -33,33 +33,33 @@ class Match:
     rows: Ints
 
 
-def images_of(shelf: Shelf, truth: Truth) -> Match:
+def images_of(image_archive: ImageArchive, truth: Truth) -> Match:
     """By the truth's `image_names`, if it has that field, or by its samples if more of those fit. Raises Refusal."""
-    by_sample = match(shelf, truth.samples)
+    by_sample = match(image_archive, truth.samples)
     file_names = getattr(truth, "image_names", [])
     if not any(file_names):
         return by_sample
     # One way for the whole set, since a sample's id may be the name of another sample's file.
-    return max(match(shelf, file_names), by_sample, key=lambda matched: int((matched.rows >= 0).sum()))
+    return max(match(image_archive, file_names), by_sample, key=lambda matched: int((matched.rows >= 0).sum()))
 
 
-def match(shelf: Shelf, names: Sequence[str]) -> Match:
+def match(image_archive: ImageArchive, names: Sequence[str]) -> Match:
     """The list must not change afterwards. Raises Refusal."""
-    return _remembered(shelf, names)[0]
+    return _remembered(image_archive, names)[0]
 
 
-@cached(LRUCache(KEPT_IN_MEMORY), key=lambda shelf, names: (shelf, id(names)), lock=Lock())
-def _remembered(shelf: Shelf, names: Sequence[str]) -> tuple[Match, Sequence[str]]:
+@cached(LRUCache(KEPT_IN_MEMORY), key=lambda image_archive, names: (image_archive, id(names)), lock=Lock())
+def _remembered(image_archive: ImageArchive, names: Sequence[str]) -> tuple[Match, Sequence[str]]:
     """A page asks once for each picture, with the same list. Keeping the list keeps its id from being used again."""
-    listing = listing_of(shelf)
-    digest = hashlib.sha256(msgspec.msgpack.encode([shelf.key, names])).hexdigest()
+    listing = listing_of(image_archive)
+    digest = hashlib.sha256(msgspec.msgpack.encode([image_archive.key, names])).hexdigest()
     file = cached_file(f"images-matched-{digest}", lambda target: target.write(pack(_rows(listing.names, names))))
     return Match(listing, unpack(file.read_bytes(), Rows).rows), names
 
 
 @lru_cache(maxsize=KEPT_IN_MEMORY)
-def listing_of(shelf: Shelf) -> Listing:
-    return shelf.listing()
+def listing_of(image_archive: ImageArchive) -> Listing:
+    return image_archive.listing()
 
 
 def _rows(images: list[str], samples: Sequence[str]) -> Rows:

@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 
 from django.conf import settings
 
+from competitions.catalog.images.archives import ENTRY_FIELDS, ImageArchive, Listing, file_within
 from competitions.catalog.images.matching import images_of
-from competitions.catalog.images.shelves import ENTRY_FIELDS, Listing, Shelf, file_within
 from evaluation.findings import Findings, counted, first_few
 from evaluation.limits import MEGABYTE
 from evaluation.protocol import Truth
@@ -19,36 +19,38 @@ PREFIX = "images-unpacked-"
 KEPT_SECONDS = 14 * 24 * 3600
 
 
-def image_paths(shelf: Shelf, truth: Truth) -> dict[str, Path]:
+def image_paths(image_archive: ImageArchive, truth: Truth) -> dict[str, Path]:
     """In the samples' order. Raises Refusal, in words for organizers, unless every sample has an image."""
     findings = Findings()
-    matched = images_of(shelf, truth)
+    matched = images_of(image_archive, truth)
     rows = dict(zip(truth.samples, matched.rows.tolist(), strict=True))
     if lacking := [sample for sample, row in rows.items() if row < 0]:
-        findings.refuse(shelf.name, "", f"has no image for {counted(len(lacking), 'sample')}: {first_few(lacking)}")
-    if shelf.archive_key:
-        folder = _unpacked(shelf, matched.listing)
+        findings.refuse(
+            image_archive.name, "", f"has no image for {counted(len(lacking), 'sample')}: {first_few(lacking)}"
+        )
+    if image_archive.archive_key:
+        folder = _unpacked(image_archive, matched.listing)
         return {sample: folder / _unpacked_name(matched.listing, row) for sample, row in rows.items()}
-    root = shelf.root()
+    root = image_archive.root()
     try:
         return {sample: file_within(root, matched.listing.names[row]) for sample, row in rows.items()}
     except OSError as error:
-        findings.refuse(shelf.name, "", f"has changed since it was last scanned ({error})")
+        findings.refuse(image_archive.name, "", f"has changed since it was last scanned ({error})")
 
 
-def _unpacked(shelf: Shelf, listing: Listing) -> Path:
+def _unpacked(image_archive: ImageArchive, listing: Listing) -> Path:
     """The folder appears whole or not at all."""
-    folder: Path = settings.CACHE_FOLDER / (PREFIX + shelf.key)
+    folder: Path = settings.CACHE_FOLDER / (PREFIX + image_archive.key)
     with (settings.CACHE_FOLDER / "images.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not folder.exists():
             _remove_unused()
-            _require_room(shelf, listing)
+            _require_room(image_archive, listing)
             with staging_folder(settings.CACHE_FOLDER) as staging:
                 draft = staging / "images"
                 draft.mkdir()
                 for row in range(len(listing.names)):
-                    (draft / _unpacked_name(listing, row)).write_bytes(shelf.read(listing, row))
+                    (draft / _unpacked_name(listing, row)).write_bytes(image_archive.read(listing, row))
                 draft.rename(folder)
         os.utime(folder)
     return folder
@@ -67,10 +69,10 @@ def _unpacked_name(listing: Listing, row: int) -> str:
     return f"{row}{PurePosixPath(listing.names[row]).suffix}"
 
 
-def _require_room(shelf: Shelf, listing: Listing) -> None:
+def _require_room(image_archive: ImageArchive, listing: Listing) -> None:
     # Each run makes a second copy.
     needed = 2 * int(listing.entries[:, ENTRY_FIELDS.index("file_size")].sum())
     free = shutil.disk_usage(settings.CACHE_FOLDER).free
     if needed > free:
         message = f"needs {needed // MEGABYTE:,} MB on the worker's disk, which has {free // MEGABYTE:,} MB free"
-        Findings().refuse(shelf.name, "", message)
+        Findings().refuse(image_archive.name, "", message)

@@ -57,7 +57,7 @@ class Competition(models.Model):
 
 
 @contextmanager
-def changing(competition_id: int) -> Iterator[None]:
+def lock_competition(competition_id: int) -> Iterator[None]:
     """A transaction for anything that changes a quota or a leaderboard. Keep it short.
 
     It holds the competition's row, which is the only lock and so cannot deadlock, and gives the competition a new
@@ -69,17 +69,17 @@ def changing(competition_id: int) -> Iterator[None]:
 
 
 class ShownOnBoards(models.Model):
-    """Saving or deleting one outdates cached leaderboards. Bulk updates need `changing` around them."""
+    """Saving or deleting one outdates cached leaderboards. Bulk updates need `lock_competition` around them."""
 
     class Meta:
         abstract = True
 
     def save(self, **options: Any) -> None:
-        with changing(self.competition_key):
+        with lock_competition(self.competition_key):
             super().save(**options)
 
     def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
-        with changing(self.competition_key):
+        with lock_competition(self.competition_key):
             return super().delete(*args, **options)
 
     @property

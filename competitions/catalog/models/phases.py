@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
 
-from competitions.catalog.models.competitions import ShownOnBoards, changing
+from competitions.catalog.models.competitions import ShownOnBoards, lock_competition
 from competitions.catalog.models.files import ImageSet
 from competitions.catalog.models.setups import ScoringSetup
 from competitions.catalog.models.tasks import Task
@@ -92,7 +92,7 @@ class Phase(ShownOnBoards):
         return f"{self.task}: {self.title}"
 
     def save(self, **options: Any) -> None:
-        with changing(self.competition_key):
+        with lock_competition(self.competition_key):
             row, now = Phase.objects.filter(pk=self.pk), timezone.now()
             stored = row.first()
             self.reopenings = stored.reopenings if stored else 0

@@ -2,11 +2,11 @@
 
 from functools import cached_property
 
+from competitions.catalog.images.archives import ImageArchive
 from competitions.catalog.images.closed import ClosedImages, closed_images
 from competitions.catalog.images.indexing import as_numbers, current_index, digests_in
 from competitions.catalog.images.matching import Match, images_of
 from competitions.catalog.images.pictures import Picture, digest_of, for_browsers
-from competitions.catalog.images.shelves import Shelf
 from competitions.catalog.models import ImageSet, Phase
 from competitions.participants.access import Viewer, may_see_closed_images
 from evaluation.arrays import Ints
@@ -22,12 +22,12 @@ class PhasePictures(Pictures):
         self._viewer = viewer
         self._phase = phase.original
         self._truth = truth
-        self._shelf = Shelf.of(self._phase.images) if self._phase.images else None
+        self._image_archive = ImageArchive.of(self._phase.images) if self._phase.images else None
 
     @property
     def version(self) -> str:
         """Goes into addresses, so that a browser keeps no picture past a change of the images or of the samples."""
-        return f"{self._phase.setup_id}-{self._shelf.key[:12]}" if self._shelf else ""
+        return f"{self._phase.setup_id}-{self._image_archive.key[:12]}" if self._image_archive else ""
 
     def has(self, sample: int) -> bool:
         if not (self._match and self._closed.is_complete) or (row := self._match.rows[sample]) < 0:
@@ -39,14 +39,14 @@ class PhasePictures(Pictures):
         return picture.content if picture else b""
 
     def picture(self, sample: int) -> Picture | None:
-        if not (self._shelf and self._match and self.has(sample)):
+        if not (self._image_archive and self._match and self.has(sample)):
             return None
         try:
-            content = self._shelf.read(self._match.listing, int(self._match.rows[sample]))
+            content = self._image_archive.read(self._match.listing, int(self._match.rows[sample]))
         except Refusal:
             return None
         # A folder's files can change after they were indexed.
-        is_checked = not self._closed.sets or (self._digests is not None and not self._shelf.folder)
+        is_checked = not self._closed.sets or (self._digests is not None and not self._image_archive.folder)
         if not is_checked and self._closed.phase_with(as_numbers(digest_of(content))):
             return None
         return for_browsers(content)
@@ -54,7 +54,7 @@ class PhasePictures(Pictures):
     @cached_property
     def _match(self) -> Match | None:
         try:
-            return images_of(self._shelf, self._truth) if self._shelf else None
+            return images_of(self._image_archive, self._truth) if self._image_archive else None
         except Refusal:
             return None
 
@@ -71,5 +71,5 @@ class PhasePictures(Pictures):
             return None
         image_sets = ImageSet.objects.select_related("archive", "index").defer("index__digests")
         index = current_index(image_sets.get(phases=self._phase))
-        is_ready = index and index.is_complete and self._shelf and index.subject == self._shelf.key
+        is_ready = index and index.is_complete and self._image_archive and index.subject == self._image_archive.key
         return digests_in(index) if index and is_ready else None

@@ -11,7 +11,7 @@ from django.urls import URLPattern, path, reverse
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.organizing import deleting
 from competitions.organizing.admin import bundles, control, mail, submissions
 from competitions.organizing.admin.editing import EditForm, Section
@@ -64,7 +64,7 @@ class CompetitionForm(EditForm[Competition]):
 
     def commit(self) -> None:
         users: set[User] = self.cleaned_data["usernames"]
-        with changing(self.instance.pk):
+        with lock_competition(self.instance.pk):
             super().commit()
             self.instance.organizers.set(users)
             for user in users - self.organizers:

@@ -11,11 +11,11 @@ from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from competitions.catalog.folders import allowed_path
+from competitions.catalog.images.archives import list_zip
 from competitions.catalog.images.coverage import LISTED_NAMES, current_report
 from competitions.catalog.images.indexing import current_index
-from competitions.catalog.images.shelves import list_zip
 from competitions.catalog.models import ImageIndex, ImageSet, Phase
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.storage import store
 from competitions.organizing.admin.editing import EditForm, file_in_words
 from competitions.organizing.admin.pages import admin_url, show
@@ -75,7 +75,7 @@ class ImageSetForm(EditForm[ImageSet]):
         stored = store(upload) if upload else None
         if stored or self.cleaned_data["folder"]:
             self.instance.archive = stored
-        with on_trial([stored] if stored else []), changing(self.competition.pk):
+        with on_trial([stored] if stored else []), lock_competition(self.competition.pk):
             super().commit()
             self.instance.phases.set(chosen)
 

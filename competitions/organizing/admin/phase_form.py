@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 
 from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Phase
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.organizing.admin.editing import EditForm, Section
 from competitions.organizing.fairness import no_new_conflicts
 from competitions.organizing.schedule import check_schedule, copy_board, twins
@@ -74,7 +74,7 @@ class PhaseForm(EditForm[Phase]):
     def commit(self) -> None:
         followers = self.twins if self.cleaned_data.get("with_twins") else []
         # Checked as saved and under the lock, so that two organizers cannot each pass alone.
-        with changing(self.competition.pk), no_new_conflicts([self.instance, *followers]):
+        with lock_competition(self.competition.pk), no_new_conflicts([self.instance, *followers]):
             super().commit()
             saved = Phase.objects.get(pk=self.instance.pk)
             check_schedule(saved)

@@ -26,9 +26,9 @@ from competitions.submissions.programs.facts import program_facts
 
 
 @dataclass(frozen=True)
-class Outcome:
+class EvaluationSummary:
     evaluation: Evaluation
-    standing: str
+    state: str
     split: str
     # A column's label, and its exact value on each subset.
     rows: list[tuple[str, list[str]]]
@@ -116,7 +116,7 @@ class SubmissionAdmin(ScopedAdmin[Submission]):
         return ", ".join(f"{column.formatted(score)} {subset.value}" for subset, score in scores.items())
 
 
-def _outcome(submission: Submission, evaluation: Evaluation) -> Outcome:
+def _outcome(submission: Submission, evaluation: Evaluation) -> EvaluationSummary:
     original, setup = submission.phase.original, evaluation.setup
     by_subset = [evaluation.metrics[subset] for subset in Subset if subset in evaluation.metrics]
     rows = [
@@ -126,4 +126,4 @@ def _outcome(submission: Submission, evaluation: Evaluation) -> Outcome:
     ]
     successor = original.setup and original.setup.successor_id
     standings = {original.setup_id: "In use", original.next_setup_id: "Being tried", successor: "Being upgraded to"}
-    return Outcome(evaluation, standings.get(setup.pk, "On record"), setup.split_label, rows)
+    return EvaluationSummary(evaluation, standings.get(setup.pk, "On record"), setup.split_label, rows)

@@ -12,7 +12,7 @@ from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from competitions.catalog.models import Phase
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.organizing import moderation
 from competitions.organizing.admin import disqualifying
 from competitions.organizing.admin.pages import actor_of, admin_url, ask, picked, posted, show
@@ -46,7 +46,7 @@ def decide(request: HttpRequest, team: Team) -> HttpResponse:
 
 def _decided(request: HttpRequest, team: Team, status: TeamStatus) -> bool:
     """False if another decision was made after the page was opened. That one stays, and a message says so."""
-    with changing(team.competition_id):
+    with lock_competition(team.competition_id):
         team.refresh_from_db(fields=["status"])
         if team.status not in (status, request.POST.get(f"status_shown-{team.pk}", team.status)):
             messages.warning(request, f"{team} was {team.status} after you opened the page, and stays so.")

@@ -17,7 +17,7 @@ class Versioned(Struct):
     format: int
 
 
-class Table(Struct):
+class SavedTable(Struct):
     columns: list[str]
     rows: int
 
@@ -27,7 +27,7 @@ class Contents(Versioned):
     created_at: datetime
     # The schema that the rows fit. A later release loads them into that schema, and migrates from there.
     migrations: list[tuple[str, str]]
-    tables: dict[str, Table]
+    tables: dict[str, SavedTable]
     # By location in storage, the SHA-256 of the bytes that lie there.
     files: dict[str, str]
     # A demo stays one when it is restored, so that its accounts never pass for a real site's.

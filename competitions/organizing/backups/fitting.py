@@ -9,14 +9,14 @@ from django.apps import apps
 from django.db import connection
 from django.db.models import CharField, IntegerField, Model
 
-from competitions.organizing.backups.contents import Table
+from competitions.organizing.backups.contents import SavedTable
 
 # Each escape is matched whole, so that an escaped backslash before "u0000" is not taken for one.
 ESCAPE = re.compile(rb"\\(?:u0000|.)")
 NUL = rb"\u0000"
 
 
-def fit_table(model: type[Model], table: Table, lines: Iterable[bytes]) -> list[str]:
+def fit_table(model: type[Model], table: SavedTable, lines: Iterable[bytes]) -> list[str]:
     """Change the empty table so that it takes these rows. Returns notes for the operator."""
     _drop_outdated_constraints(model)
     name = model._meta.db_table

@@ -29,7 +29,7 @@ from competitions.organizing.backups.contents import (
     FORMAT_VERSION,
     BackupError,
     Contents,
-    Table,
+    SavedTable,
     file_member,
     table_member,
 )
@@ -72,7 +72,7 @@ def save_backup(target: IO[bytes]) -> Contents:
     return contents
 
 
-def _dump_tables(apps: Apps, folder: Path) -> dict[str, Table]:
+def _dump_tables(apps: Apps, folder: Path) -> dict[str, SavedTable]:
     dumped = {}
     for name, model in tables.models_by_table(apps).items():
         with (folder / name).open("wb") as target:

@@ -9,7 +9,7 @@ from django.apps.registry import Apps
 from django.db import connection
 from django.db.models import Model
 
-from competitions.organizing.backups.contents import Table
+from competitions.organizing.backups.contents import SavedTable
 
 # A session in a backup would let its reader sign in. A pending file may since have been put to use.
 LEFT_OUT = {"django_session", "jobs_pendingfile"}
@@ -21,17 +21,17 @@ def models_by_table(apps: Apps) -> dict[str, type[Model]]:
     return {model._meta.db_table: model for model in models if model._meta.db_table not in LEFT_OUT}
 
 
-def dump(model: type[Model], target: IO[bytes]) -> Table:
+def dump(model: type[Model], target: IO[bytes]) -> SavedTable:
     fields = model._meta.local_concrete_fields
     rows = model._base_manager.order_by("pk").values_list(*(field.attname for field in fields))
     count = 0
     for row in rows.iterator():
         target.write(msgspec.json.encode(row) + b"\n")
         count += 1
-    return Table([field.column for field in fields], count)
+    return SavedTable([field.column for field in fields], count)
 
 
-def load(model: type[Model], table: Table, lines: Iterable[bytes]) -> None:
+def load(model: type[Model], table: SavedTable, lines: Iterable[bytes]) -> None:
     """By SQL, since saving a model would set its automatic times anew."""
     by_column = {field.column: field for field in model._meta.local_concrete_fields}
     fields = [by_column[column] for column in table.columns]

@@ -37,7 +37,7 @@ def submission_page(request: HttpRequest, submission: int) -> HttpResponse:
         "is_pending": found.is_pending,
         "is_owner": viewer.owns(found.team_id),
         "finals": _finals_card(viewer, found),
-        "has_board": access.board_sight(viewer, phase) is not None,
+        "has_board": access.board_visibility(viewer, phase) is not None,
         "has_details": bool(report.metrics and not report.notice and access.detail_subsets(viewer, found)),
     }
     return render(request, "submissions/submission.html", context)

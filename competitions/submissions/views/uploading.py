@@ -23,10 +23,10 @@ from competitions.participants.lookups import phase_or_404, phases_of, task_or_4
 from competitions.submissions import receiving
 from competitions.submissions.forms import UploadForm
 from competitions.submissions.lookups import managed_or_404, own_methods, own_submissions
+from competitions.submissions.quota_status import quota_status
 from competitions.submissions.refusals import NotAccepted
 from competitions.submissions.reports import summaries
 from competitions.submissions.samples import has_real_names, protocol_of
-from competitions.submissions.standing import standing
 from competitions.submissions.submitting import replacement_of
 from competitions.submissions.views.scores import headlines
 from competitions.submissions.views.tasks import PhaseRow
@@ -124,7 +124,7 @@ def _phase_context(viewer: Viewer, phase: Phase) -> dict[str, Any]:
     return {
         "phase": phase,
         "row": PhaseRow(phase),
-        "standing": standing(viewer, phase),
+        "quota_status": quota_status(viewer, phase),
         "may_check": phase.task.takes_files and has_real_names(viewer, phase),
         "may_send_program": phase.task.takes_programs and viewer.is_registered and phase.is_open,
         "protocol": protocol_of(phase.task, phase),

@@ -4,7 +4,7 @@ import numpy as np
 from django.conf import settings
 from msgspec import Struct
 
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.prepared import Prepared, prepare
 from competitions.catalog.versions import is_installed, live_setups, why_not_installed
 from competitions.jobs.isolation import run_isolated
@@ -60,7 +60,7 @@ def _resample(prepared: Prepared, evaluation: Evaluation) -> Resampled:
 
 
 def _record(claim: Claim, evaluation: Evaluation, resampled: Resampled) -> None:
-    with changing(evaluation.submission.phase.competition_key):
+    with lock_competition(evaluation.submission.phase.competition_key):
         claim.finish()
         store_replicates(evaluation, resampled.values)
         request_rank_ranges(evaluation.submission.phase)

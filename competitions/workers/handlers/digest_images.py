@@ -2,8 +2,8 @@
 
 from django.db import transaction
 
+from competitions.catalog.images.archives import ImageArchive
 from competitions.catalog.images.indexing import current_index, extend_index
-from competitions.catalog.images.shelves import Shelf
 from competitions.catalog.models import ImageIndex, ImageSet
 from competitions.jobs.leases import Claim
 
@@ -27,7 +27,7 @@ def give_up(claim: Claim, fault: str) -> None:
         if image_set := _image_set(claim):
             problem = f"The images could not be read: {fault.splitlines()[-1]}"
             ImageIndex.objects.update_or_create(
-                image_set=image_set, subject=Shelf.of(image_set).key, defaults={"problem": problem}
+                image_set=image_set, subject=ImageArchive.of(image_set).key, defaults={"problem": problem}
             )
 
 

@@ -2,7 +2,7 @@
 
 from competitions.catalog.images.coverage import compare, save_report
 from competitions.catalog.models import ImageReport, Phase
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.jobs.leases import Claim
 
 
@@ -26,6 +26,6 @@ def _phase(claim: Claim) -> Phase | None:
 
 
 def _record(claim: Claim, phase: Phase, report: ImageReport) -> None:
-    with changing(phase.competition_key):
+    with lock_competition(phase.competition_key):
         claim.finish()
         save_report(phase, report)

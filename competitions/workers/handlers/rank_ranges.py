@@ -1,7 +1,7 @@
 """Brings a phase's rank ranges up to date. One job serves all the entries that were analysed before it began."""
 
 from competitions.catalog.models import Phase
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.jobs.leases import Claim
 from competitions.leaderboards.analysis import prepare_rank_ranges
 
@@ -13,7 +13,7 @@ def work(claim: Claim) -> None:
         return
     prepare_rank_ranges(phase)
     # Cached pages lack them. A page that finds the board changed meanwhile asks for this job again.
-    with changing(phase.competition_key):
+    with lock_competition(phase.competition_key):
         claim.finish()
 
 

@@ -10,14 +10,14 @@ from django.conf import settings
 from django.core.files import File
 from django.utils import timezone
 
+from competitions.catalog.images.archives import ImageArchive
 from competitions.catalog.images.closed import closed_images, finish_closed_indexes
 from competitions.catalog.images.indexing import as_numbers
 from competitions.catalog.images.on_disk import image_paths
 from competitions.catalog.images.pictures import digest_of
-from competitions.catalog.images.shelves import Shelf
 from competitions.catalog.mailing import tell_organizers_of_failure
 from competitions.catalog.models import Phase, ScoringSetup
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.prepared import prepare
 from competitions.catalog.program_terms import caps_of
 from competitions.catalog.storage import local_sources, storing
@@ -27,7 +27,7 @@ from competitions.jobs.models import Job
 from competitions.submissions.evaluations import request_evaluations
 from competitions.submissions.models import Evaluation, ProgramRun, Status, Submission
 from competitions.submissions.programs.admission import NO_SAMPLES
-from competitions.submissions.programs.holding import hold
+from competitions.submissions.programs.postponing import postpone_and_notify
 from evaluation.findings import Refusal
 from evaluation.formats.files import Source
 from evaluation.limits import Limits
@@ -52,8 +52,8 @@ def work(claim: Claim) -> None:
             ended = _run(claim, submission, staging / "output")
             _record(claim, submission, ended, staging / "output.zip")
     except (SandboxFault, NotReady, Upgrading) as obstacle:
-        with changing(submission.competition_key):
-            hold(claim, submission.phase.task.competition, str(obstacle))
+        with lock_competition(submission.competition_key):
+            postpone_and_notify(claim, submission.phase.task.competition, str(obstacle))
             # The quota stays as this try found it: an earlier one may have run the program.
             _set(submission, status=Status.QUEUED, spent_quota=submission.spent_quota)
 
@@ -61,7 +61,7 @@ def work(claim: Claim) -> None:
 def give_up(claim: Claim, fault: str) -> None:
     """The failure is recorded as an evaluation, so that the dashboard lists it and can try it again."""
     submission = _submission(claim)
-    with changing(submission.competition_key):
+    with lock_competition(submission.competition_key):
         claim.finish()
         _set(submission, status=Status.FAILED, spent_quota=False)
         Evaluation.objects.create(
@@ -111,7 +111,7 @@ def _images(phase: Phase, truth: Truth) -> dict[str, Path]:
     if not phase.images:
         raise NotReady(f"{phase} has no images for programs to read.")
     try:
-        return image_paths(Shelf.of(phase.images), truth)
+        return image_paths(ImageArchive.of(phase.images), truth)
     except Refusal as refusal:
         raise NotReady(f"The images of {phase} are not ready. {refusal}") from refusal
 
@@ -129,7 +129,7 @@ def _require_open(trial: Phase, images: Iterable[Path]) -> None:
 
 def _start(claim: Claim, submission: Submission) -> None:
     """From here on, it cannot be cancelled, and a closed run counts however it ends."""
-    with changing(submission.competition_key):
+    with lock_competition(submission.competition_key):
         if not claim.renew():
             raise LeaseLost
         Job.objects.filter(pk=claim.job.pk).update(note="")
@@ -144,7 +144,7 @@ def _record(claim: Claim, submission: Submission, ended: running.ProgramRun, arc
     with (
         archive.open("rb") as packed,
         storing([File(packed, name=archive.name)] if has_output else [], encoding=encoding) as stored,
-        changing(submission.competition_key),
+        lock_competition(submission.competition_key),
     ):
         claim.finish()
         ProgramRun.objects.filter(submission=submission).update(

@@ -7,7 +7,7 @@ from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from competitions.catalog.mailing import tell_organizers_of_failure
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.prepared import configured_protocol, prepare
 from competitions.catalog.storage import local_sources, storing
 from competitions.catalog.versions import is_installed, why_not_installed
@@ -15,8 +15,8 @@ from competitions.jobs.leases import Claim, LeaseLost
 from competitions.leaderboards.recording import enter_in_tables
 from competitions.submissions.evaluations import follow_evaluations, setups_of, update_entries
 from competitions.submissions.models import PENDING, Evaluation, Status, Submission
-from competitions.submissions.programs.holding import hold
-from competitions.workers.scoring import Outcome, Scoring
+from competitions.submissions.programs.postponing import postpone_and_notify
+from competitions.workers.scoring import Scoring, ScoringOutput
 from evaluation.caps import CapPassed
 from evaluation.findings import Problem
 
@@ -33,7 +33,7 @@ def work(claim: Claim) -> None:
     submission, setup = evaluation.submission, evaluation.setup
     if setup.pk not in setups_of(submission.phase).scored_under:
         # In a large phase, this job can come up before the one that would have cancelled it.
-        with changing(submission.competition_key):
+        with lock_competition(submission.competition_key):
             update_entries(submission.phase, [submission.pk])
         return
     if not is_installed(setup):
@@ -41,14 +41,14 @@ def work(claim: Claim) -> None:
         seconds = PAUSED_SECONDS if setup.upgrade_fault else OTHER_VERSION_SECONDS
         claim.postpone(reason=why_not_installed(setup), seconds=seconds)
         return
-    with changing(submission.competition_key):
+    with lock_competition(submission.competition_key):
         if not claim.renew():
             raise LeaseLost
         _set(evaluation, status=Status.SCORING)
     outcome = _outcome(evaluation)
     if outcome.obstacle:
-        with changing(submission.competition_key):
-            hold(claim, submission.team.competition, outcome.obstacle)
+        with lock_competition(submission.competition_key):
+            postpone_and_notify(claim, submission.team.competition, outcome.obstacle)
             _set(evaluation, status=Status.QUEUED)
     else:
         _record(claim, evaluation, outcome)
@@ -59,14 +59,14 @@ def give_up(claim: Claim, fault: str) -> None:
     submission = evaluation.submission
     # An entry that has shown a score keeps its place in the quota.
     problem = OUR_FAULT_IN_RESCORING if submission.spent_quota or submission.status == Status.SCORED else OUR_FAULT
-    with changing(submission.competition_key):
+    with lock_competition(submission.competition_key):
         claim.finish()
         errors = msgspec.to_builtins([problem])
         _set(evaluation, status=Status.FAILED, errors=errors, fault=fault, finished_at=timezone.now())
         tell_organizers_of_failure(submission.team.competition)
 
 
-def _outcome(evaluation: Evaluation) -> Outcome:
+def _outcome(evaluation: Evaluation) -> ScoringOutput:
     submission, setup = evaluation.submission, evaluation.setup
     run = submission.run if submission.is_program else None
     with local_sources(run.output.all() if run else submission.files.all()) as sources:
@@ -78,7 +78,7 @@ def _outcome(evaluation: Evaluation) -> Outcome:
         except CapPassed as cap:
             if not _is_to_blame(evaluation, scoring):
                 raise
-            return Outcome(errors=[Problem("", "", f"{cap} {TOO_HEAVY}")])
+            return ScoringOutput(errors=[Problem("", "", f"{cap} {TOO_HEAVY}")])
 
 
 def _is_to_blame(evaluation: Evaluation, scoring: Scoring) -> bool:
@@ -88,9 +88,9 @@ def _is_to_blame(evaluation: Evaluation, scoring: Scoring) -> bool:
     return scoring.scores_sample_file() or evaluation.setup.evaluations.filter(status=Status.SCORED).exists()
 
 
-def _record(claim: Claim, evaluation: Evaluation, outcome: Outcome) -> None:
+def _record(claim: Claim, evaluation: Evaluation, outcome: ScoringOutput) -> None:
     details = [ContentFile(outcome.scored, name="scored.msgpack")] if outcome.scored else []
-    with storing(details) as stored, changing(evaluation.submission.competition_key):
+    with storing(details) as stored, lock_competition(evaluation.submission.competition_key):
         claim.finish()
         _set(
             evaluation,

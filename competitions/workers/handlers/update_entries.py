@@ -1,6 +1,6 @@
 """Brings one batch of a phase's entries in step with its setups, and queues the next. The target is its first entry."""
 
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.jobs.leases import Claim
 from competitions.jobs.models import Priority
 from competitions.jobs.queueing import enqueue
@@ -11,7 +11,7 @@ from competitions.submissions.models import Submission
 def work(claim: Claim) -> None:
     phase = Submission.objects.select_related("phase__task").get(pk=claim.job.target).phase
     batch, following = batch_of(phase, first=claim.job.target)
-    with changing(phase.competition_key):
+    with lock_competition(phase.competition_key):
         claim.finish()
         update_entries(phase, batch)
         enqueue(UPDATE_JOB, following, priority=Priority.ERRAND)

@@ -12,7 +12,7 @@ from evaluation.formats.table import DELIMITERS, NAME_HEADINGS, Body, Row, Table
 from evaluation.formats.table_files import tables_with_rows
 from evaluation.formats.table_numbers import number
 from evaluation.formats.table_pairs import NamedRows
-from evaluation.protocols.labelling import LABEL_HEADINGS, LabelTruth
+from evaluation.labels.labelling import LABEL_HEADINGS, LabelTruth
 
 DEFAULT_CLASSES = (
     *("Caroline", "Cursiva", "Humanistic", "Humanistic Cursive", "Hybrida", "Uncial", "Praegothica"),

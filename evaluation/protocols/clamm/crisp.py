@@ -6,12 +6,12 @@ import numpy as np
 
 from evaluation.arrays import Floats
 from evaluation.formats.table import write_table
+from evaluation.labels import labelling
+from evaluation.labels.labelling import NO_ANSWER, LabelScored
 from evaluation.protocol import Metric
-from evaluation.protocols import labelling
 from evaluation.protocols.clamm.base import DISTANCE_METRICS, DISTANCE_RANKINGS, DISTANCES_HELP, Clamm, ClammOptions
 from evaluation.protocols.clamm.classes import ClammTruth
 from evaluation.protocols.clamm.submission import ClammAnswers
-from evaluation.protocols.labelling import NO_ANSWER, LabelScored
 from evaluation.tallies import Tallies, Totals
 
 MOST_CLASS_COLUMNS = 15
@@ -36,7 +36,7 @@ classes differently, so check the numbering in the summary.
     fuzzy = False
     options_type = ClammOptions
     scored_type = LabelScored
-    explanation = "evaluation.protocols.clamm.views:ClammExplanation"
+    explanation = "evaluation.protocols.clamm.explanation:ClammExplanation"
     metrics = (labelling.ACCURACY, labelling.MEAN_CLASS_ACCURACY, *DISTANCE_METRICS)
     rankings = (labelling.BY_ACCURACY, *DISTANCE_RANKINGS)
 

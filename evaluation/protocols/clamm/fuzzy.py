@@ -8,12 +8,12 @@ from msgspec import Meta
 
 from evaluation.arrays import Floats, Ints, ratio
 from evaluation.formats.table import write_table
+from evaluation.labels import labelling
+from evaluation.labels.labelling import NO_ANSWER, LabelScored
 from evaluation.protocol import Metric, Ranking
-from evaluation.protocols import labelling
 from evaluation.protocols.clamm.base import DISTANCE_METRICS, DISTANCE_RANKINGS, DISTANCES_HELP, Clamm, ClammOptions
 from evaluation.protocols.clamm.classes import ClammTruth
 from evaluation.protocols.clamm.submission import ClammAnswers
-from evaluation.protocols.labelling import NO_ANSWER, LabelScored
 from evaluation.tallies import Tallies, Totals
 
 # The metric that counts the images with each number of points.
@@ -56,7 +56,7 @@ editions of CLaMM numbered their classes differently, so check the numbering in 
     fuzzy = True
     options_type = FuzzyOptions
     scored_type = FuzzyScored
-    explanation = "evaluation.protocols.clamm.views:FuzzyExplanation"
+    explanation = "evaluation.protocols.clamm.explanation:FuzzyExplanation"
     metrics = (
         Metric("fuzzy_score", "Fuzzy score"),
         *(Metric(key, f"{points:+}", "Images by points", 0, points > 0) for points, key in OUTCOMES.items()),

@@ -10,8 +10,8 @@ from evaluation.findings import counted, first_few
 from evaluation.formats.table import NAME_HEADINGS, Body, Row, Table, heading_key
 from evaluation.formats.table_numbers import NumberLayout, read_numbers
 from evaluation.formats.table_pairs import NamedRows, PairFormat, Pairs
+from evaluation.labels.labelling import LABEL_HEADINGS, NO_ANSWER
 from evaluation.protocols.clamm.classes import Classes, label_columns
-from evaluation.protocols.labelling import LABEL_HEADINGS, NO_ANSWER
 
 TOLERANCE = 1e-3
 

@@ -14,10 +14,10 @@ from evaluation.formats.table import DELIMITERS, Body, Row, Table, counts_up, is
 from evaluation.formats.table_files import samples_in_head, tables_with_rows
 from evaluation.formats.table_numbers import NumberLayout, all_numbers, number, read_numbers
 from evaluation.formats.table_pairs import NamedRows
+from evaluation.labels.labelling import NO_ANSWER
 from evaluation.protocols.clamm.classes import Classes, is_header
 from evaluation.protocols.clamm.distances import Distances, repair
 from evaluation.protocols.clamm.guesses import read_guesses
-from evaluation.protocols.labelling import NO_ANSWER
 
 # In a format check, where no truth gives the size.
 MOST_IMAGES_UNMATCHED = 10_000

@@ -8,14 +8,14 @@ from evaluation.arrays import Floats
 from evaluation.findings import Findings, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.table import SUFFIXES
+from evaluation.labels import labelling
+from evaluation.labels.labelling import NO_ANSWER, LabelScored
 from evaluation.limits import ON_TABLES
 from evaluation.options import Options
 from evaluation.protocol import Invocation, Metric, Part, Protocol
-from evaluation.protocols import labelling
 from evaluation.protocols.cvsi import reading
 from evaluation.protocols.cvsi.reading import CvsiAnswers, CvsiTruth
 from evaluation.protocols.cvsi.scripts import CODES, SCRIPTS, TASKS
-from evaluation.protocols.labelling import NO_ANSWER, LabelScored
 from evaluation.tallies import Grouping, Totals
 
 
@@ -63,7 +63,7 @@ An image may be in several of them.
     options_type = CvsiOptions
     truth_type = CvsiTruth
     scored_type = LabelScored
-    explanation = "evaluation.protocols.cvsi.views:CvsiExplanation"
+    explanation = "evaluation.protocols.cvsi.explanation:CvsiExplanation"
     content_limits = (*ON_TABLES, "total_characters")
     parts = (Part("Scripts", SUFFIXES),)
     metrics = (labelling.ACCURACY, labelling.MEAN_CLASS_ACCURACY)

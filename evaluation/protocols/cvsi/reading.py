@@ -11,8 +11,8 @@ from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex
 from evaluation.formats.table import DELIMITERS, shown
 from evaluation.formats.table_pairs import PairFormat, Pairs
+from evaluation.labels.labelling import LABEL_HEADINGS, NO_ANSWER, LabelTruth
 from evaluation.protocols.cvsi.scripts import CODES, SCRIPTS, scripts_of, triplet_in
-from evaluation.protocols.labelling import LABEL_HEADINGS, NO_ANSWER, LabelTruth
 
 LINES = PairFormat(
     value_headings=("script", "identifiedscript", *LABEL_HEADINGS),

@@ -91,7 +91,7 @@ class EvaLTex(Protocol[EvaLTexOptions, TextTruth, Layout, TextScored]):
         *("total_megapixels", "total_runs", "total_mask_pieces"),
     )
     scored_type = TextScored
-    explanation = "evaluation.protocols.evaltex.views:EvaLTexExplanation"
+    explanation = "evaluation.protocols.evaltex.explanation:EvaLTexExplanation"
     parts = (Part("Boxes or masks", (".xml", ".txt", *masks.SUFFIXES)),)
     metrics = (
         Metric("f_score", "F-score"),

@@ -15,8 +15,8 @@ from evaluation.formats.rows import Place, report_rows
 from evaluation.formats.table import NAME_HEADINGS, shown, whole_number_plain
 from evaluation.formats.table_pairs import PairFormat, Pairs
 from evaluation.formats.text import all_cleaned
+from evaluation.labels.labelling import LABEL_HEADINGS
 from evaluation.protocol import Truth
-from evaluation.protocols.labelling import LABEL_HEADINGS
 from evaluation.protocols.oov.subsets import Flag, Transcription
 
 CAUSES = {"text": "this looks like a file for the end-to-end task"}
@@ -31,12 +31,12 @@ ROWS = PairFormat(
 FLAG_CELLS = {"true": 1, "1": 1, "false": 0, "0": 0, "": None}
 
 
-class Reading(Struct, gc=False):
+class WordAnswer(Struct, gc=False):
     text_id: Identifier
     transcription: Transcription
 
 
-class TrueWord(Reading, gc=False):
+class TrueWord(WordAnswer, gc=False):
     oov: Flag = None
     legible: Flag = None
     image_id: Annotated[str | int | float | None, Meta(description="an id, as text or a number")] = None
@@ -76,7 +76,7 @@ def read_true_words(files: Sequence[InputFile], findings: Findings) -> TrueWords
 
 def read_answers(files: Sequence[InputFile], truth: Truth | None, findings: Findings) -> Answers:
     if in_json := _json_files(files, findings):
-        entries = JsonEntries(Reading, findings, CAUSES, keyed_as=KEYED_AS)
+        entries = JsonEntries(WordAnswer, findings, CAUSES, keyed_as=KEYED_AS)
         read = Answers([], [], entries.place)
         for words in entries.batches(in_json):
             texts = [word.transcription for word in words]

@@ -14,7 +14,7 @@ from evaluation.formats.rows import report_long_texts
 from evaluation.formats.table import TEXT_SUFFIXES
 from evaluation.limits import ON_TABLES
 from evaluation.protocol import Metric, Part, Protocol, Ranking, Scored, Truth
-from evaluation.protocols.oov.cropped_files import Reading, read_answers, read_true_words
+from evaluation.protocols.oov.cropped_files import WordAnswer, read_answers, read_true_words
 from evaluation.protocols.oov.subsets import (
     SUBSETS,
     SubsetOptions,
@@ -75,7 +75,7 @@ class CroppedWords(Protocol[SubsetOptions, CroppedTruth, list[str], CroppedScore
     truth_type = CroppedTruth
     content_limits = ("transcription_characters", *ON_TABLES, "total_characters")
     scored_type = CroppedScored
-    explanation = "evaluation.protocols.oov.views:CroppedExplanation"
+    explanation = "evaluation.protocols.oov.explanation:CroppedExplanation"
     parts = (Part("Transcriptions", (".json", *TEXT_SUFFIXES, ".xlsx")),)
     metrics = (
         Metric("balanced_crw", "CRW", "Balanced", decimals=2),
@@ -138,7 +138,7 @@ class CroppedWords(Protocol[SubsetOptions, CroppedTruth, list[str], CroppedScore
         return truth.texts
 
     def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
-        readings = [Reading(sample, "WORD") for sample in samples]
+        readings = [WordAnswer(sample, "WORD") for sample in samples]
         return {"results.json": msgspec.json.format(msgspec.json.encode(readings))}
 
 

@@ -81,7 +81,7 @@ class EndToEnd(Protocol[EndToEndOptions, SpottingTruth, Words, SpottingScored]):
     truth_type = SpottingTruth
     content_limits = (*ON_WORDS, "total_points", "total_overlaps")
     scored_type = SpottingScored
-    explanation = "evaluation.protocols.oov.views:EndToEndExplanation"
+    explanation = "evaluation.protocols.oov.explanation:EndToEndExplanation"
     parts = (Part("Detections", (".json",)),)
     metrics = (
         Metric("balanced_hmean", "H-mean", "Balanced"),

@@ -6,10 +6,10 @@ import pytest
 from django.core.files.base import ContentFile
 
 from competitions.catalog.fingerprints import share_truth
+from competitions.catalog.label_leaks import label_leak_warnings
 from competitions.catalog.models import ScoringSetup, Task
 from competitions.catalog.overlap import Digests, overlap
 from competitions.catalog.storage import store
-from competitions.catalog.telltale_names import telltale_warnings
 from evaluation.sample_truths import SampleTruth
 from tests.competitions.cast import make_phase
 from tests.evaluation.programs.building import zipped
@@ -134,6 +134,6 @@ def test_one_class_of_a_set_that_is_numbered_class_by_class_overlaps():
 
 
 def test_a_label_in_a_folder_name_is_told_and_a_number_is_not():
-    [warning] = telltale_warnings(["half_uncial/1.tif", "2.tif"], ["Half-Uncial", "Caroline"])
+    [warning] = label_leak_warnings(["half_uncial/1.tif", "2.tif"], ["Half-Uncial", "Caroline"])
     assert warning.startswith('1 of 2 sample names contain their label: "half_uncial/1.tif"')
-    assert telltale_warnings(["a1.tif", "1100.tif"], ["a", "100"]) == []
+    assert label_leak_warnings(["a1.tif", "1100.tif"], ["a", "100"]) == []

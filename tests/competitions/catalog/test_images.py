@@ -8,10 +8,10 @@ from django.core.files.base import ContentFile
 from django.utils import timezone
 from PIL import Image
 
+from competitions.catalog.images.archives import ImageArchive
 from competitions.catalog.images.coverage import current_report
 from competitions.catalog.images.matching import match
 from competitions.catalog.images.on_disk import image_paths
-from competitions.catalog.images.shelves import Shelf
 from competitions.catalog.models import ImageSet
 from competitions.catalog.storage import store
 from competitions.leaderboards.results.pictures import PhasePictures
@@ -48,7 +48,7 @@ def zipped(files, compression=zipfile.ZIP_DEFLATED):
 def give_zip(cast, files, **options):
     archive = store(zipped(files, **options))
     cast.change_phase(images=ImageSet.objects.create(competition=cast.competition, title="Test", archive=archive))
-    return Shelf.of(cast.phase.images)
+    return ImageArchive.of(cast.phase.images)
 
 
 @pytest.fixture
@@ -83,8 +83,8 @@ def test_markup_is_never_an_image(cast):
 
 
 def test_folders_tell_namesakes_apart(cast):
-    shelf = give_zip(cast, dict.fromkeys(["s/Eng/1.png", "s/Hin/1.png", "s/test/2.png", "s/train/2.png"], b""))
-    matched = match(shelf, ["Hin/1.png", "Eng/1.png", "Ben/1.png", "test/2.png"])
+    image_archive = give_zip(cast, dict.fromkeys(["s/Eng/1.png", "s/Hin/1.png", "s/test/2.png", "s/train/2.png"], b""))
+    matched = match(image_archive, ["Hin/1.png", "Eng/1.png", "Ben/1.png", "test/2.png"])
     names = [matched.listing.names[row] if row >= 0 else None for row in matched.rows]
     assert names == ["s/Hin/1.png", "s/Eng/1.png", None, "s/test/2.png"]
 
@@ -114,12 +114,12 @@ def test_no_link_leads_out_of_a_folder(cast, folder):
     (folder / "2.png").symlink_to(folder.parent / "other.png")
     (folder / "3.png").symlink_to("kept.png")
     (folder / "up").symlink_to(folder.parent)
-    assert Shelf.of(cast.phase.images).listing().names == ["1.png", "3.png", "kept.png"]
+    assert ImageArchive.of(cast.phase.images).listing().names == ["1.png", "3.png", "kept.png"]
     (folder / "1.png").unlink()
     (folder / "1.png").symlink_to(folder.parent / "other.png")
     assert [bool(read_image(cast.phase, SIX, index)) for index in range(3)] == [False, False, True]
     with pytest.raises(Refusal, match="has changed since it was last scanned"):
-        image_paths(Shelf.of(cast.phase.images), Truth(samples=["1"]))
+        image_paths(ImageArchive.of(cast.phase.images), Truth(samples=["1"]))
 
 
 def test_folder_that_is_no_longer_allowed_is_reported(cast, folder, settings):
@@ -131,12 +131,12 @@ def test_folder_that_is_no_longer_allowed_is_reported(cast, folder, settings):
 
 
 def test_run_gets_every_image_inside_the_cache_in_the_truths_order(cast, settings):
-    shelf = give_zip(cast, {"/etc/1.png": b"one", "deep/2.TIF": b"two"})
-    paths = image_paths(shelf, Truth(samples=["2", "1"]))
+    image_archive = give_zip(cast, {"/etc/1.png": b"one", "deep/2.TIF": b"two"})
+    paths = image_paths(image_archive, Truth(samples=["2", "1"]))
     assert [(path.suffix, path.read_bytes()) for path in paths.values()] == [(".TIF", b"two"), (".png", b"one")]
     assert all(path.resolve().is_relative_to(settings.CACHE_FOLDER) for path in paths.values())
     with pytest.raises(Refusal, match='has no image for 1 sample: "3"'):
-        image_paths(shelf, Truth(samples=["1", "3"]))
+        image_paths(image_archive, Truth(samples=["1", "3"]))
 
 
 def test_unpacking_a_set_removes_those_long_unused(cast):

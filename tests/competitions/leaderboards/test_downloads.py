@@ -11,7 +11,7 @@ from django.db import connection
 from django.utils import timezone
 
 from benchmarks.inputs.entries import fill_phase
-from competitions.catalog.models.competitions import changing
+from competitions.catalog.models.competitions import lock_competition
 from competitions.leaderboards import exports
 from competitions.submissions.models import Method
 from tests.competitions.cast import browser_of
@@ -121,7 +121,7 @@ def test_export_is_the_board_of_one_moment(cast, monkeypatch, step, row_count):
     take_step = getattr(exports, step)
 
     def hide_all():
-        with changing(cast.competition.pk):
+        with lock_competition(cast.competition.pk):
             Method.objects.update(visibility="private")
         connection.close()
 

@@ -15,7 +15,7 @@ from competitions.leaderboards.standings import standings
 from competitions.organizing import moderation, schedule
 from competitions.organizing.archive import archive_chunks
 from competitions.organizing.rescoring import adopt, switch
-from competitions.participants.access import Sight
+from competitions.participants.access import BoardVisibility
 from competitions.submissions import final_entries
 from competitions.submissions.final_entries import record_all_finals
 from competitions.submissions.models import Evaluation, Final, Method, Submission
@@ -256,7 +256,7 @@ def test_rescoring_changes_a_default_final_only_before_the_deadline(cast, schedu
     expected = old_best if has_closed else new_best
 
     final_entries.record_finals(phase)
-    (previewed,) = standings(phase, phase.next_setup, Sight("private"), "balanced_crw")
+    (previewed,) = standings(phase, phase.next_setup, BoardVisibility("private"), "balanced_crw")
     assert expected.scores.filter(pk=previewed.score_id).exists()
 
 

@@ -9,7 +9,7 @@ from competitions.leaderboards import rank_ranges
 from competitions.leaderboards.models import Replicates
 from competitions.leaderboards.standings import standings, version, version_of
 from competitions.organizing import moderation
-from competitions.participants.access import Sight
+from competitions.participants.access import BoardVisibility
 from competitions.submissions.models import Method, Submission
 from competitions.workers.working import work_once
 from evaluation.statistics import RESAMPLES, compare
@@ -146,7 +146,7 @@ def test_database_and_ranking_agree_on_the_version_of_a_board_with_later_entries
     for phase in (cast.phase, later):
         fill_phase(phase, 16, entries_per_method=2)
     Method.objects.filter(name__endswith="1").update(visibility="anonymous")
-    table = later, cast.phase.setup, Sight("public"), "balanced_crw"
+    table = later, cast.phase.setup, BoardVisibility("public"), "balanced_crw"
 
     assert version(*table) == version_of(standings(*table))
     assert version(*table).row_count == {"method": 16, "team": 6}[board_rows]

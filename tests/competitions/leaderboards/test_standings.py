@@ -6,7 +6,7 @@ from competitions.catalog.setups import create_setup
 from competitions.leaderboards.models import Score
 from competitions.leaderboards.standings import standings
 from competitions.organizing.rescoring import adopt
-from competitions.participants.access import Sight
+from competitions.participants.access import BoardVisibility
 from competitions.submissions.models import Submission
 from tests.competitions.cast import WORDS, api_of, drain, make_phase, truth_file
 from tests.competitions.leaderboards.reading import API, hours, items, ranks, use_split_phase
@@ -145,7 +145,7 @@ def test_a_rescored_board_can_be_ranked_before_the_switch(cast):
     drain()
 
     phase = Phase.objects.get(pk=cast.phase.pk)
-    rescored = standings(phase, phase.next_setup, Sight("public"), "balanced_crw")
+    rescored = standings(phase, phase.next_setup, BoardVisibility("public"), "balanced_crw")
     names = dict(Score.objects.values_list("pk", "submission__method__name"))
     assert [(row.rank, names[row.score_id]) for row in rescored] == [(1, "Wronged"), (2, "Lucky")]
     assert ranks() == [(1, "Lucky"), (2, "Wronged")]

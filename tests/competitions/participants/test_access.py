@@ -5,7 +5,7 @@ from django.contrib.auth.models import AnonymousUser
 
 from competitions.catalog.models import Page, Phase
 from competitions.participants import access
-from competitions.participants.access import Sight, Viewer
+from competitions.participants.access import BoardVisibility, Viewer
 from competitions.participants.models import Team
 from competitions.submissions.models import Submission
 from tests.competitions.cast import make_phase, make_user
@@ -77,9 +77,9 @@ def test_who_sees_which_samples(cast, settings, fields, expected):
 def test_post_competition_board_waits_for_the_reveal_and_then_ranks_on_the_private_split(cast):
     original = split_phase(cast)
     later = make_phase(cast.task, "later", continues=original)
-    assert access.public_sight(later) is None
+    assert access.public_visibility(later) is None
     original.reveal_at = PAST
-    assert access.public_sight(later) == Sight("private")
+    assert access.public_visibility(later) == BoardVisibility("private")
 
 
 @pytest.mark.parametrize("barring", [{"status": "pending"}, {"status": "declined"}, {"disqualification": "Copied"}])

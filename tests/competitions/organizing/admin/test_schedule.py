@@ -13,7 +13,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from competitions.catalog.models import Phase
-from competitions.participants.access import public_sight
+from competitions.participants.access import public_visibility
 from tests.competitions.cast import api_of, drain, make_phase
 from tests.competitions.leaderboards.reading import ranks
 from tests.competitions.organizing.admin.desk import text_of
@@ -139,8 +139,8 @@ def test_no_sequence_of_edits_shows_a_new_score_on_a_board_that_keeps_scores_bac
         phase = Phase.objects.get(pk=cast.phase.pk)
         assert not list(phase.schedule_problems())
         if phase.board != "live" and phase.is_open:
-            sight = public_sight(phase)
-            assert sight is None or sight.frozen_at == day(-3)
+            visibility = public_visibility(phase)
+            assert visibility is None or visibility.frozen_at == day(-3)
             kept_back += 1
     assert kept_back > 10
 
@@ -167,11 +167,11 @@ def migrate(apps=None):
 def test_stored_phase_is_mended_and_keeps_its_board(cast, stored, mended):
     cast.submit()
     cast.change_phase(**(stored | dated({name: value for name, value in stored.items() if name.endswith("_at")})))
-    sight = public_sight(cast.phase)
+    visibility = public_visibility(cast.phase)
     migrate()
     phase = Phase.objects.get(pk=cast.phase.pk)
     assert (schedule_of(phase), list(phase.schedule_problems())) == (dated(mended), [])
-    assert bool(public_sight(phase)) == bool(sight)
+    assert bool(public_visibility(phase)) == bool(visibility)
     assert cast.competition.audit_entries.get().detail.startswith("Words: Test\n")
 
 
@@ -194,8 +194,11 @@ def test_stored_phases_and_their_post_competition_phases_keep_their_boards(cast)
     ]
 
     def listed():
-        sights = [public_sight(Phase.objects.get(pk=phase.pk)) for phase in (cast.phase, later)]
-        return [sight and not (sight.frozen_at and sight.frozen_at <= entry.received_at) for sight in sights]
+        visibilities = [public_visibility(Phase.objects.get(pk=phase.pk)) for phase in (cast.phase, later)]
+        return [
+            visibility and not (visibility.frozen_at and visibility.frozen_at <= entry.received_at)
+            for visibility in visibilities
+        ]
 
     apps = historical_models()
     for first, second in product(schedules, [schedules[0], schedules[10]]):

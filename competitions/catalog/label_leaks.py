@@ -10,7 +10,7 @@ SHORTEST_LABEL = 3
 SEPARATORS = re.compile(r"[\W_]+")
 
 
-def telltale_warnings(samples: Sequence[str], labels: Sequence[str] | None) -> list[str]:
+def label_leak_warnings(samples: Sequence[str], labels: Sequence[str] | None) -> list[str]:
     if labels is None:
         return []
     keys = {label: _key(label) for label in set(labels)}

@@ -7,7 +7,7 @@ import numpy as np
 
 from evaluation.arrays import Floats, Ints, sums_by
 from evaluation.geometry.runs import groups
-from evaluation.protocols.labelling import ACCURACY, NOT_A_CLASS, OTHER_LABEL, LabelScored, LabelTruth
+from evaluation.labels.labelling import ACCURACY, NOT_A_CLASS, OTHER_LABEL, LabelScored, LabelTruth
 from evaluation.reports.explanation import MOST_TABLE_ROWS, Explanation
 from evaluation.reports.views import Cell, LabelPair, Look, Matrix, Selection, Table, Verdict, View
 

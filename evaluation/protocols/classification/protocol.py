@@ -14,11 +14,11 @@ from evaluation.findings import Findings, first_few
 from evaluation.formats.files import InputFile
 from evaluation.formats.table import NAME_HEADINGS, SUFFIXES, whole_number_plain, write_table
 from evaluation.formats.table_pairs import PairFormat, sorted_pairs
+from evaluation.labels import labelling
+from evaluation.labels.labelling import LABEL_HEADINGS, NO_ANSWER, OTHER_LABEL, LabelScored, LabelTruth
 from evaluation.limits import ON_TABLES
 from evaluation.options import Options
 from evaluation.protocol import Part, Protocol
-from evaluation.protocols import labelling
-from evaluation.protocols.labelling import LABEL_HEADINGS, NO_ANSWER, OTHER_LABEL, LabelScored, LabelTruth
 from evaluation.tallies import Totals
 
 # NFKC can take quadratic time.
@@ -60,7 +60,7 @@ these two in the options. An `.xlsx` sheet or JSON such as `{"1": "letter"}` wil
     options_type = ClassificationOptions
     truth_type = ClassificationTruth
     scored_type = LabelScored
-    explanation = "evaluation.protocols.labelling_views:ClassificationExplanation"
+    explanation = "evaluation.labels.explanation:ClassificationExplanation"
     content_limits = (*ON_TABLES, "total_characters")
     parts = (Part("Labels", SUFFIXES),)
     metrics = (labelling.ACCURACY, labelling.MEAN_CLASS_ACCURACY)

@@ -5,9 +5,9 @@ from itertools import product
 import numpy as np
 
 from evaluation.arrays import Floats, ratio
+from evaluation.labels.explanation import LabelScoredT, ScriptExplanation
+from evaluation.labels.labelling import NO_ANSWER
 from evaluation.protocols.clamm.fuzzy import FuzzyScored
-from evaluation.protocols.labelling import NO_ANSWER
-from evaluation.protocols.labelling_views import LabelScoredT, ScriptExplanation
 from evaluation.reports.views import Cell, LabelPair, Look, Matrix, Selection, Table, Verdict, View
 
 POINTS = {4: Look.RIGHT, 2: Look.RIGHT, 1: Look.FLAWED, -2: Look.WRONG}

@@ -14,7 +14,7 @@ from competitions.submissions.submitting import check_admission
 
 
 @dataclass(frozen=True)
-class Standing:
+class QuotaStatus:
     """A null count means no limit. `refusal` is what an upload would be told, or null if it would be taken."""
 
     phase: str
@@ -25,11 +25,11 @@ class Standing:
     next_slot_at: datetime | None
 
 
-def standing(viewer: Viewer, phase: Phase) -> Standing:
+def quota_status(viewer: Viewer, phase: Phase) -> QuotaStatus:
     refusal = None
     try:
         check_admission(entrant_of(viewer, phase), started_at=timezone.now())
     except NotAccepted as error:
         refusal = str(error)
     left = allowance(viewer.team, phase) if viewer.team else Allowance(left_today=0, left_in_all=0)
-    return Standing(phase.slug, refusal, **vars(left))
+    return QuotaStatus(phase.slug, refusal, **vars(left))

@@ -68,7 +68,7 @@ class Localization(Protocol[IcdarOptions, SpottingTruth, Words, SpottingScored])
     truth_type = SpottingTruth
     content_limits = ON_WORDS
     scored_type = SpottingScored
-    explanation = "evaluation.protocols.spotting_views:LocalizationExplanation"
+    explanation = "evaluation.matching.explanation:LocalizationExplanation"
     parts = (Part("Detections", (".txt",)),)
     metrics = rate_metrics()
     rankings = (Ranking("hmean", "H-mean"),)
@@ -125,7 +125,7 @@ class EndToEnd(Localization):
     submission_help = SUBMISSION_HELP.format(
         example='10,10,90,10,90,30,10,30,PARK\n10,40,90,40,90,60,10,60,"1,000"'
     ) + ("\nThe transcription comes last, and its letter case does not matter. It may hold commas.\n")
-    explanation = "evaluation.protocols.spotting_views:SpottingExplanation"
+    explanation = "evaluation.matching.explanation:SpottingExplanation"
     transcribed = True
 
     def same_text(self, true_texts: NDArray[np.object_], readings: NDArray[np.object_]) -> Bools:

@@ -8,10 +8,10 @@ from rapidfuzz.distance import Levenshtein
 
 from evaluation.arrays import Bools, Floats, Ints
 from evaluation.findings import counted
+from evaluation.matching.explanation import SpottingExplanation
 from evaluation.matching.words import SHOWN_CHARACTERS, shortened
 from evaluation.protocols.oov.cropped_words import CroppedScored, CroppedTruth
 from evaluation.protocols.oov.subsets import SUBSETS, members
-from evaluation.protocols.spotting_views import SpottingExplanation
 from evaluation.reports import charts
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.views import Cell, Figure, Look, Selection, Table, TextDifference, Verdict, View

@@ -39,7 +39,7 @@ class Listing(Struct):
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ImageArchive:
     """An image set's files, without the database. Its methods raise Refusal, in words for organizers."""
 
     # Changes whenever the list of images may have.
@@ -49,7 +49,7 @@ class Shelf:
     folder: str = ""
 
     @classmethod
-    def of(cls, image_set: ImageSet) -> "Shelf":
+    def of(cls, image_set: ImageSet) -> "ImageArchive":
         if archive := image_set.archive:
             return cls(archive.sha256, archive.name, archive_key=archive.location)
         key = hashlib.sha256(f"{image_set.scanned_at.timestamp()} {image_set.folder}".encode()).hexdigest()

@@ -1,7 +1,7 @@
 """CVSI's result pages."""
 
-from evaluation.protocols.labelling import LabelScored
-from evaluation.protocols.labelling_views import ScriptExplanation
+from evaluation.labels.explanation import ScriptExplanation
+from evaluation.labels.labelling import LabelScored
 from evaluation.reports.views import Cell, Table, View
 
 

@@ -15,8 +15,8 @@ LOOK_AGAIN_SECONDS = 15
 QUIET_AFTER_MAIL = timedelta(days=7)
 
 
-def hold(claim: Claim, competition: Competition, reason: str) -> None:
-    """Call it inside `changing`. The reason stands on the dashboard, and is mailed once. Raises LeaseLost."""
+def postpone_and_notify(claim: Claim, competition: Competition, reason: str) -> None:
+    """Call it inside `lock_competition`. The reason stands on the dashboard, and is mailed once. Raises LeaseLost."""
     if not claim.renew():
         raise LeaseLost
     claim.postpone(reason=reason, seconds=LOOK_AGAIN_SECONDS)

@@ -1,0 +1,1 @@
+"""What the protocols that score one label for each sample share."""

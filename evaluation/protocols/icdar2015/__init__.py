@@ -1,0 +1,1 @@
+"""Incidental scene text, as in ICDAR 2015."""
