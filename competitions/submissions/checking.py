@@ -34,7 +34,7 @@ WINDOW_MINUTES = 10
 # For each web process, so that checks leave threads and memory for readers.
 RUNNING = threading.BoundedSemaphore(2)
 WAIT_SECONDS = 5
-UNREADABLE = Problem("", "", "CheckOutput the upload broke off, or took more time or memory than scoring is given.")
+UNREADABLE = Problem("", "", "Reading the upload broke off, or took more time or memory than scoring is given.")
 
 
 @dataclass(frozen=True)
