@@ -9,7 +9,7 @@ from evaluation.findings import Findings, quoted
 from evaluation.options import describe, parse
 from evaluation.programs.command_lines import with_command_line
 from evaluation.sandbox.runtimes import runtimes
-from evaluation.sandbox.terms import Caps, SandboxFault
+from evaluation.sandbox.types import Caps, SandboxFault
 
 if TYPE_CHECKING:
     from competitions.catalog.models import Task

@@ -22,9 +22,9 @@ from evaluation.programs.working_folder import IMAGES, LISTS, OUTPUT, PROGRAM, f
 from evaluation.protocol import Invocation
 from evaluation.sandbox.copies import with_writable_copy
 from evaluation.sandbox.folders import staging_folder
+from evaluation.sandbox.mounts import has_program
 from evaluation.sandbox.running import run
-from evaluation.sandbox.terms import Caps, Cause, Command, RunResult
-from evaluation.sandbox.view import has_program
+from evaluation.sandbox.types import Caps, Cause, Command, RunResult
 
 
 @dataclass(frozen=True)

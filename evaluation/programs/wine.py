@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from evaluation.sandbox.folders import share, staging_folder
+from evaluation.sandbox.mounts import SYSTEM_PATH
 from evaluation.sandbox.running import run
-from evaluation.sandbox.terms import Caps, Cause, Command, SandboxFault
-from evaluation.sandbox.view import SYSTEM_PATH
+from evaluation.sandbox.types import Caps, Cause, Command, SandboxFault
 
 # Where Debian, Ubuntu, Fedora and Arch put Wine's 32-bit Unix side.
 WINE32_FOLDERS = ("/usr/lib/i386-linux-gnu/wine/i386-unix", "/usr/lib/wine/i386-unix", "/usr/lib32/wine/i386-unix")

@@ -7,8 +7,8 @@ from pathlib import Path
 from evaluation.limits import MEGABYTE
 from evaluation.programs.executables import Executable
 from evaluation.protocol import Invocation
+from evaluation.sandbox.mounts import SETUP_MEGABYTES
 from evaluation.sandbox.output import UNTOUCHED_TIME
-from evaluation.sandbox.view import SETUP_MEGABYTES
 
 PROGRAM, IMAGES, LISTS, OUTPUT = "/program", "/images", "/input", "/output"
 # These bounds keep an upload from making the sandbox's start fail, which would count as our fault.

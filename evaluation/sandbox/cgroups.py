@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evaluation.sandbox.folders import run_folder
-from evaluation.sandbox.terms import Cause
+from evaluation.sandbox.types import Cause
 
 ROOT = Path("/sys/fs/cgroup")
 # The files that a group has depend on the version and on its controllers.

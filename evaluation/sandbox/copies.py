@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from evaluation.limits import MEGABYTE
-from evaluation.sandbox.terms import Command
+from evaluation.sandbox.types import Command
 
 # A copy is held in memory, and made anew for each run.
 MOST_MEGABYTES = 256

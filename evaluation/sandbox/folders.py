@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from evaluation.sandbox.terms import SandboxFault
+from evaluation.sandbox.types import SandboxFault
 
 PREFIX = "rubric-run-"
 # A new folder is unlocked for a moment.

@@ -5,7 +5,7 @@ import stat
 from pathlib import Path
 
 from evaluation.limits import MEGABYTE
-from evaluation.sandbox.terms import Caps, Cause
+from evaluation.sandbox.types import Caps, Cause
 
 LONGEST_PATH = 400
 # A setup script gives its files this time. Unless the command rewrites them, they are not its output.

@@ -12,12 +12,12 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from evaluation.sandbox.cgroups import ControlGroups
-from evaluation.sandbox.identity import Identity
+from evaluation.sandbox.mounts import USER, USER_ID, WRITTEN_FILES, view_arguments
 from evaluation.sandbox.output import Log
 from evaluation.sandbox.pidfds import pidfd_open, pidfd_send_signal
+from evaluation.sandbox.privileges import Identity
 from evaluation.sandbox.syscalls import seccomp_filter
-from evaluation.sandbox.terms import Caps, Command, SandboxFault
-from evaluation.sandbox.view import USER, USER_ID, WRITTEN_FILES, view_arguments
+from evaluation.sandbox.types import Caps, Command, SandboxFault
 
 ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),

@@ -7,11 +7,11 @@ from pathlib import Path
 from evaluation.limits import MEGABYTE
 from evaluation.sandbox.cgroups import ControlGroups, control_groups
 from evaluation.sandbox.folders import staging_folder
+from evaluation.sandbox.mounts import writable_folders
 from evaluation.sandbox.output import keep_output
 from evaluation.sandbox.process import Sandbox
-from evaluation.sandbox.terms import Caps, Cause, Command, RunResult, SandboxFault
+from evaluation.sandbox.types import Caps, Cause, Command, RunResult, SandboxFault
 from evaluation.sandbox.usage import Watch
-from evaluation.sandbox.view import writable_folders
 
 WATCH_SECONDS = 0.05
 # For the kernel's own tables and for Wine's services.

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from evaluation.findings import quoted
-from evaluation.sandbox.terms import SandboxFault
+from evaluation.sandbox.types import SandboxFault
 
 
 def runtimes() -> dict[str, Path]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from evaluation.limits import MEGABYTE
-from evaluation.sandbox.terms import Caps, Cause
+from evaluation.sandbox.types import Caps, Cause
 
 THREADS = re.compile(rb"^Threads:\s+(\d+)", re.MULTILINE)
 # Pages of mapped files are left out: the kernel can drop them.

@@ -9,7 +9,7 @@ from msgspec import structs
 from competitions.catalog.models import Task
 from competitions.catalog.program_terms import caps_of, site_runtimes
 from competitions.organizing.admin.option_fields import OptionFields
-from evaluation.sandbox.terms import Caps
+from evaluation.sandbox.types import Caps
 
 PROGRAMS_NOTE = "A program is run in a sandbox on its phase's images. Each cap is on all its processes together."
 COMMAND_LINE_HELP = (

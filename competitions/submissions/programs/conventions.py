@@ -13,7 +13,7 @@ from evaluation.options import describe
 from evaluation.programs.command_lines import PLACEHOLDER, filled, with_command_line
 from evaluation.programs.working_folder import places_of
 from evaluation.protocol import Invocation
-from evaluation.sandbox.terms import Caps
+from evaluation.sandbox.types import Caps
 
 MEANINGS = {
     "images": "The folder of test images, read-only.",

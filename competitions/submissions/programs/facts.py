@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from competitions.participants.access import Viewer, may_see_run_output
 from competitions.submissions.models import Status, Submission
 from competitions.submissions.retention import files_are_removed
-from evaluation.sandbox.terms import Cause
+from evaluation.sandbox.types import Cause
 
 RUN_FAILED = "The run failed through no fault of yours. It cost no quota, and the organizers were told."
 SCORING_FAILED = (

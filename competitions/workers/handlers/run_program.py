@@ -38,7 +38,7 @@ from evaluation.programs.metadata import UnknownImage
 from evaluation.protocol import Truth
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import probe
-from evaluation.sandbox.terms import Cause, SandboxFault
+from evaluation.sandbox.types import Cause, SandboxFault
 
 
 class NotReady(Exception):

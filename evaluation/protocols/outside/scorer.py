@@ -21,7 +21,7 @@ from evaluation.programs.unpacking import Member, open_members, safe_paths, unpa
 from evaluation.protocol import Metric, Part, Protocol, Ranking, Scored, ScorerFault, Truth
 from evaluation.sandbox.copies import with_writable_copy
 from evaluation.sandbox.running import run
-from evaluation.sandbox.terms import Caps, Cause, Command
+from evaluation.sandbox.types import Caps, Cause, Command
 from evaluation.tallies import Tallies, Totals
 
 Files = dict[str, bytes]

@@ -12,7 +12,7 @@ from evaluation.programs.inspection import inspect_program
 from evaluation.programs.running import run_program
 from evaluation.programs.unpacking import write_files
 from evaluation.registry import load_protocol
-from evaluation.sandbox.terms import Caps, Cause
+from evaluation.sandbox.types import Caps, Cause
 from tests.evaluation.programs.building import built, zipped
 from tests.evaluation.running import written
 from tests.evaluation.sandbox.workers import as_worker

@@ -4,7 +4,7 @@ from evaluation.limits import MEGABYTE
 from evaluation.sandbox.copies import with_writable_copy
 from evaluation.sandbox.folders import share, staging_folder
 from evaluation.sandbox.running import run
-from evaluation.sandbox.terms import Caps, Cause, Command
+from evaluation.sandbox.types import Caps, Cause, Command
 
 pytestmark = pytest.mark.stack
 

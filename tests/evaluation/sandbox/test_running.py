@@ -14,7 +14,7 @@ from evaluation.programs.unpacking import write_files
 from evaluation.sandbox.cgroups import control_groups
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import probe, run
-from evaluation.sandbox.terms import Caps, Cause, Command, SandboxFault
+from evaluation.sandbox.types import Caps, Cause, Command, SandboxFault
 from tests.evaluation.programs.building import built
 from tests.evaluation.sandbox.workers import USERS, WORKERS, as_worker, processes_marked, started_as
 

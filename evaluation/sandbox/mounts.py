@@ -8,7 +8,7 @@ from pathlib import Path
 
 from evaluation.limits import MEGABYTE
 from evaluation.sandbox.runtimes import runtime_folders
-from evaluation.sandbox.terms import Caps, Command, SandboxFault
+from evaluation.sandbox.types import Caps, Command, SandboxFault
 
 # What the distribution's packages install. /usr/local, /usr/src, /opt and most of /etc are the operator's own.
 SYSTEM = (
