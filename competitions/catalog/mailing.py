@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Competition, Letter
+from competitions.catalog.models import Competition, Email
 from competitions.jobs.models import Priority
 from competitions.jobs.queueing import enqueue
 
@@ -22,25 +22,25 @@ def reachable(users: QuerySet[User]) -> QuerySet[User]:
     return users.filter(is_active=True).exclude(email="").distinct()
 
 
-def send_letters(competition: Competition, users: QuerySet[User], *, subject: str, body: str) -> int:
+def send_emails(competition: Competition, users: QuerySet[User], *, subject: str, body: str) -> int:
     """Each person gets a message of their own, and so sees no other address. Returns how many were queued."""
     if not settings.SENDS_MAIL:
         return 0
     with transaction.atomic():
-        letters = Letter.objects.bulk_create(
-            Letter(competition=competition, recipient=user, subject=subject, body=body) for user in reachable(users)
+        emails = Email.objects.bulk_create(
+            Email(competition=competition, recipient=user, subject=subject, body=body) for user in reachable(users)
         )
-        enqueue(MAIL_JOB, [letter.pk for letter in letters], priority=Priority.ERRAND)
-    return len(letters)
+        enqueue(MAIL_JOB, [email.pk for email in emails], priority=Priority.ERRAND)
+    return len(emails)
 
 
 def tell_organizers_of_failure(competition: Competition) -> None:
     """A broken scorer fails every entry, so at most one mail goes out an hour. Needs the competition's lock."""
-    recent = competition.letters.filter(subject=FAILURE_SUBJECT, created_at__gt=timezone.now() - QUIET_AFTER_FAILURE)
+    recent = competition.emails.filter(subject=FAILURE_SUBJECT, created_at__gt=timezone.now() - QUIET_AFTER_FAILURE)
     if not recent.exists():
         address = settings.SITE_URL + reverse("admin:catalog_competition_control", args=[competition.pk])
         body = (
             f"Scoring failed for a submission to {competition.title}. See the cause and try again here:\n\n"
             f"{address}\n\nFurther failures in the next hour are listed there, and not mailed."
         )
-        send_letters(competition, competition.organizers.all(), subject=FAILURE_SUBJECT, body=body)
+        send_emails(competition, competition.organizers.all(), subject=FAILURE_SUBJECT, body=body)

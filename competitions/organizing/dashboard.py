@@ -45,7 +45,7 @@ def dashboard(competition: Competition) -> Dashboard:
     counts = jobs.aggregate(running=Count("lease"), owed=Count("pk"))
     notes = jobs.exclude(note="").values_list("kind", "note").annotate(count=Count("pk")).order_by("-count")
     failed = failures(competition.pk)
-    bounces = competition.letters.exclude(fault="").values_list("fault").annotate(count=Count("pk"))
+    bounces = competition.emails.exclude(fault="").values_list("fault").annotate(count=Count("pk"))
     return Dashboard(
         running=counts["running"],
         queued=counts["owed"] - counts["running"],
@@ -69,7 +69,7 @@ def _jobs(competition: Competition) -> QuerySet[Job]:
     return Job.objects.filter(
         Q(kind=SCORE_JOB, target__in=evaluations.values("pk"))
         | Q(kind=RUN_JOB, target__in=programs.values("pk"))
-        | Q(kind=MAIL_JOB, target__in=competition.letters.values("pk"))
+        | Q(kind=MAIL_JOB, target__in=competition.emails.values("pk"))
     )
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from competitions.accounts.digests import accounts_of
 from competitions.accounts.models import User
-from competitions.catalog.mailing import send_letters
+from competitions.catalog.mailing import send_emails
 from competitions.catalog.models import Competition, Phase
 from competitions.catalog.models.competitions import lock_competition, new_secret
 from competitions.merging import Outdated
@@ -32,7 +32,7 @@ def approve(team: Team, *, actor: User) -> None:
             address = settings.SITE_URL + team.competition.get_absolute_url()
             body = f'The organizers have approved your team "{team.name}". You can take part here:\n\n{address}'
             members = User.objects.filter(memberships__team=team, memberships__left_at=None)
-            send_letters(team.competition, members, subject="Your team is registered", body=body)
+            send_emails(team.competition, members, subject="Your team is registered", body=body)
 
 
 def decline(team: Team, *, actor: User) -> None:

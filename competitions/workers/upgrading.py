@@ -13,7 +13,7 @@ from django.db import Error
 from django.urls import reverse
 from django.utils import timezone
 
-from competitions.catalog.mailing import send_letters
+from competitions.catalog.mailing import send_emails
 from competitions.catalog.models import AuditEntry, Phase, ScoringSetup
 from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.setups import upgraded_copy
@@ -158,4 +158,4 @@ def _tell_organizers(phase: Phase, subject: str, news: str) -> None:
     competition = phase.task.competition
     address = settings.SITE_URL + reverse("admin:catalog_competition_control", args=[competition.pk])
     body = f"{news}\n\nSee more here:\n\n{address}"
-    send_letters(competition, competition.organizers.all(), subject=subject, body=body)
+    send_emails(competition, competition.organizers.all(), subject=subject, body=body)

@@ -1,7 +1,7 @@
 from competitions.catalog.models.competitions import AuditEntry, Competition, Registration
 from competitions.catalog.models.content import Announcement, Audience, Download, Page, Released
+from competitions.catalog.models.emails import Email
 from competitions.catalog.models.files import ImageIndex, ImageReport, ImageSet, StoredFile
-from competitions.catalog.models.letters import Letter
 from competitions.catalog.models.phases import BoardMode, DetailsAudience, Phase
 from competitions.catalog.models.setups import ScoringSetup, Subset, TruthVersion
 from competitions.catalog.models.tasks import Accepts, BoardRows, Task
@@ -16,10 +16,10 @@ __all__ = [
     "Competition",
     "DetailsAudience",
     "Download",
+    "Email",
     "ImageIndex",
     "ImageReport",
     "ImageSet",
-    "Letter",
     "Page",
     "Phase",
     "Registration",

@@ -38,6 +38,7 @@ class Task(ShownOnBoards):
     options = models.JSONField(default=dict, blank=True, help_text="A file option holds a stored file's key.")
     limits = models.JSONField(default=dict, blank=True)
     rankings = models.JSONField(default=list, blank=True, help_text="Metric keys, in order. Empty: the protocol's.")
+    shown_columns = models.JSONField(default=dict, blank=True, help_text="By key, where the protocol is overruled.")
     board_rows = models.CharField("leaderboards list", max_length=20, choices=BoardRows, default=BoardRows.METHOD)
     accepts = models.CharField(max_length=20, choices=Accepts, default=Accepts.FILES)
     command_line = models.CharField(max_length=500, blank=True, help_text="Empty: the protocol's convention.")

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
 from competitions.accounts.models import User
-from competitions.catalog.mailing import reachable, send_letters
+from competitions.catalog.mailing import reachable, send_emails
 from competitions.catalog.models import Competition
 from competitions.organizing.admin.pages import actor_of, admin_url, ask, posted, show
 from competitions.organizing.audit import record
@@ -40,7 +40,7 @@ def write(request: HttpRequest, competition: Competition) -> HttpResponse:
     @transaction.atomic
     def send() -> None:
         audience, subject, body = (form.cleaned_data[name] for name in ("audience", "subject", "body"))
-        count = send_letters(competition, _members(competition, audience), subject=subject, body=body)
+        count = send_emails(competition, _members(competition, audience), subject=subject, body=body)
         if not count:
             raise forms.ValidationError("No one in these teams has a mail address.")
         detail = f"{subject}\n{AUDIENCES[audience]}: {counted(count, 'recipient')}"

@@ -1,4 +1,4 @@
-"""Sends one letter."""
+"""Sends one email."""
 
 from datetime import timedelta
 from typing import Any
@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from competitions.accounts.smtp import cause_of, is_refused_for_good
-from competitions.catalog.models import Letter
+from competitions.catalog.models import Email
 from competitions.jobs.leases import Claim
 
 RETRY_SECONDS = 300
@@ -16,17 +16,17 @@ PATIENCE = timedelta(hours=12)
 
 
 def work(claim: Claim) -> None:
-    letter = Letter.objects.select_related("competition", "recipient").filter(pk=claim.job.target).first()
-    if not (letter and letter.recipient.is_active and letter.recipient.email):
+    email = Email.objects.select_related("competition", "recipient").filter(pk=claim.job.target).first()
+    if not (email and email.recipient.is_active and email.recipient.email):
         _finish(claim)
         return
     # A line break would end the header.
-    subject = " ".join(f"[{letter.competition.title}] {letter.subject}".split())
+    subject = " ".join(f"[{email.competition.title}] {email.subject}".split())
     try:
-        send_mail(subject, letter.body, None, [letter.recipient.email])
+        send_mail(subject, email.body, None, [email.recipient.email])
     except OSError as error:
         reason = f"The mail server did not take the message: {cause_of(error)}"
-        if not is_refused_for_good(error) and letter.created_at > timezone.now() - PATIENCE:
+        if not is_refused_for_good(error) and email.created_at > timezone.now() - PATIENCE:
             claim.postpone(reason=reason, seconds=RETRY_SECONDS)
         else:
             give_up(claim, reason)
@@ -41,4 +41,4 @@ def give_up(claim: Claim, fault: str) -> None:
 def _finish(claim: Claim, **fields: Any) -> None:
     with transaction.atomic():
         claim.finish()
-        Letter.objects.filter(pk=claim.job.target).update(**fields)
+        Email.objects.filter(pk=claim.job.target).update(**fields)

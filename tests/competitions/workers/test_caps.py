@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from competitions.catalog.models import Letter
+from competitions.catalog.models import Email
 from competitions.catalog.setups import create_setup
 from competitions.jobs.models import Job
 from competitions.organizing import rescoring
@@ -40,7 +40,7 @@ def test_a_file_that_passes_a_cap_is_refused_at_once_and_no_one_is_mailed(cast, 
     settings.SCORING_SECONDS = 2
     overdo(how, when=lambda truth, answers: "x" in answers)
     submission = cast.submit("123")
-    assert (submission.status, Job.objects.count(), Letter.objects.count()) == ("rejected", 0, 0)
+    assert (submission.status, Job.objects.count(), Email.objects.count()) == ("rejected", 0, 0)
     assert cap in current_evaluation(submission).errors[0]["message"]
 
 
@@ -48,7 +48,7 @@ def test_a_cap_that_any_file_would_pass_is_a_failure(cast, overdo):
     overdo(eat, when=lambda truth, answers: True)
     submission = cast.queue()
     try_now(2)
-    assert (submission.evaluations.get().status, Letter.objects.count()) == ("failed", 1)
+    assert (submission.evaluations.get().status, Email.objects.count()) == ("failed", 1)
     assert "memory cap" in submission.evaluations.get().fault
 
 

@@ -6,7 +6,7 @@ import pytest
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from competitions.catalog.models import Letter, Phase, ScoringSetup
+from competitions.catalog.models import Email, Phase, ScoringSetup
 from competitions.catalog.setups import create_setup
 from competitions.jobs.models import Job, Queue
 from competitions.leaderboards.models import Replicates
@@ -97,8 +97,8 @@ def report(cast, submission):
     return api_of(cast.organizer).get(f"/api/v1/submissions/{submission.pk}").json()
 
 
-def letters():
-    return list(Letter.objects.order_by("pk").values_list("subject", flat=True))
+def emails():
+    return list(Email.objects.order_by("pk").values_list("subject", flat=True))
 
 
 @pytest.mark.parametrize("batch", [500, 1])
@@ -116,7 +116,7 @@ def test_an_upgrade_rescores_and_switches_by_itself(cast, entries, install, batc
     finish_upgrade()
     assert board() == AFTER
     assert audit_actions(cast.competition) == ["Began an upgrade", "Switched to upgraded scores"]
-    assert (letters(), Job.objects.count(), ScoringSetup.objects.count()) == ([], 0, 2)
+    assert (emails(), Job.objects.count(), ScoringSetup.objects.count()) == ([], 0, 2)
 
 
 def test_a_phase_with_no_entries_moves_at_once(cast, install):
@@ -185,7 +185,7 @@ def test_organizers_hear_of_an_entry_that_lost_its_score(cast, entries, install,
     finish_upgrade()
     assert (board(), report(cast, entries[1])["status"]) == (AFTER[:1], status)
     assert allowance(cast.rival_team, cast.phase).left_in_all == 0
-    assert letters()[-1] == "Entries lost their score in an upgrade"
+    assert emails()[-1] == "Entries lost their score in an upgrade"
     assert f"Submission {entries[1].pk}: {status}" in cast.competition.audit_entries.first().detail
     overview = Desk(cast.organizer).open(cast.competition, "control")
     assert ("An upgraded protocol refuses 1 submission" in text_of(overview)) == (status == "rejected")
@@ -195,7 +195,7 @@ def test_organizers_hear_of_an_entry_that_lost_its_score(cast, entries, install,
 def test_a_version_that_fails_on_every_entry_leaves_the_board_until_it_is_mended(cast, entries, install):
     install(Broken)
     finish_upgrade()
-    assert (board(), letters()) == (BEFORE, ["A submission could not be scored"])
+    assert (board(), emails()) == (BEFORE, ["A submission could not be scored"])
     install(Tenths)
     assert "Queued again: 2 evaluations" in text_of(Desk(cast.organizer).post(cast.competition, "retry"))
     finish_upgrade()
@@ -227,7 +227,7 @@ def test_truth_that_the_new_version_refuses_pauses_scoring_until_it_is_corrected
     install(NoFerry)
     finish_upgrade()
     waiting, desk = cast.submit("12345", method="Later"), Desk(cast.organizer)
-    assert (board(), letters(), waiting.status) == (BEFORE, ["Scoring has stopped after an upgrade"], "queued")
+    assert (board(), emails(), waiting.status) == (BEFORE, ["Scoring has stopped after an upgrade"], "queued")
     assert "Scoring is paused" in report(cast, waiting)["notice"]
     check = api_of(cast.participant).post(f"{TASK}/checks", {"files": result_file()})
     assert (check.status_code, "Scoring is paused" in check.json()["detail"]) == (503, True)
@@ -301,7 +301,7 @@ def test_uploads_wait_for_a_protocol_that_is_not_installed(cast, entries, monkey
     with monkeypatch.context() as uninstalled:
         uninstalled.delitem(registry._entry_points(), "oov-cropped-words")
         finish_upgrade()
-        assert (board(), letters()) == (BEFORE, ["Scoring has stopped after an upgrade"])
+        assert (board(), emails()) == (BEFORE, ["Scoring has stopped after an upgrade"])
         assert Submission.objects.get(pk=waiting.pk).status == "queued"
         assert browser_of(cast.participant).get("/c/signs/words/").status_code == 503
     finish_upgrade()

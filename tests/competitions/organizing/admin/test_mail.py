@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from competitions.catalog.models import Letter
+from competitions.catalog.models import Email
 from competitions.jobs.leases import claim_next
 from competitions.jobs.models import Job
 from competitions.workers.handlers.score import give_up
@@ -63,4 +63,4 @@ def test_with_no_mail_server_the_addresses_are_offered(cast, desk):
     assert "This site has no mail server" in text_of(desk.open(cast.competition, "mail"))
     assert "participant@example.org, rival@example.org" in text_of(desk.post(cast.competition, "addresses"))
     desk.post(make_team(cast.competition, "Waiting", cast.outsider, status="pending"), "decide", approve="")
-    assert (Letter.objects.count(), Job.objects.count()) == (0, 0)
+    assert (Email.objects.count(), Job.objects.count()) == (0, 0)

@@ -7,7 +7,7 @@ import pytest
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from competitions.catalog.models import Letter, Task
+from competitions.catalog.models import Email, Task
 from competitions.catalog.setups import create_setup
 from competitions.catalog.storage import local_path
 from competitions.jobs.models import Job, Queue
@@ -133,7 +133,7 @@ def test_our_fault_costs_nothing_and_the_organizer_can_run_it_again(cast, task, 
     Task.objects.update(program_caps={"seconds": "damaged"})
     work()
     assert (read(cast.participant, submission)["status"], spent(cast.participant)) == ("failed", 0)
-    assert (Letter.objects.get().recipient, "1 failure" in overview(cast)) == (cast.organizer, True)
+    assert (Email.objects.get().recipient, "1 failure" in overview(cast)) == (cast.organizer, True)
     Task.objects.update(program_caps={})
     Desk(cast.organizer).post(cast.competition, "retry")
     work()
@@ -154,7 +154,7 @@ def test_programs_wait_for_the_sandbox_and_the_organizer_is_told_once(cast, task
         reports = [run(cast.participant), run(cast.rival)]
         look_again()
     assert [report["status"] for report in reports] == ["queued", "queued"]
-    assert "`bwrap` is not installed" in Letter.objects.get().body
+    assert "`bwrap` is not installed" in Email.objects.get().body
     # In the checklist, and among what is held up.
     assert overview(cast).count("`bwrap` is not installed") == 2
     look_again()

@@ -4,10 +4,10 @@ from competitions.accounts.models import User
 from competitions.catalog.models.competitions import Competition
 
 
-class Letter(models.Model):
+class Email(models.Model):
     """One mail to one person. The address is looked up on sending, so a deleted account gets nothing."""
 
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="letters")
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="emails")
     recipient = models.ForeignKey(User, models.CASCADE, related_name="+")
     subject = models.TextField()
     body = models.TextField()
