@@ -73,6 +73,14 @@ class Invocation(Struct, frozen=True):
     samples: tuple[int, ...] | None = None
 
 
+class SandboxNeeds(Struct, frozen=True):
+    """What a protocol's scorer asks of the sandbox. The portal refuses more than its operator allows."""
+
+    seconds: int
+    memory_megabytes: int
+    runtime: str
+
+
 class Truth(Struct, kw_only=True):
     """Base of a protocol's parsed truth. Subclasses add arrays, lists and structs, which are cached as they are.
 
@@ -129,6 +137,12 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
     rankings: tuple[Ranking, ...]
     # For a protocol whose parts have no suffixes: tar and gzip files reach it unopened.
     opens_zips_only: bool = False
+    # Set by a protocol that scores by running an organizer's code in the sandbox.
+    sandbox_needs: SandboxNeeds | None = None
+    # False if the truth lists no samples, so that there are no images to give to a participant's program.
+    supports_programs: ClassVar[bool] = True
+    # The defaults that options had when bundles were of format 1, where they have changed since.
+    format_1_defaults: ClassVar[Mapping[str, Any]] = {}
     # The encoding that was stated for the file of a FileOption, by the option's name. `load_protocol` sets it.
     option_encodings: Mapping[str, str] = {}
 
