@@ -6,7 +6,7 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 
-from competitions.catalog.mailing import send_letters
+from competitions.catalog.mailing import send_emails
 from competitions.catalog.models import Competition
 from competitions.jobs.leases import Claim, LeaseLost
 
@@ -25,5 +25,5 @@ def postpone_and_notify(claim: Claim, competition: Competition, reason: str) -> 
         f"Submissions to {competition.title} are waiting:\n\n{reason}\n\n"
         f"They go on by themselves once this is mended. See them here:\n\n{address}"
     )
-    if not competition.letters.filter(body=body, created_at__gt=timezone.now() - QUIET_AFTER_MAIL).exists():
-        send_letters(competition, competition.organizers.all(), subject=SUBJECT, body=body)
+    if not competition.emails.filter(body=body, created_at__gt=timezone.now() - QUIET_AFTER_MAIL).exists():
+        send_emails(competition, competition.organizers.all(), subject=SUBJECT, body=body)
