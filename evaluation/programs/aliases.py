@@ -1,4 +1,4 @@
-"""Shows images under names that say nothing of them. Real sets carry the label in file and folder names."""
+"""Gives test images random-looking names, since real sets carry the label in their file and folder names."""
 
 import hmac
 import os
@@ -32,8 +32,8 @@ def aliased(truth: TruthT, seed: str) -> TruthT:
     )
 
 
-def present(images: Mapping[str, Path], seed: str, folder: Path) -> list[str]:
-    """Copy each sample's image, less its metadata, into a new folder, and give the new names in order.
+def copy_as_aliases(images: Mapping[str, Path], seed: str, folder: Path) -> list[str]:
+    """Copy each sample's image, without its metadata, into a new folder, and give the new names in order.
 
     A link or a mount would show the original's inode, times or path. The copies are made in the order of their
     aliases, which is a shuffle, so that their own inodes and creation times tell nothing either. Raises UnknownImage.

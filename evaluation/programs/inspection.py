@@ -1,5 +1,6 @@
 """Checks an uploaded program without running or unpacking it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import PurePosixPath
@@ -7,11 +8,16 @@ from pathlib import PurePosixPath
 from evaluation.findings import Findings, first_few, quoted
 from evaluation.formats.files import Source
 from evaluation.limits import Limits
-from evaluation.programs.executables import HEAD_BYTES, Executable, recognize
+from evaluation.programs.executables import HEAD_BYTES, Executable
+from evaluation.programs.native import NativeExecutable
+from evaluation.programs.scripts import Script
 from evaluation.programs.unpacking import Member, open_members
-from evaluation.programs.wine import has_wine32
+from evaluation.programs.windows import WindowsExecutable, has_wine32
 from evaluation.protocol import Invocation
 
+# The first that recognizes a file decides its kind.
+KINDS: tuple[type[Executable], ...] = (NativeExecutable, WindowsExecutable, Script)
+LIBRARY = re.compile(r"\.(so(\.\d+)*|dylib)$")
 FALLBACK_NAME = "run"
 EXPECTED = "a Linux or Windows executable, a script that starts with #!, or a zip that holds one"
 
@@ -31,16 +37,20 @@ def choose_executables(
     upload: str, members: Mapping[str, Member], invocations: Sequence[Invocation], *, wine32: bool
 ) -> dict[str, Executable]:
     @cache
+    def recognized(path: str) -> Executable | None:
+        if members[path].is_link or LIBRARY.search(path):
+            return None
+        head = members[path].head(HEAD_BYTES)
+        return next(filter(None, (kind.recognize(path, head, wine32=wine32) for kind in KINDS)), None)
+
     def named(name: str | None) -> list[Executable]:
         """Those with this name, or all. Only they are opened, so a zip of many files is checked quickly."""
-        files = (file for path, file in members.items() if name is None or _has_name(path, name))
-        found = (recognize(file.name, file.head(HEAD_BYTES), wine32=wine32) for file in files if not file.is_link)
-        return [executable for executable in found if executable]
+        return list(filter(None, (recognized(path) for path in members if name is None or _has_name(path, name))))
 
     findings = Findings()
     chosen = {}
     for command in dict.fromkeys(invocation.command for invocation in invocations):
-        candidates = _foremost(named(command) or named(FALLBACK_NAME)) or named(None)
+        candidates = _preferred(named(command) or named(FALLBACK_NAME)) or named(None)
         if not candidates:
             findings.refuse(upload, "", f"found no program in {first_few(sorted(members))}; expected {EXPECTED}")
         if len(candidates) > 1:
@@ -49,8 +59,8 @@ def choose_executables(
         else:
             chosen[command] = candidates[0]
     for executable in dict.fromkeys(chosen.values()):
-        if executable.obstacle:
-            findings.problem(executable.path, "", executable.obstacle)
+        if executable.problem:
+            findings.problem(executable.path, "", executable.problem)
     findings.refuse_if_any()
     return chosen
 
@@ -60,12 +70,12 @@ def _has_name(path: str, name: str) -> bool:
     return name.casefold() in (file, file.rpartition(".")[0])
 
 
-def _foremost(namesakes: list[Executable]) -> list[Executable]:
+def _preferred(candidates: list[Executable]) -> list[Executable]:
     """Of programs with the wanted name, prefer one that can run, then the topmost, then one with no extension."""
 
     def rank(executable: Executable) -> tuple[bool, int, bool]:
         path = PurePosixPath(executable.path)
-        return bool(executable.obstacle), len(path.parts), bool(path.suffix)
+        return bool(executable.problem), len(path.parts), bool(path.suffix)
 
-    best = min(map(rank, namesakes), default=None)
-    return [executable for executable in namesakes if rank(executable) == best]
+    best = min(map(rank, candidates), default=None)
+    return [executable for executable in candidates if rank(executable) == best]

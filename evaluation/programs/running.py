@@ -2,33 +2,29 @@
 
 import posixpath
 import shutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec import structs
 
-from evaluation.findings import Findings, quoted
+from evaluation.findings import Findings
 from evaluation.formats.files import Source
 from evaluation.limits import Limits
-from evaluation.programs.aliases import present
-from evaluation.programs.command_lines import filled
-from evaluation.programs.executables import Executable
+from evaluation.programs.aliases import copy_as_aliases
+from evaluation.programs.executables import Workspace
 from evaluation.programs.inspection import choose_executables
-from evaluation.programs.line_ends import mend_scripts
-from evaluation.programs.unpacking import open_members, unpack, write_files
-from evaluation.programs.wine import has_wine32, prepared_prefix, under_wine, windows_path
-from evaluation.programs.working_folder import IMAGES, LISTS, OUTPUT, PROGRAM, furnishings, places_of
+from evaluation.programs.scripts import fix_line_ends
+from evaluation.programs.unpacking import open_members, unpack
+from evaluation.programs.windows import has_wine32
 from evaluation.protocol import Invocation
-from evaluation.sandbox.copies import with_writable_copy
 from evaluation.sandbox.folders import staging_folder
-from evaluation.sandbox.mounts import has_program
 from evaluation.sandbox.running import run
-from evaluation.sandbox.types import Caps, Cause, Command, RunResult
+from evaluation.sandbox.types import Caps, Cause, RunResult
 
 
 @dataclass(frozen=True)
-class ProgramRun:
+class ProgramResult:
     """After a closed run, only `cause` and the time may reach the program's owner: the rest could carry data out."""
 
     cause: Cause
@@ -52,7 +48,7 @@ def run_program(
     limits: Limits,
     runtime: str = "",
     on_start: Callable[[], object] = lambda: None,
-) -> ProgramRun:
+) -> ProgramResult:
     """Run each invocation in a fresh sandbox, and stop at the first that fails. They share `caps.seconds`.
 
     `images` has every sample of the truth, in the truth's order. `seed` is secret and new for each run; keep it with
@@ -64,32 +60,32 @@ def run_program(
     """
     cache.mkdir(parents=True, exist_ok=True)
     with staging_folder(cache) as staging:
+        workspace = Workspace(staging / "program", staging / "images", staging / "lists", cache, runtime)
         with open_members(program, limits) as members:
             executables = choose_executables(program.name, members, invocations, wine32=has_wine32())
-            _require_interpreters(executables.values(), runtime)
-            mend_scripts(unpack(members, staging / "program"))
-        needs_wine = any(executable.is_windows for executable in executables.values())
-        prefix = prepared_prefix(cache) if needs_wine else None
+            fix_line_ends(unpack(members, workspace.program))
+        findings = Findings()
+        for executable in dict.fromkeys(executables.values()):
+            executable.prepare(workspace, findings)
+        findings.refuse_if_any()
         hidden = [cache, destination, _common_folder(images)]
         on_start()
 
-        outcomes: list[RunResult] = []
+        results: list[RunResult] = []
         shown = 0
         for invocation in invocations:
-            executable = executables[invocation.command]
-            names = present(_chosen(images, invocation), seed, staging / "images")
-            command = replace(_command(invocation, executable, names, staging), runtime=runtime, hidden=hidden)
-            command = with_writable_copy(command, PROGRAM)
-            if prefix and executable.is_windows:
-                command = under_wine(command, prefix)
-            left = structs.replace(caps, seconds=caps.seconds - sum(outcome.seconds for outcome in outcomes))
-            outcomes.append(_run_once(command, left, invocation, destination))
+            names = copy_as_aliases(_chosen(images, invocation), seed, workspace.images)
+            command = replace(executables[invocation.command].command(invocation, names, workspace), hidden=hidden)
+            left = structs.replace(caps, seconds=caps.seconds - sum(result.seconds for result in results))
+            # If the arguments name a result file, no other file is kept.
+            only = invocation.result_name if any("{result}" in word for word in invocation.arguments) else None
+            results.append(run(command, left, destination / invocation.command, only=only))
             shown += len(names)
-            shutil.rmtree(staging / "images")
-            shutil.rmtree(staging / "lists")
-            if outcomes[-1].cause is not Cause.FINISHED:
+            shutil.rmtree(workspace.images)
+            shutil.rmtree(workspace.lists)
+            if results[-1].cause is not Cause.FINISHED:
                 break
-    return _summary(invocations, outcomes, shown, destination)
+    return _summary(invocations, results, shown, destination)
 
 
 def _common_folder(images: Mapping[str, Path]) -> Path:
@@ -104,48 +100,16 @@ def _chosen(images: Mapping[str, Path], invocation: Invocation) -> Mapping[str, 
     return {samples[index]: images[samples[index]] for index in invocation.samples}
 
 
-def _command(invocation: Invocation, executable: Executable, names: list[str], staging: Path) -> Command:
-    native = windows_path if executable.is_windows else str
-    line_end = "\r\n" if executable.is_windows else "\n"
-    listing = "".join(native(f"{IMAGES}/{name}") + line_end for name in names)
-    lists = write_files({invocation.list_name: listing.encode()}, staging / "lists")
-    values = {name: native(place) for name, place in places_of(invocation).items()} | {"command": invocation.command}
-    links, setup = furnishings(staging / "program", executable, invocation)
-    path = native(f"{PROGRAM}/{executable.path}")
-    return Command(
-        arguments=[*executable.interpreter, path, *filled(invocation.arguments, values)],
-        inputs={PROGRAM: staging / "program", IMAGES: staging / "images", LISTS: lists},
-        output=OUTPUT,
-        links=links,
-        setup=setup,
-        environment={"RUBRIC_COMMAND": invocation.command},
-    )
-
-
-def _require_interpreters(executables: Iterable[Executable], runtime: str) -> None:
-    """Or the site's lack would look like a crash, and cost quota."""
-    findings = Findings()
-    for script in dict.fromkeys(executables):
-        if script.interpreter and not script.is_windows and not has_program(script.interpreter[0], runtime):
-            needed = quoted(script.interpreter[0])
-            findings.problem(script.path, "", f"needs {needed}, which is not installed; choose a runtime that has it")
-    findings.refuse_if_any()
-
-
-def _run_once(command: Command, caps: Caps, invocation: Invocation, destination: Path) -> RunResult:
-    # Where the program is told which file to write, its other files are its own business.
-    names_result = any("{result}" in argument for argument in invocation.arguments)
-    return run(command, caps, destination / invocation.command, only=invocation.result_name if names_result else None)
-
-
-def _summary(invocations: Sequence[Invocation], outcomes: list[RunResult], shown: int, destination: Path) -> ProgramRun:
+def _summary(
+    invocations: Sequence[Invocation], results: list[RunResult], shown: int, destination: Path
+) -> ProgramResult:
     log = "\n".join(
-        f"--- {invocation.command}: {outcome.cause}, exit status {outcome.exit_status}, {outcome.seconds:.2f} s\n"
-        + outcome.log
-        for invocation, outcome in zip(invocations, outcomes, strict=False)
+        f"--- {invocation.command}: {result.cause}, exit status {result.exit_status}, {result.seconds:.2f} s\n"
+        + result.log
+        for invocation, result in zip(invocations, results, strict=False)
     )
-    cause = outcomes[-1].cause
+    cause = results[-1].cause
     written = sorted(destination.rglob("*")) if cause is Cause.FINISHED else []
     files = [Source(path.relative_to(destination).as_posix(), path) for path in written if path.is_file()]
-    seconds = sum(outcome.seconds for outcome in outcomes)
-    return ProgramRun(cause, log, files, seconds, 1000 * seconds / max(shown, 1))
+    seconds = sum(result.seconds for result in results)
+    return ProgramResult(cause, log, files, seconds, 1000 * seconds / max(shown, 1))

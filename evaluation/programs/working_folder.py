@@ -5,7 +5,6 @@ import shlex
 from pathlib import Path
 
 from evaluation.limits import MEGABYTE
-from evaluation.programs.executables import Executable
 from evaluation.protocol import Invocation
 from evaluation.sandbox.mounts import SETUP_MEGABYTES
 from evaluation.sandbox.output import UNTOUCHED_TIME
@@ -15,19 +14,19 @@ PROGRAM, IMAGES, LISTS, OUTPUT = "/program", "/images", "/input", "/output"
 MOST_LINKS = 200
 MOST_COPIES = 30
 COPIED_BYTES = SETUP_MEGABYTES * MEGABYTE // 2
-# What may be a result or a log from its author's last run, which the program will want to overwrite.
+# Such a file may be a result or a log that its author left in the zip, and that the program will overwrite.
 REWRITTEN = re.compile(r"[\w .-]+\.(csv|tsv|txt|json|xml|log)", re.IGNORECASE)
 
 
-def places_of(invocation: Invocation) -> dict[str, str]:
+def placeholder_paths(invocation: Invocation) -> dict[str, str]:
     """The path inside the sandbox for each placeholder that stands for one."""
     list_file, result_file = f"{LISTS}/{invocation.list_name}", f"{OUTPUT}/{invocation.result_name}"
     return {"images": IMAGES, "list": list_file, "output": OUTPUT, "result": result_file}
 
 
-def furnishings(program: Path, executable: Executable, invocation: Invocation) -> tuple[dict[str, str], str]:
+def mirror_program(program: Path, executable: str, invocation: Invocation) -> tuple[dict[str, str], str]:
     """Links to make in the working folder, and a script that copies in the files that must be writable."""
-    home = (program / executable.path).parent
+    home = (program / executable).parent
     entries = {path.name: path for folder in (program, home) for path in sorted(folder.iterdir())[:MOST_LINKS]}
     reserved = (invocation.result_name.lower(), invocation.list_name.lower())
     entries = {name: path for name, path in entries.items() if name.lower() not in reserved}

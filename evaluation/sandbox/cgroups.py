@@ -24,9 +24,9 @@ class ControlGroups:
 
     folders: list[Path]
 
-    def admit(self, pid: int) -> None:
+    def add_process(self, pid: int) -> None:
         for folder in self.folders:
-            # Version 2 may let a user make a group and yet refuse the move. The watch still caps the run then.
+            # Version 2 may let a user make a group and yet refuse the move. UsageMonitor still caps the run then.
             with suppress(PermissionError):
                 (folder / "cgroup.procs").write_text(str(pid))
 
@@ -39,7 +39,7 @@ class ControlGroups:
     def cap_processes(self, count: int) -> None:
         self._set("pids.max", count)
 
-    def breach(self) -> Cause | None:
+    def cap_passed(self) -> Cause | None:
         for name, event, cause in EVENTS:
             for file in self._files(name):
                 counts = dict(line.split() for line in file.read_text().splitlines())
@@ -62,7 +62,7 @@ def control_groups() -> Iterator[ControlGroups]:
         folders = []
         for parent in _parents():
             with suppress(OSError):
-                _hand_down_controllers(parent)
+                _enable_controllers(parent)
                 folders.append(stack.enter_context(run_folder(parent, Path.rmdir)))
         yield ControlGroups(folders)
 
@@ -77,7 +77,7 @@ def _parents() -> list[Path]:
     return [folder for folder in candidates if os.access(folder / "cgroup.procs", os.W_OK)]
 
 
-def _hand_down_controllers(parent: Path) -> None:
+def _enable_controllers(parent: Path) -> None:
     """Version 2 refuses this for a group that holds processes itself."""
     control = parent / "cgroup.subtree_control"
     if control.exists() and not {"memory", "pids"} <= set(control.read_text().split()):

@@ -12,9 +12,9 @@ from pathlib import Path
 from evaluation.sandbox.types import SandboxFault
 
 PREFIX = "rubric-run-"
-# A new folder is unlocked for a moment.
+# A new folder is not locked at once, so younger ones are never removed.
 YOUNG_SECONDS = 60
-# Whom a root worker runs commands as. Unlike `nobody`, no service uses this id, so none can look into a run.
+# The user that a root worker runs commands as. Unlike `nobody`, no service uses this id, so none can look into a run.
 SANDBOX_ID = 65533
 
 

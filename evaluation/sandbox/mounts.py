@@ -39,28 +39,28 @@ def writable_folders(command: Command) -> list[str]:
     return [command.output, "/tmp", "/dev/shm", *command.scratch]
 
 
-def view_arguments(command: Command, caps: Caps, reach: Callable[[Path], str]) -> list[str]:
-    """`reach` gives the path by which bubblewrap can open a host folder."""
+def mount_arguments(command: Command, caps: Caps, accessible: Callable[[Path], str]) -> list[str]:
+    """`accessible` gives the path by which bubblewrap can open a host folder."""
     runtime = runtime_folders(command.runtime)
     system = [path for pattern in SYSTEM for path in Path("/").glob(pattern)]
     # A runtime keeps its own path, since its scripts and libraries have that path written in them.
     shown = [path for path in system if not path.is_symlink()]
     shown += [path for path in runtime if not any(path.is_relative_to(folder) for folder in system)]
-    blanked = list(dict.fromkeys(_blanked(shown, command)))
-    shown += [path for path in runtime if any(path.is_relative_to(place) for place in blanked)]
+    masked = list(dict.fromkeys(_masked(shown, command)))
+    shown += [path for path in runtime if any(path.is_relative_to(place) for place in masked)]
     size = str((caps.disk_megabytes + SETUP_MEGABYTES) * MEGABYTE + command.copied_bytes)
 
     mounts = {"/proc": ["--proc"], "/dev": ["--dev"]}
     mounts |= {str(path): ["--symlink", str(path.readlink())] for path in system if path.is_symlink()}
-    mounts |= {str(path): ["--ro-bind", reach(path.resolve())] for path in shown}
-    mounts |= {place: ["--ro-bind", reach(path.resolve())] for place, path in command.inputs.items()}
+    mounts |= {str(path): ["--ro-bind", accessible(path.resolve())] for path in shown}
+    mounts |= {place: ["--ro-bind", accessible(path.resolve())] for place, path in command.inputs.items()}
     mounts |= {place: ["--size", size, "--tmpfs"] for place in writable_folders(command)}
-    mounts |= {place: ["--tmpfs"] for place in (*COVERED, *blanked)}
+    mounts |= {place: ["--tmpfs"] for place in (*COVERED, *masked)}
     links = {f"/fallback/{name}": target for name, target in FALLBACKS.items()} | dict(command.links)
     mounts |= {place: ["--symlink", target] for place, target in links.items()}
 
     arguments = [word for place in sorted(mounts) for word in (*mounts[place], place)]
-    for place in ("/dev", *COVERED, *blanked):
+    for place in ("/dev", *COVERED, *masked):
         arguments += ["--remount-ro", place]
     arguments += ["--chdir", command.folder or command.output]
     for name, value in _environment(command, runtime).items():
@@ -84,13 +84,13 @@ def _environment(command: Command, runtime: list[Path]) -> dict[str, str]:
         "HOME": "/tmp",
         "USER": USER,
         "LANG": "C.UTF-8",
-        # Or a script that is stopped at a cap loses what it printed.
+        # A script that is killed at a cap would otherwise lose what it printed.
         "PYTHONUNBUFFERED": "1",
         **command.environment,
     }
 
 
-def _blanked(shown: list[Path], command: Command) -> Iterator[str]:
+def _masked(shown: list[Path], command: Command) -> Iterator[str]:
     for private in _private_folders(command):
         for folder in shown:
             if private == folder.resolve():

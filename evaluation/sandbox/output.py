@@ -16,7 +16,7 @@ def keep_output(folder: Path, destination: Path, caps: Caps, only: str | None) -
     """Copy regular files out. Every process of the run is gone by now, so nothing can turn into a link meanwhile."""
     folders, files = _contents(folder)
     if only is not None:
-        # Windows programs are careless of letter case.
+        # Windows programs ignore letter case.
         folders, files = [], {name: size for name, size in files.items() if str(name).lower() == only.lower()}
     if len(folders) + len(files) > caps.output_files or sum(files.values()) > caps.output_megabytes * MEGABYTE:
         return Cause.TOO_MUCH_OUTPUT

@@ -11,33 +11,33 @@ from pathlib import Path
 
 from evaluation.sandbox.folders import SANDBOX_ID
 
-# Covered in a mount namespace of the run's own. The host's folder is not touched, and the sandbox needs none of it.
-DETOUR = "/sys"
+# Folders that the user cannot reach are mounted here, in a private mount namespace. The sandbox needs nothing in /sys.
+MOUNT_POINT = "/sys"
 
 
-class Identity:
+class Privileges:
     def __init__(self) -> None:
         self._is_root = os.geteuid() == 0
-        self._detours: list[Path] = []
+        self._remounted: list[Path] = []
 
-    def reach(self, source: Path) -> str:
+    def accessible_path(self, source: Path) -> str:
         """A path to `source` that is open to the unprivileged user, even if it lies under /root."""
         if not self._is_root or all(map(_can_enter, source.parents)):
             return str(source)
-        self._detours.append(source)
-        return f"{DETOUR}/{len(self._detours)}"
+        self._remounted.append(source)
+        return f"{MOUNT_POINT}/{len(self._remounted)}"
 
     def launcher(self) -> list[str]:
         """Words to put before `bwrap`. Each program replaces the last, so bubblewrap is the worker's own child."""
         if not self._is_root:
             return []
         drop = ["setpriv", f"--reuid={SANDBOX_ID}", f"--regid={SANDBOX_ID}", "--clear-groups", "--"]
-        if not self._detours:
+        if not self._remounted:
             return drop
-        script = [f"mount -n -t tmpfs -o mode=755 detour {DETOUR}"]
-        for number, source in enumerate(self._detours, 1):
+        script = [f"mount -n -t tmpfs -o mode=755 tmpfs {MOUNT_POINT}"]
+        for number, source in enumerate(self._remounted, 1):
             script.append(
-                shlex.join(["mount", "-n", "--rbind", "-o", "X-mount.mkdir", str(source), f"{DETOUR}/{number}"])
+                shlex.join(["mount", "-n", "--rbind", "-o", "X-mount.mkdir", str(source), f"{MOUNT_POINT}/{number}"])
             )
         return ["unshare", "--mount", "--", "sh", "-ec", "\n".join([*script, 'exec "$@"']), "sh", *drop]
 

@@ -1,4 +1,4 @@
-"""One bubblewrap process, from its start to the death of all that it holds."""
+"""One bubblewrap process, from its start until every process inside it has ended."""
 
 import json
 import os
@@ -12,10 +12,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from evaluation.sandbox.cgroups import ControlGroups
-from evaluation.sandbox.mounts import USER, USER_ID, WRITTEN_FILES, view_arguments
+from evaluation.sandbox.mounts import USER, USER_ID, WRITTEN_FILES, mount_arguments
 from evaluation.sandbox.output import Log
 from evaluation.sandbox.pidfds import pidfd_open, pidfd_send_signal
-from evaluation.sandbox.privileges import Identity
+from evaluation.sandbox.privileges import Privileges
 from evaluation.sandbox.syscalls import seccomp_filter
 from evaluation.sandbox.types import Caps, Command, SandboxFault
 
@@ -24,8 +24,8 @@ ISOLATION = (
     *("--disable-userns", "--die-with-parent", "--new-session", "--clearenv"),
     *("--uid", str(USER_ID), "--gid", str(USER_ID), "--hostname", USER),
 )
-# Standard input is a socket to the worker. The shell says that it is ready, waits for the word, and closes the socket
-# as it becomes the command. So all that the worker believes is said before any of the command's code runs.
+# Standard input is a socket to the worker. The shell writes a line when it is ready, waits for a line back, and closes
+# the socket as it becomes the command. So the worker reads nothing on it that the command's code could have written.
 # The setup keeps out of the working folder, where Wine would find a cmd.exe or a DLL of the command's.
 GATE = """
 echo 1000 > /proc/self/oom_score_adj
@@ -35,7 +35,7 @@ read -r go || exit
 exec "$@" < /dev/null
 """
 START_SECONDS = 120
-# Above the cap on processes, so that the watch can see a breach, and Wine's services have room.
+# Above the cap on processes, so that the monitor sees the cap being passed, and Wine's services have room.
 SPARE_PROCESSES = 128
 OPEN_FILES = 4096
 APPARMOR_PROFILE = Path(__file__).with_name("rubric-bwrap.apparmor")
@@ -62,22 +62,22 @@ class Sandbox:
         try:
             self._pid: int = json.loads(described)["child-pid"]
             self._first_process = pidfd_open(self._pid)
-            groups.admit(self._pid)
+            groups.add_process(self._pid)
             self._gate.send(b"\n")
             is_ready = self._wait_for(self._gate.fileno(), START_SECONDS) and bool(self._gate.recv(1))
         except (ValueError, ProcessLookupError, ConnectionError):
             is_ready = False
         if not is_ready:
             self.kill()
-            raise SandboxFault(_explanation(self.log.text()))
+            raise SandboxFault(_why_not_started(self.log.text()))
 
-    def hold(self, place: str) -> Path:
-        """A path to a folder inside, which stays good after the sandbox has ended."""
+    def host_path(self, place: str) -> Path:
+        """The host's path to a folder inside, which stays valid after the sandbox has ended."""
         descriptor = os.open(f"/proc/{self._pid}/root{place}", os.O_RDONLY | os.O_DIRECTORY)
         self._stack.callback(os.close, descriptor)
         return Path(f"/proc/self/fd/{descriptor}")
 
-    def release(self) -> None:
+    def start_command(self) -> None:
         self._gate.send(b"\n")
         self._gate.close()
 
@@ -126,29 +126,29 @@ class Sandbox:
         bubblewrap = shutil.which("bwrap")
         if not bubblewrap:
             raise SandboxFault("The sandbox needs bubblewrap 0.8 or later, and `bwrap` is not installed.")
-        identity = Identity()
-        arguments = [bubblewrap, *ISOLATION, *view_arguments(command, caps, identity.reach)]
-        files = {place: self._readable(text.encode()) for place, text in WRITTEN_FILES.items()}
+        privileges = Privileges()
+        arguments = [bubblewrap, *ISOLATION, *mount_arguments(command, caps, privileges.accessible_path)]
+        files = {place: self._pipe_with(text.encode()) for place, text in WRITTEN_FILES.items()}
         for place, descriptor in files.items():
             arguments += ["--file", str(descriptor), place]
-        seccomp = self._readable(seccomp_filter())
+        seccomp = self._pipe_with(seccomp_filter())
         # The first byte sent to the gate lets bubblewrap go on, once it is in its control groups.
         arguments += ["--remount-ro", "/", "--seccomp", str(seccomp), "--info-fd", str(information)]
         arguments += ["--block-fd", str(gate.fileno())]
         arguments += ["--", *_resource_limits(caps), "/bin/sh", "-c", GATE, command.setup, *command.arguments]
         return subprocess.Popen(
-            [*identity.launcher(), *arguments],
+            [*privileges.launcher(), *arguments],
             stdin=gate.fileno(),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             pass_fds=(*files.values(), seccomp, information, gate.fileno()),
             env={"PATH": "/usr/bin:/bin:/usr/sbin:/sbin"},
             cwd="/",
-            # Or Ctrl-C on the worker's terminal would look like a crash of the command.
+            # Ctrl-C on the worker's terminal would otherwise look like a crash of the command.
             start_new_session=True,
         )
 
-    def _readable(self, data: bytes) -> int:
+    def _pipe_with(self, data: bytes) -> int:
         reading, writing = os.pipe()
         self._stack.callback(os.close, reading)
         os.write(writing, data)
@@ -173,7 +173,7 @@ def _resource_limits(caps: Caps) -> list[str]:
     return [*words, "--"]
 
 
-def _explanation(log: str) -> str:
+def _why_not_started(log: str) -> str:
     said = (log.strip().splitlines() or ["it gave no reason"])[-1].rstrip(".")
     if "Unknown option" in said:
         return f"The sandbox needs bubblewrap 0.8 or later ({said})."

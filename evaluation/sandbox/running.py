@@ -11,9 +11,9 @@ from evaluation.sandbox.mounts import writable_folders
 from evaluation.sandbox.output import keep_output
 from evaluation.sandbox.process import Sandbox
 from evaluation.sandbox.types import Caps, Cause, Command, RunResult, SandboxFault
-from evaluation.sandbox.usage import Watch
+from evaluation.sandbox.usage import UsageMonitor
 
-WATCH_SECONDS = 0.05
+POLL_SECONDS = 0.05
 # For the kernel's own tables and for Wine's services.
 SPARE_MEGABYTES = 256
 
@@ -30,17 +30,17 @@ def run(command: Command, caps: Caps, destination: Path, *, only: str | None = N
             megabytes = caps.memory_megabytes + caps.disk_megabytes + SPARE_MEGABYTES
             groups.cap_memory(megabytes * MEGABYTE + command.copied_bytes)
             sandbox = Sandbox(command, caps, groups, stack)
-            writable = {place: sandbox.hold(place) for place in writable_folders(command)}
-            watch = Watch(sandbox.hold("/proc"), list(writable.values()), caps)
-            groups.cap_processes(watch.most_threads)
+            writable = {place: sandbox.host_path(place) for place in writable_folders(command)}
+            monitor = UsageMonitor(sandbox.host_path("/proc"), list(writable.values()), caps)
+            groups.cap_processes(monitor.most_threads)
             started = time.monotonic()
-            sandbox.release()
+            sandbox.start_command()
         except OSError as error:
             raise SandboxFault(f"The sandbox did not start ({error}).") from error
-        cause = _await_end(sandbox, watch, groups, started + caps.seconds)
+        cause = _await_end(sandbox, monitor, groups, started + caps.seconds)
         seconds = time.monotonic() - started
         exit_status = sandbox.kill()
-        cause = cause or watch.disk_breach() or groups.breach()
+        cause = cause or monitor.disk_cap_passed() or groups.cap_passed()
         if cause is None:
             cause = Cause.CRASHED if exit_status else keep_output(writable[command.output], destination, caps, only)
         return RunResult(cause, sandbox.log.text(), seconds, exit_status)
@@ -50,17 +50,17 @@ def probe(runtime: str = "") -> str | None:
     """One sentence on why the sandbox cannot start here, or None if it can."""
     try:
         with staging_folder() as folder:
-            outcome = run(Command(arguments=["sh", "-c", "echo yes > works"], runtime=runtime), Caps(), folder)
+            result = run(Command(arguments=["sh", "-c", "echo yes > works"], runtime=runtime), Caps(), folder)
     except SandboxFault as fault:
         return str(fault)
     except OSError as error:
         return f"The sandbox cannot use the temporary folder ({error})."
-    return None if outcome.cause is Cause.FINISHED else f"A trial command in the sandbox ended as {outcome.cause}."
+    return None if result.cause is Cause.FINISHED else f"A trial command in the sandbox ended as {result.cause}."
 
 
-def _await_end(sandbox: Sandbox, watch: Watch, groups: ControlGroups, deadline: float) -> Cause | None:
-    while not sandbox.ends_within(WATCH_SECONDS):
-        if cause := watch.breach() or groups.breach():
+def _await_end(sandbox: Sandbox, monitor: UsageMonitor, groups: ControlGroups, deadline: float) -> Cause | None:
+    while not sandbox.ends_within(POLL_SECONDS):
+        if cause := monitor.cap_passed() or groups.cap_passed():
             return cause
         if time.monotonic() > deadline:
             return Cause.TIME

@@ -36,7 +36,7 @@ FIRST_X32_CALL = 0x40000000
 LOAD, IF_EQUAL, IF_AT_LEAST, RETURN = 0x20, 0x15, 0x35, 0x06
 NUMBER, ARCHITECTURE, FIRST_ARGUMENT = 0, 4, 16
 ALLOW = 0x7FFF0000
-# "Not implemented" makes libraries take their older way.
+# "Not implemented" makes libraries fall back on older system calls.
 DENY = 0x00050000 | errno.ENOSYS
 
 

@@ -80,11 +80,11 @@ class Command:
     environment: Mapping[str, str] = field(default_factory=dict)
     # A name in RUBRIC_RUNTIMES, or "" for the system's programs alone.
     runtime: str = ""
-    # A trusted shell script that runs before the clock starts. If it fails, the fault is ours.
+    # A trusted shell script that runs before the clock starts. If it fails, that is a SandboxFault.
     setup: str = ":"
     # What the setup script copies into writable folders. It counts against no cap.
     copied_bytes: int = 0
-    # Folders to blank out, should they lie within the system's folders or the runtime.
+    # Host folders to mask with empty ones, if they lie within the system's folders or the runtime.
     hidden: Sequence[Path] = ()
 
 

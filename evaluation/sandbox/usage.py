@@ -16,7 +16,7 @@ PROPORTIONAL = re.compile(rb"^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+) kB", re.MU
 PAGE_TABLES = re.compile(rb"^VmPTE:\s+(\d+) kB", re.MULTILINE)
 
 
-class Watch:
+class UsageMonitor:
     """Made just before the command starts, so that what the setup uses (Wine's services) is not charged to it."""
 
     def __init__(self, proc: Path, writable: Sequence[Path], caps: Caps) -> None:
@@ -31,7 +31,7 @@ class Watch:
         self._most_files = written_files + caps.disk_files
         self._was_over_memory = False
 
-    def breach(self) -> Cause | None:
+    def cap_passed(self) -> Cause | None:
         statuses = self._statuses()
         if _threads(statuses) >= self.most_threads:
             return Cause.PROCESSES
@@ -42,9 +42,9 @@ class Watch:
         if is_over and self._was_over_memory:
             return Cause.MEMORY
         self._was_over_memory = is_over
-        return self.disk_breach()
+        return self.disk_cap_passed()
 
-    def disk_breach(self) -> Cause | None:
+    def disk_cap_passed(self) -> Cause | None:
         written_bytes, written_files = self._written()
         return Cause.DISK if written_bytes > self._most_bytes or written_files > self._most_files else None
 

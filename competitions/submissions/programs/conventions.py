@@ -11,7 +11,7 @@ from competitions.catalog.prepared import prepare
 from competitions.catalog.program_terms import caps_of
 from evaluation.options import describe
 from evaluation.programs.command_lines import PLACEHOLDER, filled, with_command_line
-from evaluation.programs.working_folder import places_of
+from evaluation.programs.working_folder import placeholder_paths
 from evaluation.protocol import Invocation
 from evaluation.sandbox.types import Caps
 
@@ -57,12 +57,12 @@ def convention_of(task: Task, setup: ScoringSetup | None) -> Convention:
 
 
 def _written_out(call: Invocation) -> str:
-    return shlex.join([call.command, *filled(call.arguments, places_of(call) | {"command": call.command})])
+    return shlex.join([call.command, *filled(call.arguments, placeholder_paths(call) | {"command": call.command})])
 
 
 def _paths(call: Invocation) -> list[tuple[str, str]]:
     used = PLACEHOLDER.findall(" ".join(call.arguments))
-    return [(path, MEANINGS[name]) for name, path in places_of(call).items() if name in used]
+    return [(path, MEANINGS[name]) for name, path in placeholder_paths(call).items() if name in used]
 
 
 def _plain(number: float) -> int | float:

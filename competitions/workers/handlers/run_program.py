@@ -74,7 +74,7 @@ def give_up(claim: Claim, fault: str) -> None:
         tell_organizers_of_failure(submission.phase.task.competition)
 
 
-def _run(claim: Claim, submission: Submission, destination: Path) -> running.ProgramRun:
+def _run(claim: Claim, submission: Submission, destination: Path) -> running.ProgramResult:
     phase, run = submission.phase, submission.run
     if obstacle := probe(run.runtime):
         raise SandboxFault(obstacle)
@@ -102,7 +102,7 @@ def _run(claim: Claim, submission: Submission, destination: Path) -> running.Pro
     except UnknownImage as error:
         raise NotReady(f"The images of {phase} are not ready. {error} Its metadata could hold its label.") from error
     except Refusal as refusal:
-        return running.ProgramRun(Cause.NOT_STARTED, str(refusal), [], 0, 0)
+        return running.ProgramResult(Cause.NOT_STARTED, str(refusal), [], 0, 0)
 
 
 def _images(phase: Phase, truth: Truth) -> dict[str, Path]:
@@ -136,7 +136,7 @@ def _start(claim: Claim, submission: Submission) -> None:
         _set(submission, status=Status.SCORING, spent_quota=not submission.phase.is_trial)
 
 
-def _record(claim: Claim, submission: Submission, ended: running.ProgramRun, archive: Path) -> None:
+def _record(claim: Claim, submission: Submission, ended: running.ProgramResult, archive: Path) -> None:
     """Nothing that a program writes may make this fail, since our faults are free."""
     has_output = ended.cause is Cause.FINISHED
     _pack(ended.files, archive)

@@ -1,6 +1,6 @@
 """Takes captions, comments, tags and colour profiles out of an image, since they may hold its label.
 
-Each format's module writes a new file from the parts that a decoder needs, so whatever it does not know stays behind.
+Each format's module writes a new file from the parts that a decoder needs, so any part that it does not know is dropped.
 """
 
 import re
@@ -19,7 +19,7 @@ FORMATS = {
     re.compile(rb"BM"): bitmaps.stripped_bmp,
     re.compile(rb"P[1-6][\s#]"): bitmaps.stripped_pnm,
 }
-# No format fits a header, a pixel and metadata into fewer.
+# A shorter file has no room for a header, a pixel and metadata, in any format.
 FEWEST_BYTES_WITH_METADATA = 17
 
 

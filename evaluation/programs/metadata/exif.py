@@ -6,7 +6,7 @@ ORIENTATION = 274
 
 
 def orientation_alone(exif: bytes) -> bytes:
-    """Browsers and some libraries turn the picture by it, so it belongs to the pixels. Empty if it turns nothing."""
+    """Browsers and some libraries rotate the picture by this tag, so it is kept. Empty if there is no rotation."""
     from PIL import Image
 
     found, kept = Image.Exif(), Image.Exif()

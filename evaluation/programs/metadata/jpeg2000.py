@@ -43,7 +43,7 @@ def stripped_codestream(stream: bytes) -> bytes:
 
 
 def _segments(stream: bytes, position: int, *, until: bytes) -> tuple[bytes, int]:
-    """Those that are kept, and where they end."""
+    """The segments to keep, and the offset at which they end."""
     kept = []
     while not stream.startswith(until, position):
         marker, length = struct.unpack_from(">2sH", stream, position)

@@ -5,7 +5,7 @@ from evaluation.programs.metadata.exif import orientation_alone
 
 SIGNATURE_BYTES = 8
 PIXELS = {b"IHDR", b"PLTE", b"IDAT", b"IEND", b"tRNS", b"acTL", b"fcTL", b"fdAT"}
-# Numbers on colour and resolution.
+# The chunks that hold only numbers, about colour and resolution.
 NUMBERS = {b"gAMA", b"cHRM", b"sRGB", b"cICP", b"sBIT", b"pHYs"}
 
 

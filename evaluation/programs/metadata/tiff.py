@@ -108,7 +108,7 @@ def _append_directory(copy: bytearray, page: Page, layout: Layout, image: bytes)
 
 
 def _append(copy: bytearray, content: bytes, image: bytes) -> int:
-    """Where it starts, which must be an even offset."""
+    """Returns the offset at which the data starts, which TIFF requires to be even."""
     if len(copy) > 4 * len(image):
         raise ValueError("Its parts overlap.")
     copy += bytes(len(copy) % 2) + content
@@ -116,7 +116,7 @@ def _append(copy: bytearray, content: bytes, image: bytes) -> int:
 
 
 def _encoded_anew(image: bytes) -> bytes:
-    """Without loss, for old files that do not say where their pixels end."""
+    """Re-encodes without loss, for old files that do not say where their pixels end."""
     from PIL import Image, ImageSequence
 
     target = io.BytesIO()

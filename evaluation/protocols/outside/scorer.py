@@ -1,4 +1,4 @@
-"""What the conventions share: declared columns, files passed through unread, and one run of the scorer."""
+"""The base of the protocols that run an organizer's scorer. Files reach it unread, and options name its columns."""
 
 import math
 import re
@@ -16,7 +16,7 @@ from evaluation.findings import Findings, Refusal, first_few, quoted
 from evaluation.formats.files import InputFile, Source
 from evaluation.limits import Limits
 from evaluation.options import FileOption, Options
-from evaluation.programs.line_ends import mend_scripts
+from evaluation.programs.scripts import fix_line_ends
 from evaluation.programs.unpacking import Member, open_members, safe_paths, unpack
 from evaluation.protocol import Metric, Part, Protocol, Ranking, Scored, ScorerFault, Truth
 from evaluation.sandbox.copies import with_writable_copy
@@ -60,7 +60,7 @@ class ScorerOptions(Options, frozen=True):
             raise ValueError("columns must name at least one key, and each key once")
 
     def stated(self) -> dict[str, Any]:
-        """How the scorer is run is no concern of an answer."""
+        """These options say how the scorer is run, which participants need not know."""
         return {}
 
 
@@ -70,7 +70,7 @@ class TruthFiles(Truth, kw_only=True):
     files: dict[str, bytes]
 
     def sample_names(self) -> list[str]:
-        """Those of the Robust Reading convention, in which `res_img_7.txt` answers `gt_img_7.txt`."""
+        """The names by the Robust Reading convention, in which `res_img_7.txt` answers `gt_img_7.txt`."""
         return [name for path in self.files if (name := _named_after("gt_", path))]
 
 
@@ -135,7 +135,7 @@ class OutsideScorer(Protocol[OptionsT, TruthFiles, Files, Scored]):
         with self._scorer() as scorer:
             command = Command(
                 arguments=self.command_line(scorer),
-                inputs={**inputs, PROGRAM: mend_scripts(unpack(scorer, staging / "scorer"))},
+                inputs={**inputs, PROGRAM: fix_line_ends(unpack(scorer, staging / "scorer"))},
                 output=OUTPUT,
                 folder=PROGRAM,
                 runtime=self.options.runtime,

@@ -1,7 +1,7 @@
 import hashlib
 import hmac
 
-from evaluation.programs.aliases import alias, aliased, present
+from evaluation.programs.aliases import alias, aliased, copy_as_aliases
 from evaluation.protocol import Truth
 
 
@@ -16,7 +16,7 @@ def test_presented_images_show_nothing_of_their_names_or_order(tmp_path):
     images = {f"Eng-{number:02}": tmp_path / f"{number}.PNG" for number in range(30)}
     for sample, path in images.items():
         path.write_text(sample)
-    names = present(images, "seed", tmp_path / "shown")
+    names = copy_as_aliases(images, "seed", tmp_path / "shown")
     copies = [tmp_path / "shown" / name for name in names]
     assert {copy.name: copy.stat().st_size for copy in copies} == {alias("seed", name) + ".png": 6 for name in images}
     assert len({(copy.stat().st_mtime, copy.stat().st_atime, copy.stat().st_nlink) for copy in copies}) == 1

@@ -8,7 +8,10 @@ import pytest
 from evaluation.findings import Refusal
 from evaluation.limits import Limits
 from evaluation.programs.inspection import inspect_program
+from evaluation.programs.native import NativeExecutable
+from evaluation.programs.scripts import Script
 from evaluation.programs.unpacking import open_members, unpack
+from evaluation.programs.windows import WindowsExecutable
 from evaluation.protocol import Invocation
 from tests.evaluation.programs.building import zipped
 from tests.evaluation.running import written
@@ -50,23 +53,24 @@ def refusal(*arguments, **settings):
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "is_windows", "interpreter"),
+    ("name", "content", "kind", "interpreter"),
     [
-        ("entry", elf(), False, ()),
-        ("entry.exe", pe(), True, ()),
-        ("entry.BAT", "@echo off", True, ("cmd", "/c")),
-        ("entry", "#!/bin/bash -e\r\n", False, ("bash", "-e")),
-        ("entry", "\ufeff#!/usr/bin/env python\r\n", False, ("python",)),
-        ("entry", "#! /usr/bin/env -S python3 -u\n", False, ("python3", "-u")),
-        ("entry", "#!/home/participant/venv/bin/python3.9\n", False, ("python3",)),
-        ("entry.py", "#!C:\\Python\\python.exe\r\n", False, ("python",)),
-        ("entry.py", "print()", False, ("python3",)),
-        ("entry.py", "#!\nprint()", False, ("python3",)),
+        ("entry", elf(), NativeExecutable, ()),
+        ("entry.exe", pe(), WindowsExecutable, ()),
+        ("entry.BAT", "@echo off", WindowsExecutable, ("cmd", "/c")),
+        ("entry.cmd", "#!/bin/sh\n", Script, ("sh",)),
+        ("entry", "#!/bin/bash -e\r\n", Script, ("bash", "-e")),
+        ("entry", "\ufeff#!/usr/bin/env python\r\n", Script, ("python",)),
+        ("entry", "#! /usr/bin/env -S python3 -u\n", Script, ("python3", "-u")),
+        ("entry", "#!/home/participant/venv/bin/python3.9\n", Script, ("python3",)),
+        ("entry.py", "#!C:\\Python\\python.exe\r\n", Script, ("python",)),
+        ("entry.py", "print()", Script, ("python3",)),
+        ("entry.py", "#!\nprint()", Script, ("python3",)),
     ],
 )
-def test_single_file_is_recognized(name, content, is_windows, interpreter):
+def test_single_file_is_recognized(name, content, kind, interpreter):
     [executable] = inspected(name, content)
-    assert (executable.path, executable.is_windows, executable.interpreter) == (name, is_windows, interpreter)
+    assert (executable.path, type(executable), executable.interpreter) == (name, kind, interpreter)
 
 
 @pytest.mark.parametrize(
@@ -79,6 +83,7 @@ def test_single_file_is_recognized(name, content, is_windows, interpreter):
         (b"\xcf\xfa\xed\xfe", "is a macOS program"),
         (pe(flags=0x2022), "found no program"),
         (elf(kind=1), "found no program"),
+        (b"\x7fELF", "found no program"),
         (b"MZ", "found no program"),
         (b"", "found no program"),
     ],
@@ -88,7 +93,7 @@ def test_what_cannot_run_is_refused_by_name(content, reason):
 
 
 def test_32_bit_windows_program_is_accepted_with_wine32():
-    assert inspected("entry.exe", pe(0x14C), wine32=True)[0].is_windows
+    assert isinstance(inspected("entry.exe", pe(0x14C), wine32=True)[0], WindowsExecutable)
 
 
 @pytest.mark.parametrize(
