@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from msgspec import structs
+
 from competitions.catalog.models import ScoringSetup, Task
 from evaluation.protocol import Metric, Ranking
 
@@ -20,15 +22,31 @@ PROGRAM_SPEED = Duration(
 
 def columns_of(task: Task, setup: ScoringSetup) -> list[Metric]:
     """A program's time comes before the breakdowns' columns, of which there may be many."""
-    if not task.takes_programs:
-        return setup.columns
-    return sorted([*setup.columns, PROGRAM_SPEED], key=lambda column: "." in column.key)
+    columns = setup.columns
+    if task.takes_programs:
+        columns = sorted([*columns, PROGRAM_SPEED], key=lambda column: "." in column.key)
+    return [
+        structs.replace(column, on_leaderboard=task.shown_columns.get(column_choice(column), column.on_leaderboard))
+        for column in columns
+    ]
+
+
+def column_choice(column: Metric) -> str:
+    """Its key in `Task.shown_columns`. A breakdown's columns depend on the truth, so they are chosen together."""
+    return column.key.partition(".")[0]
+
+
+def possible_rankings(rankings: Sequence[Ranking], metrics: Sequence[Metric]) -> dict[str, Ranking]:
+    """By metric: the protocol's own rankings, and then one for each of the other metrics."""
+    declared = {ranking.metric: ranking for ranking in rankings}
+    others = [metric for metric in metrics if metric.key not in declared]
+    return declared | {metric.key: Ranking(metric.key, metric.full_label) for metric in others}
 
 
 def rankings_of(task: Task, setup: ScoringSetup) -> list[Ranking]:
-    """The organizer's choice among the protocol's rankings, or else all of them."""
-    declared = {ranking.metric: ranking for ranking in setup.rankings}
-    return [declared[key] for key in task.rankings if key in declared] or setup.rankings
+    """The organizer's choice, or else the protocol's. A new ranking is left out until every entry is in it."""
+    ready = possible_rankings(setup.rankings, [each for each in setup.columns if setup.added_rankings.get(each.key)])
+    return [ready[key] for key in task.rankings if key in ready] or setup.rankings
 
 
 def at_precision(values: Mapping[str, float], columns: Sequence[Metric], *, exact: bool) -> dict[str, float]:

@@ -135,3 +135,4 @@ def _describe(setup: ScoringSetup, prepared: Prepared) -> None:
     setup.sample_count = len(truth.samples)
     setup.declared_columns = msgspec.to_builtins([*protocol.metrics, *protocol.breakdown_columns(truth)])
     setup.declared_rankings = msgspec.to_builtins(list(protocol.rankings))
+    setup.added_rankings = dict.fromkeys(setup.unranked(setup.phase.task.rankings), True)

@@ -5,12 +5,12 @@ from django.db import transaction
 
 from competitions.catalog.host_cache import tidy_host
 from competitions.catalog.images.closed import request_closed_indexes
-from competitions.catalog.models import StoredFile
+from competitions.catalog.models import StoredFile, Task
 from competitions.catalog.reclaiming import abort_abandoned_uploads, delete_files, delete_released, release_abandoned
 from competitions.catalog.versions import live_setups
 from competitions.jobs.models import Job
 from competitions.leaderboards.models import Replicates
-from competitions.leaderboards.recording import ANALYSIS_JOB
+from competitions.leaderboards.recording import ANALYSIS_JOB, request_rankings
 from competitions.submissions.final_entries import record_all_finals
 from competitions.submissions.models import Evaluation, Status
 from competitions.submissions.retention import remove_expired_uploads
@@ -20,6 +20,9 @@ RESULTS_A_TRANSACTION = 200
 
 def keep_house() -> None:
     record_all_finals()
+    # For a setup that was being made while its task's rankings changed.
+    for task in Task.objects.exclude(rankings=[]):
+        request_rankings(task)
     tidy_host()
     SessionStore.clear_expired()
     request_closed_indexes()

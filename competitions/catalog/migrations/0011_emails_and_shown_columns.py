@@ -14,4 +14,9 @@ class Migration(migrations.Migration):
             "shown_columns",
             models.JSONField(blank=True, default=dict, help_text="By key, where the protocol is overruled."),
         ),
+        migrations.AddField(
+            "scoringsetup",
+            "added_rankings",
+            models.JSONField(default=dict, help_text="By metric, whether all earlier entries are ranked."),
+        ),
     ]

@@ -65,7 +65,11 @@ class ScoringSetup(models.Model):
     warnings = models.JSONField(default=list, help_text="For organizers.")
     fingerprints = models.JSONField(default=list, help_text="Two setups with one in common have the same truth.")
     created_at = models.DateTimeField(auto_now_add=True)
-    # These alone change, once another version of the protocol is installed.
+    # The metrics that an organizer has ranked by, besides the protocol's own rankings.
+    added_rankings = models.JSONField(
+        default=dict, help_text="By metric, whether all earlier entries are ranked."
+    )
+    # These change once another version of the protocol is installed.
     successor = models.ForeignKey(
         "self", models.SET_NULL, null=True, related_name="predecessors", help_text="Its like under that version."
     )
@@ -96,3 +100,13 @@ class ScoringSetup(models.Model):
     @cached_property
     def rankings(self) -> list[Ranking]:
         return msgspec.convert(self.declared_rankings, list[Ranking])
+
+    @property
+    def ranked_metrics(self) -> set[str]:
+        """Those for which an entry gets a row in the table of scores."""
+        return {*(ranking.metric for ranking in self.rankings), *self.added_rankings}
+
+    def unranked(self, metrics: list[str]) -> list[str]:
+        return [
+            column.key for column in self.columns if column.key in metrics and column.key not in self.ranked_metrics
+        ]

@@ -10,6 +10,8 @@ from competitions.catalog.models import Phase, StoredFile, Task
 from competitions.catalog.prepared import configured_protocol, file_options
 from competitions.catalog.scorer_terms import check_scorer_terms
 from competitions.catalog.storage import store
+from competitions.leaderboards.recording import request_rankings
+from competitions.organizing.admin.board_fields import BoardFields
 from competitions.organizing.admin.editing import EditForm, Section
 from competitions.organizing.admin.option_fields import OptionFields
 from competitions.organizing.admin.programs import COMMAND_LINE_HELP, PROGRAMS_NOTE, ProgramFields
@@ -19,7 +21,6 @@ from competitions.organizing.truth import change_scoring
 from evaluation.findings import Refusal
 from evaluation.limits import Limits
 from evaluation.options import parse
-from evaluation.protocol import Ranking
 from evaluation.registry import protocol_class
 
 
@@ -46,10 +47,9 @@ class TaskForm(EditForm[Task]):
         self.replaces |= self.option_fields.replaces
         if self.before["protocol"] != task.protocol:
             self.replaces[NON_FIELD_ERRORS] = f"scored by {self.before['protocol']}"
-        self.keeps_rankings = self._is_changing_protocol()
-        self.offered_rankings = () if self.keeps_rankings else self._offered_rankings()
-        if len(self.offered_rankings) > 1:
-            self._add_ranking_fields()
+        self.board_fields = None if self._is_changing_protocol() else BoardFields(task)
+        if self.board_fields:
+            self.fields |= self.board_fields.fields
 
     def sections(self) -> list[Section]:
         rescored = "" if self.is_new else "Changing one starts a rescoring, which you review before it takes effect."
@@ -57,7 +57,7 @@ class TaskForm(EditForm[Task]):
         return [
             self.section("Task", "title", "slug", "description", "position"),
             self.section("Scoring options", *self.option_fields.fields, "encoding", note=rescored),
-            self.section("Leaderboards", "shown_rankings", "first_ranking", "board_rows"),
+            self.section("Leaderboards", "shown_rankings", "first_ranking", "columns", "board_rows"),
             self.section("Programs", *programs, note=PROGRAMS_NOTE, folded=not self.instance.takes_programs),
             self.section("Limits on a submission", *self.limit_fields.fields, folded=True),
         ]
@@ -73,7 +73,10 @@ class TaskForm(EditForm[Task]):
     def commit(self) -> None:
         task = self.instance
         task.limits = self.limit_fields.values(self.cleaned_data)
-        task.rankings = self.before["rankings"] if self.keeps_rankings else self._chosen_rankings()
+        if self.board_fields:
+            self.board_fields.fill(task, self.cleaned_data)
+        else:
+            task.rankings = self.before["rankings"]
         options = self.option_fields.values(self.cleaned_data)
         uploaded: list[StoredFile] = []
         with on_trial(uploaded):
@@ -83,12 +86,13 @@ class TaskForm(EditForm[Task]):
             check_scorer_terms(task, configured_protocol(task.protocol, options, task.limits))
             if self._scores_alike(options):
                 super().commit()
-                return
-            task.options = options
-            if self.is_new:
+            elif self.is_new:
+                task.options = options
                 super().commit()
             else:
+                task.options = options
                 change_scoring(task, actor=self.actor, save=super().commit)
+        request_rankings(task)
 
     def _scores_alike(self, options: dict[str, Any]) -> bool:
         """Options that spell out a default are the same as those that leave it out."""
@@ -106,32 +110,3 @@ class TaskForm(EditForm[Task]):
         if self.before["protocol"] != task.protocol:
             return any(map(has_entries, former))
         return former.exclude(next_setup=None).exists()
-
-    def _offered_rankings(self) -> tuple[Ranking, ...]:
-        try:
-            return configured_protocol(self.instance.protocol, self.instance.options, {}).rankings
-        except Refusal:
-            # Options that are not valid yet must not keep the form from opening.
-            return ()
-
-    def _add_ranking_fields(self) -> None:
-        choices = {ranking.metric: ranking.label for ranking in self.offered_rankings}
-        chosen = [key for key in self.instance.rankings if key in choices] or list(choices)
-        self.fields["shown_rankings"] = forms.MultipleChoiceField(
-            label="Rankings",
-            choices=[*choices.items()],
-            initial=chosen,
-            widget=forms.CheckboxSelectMultiple,
-            error_messages={"required": "Keep at least one ranking."},
-        )
-        self.fields["first_ranking"] = forms.ChoiceField(
-            label="Main ranking", choices=[*choices.items()], initial=chosen[0], help_text="Leaderboards open on it."
-        )
-
-    def _chosen_rankings(self) -> list[str]:
-        if "shown_rankings" not in self.fields:
-            return []
-        offered = [ranking.metric for ranking in self.offered_rankings]
-        in_order = dict.fromkeys([self.cleaned_data["first_ranking"], *self.instance.rankings, *offered])
-        chosen = [key for key in in_order if key in self.cleaned_data["shown_rankings"]]
-        return [] if chosen == offered and not self.instance.rankings else chosen

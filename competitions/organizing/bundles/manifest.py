@@ -54,6 +54,7 @@ class TaskEntry(Entry):
     protocol: str
     description: Text = UNSET
     rankings: Names = UNSET
+    shown_columns: dict[str, bool] | UnsetType = UNSET
     board_rows: Text = UNSET
     accepts: Text = UNSET
     command_line: Text = UNSET
