@@ -259,6 +259,7 @@ def test_an_option_file_is_read_in_the_stated_encoding(cast, desk):
 def test_a_change_of_protocol_leaves_the_chosen_rankings_until_it_is_switched_to(cast, desk, monkeypatch):
     class ByDistance(CroppedWords):
         rankings = (Ranking("oov_ed", "OOV distance"), Ranking("iv_ed", "IV distance"))
+        metrics = tuple(metric for metric in CroppedWords.metrics if metric.key.endswith("_ed"))
 
     monkeypatch.setitem(registry._entry_points(), "by-distance", SimpleNamespace(load=lambda: ByDistance))
     cast.submit()
