@@ -61,7 +61,7 @@ class Findings:
         if self.room:
             self._listed.append(Problem(file, where, message))
         elif self.problem_count >= COUNTED_PROBLEMS:
-            raise self._refusal("at least ")
+            raise self.refusal("at least ")
 
     def count_unlisted(self, count: int) -> None:
         self.problem_count += max(count, 0)
@@ -80,13 +80,13 @@ class Findings:
     def refuse(self, file: str, where: str, message: str) -> NoReturn:
         """Stop at a problem that makes further reading pointless."""
         self.problem(file, where, message)
-        raise self._refusal()
+        raise self.refusal()
 
     def refuse_if_any(self) -> None:
         if self.problem_count:
-            raise self._refusal()
+            raise self.refusal()
 
-    def _refusal(self, qualifier: str = "") -> Refusal:
+    def refusal(self, qualifier: str = "") -> Refusal:
         unlisted = self.problem_count - len(self._listed)
         tail = [Problem("", "", f"and {qualifier}{counted(unlisted, 'more problem')}")] if unlisted else []
         return Refusal(self._listed + tail)

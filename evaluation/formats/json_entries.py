@@ -1,9 +1,7 @@
 """Reads files that hold a JSON list of objects, as typed structs."""
 
-import gc
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from types import GenericAlias
 from typing import Annotated, Generic, TypeVar
 
@@ -13,8 +11,9 @@ from msgspec import Meta, Raw, Struct
 
 from evaluation.findings import Findings, counted, first_few
 from evaluation.formats.files import JSON_LINES_SUFFIXES, InputFile
-from evaluation.formats.json_lists import Entries, split_entries
-from evaluation.formats.json_problems import Mismatch, expected_list, expected_object, mismatches
+from evaluation.formats.json_lists import Entries, required_keys, split_entries
+from evaluation.formats.json_objects import collector_paused as collector_paused
+from evaluation.formats.json_problems import decoder, expected_list, report_mismatches
 from evaluation.formats.text import all_cleaned
 from evaluation.geometry.runs import slices_of_about
 
@@ -45,13 +44,13 @@ class JsonEntries(Generic[EntryT]):
         self,
         declared: type[EntryT],
         findings: Findings,
-        causes: Mapping[str, str],
+        causes: Mapping[str, str] = {},
         excess: Callable[[Raw], tuple[str, str] | None] = lambda _: None,
         decode: Callable[[bytes], list[EntryT]] | None = None,
         keyed_as: tuple[str, str] | None = None,
     ) -> None:
         self._declared = declared
-        self._decode = decode or msgspec.json.Decoder(GenericAlias(list, declared), strict=False).decode
+        self._decode = decode or decoder(GenericAlias(list, declared)).decode
         self._findings = findings
         self._causes = causes
         self._excess = excess
@@ -88,8 +87,7 @@ class JsonEntries(Generic[EntryT]):
 
     def _starts_with_entry(self, file: InputFile) -> bool:
         first_line = file.read().lstrip().partition(b"\n")[0].replace(b"\0", b"")
-        keys = (field.name for field in msgspec.structs.fields(self._declared) if field.required)
-        return all(f'"{key}"'.encode() in first_line for key in keys)
+        return all(f'"{key}"'.encode() in first_line for key in required_keys(self._declared))
 
     def _batches_in(self, file: str, listed: Entries) -> Iterator[tuple[int, list[EntryT]]]:
         entries, place = listed.values, listed.place
@@ -105,31 +103,10 @@ class JsonEntries(Generic[EntryT]):
                 elif batch := self._decoded([entry]):
                     yield position, batch
                 else:
-                    self._report(file, entry, place(position))
+                    report_mismatches(file, place(position), entry, self._declared, self._findings, self._causes)
 
     def _decoded(self, entries: list[Raw]) -> list[EntryT] | None:
         try:
             return self._decode(b"[%b]" % b",".join(entries))
         except (msgspec.DecodeError, RecursionError):
             return None
-
-    def _report(self, file: str, entry: Raw, path: str) -> None:
-        before = self._findings.problem_count
-        for mismatch in mismatches(entry, self._declared, path):
-            self._findings.problem(file, mismatch.path, mismatch.message(self._causes) if self._findings.room else "")
-        if self._findings.problem_count == before:
-            # A key given twice, whose first value is the bad one, hides from the search.
-            unexplained = Mismatch(path, entry, f"{expected_object(self._declared)}, and each key once")
-            self._findings.problem(file, path, unexplained.message(self._causes))
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Decoded JSON has no cycles, and looking for them among millions of points doubles the time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

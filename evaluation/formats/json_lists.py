@@ -1,13 +1,11 @@
 """Cuts a JSON file into its entries: those of a list, of JSON Lines, of a wrapped list or of a keyed object."""
 
 import io
-import json
 import re
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from itertools import islice
+from itertools import count, islice
 from types import GenericAlias
 from typing import NamedTuple
 
@@ -16,7 +14,8 @@ from msgspec import Raw, Struct
 
 from evaluation.findings import Findings, first_few, printable, quoted
 from evaluation.formats.files import InputFile
-from evaluation.formats.json_problems import expected_list, expected_object
+from evaluation.formats.json_objects import repeated_key_problem
+from evaluation.formats.json_problems import MOST_KEYS, decoder, expected, expected_list
 from evaluation.formats.json_syntax import syntax_problem, with_numbers_for_nan
 from evaluation.formats.table import NAME_HEADINGS, heading_key
 
@@ -28,7 +27,6 @@ BY_COLUMNS = 'found a table by columns; expected an object for each sample, as t
 SHOWN_BYTES = 30
 # An entry such as `{}` takes 20 times its length in memory.
 MANY_ENTRIES = 5_000_000
-MOST_KEYS = 20_000_000
 MOST_SETTINGS = 20
 
 
@@ -43,6 +41,9 @@ class Entries(NamedTuple):
 class _ShapeError(Exception):
     """The JSON is valid, but its entries cannot be told."""
 
+    def __init__(self, message: str, where: str = "") -> None:
+        self.message, self.where = message, where
+
 
 def split_entries(
     file: InputFile, declared: type[Struct], findings: Findings, keyed_as: tuple[str, str] | None = None
@@ -56,15 +57,11 @@ def split_entries(
     try:
         with suppress(msgspec.DecodeError):
             return _split(data, declared, keyed_as)
-        data = with_numbers_for_nan(data)
-        return _split(data, declared, keyed_as)
+        return _split(with_numbers_for_nan(data), declared, keyed_as)
     except _ShapeError as error:
-        findings.problem(file.name, "", str(error))
-    except msgspec.ValidationError as error:
-        position = str(error).partition("`$")[2].rstrip("`")
-        findings.problem(file.name, position, f"found something else; expected {expected_object(declared)}")
-    except msgspec.DecodeError as error:
-        findings.problem(file.name, *syntax_problem(data, str(error)))
+        findings.problem(file.name, error.where, error.message)
+    except msgspec.DecodeError:
+        findings.problem(file.name, *syntax_problem(data.decode(), in_lines=bool(OBJECT.match(data))))
     except RecursionError:
         findings.problem(file.name, "", f"its brackets are nested too deeply; expected {expected_list(declared)}")
     return Entries([])
@@ -82,10 +79,20 @@ def _split(data: bytes, declared: type[Struct], keyed_as: tuple[str, str] | None
 
 
 def _listed(data: bytes, declared: type[Struct]) -> list[Raw]:
-    """Raises ValidationError at the first entry without its keys, in a list that may be too long to hold."""
     if len(data) > 2 * MANY_ENTRIES and data.count(b",") > MANY_ENTRIES:
-        msgspec.json.decode(data, type=GenericAlias(list, _with_keys_of(declared)))
+        _check_keys(declared, lambda entry: msgspec.json.decode(data, type=GenericAlias(list, entry)))
     return msgspec.json.decode(data, type=list[Raw])
+
+
+def _check_keys(declared: type[Struct], decode_all: Callable[[type[Struct]], object]) -> None:
+    """Stops at the first entry without its keys, where entries may be too many to hold."""
+    passed = count()
+    keys = {field.name: field.encode_name for field in msgspec.structs.fields(declared) if field.required}
+    counting = {"__post_init__": lambda _: next(passed)}
+    try:
+        decode_all(msgspec.defstruct("Entry", [(key, Raw) for key in keys], rename=keys, namespace=counting, gc=False))
+    except msgspec.ValidationError:
+        raise _ShapeError(f"found something else; expected {expected(declared)}", f"[{next(passed)}]") from None
 
 
 def _in_objects(data: bytes, declared: type[Struct], keyed_as: tuple[str, str] | None) -> Entries:
@@ -95,7 +102,7 @@ def _in_objects(data: bytes, declared: type[Struct], keyed_as: tuple[str, str] |
         members = _members_of(data)
     except msgspec.DecodeError:
         return _in_lines(data, declared)
-    if members.keys() >= set(keyed_as or _with_keys_of(declared).__struct_fields__):
+    if members.keys() >= set(keyed_as or required_keys(declared)):
         return _one_record(data, members, declared)
     lists = [key for key, value in members.items() if FILLED_LIST.match(value)]
     if len(lists) > 1:
@@ -138,8 +145,8 @@ def _one_record(data: bytes, members: dict[str, Raw], declared: type[Struct]) ->
 
 def _in_lines(data: bytes, declared: type[Struct]) -> Entries:
     if len(data) > 2 * MANY_ENTRIES:
-        msgspec.json.Decoder(_with_keys_of(declared)).decode_lines(data)
-    values = msgspec.json.Decoder(Raw).decode_lines(data)
+        _check_keys(declared, lambda entry: msgspec.json.Decoder(entry).decode_lines(data))
+    values = decoder(Raw).decode_lines(data)
 
     @cache
     def lines() -> list[int]:
@@ -153,12 +160,9 @@ def _in_lines(data: bytes, declared: type[Struct]) -> Entries:
 
 
 def _keyed(data: bytes, members: dict[str, Raw], name_key: str, value_key: str) -> Entries:
-    # msgspec keeps only the last of two equal keys.
-    keys: list[str] = json.loads(data, object_pairs_hook=lambda pairs: [key for key, _ in pairs], parse_int=len)
-    if len(keys) > len(members):
-        [(repeated, _)] = Counter(keys).most_common(1)
-        raise _ShapeError(f"{quoted(repeated)} appears twice; expected it once")
-    entries = []
+    if problem := repeated_key_problem(data):
+        raise _ShapeError(problem)
+    keys, entries = list(members), []
     for key, value in zip(keys, map(bytes, members.values()), strict=True):
         is_record = value.startswith(b"{") and b":" in value
         rest = value[1:] if is_record else b'"%b":%b}' % (value_key.encode(), value)
@@ -166,7 +170,5 @@ def _keyed(data: bytes, members: dict[str, Raw], name_key: str, value_key: str) 
     return Entries(entries, lambda position: f"[{quoted(keys[position])}]", is_keyed=True)
 
 
-@cache
-def _with_keys_of(declared: type[Struct]) -> type[Struct]:
-    keys = [(field.name, Raw) for field in msgspec.structs.fields(declared) if field.required]
-    return msgspec.defstruct("Entry", keys, gc=False)
+def required_keys(declared: type[Struct]) -> list[str]:
+    return [field.encode_name for field in msgspec.structs.fields(declared) if field.required]

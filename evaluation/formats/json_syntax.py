@@ -1,5 +1,6 @@
 """Says where and why a file is not valid JSON."""
 
+import json
 import re
 
 from evaluation.findings import quoted
@@ -7,7 +8,15 @@ from evaluation.findings import quoted
 STRING_OR_NOT_FINITE = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 # Valid JSON, but too large for a float, so it is refused by its path like any other bad value.
 NOT_FINITE = b"1e999"
-SHOWN_BYTES = 30
+SHOWN_CHARACTERS = 30
+# The standard parser says where it failed, but it is slow, and holds the lists that it has read.
+SEARCHED_VALUES = 20_000_000
+PARSER = json.JSONDecoder(object_pairs_hook=len, parse_float=len, parse_int=len)
+NEXT_VALUE = re.compile(r"[^ \t\n]")
+# What is left of a text, a number or a word where a file was cut off.
+UNFINISHED = re.compile(r'(?:"(?:[^"\\]++|\\.)*+\\?|[a-z\d.+-]{0,4})\s*+')
+# The one fault that the standard parser lets pass.
+HALF_A_CHARACTER = re.compile(r"\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]", re.IGNORECASE)
 # Each is tried on the last character before a syntax error, a line break, and the text from the error on.
 CAUSES = {
     r"\n.?[“”„‘’]": 'it has typographic quotes, as word processors write them; JSON needs straight ones (")',
@@ -30,22 +39,40 @@ def with_numbers_for_nan(data: bytes) -> bytes:
     return data
 
 
-def syntax_problem(data: bytes, error: str) -> tuple[str, str]:
-    """The place and the message for an error of msgspec."""
-    located = re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", error)
-    if not located:
-        return "end of file", "the JSON stops before its closing brackets; the file may have been cut off"
-    reason, position = located[1], int(located[2])
-    # Some errors are reported one byte late.
-    nearby = [_context(data, at) for at in (position, max(position - 1, 0))]
-    cause = next((cause for text in nearby for sign, cause in CAUSES.items() if re.search(sign, text)), reason)
-    line_start = data.rfind(b"\n", 0, position) + 1
-    line, column = data.count(b"\n", 0, position) + 1, len(data[line_start:position].decode(errors="ignore")) + 1
-    shown = data[max(position - SHOWN_BYTES, line_start) : position + SHOWN_BYTES].decode(errors="ignore")
-    return f"line {line}, column {column}", f"not valid JSON near {quoted(shown.strip())}: {cause}"
+def as_written(number: str) -> str | None:
+    """A decimal number whose type is not declared keeps its digits. NaN, which marks a gap, is no value."""
+    return None if number == NOT_FINITE.decode() else number
 
 
-def _context(data: bytes, position: int) -> str:
-    before = data[:position].rstrip()[-1:]
-    after = data[position : position + SHOWN_BYTES].replace(b"\n", b" ")
-    return (before + b"\n" + after).decode(errors="ignore")
+def syntax_problem(text: str, *, in_lines: bool = False) -> tuple[str, str]:
+    """The place and the message for text that msgspec has refused. With `in_lines`, values may follow one another."""
+    if text.count(",") + text.count("[") > SEARCHED_VALUES:
+        return "", "not valid JSON, and too large to search for the fault; the file may have been cut off"
+    try:
+        end = 0
+        while in_lines and (start := NEXT_VALUE.search(text, end)):
+            _, end = PARSER.raw_decode(text, start.start())
+        if not in_lines:
+            PARSER.decode(text)
+    except json.JSONDecodeError as error:
+        if error.pos and UNFINISHED.fullmatch(text, error.pos):
+            return "end of file", "the JSON stops before its closing brackets; the file may have been cut off"
+        return _located(text, error.pos, error.msg)
+    except RecursionError:
+        return "", "its brackets are nested too deeply"
+    half = HALF_A_CHARACTER.search(text)
+    return _located(text, half.start(), "this escape is half of a character") if half else ("", "not valid JSON")
+
+
+def _located(text: str, position: int, reason: str) -> tuple[str, str]:
+    # Python versions differ on whether a stray comma or the bracket after it is at fault.
+    nearby = [_context(text, at) for at in (position, position + 1)]
+    cause = next((cause for near in nearby for sign, cause in CAUSES.items() if re.search(sign, near)), reason)
+    line, line_start = text.count("\n", 0, position) + 1, text.rfind("\n", 0, position) + 1
+    shown = text[max(position - SHOWN_CHARACTERS, line_start) : position + SHOWN_CHARACTERS]
+    return f"line {line}, column {position - line_start + 1}", f"not valid JSON near {quoted(shown.strip())}: {cause}"
+
+
+def _context(text: str, position: int) -> str:
+    after = text[position : position + SHOWN_CHARACTERS].lstrip().replace("\n", " ")
+    return text[:position].rstrip()[-1:] + "\n" + after

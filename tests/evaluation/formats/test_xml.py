@@ -1,13 +1,19 @@
 import pytest
 
-from evaluation.findings import Refusal
+from evaluation.findings import Findings, Refusal
 from evaluation.formats import xml
 from evaluation.formats.files import InputFile
+from evaluation.limits import Limits
 
 
 def walk(content):
     data = content.encode() if isinstance(content, str) else content
     return xml.walk(InputFile("a.xml", len(data), lambda: data))
+
+
+def tree(content, findings=None, **options):
+    data = content.encode()
+    return xml.read_tree(InputFile("a.xml", len(data), lambda: data), findings or Findings(), **options)
 
 
 def texts(content):
@@ -43,13 +49,17 @@ def test_a_declaration_over_two_lines_is_applied_just_once():
         ('<a x="B&Q"/>', "write a & as &amp;"),
         ("<a>&nbsp;</a>", "nbsp"),
         ("<a/><a/>", "one root element"),
+        ("text", "line 1: is not well-formed XML"),
+        ("<!-- note -->", "is not well-formed XML"),
+        ("<a>\n<b:c/></a>", "line 2.*prefix"),
         (" ", "is empty"),
         ('<!DOCTYPE a [\n<!ENTITY b "1">]><a x="&b;"/>', "line 2: declares an entity"),
     ],
 )
-def test_faulty_document_is_refused_with_its_cause(document, message):
+@pytest.mark.parametrize("read", [texts, tree])
+def test_faulty_document_is_refused_with_its_cause(read, document, message):
     with pytest.raises(Refusal, match=message):
-        texts(document)
+        read(document)
 
 
 def test_outside_dtd_is_not_read(tmp_path):
@@ -61,3 +71,27 @@ def test_outside_dtd_is_not_read(tmp_path):
 def test_closed_elements_are_let_go():
     held = [len(element) for opens, tag, element in walk(f"<a>{'<b/>' * 100_000}</a>") if tag == "a" and not opens]
     assert held[0] < 20_000
+
+
+@pytest.mark.parametrize("namespace", ["", 'xmlns="urn:page:2013"', 'xmlns="urn:page:2019"'])
+def test_a_tree_is_searched_in_any_namespace_and_knows_its_lines(namespace):
+    root = tree(f'<?xml version="1.0"?>\n<Page {namespace}>\n<Line>caf<!-- note -->é</Line></Page>')
+    assert [(line.text, xml.line_of(line)) for line in root.iter("{*}Line")] == [("café", "line 3")]
+
+
+def test_an_entity_of_an_outside_dtd_is_refused_in_xml_and_known_in_html():
+    document = '<!DOCTYPE html SYSTEM "xhtml.dtd">\n<html><body><p>é&nbsp;b</p></body></html>'
+    with pytest.raises(Refusal, match=r"line 2.*nbsp"):
+        tree(document)
+    assert tree(document, html=True).findtext(".//p") == "é\xa0b"
+
+
+@pytest.mark.parametrize("html", [False, True])
+def test_a_tree_too_deep_to_hold_is_refused_not_cut(html):
+    with pytest.raises(Refusal, match="depth"):
+        tree("<div>" * 3_000 + "</div>" * 3_000, html=html)
+
+
+def test_the_elements_of_a_tree_count_towards_the_upload():
+    with pytest.raises(Refusal, match="total_records"):
+        tree("<a><b/><b></b></a>", Findings(Limits(total_records=2)))

@@ -1,0 +1,75 @@
+"""Reads a file that holds one JSON value, such as an object of lists or an object keyed by sample."""
+
+import gc
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar, cast, get_origin
+
+import msgspec
+from msgspec import Raw
+
+from evaluation.findings import Findings, quoted
+from evaluation.formats.files import InputFile
+from evaluation.formats.json_problems import decoder, expected, report_mismatches
+from evaluation.formats.json_syntax import syntax_problem, with_numbers_for_nan
+
+ValueT = TypeVar("ValueT")
+# All values are in memory at once.
+MOST_VALUES = 50_000_000
+
+
+def read_json(file: InputFile, declared: type[ValueT], findings: Findings) -> ValueT:
+    """`declared` is any type that msgspec decodes. Raises Refusal, with the path of each value that does not fit."""
+    data = file.text().encode()
+    findings.add_to_total("total_records", data.count(b"{"), file.name)
+    if len(data) > MOST_VALUES and data.count(b",") + data.count(b"[") > MOST_VALUES:
+        findings.refuse(file.name, "", f"has too many values; the limit is {MOST_VALUES:,}")
+    with collector_paused():
+        try:
+            value = decoder(cast(type, declared)).decode(data)
+        except (msgspec.DecodeError, RecursionError):
+            data = with_numbers_for_nan(data)
+            value = _decode_or_refuse(file, data, declared, findings)
+        if get_origin(declared) is dict and (problem := repeated_key_problem(data)):
+            findings.refuse(file.name, "", problem)
+    return cast(ValueT, value)
+
+
+def _decode_or_refuse(file: InputFile, data: bytes, declared: type, findings: Findings) -> object:
+    if not data.strip():
+        findings.refuse(file.name, "", f"the file is empty; expected {expected(declared)}")
+    try:
+        value = decoder(Raw).decode(data)
+    except (msgspec.DecodeError, RecursionError):
+        findings.refuse(file.name, *syntax_problem(file.text()))
+    with suppress(msgspec.DecodeError, RecursionError):
+        return decoder(declared).decode(value)
+    report_mismatches(file.name, "", value, declared, findings)
+    raise findings.refusal()
+
+
+class _Key:
+    """Unlike strings, no two of these are equal, so a dict keeps repeated keys."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+def repeated_key_problem(data: bytes | Raw) -> str:
+    """A message if a key of this object comes twice. msgspec would silently keep the last."""
+    keys = msgspec.json.decode(data, type=dict[_Key, Raw], dec_hook=lambda _, text: _Key(text))
+    repeated = [text for text, count in Counter(key.text for key in keys).items() if count > 1]
+    return f"{quoted(repeated[0])} appears twice; expected it once" if repeated else ""
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Decoded JSON has no cycles, and looking for them among millions of points doubles the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
