@@ -9,10 +9,11 @@ Bools = NDArray[np.bool_]
 
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
-    """Divide elementwise; a zero denominator gives 0."""
+    """Divide elementwise. 0 / 0 gives 0. Anything else over 0 is infinite, which leaves a metric undefined."""
     top, bottom = np.broadcast_arrays(np.asarray(numerator, float), np.asarray(denominator, float))
     quotient = np.zeros(top.shape)
-    np.divide(top, bottom, out=quotient, where=bottom != 0)
+    with np.errstate(divide="ignore"):
+        np.divide(top, bottom, out=quotient, where=(top != 0) | (bottom != 0))
     return quotient
 
 

@@ -12,13 +12,14 @@ from evaluation.formats.files import InputFile
 from evaluation.limits import Limits
 from evaluation.options import Options
 from evaluation.sample_truths import SampleTruth, from_fields
-from evaluation.tallies import Tallies, Totals
+from evaluation.tallies import SplitTallies, Tallies, Totals
 
 
 class Metric(Struct, frozen=True):
     """One number. `group` is the heading above neighbouring columns; `decimals` is all that the public sees.
 
     With `significant`, `decimals` counts significant digits, for a metric whose scale depends on the data.
+    Where its formula gives NaN or infinity, it is `if_undefined`. With None it has no value there, and no rank.
     """
 
     key: str
@@ -28,6 +29,7 @@ class Metric(Struct, frozen=True):
     higher_is_better: bool = True
     on_leaderboard: bool = True
     significant: bool = False
+    if_undefined: float | None = None
 
     @property
     def full_label(self) -> str:
@@ -163,10 +165,14 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
 
     @abstractmethod
     def compute(self, totals: Totals) -> dict[str, Floats]:
-        """The metrics that add up over samples. Those of a part that was left out are absent."""
+        """The metrics of a split, of a block of resamples or of single samples. A part that was left out has none."""
+
+    def score_split(self, truth: TruthT, answers: AnswersT, chosen: Bools) -> SplitTallies | None:
+        """Further columns for `compute`, where a sample's tallies depend on which other samples are chosen."""
+        return None
 
     def compute_whole(self, truth: TruthT, answers: AnswersT, chosen: Bools) -> dict[str, float]:
-        """The metrics that do not add up over samples, on the chosen samples alone. They get no interval."""
+        """The metrics that no tallies can give, on the chosen samples alone. They get no interval."""
         return {}
 
     def breakdowns(self, totals: Totals) -> dict[str, dict[str, float]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
+from evaluation import metrics
 from evaluation.arrays import Bools, Floats, Ints
 from evaluation.protocol import AnyProtocol, Metric, Truth
 from evaluation.tallies import Tallies, Totals
@@ -33,29 +34,30 @@ class PairedTest(Struct, frozen=True):
 
 
 def replicates(protocol: AnyProtocol, truth: Truth, tallies: Tallies, chosen: Bools) -> dict[str, Floats]:
-    """Each additive metric's value on every resample of the chosen samples. Empty if they are too few."""
+    """Each tallied metric on every resample of the chosen samples, with NaN where it has no value.
+
+    Empty if the samples are too few. A metric is left out if it has no value on enough resamples to move an interval.
+    """
     units = _units(truth, chosen)
     unit_count = int(units.max(initial=-1)) + 1
     if unit_count < FEWEST_UNITS:
         return {}
-    row_units = units[tallies.row_samples()]
-    by_unit = tallies.taken(row_units >= 0, row_units[row_units >= 0])
-    widest = max([unit_count, *(len(grouping.names) for grouping in tallies.groupings.values())])
-    draws = _draws(unit_count, block=max(1, WEIGHTS_PER_BLOCK // widest))
-    blocks = [protocol.compute(Totals(by_unit, weights)) for weights in draws]
-    return {key: np.concatenate([block[key] for block in blocks]) for key in blocks[0]}
+    by_unit = tallies.within(chosen, with_effects=True).renumbered(units)
+    draws = _draws(unit_count, block=max(1, WEIGHTS_PER_BLOCK // max(unit_count, by_unit.widest_total())))
+    found = metrics.in_blocks(protocol, (Totals(by_unit, weights) for weights in draws))
+    return {metric.key: values for metric, values in found.items() if np.isnan(values).mean() < LEVEL / 2}
 
 
 def interval(values: Floats) -> tuple[float, float]:
-    """The 95% percentile interval of a metric's replicates."""
-    low, high = np.quantile(values, [LEVEL / 2, 1 - LEVEL / 2], method="weibull")
+    """The 95% percentile interval of those of a metric's replicates that have a value."""
+    low, high = np.nanquantile(values, [LEVEL / 2, 1 - LEVEL / 2], method="weibull")
     return float(low), float(high)
 
 
 def compare(first: Floats, second: Floats, difference: float) -> PairedTest:
     """Compare two entries' replicates of one metric. `difference` is the first's score minus the second's."""
     lowest, highest = _tie_bounds(second)
-    gaps = np.where((lowest <= first) & (first <= highest), 0.0, first - second)
+    gaps = np.where((first < lowest) | (first > highest), first - second, 0.0)
     return PairedTest(float(difference), *interval(gaps), float(_p_values(first, lowest, highest)))
 
 
@@ -126,8 +128,8 @@ def _tie_bounds(values: Floats) -> tuple[Floats, Floats]:
 
 
 def _p_values(values: Floats, lowest: Floats, highest: Floats) -> Floats:
-    """Of one entry's replicates against the tie bounds of one or more others."""
-    rarer_side = np.minimum(_count(values <= highest), _count(values >= lowest))
+    """Of one entry's replicates against the tie bounds of one or more others. A draw with a NaN is a tie."""
+    rarer_side = len(values) - np.maximum(_count(values > highest), _count(values < lowest))
     return np.asarray(np.minimum(1.0, 2 * (rarer_side + 1) / (len(values) + 1)))
 
 

@@ -1,9 +1,10 @@
-"""Per-sample counts, and their weighted sums. Every additive metric is a function of the sums."""
+"""Per-sample results, and their totals under a weight for each sample. Metrics are functions of the totals."""
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evaluation.arrays import Bools, Floats, Ints, sums_by
+from evaluation.curves import Curves, RankedPredictions
 
 
 class Grouping(Struct):
@@ -13,17 +14,61 @@ class Grouping(Struct):
     codes: Ints
 
 
+class SplitTallies(Struct):
+    """Columns that hold within one split alone, such as a query's precision among the split's other samples.
+
+    Each has a row for every sample, which is 0 unless it is chosen. `effects` gives, by column, how much each sample
+    adds to the rows of the others. It changes no score, but lets a resample vary as a new test set would.
+    """
+
+    chosen: Bools
+    columns: dict[str, Floats]
+    effects: dict[str, Floats] = {}
+
+
 class Tallies(Struct):
-    """Columns of equal length. Row i belongs to sample i, unless `samples` names each row's sample."""
+    """Columns of equal length. Row i belongs to sample i, unless `samples` names each row's sample.
+
+    `ranked` holds predictions for `Totals.curves`. The pipeline fills `splits`, from `Protocol.score_split`.
+    """
 
     columns: dict[str, Floats]
     groupings: dict[str, Grouping] = {}
     samples: Ints | None = None
+    ranked: dict[str, RankedPredictions] = {}
+    splits: list[SplitTallies] = []
 
     def row_samples(self) -> Ints:
         if self.samples is not None:
             return self.samples
         return np.arange(max(map(len, self.columns.values()), default=0))
+
+    def widest_total(self) -> int:
+        """How many numbers `Totals` may hold at once for each resample."""
+        groups = [len(grouping.names) for grouping in self.groupings.values()]
+        return max([0, *groups, *(predictions.longest_curve() for predictions in self.ranked.values())])
+
+    def within(self, chosen: Bools, *, with_effects: bool = False) -> "Tallies":
+        """The chosen samples' rows alone, with the columns of their split."""
+        columns = dict(self.columns)
+        for split in self.splits:
+            if np.array_equal(split.chosen, chosen):
+                columns |= split.columns
+                for name, effect in split.effects.items() if with_effects else ():
+                    columns[name] = columns[name] + effect - effect[chosen].mean()
+        whole = structs.replace(self, columns=columns, splits=[])
+        return whole if chosen.all() else whole.renumbered(np.where(chosen, np.arange(len(chosen)), -1))
+
+    def renumbered(self, numbers: Ints) -> "Tallies":
+        """Gives the rows of sample i to `numbers[i]`, or drops them if that is negative."""
+        samples = numbers[self.row_samples()]
+        rows = np.flatnonzero(samples >= 0)
+        return Tallies(
+            {name: column[rows] for name, column in self.columns.items()},
+            {name: Grouping(groups.names, groups.codes[rows]) for name, groups in self.groupings.items()},
+            samples[rows],
+            {name: predictions.renumbered(numbers) for name, predictions in self.ranked.items()},
+        )
 
     def taken(self, rows: Ints | Bools, samples: Ints) -> "Tallies":
         """These rows alone, given to these samples."""
@@ -45,8 +90,8 @@ class Totals:
         self._tallies = tallies
         self._weights = weights
 
-    def __contains__(self, column: str) -> bool:
-        return column in self._tallies.columns
+    def __contains__(self, name: str) -> bool:
+        return name in self._tallies.columns or name in self._tallies.ranked
 
     def __getitem__(self, column: str) -> Floats:
         values = self._tallies.columns[column]
@@ -70,3 +115,6 @@ class Totals:
 
     def names(self, grouping: str) -> list[str]:
         return self._tallies.groupings[grouping].names
+
+    def curves(self, ranked: str) -> Curves:
+        return Curves(self._tallies.ranked[ranked], self._weights)

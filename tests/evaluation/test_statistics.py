@@ -17,12 +17,16 @@ def truth_of(count, clusters=None):
     return Truth(samples=list(map(str, range(count))), clusters=clusters)
 
 
+def protocol_of(keys, compute):
+    return SimpleNamespace(metrics=[Metric(key, key) for key in keys], compute=compute)
+
+
 def resampled(columns, *, per=None, clusters=None, chosen=None):
     """Replicates of each column's sum over the sum of `per`. Every column is one entry, or one trial."""
     count = len(columns[0])
     named = {str(number): np.asarray(column, float) for number, column in enumerate(columns)}
     tallies = Tallies(named | {"per": np.ones(count) if per is None else per})
-    protocol = SimpleNamespace(compute=lambda totals: {key: ratio(totals[key], totals["per"]) for key in named})
+    protocol = protocol_of(named, lambda totals: {key: ratio(totals[key], totals["per"]) for key in named})
     chosen = np.ones(count, bool) if chosen is None else chosen
     return list(replicates(protocol, truth_of(count, clusters), tallies, chosen).values())
 
@@ -88,7 +92,7 @@ def test_grouped_rows_are_drawn_with_their_sample():
     scores = np.random.default_rng(6).random(30)
     groups = Grouping(["single", "double"], np.tile([0, 1], 30))
     tallies = Tallies({"score": np.outer(scores, [1, 2]).ravel()}, {"kind": groups}, np.arange(30).repeat(2))
-    protocol = SimpleNamespace(compute=lambda totals: {"double": totals.by("kind", "score")[..., 1] / 30})
+    protocol = protocol_of(["double"], lambda totals: {"double": totals.by("kind", "score")[..., 1] / 30})
     values = replicates(protocol, truth_of(30), tallies, np.ones(30, bool))["double"]
     assert values == pytest.approx(2 * resampled([scores])[0])
 

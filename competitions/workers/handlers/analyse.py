@@ -1,6 +1,5 @@
 """Resamples one scored evaluation, for its intervals and for comparisons with others."""
 
-import numpy as np
 from django.conf import settings
 from msgspec import Struct
 
@@ -55,7 +54,7 @@ def _resample(prepared: Prepared, evaluation: Evaluation) -> Resampled:
     values = {}
     for subset, chosen in prepared.subsets.items():
         found = statistics.replicates(prepared.protocol, prepared.truth, tallies, chosen)
-        values[subset] = {key: found[key] for key in ranked & found.keys() if np.isfinite(found[key]).all()}
+        values[subset] = {key: found[key] for key in ranked & found.keys()}
     return Resampled(values)
 
 
