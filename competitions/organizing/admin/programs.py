@@ -7,7 +7,7 @@ from django import forms
 from msgspec import structs
 
 from competitions.catalog.models import Task
-from competitions.catalog.program_terms import caps_of, site_runtimes
+from competitions.catalog.sandbox_limits import effective_caps, site_runtimes
 from competitions.organizing.admin.option_fields import OptionFields
 from evaluation.sandbox.types import Caps
 
@@ -22,7 +22,7 @@ class ProgramFields:
     """`accepts` and `command_line` are the model form's own fields."""
 
     def __init__(self, task: Task) -> None:
-        self.caps = OptionFields("cap", Caps, structs.asdict(caps_of(task)))
+        self.caps = OptionFields("cap", Caps, structs.asdict(effective_caps(task.program_caps)))
         offered = site_runtimes()
         runtimes = forms.MultipleChoiceField(
             label="Runtimes on offer",

@@ -100,9 +100,8 @@ class _Importer:
                 if options.get(name):
                     options[name] = self._store(str(options[name])).key
             protocol = configured_protocol(entry.protocol, options, entry.limits or {})
-        if self.bundle.manifest.format == 1 and hasattr(protocol.options, "keep_archives"):
-            # A scorer of that time got tar and gzip files unopened, and may open them itself.
-            options.setdefault("keep_archives", True)
+        if self.bundle.manifest.format == 1:
+            options = {**protocol.format_1_defaults, **options}
         task = _create(Task, entry, place, competition=self.competition, position=position, options=options)
         # A post-competition phase needs the one that it continues.
         for number, phase in sorted(enumerate(entry.phases), key=lambda pair: bool(pair[1].continues)):

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from competitions.catalog.models import ScoringSetup, Task
 from competitions.catalog.prepared import prepare
-from competitions.catalog.program_terms import caps_of
+from competitions.catalog.sandbox_limits import effective_caps
 from evaluation.options import describe
 from evaluation.programs.command_lines import PLACEHOLDER, filled, with_command_line
 from evaluation.programs.working_folder import placeholder_paths
@@ -47,7 +47,7 @@ def calls_of(task: Task, setup: ScoringSetup) -> list[Invocation]:
 
 def convention_of(task: Task, setup: ScoringSetup | None) -> Convention:
     calls = calls_of(task, setup) if setup else []
-    caps = caps_of(task)
+    caps = effective_caps(task.program_caps)
     return Convention(
         calls=[_written_out(call) for call in calls],
         paths=_paths(calls[0]) if calls else [],

@@ -19,7 +19,7 @@ from competitions.catalog.mailing import tell_organizers_of_failure
 from competitions.catalog.models import Phase, ScoringSetup
 from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.prepared import prepare
-from competitions.catalog.program_terms import caps_of
+from competitions.catalog.sandbox_limits import effective_caps
 from competitions.catalog.storage import local_sources, storing
 from competitions.catalog.versions import Upgrading
 from competitions.jobs.leases import Claim, LeaseLost
@@ -83,7 +83,7 @@ def _run(claim: Claim, submission: Submission, destination: Path) -> running.Pro
     if phase.is_trial:
         _require_open(phase, images.values())
     invocations = with_command_line(prepared.protocol.invocations(prepared.truth), phase.task.command_line)
-    caps, limits = caps_of(phase.task), parse(Limits, submission.limits)
+    caps, limits = effective_caps(phase.task.program_caps), parse(Limits, submission.limits)
     destination.mkdir()
     try:
         with local_sources(submission.files.all()) as sources:

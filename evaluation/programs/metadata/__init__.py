@@ -1,6 +1,6 @@
 """Takes captions, comments, tags and colour profiles out of an image, since they may hold its label.
 
-Each format's module writes a new file from the parts that a decoder needs, so any part that it does not know is dropped.
+Each format's module writes a new file from the parts that a decoder needs, so any unknown part is dropped.
 """
 
 import re

@@ -18,7 +18,7 @@ from evaluation.limits import Limits
 from evaluation.options import FileOption, Options
 from evaluation.programs.scripts import fix_line_ends
 from evaluation.programs.unpacking import Member, open_members, safe_paths, unpack
-from evaluation.protocol import Metric, Part, Protocol, Ranking, Scored, ScorerFault, Truth
+from evaluation.protocol import Metric, Part, Protocol, Ranking, SandboxNeeds, Scored, ScorerFault, Truth
 from evaluation.sandbox.copies import with_writable_copy
 from evaluation.sandbox.running import run
 from evaluation.sandbox.types import Caps, Cause, Command
@@ -82,10 +82,14 @@ class OutsideScorer(Protocol[OptionsT, TruthFiles, Files, Scored]):
     parts = (Part("Results", ()),)
     submission_help = "Upload your results in the format that the organizers describe, as files or as one archive."
     truth_help = "The files that your scorer reads as truth, bare or in one archive. They reach it unchanged."
+    supports_programs = False
+    # A scorer of that time got tar and gzip files unopened, and may open them itself.
+    format_1_defaults = {"keep_archives": True}
 
     def __init__(self, options: OptionsT, limits: Limits) -> None:
         super().__init__(options, limits)
         self.opens_zips_only = options.keep_archives
+        self.sandbox_needs = SandboxNeeds(options.seconds, options.memory_megabytes, options.runtime)
         self.metrics = tuple(map(_metric, options.columns))
         self.rankings = (Ranking(self.metrics[0].key, self.metrics[0].label),)
 

@@ -1,0 +1,65 @@
+"""Keeps what organizers ask of the sandbox, for programs and for their own scorers, within what the operator allows."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.conf import settings
+from msgspec import structs
+
+from evaluation.findings import Findings, quoted
+from evaluation.options import describe, parse
+from evaluation.programs.command_lines import with_command_line
+from evaluation.protocol import AnyProtocol
+from evaluation.sandbox.runtimes import runtimes
+from evaluation.sandbox.types import Caps, SandboxFault
+
+
+def effective_caps(program_caps: Mapping[str, Any]) -> Caps:
+    """The ceilings also apply to the defaults, and to caps that were set before the operator lowered them."""
+    wanted = structs.asdict(parse(Caps, program_caps))
+    return Caps(**{name: min(value, settings.PROGRAM_CEILINGS[name]) for name, value in wanted.items()})
+
+
+def site_runtimes() -> list[str]:
+    """Empty if RUBRIC_RUNTIMES cannot be read. A run that needs one then waits, and says why."""
+    try:
+        return list(runtimes())
+    except SandboxFault:
+        return []
+
+
+def check_program_settings(command_line: str, program_caps: Mapping[str, Any], runtime_names: Sequence[str]) -> None:
+    """Raises Refusal."""
+    findings = Findings()
+    with_command_line([], command_line)
+    caps = parse(Caps, program_caps)
+    for field in describe(Caps):
+        if field.name in program_caps:
+            _check_ceiling(field.label, getattr(caps, field.name), settings.PROGRAM_CEILINGS[field.name], findings)
+    for name in runtime_names:
+        _check_runtime(name, "runtimes", findings)
+    findings.refuse_if_any()
+
+
+def check_protocol(protocol: AnyProtocol, *, takes_programs: bool) -> None:
+    """Raises Refusal. A scorer runs within a scoring job, so its limits must fit inside that job's."""
+    findings = Findings()
+    if takes_programs and not protocol.supports_programs:
+        findings.problem("", "accepts", "cannot be programs: only your scorer knows which images are this task's")
+    if needs := protocol.sandbox_needs:
+        _check_ceiling("The scorer's time limit (s)", needs.seconds, settings.SCORING_SECONDS, findings)
+        _check_ceiling("The scorer's memory limit (MB)", needs.memory_megabytes, settings.SCORING_MEGABYTES, findings)
+        if needs.runtime:
+            _check_runtime(needs.runtime, "option runtime", findings)
+    findings.refuse_if_any()
+
+
+def _check_ceiling(label: str, value: float, ceiling: int, findings: Findings) -> None:
+    if value > ceiling:
+        findings.problem("", label, f"is {value:,.0f}; this site's operator allows at most {ceiling:,}")
+
+
+def _check_runtime(name: str, where: str, findings: Findings) -> None:
+    offered = site_runtimes()
+    if name not in offered:
+        findings.problem("", where, f"{quoted(name)} is not one that this site offers: {', '.join(offered) or 'none'}")
