@@ -50,7 +50,7 @@ def give_up(claim: Claim, fault: str) -> None:
 
 def _resample(prepared: Prepared, evaluation: Evaluation) -> Resampled:
     tallies = load_result(evaluation).scored.tallies
-    ranked = {ranking.metric for ranking in evaluation.setup.rankings}
+    ranked = evaluation.setup.ranked_metrics
     values = {}
     for subset, chosen in prepared.subsets.items():
         found = statistics.replicates(prepared.protocol, prepared.truth, tallies, chosen)
