@@ -20,7 +20,10 @@ def dropped_samples(earlier: Truth, corrected: Truth) -> list[str]:
 
 
 def list_keeping_sides(earlier: Prepared, setup: ScoringSetup, corrected: Truth) -> StoredFile | None:
-    """A list to replace an unchanged share that would now move samples, as when a cluster's first name has gone."""
+    """A list of private samples that keeps each on its side, or None if the random split moves none.
+
+    A sample can move when its cluster is split by another name, as when an image loses its first word.
+    """
     share, seed = setup.private_share, setup.split_seed
     if not share or (share, seed) != (earlier.setup.private_share, earlier.setup.split_seed):
         return None

@@ -27,7 +27,7 @@ LEAST_SHARE_OF_LINES = 0.05
 
 
 def fingerprint_files(protocol: AnyProtocol, sources: Sequence[Source]) -> str:
-    """Of their contents, so it holds across protocols and options."""
+    """A digest of the files' contents, which is the same under any protocol and options."""
     with pipeline.open_truth(protocol, sources, Findings()) as files:
         return _digest("".join(sorted(_digest(file.read()) for file in files)).encode())
 
@@ -69,7 +69,7 @@ def _digested(prepared: Prepared) -> Digests:
 
 
 def _likely_samples(file: InputFile) -> Iterator[tuple[str, str]]:
-    """The file may be one sample's. Or each line after a header may be, under the name in its first cell."""
+    """Guess the samples of truth that Rubric does not parse: the whole file, and each line under its first cell."""
     content = file.read()
     yield file.name, _digest(content)
     # Only equality matters here, and Latin-1 keeps every byte.

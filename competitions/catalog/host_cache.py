@@ -38,7 +38,7 @@ def cached_file(name: str, write: Callable[[IO[bytes]], object]) -> Path:
 
 
 def tidy_host() -> None:
-    """Whatever writes to this host calls it, since the scheduler runs on one host only. It acts once a minute."""
+    """Clear this host's stale files, at most once a minute. Writers call it, as the scheduler runs on one host only."""
     stamp: Path = settings.DATA_FOLDER / "tidied"
     with suppress(FileNotFoundError):
         if abs(time.time() - stamp.stat().st_mtime) < TIDY_SECONDS:

@@ -14,7 +14,7 @@ from evaluation.sample_truths import SampleTruth
 
 # Unrelated sets are taken to overlap less often than this.
 FALSE_ALARM_RATE = 1e-4
-# So many agreements tell one set's labels from the other's, whatever brought them about.
+# Above this share of agreements, one set's labels give away the other's, whatever the cause.
 NEARLY_ALL = 0.9
 # Two large sets have a few equal boxes by chance.
 LEAST_SHARE_OF_SHAPES = 0.005

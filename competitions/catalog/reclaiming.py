@@ -42,7 +42,7 @@ def remove_content(files: QuerySet[StoredFile]) -> None:
 
 
 def release_abandoned() -> None:
-    """A writer that wakes after this cannot go on to refer to its file."""
+    """Release files whose upload began long ago and never finished. If it wakes up after all, it fails."""
     PendingFile.objects.filter(created_at__lt=Now() - ABANDONED_AFTER).update(is_released=True)
 
 
@@ -63,7 +63,7 @@ def delete_released(*, most: int | None = None) -> None:
 
 @transaction.atomic
 def _is_unused(location: str) -> bool:
-    """One that a file still has is struck off, until that file releases it in turn."""
+    """False if a file still refers to the location. It then leaves the list, until that file releases it too."""
     pending = PendingFile.objects.select_for_update().filter(key=location).first()
     if pending and StoredFile.objects.filter(location=location).exists():
         pending.delete()

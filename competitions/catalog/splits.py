@@ -28,7 +28,7 @@ def private_by_list(truth: Truth, source: Source) -> Bools:
 
 
 def private_by_share(truth: Truth, *, share: float, seed: str) -> Bools:
-    """Each sample's lot depends on its name alone, or on the first name of its cluster."""
+    """A sample's side depends only on the seed and its name, or the first name in its cluster."""
     names = truth.samples
     if truth.clusters is not None:
         # Words of one image stay together, under the first of their names.

@@ -150,7 +150,7 @@ def _described(file: "File[Any]", encoding: str, compress: bool) -> StoredFile:
     digest = hashlib.sha256()
     for chunk in file.chunks(MEGABYTE):
         digest.update(chunk)
-    # Never used again, so a deletion that comes late cannot hit a new file.
+    # A key is never reused, so a delayed deletion cannot hit a new file.
     name = uuid.uuid4().hex
     key = f"{name[:2]}/{name}"
     return StoredFile(
@@ -173,7 +173,10 @@ def _write(file: "File[Any]", location: str) -> None:
 
 
 def _lost_locations(rows: list[StoredFile]) -> set[str]:
-    """Those that the rows would share, but that storage has lost. It is asked as often where there is none to share."""
+    """The locations that these rows would share, but whose content is missing from storage.
+
+    Every row causes one lookup, so that the time taken does not tell whether its content was known.
+    """
     held = _holders(rows)
     locations = {held.get(_content(row), row.location) for row in rows}
     return {location for location in locations if not default_storage.exists(location)}
@@ -200,7 +203,7 @@ def _holders(rows: list[StoredFile], *, lock: bool = False) -> dict[tuple[str, b
     others = StoredFile.objects.filter(sha256__in={row.sha256 for row in rows}).exclude(location="")
     others = others.exclude(key__in=[row.key for row in rows])
     newest = StoredFile.objects.filter(pk__in=others.values("location").annotate(newest=Max("pk")).values("newest"))
-    # Waiting for a row, with a competition's lock in hand, could deadlock. It only costs a second copy not to.
+    # Waiting for a row while holding a competition's lock could deadlock. Skipping it only costs a second copy.
     found = (newest.select_for_update(skip_locked=True) if lock else newest).exclude(location="")
     return {_content(file): file.location for file in found.order_by("pk")}
 
@@ -210,10 +213,10 @@ def _content(file: StoredFile) -> tuple[str, bool]:
 
 
 def _plain_path(file: StoredFile) -> Path | None:
-    """Where it lies on this host just as it came, if it does."""
+    """The file's path, if it is stored uncompressed on this host's disk."""
     if file.is_removed or compression.is_compressed(file.location):
         return None
-    # A reader would blame a missing file on whoever uploaded it.
+    # Raise now if it is missing: a reader would report that as a fault of the upload.
     is_on_disk = isinstance(default_storage, FileSystemStorage)
     return path_of_location(file.location).resolve(strict=True) if is_on_disk else None
 

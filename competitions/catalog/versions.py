@@ -36,7 +36,7 @@ def why_not_installed(setup: ScoringSetup) -> str:
 
 
 def live_setups() -> QuerySet[ScoringSetup]:
-    """Those in use, and those that a rescoring may put in use. No other ever gets its entries back."""
+    """The setups in use, and those that a rescoring may put in use. No other is ever used again."""
     return ScoringSetup.objects.filter(
         Q(pk=F("phase__setup")) | Q(pk=F("phase__next_setup")) | Q(pk=F("phase__setup__successor"))
     )

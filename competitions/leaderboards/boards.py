@@ -1,4 +1,4 @@
-"""One ranked table as one visibility shows it."""
+"""One leaderboard: a phase, a subset and a ranking, as far as the reader may see them."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,7 +17,7 @@ from evaluation.protocol import Metric, Ranking
 
 # How many scores to look at for each row that is wanted, before looking at them all.
 SCORES_PER_ROW = 4
-# What a file says that shows more than the public sees.
+# The note on a download that shows more than the public sees.
 FULL_VIEW = "Organizers' full view, not for publication"
 # The id and the rank of each listed score.
 Places = list[tuple[int, int]]
@@ -29,7 +29,7 @@ class Board:
     setup: ScoringSetup
     visibility: BoardVisibility
     ranking: Ranking
-    # The board whose `siblings` made this one, and whose finals it shares.
+    # Set on a board made by `siblings`, so that the finals are looked up once for all rankings.
     sibling_of: "Board | None" = field(default=None, compare=False)
 
     @cached_property
@@ -38,7 +38,7 @@ class Board:
 
     @cached_property
     def columns(self) -> list[Metric]:
-        """Those that a page has room for."""
+        """Those that the page shows."""
         return [column for column in self.all_columns if column.on_leaderboard or column == self.metric]
 
     @cached_property
@@ -85,7 +85,7 @@ class Board:
         """The first places. Most readers want the top, and numbering it alone is quick."""
         if self._is_read:
             return self.places[:length]
-        # Enough, unless most of the leading scores are their owners' second best.
+        # This usually fills the page. It does not if most leading scores are by the same few methods.
         found = _places(self._standings(among_best=length * SCORES_PER_ROW))
         return (found if len(found) >= length else self.places)[:length]
 
@@ -95,7 +95,7 @@ class Board:
 
     @property
     def _is_of_finals(self) -> bool:
-        """Such a board has few rows for its entries, so it is counted by reading it whole."""
+        """A private board lists only finals. It is short, so reading it whole is the quickest way to count it."""
         return self.visibility.subset == Subset.PRIVATE
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Keeping what is drawn from a competition until its next change."""
+"""Caches for what is derived from a competition. Its next change outdates them."""
 
 import fcntl
 import hashlib
@@ -27,9 +27,9 @@ def cached(
 def cached_download(
     competition: Competition, view: tuple[object, ...], key: object, write: Callable[[IO[bytes]], object]
 ) -> IO[bytes]:
-    """An open file that this host's processes share. Each view has one, which a new revision or key replaces.
+    """An export, cached on disk and returned open. A new revision or key replaces the view's earlier file.
 
-    One reader writes it while the others wait, so the disk that it takes does not grow with their number.
+    One request writes the file while the others wait, so disk use does not grow with the number of readers.
     """
     prefix = f"download-{_digest(view)}"
     current = f"{prefix}-{_digest(competition.revision, RELEASE, key)}"

@@ -54,7 +54,7 @@ def spreadsheet_text(text: str) -> str:
 
 
 def _write(competition: Competition, board: Board, suffix: str, file: IO[bytes]) -> None:
-    # Finding the ranges may write, which a snapshot cannot. So the board is ranked first, and again if it has changed.
+    # Rank ranges may write to the cache, which the read-only snapshot forbids. So rank first, and retry on a change.
     places, ranges = board.places, rank_ranges(board)
     with snapshot():
         if not Competition.objects.filter(pk=competition.pk, revision=competition.revision).exists():

@@ -1,4 +1,4 @@
-"""What a leaderboard page's address asks for, and the addresses around it."""
+"""A leaderboard page's query parameters, and links that change them."""
 
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any

@@ -1,4 +1,4 @@
-"""From a leaderboard's address to what its reader may see there."""
+"""From a leaderboard's URL to the board that its reader may see."""
 
 from dataclasses import dataclass
 
@@ -44,7 +44,7 @@ class Visit:
 
 
 def visit_or_404(viewer: Viewer, *, task: str, phase: str | None, subset: str | None, ranking: str | None) -> Visit:
-    """With a warm cache it costs a stranger no query."""
+    """With a warm cache, it makes no query for a signed-out reader."""
     found, phases = cached(viewer.competition, ("phases", task), lambda: _ranked_phases(viewer.competition, task))
     if subset and subset not in Subset.values:
         raise Http404

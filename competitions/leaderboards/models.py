@@ -5,7 +5,7 @@ from competitions.submissions.models import Evaluation, Submission
 
 
 class Score(models.Model):
-    """An entry's place-holder in one ranked table. Ranks are numbered when read, so a new leader rewrites no row."""
+    """An entry's score under one ranking. Ranks are numbered when read, so a new leader rewrites no row."""
 
     evaluation = models.ForeignKey(Evaluation, models.PROTECT, related_name="scores", db_index=False)
     setup = models.ForeignKey(ScoringSetup, models.PROTECT, related_name="+", db_index=False)

@@ -46,7 +46,7 @@ def page_of(board: Board, selection: Selection) -> Page:
 
 
 def _matching(board: Board, search: str) -> Places:
-    # The places come first: a score that is recorded meanwhile is then among the names alone, where it does no harm.
+    # Read the places before the names, so that every place has a name even if an entry is scored in between.
     places, words = board.places, search.casefold().split()
     if words:
         texts = {score_id: _searchable(names) for score_id, names in all_names(board).items()}

@@ -20,7 +20,7 @@ class Plot(NamedTuple):
 
 
 def plots_of(board: Board) -> dict[str, Plot]:
-    """By the name in their addresses."""
+    """By the name that their URLs use."""
     plots = {"intervals": Plot("Leading scores and their intervals", lambda title: _intervals(title, board))}
     if pair := contrast(board):
         upward, across = pair
@@ -78,7 +78,7 @@ def _history(title: str, board: Board) -> Chart:
 
 
 def _name(row: Row) -> str:
-    # In front, since a long name is cut short.
+    # The dagger goes in front, since a long name is cut short.
     return f"† {row.names.method}" if row.is_unmasked else row.names.method
 
 

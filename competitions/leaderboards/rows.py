@@ -65,7 +65,7 @@ MASKED = Names("Anonymous method", "Anonymous")
 
 
 class Row(msgspec.Struct, gc=False):
-    """`team_id` and the exact values are never shown: `metrics` and `interval` give what the visibility allows."""
+    """Never show `team_id` or the exact values. `metrics` and `interval` round them as the reader's rights require."""
 
     board: Board
     rank: int
@@ -124,7 +124,7 @@ class Row(msgspec.Struct, gc=False):
 def rows_at(board: Board, places: Places) -> list[Row]:
     if not places:
         return []
-    # Apart from the ranking, since the database is slow to carry wide rows through its sorting.
+    # Fetched after ranking, since the database is slow to sort wide rows.
     scores = Score.objects.filter(pk__in=id_list(score_id for score_id, _ in places))
     fields = {found[0]: found for found in scores.values_list(*FIELDS)}
     return [_row(board, rank, fields[score_id]) for score_id, rank in places]
@@ -140,7 +140,7 @@ def all_times(board: Board) -> dict[int, datetime]:
 
 
 def all_values(board: Board, column: Metric) -> dict[int, float]:
-    """By score id, at the precision that the visibility allows. An entry with no value is absent."""
+    """One column by score id, rounded as the reader sees it. An entry with no value is absent."""
     texts, subset = board.table.values_list("pk", METRICS_TEXT), board.visibility.subset
     exact = ((score_id, METRICS.decode(text)[subset].get(column.key)) for score_id, text in texts)
     shown = float if board.visibility.privileged else column.rounded

@@ -15,7 +15,7 @@ from competitions.submissions.models import Visibility
 
 BEST_FIRST = ("sort_key", "submission__received_at", "submission_id")
 IS_BASELINE = Q(submission__team__is_baseline=True)
-# What the entries that compete for one row have in common.
+# Identifies the method or team whose entries compete for one row.
 Owner = int
 NumberT = TypeVar("NumberT", int, Combinable)
 
@@ -30,7 +30,7 @@ class RankedRow(Struct, gc=False):
 
 
 class Version(NamedTuple):
-    """It changes when a board's rows do, and the database can work it out without ranking them."""
+    """A checksum of a board's rows, which the database can work out without ranking them."""
 
     row_count: int
     checksum: int
@@ -97,7 +97,7 @@ def contenders(
 
 
 def _owner(phase: Phase, visibility: BoardVisibility) -> Combinable:
-    """One number, so that the database can count them. A later entry never displaces an original one."""
+    """The row's `Owner` in SQL. Post-competition entries get rows of their own, so they displace no original one."""
     owner = _part_of_team(phase, visibility) if phase.task.board_rows == BoardRows.TEAM else F("submission__method")
     if not phase.continues_id:
         return owner
@@ -106,10 +106,10 @@ def _owner(phase: Phase, visibility: BoardVisibility) -> Combinable:
 
 
 def _part_of_team(phase: Phase, visibility: BoardVisibility) -> Case:
-    """Baselines stand apart from each other.
+    """The `Owner` on a board that lists teams. Each baseline has a row, and so have a team's anonymous methods.
 
-    A team's anonymous methods stand apart from its named ones: else its name would leave the board just as an
-    anonymous row took the lead. Finals go by the deadline, or hiding a name would add a row.
+    If named and anonymous methods shared a row, a team's name would vanish just as an anonymous row took the lead,
+    which would unmask it. Finals use the visibility at the deadline, so that hiding a name later adds no row.
     """
     is_anonymous = Q(submission__method__visibility=Visibility.ANONYMOUS)
     if visibility.subset == Subset.PRIVATE:

@@ -99,7 +99,7 @@ def _download_visit(request: HttpRequest, competition: str, task: str) -> Visit:
 
 def _board_page(request: HttpRequest, visit: Visit, address: Address, *, embedded: bool) -> HttpResponse:
     board = rendered_board(visit, address, embedded=embedded)
-    # An open page asks with the version that it shows.
+    # An open page polls with the version that it shows.
     if request.headers.get("If-None-Match") == f'"{board.version}"':
         return HttpResponseNotModified()
 

@@ -41,7 +41,7 @@ class _Outbox:
 
 
 def archive_chunks(competition: Competition) -> Iterator[bytes]:
-    """The first is made at once, so that storage that is out of reach gets an answer and not a broken download."""
+    """The first chunk is made before the response starts, so a storage outage gives an error page, not a cut zip."""
     return _begun(_chunks(competition))
 
 
@@ -65,7 +65,7 @@ def _chunks(competition: Competition) -> Iterator[bytes]:
 
 
 def _content(file: StoredFile) -> Iterator[bytes]:
-    """Raises FileRemoved, also if that has happened since the file's row was read."""
+    """Raises FileRemoved, even if the file was removed after its row was loaded."""
     try:
         return _begun(stored_chunks(file))
     except FileNotFoundError:
@@ -84,7 +84,7 @@ def _folder(submission: Submission) -> PurePosixPath:
 def _members(submission: Submission) -> dict[str, StoredFile]:
     members = {}
     for file in submission.files.all():
-        # Dots alone would lead out of the folder.
+        # A name such as ".." would lead out of the folder.
         name = re.sub(r"[^\w.-]", "_", file.name).rstrip(".") or "file"
         while str(_folder(submission) / name) in members:
             name = f"{file.pk}-{name}"
@@ -98,7 +98,7 @@ def _index(submissions: list[Submission]) -> bytes:
     finals = {pk for entries in ranked for pk in entries.values_list("pk", flat=True)}
     table = io.StringIO()
     csv.writer(table).writerows([HEADINGS, *(_index_row(entry, entry.pk in finals) for entry in submissions)])
-    # With the mark, spreadsheets read it as UTF-8.
+    # Spreadsheets need the byte order mark to read it as UTF-8.
     return table.getvalue().encode("utf-8-sig")
 
 

@@ -1,4 +1,4 @@
-"""What a competition still lacks, each with the page that mends it."""
+"""A competition's checklist: what is still to do, each with a link to the page where it is done."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -26,12 +26,12 @@ class Gap:
     text: str
     remedy: str
     url: str
-    # Advice may be left as it is.
+    # The competition works even if advice is ignored.
     is_advice: bool = False
 
 
 def gaps(competition: Competition, tasks: Sequence[Task]) -> list[Gap]:
-    """What is needed first, then advice. The tasks come with their phases and setups."""
+    """Required items first, then advice. Prefetch the tasks' phases and setups."""
     found = [*_competition_gaps(competition, tasks)]
     for task in tasks:
         found += _task_gaps(task)

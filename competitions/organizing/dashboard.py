@@ -58,7 +58,7 @@ def dashboard(competition: Competition) -> Dashboard:
 
 
 def obstacles(competition: Competition) -> list[str]:
-    """Why submissions wait, where that is no fault to retry but something to mend."""
+    """Why submissions are waiting for an organizer or the operator to fix something."""
     held = _jobs(competition).filter(kind__in=[RUN_JOB, SCORE_JOB], claims=0).exclude(note="")
     return list(held.order_by("note").values_list("note", flat=True).distinct()[:MOST_LISTED])
 

@@ -37,7 +37,7 @@ def delete_setup(setup: ScoringSetup) -> None:
 
 @contextmanager
 def releasing_files(competition_id: int) -> Iterator[None]:
-    """A change, after which the organizers' files that the competition no longer refers to are deleted."""
+    """Holds the lock for a change, and then deletes the organizers' files that nothing refers to any more."""
     with lock_competition(competition_id):
         before = _file_keys(competition_id)
         yield

@@ -32,16 +32,16 @@ def check_setup(phase: Phase, setup: ScoringSetup) -> None:
 
 
 def check_phase(phase: Phase) -> None:
-    """Raises ValidationError if the phase would give another away, or be given away."""
+    """Raises ValidationError if this phase's scores would leak another's secret truth, or the reverse."""
     if conflict := conflict_of(phase):
         raise ValidationError(conflict)
 
 
 @contextmanager
 def no_new_conflicts(phases: Sequence[Phase]) -> Iterator[None]:
-    """Around a change of their settings, inside `lock_competition`. Raises ValidationError.
+    """Wrap it around a change of these phases' settings, under the lock. Raises ValidationError.
 
-    A conflict that an import or an upgrade has left stops only a change that makes it worse.
+    An import or an upgrade can leave a conflict behind. Such a conflict blocks only a change that shows more.
     """
     competition = Competition.objects.get(pk=phases[0].competition_key)
     before = _nearby(competition)
@@ -68,7 +68,10 @@ def conflicts_in(competition: Competition) -> Iterator[tuple[Phase, str]]:
 
 
 def phases_sharing_truth(phase: Phase, setup: ScoringSetup | None = None) -> list[Phase]:
-    """With this setup, or else with one of the phase's. Each has the setup that shares it in place of its own."""
+    """The other phases whose truth overlaps this setup's, or by default the phase's own.
+
+    Each is a copy whose `setup` is the overlapping one, even if that is only being tried in a rescoring.
+    """
     ours, others = [setup] if setup else _setups(phase), _others(phase, _nearby(phase.task.competition))
     return [other for other, theirs in others if any(share_truth(each, theirs) for each in ours)]
 
@@ -83,7 +86,7 @@ def _setups(phase: Phase) -> list[ScoringSetup]:
 
 
 def _conflicts(phase: Phase, setups: Sequence[ScoringSetup], nearby: Sequence[Phase]) -> dict[int, str]:
-    """The reason for each, by the other phase's key."""
+    """The message for each conflict, by the other phase's id."""
     found = {}
     for ours, (other, theirs) in product(setups, _others(phase, nearby)):
         own = _under(phase, ours)
@@ -113,7 +116,10 @@ def _shows_more(old: Phase, new: Phase) -> bool:
 
 
 def _nearby(competition: Competition) -> list[Phase]:
-    """Another competition counts only if all of this one's organizers run it, so a refusal tells them nothing new."""
+    """The phases to compare with: this competition's, and those of others that all its organizers run.
+
+    Comparing with any other competition would let a refusal tell an organizer about someone else's truth.
+    """
     counted = Q(task__competition=competition)
     organizers = list(competition.organizers.all())
     if competition.published and organizers:
@@ -136,7 +142,7 @@ def _gives_away(shown: Phase, secret: Phase) -> bool:
 
 
 def _freezes_in_time(shown: Phase, secret: Phase) -> bool:
-    """One that closes at its freeze has no later entries to hide."""
+    """Whether `shown` freezes no later than `secret`, or `secret` closes at its freeze and so hides no entry."""
     if not (shown.board == secret.board == BoardMode.FROZEN) or shown.has_split or secret.has_split:
         return False
     assert shown.freeze_at and secret.freeze_at

@@ -127,7 +127,7 @@ def _set_status(team: Team, status: TeamStatus) -> bool:
 
 def _set_disqualification(row: Team | Submission, reason: str, actor: User, verb: str, detail: str) -> None:
     if isinstance(row, Submission):
-        # No other entry takes a final's place, also if the scheduler has yet to record it.
+        # Record the team's finals first, so that another entry does not replace a disqualified final.
         record_finals(row.phase, team=row.team_id)
     with lock_competition(row.competition_key):
         as_read = type(row).objects.filter(pk=row.pk, disqualification=row.disqualification)

@@ -67,7 +67,7 @@ def discard(phase: Phase, *, seen: int | None = None, actor: User | None = None)
 
 
 def failures(competition_id: int) -> QuerySet[Evaluation]:
-    """Failed evaluations that still matter: under a setup in use or on trial, or the last word on their entry."""
+    """Failed evaluations that still matter: those under a live setup, and the latest one of a failed entry."""
     later = Evaluation.objects.filter(submission=OuterRef("submission"), pk__gt=OuterRef("pk"))
     last_word = Q(submission__status=Status.FAILED) & ~Exists(later)
     failed = Evaluation.objects.filter(setup__phase__task__competition=competition_id, status=Status.FAILED)
@@ -99,7 +99,7 @@ def _undecided(phase: Phase, seen: int | None) -> ScoringSetup:
 
 
 def _restore_options(phase: Phase, discarded: ScoringSetup, actor: User | None) -> None:
-    """Options are the whole task's, so they go back once no phase is trying them or has entries scored under them."""
+    """Give the task its old options back, unless another of its phases has entries scored under the new ones."""
     task, kept = Task.objects.get(pk=phase.task_id), phase.setup
     assert kept, "Only a phase that has a setup is rescored."
     if not rules_of(task) == rules_of(discarded) != rules_of(kept):
@@ -111,7 +111,7 @@ def _restore_options(phase: Phase, discarded: ScoringSetup, actor: User | None) 
     task.protocol, task.options = rules_of(kept)
     task.save(update_fields=["protocol", "options"])
     record(task.competition_id, actor, "Restored a task's options", str(task))
-    # With nothing to rescore, these took the change at once.
+    # Phases with no entries switched to the new options at once, so switch them back.
     for setup in changed:
         alike = setup.truth.setups.filter(private_list=setup.private_list_id, private_share=setup.private_share)
         if earlier := [each for each in alike.order_by("pk") if rules_of(each) == rules_of(kept)]:
@@ -119,7 +119,7 @@ def _restore_options(phase: Phase, discarded: ScoringSetup, actor: User | None) 
 
 
 def _run_again(failed: QuerySet[Evaluation]) -> None:
-    """These only record that a program's run failed. There is no output to score yet."""
+    """Queue the programs whose run failed. They have no output, so there is nothing to score yet."""
     programs = list(failed.values_list("submission", flat=True))
     Evaluation.objects.filter(submission__in=programs).delete()
     Submission.objects.filter(pk__in=programs).update(status=Status.QUEUED)

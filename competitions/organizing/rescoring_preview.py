@@ -29,7 +29,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class Returning:
-    """The entries that would get a score, the first of them with their names, and how many the quota keeps out."""
+    """The entries that would gain a score: all their ids, the first few to list, and how many the quota keeps out."""
 
     ids: frozenset[int]
     listed: list[Submission]
@@ -38,7 +38,7 @@ class Returning:
 
 @dataclass(frozen=True)
 class Preview:
-    """One view at a time, since each reads every entry: a table's ranks, or the columns."""
+    """It holds one board's rank changes or the columns' changes, not all: working out each reads every entry."""
 
     returning: Returning
     # Labels by key: of the tables that may change, and of the columns.
@@ -78,7 +78,7 @@ def preview(phase: Phase, view: str = "") -> Preview:
     every = tables_of(phase, old, new)
 
     def may_change(subset: Subset, metric: str) -> bool:
-        # Public scores choose the finals, which a private table lists.
+        # A private board lists finals, which public scores choose. So it can change when only those do.
         choosing = (differ(subset=Subset.PUBLIC, metric=table.metric) for table in every.values())
         return differ(subset=subset, metric=metric) or (subset == Subset.PRIVATE and any(choosing))
 

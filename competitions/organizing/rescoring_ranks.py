@@ -62,7 +62,7 @@ def subsets_of(old: ScoringSetup, new: ScoringSetup) -> list[Subset]:
 
 
 def tables_of(phase: Phase, old: ScoringSetup, new: ScoringSetup) -> dict[str, RankedBoard]:
-    """By key, with those that only one of the setups has."""
+    """Every board of the phase, by key, including those that only one of the two setups has."""
     subsets = subsets_of(old, new)
     rankings = {ranking.metric: ranking.label for setup in (new, old) for ranking in rankings_of(phase.task, setup)}
     tables = {}
@@ -74,7 +74,7 @@ def tables_of(phase: Phase, old: ScoringSetup, new: ScoringSetup) -> dict[str, R
 
 
 def scores_differ(old: ScoringSetup, new: ScoringSetup, *, subset: Subset, metric: str) -> bool:
-    """For any entry, listed or not. The database stops at the first, where ranking a table reads them all."""
+    """Whether any entry's score differs. It is much quicker than ranking, as the query stops at the first one."""
     scores = Score.objects.filter(subset=subset, ranking=metric)
     alike = scores.filter(setup=old, submission=OuterRef("submission"), sort_key=OuterRef("sort_key"))
     after = scores.filter(setup=new)

@@ -17,7 +17,7 @@ SCHEDULE_FIELDS = ["opens_at", "closes_at", "board", "freeze_at", "reveal_at"]
 def publish(competition: Competition, *, published: bool, actor: User | None) -> None:
     """Raises ValidationError if a phase would give away one of another competition."""
     competition.published = published
-    # The first comparison reads the other phases' truth, so it comes before the lock.
+    # Fill the cache of truth comparisons now: it reads each phase's truth, which is too slow under the lock.
     for task in competition.tasks.all() if published else []:
         for phase in task.phases.all():
             phases_sharing_truth(phase)
@@ -54,7 +54,7 @@ def reveal_now(phases: Sequence[Phase], *, actor: User) -> None:
 
 
 def copy_board(source: Phase, twin: Phase, *, actor: User) -> None:
-    """Give the twin the source's mode, freeze and reveal. Call it inside `lock_competition`. Raises ValidationError."""
+    """Copy the source's board mode, freeze and reveal. Needs the competition's lock. Raises ValidationError."""
     twin.refresh_from_db()
     twin.board, twin.freeze_at, twin.reveal_at = source.board, source.freeze_at, source.reveal_at
     if twin.closes_at:
@@ -64,7 +64,7 @@ def copy_board(source: Phase, twin: Phase, *, actor: User) -> None:
 
 
 def check_schedule(phase: Phase) -> None:
-    """As `Phase.clean`, for a page that is about something else. Raises ValidationError."""
+    """Run `Phase.clean`, with the phase's name in each message. Raises ValidationError."""
     try:
         phase.clean()
     except ValidationError as error:
@@ -92,7 +92,7 @@ def mend_imported(phase: Phase) -> list[str]:
 
 
 def twins(phase: Phase) -> list[Phase]:
-    """The competition's other ranked phases that share its truth, or a twin's. Their boards change only together."""
+    """The competition's other ranked phases that share its truth, directly or through one another."""
     group = [phase]
     for member in group:
         for other in phases_sharing_truth(member):

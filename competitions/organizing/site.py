@@ -11,7 +11,7 @@ from django.urls import URLPattern, URLResolver
 from competitions.participants.access import organized_competitions
 from competitions.participants.models import TeamStatus
 
-# The first looks up any row's address without asking whose it is. Passwords are changed on the account's own page.
+# Drop two of Django's URLs: view_on_site skips our access checks, and passwords change on the account page.
 LEFT_OUT = {"view_on_site", "autocomplete", "password_change", "password_change_done"}
 
 

@@ -48,9 +48,9 @@ def change_truth(
 
 
 def change_scoring(task: Task, *, actor: User, save: Callable[[], None]) -> None:
-    """Read each phase's truth under the task's unsaved options, then `save` the task and move every phase, or none.
+    """Read each phase's truth under the task's new options, then call `save` and start using them.
 
-    Raises Refusal or ValidationError.
+    Either every phase moves to the new options or none does. Raises Refusal or ValidationError.
     """
     with ExitStack() as drafts:
         phases = [phase for phase in task.phases.exclude(setup=None) if rules_of(scored_like(phase)) != rules_of(task)]
@@ -62,7 +62,7 @@ def change_scoring(task: Task, *, actor: User, save: Callable[[], None]) -> None
 
 
 def scored_like(phase: Phase) -> ScoringSetup | Task:
-    """Whose protocol and options a correction keeps. The task's may be ones that were discarded for this phase."""
+    """Where a truth correction takes its protocol and options from. The task may have ones that were discarded."""
     return phase.next_setup or phase.setup or phase.task
 
 
@@ -88,7 +88,7 @@ def _put_to_use(phase: Phase, setup: ScoringSetup, actor: User, action: str) -> 
 @contextmanager
 def _unless_refused(setup: ScoringSetup) -> Iterator[ScoringSetup]:
     try:
-        # The first comparison reads the other phases' truth, so it comes before the lock.
+        # Fill the cache of truth comparisons now: it reads each phase's truth, which is too slow under the lock.
         phases_sharing_truth(setup.phase, setup)
         yield setup
     except Exception:

@@ -64,7 +64,7 @@ class Viewer:
 
     @cached_property
     def has_submitted(self) -> bool:
-        """A refused file or a trial run would be too cheap a ticket to the test set."""
+        """Only a scored entry counts. Otherwise anyone could unlock the test set with an empty file."""
         return bool(self.team and self.team.submissions.filter(status="scored", phase__is_trial=False).exists())
 
     @cached_property
@@ -98,7 +98,7 @@ def may_read(viewer: Viewer, item: Released) -> bool:
 
 
 def may_be_offered(viewer: Viewer, download: Download) -> bool:
-    """Whatever its audience, not the zip of a closed test set that is still in use."""
+    """False for the zip of a closed test set that is still in use, whatever the download's audience."""
     return not (download.file and download.file.sha256 in viewer.withheld_archives)
 
 
@@ -176,12 +176,12 @@ def may_manage(viewer: Viewer, submission: "Submission") -> bool:
 
 
 def readable_subsets(viewer: Viewer, submission: "Submission") -> list[Subset]:
-    """The subsets on which the viewer may see this entry's scores. A hidden or frozen board binds the owner too."""
+    """The subsets on which the viewer may see this entry's scores. A hidden board hides them from the owner too."""
     phase = submission.phase
     every = list(Subset) if phase.has_split else [Subset.PUBLIC]
     if viewer.is_organizer:
         return every
-    # One that was rejected, and so cost no quota, can still have scores from a rescoring that was under way.
+    # A rejected entry costs no quota, but a rescoring may have scored it. Showing that would be a free try.
     if submission.status != "scored":
         return []
     is_owner = viewer.owns(submission.team_id)
@@ -210,7 +210,7 @@ def detail_subsets(viewer: Viewer, submission: "Submission") -> list[Subset]:
 
 
 def may_see_closed_images(viewer: Viewer) -> bool:
-    """In the competition's own sets, the pictures that a closed set anywhere on the site has too."""
+    """Whether result pages may show a picture that is also in a closed test set, anywhere on the site."""
     return viewer.is_organizer
 
 

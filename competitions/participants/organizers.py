@@ -28,12 +28,12 @@ def remember_organizer(user: User, competitions: Iterable[Competition]) -> None:
 
 
 def members_with_access(team: Team) -> QuerySet[Membership]:
-    """Those whom no organizer has cleared."""
+    """The members who have had access to the truth, and whom no organizer has allowed to be ranked."""
     return team.members.filter(user__in=organizers_ever(team.competition_id), is_cleared=False)
 
 
 def why_team_must_wait(team: Team) -> str:
-    """Empty unless a ranked team has an organizer in it, as it can from before the pages refused that."""
+    """Why a ranked team may not submit: it has an organizer in it, as data from an earlier release can. Or empty."""
     if team.has_organizer or team.is_baseline:
         return ""
     if member := members_with_access(team).first():

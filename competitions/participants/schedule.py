@@ -10,7 +10,7 @@ from competitions.catalog.models import Competition, Phase, Task
 
 
 class State(TextChoices):
-    """A competition is in the first of these that one of its phases is in."""
+    """A competition takes the first of these states that any of its phases has."""
 
     OPEN = "open", "Open"
     UPCOMING = "upcoming", "Upcoming"

@@ -35,11 +35,11 @@ def is_admitted(competition: Competition, code: str) -> bool:
 
 
 def binding_team(user: User, competition: Competition) -> Team | None:
-    """The team that had submitted when the user left it. Any other would give them a second quota."""
+    """The former team that the user is tied to, because it had submitted. Joining another would reset their quota."""
     memberships = _binding_memberships(user).filter(competition=competition).order_by("-pk")
     membership = memberships.first()
     if membership and has_organized(user, competition):
-        # The way back to a ranked team is closed.
+        # Someone who has seen the truth cannot return to a ranked team, so such a team does not bind them.
         membership = memberships.filter(team__has_organizer=True).first()
     return membership.team if membership else None
 

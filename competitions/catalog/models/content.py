@@ -12,7 +12,7 @@ class Audience(models.TextChoices):
 
 
 class Released(models.Model):
-    """Something that an audience may read, from a date on."""
+    """Content with an audience and a release date."""
 
     title = models.CharField(max_length=200)
     audience = models.CharField(max_length=20, choices=Audience, default=Audience.PUBLIC)

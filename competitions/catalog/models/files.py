@@ -50,7 +50,7 @@ class ImageSet(models.Model):
 
 
 class ImageIndex(models.Model):
-    """What a set's pictures are, by content. A worker fills it bit by bit."""
+    """Digests of a set's pictures, by which copies of closed images are found. A worker fills it in batches."""
 
     image_set = models.OneToOneField(ImageSet, models.CASCADE, related_name="index")
     subject = models.CharField(max_length=64, help_text="The key of the images that it describes.")

@@ -13,7 +13,7 @@ from competitions.catalog.models.tasks import Task
 
 
 class BoardMode(models.TextChoices):
-    """Each shows less than the one before."""
+    """Ordered from the one that shows most to the one that shows least."""
 
     LIVE = "live", "Live"
     FROZEN = "frozen", "Frozen at a time, until the reveal"
@@ -21,7 +21,7 @@ class BoardMode(models.TextChoices):
 
 
 class DetailsAudience(models.TextChoices):
-    """Each is wider than the one before."""
+    """Ordered from the narrowest to the widest."""
 
     ORGANIZERS = "organizers", "Organizers only"
     OWNERS = "owners", "Each entry's own team"
@@ -102,7 +102,7 @@ class Phase(ShownOnBoards):
                 row.update(reopenings=self.reopenings)
 
     def clean(self) -> None:
-        """Whatever changes the dates or the mode calls it, so that each of them has the effect that it states."""
+        """Call it after any change of the dates or the board mode. It refuses a setting that would have no effect."""
         if self.continues and self.is_trial:
             raise ValidationError(
                 {"is_trial": "A trial shows everything, so it needs a public sample as its own truth."}
@@ -183,7 +183,7 @@ class Phase(ShownOnBoards):
 
     @property
     def can_be_revealed(self) -> bool:
-        """Whether a reveal has something to show, however a rescoring that is under way is decided."""
+        """Whether a reveal would show anything, whether a rescoring that is under way is switched to or discarded."""
         loses_split = self.board == BoardMode.LIVE and self.next_setup and not self.next_setup.has_split
         return self.withholds_scores and not (self.is_trial or loses_split)
 

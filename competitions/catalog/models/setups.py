@@ -66,9 +66,7 @@ class ScoringSetup(models.Model):
     fingerprints = models.JSONField(default=list, help_text="Two setups with one in common have the same truth.")
     created_at = models.DateTimeField(auto_now_add=True)
     # The metrics that an organizer has ranked by, besides the protocol's own rankings.
-    added_rankings = models.JSONField(
-        default=dict, help_text="By metric, whether all earlier entries are ranked."
-    )
+    added_rankings = models.JSONField(default=dict, help_text="By metric, whether all earlier entries are ranked.")
     # These change once another version of the protocol is installed.
     successor = models.ForeignKey(
         "self", models.SET_NULL, null=True, related_name="predecessors", help_text="Its like under that version."

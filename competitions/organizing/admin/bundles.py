@@ -51,7 +51,7 @@ class ImportForm(forms.Form):
     def create(self, actor: User) -> None:
         bundle = self.cleaned_data["bundle"]
         with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
-            # Messages call it by this name.
+            # Error messages show the file's name, so keep the uploaded one.
             copy = Path(folder, "bundle.zip")
             with copy.open("wb") as target:
                 target.writelines(bundle.chunks())

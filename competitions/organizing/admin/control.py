@@ -1,4 +1,4 @@
-"""The page from which a competition is run, and the acts on it."""
+"""A competition's overview in the admin, and its buttons."""
 
 from django.conf import settings
 from django.contrib import messages
@@ -74,7 +74,7 @@ def renew_invitation(request: HttpRequest, competition: Competition) -> HttpResp
 
 @require_POST
 def retry_failures(request: HttpRequest, competition: Competition) -> HttpResponse:
-    """All of them, or those of one phase's rescoring."""
+    """Queue failed evaluations again: the whole competition's, or those of one phase's rescoring."""
     failed, back = rescoring.failures(competition.pk), admin_url(competition, "control")
     if "phase" in request.POST:
         phase = picked(Phase.objects.filter(task__competition=competition), request.POST["phase"])

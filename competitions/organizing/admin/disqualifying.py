@@ -1,4 +1,4 @@
-"""Views for a team and a submission alike."""
+"""Disqualifying and reinstating a team or a submission."""
 
 from django import forms
 from django.contrib import messages

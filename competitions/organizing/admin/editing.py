@@ -59,12 +59,12 @@ def free_slug(given: str, *, title: str, taken: QuerySet[Any]) -> str:
 
 
 def file_in_words(file: StoredFile) -> str:
-    """Tells it from an earlier upload of the same name."""
+    """A description that tells this file from an earlier upload of the same name."""
     return f"{file} (SHA-256 {file.sha256[:8]}…), uploaded at {in_utc(file.created_at)}"
 
 
 class EditForm(MergingForm, forms.ModelForm[ModelT]):
-    """The instance comes with its parent set, so no form offers a choice of competition."""
+    """The view sets the instance's competition, so a form can never move a row to another one."""
 
     def __init__(self, *, actor: User, competition: Competition, **options: Any) -> None:
         super().__init__(**options)
@@ -87,7 +87,7 @@ class EditForm(MergingForm, forms.ModelForm[ModelT]):
                 self.initial["position"] = self.siblings().aggregate(last=Max("position", default=-1))["last"] + 1
 
     def siblings(self) -> QuerySet[Any]:
-        """The rows among which this one has its short name and its position."""
+        """The rows among which the slug must be unique, and the position is counted."""
         return type(self.instance)._default_manager.filter(competition=self.competition)
 
     def section(self, title: str, *names: str, note: str = "", folded: bool = False) -> Section:

@@ -1,4 +1,4 @@
-"""What the admin's views share: addresses, the frame around a competition's pages, and asking before an act."""
+"""What the admin's views share: URLs, a competition's tabs, and confirmation pages."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -45,7 +45,7 @@ def list_url(model_label: str, competition: Competition) -> str:
 
 
 def picked(rows: QuerySet[ModelT], key: str | None) -> ModelT:
-    """The row with a key that came in a request. Raises Http404."""
+    """Like get_object_or_404, for a primary key from a request, which may not be a number."""
     try:
         return get_object_or_404(rows, pk=key)
     except ValueError:
@@ -76,7 +76,7 @@ def posted(request: HttpRequest) -> dict[str, Any]:
 
 
 def carried_out(form: forms.BaseForm, act: Callable[[], object]) -> bool:
-    """Do the act if the form is valid. Where the act objects, the form shows why."""
+    """Run the action if the form is valid. If it raises an error meant for users, add that to the form."""
     if not form.is_valid():
         return False
     try:
@@ -108,7 +108,7 @@ def ask(
     template: str = "form",
     **context: Any,
 ) -> HttpResponse:
-    """A page that explains an act and asks for what it needs, or for a plain yes."""
+    """A page that explains an action, and runs it once its form is sent."""
     form = form or forms.Form(**posted(request))
     if carried_out(form, act):
         messages.success(request, done)

@@ -73,7 +73,7 @@ class PhaseForm(EditForm[Phase]):
 
     def commit(self) -> None:
         followers = self.twins if self.cleaned_data.get("with_twins") else []
-        # Checked as saved and under the lock, so that two organizers cannot each pass alone.
+        # Check after saving, under the lock: two organizers' edits may each be fine alone, and conflict together.
         with lock_competition(self.competition.pk), no_new_conflicts([self.instance, *followers]):
             super().commit()
             saved = Phase.objects.get(pk=self.instance.pk)

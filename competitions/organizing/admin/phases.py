@@ -1,4 +1,4 @@
-"""Phases, and the acts that end them or add baselines to them."""
+"""The admin's pages for a phase: editing, closing, revealing and adding a baseline."""
 
 from copy import deepcopy
 from typing import Any

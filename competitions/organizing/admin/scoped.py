@@ -53,12 +53,12 @@ class CompetitionFilter(admin.SimpleListFilter):
 
 
 class ScopedAdmin(admin.ModelAdmin[ModelT]):
-    """Lists are Django's. Forms are not, since Django's hold the database's write lock while a file is stored."""
+    """It uses Django's list pages, but its own form pages: Django's hold a transaction open while a file is stored."""
 
     # The lookup from the model to its competition.
     competition_path: ClassVar[str] = "competition"
     edit_form: ClassVar[type[EditForm[Any]] | None] = None
-    # Further pages of a row, by the last part of their address. They get the row once it is found to be the user's.
+    # Extra pages of a row, by the last part of their URL. Each is called only with a row that the user may edit.
     row_views: ClassVar[dict[str, RowView]] = {}
     tab: ClassVar[str] = "Overview"
     empty_text: ClassVar[str] = ""
@@ -149,7 +149,7 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
         record(competition.pk, actor_of(request), f"Deleted {self.opts.verbose_name}", name)
 
     def new_row(self, request: HttpRequest) -> ModelT | None:
-        """Unsaved, under the parent that the address names."""
+        """An unsaved row that belongs to the parent named in the URL."""
         competition = chosen_competition(request)
         return self.model(competition=competition) if competition else None
 

@@ -31,7 +31,7 @@ class TaskAdmin(ScopedAdmin[Task]):
         protocol = request.GET.get("protocol", row.protocol)
         if protocol not in protocol_names():
             return show(request, "protocols", row.competition, title="How is it scored?", protocols=_titles())
-        # The first ranking chooses a default final, and a later change must not, if the scheduler is behind.
+        # Default finals go by the main ranking. Record those that are due now, so that this edit cannot change them.
         for phase in row.phases.all() if row.pk and request.method == "POST" else []:
             record_finals(phase)
         if protocol != row.protocol:

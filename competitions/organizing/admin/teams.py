@@ -45,7 +45,7 @@ def decide(request: HttpRequest, team: Team) -> HttpResponse:
 
 
 def _decided(request: HttpRequest, team: Team, status: TeamStatus) -> bool:
-    """False if another decision was made after the page was opened. That one stays, and a message says so."""
+    """Approve or decline. False, with a message, if another organizer decided after this page was opened."""
     with lock_competition(team.competition_id):
         team.refresh_from_db(fields=["status"])
         if team.status not in (status, request.POST.get(f"status_shown-{team.pk}", team.status)):

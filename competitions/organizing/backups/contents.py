@@ -28,7 +28,7 @@ class Contents(Versioned):
     # The schema that the rows fit. A later release loads them into that schema, and migrates from there.
     migrations: list[tuple[str, str]]
     tables: dict[str, SavedTable]
-    # By location in storage, the SHA-256 of the bytes that lie there.
+    # The SHA-256 of each stored file's bytes, by its location.
     files: dict[str, str]
     # A demo stays one when it is restored, so that its accounts never pass for a real site's.
     demo_logins: str = ""

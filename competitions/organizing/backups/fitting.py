@@ -1,4 +1,4 @@
-"""Making Postgres take the rows that SQLite has taken. Nothing is cut or left out."""
+"""Adapts Postgres tables to rows from SQLite, which enforces fewer limits. No value is cut or left out."""
 
 import re
 from collections.abc import Iterable
@@ -47,9 +47,10 @@ def without_nuls(line: bytes) -> bytes:
 
 
 def _drop_outdated_constraints(model: type[Model]) -> None:
-    """SQLite lowers only A to Z, so rows may break a constraint on an expression here that they kept there.
+    """Drop the expression constraints that a later migration removes anyway.
 
-    Only those go that today's schema lacks: the migration that removed one also mends the rows.
+    SQLite's LOWER() knows only A to Z, so rows that were unique there may be duplicates in Postgres. The migration that
+    removes such a constraint also renames those rows.
     """
     kept = [each for installed in apps.get_models() for each in installed._meta.constraints]
     with connection.schema_editor() as editor:

@@ -127,7 +127,7 @@ def _emptying_on_failure() -> Iterator[list[str]]:
 
 def _empty_site(written: list[str]) -> str:
     """Returns the state that the site is in, for the operator."""
-    # It may be broken, or in the middle of a statement.
+    # The connection may be broken, or in the middle of a statement.
     connection.close()
     try:
         # Rows that have been loaded must never be left without their files.
@@ -136,7 +136,7 @@ def _empty_site(written: list[str]) -> str:
     except Error as error:
         return f"The site could not be emptied either: {str(error).strip()}\nOnce the database works, restore again."
     _mark_as_demo("")
-    # Another try needs neither of these to succeed.
+    # Errors here are ignored: the next restore works even if this clean-up fails.
     with suppress(OSError):
         for location in written:
             default_storage.delete(location)
@@ -187,7 +187,7 @@ def _restore_tables(archive: ZipFile, contents: Contents) -> list[str]:
             with archive.open(table_member(name)) as member:
                 notes += fitting.fit_table(models[name], table, member)
     with transaction.atomic(), connection.cursor() as cursor:
-        # Migrating may have added rows, under numbers of its own.
+        # Migrations may have added rows, such as content types, with ids that differ from the backup's.
         connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(models)))
         for name, table in contents.tables.items():
             with archive.open(table_member(name)) as member:

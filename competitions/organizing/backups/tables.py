@@ -32,7 +32,7 @@ def dump(model: type[Model], target: IO[bytes]) -> SavedTable:
 
 
 def load(model: type[Model], table: SavedTable, lines: Iterable[bytes]) -> None:
-    """By SQL, since saving a model would set its automatic times anew."""
+    """Uses SQL, because saving a model would overwrite its auto_now fields."""
     by_column = {field.column: field for field in model._meta.local_concrete_fields}
     fields = [by_column[column] for column in table.columns]
     quote = connection.ops.quote_name
