@@ -15,7 +15,7 @@ from competitions.catalog.label_leaks import label_leak_warnings
 from competitions.catalog.models import Phase, ScoringSetup, StoredFile, Subset, Task, TruthVersion
 from competitions.catalog.models.competitions import lock_competition, new_secret
 from competitions.catalog.prepared import Prepared, configured_protocol, prepare
-from competitions.catalog.scorer_terms import check_scorer_terms
+from competitions.catalog.sandbox_limits import check_protocol
 from competitions.catalog.storage import joint_digest, local_sources, saving_rows, write_files
 from evaluation.findings import Refusal, first_few
 from evaluation.protocol import Truth
@@ -60,7 +60,7 @@ def create_setup(
         split = Split(latest.private_list, latest.private_share) if latest else Split()
     rules = rules or rules_of(task)
     protocol = configured_protocol(rules.protocol, rules.options, task.limits)
-    check_scorer_terms(task, protocol)
+    check_protocol(protocol, takes_programs=task.takes_programs)
     setup = ScoringSetup(
         phase=phase,
         protocol=rules.protocol,

@@ -3,7 +3,7 @@ from django.db import models
 from django.urls import reverse
 
 from competitions.catalog.models.competitions import Competition, ShownOnBoards
-from competitions.catalog.program_terms import check_program_terms
+from competitions.catalog.sandbox_limits import check_program_settings
 from evaluation.findings import Refusal
 
 # A task's address sits beside these.
@@ -57,7 +57,7 @@ class Task(ShownOnBoards):
 
     def clean(self) -> None:
         try:
-            check_program_terms(self)
+            check_program_settings(self.command_line, self.program_caps, self.runtimes)
         except Refusal as refusal:
             raise ValidationError([str(problem) for problem in refusal.problems]) from refusal
 

@@ -8,7 +8,7 @@ from django.core.exceptions import NON_FIELD_ERRORS
 from competitions.catalog.encodings import EncodingField
 from competitions.catalog.models import Phase, StoredFile, Task
 from competitions.catalog.prepared import configured_protocol, file_options
-from competitions.catalog.scorer_terms import check_scorer_terms
+from competitions.catalog.sandbox_limits import check_protocol
 from competitions.catalog.storage import store
 from competitions.leaderboards.recording import request_rankings
 from competitions.organizing.admin.board_fields import BoardFields
@@ -83,7 +83,7 @@ class TaskForm(EditForm[Task]):
             for name, file in self.option_fields.uploads(self.cleaned_data).items():
                 uploaded.append(store(file, encoding=self.cleaned_data["encoding"]))
                 options[name] = uploaded[-1].key
-            check_scorer_terms(task, configured_protocol(task.protocol, options, task.limits))
+            check_protocol(configured_protocol(task.protocol, options, task.limits), takes_programs=task.takes_programs)
             if self._scores_alike(options):
                 super().commit()
             elif self.is_new:
