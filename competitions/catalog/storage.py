@@ -177,7 +177,7 @@ def _lost_locations(rows: list[StoredFile]) -> set[str]:
 
     Every row causes one lookup, so that the time taken does not tell whether its content was known.
     """
-    held = _holders(rows)
+    held = _existing_locations(rows)
     locations = {held.get(_content(row), row.location) for row in rows}
     return {location for location in locations if not default_storage.exists(location)}
 
@@ -187,7 +187,9 @@ def _share_content(rows: list[StoredFile], lost: set[str]) -> None:
 
     A location gains a file only while another of its files is locked, so one that has no file left never gets one.
     """
-    held = {content: location for content, location in _holders(rows, lock=True).items() if location not in lost}
+    held = {
+        content: location for content, location in _existing_locations(rows, lock=True).items() if location not in lost
+    }
     spare = []
     for row in rows:
         shared = held.setdefault(_content(row), row.location)
@@ -198,7 +200,7 @@ def _share_content(rows: list[StoredFile], lost: set[str]) -> None:
     release(spare)
 
 
-def _holders(rows: list[StoredFile], *, lock: bool = False) -> dict[tuple[str, bool], str]:
+def _existing_locations(rows: list[StoredFile], *, lock: bool = False) -> dict[tuple[str, bool], str]:
     """By content, the location of the newest other file that has it."""
     others = StoredFile.objects.filter(sha256__in={row.sha256 for row in rows}).exclude(location="")
     others = others.exclude(key__in=[row.key for row in rows])

@@ -8,7 +8,7 @@ from competitions.accounts.tokens import OPTIONAL_TOKEN
 from competitions.leaderboards.caching import cached
 from competitions.leaderboards.comparisons import Entry, pair_or_404
 from competitions.leaderboards.items import as_json
-from competitions.leaderboards.lookups import visit_or_404
+from competitions.leaderboards.lookups import board_request_or_404
 from competitions.leaderboards.paging import PAGE_SIZE, Selection, page_of
 from competitions.participants.access import viewer_or_404
 
@@ -57,10 +57,10 @@ class Leaderboard(Schema):
 def leaderboard(request: HttpRequest, competition: str, task: str, query: Query[BoardQuery]) -> HttpResponse:
     """Each method's or team's best entry, best first. A hidden board answers 404."""
     viewer = viewer_or_404(request.user, competition=competition)
-    visit = visit_or_404(viewer, task=task, phase=query.phase, subset=query.subset, ranking=query.ranking)
-    board, selection = visit.board_or_404, Selection(query.offset, query.limit)
-    key = ("items", visit.cache_key, selection)
-    body = cached(visit.viewer.competition, key, lambda: as_json(board, page_of(board, selection)))
+    requested = board_request_or_404(viewer, task=task, phase=query.phase, subset=query.subset, ranking=query.ranking)
+    board, selection = requested.board_or_404, Selection(query.offset, query.limit)
+    key = ("items", requested.cache_key, selection)
+    body = cached(requested.viewer.competition, key, lambda: as_json(board, page_of(board, selection)))
     return HttpResponse(body, content_type="application/json")
 
 

@@ -15,7 +15,7 @@ from competitions.participants.lookups import phase_or_404, phases_of
 
 
 @dataclass(frozen=True)
-class Visit:
+class BoardRequest:
     viewer: Viewer
     task: Task
     phases: list[Phase]
@@ -43,20 +43,22 @@ class Visit:
         return self.task.pk, self.phase and self.phase.pk, shown, states, self.is_frozen
 
 
-def visit_or_404(viewer: Viewer, *, task: str, phase: str | None, subset: str | None, ranking: str | None) -> Visit:
+def board_request_or_404(
+    viewer: Viewer, *, task: str, phase: str | None, subset: str | None, ranking: str | None
+) -> BoardRequest:
     """With a warm cache, it makes no query for a signed-out reader."""
     found, phases = cached(viewer.competition, ("phases", task), lambda: _ranked_phases(viewer.competition, task))
     if subset and subset not in Subset.values:
         raise Http404
     if not (phases or phase):
-        return Visit(viewer, found, phases, None, None)
+        return BoardRequest(viewer, found, phases, None, None)
     chosen = phase_or_404(phases, phase)
     visibility = board_visibility(viewer, chosen, subset=Subset(subset) if subset else None)
     if not (visibility and chosen.active_setup):
-        return Visit(viewer, found, phases, chosen, None)
+        return BoardRequest(viewer, found, phases, chosen, None)
     for offered in rankings_of(found, chosen.active_setup):
         if not ranking or offered.metric == ranking:
-            return Visit(viewer, found, phases, chosen, Board(chosen, chosen.active_setup, visibility, offered))
+            return BoardRequest(viewer, found, phases, chosen, Board(chosen, chosen.active_setup, visibility, offered))
     raise Http404
 
 

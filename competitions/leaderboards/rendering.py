@@ -16,7 +16,7 @@ from competitions.catalog.models import Subset
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.caching import cached
 from competitions.leaderboards.links import Address
-from competitions.leaderboards.lookups import Visit
+from competitions.leaderboards.lookups import BoardRequest
 from competitions.leaderboards.paging import PAGE_SIZE, Page, page_of
 from competitions.leaderboards.plots import plots_of
 from competitions.leaderboards.rows import SUMMARY_LENGTH, Row, rows_at
@@ -45,36 +45,36 @@ class Rendered:
 
 
 @dataclass(frozen=True)
-class Lead:
+class Leaders:
     """A ranking's top performers: more than one in a tie, and none on an empty board."""
 
     board: Board
     rows: list[Row]
 
 
-def rendered_board(visit: Visit, address: Address, *, embedded: bool) -> Rendered:
-    viewer = visit.viewer
+def rendered_board(requested: BoardRequest, address: Address, *, embedded: bool) -> Rendered:
+    viewer = requested.viewer
     own_team = viewer.team and viewer.team.pk
-    key = ("html", visit.cache_key, address, embedded, own_team, viewer.is_organizer)
-    return cached(viewer.competition, key, lambda: _render(visit, address, embedded=embedded, own_team=own_team))
+    key = ("html", requested.cache_key, address, embedded, own_team, viewer.is_organizer)
+    return cached(viewer.competition, key, lambda: _render(requested, address, embedded=embedded, own_team=own_team))
 
 
-def _render(visit: Visit, address: Address, **context: Any) -> Rendered:
+def _render(requested: BoardRequest, address: Address, **context: Any) -> Rendered:
     context |= {
-        "visit": visit,
-        "phase": visit.phase,
-        "board": visit.board,
+        "requested": requested,
+        "phase": requested.phase,
+        "board": requested.board,
         "address": address,
-        "public": visit.phase and public_visibility(visit.phase),
-        "here": reverse("leaderboard", args=[visit.viewer.competition.slug, visit.task.slug]),
+        "public": requested.phase and public_visibility(requested.phase),
+        "here": reverse("leaderboard", args=[requested.viewer.competition.slug, requested.task.slug]),
     }
-    if visit.board:
-        context |= _board_context(visit, visit.board, address)
+    if requested.board:
+        context |= _board_context(requested, requested.board, address)
     html = TEMPLATES.get_template("board.jinja").render(context)
     return Rendered(Markup(html), hashlib.sha256(html.encode()).hexdigest()[:20])
 
 
-def _board_context(visit: Visit, board: Board, address: Address) -> dict[str, Any]:
+def _board_context(requested: BoardRequest, board: Board, address: Address) -> dict[str, Any]:
     page = page_of(board, address.selection)
     leads = [_lead(sibling, page if sibling is board else None) for sibling in board.siblings]
     top_in = defaultdict(list)
@@ -85,14 +85,14 @@ def _board_context(visit: Visit, board: Board, address: Address) -> dict[str, An
     entry_url = reverse("submission", args=[0]).replace("/0/", "/{}/")
     exact_address = Address(board.phase.slug, board.visibility.subset.value, board.ranking.metric)
     is_full = address.is_full and board.visibility.privileged
-    stranger = Viewer(AnonymousUser(), visit.viewer.competition)
+    stranger = Viewer(AnonymousUser(), requested.viewer.competition)
     return {
         "page": page,
         "last_page": max(1, -(-page.count // PAGE_SIZE)),
         "leads": leads,
         "top_in": top_in,
         "column_classes": _column_classes(board),
-        "subsets": [subset for subset in Subset if board_visibility(visit.viewer, board.phase, subset=subset)],
+        "subsets": [subset for subset in Subset if board_visibility(requested.viewer, board.phase, subset=subset)],
         "exact_address": exact_address,
         "files_address": exact_address.changed(view="full") if is_full else exact_address,
         "has_files": is_full or board_visibility(stranger, board.phase, subset=board.visibility.subset) is not None,
@@ -104,10 +104,12 @@ def _board_context(visit: Visit, board: Board, address: Address) -> dict[str, An
     }
 
 
-def _lead(board: Board, page: Page | None) -> Lead:
+def _lead(board: Board, page: Page | None) -> Leaders:
     if page and page.starts_at_top:
-        return Lead(board, [row for row in page.rows if row.rank == 1])
-    return Lead(board, rows_at(board, [(score_id, 1) for score_id, rank in board.top(MOST_TIED_LEADERS) if rank == 1]))
+        return Leaders(board, [row for row in page.rows if row.rank == 1])
+    return Leaders(
+        board, rows_at(board, [(score_id, 1) for score_id, rank in board.top(MOST_TIED_LEADERS) if rank == 1])
+    )
 
 
 def _column_classes(board: Board) -> dict[Metric, str]:

@@ -49,7 +49,7 @@ def standings(
 
     `among_best` is how many scores to look at, which gives the start of the list and changes no rank.
     """
-    scores = contenders(phase, setup, visibility, ranking, unrecorded).order_by(*BEST_FIRST)
+    scores = ranked_scores(phase, setup, visibility, ranking, unrecorded).order_by(*BEST_FIRST)
     best: dict[Owner, RankedRow] = {}
     rank, ranked_key = 0, None
     # One pass here takes half the time of the two window functions that it would take in SQL.
@@ -68,12 +68,12 @@ def version_of(rows: list[RankedRow]) -> Version:
 
 def version(phase: Phase, setup: ScoringSetup, visibility: BoardVisibility, ranking: str) -> Version:
     """The same as `version_of` the standings, and quicker."""
-    scores, owner = contenders(phase, setup, visibility, ranking), _owner(phase, visibility)
+    scores, owner = ranked_scores(phase, setup, visibility, ranking), _owner(phase, visibility)
     checksum = Sum(_hashed(F("pk"), owner), default=0, output_field=BigIntegerField())
     return Version(**scores.aggregate(row_count=Count(owner, distinct=True), checksum=checksum))
 
 
-def contenders(
+def ranked_scores(
     phase: Phase, setup: ScoringSetup, visibility: BoardVisibility, ranking: str, unrecorded: list[int] | None = None
 ) -> QuerySet[Score]:
     """The scores that count: all listed ones or, on the private subset, those of finals, baselines and later phases.

@@ -15,7 +15,7 @@ from competitions.leaderboards.boards import Board
 from competitions.leaderboards.caching import cached
 from competitions.leaderboards.comparisons import pair_or_404
 from competitions.leaderboards.links import Address
-from competitions.leaderboards.lookups import Visit, visit_or_404
+from competitions.leaderboards.lookups import BoardRequest, board_request_or_404
 from competitions.leaderboards.plots import plot_file, plots_of
 from competitions.leaderboards.rendering import rendered_board
 from competitions.participants.access import Viewer, viewer_or_404
@@ -28,7 +28,7 @@ never_stale = cache_control(private=True, no_cache=True)
 def leaderboard(request: HttpRequest, competition: str, task: str) -> HttpResponse:
     address = Address.of(request.GET)
     viewer = viewer_or_404(request.user, competition=competition)
-    return _board_page(request, _visit(viewer, task, address), address, embedded=False)
+    return _board_page(request, _board_request(viewer, task, address), address, embedded=False)
 
 
 @require_safe
@@ -39,31 +39,34 @@ def embed(request: HttpRequest, competition: str, task: str) -> HttpResponse:
     """Any site may frame it, so it shows what a stranger sees, whoever is signed in."""
     address = Address.of(request.GET)
     viewer = viewer_or_404(AnonymousUser(), competition=competition)
-    return _board_page(request, _visit(viewer, task, address), address, embedded=True)
+    return _board_page(request, _board_request(viewer, task, address), address, embedded=True)
 
 
 @require_safe
 @never_stale
 def export(request: HttpRequest, competition: str, task: str, suffix: str) -> FileResponse:
-    visit = _download_visit(request, competition, task)
-    board = visit.board_or_404
+    requested = _download_request(request, competition, task)
+    board = requested.board_or_404
     if suffix not in exports.FORMATS:
         raise Http404
-    file, content_type = exports.export(visit.viewer.competition, board, suffix), exports.FORMATS[suffix].content_type
+    file, content_type = (
+        exports.export(requested.viewer.competition, board, suffix),
+        exports.FORMATS[suffix].content_type,
+    )
     return FileResponse(file, content_type=content_type, as_attachment=True, filename=f"{_stem(board)}.{suffix}")
 
 
 @require_safe
 @never_stale
 def plot(request: HttpRequest, competition: str, task: str, name: str) -> HttpResponse:
-    visit = _download_visit(request, competition, task)
-    board = visit.board_or_404
+    requested = _download_request(request, competition, task)
+    board = requested.board_or_404
     chosen = plots_of(board).get(name)
     if not chosen:
         raise Http404
     dark = request.GET.get("theme") == "dark"
-    key = ("plot", visit.cache_key, name, dark)
-    drawn = cached(visit.viewer.competition, key, lambda: plot_file(board, chosen, dark=dark))
+    key = ("plot", requested.cache_key, name, dark)
+    drawn = cached(requested.viewer.competition, key, lambda: plot_file(board, chosen, dark=dark))
     disposition = content_disposition_header(as_attachment=True, filename=f"{_stem(board)}-{name}.svg")
     return HttpResponse(drawn, content_type="image/svg+xml", headers={"Content-Disposition": disposition})
 
@@ -85,32 +88,32 @@ def comparison(request: HttpRequest, first: int, second: int) -> HttpResponse:
     return render(request, "leaderboards/comparison.html", context)
 
 
-def _visit(viewer: Viewer, task: str, address: Address) -> Visit:
-    return visit_or_404(viewer, task=task, phase=address.phase, subset=address.subset, ranking=address.ranking)
+def _board_request(viewer: Viewer, task: str, address: Address) -> BoardRequest:
+    return board_request_or_404(viewer, task=task, phase=address.phase, subset=address.subset, ranking=address.ranking)
 
 
-def _download_visit(request: HttpRequest, competition: str, task: str) -> Visit:
+def _download_request(request: HttpRequest, competition: str, task: str) -> BoardRequest:
     """Files end up in papers and slides, so they show what the public sees unless an organizer asks for more."""
     viewer, address = viewer_or_404(request.user, competition=competition), Address.of(request.GET)
     if address.is_full and not viewer.is_organizer:
         raise Http404
-    return _visit(viewer if address.is_full else Viewer(AnonymousUser(), viewer.competition), task, address)
+    return _board_request(viewer if address.is_full else Viewer(AnonymousUser(), viewer.competition), task, address)
 
 
-def _board_page(request: HttpRequest, visit: Visit, address: Address, *, embedded: bool) -> HttpResponse:
-    board = rendered_board(visit, address, embedded=embedded)
+def _board_page(request: HttpRequest, requested: BoardRequest, address: Address, *, embedded: bool) -> HttpResponse:
+    board = rendered_board(requested, address, embedded=embedded)
     # An open page polls with the version that it shows.
     if request.headers.get("If-None-Match") == f'"{board.version}"':
         return HttpResponseNotModified()
 
     def whole_page() -> bytes:
-        context = {"viewer": visit.viewer, "task": visit.task, "section": "leaderboard", "board": board}
+        context = {"viewer": requested.viewer, "task": requested.task, "section": "leaderboard", "board": board}
         template = "leaderboards/embed.html" if embedded else "leaderboards/leaderboard.html"
         return render_to_string(template, context, request).encode()
 
     if embedded or not (request.user.is_authenticated or len(messages.get_messages(request))):
         # Kept for a moment only, since the tabs around the board change with no new revision.
-        return HttpResponse(cached(visit.viewer.competition, (request.path, board.version), whole_page, seconds=1))
+        return HttpResponse(cached(requested.viewer.competition, (request.path, board.version), whole_page, seconds=1))
     return HttpResponse(whole_page())
 
 

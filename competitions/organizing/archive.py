@@ -19,7 +19,7 @@ HEADINGS = ["id", "task", "phase", "team", "method", "visibility", "received_at"
 HEADINGS += ["disqualification", "sha256", "folder", "files_removed"]
 
 
-class _Outbox:
+class _ZipStream:
     """A stream that cannot seek, so that zipfile never goes back to what has been sent."""
 
     def __init__(self) -> None:
@@ -42,14 +42,14 @@ class _Outbox:
 
 def archive_chunks(competition: Competition) -> Iterator[bytes]:
     """The first chunk is made before the response starts, so a storage outage gives an error page, not a cut zip."""
-    return _begun(_chunks(competition))
+    return _started(_chunks(competition))
 
 
 def _chunks(competition: Competition) -> Iterator[bytes]:
     entries = Submission.objects.filter(team__competition=competition).order_by("pk")
     submissions = list(entries.select_related("team", "method").prefetch_related("phase__task", "files"))
-    outbox = _Outbox()
-    with ZipFile(outbox, "w") as archive:
+    stream = _ZipStream()
+    with ZipFile(stream, "w") as archive:
         archive.writestr("index.csv", _index(submissions))
         for submission in submissions:
             try:
@@ -58,22 +58,22 @@ def _chunks(competition: Competition) -> Iterator[bytes]:
                     with archive.open(name, "w", force_zip64=True) as target:
                         for chunk in chunks:
                             target.write(chunk)
-                            yield outbox.take()
+                            yield stream.take()
             except FileRemoved:
                 archive.writestr(str(_folder(submission) / "REMOVED.txt"), f"{REMOVED}\n")
-    yield outbox.take()
+    yield stream.take()
 
 
 def _content(file: StoredFile) -> Iterator[bytes]:
     """Raises FileRemoved, even if the file was removed after its row was loaded."""
     try:
-        return _begun(stored_chunks(file))
+        return _started(stored_chunks(file))
     except FileNotFoundError:
         file.refresh_from_db()
-        return _begun(stored_chunks(file))
+        return _started(stored_chunks(file))
 
 
-def _begun(chunks: Iterator[bytes]) -> Iterator[bytes]:
+def _started(chunks: Iterator[bytes]) -> Iterator[bytes]:
     return chain([next(chunks, b"")], chunks)
 
 

@@ -22,7 +22,7 @@ from evaluation.registry import protocol_names
 
 
 @dataclass(frozen=True)
-class Gap:
+class ChecklistItem:
     text: str
     remedy: str
     url: str
@@ -30,13 +30,13 @@ class Gap:
     is_advice: bool = False
 
 
-def gaps(competition: Competition, tasks: Sequence[Task]) -> list[Gap]:
+def checklist(competition: Competition, tasks: Sequence[Task]) -> list[ChecklistItem]:
     """Required items first, then advice. Prefetch the tasks' phases and setups."""
-    found = [*_competition_gaps(competition, tasks)]
+    found = [*_competition_items(competition, tasks)]
     for task in tasks:
-        found += _task_gaps(task)
+        found += _task_items(task)
     # Two phases that share truth both report it.
-    return sorted({gap.text: gap for gap in found}.values(), key=lambda gap: gap.is_advice)
+    return sorted({item.text: item for item in found}.values(), key=lambda item: item.is_advice)
 
 
 def why_outdated(task: Task, setup: ScoringSetup) -> str:
@@ -51,31 +51,35 @@ def why_outdated(task: Task, setup: ScoringSetup) -> str:
     return ""
 
 
-def _competition_gaps(competition: Competition, tasks: Sequence[Task]) -> Iterator[Gap]:
+def _competition_items(competition: Competition, tasks: Sequence[Task]) -> Iterator[ChecklistItem]:
     settings_url = reverse("admin:catalog_competition_change", args=[competition.pk])
     if not tasks:
         add_url = f"{reverse('admin:catalog_task_add')}?competition={competition.pk}"
-        yield Gap("There is no task yet.", "Add a task", add_url)
+        yield ChecklistItem("There is no task yet.", "Add a task", add_url)
     queue_url = f"{reverse('admin:submissions_submission_changelist')}?competition={competition.pk}"
     for obstacle in obstacles(competition):
-        yield Gap(f"Submissions are waiting. {obstacle}", "See them", f"{queue_url}&status__exact=queued")
+        yield ChecklistItem(f"Submissions are waiting. {obstacle}", "See them", f"{queue_url}&status__exact=queued")
     if lost := _lost_in_upgrade(competition):
         text = f"An upgraded protocol refuses {counted(lost, 'submission')} that had a score."
-        yield Gap(text, "See the rejected", f"{queue_url}&status__exact=rejected", is_advice=True)
+        yield ChecklistItem(text, "See the rejected", f"{queue_url}&status__exact=rejected", is_advice=True)
     closed = next((task for task in tasks if task.takes_programs), None)
     if closed and (reason := why_programs_cannot_run(competition)):
-        yield Gap(
+        yield ChecklistItem(
             f"Programs cannot run. {reason}", "See the task", reverse("admin:catalog_task_change", args=[closed.pk])
         )
     for phase, conflict in conflicts_in(competition):
-        yield Gap(conflict, "Edit the phase", reverse("admin:catalog_phase_change", args=[phase.pk]))
+        yield ChecklistItem(conflict, "Edit the phase", reverse("admin:catalog_phase_change", args=[phase.pk]))
     for download in competition.downloads.filter(file__sha256__in=unreleased_archives(competition.pk)):
         text = f'The download "{download}" is the zip of a closed test set, so it is withheld until that phase closes.'
-        yield Gap(text, "Edit it", reverse("admin:catalog_download_change", args=[download.pk]), is_advice=True)
+        yield ChecklistItem(
+            text, "Edit it", reverse("admin:catalog_download_change", args=[download.pk]), is_advice=True
+        )
     if not competition.description:
-        yield Gap("The front page has no description.", "Write one", settings_url, is_advice=True)
+        yield ChecklistItem("The front page has no description.", "Write one", settings_url, is_advice=True)
     if not competition.terms:
-        yield Gap("There are no terms for participants to accept.", "Write terms", settings_url, is_advice=True)
+        yield ChecklistItem(
+            "There are no terms for participants to accept.", "Write terms", settings_url, is_advice=True
+        )
 
 
 def _lost_in_upgrade(competition: Competition) -> int:
@@ -86,65 +90,71 @@ def _lost_in_upgrade(competition: Competition) -> int:
     return refusals.filter(Exists(earlier.filter(status=Status.SCORED))).count()
 
 
-def _task_gaps(task: Task) -> Iterator[Gap]:
+def _task_items(task: Task) -> Iterator[ChecklistItem]:
     if task.protocol not in protocol_names():
         url = reverse("admin:catalog_task_change", args=[task.pk])
-        yield Gap(f"{task} needs the protocol {task.protocol}, which is not installed.", "Choose another", url)
+        yield ChecklistItem(
+            f"{task} needs the protocol {task.protocol}, which is not installed.", "Choose another", url
+        )
     phases = task.phases.all()
     if not phases:
-        yield Gap(f"{task} has no phase.", "Add a phase", f"{reverse('admin:catalog_phase_add')}?task={task.pk}")
+        yield ChecklistItem(
+            f"{task} has no phase.", "Add a phase", f"{reverse('admin:catalog_phase_add')}?task={task.pk}"
+        )
     for phase in phases:
         if not phase.continues_id:
-            yield from _truth_gaps(phase)
-            yield from _image_gaps(phase)
-        yield from _setting_gaps(phase)
+            yield from _truth_items(phase)
+            yield from _image_items(phase)
+        yield from _setting_items(phase)
 
 
-def _truth_gaps(phase: Phase) -> Iterator[Gap]:
+def _truth_items(phase: Phase) -> Iterator[ChecklistItem]:
     truth_url = reverse("admin:catalog_phase_truth", args=[phase.pk])
     rescoring_url = reverse("admin:catalog_phase_rescoring", args=[phase.pk])
     if not phase.setup:
-        yield Gap(f"{phase} has no truth.", "Upload truth", truth_url)
+        yield ChecklistItem(f"{phase} has no truth.", "Upload truth", truth_url)
     elif phase.next_setup_id:
-        yield Gap(f"{phase} has a rescoring that waits for your decision.", "Review it", rescoring_url)
+        yield ChecklistItem(f"{phase} has a rescoring that waits for your decision.", "Review it", rescoring_url)
     elif phase.setup.upgrade_fault:
-        yield Gap(f"{phase} cannot be scored since an upgrade, and uploads wait.", "See why", rescoring_url)
+        yield ChecklistItem(f"{phase} cannot be scored since an upgrade, and uploads wait.", "See why", rescoring_url)
     elif phase.setup.successor_id:
         text = f"{phase} is being rescored under the installed version of its protocol."
-        yield Gap(text, "Watch", rescoring_url, is_advice=True)
+        yield ChecklistItem(text, "Watch", rescoring_url, is_advice=True)
     elif reason := why_outdated(phase.task, phase.setup):
-        yield Gap(f"{phase} {reason}.", "Rescore", rescoring_url)
+        yield ChecklistItem(f"{phase} {reason}.", "Rescore", rescoring_url)
     if phase.setup and phase.setup.warnings:
         warnings = counted(len(phase.setup.warnings), "warning")
-        yield Gap(f"{phase} has {warnings} about its truth.", "Read", truth_url, is_advice=True)
+        yield ChecklistItem(f"{phase} has {warnings} about its truth.", "Read", truth_url, is_advice=True)
 
 
-def _image_gaps(phase: Phase) -> Iterator[Gap]:
+def _image_items(phase: Phase) -> Iterator[ChecklistItem]:
     """Result pages can do without an image, and programs cannot."""
     if phase.task.takes_programs and not phase.images_id:
         add_url = f"{reverse('admin:catalog_imageset_add')}?competition={phase.task.competition_id}"
-        yield Gap(f"{phase} has no images for programs to read.", "Add images", add_url)
+        yield ChecklistItem(f"{phase} has no images for programs to read.", "Add images", add_url)
     index = current_index(phase.images) if phase.images and phase.task.takes_programs else None
     if index and index.has_faults:
         url = reverse("admin:catalog_imageset_report", args=[phase.images_id])
-        yield Gap(f"{phase}: {str(index).removesuffix('.')}.", "See the report", url, is_advice=not index.problem)
+        yield ChecklistItem(
+            f"{phase}: {str(index).removesuffix('.')}.", "See the report", url, is_advice=not index.problem
+        )
     report = current_report(phase)
     if report and (report.problem or report.lacking):
         url = reverse("admin:catalog_imageset_report", args=[phase.images_id])
         text = f"{phase}: {str(report).removesuffix('.')}."
-        yield Gap(text, "See the report", url, is_advice=not phase.task.takes_programs)
+        yield ChecklistItem(text, "See the report", url, is_advice=not phase.task.takes_programs)
 
 
-def _setting_gaps(phase: Phase) -> Iterator[Gap]:
+def _setting_items(phase: Phase) -> Iterator[ChecklistItem]:
     url = reverse("admin:catalog_phase_change", args=[phase.pk])
     if phase.is_trial or phase.continues_id:
         return
     if not phase.deadline:
-        yield Gap(f"{phase} has no deadline.", "Set dates", url, is_advice=True)
+        yield ChecklistItem(f"{phase} has no deadline.", "Set dates", url, is_advice=True)
     if not phase.withholds_scores or phase.is_revealed:
         return
     if not phase.reveal_at:
-        yield Gap(f"{phase} keeps its final scores until you reveal them.", "Set a date", url, is_advice=True)
+        yield ChecklistItem(f"{phase} keeps its final scores until you reveal them.", "Set a date", url, is_advice=True)
     elif phase.deadline and phase.reveal_at < phase.deadline + GRACE:
         text = f"{phase} is revealed less than 15 minutes after its deadline, which refuses uploads still under way."
-        yield Gap(text, "Reveal it later", url, is_advice=True)
+        yield ChecklistItem(text, "Reveal it later", url, is_advice=True)

@@ -25,9 +25,9 @@ IN_PART = " They have all or some samples in common. If those only have the same
 
 def check_setup(phase: Phase, setup: ScoringSetup) -> None:
     """Raises ValidationError unless the phase can be scored under this setup."""
-    if phase.reveal_at and not _under(phase, setup).withholds_scores:
+    if phase.reveal_at and not _with_setup(phase, setup).withholds_scores:
         raise ValidationError(NOTHING_TO_REVEAL)
-    for conflict in _conflicts(phase, [setup], _nearby(phase.task.competition)).values():
+    for conflict in _conflicts(phase, [setup], _comparable_phases(phase.task.competition)).values():
         raise ValidationError(conflict)
 
 
@@ -44,9 +44,9 @@ def no_new_conflicts(phases: Sequence[Phase]) -> Iterator[None]:
     An import or an upgrade can leave a conflict behind. Such a conflict blocks only a change that shows more.
     """
     competition = Competition.objects.get(pk=phases[0].competition_key)
-    before = _nearby(competition)
+    before = _comparable_phases(competition)
     yield
-    after = _nearby(competition)
+    after = _comparable_phases(competition)
     for old in (phase for phase in before if phase in phases):
         new, known = after[after.index(old)], _conflicts(old, _setups(old), before)
         for other, conflict in _conflicts(new, _setups(new), after).items():
@@ -56,14 +56,14 @@ def no_new_conflicts(phases: Sequence[Phase]) -> Iterator[None]:
 
 def conflict_of(phase: Phase) -> str:
     """What `check_phase` objects to, if anything."""
-    return next(iter(_conflicts(phase, _setups(phase), _nearby(phase.task.competition)).values()), "")
+    return next(iter(_conflicts(phase, _setups(phase), _comparable_phases(phase.task.competition)).values()), "")
 
 
 def conflicts_in(competition: Competition) -> Iterator[tuple[Phase, str]]:
     """As `conflict_of`, for each of its phases that has one."""
-    nearby = _nearby(competition)
-    for phase in nearby:
-        if phase.competition_key == competition.pk and (found := _conflicts(phase, _setups(phase), nearby)):
+    comparable = _comparable_phases(competition)
+    for phase in comparable:
+        if phase.competition_key == competition.pk and (found := _conflicts(phase, _setups(phase), comparable)):
             yield phase, next(iter(found.values()))
 
 
@@ -72,12 +72,12 @@ def phases_sharing_truth(phase: Phase, setup: ScoringSetup | None = None) -> lis
 
     Each is a copy whose `setup` is the overlapping one, even if that is only being tried in a rescoring.
     """
-    ours, others = [setup] if setup else _setups(phase), _others(phase, _nearby(phase.task.competition))
+    ours, others = [setup] if setup else _setups(phase), _others(phase, _comparable_phases(phase.task.competition))
     return [other for other, theirs in others if any(share_truth(each, theirs) for each in ours)]
 
 
-def _others(phase: Phase, nearby: Sequence[Phase]) -> list[tuple[Phase, ScoringSetup]]:
-    return [(_under(other, setup), setup) for other in nearby if other != phase for setup in _setups(other)]
+def _others(phase: Phase, comparable: Sequence[Phase]) -> list[tuple[Phase, ScoringSetup]]:
+    return [(_with_setup(other, setup), setup) for other in comparable if other != phase for setup in _setups(other)]
 
 
 def _setups(phase: Phase) -> list[ScoringSetup]:
@@ -85,11 +85,11 @@ def _setups(phase: Phase) -> list[ScoringSetup]:
     return [setup for setup in (phase.setup, phase.next_setup) if setup]
 
 
-def _conflicts(phase: Phase, setups: Sequence[ScoringSetup], nearby: Sequence[Phase]) -> dict[int, str]:
+def _conflicts(phase: Phase, setups: Sequence[ScoringSetup], comparable: Sequence[Phase]) -> dict[int, str]:
     """The message for each conflict, by the other phase's id."""
     found = {}
-    for ours, (other, theirs) in product(setups, _others(phase, nearby)):
-        own = _under(phase, ours)
+    for ours, (other, theirs) in product(setups, _others(phase, comparable)):
+        own = _with_setup(phase, ours)
         for shown, secret in [(other, own), (own, other)]:
             if _gives_away(shown, secret) and share_truth(ours, theirs):
                 found[other.pk] = (
@@ -115,7 +115,7 @@ def _shows_more(old: Phase, new: Phase) -> bool:
     return BoardMode.values.index(new.board) < BoardMode.values.index(old.board)
 
 
-def _nearby(competition: Competition) -> list[Phase]:
+def _comparable_phases(competition: Competition) -> list[Phase]:
     """The phases to compare with: this competition's, and those of others that all its organizers run.
 
     Comparing with any other competition would let a refusal tell an organizer about someone else's truth.
@@ -149,7 +149,7 @@ def _freezes_in_time(shown: Phase, secret: Phase) -> bool:
     return shown.freeze_at <= secret.freeze_at or secret.freeze_at == secret.closes_at
 
 
-def _under(phase: Phase, setup: ScoringSetup) -> Phase:
+def _with_setup(phase: Phase, setup: ScoringSetup) -> Phase:
     supposed = copy(phase)
     supposed.setup = setup
     return supposed

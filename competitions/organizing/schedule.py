@@ -53,14 +53,14 @@ def reveal_now(phases: Sequence[Phase], *, actor: User) -> None:
             check_phase(phase)
 
 
-def copy_board(source: Phase, twin: Phase, *, actor: User) -> None:
+def copy_board(source: Phase, linked: Phase, *, actor: User) -> None:
     """Copy the source's board mode, freeze and reveal. Needs the competition's lock. Raises ValidationError."""
-    twin.refresh_from_db()
-    twin.board, twin.freeze_at, twin.reveal_at = source.board, source.freeze_at, source.reveal_at
-    if twin.closes_at:
-        twin.close_by(twin.closes_at)
-    _save(twin)
-    record(twin.competition_key, actor, "Changed phase", f"{twin}\nleaderboard, freeze and reveal: as in {source}")
+    linked.refresh_from_db()
+    linked.board, linked.freeze_at, linked.reveal_at = source.board, source.freeze_at, source.reveal_at
+    if linked.closes_at:
+        linked.close_by(linked.closes_at)
+    _save(linked)
+    record(linked.competition_key, actor, "Changed phase", f"{linked}\nleaderboard, freeze and reveal: as in {source}")
 
 
 def check_schedule(phase: Phase) -> None:
@@ -91,7 +91,7 @@ def mend_imported(phase: Phase) -> list[str]:
     return changes
 
 
-def twins(phase: Phase) -> list[Phase]:
+def linked_phases(phase: Phase) -> list[Phase]:
     """The competition's other ranked phases that share its truth, directly or through one another."""
     group = [phase]
     for member in group:

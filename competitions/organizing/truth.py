@@ -32,7 +32,7 @@ def change_truth(
 
     Raises Refusal or ValidationError, and then keeps nothing.
     """
-    rules = rules_of(scored_like(phase) if files or split else phase.task)
+    rules = rules_of(rules_source(phase) if files or split else phase.task)
     draft = create_setup(
         phase,
         truth_files=files,
@@ -53,7 +53,7 @@ def change_scoring(task: Task, *, actor: User, save: Callable[[], None]) -> None
     Either every phase moves to the new options or none does. Raises Refusal or ValidationError.
     """
     with ExitStack() as drafts:
-        phases = [phase for phase in task.phases.exclude(setup=None) if rules_of(scored_like(phase)) != rules_of(task)]
+        phases = [phase for phase in task.phases.exclude(setup=None) if rules_of(rules_source(phase)) != rules_of(task)]
         setups = [drafts.enter_context(_unless_refused(_reread(phase, actor))) for phase in phases]
         with lock_competition(task.competition_id):
             save()
@@ -61,7 +61,7 @@ def change_scoring(task: Task, *, actor: User, save: Callable[[], None]) -> None
                 _put_to_use(setup.phase, setup, actor, "Changed the scoring")
 
 
-def scored_like(phase: Phase) -> ScoringSetup | Task:
+def rules_source(phase: Phase) -> ScoringSetup | Task:
     """Where a truth correction takes its protocol and options from. The task may have ones that were discarded."""
     return phase.next_setup or phase.setup or phase.task
 

@@ -12,7 +12,7 @@ from competitions.accounts.views import signed_in_user
 from competitions.merging import retrying
 from competitions.participants import schemas, teams
 from competitions.participants.access import readable, viewer_or_404, visible_competitions
-from competitions.participants.downloads import Offer, offers_to, send_download
+from competitions.participants.downloads import ListedDownload, listed_downloads, send_download
 from competitions.participants.forms import JoinForm, TeamChangeForm, TermsForm, require_valid
 from competitions.participants.models import Team
 from competitions.participants.schedule import schedule_of, schedules_of
@@ -47,13 +47,13 @@ def read_competition(request: HttpRequest, competition: str) -> SimpleNamespace:
         tasks=schedule.tasks,
         announcements=readable(viewer, viewer.competition.announcements.all()),
         pages=readable(viewer, viewer.competition.pages.all()),
-        downloads=offers_to(viewer),
+        downloads=listed_downloads(viewer),
     )
 
 
 @router.get(f"{COMPETITION}/downloads", response=list[schemas.DownloadOffer], auth=OPTIONAL_TOKEN)
-def list_downloads(request: HttpRequest, competition: str) -> list[Offer]:
-    return offers_to(viewer_or_404(request.user, competition=competition))
+def list_downloads(request: HttpRequest, competition: str) -> list[ListedDownload]:
+    return listed_downloads(viewer_or_404(request.user, competition=competition))
 
 
 @router.get(f"{COMPETITION}/downloads/{{int:download}}", auth=OPTIONAL_TOKEN)
@@ -68,7 +68,7 @@ def join_competition(request: HttpRequest, competition: str, body: schemas.NewTe
     user, found = signed_in_user(request), viewer_or_404(request.user, competition=competition).competition
     name = body.name or teams.suggested_name(user, found)
     typed = require_valid(JoinForm({**body.model_dump(), "name": name}, competition=found))
-    team = teams.found_team(user, found, name=typed["name"], affiliation=typed["affiliation"], code=body.code)
+    team = teams.create_team(user, found, name=typed["name"], affiliation=typed["affiliation"], code=body.code)
     return Status(HTTPStatus.CREATED, team)
 
 

@@ -31,7 +31,7 @@ class OfferedFile:
 
 
 @dataclass(frozen=True)
-class Offer:
+class ListedDownload:
     """A locked download shows its title and what unlocks it, and nothing else."""
 
     download: Download
@@ -57,9 +57,9 @@ class Offer:
         return OfferedFile(path.name, path.stat().st_size, self.download.description) if path else None
 
 
-def offers_to(viewer: Viewer) -> list[Offer]:
+def listed_downloads(viewer: Viewer) -> list[ListedDownload]:
     downloads = [each for each in viewer.competition.downloads.select_related("file") if may_be_offered(viewer, each)]
-    return [Offer(download, is_locked=not may_read(viewer, download)) for download in downloads]
+    return [ListedDownload(download, is_locked=not may_read(viewer, download)) for download in downloads]
 
 
 def send_download(request: HttpRequest, viewer: Viewer, download_id: int) -> HttpResponseBase:

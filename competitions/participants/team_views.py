@@ -28,7 +28,7 @@ def join(request: HttpRequest, competition: str, code: str = "") -> HttpResponse
     if form.is_valid():
         name, affiliation = form.cleaned_data["name"], form.cleaned_data["affiliation"]
         try:
-            team = teams.found_team(user, viewer.competition, name=name, affiliation=affiliation, code=code)
+            team = teams.create_team(user, viewer.competition, name=name, affiliation=affiliation, code=code)
             return _welcome(request, team)
         except teams.Refused as refusal:
             form.add_error(None, str(refusal))

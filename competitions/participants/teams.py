@@ -78,7 +78,7 @@ def free_name(competition: Competition, stem: str) -> str:
     return next(name for name in names if not competition.teams.filter(name_key=name_key(name)).exists())
 
 
-def found_team(user: User, competition: Competition, *, name: str, affiliation: str = "", code: str = "") -> Team:
+def create_team(user: User, competition: Competition, *, name: str, affiliation: str = "", code: str = "") -> Team:
     if not is_admitted(competition, code):
         raise Refused("This competition is by invitation. Ask its organizers for the link.")
     status = TeamStatus.PENDING if competition.registration == Registration.APPROVAL else TeamStatus.APPROVED

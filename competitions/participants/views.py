@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 
 from competitions.accounts.models import User
 from competitions.participants.access import may_read, readable, viewer_or_404, visible_competitions
-from competitions.participants.downloads import offers_to, send_download
+from competitions.participants.downloads import listed_downloads, send_download
 from competitions.participants.schedule import schedule_of, schedules_of
 
 
@@ -44,7 +44,7 @@ def terms(request: HttpRequest, competition: str) -> HttpResponse:
 @require_safe
 def downloads(request: HttpRequest, competition: str) -> HttpResponse:
     viewer = viewer_or_404(request.user, competition=competition)
-    return render(request, "participants/downloads.html", {"viewer": viewer, "offers": offers_to(viewer)})
+    return render(request, "participants/downloads.html", {"viewer": viewer, "offers": listed_downloads(viewer)})
 
 
 @require_safe

@@ -21,7 +21,7 @@ ALIKE = [("Équipe", "équipe"), ("Команда", "КОМАНДА"), ("ΟΔΟ�
 def test_team_cannot_take_a_name_that_differs_only_in_case(cast, first, second):
     teams.change_details(cast.team, name=first, affiliation="")
     with pytest.raises(teams.Refused, match="has joined already"):
-        teams.found_team(cast.outsider, cast.competition, name=second)
+        teams.create_team(cast.outsider, cast.competition, name=second)
     with pytest.raises(teams.Refused, match="has joined already"):
         teams.change_details(cast.rival_team, name=second, affiliation="")
     assert teams.free_name(cast.competition, second) == f"{second} 2"
@@ -31,7 +31,7 @@ def test_team_cannot_take_a_name_that_differs_only_in_case(cast, first, second):
 
 def test_accent_tells_names_apart_and_a_team_can_change_its_own_case(cast):
     team = teams.change_details(cast.team, name="Équipe", affiliation="")
-    assert teams.found_team(cast.outsider, cast.competition, name="Equipe").name == "Equipe"
+    assert teams.create_team(cast.outsider, cast.competition, name="Equipe").name == "Equipe"
     assert teams.change_details(team, name="ÉQUIPE", affiliation="").name == "ÉQUIPE"
 
 

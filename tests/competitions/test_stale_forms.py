@@ -241,7 +241,7 @@ def test_twins_newer_reveal_is_not_replaced_unseen(cast, desk):
     earlier = desk.open(cast.phase)
     reveal = datetime(2090, 1, 1, tzinfo=UTC)
     Phase.objects.filter(pk=twin.pk).update(reveal_at=reveal)
-    assert CHANGED in text_of(desk.send(earlier, with_twins="on"))
+    assert CHANGED in text_of(desk.send(earlier, with_linked="on"))
     assert fresh(twin).reveal_at == reveal
 
 

@@ -14,7 +14,7 @@ from django.urls import reverse
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition
 from competitions.organizing.admin.editing import SLUG_HELP, SLUG_LENGTH, free_slug
-from competitions.organizing.admin.pages import actor_of, admin_url, carried_out, posted, show
+from competitions.organizing.admin.pages import actor_of, admin_url, form_data, run_if_valid, show
 from competitions.organizing.audit import record
 from competitions.organizing.bundles.exporting import export_bundle
 from competitions.organizing.bundles.importing import import_bundle, import_notes
@@ -67,15 +67,15 @@ class ExportForm(forms.Form):
 
 
 def start(request: HttpRequest) -> HttpResponse:
-    return _create(request, StartForm(**posted(request)), title="New competition", button="Create")
+    return _create(request, StartForm(**form_data(request)), title="New competition", button="Create")
 
 
 def upload(request: HttpRequest) -> HttpResponse:
-    return _create(request, ImportForm(**posted(request)), title="Import a competition", button="Import")
+    return _create(request, ImportForm(**form_data(request)), title="Import a competition", button="Import")
 
 
 def export(request: HttpRequest, competition: Competition) -> HttpResponseBase:
-    form = ExportForm(**posted(request))
+    form = ExportForm(**form_data(request))
     if not form.is_valid():
         return show(
             request,
@@ -97,7 +97,7 @@ def export(request: HttpRequest, competition: Competition) -> HttpResponseBase:
 
 
 def _create(request: HttpRequest, form: StartForm | ImportForm, **context: Any) -> HttpResponse:
-    if not carried_out(form, lambda: form.create(actor_of(request))):
+    if not run_if_valid(form, lambda: form.create(actor_of(request))):
         return show(request, "form", None, form=form, back=reverse("admin:index"), **context)
     competition = form.competition
     messages.success(request, f"{competition} was created. Only organizers see it until you publish it.")

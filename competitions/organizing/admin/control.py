@@ -12,9 +12,9 @@ from django.views.decorators.http import require_POST
 from competitions.catalog.models import Competition, Phase, Registration
 from competitions.catalog.models.competitions import new_secret
 from competitions.organizing import rescoring
-from competitions.organizing.admin.pages import actor_of, admin_url, ask, picked, show
+from competitions.organizing.admin.pages import actor_of, admin_url, confirm_action, get_row_or_404, show
 from competitions.organizing.audit import record
-from competitions.organizing.checklist import gaps
+from competitions.organizing.checklist import checklist
 from competitions.organizing.dashboard import MOST_LISTED, dashboard
 from competitions.organizing.schedule import publish
 from competitions.participants.models import TeamStatus
@@ -25,7 +25,7 @@ def control_page(request: HttpRequest, competition: Competition) -> HttpResponse
     related = ["setup", "continues__setup", "images__archive", "image_report"]
     phases = Phase.objects.prefetch_related(*related).annotate(entry_count=Count("submissions"))
     tasks = list(competition.tasks.prefetch_related(Prefetch("phases", phases.order_by("position", "pk"))))
-    found = gaps(competition, tasks)
+    found = checklist(competition, tasks)
     waiting = competition.teams.filter(status=TeamStatus.PENDING).order_by("pk")
     return show(
         request,
@@ -33,8 +33,8 @@ def control_page(request: HttpRequest, competition: Competition) -> HttpResponse
         competition,
         title="Overview",
         tasks=tasks,
-        missing=[gap for gap in found if not gap.is_advice],
-        advice=[gap for gap in found if gap.is_advice],
+        missing=[item for item in found if not item.is_advice],
+        advice=[item for item in found if item.is_advice],
         waiting=waiting[:MOST_LISTED],
         waiting_count=waiting.count(),
         invitation_url=_invitation_url(competition) if competition.registration == Registration.INVITATION else "",
@@ -60,7 +60,7 @@ def renew_invitation(request: HttpRequest, competition: Competition) -> HttpResp
         competition.save(update_fields=["invitation_code"])
         record(competition.pk, actor_of(request), "Replaced the invitation link")
 
-    return ask(
+    return confirm_action(
         request,
         competition,
         renew,
@@ -77,7 +77,7 @@ def retry_failures(request: HttpRequest, competition: Competition) -> HttpRespon
     """Queue failed evaluations again: the whole competition's, or those of one phase's rescoring."""
     failed, back = rescoring.failures(competition.pk), admin_url(competition, "control")
     if "phase" in request.POST:
-        phase = picked(Phase.objects.filter(task__competition=competition), request.POST["phase"])
+        phase = get_row_or_404(Phase.objects.filter(task__competition=competition), request.POST["phase"])
         failed, back = failed.filter(setup=phase.next_setup_id), admin_url(phase, "rescoring")
     evaluations = counted(rescoring.try_again(competition.pk, failed), "evaluation")
     record(competition.pk, actor_of(request), "Tried failures again", evaluations)

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from competitions.merging import MergingForm
 from competitions.organizing import moderation
-from competitions.organizing.admin.pages import actor_of, admin_url, ask, posted
+from competitions.organizing.admin.pages import actor_of, admin_url, confirm_action, form_data
 from competitions.participants.models import Team
 from competitions.submissions.models import Submission
 
@@ -19,10 +19,10 @@ class ReasonForm(MergingForm, forms.Form):
 
 
 def disqualify(request: HttpRequest, row: Team | Submission) -> HttpResponse:
-    form = ReasonForm(**posted(request), initial={"reason": row.disqualification})
+    form = ReasonForm(**form_data(request), initial={"reason": row.disqualification})
     team = row if isinstance(row, Team) else row.team
     effect = "Its entries lose their ranks, and it can submit no more" if row is team else "It loses its rank"
-    return ask(
+    return confirm_action(
         request,
         team.competition,
         lambda: moderation.disqualify(row, reason=form.cleaned_data["reason"], actor=actor_of(request)),

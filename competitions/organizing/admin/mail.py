@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from competitions.accounts.models import User
 from competitions.catalog.mailing import reachable, send_emails
 from competitions.catalog.models import Competition
-from competitions.organizing.admin.pages import actor_of, admin_url, ask, posted, show
+from competitions.organizing.admin.pages import actor_of, admin_url, confirm_action, form_data, show
 from competitions.organizing.audit import record
 from competitions.participants.models import Membership, TeamStatus
 from competitions.submissions.models import Status, Submission
@@ -35,7 +35,7 @@ class MailForm(forms.Form):
 def write(request: HttpRequest, competition: Competition) -> HttpResponse:
     if not settings.SENDS_MAIL:
         return show(request, "no_mail", competition, tab="Mail", title="Mail")
-    form = MailForm(**posted(request))
+    form = MailForm(**form_data(request))
 
     @transaction.atomic
     def send() -> None:
@@ -46,7 +46,7 @@ def write(request: HttpRequest, competition: Competition) -> HttpResponse:
         detail = f"{subject}\n{AUDIENCES[audience]}: {counted(count, 'recipient')}"
         record(competition.pk, actor_of(request), "Mailed participants", detail)
 
-    return ask(
+    return confirm_action(
         request,
         competition,
         send,

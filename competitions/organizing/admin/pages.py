@@ -44,7 +44,7 @@ def list_url(model_label: str, competition: Competition) -> str:
     return f"{reverse(f'admin:{model_label}_changelist')}?competition={competition.pk}"
 
 
-def picked(rows: QuerySet[ModelT], key: str | None) -> ModelT:
+def get_row_or_404(rows: QuerySet[ModelT], key: str | None) -> ModelT:
     """Like get_object_or_404, for a primary key from a request, which may not be a number."""
     try:
         return get_object_or_404(rows, pk=key)
@@ -70,17 +70,17 @@ def show(
     return TemplateResponse(request, f"admin/organizing/{template}.html", frame(competition, tab) | context)
 
 
-def posted(request: HttpRequest) -> dict[str, Any]:
+def form_data(request: HttpRequest) -> dict[str, Any]:
     """The arguments that bind a form, if one was sent."""
     return {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}
 
 
-def carried_out(form: forms.BaseForm, act: Callable[[], object]) -> bool:
+def run_if_valid(form: forms.BaseForm, action: Callable[[], object]) -> bool:
     """Run the action if the form is valid. If it raises an error meant for users, add that to the form."""
     if not form.is_valid():
         return False
     try:
-        act()
+        action()
     except Refusal as refusal:
         _, decodings = shown_problems(refusal.problems)
         form.add_error(None, ValidationError([str(problem) for problem in refusal.problems]))
@@ -94,10 +94,10 @@ def carried_out(form: forms.BaseForm, act: Callable[[], object]) -> bool:
     return not form.errors
 
 
-def ask(
+def confirm_action(
     request: HttpRequest,
     competition: Competition,
-    act: Callable[[], object],
+    action: Callable[[], object],
     *,
     title: str,
     button: str,
@@ -109,8 +109,8 @@ def ask(
     **context: Any,
 ) -> HttpResponse:
     """A page that explains an action, and runs it once its form is sent."""
-    form = form or forms.Form(**posted(request))
-    if carried_out(form, act):
+    form = form or forms.Form(**form_data(request))
+    if run_if_valid(form, action):
         messages.success(request, done)
         return redirect(onward or back)
     return show(request, template, competition, title=title, form=form, button=button, back=back, **context)

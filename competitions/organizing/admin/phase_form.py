@@ -8,12 +8,12 @@ from competitions.catalog.models import Phase
 from competitions.catalog.models.competitions import lock_competition
 from competitions.organizing.admin.editing import EditForm, Section
 from competitions.organizing.fairness import no_new_conflicts
-from competitions.organizing.schedule import check_schedule, copy_board, twins
+from competitions.organizing.schedule import check_schedule, copy_board, linked_phases
 
 BOARD_FIELDS = ["board", "freeze_at", "reveal_at"]
 
 
-def twins_field(label: str, phases: list[Phase]) -> forms.BooleanField:
+def linked_phases_field(label: str, phases: list[Phase]) -> forms.BooleanField:
     return forms.BooleanField(label=f"{label}: {'; '.join(map(str, phases))}", required=False)
 
 
@@ -44,11 +44,11 @@ class PhaseForm(EditForm[Phase]):
             self._lock("A phase with truth of its own cannot continue another.", "continues")
         if phase.has_closed_set:
             self.fields["details"].help_text = "Only organizers see those of a closed test set, whatever you choose."
-        self.twins = twins(phase)
-        if self.twins:
+        self.linked_phases = linked_phases(phase)
+        if self.linked_phases:
             label = "Use the leaderboard, freeze and reveal settings for the phases with the same truth too"
-            self.fields["with_twins"] = twins_field(label, self.twins)
-            self.replaces["with_twins"] = "; ".join(map(_board_in_words, self.twins))
+            self.fields["with_linked"] = linked_phases_field(label, self.linked_phases)
+            self.replaces["with_linked"] = "; ".join(map(_board_in_words, self.linked_phases))
         if self.is_new and not self.siblings().exists():
             self.initial["title"] = "Test"
 
@@ -58,7 +58,7 @@ class PhaseForm(EditForm[Phase]):
         return [
             self.section("Phase", "title", "slug", "position"),
             self.section("Dates and quotas", "opens_at", "closes_at", "daily_quota", "total_quota"),
-            self.section("What is shown", *BOARD_FIELDS, "with_twins", "final_count", "details"),
+            self.section("What is shown", *BOARD_FIELDS, "with_linked", "final_count", "details"),
             self.section("Images, post-competition and trial", "images", "continues", "is_trial", folded=is_usual),
         ]
 
@@ -72,14 +72,14 @@ class PhaseForm(EditForm[Phase]):
         return cleaned
 
     def commit(self) -> None:
-        followers = self.twins if self.cleaned_data.get("with_twins") else []
+        followers = self.linked_phases if self.cleaned_data.get("with_linked") else []
         # Check after saving, under the lock: two organizers' edits may each be fine alone, and conflict together.
         with lock_competition(self.competition.pk), no_new_conflicts([self.instance, *followers]):
             super().commit()
             saved = Phase.objects.get(pk=self.instance.pk)
             check_schedule(saved)
-            for twin in followers:
-                copy_board(saved, twin, actor=self.actor)
+            for linked in followers:
+                copy_board(saved, linked, actor=self.actor)
             for continuation in Phase.objects.filter(continues__in=[saved, *followers]):
                 check_schedule(continuation)
 

@@ -12,8 +12,8 @@ from competitions.catalog.models import Phase, Task
 from competitions.organizing import schedule
 from competitions.organizing.admin import rescoring, truth
 from competitions.organizing.admin.editing import FilesField
-from competitions.organizing.admin.pages import actor_of, admin_url, ask, list_url, picked, posted
-from competitions.organizing.admin.phase_form import PhaseForm, twins_field
+from competitions.organizing.admin.pages import actor_of, admin_url, confirm_action, form_data, get_row_or_404, list_url
+from competitions.organizing.admin.phase_form import PhaseForm, linked_phases_field
 from competitions.organizing.admin.scoped import ScopedAdmin
 from competitions.organizing.moderation import enter_baseline
 from competitions.participants.access import organized_competitions
@@ -35,7 +35,7 @@ class BaselineForm(forms.Form):
 
 def close(request: HttpRequest, phase: Phase) -> HttpResponse:
     competition = phase.task.competition
-    return ask(
+    return confirm_action(
         request,
         competition,
         lambda: schedule.close_now(phase, actor=actor_of(request)),
@@ -49,20 +49,20 @@ def close(request: HttpRequest, phase: Phase) -> HttpResponse:
 
 def reveal(request: HttpRequest, phase: Phase) -> HttpResponse:
     competition = phase.task.competition
-    form = forms.Form(**posted(request))
-    twins = [twin for twin in schedule.twins(phase) if not twin.is_revealed]
-    if twins:
-        form.fields["with_twins"] = twins_field("Reveal the phases with the same truth too", twins)
+    form = forms.Form(**form_data(request))
+    linked_phases = [linked for linked in schedule.linked_phases(phase) if not linked.is_revealed]
+    if linked_phases:
+        form.fields["with_linked"] = linked_phases_field("Reveal the phases with the same truth too", linked_phases)
 
     def act() -> None:
-        followers = twins if form.cleaned_data.get("with_twins") else []
+        followers = linked_phases if form.cleaned_data.get("with_linked") else []
         schedule.reveal_now([phase, *followers], actor=actor_of(request))
 
     effect = (
         "It also closes the phase. An upload that is still under way is refused: "
         "each has until 15 minutes after the deadline."
     )
-    return ask(
+    return confirm_action(
         request,
         competition,
         act,
@@ -77,14 +77,14 @@ def reveal(request: HttpRequest, phase: Phase) -> HttpResponse:
 
 def baseline(request: HttpRequest, phase: Phase) -> HttpResponse:
     competition = phase.task.competition
-    form = BaselineForm(**posted(request))
+    form = BaselineForm(**form_data(request))
 
     def act() -> None:
         method, files, encoding = (form.cleaned_data[name] for name in ("method", "results", "encoding"))
         details = {name: form.cleaned_data[name] for name in BASELINE_DETAILS}
         enter_baseline(phase, method=method, files=files, encoding=encoding, details=details, actor=actor_of(request))
 
-    return ask(
+    return confirm_action(
         request,
         competition,
         act,
@@ -118,7 +118,7 @@ class PhaseAdmin(ScopedAdmin[Phase]):
 
     def new_row(self, request: HttpRequest) -> Phase | None:
         tasks = Task.objects.filter(competition__in=organized_competitions(request.user))
-        return Phase(task=picked(tasks, request.GET["task"])) if "task" in request.GET else None
+        return Phase(task=get_row_or_404(tasks, request.GET["task"])) if "task" in request.GET else None
 
     def edit(self, request: HttpRequest, row: Phase, **context: Any) -> HttpResponse:
         if not row.pk:

@@ -11,7 +11,7 @@ from competitions.accounts.models import User
 from competitions.catalog.models import Phase, Task
 from competitions.catalog.setups import rules_of
 from competitions.organizing import rescoring
-from competitions.organizing.admin.pages import actor_of, admin_url, carried_out, posted, show
+from competitions.organizing.admin.pages import actor_of, admin_url, form_data, run_if_valid, show
 from competitions.organizing.checklist import why_outdated
 from competitions.organizing.rescoring_preview import losses, preview, progress
 from competitions.organizing.truth import change_truth
@@ -46,8 +46,8 @@ def rescoring_page(request: HttpRequest, phase: Phase) -> HttpResponse:
     competition = phase.task.competition
     if not phase.setup:
         return redirect(admin_url(phase, "truth"))
-    form = DecisionForm(**posted(request))
-    if carried_out(form, lambda: form.commit(phase, actor_of(request))):
+    form = DecisionForm(**form_data(request))
+    if run_if_valid(form, lambda: form.commit(phase, actor_of(request))):
         decision = form.cleaned_data["decision"]
         messages.success(request, OUTCOMES[decision])
         if decision == "discard" and rules_of(phase.setup) != rules_of(Task.objects.get(pk=phase.task_id)):

@@ -18,12 +18,12 @@ from competitions.organizing.admin.editing import EditForm
 from competitions.organizing.admin.pages import (
     actor_of,
     admin_url,
-    ask,
-    carried_out,
+    confirm_action,
+    form_data,
     frame,
+    get_row_or_404,
     list_url,
-    picked,
-    posted,
+    run_if_valid,
     show,
 )
 from competitions.organizing.audit import record
@@ -35,7 +35,7 @@ RowView = Callable[[HttpRequest, Any], HttpResponseBase]
 
 def chosen_competition(request: HttpRequest) -> Competition | None:
     key = request.GET.get("competition")
-    return picked(organized_competitions(request.user), key) if key else None
+    return get_row_or_404(organized_competitions(request.user), key) if key else None
 
 
 class CompetitionFilter(admin.SimpleListFilter):
@@ -120,17 +120,17 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
 
     @retrying
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
-        return self.edit(request, picked(self.get_queryset(request), object_id))
+        return self.edit(request, get_row_or_404(self.get_queryset(request), object_id))
 
     def history_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
-        competition = self.competition_of(picked(self.get_queryset(request), object_id))
+        competition = self.competition_of(get_row_or_404(self.get_queryset(request), object_id))
         return redirect(list_url("catalog_auditentry", competition))
 
     def delete_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
-        row = picked(self.get_queryset(request), object_id)
+        row = get_row_or_404(self.get_queryset(request), object_id)
         if not self.has_delete_permission(request, row):
             raise PermissionDenied
-        return ask(
+        return confirm_action(
             request,
             self.competition_of(row),
             partial(self.delete_model, request, row),
@@ -162,8 +162,8 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
             "button": "Save",
             **context,
         }
-        form = self.edit_form(**posted(request), instance=row, actor=actor_of(request), competition=competition)
-        if carried_out(form, form.commit):
+        form = self.edit_form(**form_data(request), instance=row, actor=actor_of(request), competition=competition)
+        if run_if_valid(form, form.commit):
             messages.success(request, f"{row} was saved.")
             return redirect(self.url_after_saving(row))
         return show(request, "form", competition, tab=self.tab, form=form, back=self.home_url(row), **context)
@@ -181,6 +181,6 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
     def _with_row(self, view: RowView) -> Callable[..., Any]:
         @retrying
         def scoped_view(request: HttpRequest, key: int) -> HttpResponseBase:
-            return view(request, picked(self.get_queryset(request), str(key)))
+            return view(request, get_row_or_404(self.get_queryset(request), str(key)))
 
         return scoped_view

@@ -15,7 +15,7 @@ from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Competition, Phase, Subset
 from competitions.catalog.serving import attachment
 from competitions.organizing.admin import disqualifying
-from competitions.organizing.admin.pages import actor_of, picked, show
+from competitions.organizing.admin.pages import actor_of, get_row_or_404, show
 from competitions.organizing.admin.scoped import ScopedAdmin, chosen_competition
 from competitions.organizing.archive import archive_chunks
 from competitions.organizing.audit import record
@@ -42,11 +42,11 @@ class PhaseFilter(admin.SimpleListFilter):
         return [(phase.pk, str(phase)) for phase in self.phases.order_by("task__position", "task", "position")]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return queryset.filter(phase=picked(self.phases, self.value())) if self.value() else queryset
+        return queryset.filter(phase=get_row_or_404(self.phases, self.value())) if self.value() else queryset
 
 
 def download(request: HttpRequest, submission: Submission) -> HttpResponseBase:
-    file = picked(submission.files.all(), request.GET.get("file"))
+    file = get_row_or_404(submission.files.all(), request.GET.get("file"))
     record(submission.competition_key, actor_of(request), "Downloaded a submission", f"{submission}: {file}")
     return attachment(file, request)
 

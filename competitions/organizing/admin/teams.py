@@ -15,7 +15,7 @@ from competitions.catalog.models import Phase
 from competitions.catalog.models.competitions import lock_competition
 from competitions.organizing import moderation
 from competitions.organizing.admin import disqualifying
-from competitions.organizing.admin.pages import actor_of, admin_url, ask, picked, posted, show
+from competitions.organizing.admin.pages import actor_of, admin_url, confirm_action, form_data, get_row_or_404, show
 from competitions.organizing.admin.scoped import ScopedAdmin
 from competitions.participants.models import Membership, Team, TeamStatus
 from competitions.participants.organizers import why_team_must_wait
@@ -57,8 +57,8 @@ def _decided(request: HttpRequest, team: Team, status: TeamStatus) -> bool:
 
 
 def grant(request: HttpRequest, team: Team) -> HttpResponse:
-    form = GrantForm(**posted(request), team=team)
-    return ask(
+    form = GrantForm(**form_data(request), team=team)
+    return confirm_action(
         request,
         team.competition,
         lambda: moderation.grant(team, **form.cleaned_data, actor=actor_of(request)),
@@ -73,11 +73,11 @@ def grant(request: HttpRequest, team: Team) -> HttpResponse:
 
 
 def move(request: HttpRequest, team: Team) -> HttpResponse:
-    membership = picked(team.memberships.filter(left_at=None), request.GET.get("member"))
+    membership = get_row_or_404(team.memberships.filter(left_at=None), request.GET.get("member"))
     others = team.competition.teams.filter(is_baseline=False).exclude(pk=team.pk).order_by("name")
-    form = forms.Form(**posted(request))
+    form = forms.Form(**form_data(request))
     form.fields["to"] = forms.ModelChoiceField(others, label="Move to", required=False, empty_label="No team: remove")
-    return ask(
+    return confirm_action(
         request,
         team.competition,
         lambda: moderation.move_member(membership, to=form.cleaned_data["to"], actor=actor_of(request)),

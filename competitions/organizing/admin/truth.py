@@ -17,10 +17,10 @@ from competitions.catalog.setups import Split
 from competitions.catalog.storage import store
 from competitions.merging import MergingForm
 from competitions.organizing.admin.editing import FilesField, file_in_words
-from competitions.organizing.admin.pages import actor_of, admin_url, carried_out, picked, posted, show
+from competitions.organizing.admin.pages import actor_of, admin_url, form_data, get_row_or_404, run_if_valid, show
 from competitions.organizing.audit import record
 from competitions.organizing.deleting import on_trial
-from competitions.organizing.truth import change_truth, scored_like
+from competitions.organizing.truth import change_truth, rules_source
 from evaluation.registry import protocol_class, protocol_names
 
 SPLITS = {
@@ -109,13 +109,13 @@ class TruthForm(MergingForm, forms.Form):
 
 
 def truth_page(request: HttpRequest, phase: Phase) -> HttpResponse:
-    task, protocol = phase.task, scored_like(phase).protocol
+    task, protocol = phase.task, rules_source(phase).protocol
     if phase.continues:
         return redirect(admin_url(phase.continues, "truth"))
     if protocol not in protocol_names():
         return redirect(admin_url(task, "change"))
-    form = TruthForm(**posted(request), phase=phase)
-    if carried_out(form, lambda: form.commit(actor_of(request))):
+    form = TruthForm(**form_data(request), phase=phase)
+    if run_if_valid(form, lambda: form.commit(actor_of(request))):
         if phase.next_setup:
             messages.success(request, "Entries are being rescored. The leaderboard stays as it is until you switch.")
             return redirect(admin_url(phase, "rescoring"))
@@ -138,7 +138,7 @@ def truth_page(request: HttpRequest, phase: Phase) -> HttpResponse:
 @require_POST
 def download(request: HttpRequest, phase: Phase) -> HttpResponseBase:
     secret = Q(pk__in=phase.truth_versions.values("files")) | Q(pk__in=phase.setups.values("private_list"))
-    file = picked(StoredFile.objects.filter(secret), request.POST.get("file"))
+    file = get_row_or_404(StoredFile.objects.filter(secret), request.POST.get("file"))
     version = phase.truth_versions.filter(files=file).first()
     record(phase.competition_key, actor_of(request), "Downloaded truth", f"{phase}: {version or 'Split'}, {file}")
     return attachment(file)

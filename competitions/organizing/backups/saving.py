@@ -108,7 +108,7 @@ def _copy_file(location: str, expected: str, archive: ZipFile) -> str:
     name = file_member(location)
     member = ZipInfo(name, time.localtime()[:6]) if is_compressed(location) else name
     with stream_location(location) as source, archive.open(member, "w", force_zip64=True) as target:
-        copying = _Copying(source, target)
+        copying = _Tee(source, target)
         stream = io.BufferedReader(copying)
         content = decompressing(stream) if is_compressed(location) else stream
         digest = hashlib.sha256()
@@ -122,7 +122,7 @@ def _copy_file(location: str, expected: str, archive: ZipFile) -> str:
     return copying.digest.hexdigest()
 
 
-class _Copying(io.RawIOBase):
+class _Tee(io.RawIOBase):
     """Writes what is read from it to a target, so that a file is fetched once to be both copied and checked."""
 
     def __init__(self, source: IO[bytes], target: IO[bytes]) -> None:

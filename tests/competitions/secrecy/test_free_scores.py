@@ -61,6 +61,6 @@ def test_new_team_brings_no_new_checks(cast):
     for _ in range(MOST_CHECKS):
         spend_check(Viewer(cast.participant, cast.competition))
     teams.leave(cast.participant, cast.competition)
-    teams.found_team(cast.participant, cast.competition, name="Fresh start")
+    teams.create_team(cast.participant, cast.competition, name="Fresh start")
     with pytest.raises(NotAccepted, match="checks in 10 minutes"):
         spend_check(Viewer(cast.participant, cast.competition))

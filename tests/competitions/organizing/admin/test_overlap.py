@@ -40,9 +40,9 @@ def test_tasks_on_the_same_images_are_live_hidden_and_revealed_together(cast, de
         lines = [f"{number}.jpg | {script}\n" for number, script in enumerate(every * 9) if script in allowed]
         truth = ContentFile("".join(lines).encode(), name="truth.txt")
         assert "The truth is valid" in text_of(desk.fill(phase, "truth", truth=truth))
-    desk.fill(phases.first(), board="hidden", with_twins="on")
+    desk.fill(phases.first(), board="hidden", with_linked="on")
     assert [phase.is_revealed for phase in phases.all()] == [False] * 3
-    desk.fill(phases.last(), "reveal", with_twins="on")
+    desk.fill(phases.last(), "reveal", with_linked="on")
     assert [phase.is_revealed for phase in phases.all()] == [True] * 3
     assert "Everyone can now see" in text_of(desk.post(competition, "publish", publish=""))
 

@@ -88,9 +88,9 @@ def test_phase_that_has_yet_to_open_is_neither_closed_nor_revealed(cast, desk):
 
 def test_twin_follows_only_where_its_own_dates_allow(cast, desk):
     twin = make_phase(cast.task, "twin", closes_at=day(3))
-    page = desk.fill(cast.phase, **typed(board="hidden", reveal_at=2, with_twins="on"))
+    page = desk.fill(cast.phase, **typed(board="hidden", reveal_at=2, with_linked="on"))
     assert "Words: Twin: The reveal ends the phase" in text_of(page)
-    desk.fill(cast.phase, **typed(board="frozen", freeze_at=4, reveal_at=5, with_twins="on"))
+    desk.fill(cast.phase, **typed(board="frozen", freeze_at=4, reveal_at=5, with_linked="on"))
     assert schedule_of(twin) == dated({"board": "frozen", "closes_at": 3, "freeze_at": 3, "reveal_at": 5})
     assert "same truth" in text_of(desk.fill(twin, **typed(closes_at=5)))
 

@@ -95,12 +95,12 @@ def test_phases_with_the_same_truth_are_hidden_and_revealed_only_together(cast, 
     twin = make_phase(cast.task, "twin")
     assert SHARED in text_of(desk.fill(cast.phase, board="hidden"))
     assert set(Phase.objects.values_list("board", flat=True)) == {"live"}
-    desk.fill(cast.phase, board="hidden", with_twins="on")
+    desk.fill(cast.phase, board="hidden", with_linked="on")
     assert SHARED in text_of(desk.fill(twin, board="live"))
     assert SHARED in text_of(desk.fill(twin, is_trial="on", board="live"))
     assert SHARED in text_of(desk.fill(twin, "reveal"))
     assert [phase.is_revealed for phase in Phase.objects.all()] == [False, False]
-    desk.fill(twin, "reveal", with_twins="on")
+    desk.fill(twin, "reveal", with_linked="on")
     assert [phase.is_revealed for phase in Phase.objects.all()] == [True, True]
 
 
