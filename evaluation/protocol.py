@@ -126,6 +126,8 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
     submission_help: ClassVar[str] = ""
     truth_help: ClassVar[str] = ""
     options_type: ClassVar[type[Options]] = Options
+    # A subclass adds limits of the protocol's own. A task's page states them all.
+    limits_type: ClassVar[type[Limits]] = Limits
     truth_type: ClassVar[type[Truth]]
     scored_type: ClassVar[type[Scored]] = Scored
     # The class that fills the result pages. It is given by name, so that scoring alone never imports it.
