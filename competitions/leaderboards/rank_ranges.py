@@ -39,7 +39,7 @@ class Resampled(NamedTuple):
 
 
 def rank_ranges(board: Board) -> Ranges:
-    """Empty while a row awaits its analysis, or a long board its job."""
+    """Empty until every row has its interval and, on a long board, until a worker has worked the ranges out."""
     if (kept := kept_rank_ranges(board)) is not None:
         return kept
     if board.count > MOST_ROWS_FOR_A_PAGE:
@@ -50,13 +50,13 @@ def rank_ranges(board: Board) -> Ranges:
 
 
 def kept_rank_ranges(board: Board) -> Ranges | None:
-    """None unless they are of the very rows that the board has now."""
+    """The cached ranges, or None if the board's rows have changed since."""
     version, ranges = cache.get(_key("rank-ranges", board), (None, None))
     return ranges if version == board.version else None
 
 
 def request_rank_ranges(phase: Phase) -> None:
-    # Pages ask too, and must not wait to write.
+    # Page views call this too, and must not wait for the database's write lock.
     if not Job.objects.filter(kind=RANGES_JOB, target=phase.pk).exists():
         enqueue(RANGES_JOB, [phase.pk], priority=Priority.ANALYSIS)
 
@@ -86,7 +86,7 @@ def unpacked(values: bytes | memoryview) -> Floats:
 
 
 def _rivals(leaders: Collection[int], rows: Collection[int]) -> Rivals:
-    """Of the leaders that have an interval, among these rows."""
+    """For each leader with an interval, how many of these rows are significantly ahead of it, and how many behind."""
     own, ordered = _resampled(leaders), sorted(rows)
     counts = np.zeros((len(own.score_ids), 2), dtype=np.int64)
     for start in range(0, len(ordered) if own.score_ids else 0, ROWS_PER_READ):
@@ -107,7 +107,7 @@ def _resampled(score_ids: Collection[int]) -> Resampled:
 
 
 def _key(kind: str, board: Board) -> str:
-    """For the cache that all processes share. Organizers and the public have the same rows, but for a freeze."""
+    """Organizers and the public share one cache entry, since they see the same rows unless the board is frozen."""
     visibility = board.visibility
     name = f"{board.setup.cache_key} {board.phase.pk} {visibility.subset} {visibility.frozen_at} {board.ranking.metric}"
     return f"{kind}-{hashlib.sha256(name.encode()).hexdigest()}"
