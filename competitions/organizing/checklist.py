@@ -14,9 +14,8 @@ from competitions.catalog.setups import rules_of
 from competitions.catalog.versions import installed_version
 from competitions.organizing.dashboard import obstacles
 from competitions.organizing.fairness import conflicts_in
-from competitions.submissions.models import Evaluation, Status
+from competitions.submissions.models import GRACE, Evaluation, Status
 from competitions.submissions.programs.readiness import why_programs_cannot_run
-from competitions.submissions.submitting import GRACE
 from evaluation.findings import counted
 from evaluation.registry import protocol_names
 

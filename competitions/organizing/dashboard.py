@@ -10,7 +10,7 @@ from competitions.catalog.models import Competition
 from competitions.jobs.models import Job
 from competitions.organizing.rescoring import failures
 from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB
-from competitions.submissions.models import PENDING, Evaluation, Submission
+from competitions.submissions.models import PENDING, Evaluation, ProgramRun, Submission
 
 MOST_LISTED = 10
 WORK = {SCORE_JOB: "Scoring", RUN_JOB: "Program runs", MAIL_JOB: "Mail"}
@@ -65,10 +65,10 @@ def obstacles(competition: Competition) -> list[str]:
 
 def _jobs(competition: Competition) -> QuerySet[Job]:
     evaluations = Evaluation.objects.filter(setup__phase__task__competition=competition, status__in=PENDING)
-    programs = Submission.objects.filter(team__competition=competition, is_program=True)
+    programs = ProgramRun.objects.filter(submission__team__competition=competition)
     return Job.objects.filter(
         Q(kind=SCORE_JOB, target__in=evaluations.values("pk"))
-        | Q(kind=RUN_JOB, target__in=programs.values("pk"))
+        | Q(kind=RUN_JOB, target__in=programs.values("submission"))
         | Q(kind=MAIL_JOB, target__in=competition.emails.values("pk"))
     )
 

@@ -10,6 +10,7 @@ from competitions.catalog.versions import is_installed, live_setups, why_not_ins
 from competitions.jobs.models import Priority, Queue
 from competitions.jobs.queueing import enqueue
 from competitions.organizing.audit import record
+from competitions.submissions.activation import activating_setup, is_rescored
 from competitions.submissions.evaluations import (
     BATCH,
     REFUSED,
@@ -22,7 +23,6 @@ from competitions.submissions.evaluations import (
     update_all_entries,
 )
 from competitions.submissions.models import Evaluation, Status, Submission
-from competitions.submissions.switching import is_rescored, switching
 
 REPLACED = "The rescoring that you looked at has ended or was replaced."
 
@@ -50,7 +50,7 @@ def switch(phase: Phase, *, seen: int | None = None, actor: User | None = None) 
         raise NotReady(why_not_installed(new))
     if not is_rescored(new):
         raise NotReady("Rescoring has not finished.")
-    with switching(phase, new):
+    with activating_setup(phase, new):
         _undecided(phase, new.pk)
         record(phase.competition_key, actor, "Switched to new scores", f"{phase}: {new.truth}, {new.split_label}")
 

@@ -8,10 +8,10 @@ from django.db.models import Count, Q
 from competitions.catalog.models import Phase, ScoringSetup, Subset
 from competitions.organizing.rescoring_columns import ColumnChange, column_changes
 from competitions.organizing.rescoring_ranks import MOST_LISTED, RankChanges, rank_changes, scores_differ, tables_of
+from competitions.submissions.activation import gaining_scores, is_rescored
 from competitions.submissions.evaluations import SCORABLE, entries_of
 from competitions.submissions.models import PENDING, Evaluation, Status, Submission
 from competitions.submissions.readmission import admitted
-from competitions.submissions.switching import gained, is_rescored
 
 COLUMNS = "columns"
 # One that was refused before has nothing to lose.
@@ -95,7 +95,7 @@ def preview(phase: Phase, view: str = "") -> Preview:
 
 
 def _returning(setup: ScoringSetup) -> Returning:
-    unscored = dict(gained(setup).annotate(holds_quota=SCORABLE).values_list("pk", "holds_quota"))
+    unscored = dict(gaining_scores(setup).annotate(holds_quota=SCORABLE).values_list("pk", "holds_quota"))
     outside_quota = Submission.objects.filter(pk__in=[pk for pk, holds_quota in unscored.items() if not holds_quota])
     let_in = admitted(outside_quota.select_related("team").prefetch_related("phase"))
     ids = [pk for pk, holds_quota in unscored.items() if holds_quota or pk in let_in]

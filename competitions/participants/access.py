@@ -198,7 +198,7 @@ def readable_subsets(viewer: Viewer, submission: "Submission") -> list[Subset]:
 def detail_subsets(viewer: Viewer, submission: "Submission") -> list[Subset]:
     """The subsets on which the viewer may see per-sample results, images, confusions and class distances."""
     # A program's answers are its output, however they are shown.
-    if submission.is_program and not may_see_run_output(viewer, submission):
+    if is_output_secret(viewer, submission):
         return []
     phase = submission.phase
     # A baseline can be a result file for a closed set, or be entered while a phase's truth is still in play.
@@ -214,6 +214,7 @@ def may_see_closed_images(viewer: Viewer) -> bool:
     return viewer.is_organizer
 
 
-def may_see_run_output(viewer: Viewer, submission: "Submission") -> bool:
+def is_output_secret(viewer: Viewer, submission: "Submission") -> bool:
     """A program's logs, output and the messages about that output could carry a closed set out."""
-    return viewer.is_organizer or (submission.phase.is_trial and viewer.owns(submission.team_id))
+    is_own_trial = submission.phase.is_trial and viewer.owns(submission.team_id)
+    return submission.is_program and not (viewer.is_organizer or is_own_trial)

@@ -10,17 +10,15 @@ from competitions.accounts.tokens import OPTIONAL_TOKEN
 from competitions.participants.access import viewer_or_404
 from competitions.participants.forms import require_valid
 from competitions.participants.lookups import phases_of, task_or_404
-from competitions.submissions import lookups, receiving, submitting
+from competitions.submissions import downloads, lookups, receiving, submitting
 from competitions.submissions.checking import CheckResult
-from competitions.submissions.downloads import receipt_download, upload_download
 from competitions.submissions.finals import set_final
 from competitions.submissions.forms import UploadForm
 from competitions.submissions.methods import MethodForm
 from competitions.submissions.models import Method, Visibility
-from competitions.submissions.programs.downloads import log_or_404, output_or_404
 from competitions.submissions.programs.fields import API_FIELDS
 from competitions.submissions.quota_status import QuotaStatus, quota_status
-from competitions.submissions.reports import MethodFacts, Report, Summary, method_facts, report_or_404, summaries
+from competitions.submissions.reports import MethodDetails, Report, Summary, method_details, report_or_404, summaries
 from competitions.submissions.samples import sample_or_404
 
 router = Router(tags=["Submissions"])
@@ -36,7 +34,7 @@ class Refused(Schema):
     detail: str
 
 
-class Window(Schema):
+class Pagination(Schema):
     limit: int = Field(100, ge=1, le=500)
     offset: int = Field(0, ge=0, lt=2**31)
 
@@ -105,11 +103,11 @@ def check(request: HttpRequest, competition: str, task: str, phase: str = "") ->
 
 
 @router.get(f"{TASK}/submissions", response={200: SubmissionList, **refusals()}, url_name="submit")
-def list_submissions(request: HttpRequest, competition: str, task: str, window: Query[Window]) -> dict[str, Any]:
+def list_submissions(request: HttpRequest, competition: str, task: str, page: Query[Pagination]) -> dict[str, Any]:
     """Your team's submissions, the newest first."""
     viewer, found = task_or_404(request.user, competition=competition, task=task)
     entries = lookups.own_submissions(viewer, found)
-    listed = list(entries[window.offset : window.offset + window.limit])
+    listed = list(entries[page.offset : page.offset + page.limit])
     return {"items": summaries(viewer, listed), "count": entries.count()}
 
 
@@ -155,41 +153,41 @@ def unpick_final(request: HttpRequest, submission: int) -> Report:
 @router.get(f"{SUBMISSION}/receipt", response={200: None, **refusals()}, openapi_extra=FILE_REPLY)
 def receipt(request: HttpRequest, submission: int) -> FileResponse:
     """The submission's `receipt`, as a JSON file."""
-    return receipt_download(lookups.managed_or_404(request.user, submission=submission)[1])
+    return downloads.receipt(request, submission)
 
 
 @router.get(f"{SUBMISSION}/files", response={200: None, **refusals(410, 503)}, openapi_extra=FILE_REPLY)
 def download_upload(request: HttpRequest, submission: int) -> FileResponse:
     """The file that was uploaded, or a zip if there were several."""
-    return upload_download(lookups.managed_or_404(request.user, submission=submission)[1])
+    return downloads.files(request, submission)
 
 
 @router.get(f"{SUBMISSION}/log", response={200: None, **refusals()}, openapi_extra=FILE_REPLY)
 def download_log(request: HttpRequest, submission: int) -> FileResponse:
     """What a program printed. Its team gets it for a trial run only."""
-    return log_or_404(request.user, submission=submission)
+    return downloads.log(request, submission)
 
 
 @router.get(f"{SUBMISSION}/output", response={200: None, **refusals(410, 503)}, openapi_extra=FILE_REPLY)
 def download_output(request: HttpRequest, submission: int) -> FileResponse:
     """A zip of what a program wrote. Its team gets it for a trial run only."""
-    return output_or_404(request.user, submission=submission)
+    return downloads.output(request, submission)
 
 
-@router.get(f"{COMPETITION}/methods", response={200: list[MethodFacts], **refusals()})
-def list_methods(request: HttpRequest, competition: str) -> list[MethodFacts]:
+@router.get(f"{COMPETITION}/methods", response={200: list[MethodDetails], **refusals()})
+def list_methods(request: HttpRequest, competition: str) -> list[MethodDetails]:
     """Your team's methods."""
     viewer = viewer_or_404(request.user, competition=competition)
-    return [method_facts(method) for method in lookups.own_methods(viewer)]
+    return [method_details(method) for method in lookups.own_methods(viewer)]
 
 
-@router.patch(COMPETITION + "/methods/{int:method}", response={200: MethodFacts, **refusals()})
-def edit_method(request: HttpRequest, competition: str, method: int, changes: MethodChanges) -> MethodFacts:
+@router.patch(COMPETITION + "/methods/{int:method}", response={200: MethodDetails, **refusals()})
+def edit_method(request: HttpRequest, competition: str, method: int, changes: MethodChanges) -> MethodDetails:
     found = lookups.own_method_or_404(viewer_or_404(request.user, competition=competition), method=method)
     form = MethodForm(changes.model_dump(exclude_none=True), instance=found)
     form.save_if_valid()
     require_valid(form)
-    return method_facts(found)
+    return method_details(found)
 
 
 def _with_final(request: HttpRequest, submission: int, *, is_final: bool) -> Report:

@@ -1,6 +1,6 @@
 """The process that reads a file for a check. It starts afresh, since a threaded web server cannot safely fork.
 
-Its input comes from the web process and is trusted. Its output follows a hostile file, so that is plain JSON.
+Its input comes from the web process and is trusted. Its output is JSON, since it has read an untrusted file.
 """
 
 import pickle

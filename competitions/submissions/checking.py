@@ -8,8 +8,6 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
@@ -22,16 +20,17 @@ from competitions.catalog.prepared import configured_protocol, prepare
 from competitions.participants.access import Viewer, may_see_sample_names
 from competitions.submissions import check_process
 from competitions.submissions.check_process import CheckOutput
-from competitions.submissions.refusals import NotAccepted, refusing_when_full
+from competitions.submissions.refusals import NotAccepted
 from competitions.submissions.reports import LocatedProblem, shown_problems
 from competitions.submissions.submitting import check_size
+from competitions.submissions.temporary_files import temporary_sources
 from evaluation.findings import Problem
 from evaluation.formats.files import Source
 
 logger = logging.getLogger(__name__)
 MOST_CHECKS = 20
 WINDOW_MINUTES = 10
-# For each web process, so that checks leave threads and memory for readers.
+# For each web process, so that checks leave threads and memory for other requests.
 RUNNING = threading.BoundedSemaphore(2)
 WAIT_SECONDS = 5
 UNREADABLE = Problem("", "", "Reading the upload broke off, or took more time or memory than scoring is given.")
@@ -50,9 +49,9 @@ def spend_check(viewer: Viewer) -> None:
     """Call it before the body is read. Raises NotAccepted."""
     if not (viewer.is_registered or viewer.is_organizer):
         raise NotAccepted("Only a registered team can check files here.", http_status=403)
-    # The person pays too, or founding a new team would give a fresh allowance.
-    payers = [f"user-{viewer.user.pk}-{viewer.competition.pk}", *([f"team-{viewer.team.pk}"] if viewer.team else [])]
-    if not all(map(_take_slot, payers)):
+    # The user is counted too, or founding a new team would reset the limit.
+    counters = [f"user-{viewer.user.pk}-{viewer.competition.pk}", *([f"team-{viewer.team.pk}"] if viewer.team else [])]
+    if not all(map(_take_slot, counters)):
         reason = f"A team has {MOST_CHECKS} checks in {WINDOW_MINUTES} minutes. Wait, or run rubric check offline."
         raise NotAccepted(reason, http_status=429)
 
@@ -68,26 +67,19 @@ def check_files(viewer: Viewer, phase: Phase, files: Sequence["File[Any]"], *, e
     if not RUNNING.acquire(timeout=WAIT_SECONDS):
         raise NotAccepted("The server is busy with other checks. Try again in a moment.", http_status=429)
     try:
-        with refusing_when_full(), TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
-            sources = [_written(file, Path(folder, str(index)), encoding) for index, file in enumerate(files)]
-            reading = _read_apart(phase.active_setup, phase.task.limits, sources)
+        with temporary_sources(files, encoding=encoding) as sources:
+            found = _read_in_subprocess(phase.active_setup, phase.task.limits, sources)
     finally:
         RUNNING.release()
-    return CheckResult(phase.slug, not reading.errors, reading.warnings, *shown_problems(reading.errors))
+    return CheckResult(phase.slug, not found.errors, found.warnings, *shown_problems(found.errors))
 
 
-def _take_slot(payer: str) -> bool:
+def _take_slot(counter: str) -> bool:
     # Adding a key is atomic in the database cache, where counting up is not.
-    return any(cache.add(f"check:{payer}:{slot}", True, WINDOW_MINUTES * 60) for slot in range(MOST_CHECKS))
+    return any(cache.add(f"check:{counter}:{slot}", True, WINDOW_MINUTES * 60) for slot in range(MOST_CHECKS))
 
 
-def _written(file: "File[Any]", path: Path, encoding: str) -> Source:
-    with path.open("wb") as target:
-        target.writelines(file.chunks())
-    return Source(file.name or "file", path, encoding)
-
-
-def _read_apart(setup: ScoringSetup, limits: dict[str, Any], sources: list[Source]) -> CheckOutput:
+def _read_in_subprocess(setup: ScoringSetup, limits: dict[str, Any], sources: list[Source]) -> CheckOutput:
     truth = prepare(setup).truth
     protocol = configured_protocol(setup.protocol, setup.options, limits)
     # The process builds its own protocol: a plug-in may hold what cannot be pickled, such as a compiled schema.

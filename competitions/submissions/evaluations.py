@@ -1,7 +1,7 @@
 """Keeps evaluations and statuses in step with a phase's setups.
 
-Call what changes them inside `lock_competition`, for a batch of entries at most. Rows are fetched by entry and
-filtered in Python: to filter by a new setup, a database with older statistics would scan the whole table.
+The functions that write need `lock_competition`, and take at most a batch of entries. Rows are fetched by entry and
+filtered in Python: asked to filter by a new setup, a database with old statistics would scan the whole table.
 """
 
 from collections import defaultdict
@@ -15,7 +15,7 @@ from django.utils import timezone
 from competitions.catalog.models import Phase, ScoringSetup
 from competitions.jobs.models import Job, Priority
 from competitions.jobs.queueing import enqueue
-from competitions.submissions.models import PENDING, Evaluation, Status, Submission
+from competitions.submissions.models import HAS_ANSWERS, PENDING, Evaluation, Status, Submission
 from competitions.submissions.readmission import readmit
 from competitions.submissions.retention import FILES_REMOVED
 
@@ -23,10 +23,9 @@ SCORE_JOB = "score"
 RUN_JOB = "run_program"
 UPDATE_JOB = "update_entries"
 BATCH = 500
-HAS_ANSWERS = Q(is_program=False) | Q(run__has_output=True)
-# One whose quota is spent stays in the running, since a later setup may accept what this one does not.
+# An entry that has spent quota is scored under each new setup, which may accept what the last one rejected.
 SCORABLE = (Q(status__in=[*PENDING, Status.SCORED]) | Q(spent_quota=True)) & ~Q(status=Status.CANCELLED) & HAS_ANSWERS
-# The truth or the options may have been at fault.
+# These are tried again when the truth or the options change, since those may have caused the rejection.
 REFUSED = Q(~FILES_REMOVED, status=Status.REJECTED) & HAS_ANSWERS
 
 
@@ -42,7 +41,7 @@ class Setups(NamedTuple):
         return {self.successor or self.current, self.upcoming}
 
 
-class Progress(NamedTuple):
+class EvaluationState(NamedTuple):
     evaluation: int
     status: str
 
@@ -52,13 +51,13 @@ class Entry:
     pk: int
     status: str
     is_scorable: bool
-    by_setup: dict[int | None, Progress] = field(default_factory=dict)
+    by_setup: dict[int | None, EvaluationState] = field(default_factory=dict)
 
     def deciding_setup(self, setups: Setups) -> int | None:
         """The one whose evaluation gives the entry its status."""
         current = self.by_setup.get(setups.current)
-        has_verdict = current and current.status in (Status.SCORED, Status.REJECTED)
-        return setups.current if has_verdict else setups.successor or setups.current
+        is_decided = current and current.status in (Status.SCORED, Status.REJECTED)
+        return setups.current if is_decided else setups.successor or setups.current
 
 
 def entries_of(phase: Phase) -> QuerySet[Submission]:
@@ -68,19 +67,19 @@ def entries_of(phase: Phase) -> QuerySet[Submission]:
 
 
 def setups_of(phase: Phase) -> Setups:
-    # Read again: the pointers may have moved before the lock was taken.
+    # Read again: the phase's setups may have changed before the lock was taken.
     pointers = Phase.objects.values_list("setup", "next_setup", "setup__successor")
     return Setups(*pointers.get(pk=phase.continues_id or phase.pk))
 
 
 def batch_of(phase: Phase, *, first: int = 0) -> tuple[list[int], list[int]]:
-    """The entries from this one on that make a batch, and the one that starts the next, if any."""
+    """A batch of ids from `first` on, and a list with the next batch's first id, if there is one."""
     ids = list(entries_of(phase).filter(pk__gte=first).order_by("pk").values_list("pk", flat=True)[: BATCH + 1])
     return ids[:BATCH], ids[BATCH:]
 
 
 def update_all_entries(phase: Phase) -> None:
-    """Call it when a phase's setups have moved. More than a batch of entries is left to a chain of jobs."""
+    """Call it when a phase's setups have changed. More than a batch of entries is left to a chain of jobs."""
     batch, following = batch_of(phase)
     if following:
         enqueue(UPDATE_JOB, batch[:1], priority=Priority.ERRAND)
@@ -89,47 +88,47 @@ def update_all_entries(phase: Phase) -> None:
 
 
 def update_entries(phase: Phase, ids: Sequence[int]) -> None:
-    """Cancel what no setup needs of these entries, queue what one does, and give them their status."""
+    """For these entries, cancel the evaluations that are obsolete, queue the missing ones, and update statuses."""
     submissions = Submission.objects.filter(pk__in=ids)
     setups = setups_of(phase)
     pending = [
-        (entry, setup, progress.evaluation)
+        (entry, setup, state.evaluation)
         for entry in _entries(submissions)
-        for setup, progress in entry.by_setup.items()
-        if progress.status in PENDING
+        for setup, state in entry.by_setup.items()
+        if state.status in PENDING
     ]
     _cancel([evaluation for _, setup, evaluation in pending if setup not in setups.scored_under])
-    # Queued as part of a rescoring, and now all that the entry's team is waiting for.
+    # These were queued at a rescoring's low priority, but their teams are now waiting for them.
     awaited = [evaluation for entry, setup, evaluation in pending if setup == entry.deciding_setup(setups)]
     Job.objects.filter(kind=SCORE_JOB, target__in=awaited).update(priority=Priority.UPLOAD)
     request_evaluations(phase, submissions)
     if setups.upcoming and _may_accept_more(setups):
         _queue(_entries(submissions.filter(REFUSED)), setups.upcoming, Priority.RESCORING)
-    follow_evaluations(phase, submissions)
+    update_statuses(phase, submissions)
 
 
 def request_evaluations(phase: Phase, submissions: QuerySet[Submission]) -> None:
-    """Queue what these submissions lack under the phase's setup, and under those that are being tried."""
+    """Queue the evaluations that these submissions lack, under the phase's setup and under any rescoring's."""
     setups, entries = setups_of(phase), _entries(submissions.filter(SCORABLE))
     for setup in sorted(filter(None, setups.scored_under)):
         _queue([entry for entry in entries if entry.deciding_setup(setups) == setup], setup, Priority.UPLOAD)
         _queue([entry for entry in entries if entry.deciding_setup(setups) != setup], setup, Priority.RESCORING)
 
 
-def follow_evaluations(phase: Phase, submissions: QuerySet[Submission]) -> None:
+def update_statuses(phase: Phase, submissions: QuerySet[Submission]) -> None:
     """Give each submission the status of its evaluation under the phase's setup."""
     setups = setups_of(phase)
     moving, losing, accepted = defaultdict(list), [], []
     for entry in _entries(submissions):
-        progress = entry.by_setup.get(entry.deciding_setup(setups))
-        if not progress or progress.status in (entry.status, Status.CANCELLED):
+        state = entry.by_setup.get(entry.deciding_setup(setups))
+        if not state or state.status in (entry.status, Status.CANCELLED):
             continue
         if entry.is_scorable:
-            moving[progress.status].append(entry.pk)
+            moving[state.status].append(entry.pk)
             if entry.status == Status.SCORED:
                 losing.append(entry.pk)
-        elif entry.status in (Status.REJECTED, Status.FAILED) and progress.status == Status.SCORED:
-            accepted.append(progress.evaluation)
+        elif entry.status in (Status.REJECTED, Status.FAILED) and state.status == Status.SCORED:
+            accepted.append(state.evaluation)
     # An entry that has shown its score keeps its place in the quota, and returns under a setup that accepts it.
     Submission.objects.filter(pk__in=losing).update(spent_quota=True)
     for status, ids in moving.items():
@@ -157,7 +156,7 @@ def _entries(submissions: QuerySet[Submission]) -> list[Entry]:
     entries = {row[0]: Entry(*row) for row in rows}
     evaluations = Evaluation.objects.filter(submission__in=list(entries))
     for submission, setup, evaluation, status in evaluations.values_list("submission", "setup", "pk", "status"):
-        entries[submission].by_setup[setup] = Progress(evaluation, status)
+        entries[submission].by_setup[setup] = EvaluationState(evaluation, status)
     return list(entries.values())
 
 
@@ -168,11 +167,11 @@ def _may_accept_more(setups: Setups) -> bool:
 
 
 def _queue(entries: Sequence[Entry], setup: int, priority: Priority) -> None:
-    lacking = [Evaluation(submission_id=entry.pk, setup_id=setup) for entry in entries if setup not in entry.by_setup]
-    added = [evaluation.pk for evaluation in Evaluation.objects.bulk_create(lacking)]
+    missing = [Evaluation(submission_id=entry.pk, setup_id=setup) for entry in entries if setup not in entry.by_setup]
+    added = [evaluation.pk for evaluation in Evaluation.objects.bulk_create(missing)]
     # An upgrade cancelled these, and was then undone.
     known = [entry.by_setup[setup] for entry in entries if setup in entry.by_setup]
-    cancelled = [progress.evaluation for progress in known if progress.status == Status.CANCELLED]
+    cancelled = [state.evaluation for state in known if state.status == Status.CANCELLED]
     Evaluation.objects.filter(pk__in=cancelled).update(status=Status.QUEUED, finished_at=None)
     enqueue(SCORE_JOB, added + cancelled, priority=priority)
 

@@ -1,8 +1,8 @@
-"""The entries that stand for a team on the private split.
+"""Finals: the entries by which a team is ranked on the private split.
 
-They follow from what held at the deadline: a team's picks, which it cannot change later, and its methods' visibility,
-which is kept before it changes. So they are the same before `record_finals` has run and after. The record keeps them
-when the organizers then rescore or disqualify.
+They depend on the state at the deadline: a team's picks, which it cannot change later, and its methods' visibility,
+which is recorded before it changes. So they are the same before `record_finals` has run and after. Once recorded,
+they stay the same even if the organizers rescore or disqualify.
 """
 
 from collections.abc import Collection
@@ -44,7 +44,7 @@ def final_entries(phase: Phase, setup: ScoringSetup, *, team: int | None = None)
 def unrecorded_finals(
     phase: Phase, setup: ScoringSetup, *, team: int | None = None, returning: Collection[int] = ()
 ) -> list[int]:
-    """The ids of those that would be recorded under this setup, for the teams with no record. Baselines have none.
+    """The ids of the finals that would be recorded under this setup, for the teams with no record. Baselines have none.
 
     `returning` are unscored entries that a rescoring would bring back.
     """
@@ -54,7 +54,7 @@ def unrecorded_finals(
 def is_final_entry(
     phase: Phase, unrecorded: list[int], *, through: str = "", team: int | None = None, ranking: str = ""
 ) -> Q:
-    """Those that are recorded, and the other teams' `unrecorded_finals`."""
+    """A filter for the recorded finals, and the other teams' `unrecorded_finals`."""
     # A board that was revealed before finals were recorded may have a private pick, which must stay off it.
     recorded = _recorded(phase, team).exclude(had_visibility(phase, Visibility.PRIVATE, through="submission__"))
     if ranking:
@@ -74,7 +74,7 @@ def had_visibility(phase: Phase, visibility: Visibility, *, through: str = "") -
 
 
 def awaited_entries(phase: Phase, setup: ScoringSetup, *, team: int | None = None) -> QuerySet[Submission]:
-    """Those that may yet become finals, once they have a score. A failure is the site's, and can be tried again."""
+    """The entries that may yet become finals, once they have a score. A failed one can be tried again."""
     candidates = _candidates(phase, team)
     is_scored = Exists(Evaluation.objects.filter(submission=OuterRef("pk"), setup=setup, status=Status.SCORED))
     unscored = candidates.filter(~is_scored, status__in=[*PENDING, Status.FAILED, Status.SCORED])
@@ -82,7 +82,7 @@ def awaited_entries(phase: Phase, setup: ScoringSetup, *, team: int | None = Non
 
 
 def record_finals(phase: Phase, *, team: int | None = None) -> None:
-    """For each team whose entries are all in and scored. It can be slow, so call it without the lock."""
+    """Record those of each team whose entries are all scored. It can be slow, so call it without the lock."""
     if not _due(phase, team).exists():
         return
     # An upload that was let in at the last moment has been saved by the time that the lock is free.
@@ -126,7 +126,7 @@ def _recorded(phase: Phase, team: int | None = None) -> QuerySet[Final]:
 
 
 def _candidates(phase: Phase, team: int | None) -> QuerySet[Submission]:
-    """Of the teams with no record. A disqualified team has them too, since it can be reinstated."""
+    """The entries of the teams with no recorded finals. Disqualified teams count, since they can be reinstated."""
     entries = phase.submissions.filter(_of_team(team), team__is_baseline=False, disqualification="")
     is_recorded = Exists(_recorded(phase).filter(team=OuterRef("team")))
     return entries.filter(~is_recorded, ~had_visibility(phase, Visibility.PRIVATE))
@@ -148,7 +148,7 @@ def _chosen(
 def _picks(
     phase: Phase, setup: ScoringSetup, candidates: QuerySet[Submission], returning: Collection[int] = ()
 ) -> QuerySet[Submission]:
-    """One that waits for its score holds its place."""
+    """A pick that is still waiting for its score counts too."""
     if not phase.final_count:
         return candidates.none()
     unscorable = Evaluation.objects.filter(

@@ -1,4 +1,4 @@
-"""What a team can do about its finals, and may know of them."""
+"""Picking finals, and what a team may know of its own. `final_entries` works out which entries they are."""
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -14,7 +14,7 @@ from competitions.submissions.refusals import NotAccepted
 
 # A queued entry can be picked, or a long queue on the last night would take the choice away.
 PICKABLE = [*PENDING, Status.SCORED]
-HOLDS_A_PLACE = Q(is_final=True, status__in=PICKABLE, disqualification="") & ~Q(method__visibility=Visibility.PRIVATE)
+VALID_PICK = Q(is_final=True, status__in=PICKABLE, disqualification="") & ~Q(method__visibility=Visibility.PRIVATE)
 
 
 def has_finals(phase: Phase) -> bool:
@@ -22,7 +22,7 @@ def has_finals(phase: Phase) -> bool:
 
 
 def why_not_pickable(viewer: Viewer, submission: Submission, *, is_final: bool) -> NotAccepted | None:
-    """With `is_final` false, what stands against unpicking it."""
+    """With `is_final` false, why it cannot be unpicked."""
     phase = submission.phase
     if not viewer.owns(submission.team_id):
         return NotAccepted("Only a team's members pick its finals.", http_status=403)
@@ -51,7 +51,7 @@ def set_final(viewer: Viewer, submission: Submission, *, is_final: bool) -> None
         most = current.phase.final_count
         if is_final:
             # Such as a pick that was since rejected or disqualified.
-            others.exclude(HOLDS_A_PLACE).update(is_final=False)
+            others.exclude(VALID_PICK).update(is_final=False)
             if most == 1:
                 others.update(is_final=False)
             elif others.count() >= most:
@@ -61,7 +61,7 @@ def set_final(viewer: Viewer, submission: Submission, *, is_final: bool) -> None
 
 
 def known_finals(phase: Phase, team: Team, *, is_organizer: bool = False) -> list[int] | None:
-    """The ids of the team's finals as things stand. None if the phase has none, or they would tell of hidden scores."""
+    """The ids of the team's current finals. None if the phase has none, or they would reveal hidden scores."""
     if not (phase.setup and ranks_finals(phase)) or team.is_baseline:
         return None
     picked = dict(final_entries(phase, phase.setup, team=team.pk).order_by("pk").values_list("pk", "is_final"))
@@ -71,25 +71,25 @@ def known_finals(phase: Phase, team: Team, *, is_organizer: bool = False) -> lis
 
 
 def why_not_private(method: Method) -> str:
-    """A final that could be hidden could be shown again if its private score is good."""
+    """A team could otherwise hide its final, and show it again only if its private score is good."""
     phases = Phase.objects.filter(task__competition=method.competition_key, continues=None)
     for phase in filter(ranks_finals, phases.select_related("task", "setup")):
         entries = method.submissions.filter(phase=phase)
         if phase.has_closed_by(timezone.now()):
             if _possible_finals(phase, method.team, entries).exists():
                 return f'"{phase}" has closed, and this method may hold your final there, so it cannot become private.'
-        elif pick := entries.filter(HOLDS_A_PLACE, phase__final_count__gt=0).first():
+        elif pick := entries.filter(VALID_PICK, phase__final_count__gt=0).first():
             return f'Submission {pick.pk} is your pick in "{phase}", and a final cannot be private. Unpick it first.'
     return ""
 
 
 def forfeit_finals(method: Method) -> None:
-    """For one that has become private. It must come by no final later, as through an upload that is under way."""
+    """For a method that has become private: no entry of it may become a final, not even one still being uploaded."""
     DeadlineVisibility.objects.filter(method=method).update(visibility=Visibility.PRIVATE)
 
 
 def _possible_finals(phase: Phase, team: Team, entries: QuerySet[Submission]) -> QuerySet[Submission]:
-    """As far as the team can know, or a refusal would tell it which entry is best on a hidden board."""
+    """Judged only by what the team can see, or a refusal would tell it which entry is best on a hidden board."""
     assert phase.setup
     known = known_finals(phase, team)
     if known is None:

@@ -1,4 +1,4 @@
-"""A team's methods: what may be said of one, and finding one by the name that a participant types."""
+"""Editing a team's methods, and finding one by the name that a participant types."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -27,6 +27,8 @@ class Status(models.TextChoices):
 
 
 PENDING = [Status.QUEUED, Status.SCORING]
+# The submissions that have files to score: a program has them once its run has written output.
+HAS_ANSWERS = models.Q(is_program=False) | models.Q(run__has_output=True)
 # How long after a deadline an upload that began before it may end.
 GRACE = timedelta(minutes=15)
 
@@ -53,7 +55,7 @@ class Method(ShownOnBoards):
         return self.name
 
     def save(self, **options: Any) -> None:
-        """Finals go by the visibility at their phase's deadline, so that is kept before it changes."""
+        """Finals depend on the visibility at their phase's deadline, so that is recorded before it changes."""
         with lock_competition(self.competition_key):
             if before := Method.objects.filter(pk=self.pk).exclude(visibility=self.visibility).first():
                 phases = Phase.objects.filter(task__competition=self.competition_key).select_related("setup")
@@ -110,7 +112,7 @@ class Submission(ShownOnBoards):
 
 
 class AtDeadline(models.Model):
-    """It holds while the phase's count of reopenings is the same, so a reopening has nothing to delete."""
+    """A record of the state at a deadline. Reopening the phase raises its `reopenings`, which voids the record."""
 
     phase = models.ForeignKey(Phase, models.CASCADE, related_name="+", db_index=False)
     reopenings = models.PositiveSmallIntegerField()
@@ -120,7 +122,7 @@ class AtDeadline(models.Model):
 
 
 class Final(AtDeadline):
-    """An entry that stands for its team on the private split."""
+    """An entry by which its team is ranked on the private split."""
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="+")
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
@@ -142,7 +144,7 @@ class Final(AtDeadline):
 
 
 class DeadlineVisibility(AtDeadline):
-    """The visibility by which a phase's finals go, of a method that has changed it since the deadline."""
+    """A method's visibility at a phase's deadline, kept only if it has changed since. Finals are chosen by it."""
 
     method = models.ForeignKey(Method, models.CASCADE, related_name="+")
     visibility = models.CharField(max_length=20, choices=Visibility)

@@ -19,7 +19,7 @@ HOUR = timedelta(hours=1)
 TRIALS_AN_HOUR = 30
 UNCOUNTED_AN_HOUR = 100
 MEGABYTES_AN_HOUR = 2048
-# Where a task takes larger uploads than usual, this many of the largest.
+# A task that takes large uploads allows this many of its largest, if that is more.
 LARGEST_UPLOADS_AN_HOUR = 4
 COUNTED = Q(status__in=[*PENDING, Status.SCORED]) | Q(spent_quota=True)
 
@@ -61,8 +61,8 @@ def allowance(team: Team, phase: Phase) -> Allowance:
     return Allowance(left_today, left_in_all, max(granted - used["extras"], 0), next_slot_at)
 
 
-def check_pace(team: Team, phase: Phase) -> None:
-    """Limits the uploads that no quota does. Raises NotAccepted."""
+def check_rate_limits(team: Team, phase: Phase) -> None:
+    """Hourly limits, for the uploads that cost no quota. Raises NotAccepted."""
     if team.is_baseline:
         return
     recent = team.submissions.filter(phase=phase, received_at__gt=timezone.now() - HOUR)

@@ -19,7 +19,7 @@ NO_ROOM = Problem("", "", "A correction by the organizers made this upload valid
 
 @dataclass
 class Usage:
-    """A team's, in one phase."""
+    """The quota that a team has used in one phase."""
 
     # When its entries came in, in order, leaving out those that used a granted extra.
     times: list[datetime] = field(default_factory=list)
@@ -37,7 +37,7 @@ class Usage:
 
 
 def admitted(entries: Iterable[Submission]) -> dict[int, bool]:
-    """Those that return, each with whether it takes a granted extra. The earliest go first, whatever they score."""
+    """The ids of those that fit in the quota, each with whether it uses a grant. The earliest go first."""
     entries = sorted(entries, key=lambda entry: entry.pk)
     limited = [entry for entry in entries if _has_quota(entry)]
     returning = {entry.pk: False for entry in entries if not _has_quota(entry)}
@@ -54,7 +54,7 @@ def admitted(entries: Iterable[Submission]) -> dict[int, bool]:
 
 
 def readmit(evaluation_ids: Sequence[int]) -> None:
-    """For scored evaluations of entries that hold no place in the quota. Call it inside `lock_competition`."""
+    """For scored evaluations of entries that do not count against the quota. Call it inside `lock_competition`."""
     entries = Submission.objects.filter(evaluations__in=evaluation_ids)
     returning = admitted(entries.select_related("team").prefetch_related("phase"))
     for uses_grant in (False, True):

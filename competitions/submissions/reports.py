@@ -17,15 +17,16 @@ from competitions.participants import access
 from competitions.participants.access import Viewer
 from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB, current_evaluation
 from competitions.submissions.finals import known_finals
+from competitions.submissions.kinds import kind_of
 from competitions.submissions.models import Evaluation, Method, Status, Submission
-from competitions.submissions.programs.facts import ProgramFacts, program_facts, why_unscored
+from competitions.submissions.programs.reports import ProgramReport
 from competitions.submissions.retention import files_are_removed, removal_note
 from evaluation.findings import Problem
 from evaluation.formats.text import ENCODINGS
 
 
 @dataclass(frozen=True)
-class MethodFacts:
+class MethodDetails:
     id: int
     name: str
     description: str
@@ -69,7 +70,7 @@ class LocatedProblem:
 class Summary:
     """`metrics` are on the public samples, which are all of them where there is no split.
 
-    `is_final` says whether the team picked it, and `counts_as_final` whether it stands for the team as things are.
+    `is_final` says whether the team picked it, and `counts_as_final` whether the team is now ranked by it.
     """
 
     id: int
@@ -77,7 +78,7 @@ class Summary:
     phase: str
     submitted_on: date
     team: str | None = None
-    method: MethodFacts | None = None
+    method: MethodDetails | None = None
     metrics: dict[str, float] = field(default_factory=dict)
     private_metrics: dict[str, float] = field(default_factory=dict)
     scores_hidden: str | None = None
@@ -104,7 +105,7 @@ class Report(Summary):
     files_removed: bool = False
     # How long the files of a rejected or cancelled upload are kept, or that they are gone.
     files_note: str | None = None
-    program: ProgramFacts | None = None
+    program: ProgramReport | None = None
 
 
 def report_or_404(viewer: Viewer, submission: Submission) -> Report:
@@ -116,20 +117,16 @@ def report_or_404(viewer: Viewer, submission: Submission) -> Report:
         report.receipt = receipt_of(submission)
         report.files_removed, report.files_note = files_are_removed(submission), removal_note(submission)
         report.place_in_queue = queue_place(submission)
-        may_see_findings = not submission.is_program or access.may_see_run_output(viewer, submission)
-        if evaluation and may_see_findings and not submission.is_pending:
-            report.warnings = evaluation.warnings
-            report.errors, report.decodings = shown_problems(msgspec.convert(evaluation.errors, list[Problem]))
-        if submission.is_program:
-            report.program = program_facts(viewer, submission)
-            # The usual words for a failure promise a refund, which a closed run that has output does not get.
-            about_output = report.errors if submission.status == Status.REJECTED else []
-            report.errors = [LocatedProblem("", "", reason) for reason in why_unscored(submission)] + about_output
+        kind, problems = kind_of(submission), []
+        if evaluation and not submission.is_pending and not access.is_output_secret(viewer, submission):
+            report.warnings, problems = evaluation.warnings, msgspec.convert(evaluation.errors, list[Problem])
+        report.errors, report.decodings = shown_problems(kind.errors(submission, problems))
+        report.program = kind.run_report(viewer, submission)
     return report
 
 
 def shown_problems(problems: Sequence[Problem]) -> tuple[list[LocatedProblem], dict[str, str]]:
-    """With the first decodings alone, since an upload states one encoding."""
+    """Only the first problem's decodings are kept, since an upload states one encoding."""
     located = [LocatedProblem(problem.file, problem.where, problem.message) for problem in problems]
     lines = next((problem.decodings for problem in problems if problem.decodings), {})
     # Postgres keeps a JSON object's keys in an order of its own.
@@ -148,8 +145,8 @@ def summaries(viewer: Viewer, submissions: Sequence[Submission]) -> list[Summary
     return found
 
 
-def method_facts(method: Method) -> MethodFacts:
-    return MethodFacts(**{name: getattr(method, name) for name in MethodFacts.__dataclass_fields__})
+def method_details(method: Method) -> MethodDetails:
+    return msgspec.convert(method, MethodDetails, from_attributes=True)
 
 
 def receipt_of(submission: Submission) -> Receipt:
@@ -172,8 +169,8 @@ def queue_place(submission: Submission) -> int | None:
     """1 for the submission that is next, and None for one that is not waiting."""
     if submission.status != Status.QUEUED:
         return None
-    owed = Q(kind=SCORE_JOB, target__in=submission.evaluations.values("pk")) | Q(kind=RUN_JOB, target=submission.pk)
-    job = Job.objects.filter(owed).order_by("priority").first()
+    own_jobs = Q(kind=SCORE_JOB, target__in=submission.evaluations.values("pk")) | Q(kind=RUN_JOB, target=submission.pk)
+    job = Job.objects.filter(own_jobs).order_by("priority").first()
     return place_in_queue(job) if job else None
 
 
@@ -185,7 +182,7 @@ def _summary_or_404(viewer: Viewer, submission: Submission, evaluation: Evaluati
     summary = Summary(submission.pk, Status(submission.status), submission.phase.slug, submission.received_at.date())
     if access.may_see_names(viewer, submission.method):
         summary.team = submission.team.name
-        summary.method = method_facts(submission.method)
+        summary.method = method_details(submission.method)
     if may_manage:
         summary.received_at = submission.received_at
         summary.is_final = submission.is_final

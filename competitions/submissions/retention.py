@@ -26,7 +26,7 @@ def remove_expired_uploads() -> None:
     for pk, competition_id in list(_expired()):
         with lock_competition(competition_id):
             # A rescoring may have taken it up since.
-            if submission := _expendable().filter(pk=pk).first():
+            if submission := _removable().filter(pk=pk).first():
                 outputs = ProgramRun.objects.filter(submission=submission).values_list("output", flat=True)
                 files = [*submission.files.values_list("pk", flat=True), *outputs]
                 remove_content(StoredFile.objects.filter(pk__in=files))
@@ -48,7 +48,7 @@ def removal_note(submission: Submission) -> str | None:
         return None
     if files_are_removed(submission):
         return REMOVED
-    if not _expendable().filter(pk=submission.pk).exists():
+    if not _removable().filter(pk=submission.pk).exists():
         return "The files are kept for as long as a rescoring may accept them."
     if carried_over_at := submission.files.aggregate(latest=Max("carried_over_at"))["latest"]:
         return f"The files are kept until {in_utc(_expiry(carried_over_at))}."
@@ -60,8 +60,8 @@ def _expiry(start: datetime) -> datetime:
     return start + timedelta(days=settings.REJECTED_DAYS)
 
 
-def _expendable() -> QuerySet[Submission]:
-    """One that has spent quota may return under a later setup, however late that comes."""
+def _removable() -> QuerySet[Submission]:
+    """An entry that has spent quota keeps its files, since any later setup may accept it."""
     # A failure can be tried again.
     in_use = Q(status__in=PENDING) | Q(status__in=[Status.SCORED, Status.FAILED], setup__in=live_setups())
     is_in_use = Exists(Evaluation.objects.filter(in_use, submission=OuterRef("pk")))
@@ -74,13 +74,13 @@ def _expendable() -> QuerySet[Submission]:
 
 
 def _expired() -> Iterator[tuple[int, int]]:
-    """Each with its competition. Sizes are as uploaded: those in storage would tell what other teams have sent."""
+    """Submission and competition ids. Sizes are as uploaded: stored sizes would reveal what other teams have sent."""
     now, newer_bytes = timezone.now(), Counter[int]()
-    uploads = _expendable().annotate(size=Sum("files__size"), carried_over_at=Max("files__carried_over_at"))
+    uploads = _removable().annotate(size=Sum("files__size"), carried_over_at=Max("files__carried_over_at"))
     columns = ["pk", "team", "team__competition", "received_at", "carried_over_at", "size"]
     rows = uploads.exclude(size=None).order_by("-pk").values_list(*columns)
     for pk, team, competition_id, received_at, carried_over_at, size in rows:
-        is_crowded_out = not carried_over_at and newer_bytes[team] >= settings.REJECTED_MEGABYTES * MEGABYTE
-        if is_crowded_out or _expiry(carried_over_at or received_at) < now:
+        is_over_size = not carried_over_at and newer_bytes[team] >= settings.REJECTED_MEGABYTES * MEGABYTE
+        if is_over_size or _expiry(carried_over_at or received_at) < now:
             yield pk, competition_id
         newer_bytes[team] += size

@@ -13,21 +13,18 @@ from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Phase, Task
 from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.storage import joint_digest, storing
-from competitions.jobs.models import Job, Priority, Queue
-from competitions.jobs.queueing import enqueue
+from competitions.jobs.models import Job
 from competitions.participants.models import Membership, Team
 from competitions.participants.organizers import why_team_must_wait
-from competitions.submissions.evaluations import RUN_JOB, cancel_pending, request_evaluations
+from competitions.submissions.evaluations import RUN_JOB, cancel_pending
 from competitions.submissions.final_entries import ranks_finals
+from competitions.submissions.kinds import Program, ResultFiles
 from competitions.submissions.methods import save_method
 from competitions.submissions.models import GRACE, PENDING, ProgramRun, Status, Submission
-from competitions.submissions.programs.admission import check_program
-from competitions.submissions.quotas import allowance, check_pace
+from competitions.submissions.quotas import allowance, check_rate_limits
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from evaluation.limits import MEGABYTE, Limits
 from evaluation.options import parse
-
-__all__ = ["GRACE", "Entrant", "NotAccepted", "cancel", "check_admission", "check_size", "replacement_of", "submit"]
 
 
 @dataclass(frozen=True)
@@ -55,10 +52,11 @@ def submit(
     user, team, phase = entrant.user, entrant.team, entrant.phase
     started_at = started_at or timezone.now()
     check_admission(entrant, started_at=started_at)
-    _check_files(entrant, files, is_program=program is not None)
+    kind = Program(program) if program else ResultFiles()
+    _check_files(entrant, files, kind)
     with refusing_when_full(), storing(files, encoding=encoding) as stored, lock_competition(team.competition_id):
-        # The upload took its time, and the team or the phase may have changed meanwhile.
-        uses_grant = check_admission(_as_of_now(entrant), started_at=started_at)
+        # The team or the phase may have changed during the upload.
+        uses_grant = check_admission(_reloaded(entrant), started_at=started_at)
         # A double click must not spend two slots.
         if instead_of and replacement_of(instead_of):
             raise NotAccepted("These files have been sent again already.", http_status=409)
@@ -75,12 +73,7 @@ def submit(
             uses_grant=uses_grant,
         )
         submission.files.add(*stored)
-        if program:
-            program.submission = submission
-            program.save()
-            enqueue(RUN_JOB, [submission.pk], priority=Priority.UPLOAD, queue=Queue.PROGRAMS)
-        else:
-            request_evaluations(phase, Submission.objects.filter(pk=submission.pk))
+        kind.queue(submission)
     return submission
 
 
@@ -91,7 +84,7 @@ def replacement_of(rejected: Submission) -> Submission | None:
 
 
 def check_admission(entrant: Entrant, *, started_at: datetime) -> bool:
-    """All that can be checked without the files. Returns whether it takes a granted extra. Raises NotAccepted."""
+    """All that can be checked without the files. Returns whether it uses a quota grant. Raises NotAccepted."""
     team, phase = entrant.team, entrant.phase
     if team.disqualification:
         raise NotAccepted(f"Your team is disqualified: {team.disqualification}", http_status=403)
@@ -135,11 +128,11 @@ def cancel(submission: Submission) -> None:
     submission.status, submission.is_final = Status.CANCELLED, False
 
 
-def _as_of_now(entrant: Entrant) -> Entrant:
-    """Needs the competition's lock. Baselines are entered by someone who was never a member. Raises NotAccepted."""
+def _reloaded(entrant: Entrant) -> Entrant:
+    """Needs the competition's lock. An organizer who enters a baseline has no membership. Raises NotAccepted."""
     team = Team.objects.filter(pk=entrant.team.pk).first()
-    stays = Membership.objects.filter(team=entrant.team.pk, user=entrant.user).values_list("left_at", flat=True)
-    if not team or (stays and all(stays)):
+    left_at = Membership.objects.filter(team=entrant.team.pk, user=entrant.user).values_list("left_at", flat=True)
+    if not team or (left_at and all(left_at)):
         raise NotAccepted(f'You have left the team "{entrant.team}".', http_status=403)
     phases = Phase.objects.select_related("task", "setup", "continues__setup")
     phase = phases.filter(pk=entrant.phase.pk).first()
@@ -148,20 +141,19 @@ def _as_of_now(entrant: Entrant) -> Entrant:
     return Entrant(entrant.user, team, phase)
 
 
-def _check_files(entrant: Entrant, files: Sequence["File[Any]"], *, is_program: bool) -> None:
+def _check_files(entrant: Entrant, files: Sequence["File[Any]"], kind: ResultFiles | Program) -> None:
     task = entrant.phase.task
-    if not (task.takes_programs if is_program else task.takes_files or entrant.team.is_baseline):
+    if not kind.is_accepted(task, entrant.team):
         raise NotAccepted(f"This task takes {task.get_accepts_display().lower()} only.", http_status=400)
     if not files:
         raise NotAccepted("Choose at least one file.", http_status=400)
     check_size(task, sum(file.size for file in files))
-    if is_program:
-        check_program(entrant.phase, files)
+    kind.check_upload(entrant.phase, files)
 
 
 def _check_quota(entrant: Entrant) -> bool:
     """Whether the submission needs one of the granted extras."""
-    check_pace(entrant.team, entrant.phase)
+    check_rate_limits(entrant.team, entrant.phase)
     left = allowance(entrant.team, entrant.phase)
     if left.allows_one_more:
         return left.needs_grant

@@ -1,5 +1,6 @@
 from django.urls import path
 
+from competitions.submissions import downloads
 from competitions.submissions.views import entries, tasks, uploading
 
 TASK = "c/<slug:competition>/<slug:task>/"
@@ -16,8 +17,8 @@ urlpatterns = [
     path(f"{SUBMISSION}cancel/", entries.cancel, name="submission_cancel"),
     path(f"{SUBMISSION}again/", uploading.send_again, name="submission_again"),
     path(f"{SUBMISSION}final/", entries.set_final, name="submission_final"),
-    path(f"{SUBMISSION}receipt/", entries.receipt, name="submission_receipt"),
-    path(f"{SUBMISSION}files/", entries.files, name="submission_files"),
-    path(f"{SUBMISSION}log/", entries.log, name="submission_log"),
-    path(f"{SUBMISSION}output/", entries.output, name="submission_output"),
+    path(f"{SUBMISSION}receipt/", downloads.receipt, name="submission_receipt"),
+    path(f"{SUBMISSION}files/", downloads.files, name="submission_files"),
+    path(f"{SUBMISSION}log/", downloads.log, name="submission_log"),
+    path(f"{SUBMISSION}output/", downloads.output, name="submission_output"),
 ]

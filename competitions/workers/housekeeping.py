@@ -1,4 +1,4 @@
-"""Clearing away what killed processes and time leave behind."""
+"""Periodic cleanup of expired data, and of what killed processes left behind."""
 
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import transaction

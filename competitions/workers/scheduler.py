@@ -1,4 +1,4 @@
-"""Wakes workers for jobs that a lost message or a dead worker left behind, upgrades protocols, and keeps house."""
+"""Wakes workers for jobs that a lost message or a dead worker left behind, upgrades protocols, and cleans up."""
 
 import logging
 import threading
@@ -29,13 +29,13 @@ def sweep() -> None:
 
 
 def schedule_forever() -> NoReturn:
-    chores: dict[str, tuple[Callable[[], None], float]] = {
+    periodic: dict[str, tuple[Callable[[], None], float]] = {
         "Housekeeping": (keep_house, HOUSEKEEPING_SECONDS),
         "Upgrading protocols": (partial(upgrade_protocols, Process()), UPGRADE_SECONDS),
     }
     # In threads, so that slow file storage holds up no job.
-    for name, (chore, seconds) in chores.items():
-        threading.Thread(target=_repeat, args=[name, chore, seconds], daemon=True).start()
+    for name, (function, seconds) in periodic.items():
+        threading.Thread(target=_repeat, args=[name, function, seconds], daemon=True).start()
     while True:
         try:
             sweep()
@@ -46,10 +46,10 @@ def schedule_forever() -> NoReturn:
         time.sleep(SWEEP_SECONDS)
 
 
-def _repeat(name: str, chore: Callable[[], None], seconds: float) -> NoReturn:
+def _repeat(name: str, function: Callable[[], None], seconds: float) -> NoReturn:
     while True:
         try:
-            chore()
+            function()
         except Exception as error:
             logger.warning("%s broke off, and will be tried again: %r", name, error)
         connection.close()

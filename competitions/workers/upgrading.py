@@ -19,29 +19,29 @@ from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.setups import upgraded_copy
 from competitions.catalog.versions import NOT_INSTALLED, installed_version, is_installed, live_setups
 from competitions.jobs.outages import is_outage
+from competitions.submissions.activation import activating_setup, is_rescored, losing_scores
 from competitions.submissions.evaluations import setups_of, update_all_entries
 from competitions.submissions.models import Status
-from competitions.submissions.switching import is_rescored, lost, switching
 from evaluation.findings import Refusal, printable
 
 MOST_LISTED = 20
 
 
-class Overtaken(Exception):
-    """An organizer or another scheduler has moved the phase meanwhile."""
+class ConcurrentChange(Exception):
+    """An organizer or another scheduler has changed the phase's setups meanwhile."""
 
 
 @dataclass
 class Process:
-    """What a scheduler knows of itself. Its protocols stay the same for as long as it runs."""
+    """The state of one scheduler process, whose installed protocols cannot change while it runs."""
 
     started_at: datetime = field(default_factory=timezone.now)
-    # Setups that it could not upgrade. The next process tries again, since the installation may have been mended.
+    # Setups that it could not upgrade. The next process tries again, since the installation may have been fixed.
     unreadable: set[int] = field(default_factory=set)
 
 
 def upgrade_protocols(process: Process | None = None) -> None:
-    """Take each phase one step on."""
+    """Do the next step of each phase's upgrade."""
     process = process or Process()
     due, ahead = set(), set()
     for setup in live_setups().only(
@@ -50,19 +50,19 @@ def upgrade_protocols(process: Process | None = None) -> None:
         installed = installed_version(setup.protocol)
         if setup.protocol_version != installed or setup.successor_id or setup.upgrade_fault:
             due.add(setup.phase_id)
-        # A process with later code made it, so it is this one that is out of date.
+        # A process with newer code made this setup, so this process must not downgrade it.
         if setup.protocol_version > installed and setup.created_at > process.started_at:
             ahead.add(setup.phase_id)
     for phase in Phase.objects.filter(pk__in=due - ahead).select_related("task__competition"):
         for setup in filter(None, [phase.setup, phase.next_setup]):
-            with suppress(Overtaken):
+            with suppress(ConcurrentChange):
                 _upgrade(phase, setup, process)
 
 
 def _upgrade(phase: Phase, setup: ScoringSetup, process: Process) -> None:
     if is_installed(setup):
         if setup.successor_id or setup.upgrade_fault:
-            _set_state(phase, setup, "Called off an upgrade", f"{phase}: {_rules(setup)} is installed again")
+            _set_state(phase, setup, "Called off an upgrade", f"{phase}: {_version(setup)} is installed again")
     elif setup.successor and is_installed(setup.successor):
         _switch_when_rescored(phase, setup, setup.successor)
     elif setup.pk not in process.unreadable:
@@ -71,13 +71,13 @@ def _upgrade(phase: Phase, setup: ScoringSetup, process: Process) -> None:
         except Exception as error:
             if isinstance(error, Error) or is_outage(error):
                 raise
-            _report_fault(phase, setup, _described(setup, error))
+            _report_fault(phase, setup, _describe_fault(setup, error))
             process.unreadable.add(setup.pk)
         else:
             _begin(phase, setup, successor)
 
 
-def _described(setup: ScoringSetup, error: Exception) -> str:
+def _describe_fault(setup: ScoringSetup, error: Exception) -> str:
     installed = installed_version(setup.protocol)
     if installed == NOT_INSTALLED:
         return f"The protocol {setup.protocol} is not installed, or does not load."
@@ -88,7 +88,7 @@ def _described(setup: ScoringSetup, error: Exception) -> str:
 def _begin(phase: Phase, setup: ScoringSetup, successor: ScoringSetup) -> None:
     with lock_competition(phase.competition_key):
         successor.save()
-        detail = f"{phase}: from {_rules(setup)} to version {successor.protocol_version}"
+        detail = f"{phase}: from {_version(setup)} to version {successor.protocol_version}"
         if Phase.objects.filter(pk=phase.pk, next_setup=setup).update(next_setup=successor):
             _audit(phase, "Restarted an undecided rescoring", detail)
             update_all_entries(phase)
@@ -114,11 +114,11 @@ def _report_fault(phase: Phase, setup: ScoringSetup, fault: str) -> None:
 def _set_state(
     phase: Phase, setup: ScoringSetup, action: str, detail: str, successor: ScoringSetup | None = None, fault: str = ""
 ) -> None:
-    """Raises Overtaken."""
+    """Raises ConcurrentChange."""
     with lock_competition(phase.competition_key):
         unchanged = live_setups().filter(pk=setup.pk, successor=setup.successor_id, upgrade_fault=setup.upgrade_fault)
         if not unchanged.update(successor=successor, upgrade_fault=fault):
-            raise Overtaken
+            raise ConcurrentChange
         _audit(phase, action, detail)
         update_all_entries(phase)
 
@@ -126,27 +126,27 @@ def _set_state(
 def _switch_when_rescored(phase: Phase, setup: ScoringSetup, successor: ScoringSetup) -> None:
     if not is_rescored(successor) or _mostly_fails(successor):
         return
-    losses = lost(successor)
+    losses = losing_scores(successor)
     count, listed = losses.count(), losses.values_list("submission", "status")[:MOST_LISTED]
-    news = f"{phase}: from {_rules(setup)} to version {successor.protocol_version}."
+    message = f"{phase}: from {_version(setup)} to version {successor.protocol_version}."
     if count:
         lines = [f"Submission {submission}: {status}" for submission, status in listed]
-        news = "\n".join([f"{news} Entries that lost their score: {count:,}.", *lines])
-    with switching(phase, successor):
+        message = "\n".join([f"{message} Entries that lost their score: {count:,}.", *lines])
+    with activating_setup(phase, successor):
         if setups_of(phase).successor != successor.pk:
-            raise Overtaken
-        _audit(phase, "Switched to upgraded scores", news)
+            raise ConcurrentChange
+        _audit(phase, "Switched to upgraded scores", message)
         if count:
-            _tell_organizers(phase, "Entries lost their score in an upgrade", news)
+            _tell_organizers(phase, "Entries lost their score in an upgrade", message)
 
 
 def _mostly_fails(successor: ScoringSetup) -> bool:
     """A broken installation must not empty the board. Organizers have heard of the failures, and can try them again."""
-    failed = lost(successor).filter(status=Status.FAILED).count()
+    failed = losing_scores(successor).filter(status=Status.FAILED).count()
     return failed > successor.evaluations.filter(status=Status.SCORED).count()
 
 
-def _rules(setup: ScoringSetup) -> str:
+def _version(setup: ScoringSetup) -> str:
     return f"{setup.protocol} version {setup.protocol_version}"
 
 
@@ -154,8 +154,8 @@ def _audit(phase: Phase, action: str, detail: str) -> None:
     AuditEntry.objects.create(competition_id=phase.competition_key, action=action, detail=detail)
 
 
-def _tell_organizers(phase: Phase, subject: str, news: str) -> None:
+def _tell_organizers(phase: Phase, subject: str, message: str) -> None:
     competition = phase.task.competition
     address = settings.SITE_URL + reverse("admin:catalog_competition_control", args=[competition.pk])
-    body = f"{news}\n\nSee more here:\n\n{address}"
+    body = f"{message}\n\nSee more here:\n\n{address}"
     send_emails(competition, competition.organizers.all(), subject=subject, body=body)

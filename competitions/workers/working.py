@@ -1,4 +1,4 @@
-"""Doing jobs, with bounded tries."""
+"""Runs jobs, and retries those that fail a limited number of times."""
 
 import logging
 import traceback
@@ -16,17 +16,17 @@ from competitions.jobs.leases import Claim, LeaseLost, claim_next
 from competitions.jobs.outages import is_outage
 
 logger = logging.getLogger(__name__)
-# A fault of the job's own will mostly recur. A lost worker is seldom the job's doing, so that gets more tries.
+# A job that raised will mostly raise again. A lost worker is seldom the job's fault, so that gets more tries.
 MOST_FAULTS = 2
 MOST_CLAIMS = 8
 RETRY_SECONDS = 2
 OUTAGE_RETRY_SECONDS = 10
 LONGEST_OUTAGE_RETRY_SECONDS = 3600
-OUTAGE_PATIENCE = timedelta(hours=24)
+MAX_OUTAGE = timedelta(hours=24)
 SET_ASIDE_SECONDS = 600
 DELETIONS_A_JOB = 10
 FAULT_CHARACTERS = 20_000
-# With the database away, nothing can be noted. The lease runs out, and the job is claimed again.
+# Nothing can be recorded while the database is down. The lease runs out, and the job is claimed again.
 INTERRUPTIONS = (LeaseLost, OperationalError, InterfaceError)
 
 
@@ -36,7 +36,7 @@ def work_once(queue: str) -> bool:
     if claim:
         with suppress(LeaseLost), claim.kept_alive():
             _attempt(claim)
-        # Such as the spare copy of an upload that was stored already. Housekeeping does what is left.
+        # Delete a few unused files, such as a second copy of an upload. Housekeeping deletes the rest.
         with suppress(OSError):
             delete_released(most=DELETIONS_A_JOB)
     return claim is not None
@@ -47,8 +47,8 @@ def _attempt(claim: Claim) -> None:
     if job.claims > MOST_CLAIMS:
         _give_up(claim, f"{MOST_CLAIMS} workers began this job, and none finished it.")
         return
-    is_patient = job.created_at > timezone.now() - OUTAGE_PATIENCE
-    if job.outages and is_patient and _waits_for_storage(claim):
+    waits_out_outages = job.created_at > timezone.now() - MAX_OUTAGE
+    if job.outages and waits_out_outages and _waits_for_storage(claim):
         return
     try:
         _handler(claim).work(claim)
@@ -56,18 +56,18 @@ def _attempt(claim: Claim) -> None:
         raise
     except Exception as error:
         logger.exception("Job %s failed", job)
-        if is_outage(error) and is_patient:
+        if is_outage(error) and waits_out_outages:
             claim.count_outage()
             # Storage may take a small file and yet have no room for this job's.
             _postpone(claim, error, min(OUTAGE_RETRY_SECONDS * 2**job.outages, LONGEST_OUTAGE_RETRY_SECONDS))
         elif job.faults + 1 < MOST_FAULTS:
-            claim.retry(fault=_described(error), seconds=RETRY_SECONDS)
+            claim.retry(fault=_traceback(error), seconds=RETRY_SECONDS)
         else:
-            _give_up(claim, _described(error))
+            _give_up(claim, _traceback(error))
 
 
 def _waits_for_storage(claim: Claim) -> bool:
-    """Asking costs next to nothing, where the job may work for minutes before it stores anything."""
+    """A quick test, since the job itself may work for minutes before it finds the storage still down."""
     try:
         check_storage()
     except OSError as error:
@@ -88,14 +88,14 @@ def _give_up(claim: Claim, fault: str) -> None:
     except Exception as error:
         # Deleting the job would leave its target pending for good. A worker of a later release may know what to do.
         logger.exception("Job %s could not be ended, and is set aside", claim.job)
-        claim.postpone(reason=_described(error), seconds=SET_ASIDE_SECONDS)
+        claim.postpone(reason=_traceback(error), seconds=SET_ASIDE_SECONDS)
 
 
 def _handler(claim: Claim) -> ModuleType:
     return import_module(f"competitions.workers.handlers.{claim.job.kind}")
 
 
-def _described(error: Exception) -> str:
+def _traceback(error: Exception) -> str:
     """A traceback may quote an upload, and the database takes neither a NUL nor half a surrogate pair."""
     text = "".join(traceback.format_exception(error))[-FAULT_CHARACTERS:]
     return text.encode(errors="backslashreplace").decode().replace("\x00", "\\x00")

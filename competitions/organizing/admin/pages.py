@@ -15,8 +15,8 @@ from django.urls import reverse
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition
 from competitions.organizing.rescoring import NotReady
+from competitions.submissions.refusals import NotAccepted
 from competitions.submissions.reports import shown_problems
-from competitions.submissions.submitting import NotAccepted
 from evaluation.findings import Refusal
 
 ModelT = TypeVar("ModelT", bound=Model)

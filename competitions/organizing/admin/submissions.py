@@ -21,8 +21,8 @@ from competitions.organizing.archive import archive_chunks
 from competitions.organizing.audit import record
 from competitions.participants.access import Viewer
 from competitions.submissions.finals import known_finals
+from competitions.submissions.kinds import kind_of
 from competitions.submissions.models import Evaluation, Submission
-from competitions.submissions.programs.facts import program_facts
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class SubmissionAdmin(ScopedAdmin[Submission]):
             submission=row,
             state=self.state(row),
             finals=known_finals(row.phase, row.team, is_organizer=True) or [],
-            program=program_facts(Viewer(request.user, row.team.competition), row) if row.is_program else None,
+            program=kind_of(row).run_report(Viewer(request.user, row.team.competition), row),
             outcomes=[_outcome(row, evaluation) for evaluation in evaluations],
         )
 

@@ -34,7 +34,7 @@ class Convention:
     runtimes: list[str]
 
 
-def calls_of(task: Task, setup: ScoringSetup) -> list[Invocation]:
+def invocations_of(task: Task, setup: ScoringSetup) -> list[Invocation]:
     """The invocations without their samples, which only a worker needs. A web process loads the truth once."""
 
     def declared() -> list[Invocation]:
@@ -46,7 +46,7 @@ def calls_of(task: Task, setup: ScoringSetup) -> list[Invocation]:
 
 
 def convention_of(task: Task, setup: ScoringSetup | None) -> Convention:
-    calls = calls_of(task, setup) if setup else []
+    calls = invocations_of(task, setup) if setup else []
     caps = effective_caps(task.program_caps)
     return Convention(
         calls=[_written_out(call) for call in calls],

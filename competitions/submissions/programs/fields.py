@@ -1,4 +1,4 @@
-"""What an upload says of a program. These join the upload form, for the submit page and the API alike."""
+"""The upload form's fields that describe a program, for the submit page and the API alike."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,7 @@ from competitions.catalog.models import Accepts, Task
 from competitions.submissions.models import ProgramRun
 
 RESULTS, PROGRAM = "results", "program"
-DESCRIBED = ("environment", "resources", "expected_seconds", "runtime")
+RUN_FIELDS = ("environment", "resources", "expected_seconds", "runtime")
 LONGEST_TEXT = 2000
 API_FIELDS: dict[str, dict[str, Any]] = {
     "kind": {"type": "string", "enum": [RESULTS, PROGRAM], "description": "Default: results, if the task takes them."},
@@ -44,9 +44,9 @@ def program_fields(task: Task) -> dict[str, forms.Field]:
 
 
 def described_program(task: Task, cleaned: Mapping[str, Any]) -> ProgramRun | None:
-    """An unsaved run, or None for result files. With no `kind`, it is a program where nothing else is taken."""
-    is_program = cleaned["kind"] == PROGRAM if cleaned["kind"] else task.accepts == Accepts.PROGRAMS
-    return ProgramRun(**{name: cleaned[name] for name in DESCRIBED}) if is_program else None
+    """An unsaved run, or None for result files. With no `kind`, it is a program if the task takes only those."""
+    sends_program = cleaned["kind"] == PROGRAM if cleaned["kind"] else task.accepts == Accepts.PROGRAMS
+    return ProgramRun(**{name: cleaned[name] for name in RUN_FIELDS}) if sends_program else None
 
 
 def _text(help_text: str) -> forms.CharField:

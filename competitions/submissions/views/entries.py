@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
@@ -10,12 +10,10 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from competitions.participants import access
 from competitions.submissions import finals, submitting
-from competitions.submissions.downloads import receipt_download, upload_download
 from competitions.submissions.final_entries import ranks_finals
 from competitions.submissions.lookups import managed_or_404, own_method_or_404, submission_or_404
 from competitions.submissions.methods import MethodForm
 from competitions.submissions.models import Submission, Visibility
-from competitions.submissions.programs.downloads import log_or_404, output_or_404
 from competitions.submissions.refusals import NotAccepted
 from competitions.submissions.reports import queue_place, report_or_404
 from competitions.submissions.views.scores import headlines, score_table
@@ -69,26 +67,6 @@ def set_final(request: HttpRequest, submission: int) -> HttpResponse:
     except NotAccepted as refusal:
         messages.error(request, str(refusal))
     return redirect(found)
-
-
-@require_safe
-def receipt(request: HttpRequest, submission: int) -> FileResponse:
-    return receipt_download(managed_or_404(request.user, submission=submission)[1])
-
-
-@require_safe
-def files(request: HttpRequest, submission: int) -> FileResponse:
-    return upload_download(managed_or_404(request.user, submission=submission)[1])
-
-
-@require_safe
-def log(request: HttpRequest, submission: int) -> FileResponse:
-    return log_or_404(request.user, submission=submission)
-
-
-@require_safe
-def output(request: HttpRequest, submission: int) -> FileResponse:
-    return output_or_404(request.user, submission=submission)
 
 
 @login_required

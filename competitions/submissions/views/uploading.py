@@ -70,7 +70,7 @@ def check_page(request: HttpRequest, competition: str, task: str) -> HttpRespons
 
     @csrf_protect
     def accept(request: HttpRequest) -> HttpResponse:
-        # What was typed is kept, and not yet judged.
+        # Keep what was typed, without validating it.
         form = UploadForm(None, task=found)
         form.initial = request.POST.dict()
         try:

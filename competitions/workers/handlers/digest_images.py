@@ -16,7 +16,7 @@ def work(claim: Claim) -> None:
         extend_index(image_set, seconds=TURN_SECONDS)
     with transaction.atomic():
         claim.finish()
-        # What is left, or images that have taken their place meanwhile, join the end of the queue.
+        # This queues a new job if images are left, or if the set has been replaced meanwhile.
         if image_set := _image_set(claim):
             current_index(image_set)
 

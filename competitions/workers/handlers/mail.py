@@ -12,7 +12,7 @@ from competitions.catalog.models import Email
 from competitions.jobs.leases import Claim
 
 RETRY_SECONDS = 300
-PATIENCE = timedelta(hours=12)
+RETRY_PERIOD = timedelta(hours=12)
 
 
 def work(claim: Claim) -> None:
@@ -26,7 +26,7 @@ def work(claim: Claim) -> None:
         send_mail(subject, email.body, None, [email.recipient.email])
     except OSError as error:
         reason = f"The mail server did not take the message: {cause_of(error)}"
-        if not is_refused_for_good(error) and email.created_at > timezone.now() - PATIENCE:
+        if not is_refused_for_good(error) and email.created_at > timezone.now() - RETRY_PERIOD:
             claim.postpone(reason=reason, seconds=RETRY_SECONDS)
         else:
             give_up(claim, reason)

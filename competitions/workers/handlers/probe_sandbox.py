@@ -4,14 +4,14 @@ from competitions.catalog.models import Task
 from competitions.jobs.leases import Claim
 from evaluation.sandbox.running import probe
 
-LOOK_AGAIN_SECONDS = 60
+RETRY_SECONDS = 60
 
 
 def work(claim: Claim) -> None:
     tasks = [task for task in Task.objects.filter(competition=claim.job.target) if task.takes_programs]
     runtimes = sorted({runtime for task in tasks for runtime in ("", *task.runtimes)})
     if obstacle := next(filter(None, map(probe, runtimes)), None):
-        claim.postpone(reason=obstacle, seconds=LOOK_AGAIN_SECONDS)
+        claim.postpone(reason=obstacle, seconds=RETRY_SECONDS)
     else:
         claim.finish()
 

@@ -12,11 +12,12 @@ def work(claim: Claim) -> None:
         claim.finish()
         return
     prepare_rank_ranges(phase)
-    # Cached pages lack them. A page that finds the board changed meanwhile asks for this job again.
+    # The lock gives the competition a new revision, which drops cached pages that lack the ranges.
+    # A page that finds the board changed meanwhile asks for this job again.
     with lock_competition(phase.competition_key):
         claim.finish()
 
 
 def give_up(claim: Claim, fault: str) -> None:
-    """The ranks stand, with no ranges."""
+    """The board shows its ranks without ranges."""
     claim.finish()

@@ -25,8 +25,8 @@ from competitions.catalog.versions import Upgrading
 from competitions.jobs.leases import Claim, LeaseLost
 from competitions.jobs.models import Job
 from competitions.submissions.evaluations import request_evaluations
+from competitions.submissions.kinds import NO_SAMPLES
 from competitions.submissions.models import Evaluation, ProgramRun, Status, Submission
-from competitions.submissions.programs.admission import NO_SAMPLES
 from competitions.submissions.programs.postponing import postpone_and_notify
 from evaluation.findings import Refusal
 from evaluation.formats.files import Source
@@ -49,12 +49,12 @@ def work(claim: Claim) -> None:
     submission = _submission(claim)
     try:
         with staging_folder(settings.CACHE_FOLDER) as staging:
-            ended = _run(claim, submission, staging / "output")
-            _record(claim, submission, ended, staging / "output.zip")
+            result = _run(claim, submission, staging / "output")
+            _record(claim, submission, result, staging / "output.zip")
     except (SandboxFault, NotReady, Upgrading) as obstacle:
         with lock_competition(submission.competition_key):
             postpone_and_notify(claim, submission.phase.task.competition, str(obstacle))
-            # The quota stays as this try found it: an earlier one may have run the program.
+            # Restore the quota to what it was before this attempt: an earlier one may have run the program.
             _set(submission, status=Status.QUEUED, spent_quota=submission.spent_quota)
 
 
@@ -81,7 +81,7 @@ def _run(claim: Claim, submission: Submission, destination: Path) -> running.Pro
     prepared = prepare(_setup(phase))
     images = _images(phase.original, prepared.truth)
     if phase.is_trial:
-        _require_open(phase, images.values())
+        _refuse_closed_images(phase, images.values())
     invocations = with_command_line(prepared.protocol.invocations(prepared.truth), phase.task.command_line)
     caps, limits = effective_caps(phase.task.program_caps), parse(Limits, submission.limits)
     destination.mkdir()
@@ -116,14 +116,14 @@ def _images(phase: Phase, truth: Truth) -> dict[str, Path]:
         raise NotReady(f"The images of {phase} are not ready. {refusal}") from refusal
 
 
-def _require_open(trial: Phase, images: Iterable[Path]) -> None:
-    """A trial's log could carry out any image that its program is shown."""
+def _refuse_closed_images(trial: Phase, images: Iterable[Path]) -> None:
+    """A trial's log could leak any image that its program is shown."""
     finish_closed_indexes(trial.competition_key)
     closed = closed_images(trial.competition_key)
     if not closed.is_complete:
         raise NotReady(f"{trial} waits until its images can be compared with the closed ones. See Images.")
-    if holder := closed.phase_with(as_numbers(b"".join(digest_of(image.read_bytes()) for image in images))):
-        whose = f"of {holder}" if holder.competition_key == trial.competition_key else "that this site keeps closed"
+    if source := closed.phase_with(as_numbers(b"".join(digest_of(image.read_bytes()) for image in images))):
+        whose = f"of {source}" if source.competition_key == trial.competition_key else "that this site keeps closed"
         raise NotReady(f"{trial} would give away images {whose}. Give the trial images of its own.")
 
 
@@ -136,10 +136,10 @@ def _start(claim: Claim, submission: Submission) -> None:
         _set(submission, status=Status.SCORING, spent_quota=not submission.phase.is_trial)
 
 
-def _record(claim: Claim, submission: Submission, ended: running.ProgramResult, archive: Path) -> None:
-    """Nothing that a program writes may make this fail, since our faults are free."""
-    has_output = ended.cause is Cause.FINISHED
-    _pack(ended.files, archive)
+def _record(claim: Claim, submission: Submission, result: running.ProgramResult, archive: Path) -> None:
+    """Nothing that a program writes may make this fail, since a failure refunds the quota."""
+    has_output = result.cause is Cause.FINISHED
+    _pack(result.files, archive)
     encoding = submission.files.get().encoding
     with (
         archive.open("rb") as packed,
@@ -148,10 +148,10 @@ def _record(claim: Claim, submission: Submission, ended: running.ProgramResult, 
     ):
         claim.finish()
         ProgramRun.objects.filter(submission=submission).update(
-            cause=ended.cause.value,
-            log=ended.log,
+            cause=result.cause.value,
+            log=result.log,
             has_output=has_output,
-            seconds_per_1000_images=ended.seconds_per_1000_images if has_output else None,
+            seconds_per_1000_images=result.seconds_per_1000_images if has_output else None,
         )
         submission.run.output.set(stored)
         if has_output:

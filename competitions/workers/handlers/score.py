@@ -13,7 +13,8 @@ from competitions.catalog.storage import local_sources, storing
 from competitions.catalog.versions import is_installed, why_not_installed
 from competitions.jobs.leases import Claim, LeaseLost
 from competitions.leaderboards.recording import enter_in_tables
-from competitions.submissions.evaluations import follow_evaluations, setups_of, update_entries
+from competitions.submissions.evaluations import setups_of, update_entries, update_statuses
+from competitions.submissions.kinds import kind_of
 from competitions.submissions.models import PENDING, Evaluation, Status, Submission
 from competitions.submissions.programs.postponing import postpone_and_notify
 from competitions.workers.scoring import Scoring, ScoringOutput
@@ -24,7 +25,7 @@ OUR_FAULT = Problem("", "", "Scoring failed through no fault of yours. It cost n
 OUR_FAULT_IN_RESCORING = Problem("", "", "Rescoring failed through no fault of yours. The organizers were told.")
 TOO_HEAVY = "Other files stay within it, so look for what makes this one so large or so slow to score."
 OTHER_VERSION_SECONDS = 5
-# Uploads go before a rescoring, so many that came up often would starve the one that ends their pause.
+# Uploads outrank a rescoring. If paused ones retried often, they would starve the rescoring that they wait for.
 PAUSED_SECONDS = 120
 
 
@@ -68,10 +69,10 @@ def give_up(claim: Claim, fault: str) -> None:
 
 def _outcome(evaluation: Evaluation) -> ScoringOutput:
     submission, setup = evaluation.submission, evaluation.setup
-    run = submission.run if submission.is_program else None
-    with local_sources(run.output.all() if run else submission.files.all()) as sources:
+    kind = kind_of(submission)
+    with local_sources(kind.files_to_score(submission)) as sources:
         protocol = configured_protocol(setup.protocol, setup.options, submission.limits)
-        scoring = Scoring(prepare(setup), protocol, sources, run)
+        scoring = Scoring(prepare(setup), protocol, sources, kind.run)
         scoring.parse_truth()
         try:
             return scoring.outcome()
@@ -114,4 +115,4 @@ def _set(evaluation: Evaluation, **fields: Any) -> None:
         raise LeaseLost
     for name, value in fields.items():
         setattr(evaluation, name, value)
-    follow_evaluations(evaluation.submission.phase, Submission.objects.filter(pk=evaluation.submission_id))
+    update_statuses(evaluation.submission.phase, Submission.objects.filter(pk=evaluation.submission_id))

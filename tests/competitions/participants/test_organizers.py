@@ -13,7 +13,7 @@ from competitions.catalog.models import AuditEntry, Competition
 from competitions.participants import teams
 from competitions.participants.models import FormerOrganizer, Team
 from competitions.submissions.models import Submission
-from competitions.submissions.submitting import NotAccepted
+from competitions.submissions.refusals import NotAccepted
 from tests.competitions.cast import api_of, browser_of, make_user
 from tests.competitions.migrating import before
 from tests.competitions.organizing.admin.desk import Desk, text_of

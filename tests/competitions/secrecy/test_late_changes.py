@@ -7,7 +7,8 @@ from competitions.catalog.models import Phase
 from competitions.organizing import moderation, schedule
 from competitions.participants import teams
 from competitions.submissions.models import Submission
-from competitions.submissions.submitting import Entrant, NotAccepted, submit
+from competitions.submissions.refusals import NotAccepted
+from competitions.submissions.submitting import Entrant, submit
 from tests.competitions.cast import api_of, browser_of, result_file
 from tests.competitions.leaderboards.reading import use_split_phase
 from tests.competitions.submissions.uploads import in_minutes, upload

@@ -10,7 +10,8 @@ from competitions.catalog.models import StoredFile
 from competitions.jobs.models import Job
 from competitions.submissions import quotas
 from competitions.submissions.models import QuotaGrant, Submission
-from competitions.submissions.submitting import Entrant, NotAccepted, cancel, submit
+from competitions.submissions.refusals import NotAccepted
+from competitions.submissions.submitting import Entrant, cancel, submit
 from tests.competitions.cast import api_of, drain, make_cast, make_phase, result_file
 from tests.competitions.submissions.uploads import SUBMISSIONS, TASK, broken_file, in_minutes, upload
 

@@ -1,8 +1,8 @@
-"""What a program's team may know of its run. After a closed run, every word here comes from a fixed list."""
+"""What a program's team may know of its run. After a closed run, no text here comes from the program."""
 
 from dataclasses import dataclass
 
-from competitions.participants.access import Viewer, may_see_run_output
+from competitions.participants.access import Viewer, is_output_secret
 from competitions.submissions.models import Status, Submission
 from competitions.submissions.retention import files_are_removed
 from evaluation.sandbox.types import Cause
@@ -16,7 +16,7 @@ STILL_COUNTS = "It counts against your quota, as does every closed run that wrot
 
 
 @dataclass(frozen=True)
-class ProgramFacts:
+class ProgramReport:
     """`cause` is null until the run has ended. `log` is null unless the run is a trial."""
 
     environment: str
@@ -29,11 +29,11 @@ class ProgramFacts:
     output_is_offered: bool = False
 
 
-def program_facts(viewer: Viewer, submission: Submission) -> ProgramFacts:
+def program_report(viewer: Viewer, submission: Submission) -> ProgramReport:
     """For those who may manage the submission."""
     run = submission.run
-    is_open = may_see_run_output(viewer, submission)
-    return ProgramFacts(
+    is_open = not is_output_secret(viewer, submission)
+    return ProgramReport(
         environment=run.environment,
         resources=run.resources,
         expected_seconds=run.expected_seconds,
@@ -60,5 +60,5 @@ def why_unscored(submission: Submission) -> list[str]:
         return [SCORING_FAILED, STILL_COUNTS] if submission.spent_quota else [SCORING_FAILED]
     if submission.status != Status.REJECTED or cause is None:
         return []
-    # The log of a program that never started holds our objections to the upload, and nothing that it wrote.
+    # The log of a program that never started holds only the reasons why, so it is safe to show.
     return [cause.sentence, *submission.run.log.splitlines()] if cause is Cause.NOT_STARTED else [cause.sentence]

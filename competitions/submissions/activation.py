@@ -1,4 +1,4 @@
-"""Putting a rescored setup in use. What grows with the entries is read before the competition's lock is taken."""
+"""Puts a setup in use once its rescoring is done. Large queries run before the competition's lock is taken."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,25 +24,25 @@ def is_rescored(setup: ScoringSetup) -> bool:
     return not (is_being_queued(setup.phase) or awaited.exists())
 
 
-def gained(setup: ScoringSetup) -> QuerySet[Submission]:
+def gaining_scores(setup: ScoringSetup) -> QuerySet[Submission]:
     """Entries that have a score under this setup, and none now."""
     accepted = Submission.objects.filter(evaluations__setup=setup, evaluations__status=Status.SCORED)
     return accepted.exclude(status__in=[Status.SCORED, Status.CANCELLED]).order_by("pk")
 
 
-def lost(setup: ScoringSetup) -> QuerySet[Evaluation]:
-    """This setup's verdicts on entries that have a score now, and none under it."""
+def losing_scores(setup: ScoringSetup) -> QuerySet[Evaluation]:
+    """This setup's evaluations of entries that have a score now, and none under it."""
     unscored = setup.evaluations.filter(status__in=[Status.REJECTED, Status.FAILED])
     return unscored.filter(submission__status=Status.SCORED).order_by("pk")
 
 
 @contextmanager
-def switching(phase: Phase, setup: ScoringSetup) -> Iterator[None]:
+def activating_setup(phase: Phase, setup: ScoringSetup) -> Iterator[None]:
     """The block holds the lock, on a fresh `phase`. Unless it raises, the setup is then put in use."""
     # The finals are those of the deadline, also if the scheduler has yet to record them.
     record_finals(phase)
     # A board lists scored entries only, so these must change with it. Other statuses can follow in a moment.
-    returning = list(gained(setup).values_list("pk", flat=True)[:BATCH])
+    returning = list(gaining_scores(setup).values_list("pk", flat=True)[:BATCH])
     with lock_competition(phase.competition_key):
         phase.refresh_from_db()
         yield
