@@ -4,11 +4,12 @@ import hashlib
 import os
 import re
 import struct
-import zipfile
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
+from zipfile import ZIP_DEFLATED, BadZipFile
 
 import numpy as np
 from django.core.exceptions import ValidationError
@@ -28,7 +29,7 @@ IMAGE_NAME = re.compile(r"\.(jpe?g|png|tiff?|bmp|gif|webp|jp2|p[bgpn]m)$", re.IG
 MOST_IMAGES = 2_000_000
 LARGEST_IMAGE = 512 * MEGABYTE
 ENTRY_FIELDS = ("header_offset", "compress_type", "compress_size", "file_size", "CRC")
-# The header before a zip's member ends with the lengths of the two fields that follow it.
+# The header before a member ends with the lengths of the two fields that follow it (ZIP specification, 4.3.7).
 LOCAL_HEADER = struct.Struct("<26xHH")
 
 
@@ -133,10 +134,14 @@ def _is_image(name: str) -> bool:
 
 def _read_entry(archive: Path, entry: list[int]) -> bytes:
     """ZipFile would first read the whole directory, which takes seconds for 300,000 files."""
-    member = zipfile.ZipInfo()
-    for field, value in zip(ENTRY_FIELDS, entry, strict=True):
-        setattr(member, field, value)
+    offset, method, packed_size, size, checksum = entry
     with archive.open("rb") as stream:
-        stream.seek(member.header_offset)
+        stream.seek(offset)
         stream.seek(sum(LOCAL_HEADER.unpack(stream.read(LOCAL_HEADER.size))), os.SEEK_CUR)
-        return zipfile.ZipExtFile(stream, "r", member).read(member.file_size + 1)
+        # Deflate adds little to what it cannot compress, so this bounds a size that the zip misstates.
+        content = stream.read(min(packed_size, 2 * LARGEST_IMAGE))
+    if method == ZIP_DEFLATED:
+        content = zlib.decompressobj(-zlib.MAX_WBITS).decompress(content, size + 1)
+    if (len(content), zlib.crc32(content)) != (size, checksum):
+        raise BadZipFile("its size or checksum is not the one that the zip states")
+    return content
