@@ -1,20 +1,25 @@
-"""Turns bare files, folders and archives into one flat list of files. Nothing is unpacked to disk."""
+"""Turns bare files, folders and archives into one flat list of files."""
 
 import io
+import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from evaluation.findings import Findings, Problem, Refusal, counted, first_few
 from evaluation.formats import file_kinds, zips
 from evaluation.formats.file_kinds import ARCHIVE_NAME, HEAD_BYTES, is_clutter, is_zip_name, tidy_name
 from evaluation.formats.text_files import TextReader
-from evaluation.formats.unpacked_size import PackedFile, UnpackedSize
+from evaluation.formats.unpacked_size import UnpackedSize
 from evaluation.limits import MEGABYTE, Limits
+
+if TYPE_CHECKING:
+    from evaluation.formats.tars import Spool
 
 DEEPEST_ARCHIVE = 3
 JSON_LINES_SUFFIXES = (".jsonl", ".jsonlines", ".ndjson")
@@ -56,6 +61,9 @@ class InputFile:
     # The files of one upload share these two.
     reader: TextReader = field(default_factory=TextReader)
     unpacked: UnpackedSize = field(default_factory=UnpackedSize)
+    # How many archives it is in, and its place on disk if that is none.
+    depth: int = 0
+    path: Path | None = None
 
     @cached_property
     def suffix(self) -> str:
@@ -71,161 +79,157 @@ class InputFile:
         return self.reader.read(self.read(), self.name, self.encoding)
 
 
+class FileReference:
+    """Stands for a file in a truth or a result, so that many large files are never in memory together.
+
+    Only the name is stored. The portal finds the file again in the upload, which it keeps anyway.
+    """
+
+    def __init__(self, name: str, find: Callable[[str], InputFile] | None = None) -> None:
+        self.name = name
+        self._find = find
+
+    @classmethod
+    def to(cls, file: InputFile) -> "FileReference":
+        return cls(file.name, lambda _: file)
+
+    def open(self) -> InputFile:
+        """From any thread, at any time. A format check cannot open the truth's files."""
+        if not self._find:
+            raise LookupError("This file was loaded without the upload that holds it.")
+        return self._find(self.name)
+
+    def __reduce__(self) -> tuple[type["FileReference"], tuple[str]]:
+        return FileReference, (self.name,)
+
+
 @contextmanager
 def open_files(
     sources: Sequence[Source], suffixes: Sequence[str], limits: Limits, findings: Findings, *, zips_only: bool = False
 ) -> Iterator[list[InputFile]]:
-    """The files with these suffixes (any, if none are given), sorted by name. There is at least one."""
-    names = ", ".join(tidy_name(source.name) for source in sources)
-    with ExitStack() as streams:
-        gatherer = _Gatherer(names, suffixes, limits, findings, streams, zips_only)
-        try:
-            gatherer.add_sources(sources)
-        except OSError as error:
-            findings.refuse(names, "", f"cannot be read ({error.strerror})")
-        files = sorted(gatherer.files, key=lambda file: file.name)
-        if len(files) == 1 and suffixes:
-            files = [_with_likely_suffix(files[0], suffixes)]
-        wanted = [file for file in files if not suffixes or file.suffix in suffixes]
-        skipped = [file.name for file in files if suffixes and file.suffix not in suffixes]
-        expected = ", ".join(suffixes) or "any"
-        for file, kind in gatherer.foreign.items():
-            if not wanted or file not in skipped:
-                findings.refuse(file, "", f"is {kind} (expected type: {expected})")
-        if not wanted:
-            findings.refuse(names, "", f"found {first_few(skipped) or 'no file'}; expected a file of type {expected}")
-        if skipped:
-            findings.warn(f"Skipped {counted(len(skipped), 'file')} not of type {expected}: {first_few(skipped)}.")
-        yield _without_notes(wanted, findings) if suffixes else wanted
-        gatherer.reader.warn(findings)
+    """The files with these suffixes (any, if none are given), sorted by name. There is at least one.
+
+    They stay readable after the block, whose end adds the warnings about their text.
+    """
+    upload = _Upload(sources, suffixes, limits, findings, zips_only)
+    try:
+        files = sorted(upload.list_files(), key=lambda file: file.name)
+    except OSError as error:
+        findings.refuse(upload.name, "", f"cannot be read ({error.strerror})")
+    if len(files) == 1 and suffixes:
+        files = [_with_likely_suffix(files[0], suffixes)]
+    wanted = [file for file in files if not suffixes or file.suffix in suffixes]
+    skipped = [file.name for file in files if suffixes and file.suffix not in suffixes]
+    expected = ", ".join(suffixes) or "any"
+    for name, kind in upload.unreadable_kinds.items():
+        if not wanted or name not in skipped:
+            findings.refuse(name, "", f"is {kind} (expected type: {expected})")
+    if not wanted:
+        findings.refuse(upload.name, "", f"found {first_few(skipped) or 'no file'}; expected a file of type {expected}")
+    if skipped:
+        findings.warn(f"Skipped {counted(len(skipped), 'file')} not of type {expected}: {first_few(skipped)}.")
+    yield _without_notes(wanted, findings) if suffixes else wanted
+    upload.reader.warn(findings)
 
 
-class _Gatherer:
-    """Lists files, and refuses as soon as they pass a limit.
+class _Upload:
+    """Opens folders and archives, and refuses as soon as they pass a limit. People often add their code as a tar, so:
 
-    Without suffixes any file is of use as it is, so an archive is opened only if it is named as one, and is not inside
-    another.
+    1. Folders and zips are always opened, and so is `a.json.gz` within them, unless `a.json` is there too.
+    2. A tar or a compressed file that was sent by itself is opened if it holds only wanted types, under new names.
+    3. The remaining archives are opened only if there is nothing else to read.
+
+    With no suffixes any file is wanted as it is, so only the outermost archives are opened, and only by their names.
     """
 
     def __init__(
-        self,
-        names: str,
-        suffixes: Sequence[str],
-        limits: Limits,
-        findings: Findings,
-        streams: ExitStack,
-        zips_only: bool,
+        self, sources: Sequence[Source], suffixes: Sequence[str], limits: Limits, findings: Findings, zips_only: bool
     ) -> None:
-        self.files: list[InputFile] = []
-        self.foreign: dict[str, str] = {}
-        self.reader = TextReader()
-        self._unpacked = UnpackedSize(names, limits)
-        self._names = names
+        self._sources = [replace(source, name=tidy_name(source.name)) for source in sources]
         self._suffixes = suffixes
         self._findings = findings
-        self._streams = streams
         self._zips_only = zips_only
-        # Archives that lie among other files and may hold anything, such as code, with their depth.
-        self._closed: list[tuple[InputFile, int]] = []
+        self.name = ", ".join(source.name for source in self._sources)
+        # What each file is that was sent by mistake, such as a RAR archive.
+        self.unreadable_kinds: dict[str, str] = {}
+        self.reader = TextReader()
+        self._unpacked = UnpackedSize(self.name, limits)
+        self._spool: Spool | None = None
+        # Zips stay open for as long as any file of the upload is in use.
+        self._streams = ExitStack()
+        weakref.finalize(self._unpacked, self._streams.close)
 
-    def add_sources(self, sources: Sequence[Source]) -> None:
-        size = sum(source.path.stat().st_size for source in sources if not source.path.is_dir())
-        if size > (limit := self._unpacked.limits.upload_megabytes) * MEGABYTE:
-            self._findings.refuse(self._names, "", f"is {size / MEGABYTE:,.1f} MB; the limit is {limit:,} MB an upload")
-        if not any(source.path.is_dir() for source in sources):
-            self._findings.upload_bytes = size
-        opened = {}
-        for source in sources:
-            start = len(self.files)
+    def list_files(self) -> list[InputFile]:
+        self._check_size()
+        files, sent_tars = [], {}
+        for source in self._sources:
             if source.path.is_dir():
-                self._add_folder(source)
-                continue
-            self._add_upload(source := replace(source, name=tidy_name(source.name)))
-            if self._suffixes and ARCHIVE_NAME.search(source.name) and not is_zip_name(source.name):
-                opened[source] = self.files[start:]
-                del self.files[start:]
-        self._add_unless_spare(opened)
-        while self._closed and not self._has_readable():
-            closed, self._closed = self._closed, []
-            for file, depth in closed:
-                self._add_inner_archive(file, depth)
-        self.files += [file for file, _ in self._closed]
-
-    def _add_unless_spare(self, opened: dict[Source, list[InputFile]]) -> None:
-        """Beside other files, a tar is taken for code if it holds other types, and for a copy if it has their names."""
-        names = {PurePosixPath(file.name).name for file in self.files if not _is_note(file)}
-        spare = {}
-        for source, files in opened.items():
-            if all(file.suffix in self._suffixes and PurePosixPath(file.name).name not in names for file in files):
-                self.files += files
+                files += self._folder(source)
+            elif self._suffixes and self._is_archive(source.name) and not is_zip_name(source.name):
+                sent_tars[source] = self._sent(source)
             else:
-                spare[source] = files
-        is_needed = not self._has_readable()
-        for source, files in spare.items():
-            self.files += files if is_needed else [self._on_disk(source)]
+                files += self._sent(source)
+        if sent_tars:
+            files = self._with_sent_tars(files, sent_tars)
+        while self._suffixes and not self._has_wanted(files) and any(self._is_archive(file.name) for file in files):
+            files = self._opening(files, self._is_archive)
+        return files
 
-    def _has_readable(self) -> bool:
-        return any(file.suffix in self._suffixes and not _is_note(file) for file in self.files)
+    def _check_size(self) -> None:
+        sizes = [source.path.stat().st_size for source in self._sources if not source.path.is_dir()]
+        if (size := sum(sizes)) > (limit := self._unpacked.limits.upload_megabytes) * MEGABYTE:
+            self._findings.refuse(self.name, "", f"is {size / MEGABYTE:,.1f} MB; the limit is {limit:,} MB an upload")
+        if len(sizes) == len(self._sources):
+            self._findings.upload_bytes = size
 
-    def _add_folder(self, folder: Source) -> None:
+    def _with_sent_tars(self, files: list[InputFile], tars: dict[Source, list[InputFile]]) -> list[InputFile]:
+        names = {PurePosixPath(file.name).name for file in files if not _is_note(file)}
+        closed = {}
+        for tar, held in tars.items():
+            if all(file.suffix in self._suffixes and PurePosixPath(file.name).name not in names for file in held):
+                files += held
+            else:
+                closed[tar] = held
+        return [*files, *(map(self._on_disk, closed) if self._has_wanted(files) else chain(*closed.values()))]
+
+    def _folder(self, folder: Source) -> list[InputFile]:
         files = []
         for path in folder.path.rglob("*"):
-            source = Source(tidy_name(path.relative_to(folder.path).as_posix()), path, folder.encoding)
-            if not path.is_file() or is_clutter(source.name):
-                continue
-            if is_zip_name(source.name) or (not self._suffixes and self._is_archive_name(source.name)):
-                self._add_outer_archive(source)
-            else:
-                files.append(self._on_disk(source))
-        self._add_listed(files, depth=1)
+            name = tidy_name(path.relative_to(folder.path).as_posix())
+            if path.is_file() and not is_clutter(name):
+                files.append(self._on_disk(Source(name, path, folder.encoding)))
+                self._unpacked.add(0 if self._is_archive(name) else files[-1].size, files=not is_zip_name(name))
+        return self._with_inner_files(files) if self._suffixes else self._opening(files, self._is_archive)
 
-    def _add_upload(self, source: Source) -> None:
+    def _sent(self, source: Source) -> list[InputFile]:
         """A file that was sent by itself is known by its first bytes, whatever its name."""
         name = source.name
         if not source.path.is_file():
             # A pipe, as from `<(...)` in a shell, can be read only once.
             self._findings.refuse(name, "", "is not a regular file or a folder; save it first")
         if is_clutter(name):
-            return
+            return []
+        file = self._on_disk(source)
         with source.path.open("rb") as stream:
-            head = stream.read(HEAD_BYTES)
-        named_archive = self._is_archive_name(name)
+            head = stream.read(HEAD_BYTES) if self._suffixes or self._is_archive(name) else b""
         kind = file_kinds.foreign_kind(name, head)
-        if not (self._suffixes or named_archive):
-            self.files.append(self._on_disk(source))
-        elif kind == file_kinds.OFFICE_DOCUMENT and {".xlsx", _suffix(name) or ".xlsx"}.issubset(self._suffixes):
-            self.files.append(replace(self._on_disk(source), read_as=".xlsx"))
+        if kind == file_kinds.OFFICE_DOCUMENT and {".xlsx", file.suffix or ".xlsx"}.issubset(self._suffixes):
+            file = replace(file, read_as=".xlsx")
+        elif kind and self._is_archive(name):
+            self._findings.refuse(name, "", f"is {kind}")
         elif kind:
-            if named_archive:
-                self._findings.refuse(name, "", f"is {kind}")
-            self.foreign[name] = kind
-            self.files.append(self._on_disk(source))
-        elif named_archive or file_kinds.is_archive(head):
-            self._add_outer_archive(source)
-        else:
-            self.files.append(self._on_disk(source))
+            self.unreadable_kinds[name] = kind
+        elif self._is_archive(name) or file_kinds.is_archive(head):
+            return self._unpack(file)
+        self._unpacked.add(file.size, files=1)
+        return [file]
 
-    def _is_archive_name(self, name: str) -> bool:
-        return is_zip_name(name) if self._zips_only else ARCHIVE_NAME.search(name) is not None
-
-    def _on_disk(self, source: Source) -> InputFile:
-        member = PackedFile(source.name, source.path.stat().st_size, partial(_read_path, source.path, source.name))
-        self._unpacked.add(member.size, files=1)
-        return self._file(member, source.encoding)
-
-    def _file(self, member: PackedFile, encoding: str) -> InputFile:
-        return InputFile(member.name, member.size, member.read, "", encoding, self.reader, self._unpacked)
-
-    def _add_outer_archive(self, source: Source) -> None:
-        self._add_archive(source.name, self._streams.enter_context(source.path.open("rb")), source.encoding, depth=1)
-
-    def _add_inner_archive(self, file: InputFile, depth: int) -> None:
+    def _unpack(self, archive: InputFile) -> list[InputFile]:
+        name, depth = archive.name, archive.depth + 1
         if depth > DEEPEST_ARCHIVE:
-            message = f"is an archive inside {DEEPEST_ARCHIVE} others; zip the files just once"
-            self._findings.refuse(file.name, "", message)
-        self._add_archive(file.name, io.BytesIO(file.read()), file.encoding, depth)
-
-    def _add_archive(self, name: str, stream: BinaryIO, encoding: str, depth: int) -> None:
+            self._findings.refuse(name, "", f"is an archive inside {DEEPEST_ARCHIVE} others; zip the files just once")
+        stream: BinaryIO = archive.path.open("rb") if archive.path else io.BytesIO(archive.read())
+        self._streams.enter_context(stream)
         head = stream.read(HEAD_BYTES)
         stream.seek(0)
         if file_kinds.ZIP.match(head) or (is_zip_name(name) and not file_kinds.is_archive(head)):
@@ -235,25 +239,36 @@ class _Gatherer:
         else:
             from evaluation.formats import tars  # Slow to import.
 
-            members = tars.read_members(name, stream, self._unpacked)
-        files = [self._file(member, encoding) for member in members]
-        repeated = [inner for inner, count in Counter(file.name for file in files).items() if count > 1]
-        if repeated:
+            self._spool = self._spool or tars.Spool()
+            with stream:
+                members = tars.read_members(name, stream, self._unpacked, self._spool)
+        files = [InputFile(*each, "", archive.encoding, self.reader, self._unpacked, depth) for each in members]
+        if repeated := [inner for inner, count in Counter(file.name for file in files).items() if count > 1]:
             message = f"holds {first_few(repeated)} more than once, as after adding to an old archive; make a new one"
             self._findings.refuse(name, "", message)
-        self._add_listed(files, depth + 1)
+        return self._with_inner_files(files) if self._suffixes else files
 
-    def _add_listed(self, files: Sequence[InputFile], depth: int) -> None:
-        """The files of a folder or of an archive. `depth` is that of an archive among them."""
+    def _with_inner_files(self, files: list[InputFile]) -> list[InputFile]:
         names = {file.name for file in files}
-        for file in files:
-            inner = ARCHIVE_NAME.sub("", file.name) if self._suffixes else file.name
-            if inner == file.name:
-                self.files.append(file)
-            elif is_zip_name(file.name) or (_suffix(inner) in self._suffixes and inner not in names):
-                self._add_inner_archive(file, depth)
-            else:
-                self._closed.append((file, depth))
+
+        def is_opened(name: str) -> bool:
+            plain = ARCHIVE_NAME.sub("", name)
+            return is_zip_name(name) or (plain not in names and _suffix(plain) in self._suffixes)
+
+        return self._opening(files, is_opened)
+
+    def _opening(self, files: list[InputFile], is_opened: Callable[[str], bool]) -> list[InputFile]:
+        return [inner for file in files for inner in (self._unpack(file) if is_opened(file.name) else [file])]
+
+    def _on_disk(self, source: Source) -> InputFile:
+        size, read = source.path.stat().st_size, partial(_read_path, source.path, source.name)
+        return InputFile(source.name, size, read, "", source.encoding, self.reader, self._unpacked, path=source.path)
+
+    def _is_archive(self, name: str) -> bool:
+        return is_zip_name(name) if self._zips_only else ARCHIVE_NAME.search(name) is not None
+
+    def _has_wanted(self, files: list[InputFile]) -> bool:
+        return any(file.suffix in self._suffixes and not _is_note(file) for file in files)
 
 
 def _read_path(path: Path, name: str) -> bytes:

@@ -1,11 +1,15 @@
-"""Reads tars and single compressed files from strangers, in one pass and without writing to disk."""
+"""Reads tars and single compressed files from strangers, in one pass. No name in one becomes a path."""
 
 import lzma
+import os
 import tarfile
+import weakref
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from importlib import import_module
+from tempfile import SpooledTemporaryFile
+from threading import Lock
 from typing import IO, BinaryIO, NoReturn, cast
 
 from zstandard import ZstdCompressor, decompress
@@ -20,9 +24,38 @@ ERRORS = (tarfile.TarError, lzma.LZMAError, zlib.error, EOFError, OSError, Value
 USUAL_HEADER_BYTES = 4096
 MOST_HEADER_BYTES = 2**16
 MOST_PADDING_BYTES = 4 * MEGABYTE
+BLOCK_BYTES = 512
+MOST_BYTES_IN_MEMORY = 4 * MEGABYTE
 
 
-def read_members(name: str, stream: BinaryIO, unpacked: UnpackedSize) -> list[PackedFile]:
+class Spool:
+    """Keeps unpacked files, compressed and mostly on disk, since they are read later and in another order."""
+
+    def __init__(self) -> None:
+        self._file = SpooledTemporaryFile(MOST_BYTES_IN_MEMORY)  # noqa: SIM115 (closed with this object)
+        weakref.finalize(self, self._file.close)
+        self._compressor = ZstdCompressor(level=1)
+        self._lock = Lock()
+
+    def keep(self, name: str, chunks: Iterable[bytes]) -> PackedFile:
+        size, places = 0, []
+        for chunk in chunks:
+            size += len(chunk)
+            try:
+                places.append((self._file.seek(0, os.SEEK_END), self._file.write(self._compressor.compress(chunk))))
+                self._file.flush()
+            except OSError as error:
+                # As an OSError, a full disk would be taken for a damaged archive.
+                raise RuntimeError(f"The temporary folder cannot be written to: {error}") from error
+        return PackedFile(name, size, lambda: b"".join(decompress(self._read(*place)) for place in places))
+
+    def _read(self, start: int, size: int) -> bytes:
+        with self._lock:
+            self._file.seek(start)
+            return self._file.read(size)
+
+
+def read_members(name: str, stream: BinaryIO, unpacked: UnpackedSize, spool: Spool) -> list[PackedFile]:
     """A tar's files, or the one file that was compressed. Adds them to `unpacked`. Raises Refusal."""
     try:
         if module := file_kinds.compression(_head(stream)):
@@ -30,16 +63,11 @@ def read_members(name: str, stream: BinaryIO, unpacked: UnpackedSize) -> list[Pa
         head = _head(stream)
         # The oldest tars and empty ones have no signature.
         if file_kinds.TAR.match(head) or (file_kinds.TAR_NAME.search(name) and b"\0" in head):
-            return list(_tar_members(name, stream, unpacked))
+            return list(_tar_members(name, stream, unpacked, spool))
         if not module:
             _refuse(name, "is named as an archive, but is none; if it was unpacked on the way, rename it")
-        chunks, size, compressor = [], 0, ZstdCompressor(level=1)
-        for chunk in iter(partial(stream.read, MEGABYTE), b""):
-            unpacked.add(len(chunk))
-            size += len(chunk)
-            chunks.append(_compressed(chunk, compressor))
         inner = file_kinds.ARCHIVE_NAME.sub("", file_kinds.TAR_NAME.sub("", name))
-        return [PackedFile(inner, size, partial(_joined, chunks))]
+        return [spool.keep(inner, _counted_chunks(stream, unpacked))]
     except ERRORS as error:
         message = f"cannot be unpacked ({printable(str(error)[:200])}); the upload may have been cut off"
         raise Refusal([Problem(name, "", message)]) from error
@@ -65,30 +93,28 @@ class _Headers:
         self.read(position - self.tell())
 
 
-def _tar_members(name: str, stream: BinaryIO, unpacked: UnpackedSize) -> Iterator[PackedFile]:
-    """Files are read later and in another order, so each is kept in memory, compressed."""
-    headers, compressor = _Headers(stream), ZstdCompressor(level=1)
+def _tar_members(name: str, stream: BinaryIO, unpacked: UnpackedSize, spool: Spool) -> Iterator[PackedFile]:
+    headers = _Headers(stream)
     archive = tarfile.TarFile(fileobj=cast("IO[bytes]", headers), encoding="utf-8")
     for count, entry in enumerate(archive, 1):
         check_entries(name, count, unpacked.limits)
         if entry.size < 0:
             raise tarfile.ReadError("a file has a negative size")
-        if entry.issparse():
+        if entry.sparse is not None:
             _refuse(name, f"holds {quoted(entry.name)} as a sparse file; pack it again without --sparse")
         inner, size = file_kinds.tidy_name(entry.name).removeprefix("./"), entry.size if entry.isfile() else 0
         is_listed = not (entry.isdir() or file_kinds.is_clutter(inner))
         unpacked.add(size + max(headers.bytes_read - USUAL_HEADER_BYTES, 0), files=is_listed)
-        chunks = [_compressed(chunk, compressor) for chunk in _chunks(stream, size)]
+        member = spool.keep(inner, _chunks(stream, size))
         if is_listed:
             advice = f"holds {quoted(inner)} as a link or a device; pack the file itself in its place"
-            read = partial(_joined, chunks) if entry.isfile() else partial(_refuse, name, advice)
-            yield PackedFile(inner, size, read)
+            yield member if entry.isfile() else member._replace(read=partial(_refuse, name, advice))
         headers.bytes_read = 0
         # Else every later entry would keep a copy of all global headers so far.
         cast("dict[str, str]", archive.pax_headers).clear()
     # `tarfile` takes a damaged or missing header for the end. A checksum is verified only once all is read.
     padding = headers.last_block + stream.read(MOST_PADDING_BYTES)
-    if len(padding) < tarfile.BLOCKSIZE or padding.strip(b"\0") or stream.read(1):
+    if len(padding) < BLOCK_BYTES or padding.strip(b"\0") or stream.read(1):
         raise tarfile.ReadError("it does not end as a tar does")
 
 
@@ -100,19 +126,16 @@ def _chunks(stream: BinaryIO, size: int) -> Iterator[bytes]:
         yield chunk
 
 
+def _counted_chunks(stream: BinaryIO, unpacked: UnpackedSize) -> Iterator[bytes]:
+    while chunk := stream.read(MEGABYTE):
+        unpacked.add(len(chunk))
+        yield chunk
+
+
 def _head(stream: BinaryIO) -> bytes:
     head = stream.read(file_kinds.HEAD_BYTES)
     stream.seek(0)
     return head
-
-
-def _compressed(chunk: bytes, compressor: ZstdCompressor) -> bytes:
-    # Without a copy, the result keeps a buffer as large as the chunk.
-    return bytes(memoryview(compressor.compress(chunk)))
-
-
-def _joined(chunks: list[bytes]) -> bytes:
-    return b"".join(map(decompress, chunks))
 
 
 def _refuse(name: str, message: str) -> NoReturn:
