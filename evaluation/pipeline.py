@@ -10,8 +10,8 @@ from msgspec import Struct
 from evaluation.arrays import Bools
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile, Source, open_files
+from evaluation.metrics import measure
 from evaluation.protocol import AnyProtocol, Part, Scored, Truth
-from evaluation.tallies import Totals
 
 ALL_SAMPLES = "all"
 
@@ -35,7 +35,7 @@ class Result(Struct):
 def open_truth(
     protocol: AnyProtocol, sources: Sequence[Source], findings: Findings
 ) -> AbstractContextManager[list[InputFile]]:
-    return _open(protocol, protocol.truth_parts or protocol.parts, sources, findings)
+    return open_parts(protocol, protocol.truth_parts or protocol.parts, sources, findings)
 
 
 def read_truth(protocol: AnyProtocol, sources: Sequence[Source]) -> tuple[Truth, list[str]]:
@@ -50,7 +50,7 @@ def read_truth(protocol: AnyProtocol, sources: Sequence[Source]) -> tuple[Truth,
 def read_submission(protocol: AnyProtocol, sources: Sequence[Source], truth: Truth | None) -> tuple[Any, list[str]]:
     """The parsed answers, and warnings for the participant. Raises Refusal."""
     findings = Findings(protocol.limits)
-    with _open(protocol, protocol.parts, sources, findings) as files:
+    with open_parts(protocol, protocol.parts, sources, findings) as files:
         answers = protocol.read_submission(files, truth, findings)
     findings.refuse_if_any()
     return answers, findings.warnings
@@ -64,15 +64,11 @@ def evaluate(
     scored = protocol.score(truth, answers)
     measures = {}
     for name, chosen in (subsets or {ALL_SAMPLES: np.ones(len(truth.samples), dtype=bool)}).items():
-        totals = Totals(scored.tallies, chosen.astype(np.float64))
-        values: dict[str, Any] = {**protocol.compute(totals), **protocol.compute_whole(truth, answers, chosen)}
-        metrics = {metric.key: float(values[metric.key]) for metric in protocol.metrics if metric.key in values}
-        breakdowns = protocol.breakdowns(totals) | protocol.breakdowns_whole(truth, answers, chosen)
-        measures[name] = Measures(metrics, breakdowns)
+        measures[name] = Measures(*measure(protocol, truth, answers, scored.tallies, chosen))
     return Result(measures, warnings, scored)
 
 
-def _open(
+def open_parts(
     protocol: AnyProtocol, parts: Sequence[Part], sources: Sequence[Source], findings: Findings
 ) -> AbstractContextManager[list[InputFile]]:
     suffixes = tuple(dict.fromkeys(suffix for part in parts for suffix in part.suffixes))

@@ -12,11 +12,13 @@ from msgspec import Struct, structs
 
 from competitions.catalog.host_cache import cached_file
 from competitions.catalog.models import ScoringSetup, StoredFile, Subset
+from competitions.catalog.referenced_files import files_by_name
 from competitions.catalog.splits import private_by_list, private_by_share
 from competitions.catalog.storage import local_path, local_sources
 from competitions.catalog.versions import Upgrading
 from evaluation import pipeline
 from evaluation.arrays import Bools
+from evaluation.formats.files import InputFile
 from evaluation.options import describe
 from evaluation.packing import pack, unpack
 from evaluation.protocol import AnyProtocol, Truth
@@ -55,7 +57,7 @@ class Prepared:
 
     @cached_property
     def truth(self) -> Truth:
-        truth = unpack(self._packed.truth, self.protocol.truth_type)
+        truth = unpack(self._packed.truth, self.protocol.truth_type, self._truth_file)
         # Under other options, the same files may give other names.
         dropped = set(self.dropped_samples).difference(truth.sample_names()) if self.dropped_samples else ()
         return structs.replace(truth, dropped_samples=sorted(dropped))
@@ -85,6 +87,9 @@ class Prepared:
     def _packed(self) -> Packed:
         path = cached_file(self._cache_name("truth"), lambda target: target.write(pack(self._parse())))
         return unpack(path.read_bytes(), Packed)
+
+    def _truth_file(self, name: str) -> InputFile:
+        return files_by_name(self.protocol, self.protocol.truth_parts or self.protocol.parts, self.truth_files)[name]
 
     def _cache_name(self, part: str) -> str:
         return f"{part}-{self.setup.cache_key}-{RELEASE}-{self.protocol.version}"

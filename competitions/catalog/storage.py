@@ -134,6 +134,12 @@ def local_sources(files: Iterable[StoredFile]) -> Iterator[list[Source]]:
         yield [Source(file.name, _plain_path(file) or _copied(file, folder), file.encoding) for file in files]
 
 
+def cached_source(file: StoredFile) -> Source:
+    """Like `local_sources`, for a file that is read again and again: a copy stays in this host's cache."""
+    path = _plain_path(file) or cached_file(f"content-{file.sha256}", lambda copy: copy.writelines(stored_chunks(file)))
+    return Source(file.name, path, file.encoding)
+
+
 def local_path(key: str) -> Path:
     """Of a file that `store` has kept."""
     return path_of_location(StoredFile.objects.get(key=key).location)

@@ -1,11 +1,15 @@
 """An evaluation's stored tallies and details."""
 
+from functools import partial
 from typing import Any, Generic
 
 from msgspec import Struct
 
+from competitions.catalog.prepared import configured_protocol
+from competitions.catalog.referenced_files import files_by_name
 from competitions.catalog.storage import stored_chunks
 from competitions.submissions.models import Evaluation
+from evaluation.formats.files import InputFile
 from evaluation.packing import unpack
 from evaluation.protocol import ScoredT
 from evaluation.registry import protocol_class
@@ -21,4 +25,12 @@ class StoredResult(Struct, Generic[ScoredT]):
 def load_result(evaluation: Evaluation) -> StoredResult[Any]:
     assert evaluation.scored, "Only a scored evaluation has tallies."
     scored_type = protocol_class(evaluation.setup.protocol).scored_type
-    return unpack(b"".join(stored_chunks(evaluation.scored)), StoredResult[scored_type])  # type: ignore[valid-type]
+    content = b"".join(stored_chunks(evaluation.scored))
+    return unpack(content, StoredResult[scored_type], partial(_answer_file, evaluation))  # type: ignore[valid-type]
+
+
+def _answer_file(evaluation: Evaluation, name: str) -> InputFile:
+    setup, submission = evaluation.setup, evaluation.submission
+    protocol = configured_protocol(setup.protocol, setup.options, setup.limits)
+    upload = submission.run.output if submission.is_program else submission.files
+    return files_by_name(protocol, protocol.parts, list(upload.all()))[name]

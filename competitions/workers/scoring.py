@@ -1,6 +1,5 @@
 """Scoring one entry in a child process, and telling whose doing it is if that passes a cap."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,8 +18,8 @@ from evaluation.findings import Problem, Refusal
 from evaluation.formats.files import Source
 from evaluation.packing import pack
 from evaluation.programs.aliases import aliased
-from evaluation.protocol import AnyProtocol, ScorerFault
-from evaluation.sandbox.terms import SandboxFault
+from evaluation.protocol import AnyProtocol
+from evaluation.sandbox.types import SandboxFault
 
 
 class ScoringOutput(msgspec.Struct):
@@ -87,8 +86,6 @@ class Scoring:
         shown = {
             column.key: float(values[column.key]) for column in self.prepared.setup.columns if column.key in values
         }
-        if not all(map(math.isfinite, shown.values())):
-            raise ScorerFault(f"The scorer gave a value that is not a finite number: {shown}")
         if self.run and self.run.seconds_per_1000_images is not None:
             shown[PROGRAM_SPEED.key] = self.run.seconds_per_1000_images
         return shown

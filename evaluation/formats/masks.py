@@ -1,16 +1,17 @@
-"""Reads an image file as a mask: which of its pixels are white."""
+"""Reads image files within limits, and tells which of their pixels are white."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evaluation.arrays import Bools
-from evaluation.findings import Refusal, counted
+from evaluation.findings import Findings, Refusal, counted
+from evaluation.formats.each_file import FileError, map_files
+from evaluation.formats.files import InputFile
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -28,99 +29,99 @@ LONGEST_SIDE = 1_000_000
 Size = tuple[int, int]
 
 
-class MaskError(Exception):
-    """Why a file is no mask, for its author."""
-
-
-@dataclass(frozen=True)
-class Mask:
-    """`faint` says that the image shows something, yet none of it is white."""
-
-    white: Bools
-    faint: bool
-
-
-class MaskStream(io.BytesIO):
-    """Tells of each piece that is read from it. Pillow spends about as long on each, and a file may have millions.
+class _CountingStream(io.BytesIO):
+    """Counts the pieces that are read from it. Pillow spends about as long on each, and a file may have millions.
 
     A piece is a chunk or a segment, a run in a compressed BMP, or a value in some kinds of PNM.
     """
 
-    def __init__(self, data: bytes, count_pieces: Callable[[int], None] = lambda _: None) -> None:
-        super().__init__(data)
-        self._count_pieces = count_pieces
+    def __init__(self, file: InputFile, findings: Findings) -> None:
+        super().__init__(data := file.read())
+        self._name, self._findings = file.name, findings
         self._is_plain_text = data.startswith(PLAIN_PNM)
 
     def read(self, size: int | None = -1, /) -> bytes:
         data = super().read(size)
-        self._count_pieces(len(data) // 2 + 1 if self._is_plain_text else 1)
+        self._findings.add_to_total("total_mask_pieces", len(data) // 2 + 1 if self._is_plain_text else 1, self._name)
         return data
 
 
-def read_size(stream: MaskStream, megapixels: int, wanted: Size | None = None) -> Size:
-    """Checks the limit, and the width and height if given, and decodes no pixel. Raises MaskError."""
+def read_sizes(
+    files: Mapping[int, InputFile], expected: Mapping[int, Size], megapixels: int, findings: Findings
+) -> dict[int, Size]:
+    """Checks the limits, and each size that is expected, and decodes no pixel. A file that fails is left out."""
+    sizes = {}
+    for number, size in map_files(lambda at: _size(files[at], expected.get(at), megapixels, findings), files, findings):
+        findings.add_to_total("total_megapixels", size[0] * size[1] / 10**6, files[number].name)
+        sizes[number] = size
+    return sizes
+
+
+def read_image(file: InputFile, findings: Findings) -> "Image":
+    """Of a file that has passed `read_sizes`. Raises FileError."""
+    with _opened(_CountingStream(file, findings)) as image:
+        image.load()
+        return image
+
+
+def _size(file: InputFile, expected: Size | None, megapixels: int, findings: Findings) -> Size:
     import PIL.Image  # Slow to import, and most tasks have no masks.
 
     try:
-        with _opened(stream) as image:
-            _check_header(image, megapixels, wanted)
+        with _opened(stream := _CountingStream(file, findings)) as image:
+            _check_header(image, megapixels, expected)
             # Each scan of a progressive JPEG takes a few bytes, and a pass over all pixels.
             if image.format == "JPEG" and (scans := stream.getvalue().count(JPEG_SCAN)) > MOST_SCANS:
-                raise MaskError(f"is a JPEG of {scans:,} scans; the limit is {MOST_SCANS}, so save it as PNG")
+                raise FileError(f"is a JPEG of {scans:,} scans; the limit is {MOST_SCANS}, so save it as PNG")
             return image.size
     except PIL.Image.DecompressionBombError as error:
         most = min(megapixels, 2 * (PIL.Image.MAX_IMAGE_PIXELS or 0) // 10**6)
-        raise MaskError(f"has too many pixels; the limit is {counted(most, 'megapixel')}") from error
-
-
-def read_mask(stream: MaskStream) -> Mask:
-    """Of a file that has passed `read_size`. Raises MaskError."""
-    with _opened(stream) as image:
-        return _thresholded(image)
+        raise FileError(f"has too many pixels; the limit is {counted(most, 'megapixel')}") from error
 
 
 @contextmanager
-def _opened(stream: MaskStream) -> Iterator["Image"]:
+def _opened(stream: io.BytesIO) -> Iterator["Image"]:
     import PIL.Image
 
     try:
         with PIL.Image.open(stream, formats=FORMATS) as image:
             yield image
     except PIL.UnidentifiedImageError as error:
-        raise MaskError(f"is not an image that can be read; expected one of: {', '.join(FORMATS)}") from error
-    except (MaskError, MemoryError, Refusal, PIL.Image.DecompressionBombError):
+        raise FileError(f"is not an image that can be read; expected one of: {', '.join(FORMATS)}") from error
+    except (FileError, MemoryError, Refusal, PIL.Image.DecompressionBombError):
         raise
     except Exception as error:  # Pillow's decoders share no class of error.
-        raise MaskError(f"cannot be decoded ({error}); the file may have been cut off") from error
+        raise FileError(f"cannot be decoded ({error}); the file may have been cut off") from error
 
 
 def _check_header(image: "Image", megapixels: int, size: Size | None) -> None:
     found = f"is {image.width} x {image.height} pixels"
     if image.width * image.height > megapixels * 10**6:
-        raise MaskError(f"{found}; the limit is {counted(megapixels, 'megapixel')}")
+        raise FileError(f"{found}; the limit is {counted(megapixels, 'megapixel')}")
     if max(image.size) > LONGEST_SIDE:
-        raise MaskError(f"{found}; the limit is {LONGEST_SIDE:,} pixels a side")
+        raise FileError(f"{found}; the limit is {LONGEST_SIDE:,} pixels a side")
     if size and image.size != size:
         cause = "; width and height are swapped" if image.size == size[::-1] else ""
-        raise MaskError(f"{found}; expected {size[0]} x {size[1]}, the size of the picture{cause}")
+        raise FileError(f"{found}; expected {size[0]} x {size[1]}, the size of the picture{cause}")
     if getattr(image, "is_animated", False):
-        raise MaskError("holds several pages or frames; expected one image for each picture")
+        raise FileError("holds several pages or frames; expected one image for each picture")
 
 
-def _thresholded(image: "Image") -> Mask:
+def thresholded(image: "Image") -> tuple[Bools, bool]:
+    """The white pixels, and whether the image is faint: it shows something, but none of it is white."""
     levels = _levels(image)
     highest = levels.max()
     if not np.isfinite([levels.min(), highest]).all():
-        raise MaskError("holds NaN or infinity; expected black and white pixels")
+        raise FileError("holds NaN or infinity; expected black and white pixels")
     # In the pixels' own type: comparing bytes with a float is many times slower.
     white = levels > levels.dtype.type(_full_range(levels, highest) / 2)
     if white.any():
-        return Mask(white, faint=False)
+        return white, False
     if image.mode == "P" and highest and np.array_equal(np.asarray(image), levels > 0):
         # Only 0 and 1, under a palette that paints 1 in some dark colour.
-        return Mask(levels > 0, faint=False)
+        return levels > 0, False
     stored = np.asarray(image)
-    return Mask(white, faint=bool((stored != stored[0, 0]).any()))
+    return white, bool((stored != stored[0, 0]).any())
 
 
 def _levels(image: "Image") -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""One file for each image, named as `gt_img_7.txt` or `res_img_7.txt`."""
+"""Pairs files with samples, where there is one for each, named as `gt_img_7.txt` or `res_img_7.txt`."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -13,6 +13,7 @@ from evaluation.formats.names import AMBIGUOUS, EXTENSION, UNKNOWN, SampleIndex,
 from evaluation.formats.rows import Place
 
 ROLE_PREFIX = re.compile(r"^(gt|res)_", re.IGNORECASE)
+ROLE_SUFFIX = re.compile(r"(?<=.)[_.](gt|pred)$", re.IGNORECASE)
 ROLE_WORDS = {"gt", "truth", "res", "result", "results", "pred", "det", "out", "output", "mask", "bin", "img", "image"}
 NUMBER = re.compile(r"\d+")
 IMAGE_NUMBER = re.compile(r"img_(\d+)$", re.IGNORECASE)
@@ -21,6 +22,7 @@ SPLITS = {"training": "tr|trn|train|training", "validation": "val|valid|validati
 SPLIT_WORD = re.compile(
     "(?:{})(?:set|data|img|images?)?".format("|".join(f"(?P<{split}>{words})" for split, words in SPLITS.items()))
 )
+Naming = Callable[[InputFile], str]
 
 
 def sample_name(file: InputFile) -> str:
@@ -28,9 +30,14 @@ def sample_name(file: InputFile) -> str:
     return ROLE_PREFIX.sub("", file.stem)
 
 
-def truth_samples(files: Sequence[InputFile], findings: Findings) -> list[str]:
+def bare_name(file: InputFile) -> str:
+    """As `sample_name`, and `a_gt.png`, `a.gt.txt` and `a.pred.txt` are about `a`."""
+    return ROLE_SUFFIX.sub("", sample_name(file))
+
+
+def truth_samples(files: Sequence[InputFile], findings: Findings, name: Naming = sample_name) -> list[str]:
     """Each file's sample name. Reports two files about one sample."""
-    names = [sample_name(file) for file in files]
+    names = list(map(name, files))
     require_distinct(names, lambda row: (files[row].name, ""), findings)
     return names
 
@@ -54,11 +61,33 @@ def split_in(name: str) -> str | None:
     return splits.pop() if len(splits) == 1 else None
 
 
+def match_files(
+    files: Sequence[InputFile],
+    samples: Sequence[str] | None,
+    consequence: str,
+    findings: Findings,
+    dropped: Sequence[str] = (),
+    name: Naming = sample_name,
+    key: Callable[[str], str] = number_in,
+) -> Ints:
+    """As `match_samples`, for files."""
+    if samples is None:
+        return np.arange(len(truth_samples(files, findings, name)))
+    index = SampleIndex(samples, dropped)
+    found = pair_files(files, index, findings, key, name)
+    index.warn_of_missing(found, consequence, findings)
+    return found
+
+
 def pair_files(
-    files: Sequence[InputFile], index: SampleIndex, findings: Findings, key: Callable[[str], str] = number_in
+    files: Sequence[InputFile],
+    index: SampleIndex,
+    findings: Findings,
+    key: Callable[[str], str] = number_in,
+    name: Naming = sample_name,
 ) -> Ints:
     """Each file's sample, as by `pair_names`. Folders count only where the name alone fits several samples."""
-    names = [sample_name(file) for file in files]
+    names = list(map(name, files))
     for row in np.flatnonzero(index.find(names) == AMBIGUOUS).tolist():
         names[row] = str(PurePosixPath(files[row].name).parent / names[row])
     return pair_names(names, lambda row: (files[row].name, ""), index, findings, key)

@@ -9,7 +9,6 @@ import numpy as np
 from evaluation.arrays import Bools, Ints
 from evaluation.findings import Findings, counted, first_few, quoted
 from evaluation.formats.files import InputFile
-from evaluation.formats.masks import Size
 from evaluation.formats.names import SampleIndex, require_distinct
 from evaluation.formats.per_image import pair_files, pair_names, words_in
 from evaluation.formats.xml import MalformedXml
@@ -51,10 +50,11 @@ def read_detections(files: Sequence[InputFile], truth: TextTruth | None, limits:
     file_samples = pair_files(own_files, index, findings, words_in)
     _report_given_twice(own_files, np.isin(file_samples, named_samples[named_samples >= 0]), findings)
     pictures = named + [read_text_boxes(file, limits, most, findings) for file in text_files]
-    mask_samples = file_samples[len(text_files) :]
-    known = np.flatnonzero(mask_samples >= 0)
-    sizes = [_required_size(truth, sample) for sample in mask_samples[known].tolist()]
-    pictures += read_mask_files([mask_files[row] for row in known], sizes, limits, most, findings)
+    mask_samples = dict(enumerate(file_samples[len(text_files) :].tolist()))
+    true_masks = {row: truth.objects.masks.get(sample) for row, sample in mask_samples.items()}
+    sizes = {row: (mask.width, mask.height) for row, mask in true_masks.items() if mask}
+    known = {row: mask_files[row] for row, sample in mask_samples.items() if sample >= 0}
+    pictures += read_mask_files(known, sizes, limits, most, findings)
     findings.refuse_if_any()
     check_pixels(pictures, findings)
 
@@ -93,7 +93,7 @@ def _read_unpaired(files: Sequence[InputFile], limits: Limits, most: int | None,
     xml_files, text_files, mask_files = _by_format(files)
     named = _read_xml(xml_files, limits, most, findings)
     others = [read_text_boxes(file, limits, most, findings) for file in text_files]
-    others += read_mask_files(mask_files, [None] * len(mask_files), limits, most, findings)
+    others += read_mask_files(dict(enumerate(mask_files)), {}, limits, most, findings)
     for pictures in (named, others):
         _require_distinct(pictures, findings)
     found = SampleIndex([picture.name for picture in named]).find([picture.name for picture in others])
@@ -111,11 +111,6 @@ def _report_given_twice(files: Sequence[InputFile], in_xml_too: Bools, findings:
     for row in np.flatnonzero(in_xml_too).tolist():
         message = f"{quoted(files[row].stem)} is in the XML too; expected each image once, and no photographs"
         findings.problem(files[row].name, "", message)
-
-
-def _required_size(truth: TextTruth, sample: int) -> Size | None:
-    mask = truth.objects.masks.get(sample)
-    return (mask.width, mask.height) if mask else None
 
 
 def _add_boxes_on_masks(truth: TextTruth, detections: Layout, findings: Findings) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from evaluation.arrays import Bools, Floats, Ints
-from evaluation.formats.masks import MaskError
+from evaluation.formats.each_file import FileError
 from evaluation.geometry.runs import expand, offsets_of, slices_of_about
 from evaluation.protocols.evaltex import rectangles
 
@@ -29,13 +29,13 @@ class Spans(Struct):
 
     @staticmethod
     def of(white: Bools, most: int) -> "Spans":
-        """Raises MaskError past `most` runs, each of which takes about 100 bytes on the way to its component."""
+        """Raises FileError past `most` runs, each of which takes about 100 bytes on the way to its component."""
         height, width = white.shape
         padded = np.zeros(height * (width + 1) + 1, dtype=bool)
         padded[1:].reshape(height, width + 1)[:, :width] = white
         edges = padded[1:] != padded[:-1]
         if (count := np.count_nonzero(edges) // 2) > most:
-            raise MaskError(f"has {count:,} runs of white pixels in its rows, as noise has; the limit is {most:,}")
+            raise FileError(f"has {count:,} runs of white pixels in its rows, as noise has; the limit is {most:,}")
         starts, ends = np.flatnonzero(edges).reshape(-1, 2).T
         return Spans(width, height, starts.astype(np.int32), _narrowed(ends - starts))
 

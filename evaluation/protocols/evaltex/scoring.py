@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluation.arrays import Bools, Floats, Ints, harmonic_mean, ratio, sums_by
+from evaluation.formats.each_file import THREADS
 from evaluation.geometry.runs import offsets_of, slices_of_about
 from evaluation.protocols.evaltex import matching, sets
 from evaluation.protocols.evaltex.layout import Layout, Match, TextScored
-from evaluation.protocols.evaltex.mask_files import THREADS
 from evaluation.protocols.evaltex.overlay import Overlay, Shapes
 from evaluation.tallies import Tallies, Totals
 

@@ -2,15 +2,22 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from evaluation.formats.masks import MaskError, MaskStream, read_mask, read_size
+from evaluation.findings import Findings, Refusal
+from evaluation.formats.each_file import map_files
+from evaluation.formats.files import InputFile
+from evaluation.formats.masks import read_image, read_sizes, thresholded
 from tests.evaluation.protocols.evaltex.files import painted, saved
 
 WHITE = painted([(8, 8, 16, 8)])
 
 
 def read(data):
-    read_size(MaskStream(data), 1, (40, 20))
-    return read_mask(MaskStream(data))
+    files, findings = {0: InputFile("mask", len(data), lambda: data)}, Findings()
+    read_sizes(files, {0: (40, 20)}, 1, findings)
+    findings.refuse_if_any()
+    masks = dict(map_files(lambda _: thresholded(read_image(files[0], findings)), files, findings))
+    findings.refuse_if_any()
+    return masks[0]
 
 
 def coloured(text, background, dtype=np.uint8):
@@ -50,7 +57,7 @@ SAME_MASK = {
 
 @pytest.mark.parametrize("data", SAME_MASK.values(), ids=SAME_MASK)
 def test_every_way_to_save_a_mask_reads_alike(data):
-    assert np.array_equal(read(data).white, WHITE)
+    assert np.array_equal(read(data)[0], WHITE)
 
 
 @pytest.mark.parametrize(
@@ -58,8 +65,8 @@ def test_every_way_to_save_a_mask_reads_alike(data):
     [(coloured(0, 0), False), (coloured(99, 0), True), (coloured((0, 0, 0, 255), (0, 0, 0, 0)), True)],
 )
 def test_mask_with_no_white_is_faint_if_it_shows_anything(pixels, faint):
-    mask = read(saved(pixels))
-    assert (mask.white.any(), mask.faint) == (False, faint)
+    white, is_faint = read(saved(pixels))
+    assert (white.any(), is_faint) == (False, faint)
 
 
 PROGRESSIVE = saved(coloured(255, 0), "JPEG", progressive=True)
@@ -78,5 +85,5 @@ REFUSED = {
 
 @pytest.mark.parametrize("message", REFUSED)
 def test_faulty_image_is_refused_with_its_cause(message):
-    with pytest.raises(MaskError, match=message):
+    with pytest.raises(Refusal, match=message):
         read(REFUSED[message])
