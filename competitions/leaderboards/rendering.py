@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
 from django.urls import reverse
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import FileSystemLoader
 from markupsafe import Markup
 
 from competitions.catalog.formatting import moment
@@ -22,16 +22,10 @@ from competitions.leaderboards.plots import plots_of
 from competitions.leaderboards.rows import SUMMARY_LENGTH, Row, rows_at
 from competitions.participants.access import Viewer, board_visibility, public_visibility
 from evaluation.protocol import Metric
+from evaluation.reports import templating
 
 MOST_TIED_LEADERS = 50
-TEMPLATES = Environment(
-    loader=FileSystemLoader(settings.TEMPLATE_FOLDER / "leaderboards"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
+TEMPLATES = templating.TEMPLATES.overlay(loader=FileSystemLoader(settings.TEMPLATE_FOLDER / "leaderboards"))
 TEMPLATES.filters |= {"moment": moment}
 TEMPLATES.globals |= {"Address": Address, "zip": zip}
 

@@ -8,10 +8,10 @@ import numpy as np
 from evaluation.arrays import Floats, Ints, sums_by
 from evaluation.geometry.runs import groups
 from evaluation.labels.labelling import ACCURACY, NOT_A_CLASS, OTHER_LABEL, LabelScored, LabelTruth
-from evaluation.reports.explanation import MOST_TABLE_ROWS, Explanation
-from evaluation.reports.views import Cell, LabelPair, Look, Matrix, Selection, Table, Verdict, View
+from evaluation.reports.explanation import Explanation
+from evaluation.reports.summaries import MOST_TABLE_ROWS, confusions
+from evaluation.reports.views import Cell, LabelPair, Look, Selection, Table, Verdict, View
 
-MOST_MATRIX_CLASSES = 30
 LabelScoredT = TypeVar("LabelScoredT", bound=LabelScored)
 
 
@@ -19,6 +19,7 @@ class LabelExplanation(Explanation[LabelTruth, LabelScoredT]):
     """It counts rows of the tallies, of which a sample may have several."""
 
     class_noun: ClassVar[str] = "class"
+    loss_note = "By the labels that they gave."
 
     def summary(self) -> list[View]:
         return [self.accuracy_table(self.class_noun, "class"), self.confusions()] if self.has_labels else []
@@ -51,7 +52,7 @@ class LabelExplanation(Explanation[LabelTruth, LabelScoredT]):
     @property
     def has_labels(self) -> bool:
         """A submission may leave them out."""
-        return "correct" in self.scored.tallies.columns
+        return "correct" in self.columns
 
     @property
     def true(self) -> Ints:
@@ -70,9 +71,9 @@ class LabelExplanation(Explanation[LabelTruth, LabelScoredT]):
     def accuracy_table(self, noun: str, grouping: str) -> Table:
         grouped = self.scored.tallies.groupings[grouping]
         names, codes = grouped.names, grouped.codes
-        members = [self._rows[group] for group in groups(codes[self._rows])]
-        accuracies = [float(np.mean(self.true[rows] == self.answered[rows])) for rows in members]
-        listed = list(zip(accuracies, members, strict=True))
+        kept = np.flatnonzero(self.chosen[self._samples])
+        members = [kept[group] for group in groups(codes[kept])]
+        listed = [(float(np.mean(self.true[rows] == self.answered[rows])), rows) for rows in members]
         note = ""
         if len(listed) > MOST_TABLE_ROWS:
             listed = sorted(listed, key=lambda entry: entry[0])[:MOST_TABLE_ROWS]
@@ -85,45 +86,11 @@ class LabelExplanation(Explanation[LabelTruth, LabelScoredT]):
         return Table(f"Accuracy by {noun}", (noun.capitalize(), "Answers", ACCURACY.label), table, note)
 
     def confusions(self) -> View:
-        true, answered = self.true, self.answered
-        keys = true[self._rows] * (len(self.truth.classes) - OTHER_LABEL) + answered[self._rows] - OTHER_LABEL
-        members = (self._rows[group] for group in groups(keys))
-        cells = {(int(true[rows[0]]), int(answered[rows[0]])): rows for rows in members}
-        classes = sorted({code for code, _ in cells})
-        if len(classes) > MOST_MATRIX_CLASSES or len(cells) > MOST_MATRIX_CLASSES**2:
-            return self._commonest_confusions(cells)
-        # The true classes come first, so that right answers lie on the diagonal.
-        columns = classes + sorted({code for _, code in cells} - set(classes), key=lambda code: (code < 0, code))
-        sizes = np.bincount(true[self._rows])
-        shaded = {
-            (classes.index(row), columns.index(column)): Cell(
-                f"{len(rows):,}",
-                len(rows) / sizes[row],
-                self._cell_selection(row, column, rows),
-                Look.RIGHT if row == column else Look.WRONG,
-            )
-            for (row, column), rows in cells.items()
-        }
-        note = f"Rows are the truth, and columns the answers. Choose a number to see its {self.noun}s."
-        return Matrix("Confusion matrix", list(map(self.name, classes)), list(map(self.name, columns)), shaded, note)
-
-    def _commonest_confusions(self, cells: dict[tuple[int, int], Ints]) -> Table:
-        wrong = [pair for pair in cells if pair[0] != pair[1]]
-        commonest = sorted(wrong, key=lambda pair: -len(cells[pair]))[:MOST_TABLE_ROWS]
-        selections = [self._cell_selection(*pair, cells[pair]) for pair in commonest]
-        rows = [(Cell(each.label, selection=each), Cell(f"{len(each.samples):,}")) for each in selections]
-        return Table("The commonest confusions", ("Truth → answer", "Times"), rows)
-
-    def _cell_selection(self, true: int, answered: int, rows: Ints) -> Selection:
-        return Selection(f"{self.name(true)} → {self.name(answered)}", self._samples[rows])
+        return confusions(self.true, self.answered, self._samples, self.chosen, self.name)
 
     @cached_property
     def _samples(self) -> Ints:
         return self.scored.tallies.row_samples()
-
-    @cached_property
-    def _rows(self) -> Ints:
-        return np.flatnonzero(self.chosen[self._samples])
 
 
 class ClassificationExplanation(LabelExplanation[LabelScored]):

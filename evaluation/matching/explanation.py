@@ -9,10 +9,10 @@ from evaluation.arrays import Bools, Floats, Ints, harmonic_mean, ratio
 from evaluation.matching.matcher import NO_WORD, Outcome
 from evaluation.matching.spotting import SpottingScored, SpottingTruth
 from evaluation.matching.words import Words, shortened
-from evaluation.reports import charts
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.overlays import MOST_PREVIEW_MARKS, Mark, Outline, Overlay
-from evaluation.reports.views import Cell, Figure, Look, Selection, Table, Verdict, View
+from evaluation.reports.summaries import Count, count_table, precision_recall
+from evaluation.reports.views import Look, Selection, Table, Verdict, View
 
 # In the order of the viewer's list.
 LOOKS = {
@@ -32,7 +32,6 @@ NAMES = {
 }
 ERRORS = {Outcome.MISREAD: "misread words", Outcome.MISSED: "missed words", Outcome.FALSE: "false detections"}
 NO_DETECTION = -1
-CURVE_POINTS = 200
 # The outlines of one picture share about this many points. Past that, they are drawn with fewer than they have.
 PREVIEW_POINTS, VIEWER_POINTS = 5_000, 100_000
 FEWEST_POINTS = 8
@@ -61,15 +60,11 @@ class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
         return {"Lowest H-mean": np.where(shapes > 0, ratio(2 * correct, shapes), np.nan)}
 
     def selections(self) -> list[Selection]:
+        selections = [self._count(outcome).selection(self.chosen) for outcome in ERRORS]
         words, wrong = self.truth.words, self.scored.matches.word_outcomes != Outcome.CORRECT
-        return [
-            *(self._having(outcome) for outcome in ERRORS),
-            *(
-                self.where(f"With errors on {name} words", words.count_by_image(members & wrong) > 0)
-                for name, members in self.subsets.items()
-            ),
-            self.where("Without errors", self.losses() == 0),
-        ]
+        for name, members in self.subsets.items():
+            selections.append(self.where(f"With errors on {name} words", words.count_by_image(members & wrong) > 0))
+        return [*selections, self.where("Without errors", self.losses() == 0)]
 
     def verdict(self, sample: int) -> Verdict:
         counts = {outcome: int(self._counts[outcome][sample]) for outcome in (Outcome.CORRECT, *ERRORS)}
@@ -97,23 +92,19 @@ class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
         detections = self.scored.detections
         return bool(detections.confidences[self.chosen[detections.images]].any())
 
-    def _having(self, outcome: Outcome) -> Selection:
-        return self.where(f"With {ERRORS[outcome]}", self._counts[outcome] > 0)
+    def _count(self, outcome: Outcome) -> Count:
+        words = self.scored.matches.word_outcomes == outcome
+        subsets = [] if outcome in (Outcome.FALSE, Outcome.DONT_CARE) else list(self.subsets.values())
+        by_subset = [self.truth.words.count_by_image(words & members) for members in subsets]
+        link = f"With {ERRORS.get(outcome, NAMES[outcome].lower() + ' words')}"
+        return Count(NAMES[outcome], self._counts[outcome], LOOKS[outcome], link, by_subset)
 
     def _outcome_table(self) -> Table:
-        outcomes, shown = self.scored.matches.word_outcomes, self.chosen[self.truth.words.images]
-        totals = {outcome: int(self._counts[outcome][self.chosen].sum()) for outcome in self.outcomes}
-        rows = []
-        for outcome, total in totals.items():
-            heading = Cell(NAMES[outcome], selection=self._having(outcome) if outcome in ERRORS else None)
-            overall = Cell(f"{total:,}", total / max(sum(totals.values()), 1), look=LOOKS[outcome])
-            by_subset = [np.count_nonzero(shown & members & (outcomes == outcome)) for members in self.subsets.values()]
-            has_subset = outcome not in (Outcome.FALSE, Outcome.DONT_CARE)
-            rows.append((heading, overall, *(Cell(f"{count:,}" if has_subset else "–") for count in by_subset)))
         note = "A missed word lowers recall, and a false detection lowers precision."
         if Outcome.MISREAD in self.outcomes:
             note += " A misread word was found but has the wrong text, and lowers both."
-        return Table("What became of the words", ("Outcome", "All", *self.subsets), rows, note)
+        counts = list(map(self._count, self.outcomes))
+        return count_table("What became of the words", ("Outcome", "All", *self.subsets), counts, self.chosen, note)
 
     def _curves(self) -> list[View]:
         """Matching goes by falling confidence, so dropping the least confident detections changes no other match."""
@@ -129,20 +120,14 @@ class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
         hmeans = harmonic_mean(*curves["All"])
         # The last of equals, which drops the fewest.
         best = len(hmeans) - 1 - int(hmeans[::-1].argmax())
-        drawn = np.unique(np.linspace(0, len(ends) - 1, CURVE_POINTS).round().astype(np.int64))
-        series = [
-            charts.Series(name, list(map(charts.Point, recall[drawn].tolist(), precision[drawn].tolist())))
-            for name, (precision, recall) in curves.items()
-            if name == "All" or recall.any()
-        ]
         note = "No confidence threshold would raise the H-mean over all words."
         if best < len(ends) - 1:
             note = (
                 f"Dropping detections with a confidence below {confidences[ends[best]]:g} would raise the H-mean "
                 f"over all words from {hmeans[-1]:.4f} to {hmeans[best]:.4f}."
             )
-        axes = charts.Axis("Recall", 0, 1), charts.Axis("Precision", 0, 1)
-        return [Figure(charts.lines("Precision and recall by confidence", series, x=axes[0], y=axes[1]), note)]
+        drawn = {name: curve for name, curve in curves.items() if name == "All" or curve[1].any()}
+        return [precision_recall("Precision and recall by confidence", drawn, note)]
 
     def _curve(self, rows: Ints, ends: Ints, members: Bools) -> tuple[Floats, Floats]:
         """Precision and recall of the detections up to each end."""

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from evaluation.formats.text import fit_for_xml
 from evaluation.reports.scales import Axis, Scale, scale_of
+from evaluation.reports.templating import TEMPLATES
 
 __all__ = ["Axis", "Chart", "Estimate", "Point", "Series", "bars", "intervals", "lines", "scatter"]
 
@@ -27,14 +27,6 @@ LONGEST_NAME = 24
 PENS = (("#d1453b", "none"), ("#2f80c8", "7 4"), ("#2f9364", "2 3"), ("#a9761b", "9 3 2 3"), ("#9467c9", "4 2"))
 LIGHT = {"ink": "#1f1d1b", "ground": "#ffffff"}
 DARK = {"ink": "#eeebe6", "ground": "#1f1e1c"}
-TEMPLATES = Environment(
-    loader=PackageLoader("evaluation.reports", "templates/charts"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
 
 
 @dataclass(frozen=True)
@@ -85,7 +77,9 @@ def lines(title: str, series: Sequence[Series], *, x: Axis, y: Axis, steps: bool
     """With `steps`, a value holds until the next point. Points with a note get a dot."""
     across, up = _scales([point for each in series for point in each.points], x, y)
     paths = [_path(each.points, across, up, steps) for each in series]
-    return Chart(title, "lines.svg", _frame(across, up, [each.name for each in series], series=series, paths=paths))
+    return Chart(
+        title, "charts/lines.jinja", _frame(across, up, [each.name for each in series], series=series, paths=paths)
+    )
 
 
 def scatter(title: str, series: Sequence[Series], *, x: Axis, y: Axis, diagonal: bool = False) -> Chart:
@@ -95,7 +89,7 @@ def scatter(title: str, series: Sequence[Series], *, x: Axis, y: Axis, diagonal:
     low, high = max(across.low, up.low), min(across.high, up.high)
     equal = _path([Point(low, low), Point(high, high)], across, up, steps=False) if diagonal and low < high else ""
     marks = {"series": series, "diagonal": equal, "names": _placed_names(points, across, up)}
-    return Chart(title, "scatter.svg", _frame(across, up, [each.name for each in series], **marks))
+    return Chart(title, "charts/scatter.jinja", _frame(across, up, [each.name for each in series], **marks))
 
 
 def bars(title: str, categories: Sequence[str], heights: dict[str, Sequence[float]], *, x: str, y: Axis) -> Chart:
@@ -106,7 +100,7 @@ def bars(title: str, categories: Sequence[str], heights: dict[str, Sequence[floa
     ticks = {index + 0.5: _shortened(category) for index, category in enumerate(categories)}
     across = Scale(x, 0, count, left, RIGHT, ticks)
     marks = {"categories": categories, "heights": heights, "share": 0.8 / max(1, len(heights)), "band": band}
-    return Chart(title, "bars.svg", _frame(across, up, list(heights), **marks))
+    return Chart(title, "charts/bars.jinja", _frame(across, up, list(heights), **marks))
 
 
 def intervals(title: str, estimates: Sequence[Estimate], *, x: Axis) -> Chart:
@@ -116,7 +110,7 @@ def intervals(title: str, estimates: Sequence[Estimate], *, x: Axis) -> Chart:
     down = Scale("", 0, count, TOP, max(BOTTOM, TOP + count * LINE_HEIGHT), ticks)
     spanned = [value for estimate in estimates for value in (estimate.value, *(estimate.interval or ()))]
     across = scale_of(x, spanned, _left_of(down), RIGHT)
-    return Chart(title, "intervals.svg", _frame(across, down, [], estimates=estimates))
+    return Chart(title, "charts/intervals.jinja", _frame(across, down, [], estimates=estimates))
 
 
 def _frame(across: Scale, up: Scale, series_names: Sequence[str], **marks: object) -> dict[str, Any]:

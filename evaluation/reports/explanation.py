@@ -1,36 +1,37 @@
 """What a protocol tells of one result. The defaults need only its tallies; override any of them."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Generic
 
 import numpy as np
 
 from evaluation.arrays import Bools, Floats, Ints
+from evaluation.findings import counted
+from evaluation.metrics import sample_values
 from evaluation.pipeline import Measures
 from evaluation.protocol import AnyProtocol, Metric, ScoredT, TruthT
 from evaluation.reports import charts
+from evaluation.reports.summaries import MOST_TABLE_ROWS
 from evaluation.reports.views import Cell, Figure, Selection, Table, Verdict, View
-from evaluation.tallies import Totals
 
-SAMPLES_A_BLOCK = 256
 HISTOGRAM_BINS = 10
-MOST_TABLE_ROWS = 50
 
 
+@dataclass(eq=False, repr=False)
 class Explanation(Generic[TruthT, ScoredT]):
     """A `sample` is an index into the truth. Nothing that is shown may depend on a sample that is not `chosen`."""
 
     noun: ClassVar[str] = "sample"
     page_size: ClassVar[int] = 48
+    # Says what `losses` goes by, under a comparison of two entries.
+    loss_note: ClassVar[str] = ""
 
-    def __init__(
-        self, protocol: AnyProtocol, truth: TruthT, scored: ScoredT, chosen: Bools, measures: Measures
-    ) -> None:
-        self.protocol = protocol
-        self.truth = truth
-        self.scored = scored
-        self.chosen = chosen
-        self.measures = measures
+    protocol: AnyProtocol
+    truth: TruthT
+    scored: ScoredT
+    chosen: Bools
+    measures: Measures
 
     def summary(self) -> list[View]:
         """Views of all chosen samples together. It is called once."""
@@ -38,10 +39,12 @@ class Explanation(Generic[TruthT, ScoredT]):
 
     def losses(self) -> Floats:
         """What each sample costs the method, or NaN if it is not scored. The gallery and comparisons go by this."""
-        if not self._own_metrics:
-            return np.zeros(len(self.chosen))
-        metric, values = next(iter(self._own_metrics.items()))
-        return -values if metric.higher_is_better else values
+        ranked = [ranking.metric for ranking in self.protocol.rankings]
+        for metric, values in self.sample_metrics.items():
+            # Another metric cannot stand in for a ranked one that only the whole set has.
+            if not ranked or metric.key == ranked[0]:
+                return -values if metric.higher_is_better else values
+        return np.full(len(self.chosen), np.nan)
 
     def orders(self) -> dict[str, Floats]:
         """Further orders for the gallery, by label: a key for each sample, lowest first."""
@@ -52,29 +55,42 @@ class Explanation(Generic[TruthT, ScoredT]):
         return []
 
     def verdict(self, sample: int) -> Verdict | None:
-        for metric, values in self._own_metrics.items():
-            return Verdict(f"{metric.full_label} {metric.formatted(values[sample])}")
+        for metric, values in self.sample_metrics.items():
+            return Verdict(f"{metric.full_label} {_formatted(metric, values[sample])}")
         return None
 
     def preview(self, sample: int) -> View | None:
-        """A small overlay, text difference or label pair for the gallery."""
+        """A small view for the gallery."""
         return None
 
     def details(self, sample: int) -> list[View]:
         """The sample's own page."""
         if preview := self.preview(sample):
             return [preview]
-        rows = self.rows_of(sample)
-        sums = {name: float(column[rows].sum()) for name, column in self.scored.tallies.columns.items()}
-        scores = [
-            (Cell(metric.full_label), Cell(metric.formatted(values[sample])))
-            for metric, values in self._own_metrics.items()
-        ]
-        return [Table(f"On this {self.noun} alone", ("Metric", "Value"), scores), _breakdown("tallies", sums)]
+        rows, metrics = self.rows_of(sample), self.sample_metrics.items()
+        sums = {name: float(column[rows].sum()) for name, column in self.columns.items()}
+        scores = [(Cell(metric.full_label), Cell(_formatted(metric, values[sample]))) for metric, values in metrics]
+        tables = Table(f"On this {self.noun} alone", ("Metric", "Value"), scores), _breakdown("tallies", sums)
+        return [table for table in tables if table.rows]
+
+    def views(self, sample: int, *, small: bool) -> list[View]:
+        return list(filter(None, [self.preview(sample)])) if small else self.details(sample)
+
+    @property
+    def columns(self) -> dict[str, Floats]:
+        return self.scored.tallies.columns
+
+    @cached_property
+    def sample_metrics(self) -> dict[Metric, Floats]:
+        """Each metric on each sample alone, ranked metrics first. It is NaN where it is undefined."""
+        places = {ranking.metric: place for place, ranking in enumerate(self.protocol.rankings)}
+        found = sample_values(self.protocol, self.scored.tallies, self.chosen)
+        return dict(sorted(found.items(), key=lambda entry: places.get(entry[0].key, len(places))))
 
     def rows_of(self, sample: int) -> Ints:
         """Its rows of the tallies."""
-        return self._rows_between(sample, sample + 1)
+        rows, samples = self._rows_by_sample
+        return rows[slice(*np.searchsorted(samples, (sample, sample + 1)))]
 
     def where(self, label: str, marked: Bools) -> Selection:
         return Selection(label, np.flatnonzero(marked & self.chosen))
@@ -85,47 +101,23 @@ class Explanation(Generic[TruthT, ScoredT]):
         rows = np.argsort(samples, kind="stable")
         return rows, samples[rows]
 
-    def _rows_between(self, start: int, stop: int) -> Ints:
-        rows, samples = self._rows_by_sample
-        return rows[slice(*np.searchsorted(samples, (start, stop)))]
-
-    @cached_property
-    def _own_metrics(self) -> dict[Metric, Floats]:
-        """Each metric on each sample alone, ranked metrics first."""
-        count = len(self.chosen)
-        blocks = [
-            self._block_metrics(start, min(start + SAMPLES_A_BLOCK, count))
-            for start in range(0, count, SAMPLES_A_BLOCK)
-        ]
-        declared = {metric.key: metric for metric in self.protocol.metrics}
-        keys = [*(ranking.metric for ranking in self.protocol.rankings), *declared]
-        found = [key for key in keys if blocks and key in blocks[0]]
-        return {declared[key]: np.hstack([block[key] for block in blocks]).astype(np.float64) for key in found}
-
-    def _block_metrics(self, start: int, stop: int) -> dict[str, Floats]:
-        """Each row of an identity matrix is a resample of just one sample."""
-        tallies, rows = self.scored.tallies, self._rows_between(start, stop)
-        block = tallies.taken(rows, (rows if tallies.samples is None else tallies.samples[rows]) - start)
-        with np.errstate(all="ignore"):
-            return self.protocol.compute(Totals(block, np.eye(stop - start)))
-
     def _histogram(self) -> list[View]:
-        for metric, values in self._own_metrics.items():
-            shown = values[self.chosen & np.isfinite(values)]
+        for metric, values in self.sample_metrics.items():
+            shown = values[np.isfinite(values)]
             if np.allclose(shown, shown[:1], rtol=1e-9, atol=0):
                 # NumPy refuses to cut a range that is only rounding noise.
                 shown[:] = shown[:1]
             counts, edges = np.histogram(shown, HISTOGRAM_BINS)
-            plural = f"{self.noun}s".capitalize()
-            chart = charts.bars(
-                f"{metric.full_label} by {self.noun}",
-                [f"{edge:.3g}" for edge in edges[:-1]],
-                {plural: counts.tolist()},
-                x=f"{metric.label}, from",
-                y=charts.Axis(plural, is_whole=True),
-            )
-            return [Figure(chart)]
+            title, starts = f"{metric.full_label} by {self.noun}", [f"{edge:.3g}" for edge in edges[:-1]]
+            axis = charts.Axis(f"{self.noun}s".capitalize(), is_whole=True)
+            chart = charts.bars(title, starts, {axis.label: counts.tolist()}, x=f"{metric.label}, from", y=axis)
+            undefined = int(self.chosen.sum()) - len(shown)
+            return [Figure(chart, f"It is undefined on {counted(undefined, self.noun)}." if undefined else "")]
         return []
+
+
+def _formatted(metric: Metric, value: float) -> str:
+    return "undefined" if np.isnan(value) else metric.formatted(value)
 
 
 def _breakdown(name: str, entries: dict[str, float]) -> Table:

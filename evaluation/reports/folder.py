@@ -3,20 +3,22 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 
-from evaluation.arrays import Ints
-from evaluation.findings import counted
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex
-from evaluation.reports.pages import TEMPLATES, Addresses, Pages
-from evaluation.reports.pictures import FULL_SIZE, THUMBNAIL, Pictures
+from evaluation.protocol import Truth
+from evaluation.reports import pages
+from evaluation.reports.pictures import Pictures
 from evaluation.reports.report import Query, Report
+from evaluation.reports.templating import TEMPLATES
 
-FRONT_PAGE = "index.html"
+FRONT_PAGE, GALLERY, SAMPLE = "index.html", "samples.html", "samples/{}.html"
 ASSETS = ("report.css", "report.js")
 # Where a report keeps only some samples, an order gives this many times as many as a selection does.
 ORDER_WEIGHT = 4
@@ -24,11 +26,13 @@ DEFAULT_ORDER_WEIGHT = 32
 
 
 class PictureFiles(Pictures):
-    """Matches files to samples by the rules for names in a submission."""
+    """Matches files to the truth's `image_names`, if it has that field, or to its samples if more of those fit."""
 
-    def __init__(self, pictures: Sequence[InputFile], samples: Sequence[str]) -> None:
+    def __init__(self, pictures: Sequence[InputFile], truth: Truth) -> None:
         self._files = pictures
-        self._rows = SampleIndex([file.name for file in pictures]).find(samples)
+        index = SampleIndex([file.name for file in pictures])
+        matches = [index.find(names) for names in (getattr(truth, "image_names", None) or truth.samples, truth.samples)]
+        self._rows = max(matches, key=lambda rows: int((rows >= 0).sum()))
         self.count = np.count_nonzero(self._rows >= 0)
 
     def has(self, sample: int) -> bool:
@@ -43,54 +47,59 @@ def folder_files(
 ) -> Iterator[tuple[str, bytes]]:
     """Each file's path and content. Summaries cover every sample, but only `most_samples` get a page."""
     kept = _kept_samples(report, most_samples)
-    is_kept = np.isin(np.arange(len(report.samples)), kept)
+    report = copy(report)
+    report.kept = np.isin(np.arange(len(report.samples)), kept)
     assets = {path.name: path.read_bytes() for path in site_styles}
     assets |= {name: (files("evaluation.reports") / "static" / "reports" / name).read_bytes() for name in ASSETS}
     yield from ((f"assets/{name}", content) for name, content in assets.items())
+    # Only the images that a page links to are made.
+    linked: dict[str, tuple[int, str]] = {}
+
+    def to_image(root: str, side: int, number: int, name: str) -> str:
+        path = f"images/{number}-{name}.{'jpg' if name in pages.PICTURE_SIZES else 'png'}"
+        linked[path] = number, name
+        return root + path
 
     def framed(body: str, heading: str, *, root: str = "", data: Sequence[str] = ()) -> bytes:
         context = {"title": title, "heading": heading, "protocol": report.sides[0].protocol.title, "root": root}
-        return TEMPLATES.get_template("offline.html").render(context, body=body, assets=[*data, *assets]).encode()
+        template = TEMPLATES.get_template("pages/offline.jinja")
+        return template.render(context, body=body, assets=[*data, *assets]).encode()
 
-    top, nested = (Pages(report, _addresses(root), [title], pictures, is_kept) for root in ("", "../"))
-    yield FRONT_PAGE, framed(top.overview(), "Overview")
-    gallery = top.gallery(Query(), 1, note=_note(report, kept))
-    yield "samples.html", framed(gallery, "Gallery", data=["listing.js", "cards.js"])
-    yield "assets/listing.js", _script("listing", _listing(top, kept))
-    yield "assets/cards.js", _script("cards", {number: top.card(number, Query()) for number in kept.tolist()})
-    for number in kept.tolist():
-        page = framed(nested.sample(number, Query()), report.samples.name(number), root="../", data=["listing.js"])
-        yield top.addresses.sample.format(number), page
-    if pictures:
-        yield from _picture_files(top, pictures, kept)
-
-
-def _addresses(root: str) -> Addresses:
-    paths = (FRONT_PAGE, "samples.html", "samples/{}.html", "pictures/{}.jpg", "thumbnails/{}.jpg")
-    overview, gallery, sample, picture, thumbnail = (root + path for path in paths)
-    return Addresses(overview, gallery, sample, picture, thumbnail)
+    top, nested = (
+        pages.Addresses(root + FRONT_PAGE, root + GALLERY, root + SAMPLE, partial(to_image, root), pictures)
+        for root in ("", "../")
+    )
+    yield FRONT_PAGE, framed(pages.overview(report, top, [title]), "Overview")
+    yield GALLERY, framed(pages.gallery(report, top, [title], Query()), "Gallery", data=["listing.js", "cards.js"])
+    yield "assets/listing.js", _script("listing", _listing(report, kept))
+    yield "assets/cards.js", _script("cards", {number: pages.card(report, top, number, Query()) for number in kept})
+    for number in kept:
+        page = pages.sample(report, nested, [title], Query(), number)
+        yield SAMPLE.format(number), framed(page, report.samples.name(number), root="../", data=["listing.js"])
+    with ThreadPoolExecutor(4) as pool:
+        made = pool.map(lambda wanted: pages.image(report, pictures, *wanted), linked.values())
+        yield from ((path, content) for path, content in zip(linked, made, strict=True) if content)
 
 
-def _kept_samples(report: Report, most: int) -> Ints:
+def _kept_samples(report: Report, most: int) -> list[int]:
     """The head of every order and of every selection, so that each link leads to examples."""
     weights = {Query(show=key): 1 for key in report.selections} | {Query(key): ORDER_WEIGHT for key in report.orders}
     turns = np.full(len(report.samples), np.inf)
     for query, weight in (weights | {Query(): DEFAULT_ORDER_WEIGHT}).items():
         head = report.listed(query)[:most]
         turns[head] = np.minimum(turns[head], np.arange(len(head)) / weight)
-    return np.sort(np.argsort(turns, kind="stable")[:most])
+    return sorted(np.argsort(turns, kind="stable")[:most].tolist())
 
 
-def _listing(pages: Pages, kept: Ints) -> dict[str, object]:
+def _listing(report: Report, kept: list[int]) -> dict[str, object]:
     """What a script needs to do a server's sorting, filtering and paging."""
-    report = pages.report
     return {
         "noun": report.noun,
         "pageSize": report.page_size,
-        "names": {number: report.samples.name(number).lower() for number in kept.tolist()},
-        "orders": {key: pages.listed(Query(key)).tolist() for key in report.orders},
+        "names": {number: report.samples.name(number).lower() for number in kept},
+        "orders": {key: report.listed(Query(key)).tolist() for key in report.orders},
         "selections": {
-            key: {"label": selection.label, "numbers": pages.listed(Query(show=key)).tolist()}
+            key: {"label": selection.label, "numbers": report.listed(Query(show=key)).tolist()}
             for key, selection in report.selections.items()
         },
     }
@@ -99,25 +108,3 @@ def _listing(pages: Pages, kept: Ints) -> dict[str, object]:
 def _script(name: str, value: Mapping[str, object] | Mapping[int, object]) -> bytes:
     """A page from disk may load scripts, but may not fetch data."""
     return f"window.{name}Data = {json.dumps(value, separators=(',', ':'))};\n".encode()
-
-
-def _note(report: Report, kept: Ints) -> str:
-    if len(kept) == len(report.samples):
-        return ""
-    return (
-        f"This folder shows {len(kept):,} of {counted(len(report.samples), report.noun)}: the worst, and the first of "
-        "each other order and filter. The overview counts them all. To show more, raise --report-samples."
-    )
-
-
-def _picture_files(pages: Pages, pictures: Pictures, kept: Ints) -> Iterator[tuple[str, bytes]]:
-    sizes = {pages.addresses.picture: FULL_SIZE, pages.addresses.thumbnail: THUMBNAIL}
-
-    def converted(number: int) -> dict[str, bytes | None]:
-        sample = int(pages.report.samples.indexes[number])
-        wanted = sizes if pictures.has(sample) else {}
-        return {pattern.format(number): pictures.as_jpeg(sample, size) for pattern, size in wanted.items()}
-
-    with ThreadPoolExecutor(4) as pool:
-        for batch in pool.map(converted, kept.tolist()):
-            yield from ((path, content) for path, content in batch.items() if content)

@@ -40,6 +40,11 @@ class Mark:
         return f"{min(outline[0::2]):g}", f"{min(outline[1::2]):g}"
 
     @property
+    def paths(self) -> tuple[str, str]:
+        """Of the truth and of the detection, each empty if there is none."""
+        return _path(self.truth), _path(self.detection)
+
+    @property
     def pixels_path(self) -> str:
         return "".join(f"M{left} {top}h{length}v1H{left}z" for left, top, length in self.pixels)
 
@@ -48,7 +53,7 @@ class Mark:
 class Overlay(View):
     """`legend` names the looks that this protocol uses. `size` is the picture's, where the truth gives it."""
 
-    kind = "overlay"
+    template = "views/overlay.jinja"
     legend: Mapping[Look, str]
     marks: Sequence[Mark]
     size: Size = (0, 0)
@@ -58,19 +63,16 @@ class Overlay(View):
     def is_crowded(self) -> bool:
         return len(self.marks) > MOST_LABELLED_MARKS
 
-    def count(self, look: Look) -> int:
-        return sum(mark.look == look for mark in self.marks)
-
     def merged_paths(self) -> dict[Look, str]:
         """One outline for each mark and one path for each look, which is all that a thumbnail has room for."""
         paths = dict.fromkeys(self.legend, "")
         for mark in self.marks:
-            paths[mark.look] += path_of(mark.truth or mark.detection)
+            paths[mark.look] += _path(mark.truth or mark.detection)
         return {look: path for look, path in paths.items() if path}
 
 
-def path_of(outline: Outline) -> str:
-    return "M" + " ".join(map("{:g}".format, outline)) + "Z"
+def _path(outline: Outline) -> str:
+    return "M" + " ".join(map("{:g}".format, outline)) + "Z" if len(outline) else ""
 
 
 def box_outline(left: float, top: float, right: float, bottom: float) -> Outline:

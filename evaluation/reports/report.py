@@ -13,7 +13,8 @@ from evaluation.arrays import Bools, Floats, Ints
 from evaluation.pipeline import Measures
 from evaluation.protocol import AnyProtocol, Scored, Truth
 from evaluation.reports.explanation import Explanation
-from evaluation.reports.views import Cell, Selection, Table, View
+from evaluation.reports.summaries import Count, count_table
+from evaluation.reports.views import Selection, View
 
 AnyExplanation = Explanation[Any, Any]
 DIGITS = re.compile(r"\d+")
@@ -57,12 +58,20 @@ class Samples:
         return marked[self.indexes]
 
     @cached_property
+    def numbers(self) -> dict[int, int]:
+        """By index into the truth."""
+        return {index: number for number, index in enumerate(self.indexes.tolist())}
+
+    @cached_property
     def _folded_names(self) -> Any:
         return np.array([self.truth.samples[index].lower() for index in self.indexes.tolist()], np.dtypes.StringDType())
 
 
 class Report:
     """All that is worked out over every sample is kept, so that each further page costs little."""
+
+    # By number, the samples that have a page, where an offline folder leaves some out.
+    kept: Bools | None = None
 
     def __init__(self, samples: Samples, sides: Sequence[AnyExplanation]) -> None:
         self.samples = samples
@@ -83,8 +92,14 @@ class Report:
     @cached_property
     def orders(self) -> dict[str, tuple[str, Floats]]:
         """By key, a label and what to sort the truth's samples by. The first is the default."""
-        labelled = self._orders() | {"Name": np.zeros(len(self.samples.chosen))}
+        labelled = {label: keys for label, keys in self._orders().items() if self._defined(keys).size}
+        labelled["Name"] = np.zeros(len(self.samples.chosen))
         return {"-".join(label.lower().split()): (label, keys) for label, keys in labelled.items()}
+
+    @cached_property
+    def has_worst(self) -> bool:
+        """Whether the default order puts some samples before others for what they cost."""
+        return len(np.unique(self._defined(self.sides[0].losses()))) > 1
 
     @cached_property
     def filters(self) -> list[Selection]:
@@ -109,7 +124,7 @@ class Report:
             numbers = numbers[self.samples.among(selection)[numbers]]
         if query.search:
             numbers = numbers[self.samples.named_like(query.search)[numbers]]
-        return numbers
+        return numbers if self.kept is None else numbers[self.kept[numbers]]
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         """The protocol's own reports on the first side."""
@@ -127,35 +142,40 @@ class Report:
     def _filters(self) -> list[Selection]:
         return self.sides[0].selections()
 
+    def _defined(self, values: Floats) -> Floats:
+        defined: Floats = values[self.samples.chosen & ~np.isnan(values)]
+        return defined
+
     def _in_order(self, key: str) -> Ints:
         if key not in self._sorted:
             self._sorted[key] = np.argsort(self.orders[key][1][self.samples.indexes], kind="stable")
         return self._sorted[key]
 
 
-class Comparison(Report):
+class SideBySideReport(Report):
     """Pages call the two sides A and B, so that it holds no method's name."""
 
     def __init__(self, first: Report, second: Report) -> None:
         super().__init__(first.samples, [*first.sides, *second.sides])
-        self._lead = (second.sides[0].losses() - first.sides[0].losses()).round(LOSS_DECIMALS)
+        ours, theirs = (side.losses() for side in self.sides)
+        self._lead = (theirs - ours).round(LOSS_DECIMALS)
+        self.has_worst = bool(self._defined(self._lead).any())
+        outcomes = {"A does better": self._lead > 0, "B does better": self._lead < 0, "They tie": self._lead == 0}
+        if (lopsided := (np.isnan(ours) != np.isnan(theirs)) & self.samples.chosen).any():
+            outcomes["Only one has a score"] = lopsided
+        self._counts = [Count(label, marked) for label, marked in outcomes.items()]
 
     @cached_property
     def summary(self) -> list[View]:
-        selections = self._filters()
-        total = max(sum(len(selection.samples) for selection in selections), 1)
-        rows = [
-            (Cell(each.label, selection=each), Cell(f"{len(each.samples):,}", len(each.samples) / total))
-            for each in selections
-        ]
-        return [Table(f"Who does better, {self.noun} by {self.noun}", ("Outcome", f"{self.noun}s".capitalize()), rows)]
+        title, headings = f"Who does better, {self.noun} by {self.noun}", ("Outcome", f"{self.noun}s".capitalize())
+        table = count_table(title, headings, self._counts, self.samples.chosen, self.sides[0].loss_note)
+        return [table] if self.filters else []
 
     def _orders(self) -> dict[str, Floats]:
         return {"Largest difference": -np.abs(self._lead), "Best for A": -self._lead, "Best for B": self._lead}
 
     def _filters(self) -> list[Selection]:
-        outcomes = {"A does better": self._lead > 0, "B does better": self._lead < 0, "They tie": self._lead == 0}
-        return [self.sides[0].where(label, marked) for label, marked in outcomes.items()]
+        return [count.selection(self.samples.chosen) for count in self._counts]
 
 
 def _natural_key(name: str) -> str:

@@ -1,5 +1,6 @@
 """What a result page is made of. A protocol fills these with plain text and numbers, and the templates draw them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -12,6 +13,12 @@ from evaluation.arrays import Ints
 from evaluation.reports.charts import Chart
 
 SHADES = 8
+# A long text is cut into lines at the first shared space past this many characters.
+LINE_LENGTH = 50
+WORD = re.compile(r"\S*\s|\S+")
+
+# A piece of the truth, the same piece of the answer, and whether they differ.
+Stretch = tuple[str, str, bool]
 
 
 class Look(StrEnum):
@@ -58,6 +65,9 @@ class Cell:
     share: float | None = None
     selection: Selection | None = None
     look: Look = Look.PLAIN
+    # For a merged cell of a grid.
+    rowspan: int = 1
+    colspan: int = 1
 
     @property
     def shade(self) -> int:
@@ -65,19 +75,24 @@ class Cell:
 
 
 class View:
-    # The macro that draws it.
-    kind: ClassVar[str]
+    """A protocol's own subclass names a Jinja template beside one of its modules: `module:file.jinja`."""
+
+    template: ClassVar[str]
 
     def selections(self) -> list[Selection]:
         """Those that it links to."""
         return []
+
+    def image(self, name: str, *, small: bool) -> bytes | None:
+        """The PNG that its template links to under this name."""
+        return None
 
 
 @dataclass(frozen=True)
 class Table(View):
     """The first cell of each row is its heading."""
 
-    kind = "table"
+    template = "views/table.jinja"
     title: str
     headings: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -88,10 +103,27 @@ class Table(View):
 
 
 @dataclass(frozen=True)
+class Grid(Table):
+    """A table of texts, such as a form's fields. Cells may be merged, and are marked by their look."""
+
+    template = "views/grid.jinja"
+
+
+@dataclass(frozen=True)
+class SampleList(View):
+    """Other samples with their pictures, by index into the truth. One that is not chosen is never drawn."""
+
+    template = "views/samples.jinja"
+    title: str
+    samples: Mapping[int, Verdict]
+    note: str = ""
+
+
+@dataclass(frozen=True)
 class Matrix(View):
     """A heat map. `cells` are keyed by the positions of their row and column, and may leave gaps."""
 
-    kind = "matrix"
+    template = "views/matrix.jinja"
     title: str
     rows: Sequence[str]
     columns: Sequence[str]
@@ -104,32 +136,44 @@ class Matrix(View):
 
 @dataclass(frozen=True)
 class Figure(View):
-    kind = "figure"
+    template = "views/figure.jinja"
     chart: Chart
     note: str = ""
 
 
 @dataclass(frozen=True)
 class TextDifference(View):
-    kind = "difference"
+    template = "views/difference.jinja"
     truth: str
     answer: str
 
-    def stretches(self) -> list[tuple[str, str, bool]]:
-        """The truth and the answer cut alike, and whether the two pieces differ."""
+    def stretches(self) -> list[Stretch]:
+        steps = Levenshtein.opcodes(self.truth, self.answer).as_list()
         return [
-            (
-                self.truth[step.src_start : step.src_end],
-                self.answer[step.dest_start : step.dest_end],
-                step.tag != "equal",
-            )
-            for step in Levenshtein.opcodes(self.truth, self.answer)
+            (self.truth[start:stop], self.answer[slice(*given)], tag != "equal") for tag, start, stop, *given in steps
         ]
+
+    def lines(self) -> list[list[Stretch]]:
+        """Cut only at white space that both texts have, so that each line of the answer lies under its truth."""
+        lines: list[list[Stretch]] = [[]]
+        length = 0
+        for truth, answer, differs in self.stretches():
+            for piece in [truth] if differs else WORD.findall(truth):
+                lines[-1].append((piece, answer if differs else piece, differs))
+                length += len(piece)
+                if not differs and (piece.endswith("\n") or (piece[-1].isspace() and length > LINE_LENGTH)):
+                    lines.append([])
+                    length = 0
+        return [line for line in lines if line] or [[]]
+
+    def excerpt(self) -> list[Stretch]:
+        """The first line with a difference, or else the first."""
+        return max(self.lines(), key=lambda line: any(differs for _, _, differs in line))
 
 
 @dataclass(frozen=True)
 class LabelPair(View):
-    kind = "labels"
+    template = "views/labels.jinja"
     truth: str
     answer: str
     is_right: bool

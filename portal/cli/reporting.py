@@ -33,7 +33,7 @@ def write_report(
         pictures = None
         if images:
             files = opened.enter_context(open_files([Source.at(images)], masks.SUFFIXES, ANY_SIZE, Findings()))
-            pictures = PictureFiles(files, truth.samples)
+            pictures = PictureFiles(files, truth)
             notes.append(f"Found a picture for {pictures.count:,} of {len(samples):,} samples in {images}.")
         pages = folder_files(report, title=title, site_styles=SITE_STYLES, pictures=pictures, most_samples=most)
         _write(folder, chain(pages, report.files()))

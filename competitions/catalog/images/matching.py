@@ -63,14 +63,14 @@ def listing_of(image_archive: ImageArchive) -> Listing:
 
 
 def _rows(images: list[str], samples: Sequence[str]) -> Rows:
+    """Several samples may name one image, as the questions on a page do."""
+    names = list(dict.fromkeys(samples))
     fitting = defaultdict(list)
-    for row, sample in enumerate(SampleIndex(samples).find(images).tolist() if images else []):
-        if sample >= 0:
-            fitting[sample].append(row)
-    rows = np.full(len(samples), UNKNOWN)
-    for sample, candidates in fitting.items():
-        rows[sample] = candidates[0] if len(candidates) == 1 else _best(samples[sample], candidates, images)
-    return Rows(rows)
+    for row, found in enumerate(SampleIndex(names).find(images).tolist() if images else []):
+        if found >= 0:
+            fitting[names[found]].append(row)
+    best = {name: rows[0] if len(rows) == 1 else _best(name, rows, images) for name, rows in fitting.items()}
+    return Rows(np.array([best.get(sample, UNKNOWN) for sample in samples], np.int64))
 
 
 def _best(sample: str, candidates: list[int], images: list[str]) -> int:

@@ -16,7 +16,7 @@ from competitions.submissions.models import Evaluation
 from competitions.submissions.scored import load_result
 from evaluation.limits import MEGABYTE
 from evaluation.pipeline import Measures
-from evaluation.reports.report import Comparison, Report, Samples
+from evaluation.reports.report import Report, Samples, SideBySideReport
 
 KEPT_BYTES = 512 * MEGABYTE
 # For a sample's place in each order and selection, and its name in the search.
@@ -55,7 +55,7 @@ def _key(subset: Subset, *evaluations: Evaluation) -> tuple[object, ...]:
 def report_on(subset: Subset, /, *evaluations: Evaluation) -> Report:
     """Of one scored evaluation, or a comparison of two under one setup. It holds nothing about who is looking."""
     if len(evaluations) > 1:
-        return Comparison(*(report_on(subset, each) for each in evaluations))
+        return SideBySideReport(*(report_on(subset, each) for each in evaluations))
     [evaluation] = evaluations
     stored = load_result(evaluation)
     measures = Measures(evaluation.metrics[subset], stored.breakdowns[subset])

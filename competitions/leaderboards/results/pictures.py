@@ -23,11 +23,7 @@ class PhasePictures(Pictures):
         self._phase = phase.original
         self._truth = truth
         self._image_archive = ImageArchive.of(self._phase.images) if self._phase.images else None
-
-    @property
-    def version(self) -> str:
-        """Goes into addresses, so that a browser keeps no picture past a change of the images or of the samples."""
-        return f"{self._phase.setup_id}-{self._image_archive.key[:12]}" if self._image_archive else ""
+        self.version = self._image_archive.key[:12] if self._image_archive else ""
 
     def has(self, sample: int) -> bool:
         if not (self._match and self._closed.is_complete) or (row := self._match.rows[sample]) < 0:

@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from tempfile import TemporaryFile
 from urllib.parse import urlencode
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -9,99 +8,90 @@ from django.urls import reverse
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
-from competitions.leaderboards.results.lookups import Reading, reading_or_404
+from competitions.catalog.models import Subset
+from competitions.leaderboards.results.loading import report_on
+from competitions.leaderboards.results.lookups import evaluations_or_404
 from competitions.leaderboards.results.pictures import PhasePictures
-from evaluation.reports.pages import Addresses, Pages
-from evaluation.reports.pictures import THUMBNAIL
+from competitions.leaderboards.rows import MASKED, Names
+from competitions.participants.access import may_see_names
+from competitions.submissions.models import Evaluation
+from evaluation.reports import pages
 from evaluation.reports.report import Query
 
 PICTURE_SECONDS = 3600
-asked_each_time = cache_control(private=True, no_cache=True)
 
 
 @require_safe
-@asked_each_time
-def overview(request: HttpRequest, submission: int, other: int | None = None) -> HttpResponse:
-    return _page(request, reading_or_404(request, submission, other), Pages.overview)
-
-
-@require_safe
-@asked_each_time
-def gallery(request: HttpRequest, submission: int, other: int | None = None) -> HttpResponse:
-    reading = reading_or_404(request, submission, other)
-    page = request.GET.get("page", "")[:9]
-    return _page(request, reading, lambda pages: pages.gallery(_query(request), int(page) if page.isdecimal() else 1))
-
-
-@require_safe
-@asked_each_time
-def sample(request: HttpRequest, submission: int, number: int, other: int | None = None) -> HttpResponse:
-    reading = reading_or_404(request, submission, other)
-    reading.sample_or_404(number)
-    return _page(request, reading, lambda pages: pages.sample(number, _query(request)))
-
-
-@require_safe
-@cache_control(private=True, max_age=PICTURE_SECONDS)
-def picture(request: HttpRequest, submission: int, number: int) -> HttpResponse:
-    reading = reading_or_404(request, submission)
-    found = _pictures(reading).picture(reading.sample_or_404(number))
-    if not found:
+@cache_control(private=True, no_cache=True)
+def page(
+    request: HttpRequest, kind: str, submission: int, other: int | None = None, number: int | None = None
+) -> HttpResponse:
+    """The overview, the gallery or a sample, of one entry or of two side by side."""
+    viewer, evaluations, subsets, subset = evaluations_or_404(request, submission, other)
+    report, phase = report_on(subset, *evaluations), evaluations[0].submission.phase
+    entries = [
+        (each.pk, Names(each.method.name, each.team.name) if may_see_names(viewer, each.method) else MASKED)
+        for each in (evaluation.submission for evaluation in evaluations)
+    ]
+    methods = [names.method for _, names in entries]
+    addresses = _addresses(evaluations, subset, PhasePictures(viewer, phase, report.samples.truth))
+    query = Query(*(request.GET.get(name, "") for name in ("sort", "show", "search")))
+    if kind == "overview":
+        body = pages.overview(report, addresses, methods)
+    elif number is None:
+        wanted = request.GET.get("page", "")[:9]
+        body = pages.gallery(report, addresses, methods, query, int(wanted) if wanted.isdecimal() else 1)
+    elif number < len(report.samples):
+        body = pages.sample(report, addresses, methods, query, number)
+    else:
         raise Http404
-    return HttpResponse(found.content, content_type=found.media_type)
+    context = {"viewer": viewer, "task": phase.task, "phase": phase, "subsets": subsets, "subset": subset}
+    context |= {"entries": entries, "report": report, "overview": addresses.overview, "body": body}
+    return render(request, "results/result.html", context)
 
 
 @require_safe
 @cache_control(private=True, max_age=PICTURE_SECONDS)
-def thumbnail(request: HttpRequest, submission: int, number: int) -> HttpResponse:
-    reading = reading_or_404(request, submission)
-    content = _pictures(reading).as_jpeg(reading.sample_or_404(number), THUMBNAIL)
+def image(request: HttpRequest, submission: int, number: int, name: str) -> HttpResponse:
+    viewer, [evaluation], _, subset = evaluations_or_404(request, submission)
+    report = report_on(subset, evaluation)
+    if number >= len(report.samples):
+        raise Http404
+    pictures = PhasePictures(viewer, evaluation.submission.phase, report.samples.truth)
+    if name == "picture":
+        content, media_type = pictures.picture(int(report.samples.indexes[number])) or (None, "")
+    else:
+        content = pages.image(report, pictures, number, name)
+        media_type = "image/jpeg" if name in pages.PICTURE_SIZES else "image/png"
     if not content:
         raise Http404
-    return HttpResponse(content, content_type="image/jpeg")
+    return HttpResponse(content, content_type=media_type)
 
 
 @require_safe
-@asked_each_time
+@cache_control(private=True, no_cache=True)
 def files(request: HttpRequest, submission: int) -> FileResponse:
-    reading = reading_or_404(request, submission)
-    if not reading.report.has_files:
+    _, [evaluation], _, subset = evaluations_or_404(request, submission)
+    report = report_on(subset, evaluation)
+    if not report.has_files:
         raise Http404
     stream = TemporaryFile()  # noqa: SIM115 - The response closes it.
     with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, content in reading.report.files():
+        for name, content in report.files():
             archive.writestr(name, content)
     stream.seek(0)
-    return FileResponse(stream, as_attachment=True, filename=f"submission-{submission}-{reading.subset}-reports.zip")
+    return FileResponse(stream, as_attachment=True, filename=f"submission-{submission}-{subset}-reports.zip")
 
 
-def _page(request: HttpRequest, reading: Reading, draw: Callable[[Pages], str]) -> HttpResponse:
-    pictures = _pictures(reading)
-    names = [names.method for _, names in reading.entries]
-    pages = Pages(reading.report, _addresses(reading, pictures.version), names, pictures)
-    context = {"viewer": reading.viewer, "task": reading.phase.task, "reading": reading, "body": draw(pages)}
-    return render(request, "results/result.html", context | {"overview": pages.addresses.overview})
-
-
-def _pictures(reading: Reading) -> PhasePictures:
-    return PhasePictures(reading.viewer, reading.phase, reading.report.samples.truth)
-
-
-def _query(request: HttpRequest) -> Query:
-    return Query(*(request.GET.get(name, "") for name in ("sort", "show", "search")))
-
-
-def _addresses(reading: Reading, version: str) -> Addresses:
+def _addresses(evaluations: list[Evaluation], subset: Subset, pictures: PhasePictures) -> pages.Addresses:
     """A sample's number holds within one subset, so every address of a split phase names it."""
-    ids = [submission.pk for submission in reading.submissions]
-    own, first = reverse("result", args=ids), reverse("result", args=ids[:1])
-    fixed = {"subset": reading.subset.value} if reading.phase.has_split else {}
-    query = urlencode(fixed | {"version": version})
-    return Addresses(
-        overview=own,
-        gallery=own + "samples/",
-        sample=own + "samples/{}/",
-        picture=first + "samples/{}/picture?" + query,
-        thumbnail=first + "samples/{}/thumbnail?" + query,
-        fixed=fixed,
-    )
+    fixed = {"subset": subset.value} if evaluations[0].submission.phase.has_split else {}
+    own = reverse("result", args=[each.submission_id for each in evaluations])
+    roots = [reverse("result", args=[each.submission_id]) for each in evaluations]
+
+    def to_image(side: int, number: int, name: str) -> str:
+        # The version keeps a browser from showing what it stored before a rescoring or a change of the images.
+        query = urlencode(fixed | {"version": f"{evaluations[side].pk}-{pictures.version}"})
+        return f"{roots[side]}samples/{number}/{name}?{query}"
+
+    return pages.Addresses(own, own + "samples/", own + "samples/{}/", to_image, pictures, fixed)

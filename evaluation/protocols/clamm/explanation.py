@@ -2,13 +2,12 @@
 
 from itertools import product
 
-import numpy as np
-
 from evaluation.arrays import Floats, ratio
 from evaluation.labels.explanation import LabelScoredT, ScriptExplanation
 from evaluation.labels.labelling import NO_ANSWER
 from evaluation.protocols.clamm.fuzzy import FuzzyScored
-from evaluation.reports.views import Cell, LabelPair, Look, Matrix, Selection, Table, Verdict, View
+from evaluation.reports.summaries import Count, count_table
+from evaluation.reports.views import Cell, LabelPair, Look, Matrix, Selection, Verdict, View
 
 POINTS = {4: Look.RIGHT, 2: Look.RIGHT, 1: Look.FLAWED, -2: Look.WRONG}
 
@@ -45,29 +44,24 @@ class FuzzyExplanation(ClammExplanation[FuzzyScored]):
     def summary(self) -> list[View]:
         if not self.has_labels:
             return self._class_distances()
-        rows = [
-            (Cell(each.label, selection=each), Cell(f"{count:,}", count / self.chosen.sum(), look=look))
-            for each, look in zip(self.selections(), POINTS.values(), strict=True)
-            for count in [len(each.samples)]
-        ]
         note = (
             "Two right guesses earn 4, only the first 2, only the second 1, and neither -2. "
             f"A right first guess on an image with one label earns {self.protocol.options.single_label_points}. "
             "The confusion matrix counts first guesses, and takes either true label as right."
         )
-        points = Table("Images by points", ("Points", "Images"), rows, note)
+        points = count_table("Images by points", ("Points", "Images"), self._counts(), self.chosen, note)
         return [points, self.confusions(), *self._class_distances()]
 
     def losses(self) -> Floats:
-        return np.negative(self._points) if self.has_labels else super().losses()
+        return -self.columns["points"] if self.has_labels else super().losses()
 
     def selections(self) -> list[Selection]:
-        return [self.where(_said(points), self._points == points) for points in POINTS if self.has_labels]
+        return [count.selection(self.chosen) for count in self._counts()] if self.has_labels else []
 
     def verdict(self, sample: int) -> Verdict | None:
         if not self.has_labels:
             return None
-        points = int(self._points[sample])
+        points = int(self.columns["points"][sample])
         return Verdict(_said(points), POINTS[points])
 
     def preview(self, sample: int) -> LabelPair:
@@ -77,9 +71,8 @@ class FuzzyExplanation(ClammExplanation[FuzzyScored]):
         guesses = self.names(first) if second == NO_ANSWER else self.names(first, second)
         return LabelPair(self.names(*labels), guesses, first in labels)
 
-    @property
-    def _points(self) -> Floats:
-        return self.scored.tallies.columns["points"]
+    def _counts(self) -> list[Count]:
+        return [Count(_said(points), self.columns["points"] == points, look) for points, look in POINTS.items()]
 
 
 def _said(points: int) -> str:

@@ -4,13 +4,14 @@ from functools import cached_property
 
 import numpy as np
 
-from evaluation.arrays import Bools, Floats, Ints, sums_by
+from evaluation.arrays import Floats, Ints, sums_by
 from evaluation.protocols.evaltex import scoring
 from evaluation.protocols.evaltex.layout import MOST_DRAWN_RUNS, Layout, Match, TextScored, TextTruth
 from evaluation.reports import charts
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.overlays import MOST_PREVIEW_MARKS, Mark, Overlay, box_outline
-from evaluation.reports.views import Cell, Figure, Look, Selection, Table, Verdict, View
+from evaluation.reports.summaries import Count, count_table
+from evaluation.reports.views import Figure, Look, Selection, Verdict, View
 
 # The least coverage and accuracy that is drawn as good. It changes no score.
 GOOD = 0.8
@@ -28,6 +29,13 @@ MATCHES = {
     Match.MERGE: "merged",
     Match.MANY_TO_MANY: "many to many",
 }
+OBJECT_KINDS = {
+    Match.ONE_TO_ONE: ("One-to-one objects", Look.RIGHT),
+    Match.SPLIT: ("Split objects", Look.FLAWED),
+    Match.MERGE: ("Merged objects", Look.FLAWED),
+    Match.MANY_TO_MANY: ("Many-to-many objects", Look.FLAWED),
+    Match.NONE: ("Missed objects", Look.MISSED),
+}
 # Links that light up on one picture's page. A box over the whole page has one to every object.
 MOST_LINKS = 50_000
 
@@ -37,29 +45,28 @@ class EvaLTexExplanation(Explanation[TextTruth, TextScored]):
     page_size = 24
 
     def summary(self) -> list[View]:
+        note = "A split object has several detections. A merged one shares its detection with other objects."
         return [
-            self._match_table(),
+            count_table("How objects and detections link", ("Kind", "Count"), self._counts, self.chosen, note),
             self._quality_histogram("coverage", "Cov", "How much of each found object is covered."),
             self._quality_histogram("accuracy", "Acc", "How much of what covers each found object is text."),
         ]
 
     def losses(self) -> Floats:
         """What the image lacks of full recall and of full precision, in objects."""
-        sums = self.scored.tallies.columns
+        sums = self.columns
         return sums["objects"] - sums["coverage"] + sums["found"] - sums["accuracy"] + sums["false"]
 
     def orders(self) -> dict[str, Floats]:
         return {"Lowest F-score": self._f_scores}
 
     def selections(self) -> list[Selection]:
-        return [self.where(f"With {label.lower()}", counts > 0) for label, (counts, _) in self._counts.items()]
+        return [count.selection(self.chosen) for count in self._counts]
 
     def verdict(self, sample: int) -> Verdict:
         if np.isnan(self._f_scores[sample]):
             return Verdict("Nothing to score", Look.IGNORED)
-        objects, found, false = (
-            int(self.scored.tallies.columns[name][sample]) for name in ("objects", "found", "false")
-        )
+        objects, found, false = (int(self.columns[name][sample]) for name in ("objects", "found", "false"))
         return Verdict(f"F {self._f_scores[sample]:.2f}, found {found:,} of {objects:,}, {false:,} false")
 
     def preview(self, sample: int) -> Overlay:
@@ -84,36 +91,18 @@ class EvaLTexExplanation(Explanation[TextTruth, TextScored]):
 
     @cached_property
     def _f_scores(self) -> Floats:
-        columns = self.scored.tallies.columns
+        columns = self.columns
         return np.where(columns["objects"] + columns["false"] > 0, scoring.metrics(columns)["f_score"], np.nan)
 
     @cached_property
-    def _counts(self) -> dict[str, tuple[Floats, Look]]:
-        """By image."""
+    def _counts(self) -> list[Count]:
         pictures, matches = self.truth.objects.pictures(), self.scored.object_matches
-
-        def by_image(marked: Bools) -> Floats:
-            return sums_by(pictures, marked, len(self.chosen))
-
-        return {
-            "One-to-one objects": (by_image(matches == Match.ONE_TO_ONE), Look.RIGHT),
-            "Split objects": (by_image(matches == Match.SPLIT), Look.FLAWED),
-            "Merged objects": (by_image(matches == Match.MERGE), Look.FLAWED),
-            "Many-to-many objects": (by_image(matches == Match.MANY_TO_MANY), Look.FLAWED),
-            "Missed objects": (by_image(matches == Match.NONE), Look.MISSED),
-            "False detections": (self.scored.tallies.columns["false"], Look.WRONG),
-        }
-
-    def _match_table(self) -> Table:
-        totals = [int(counts[self.chosen].sum()) for counts, _ in self._counts.values()]
-        rows = [
-            (Cell(label, selection=selection), Cell(f"{total:,}", total / max(sum(totals), 1), look=look))
-            for (label, (_, look)), selection, total in zip(
-                self._counts.items(), self.selections(), totals, strict=True
-            )
+        counts = [
+            (label, sums_by(pictures, matches == match, len(self.chosen)), look)
+            for match, (label, look) in OBJECT_KINDS.items()
         ]
-        note = "A split object has several detections. A merged one shares its detection with other objects."
-        return Table("How objects and detections link", ("Kind", "Count"), rows, note)
+        counts.append(("False detections", self.columns["false"], Look.WRONG))
+        return [Count(label, by_image, look, f"With {label.lower()}") for label, by_image, look in counts]
 
     def _quality_histogram(self, quality: str, symbol: str, note: str) -> Figure:
         bins = self.measures.breakdowns[f"{quality}_histogram"]

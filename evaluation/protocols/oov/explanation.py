@@ -1,12 +1,10 @@
 """Result pages of the two Out-of-Vocabulary tasks."""
 
-from collections import defaultdict
 from functools import cached_property
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
-from evaluation.arrays import Bools, Floats, Ints
+from evaluation.arrays import Bools, Floats, Ints, ratio, sums_by
 from evaluation.findings import counted
 from evaluation.matching.explanation import SpottingExplanation
 from evaluation.matching.words import SHOWN_CHARACTERS, shortened
@@ -14,11 +12,11 @@ from evaluation.protocols.oov.cropped_words import CroppedScored, CroppedTruth
 from evaluation.protocols.oov.subsets import SUBSETS, members
 from evaluation.reports import charts
 from evaluation.reports.explanation import Explanation
-from evaluation.reports.views import Cell, Figure, Look, Selection, Table, TextDifference, Verdict, View
+from evaluation.reports.summaries import Count, confused_characters, count_table
+from evaluation.reports.views import Figure, Look, Selection, TextDifference, Verdict, View
 
 # Longer words share one bar.
 LONG_WORD = 15
-LISTED_CONFUSIONS = 10
 
 
 class EndToEndExplanation(SpottingExplanation):
@@ -31,7 +29,10 @@ class CroppedExplanation(Explanation[CroppedTruth, CroppedScored]):
     noun = "word"
 
     def summary(self) -> list[View]:
-        return [self._kinds_table(), self._errors_by_length(), *self._confused_characters()]
+        note = "An edit adds, drops or changes one character. Letter case counts."
+        kinds = count_table("How the words were read", ("Kind", "All", *self._subsets), self._kinds, self.chosen, note)
+        confused = confused_characters(self.truth.texts, self.scored.answers, self._wrong)
+        return [kinds, self._errors_by_length(), *confused]
 
     def losses(self) -> Floats:
         return np.where(self.truth.dont_care, np.nan, self.scored.distances)
@@ -40,7 +41,7 @@ class CroppedExplanation(Explanation[CroppedTruth, CroppedScored]):
         return [
             self.where("Misread", self._wrong),
             *(self.where(f"Misread {name} words", self._wrong & each) for name, each in self._subsets.items()),
-            *(self.where(label, marked) for label, marked in self._kinds.items()),
+            *(kind.selection(self.chosen) for kind in self._kinds),
             *(self.where(f"{name} words", each) for name, each in self._subsets.items()),
         ]
 
@@ -67,71 +68,39 @@ class CroppedExplanation(Explanation[CroppedTruth, CroppedScored]):
     def _wrong(self) -> Bools:
         return self.chosen & ~self.truth.dont_care & (self.scored.distances > 0)
 
-    def _errors(self) -> list[tuple[int, str, str]]:
-        texts, answers = self.truth.texts, self.scored.answers
-        return [(sample, texts[sample], answers[sample]) for sample in np.flatnonzero(self._wrong).tolist()]
-
     @cached_property
     def _case_only(self) -> Bools:
         marked = np.zeros_like(self.chosen)
-        marked[self._wrong] = [text.lower() == answer.lower() for _, text, answer in self._errors()]
+        texts, answers = self.truth.texts, self.scored.answers
+        marked[self._wrong] = [texts[row].lower() == answers[row].lower() for row in np.flatnonzero(self._wrong)]
         return marked
 
     @cached_property
-    def _kinds(self) -> dict[str, Bools]:
+    def _kinds(self) -> list[Count]:
         """Each scored word is of one kind."""
         unanswered = self._wrong & (_lengths(self.scored.answers) == 0)
         others = self._wrong & ~self._case_only & ~unanswered
-        return {
-            "Correct": self.chosen & ~self.truth.dont_care & ~self._wrong,
-            "Wrong case only": self._case_only,
-            "One edit off": others & (self.scored.distances == 1),
-            "More edits off": others & (self.scored.distances > 1),
-            "No answer": unanswered,
-        }
-
-    def _kinds_table(self) -> Table:
-        total = max(sum(map(np.count_nonzero, self._kinds.values())), 1)
-        looks = (Look.RIGHT, Look.FLAWED, Look.WRONG, Look.WRONG, Look.MISSED)
-        rows = [
-            (
-                Cell(label, selection=self.where(label, marked)),
-                Cell(f"{marked.sum():,}", marked.sum() / total, look=look),
-                *(Cell(f"{(marked & each).sum():,}") for each in self._subsets.values()),
-            )
-            for (label, marked), look in zip(self._kinds.items(), looks, strict=True)
+        kinds = [
+            ("Correct", ~self.truth.dont_care & ~self._wrong, Look.RIGHT),
+            ("Wrong case only", self._case_only, Look.FLAWED),
+            ("One edit off", others & (self.scored.distances == 1), Look.WRONG),
+            ("More edits off", others & (self.scored.distances > 1), Look.WRONG),
+            ("No answer", unanswered, Look.MISSED),
         ]
-        note = "An edit adds, drops or changes one character. Letter case counts."
-        return Table("How the words were read", ("Reading", "All", *self._subsets), rows, note)
+        subsets = self._subsets.values()
+        return [Count(label, words, look, subsets=[words & each for each in subsets]) for label, words, look in kinds]
 
     def _errors_by_length(self) -> Figure:
         lengths = np.minimum(_lengths(self.truth.texts), LONG_WORD)
         present = np.unique(lengths[self.chosen & ~self.truth.dont_care]).tolist()
-        rates = {
-            name: [round(100 * _share(self._wrong, each & (lengths == length)), 2) for length in present]
-            for name, each in self._subsets.items()
-            if each.any()
-        }
+        rates = {}
+        for name, each in self._subsets.items():
+            if each.any():
+                wrong, words = (sums_by(lengths, marked, 0)[present] for marked in (each & self._wrong, each))
+                rates[name] = (100 * ratio(wrong, words)).round(2).tolist()
         names = [f"{length}+" if length == LONG_WORD else str(length) for length in present]
         axis = charts.Axis("Misread (%)")
-        return Figure(charts.bars("Errors by word length", names, dict(rates), x="Characters in the word", y=axis))
-
-    def _confused_characters(self) -> list[View]:
-        confusions = defaultdict(list)
-        for sample, text, answer in self._errors():
-            # By stretches, so that a long answer is one insertion and not a step for each character.
-            for tag, start, stop, answer_start, answer_stop in Levenshtein.opcodes(text, answer).as_list():
-                if tag == "replace":
-                    for pair in zip(text[start:stop], answer[answer_start:answer_stop], strict=True):
-                        confusions[pair].append(sample)
-        commonest = sorted(confusions, key=lambda pair: (-len(confusions[pair]), pair))[:LISTED_CONFUSIONS]
-        rows = []
-        for pair in commonest:
-            label, samples = " → ".join(map(_visible, pair)), confusions[pair]
-            heading = Cell(label, selection=Selection(f"Reads {label}", np.array(samples)))
-            share = len(samples) / len(confusions[commonest[0]])
-            rows.append((heading, Cell(f"{len(samples):,}", share, look=Look.WRONG)))
-        return [Table("The most confused characters", ("Truth → answer", "Times"), rows)] if rows else []
+        return Figure(charts.bars("Errors by word length", names, rates, x="Characters in the word", y=axis))
 
 
 def _named_subsets(dont_care: Bools, oov: Bools) -> dict[str, Bools]:
@@ -140,11 +109,3 @@ def _named_subsets(dont_care: Bools, oov: Bools) -> dict[str, Bools]:
 
 def _lengths(texts: list[str]) -> Ints:
     return np.fromiter(map(len, texts), np.int64, len(texts))
-
-
-def _share(marked: Bools, among: Bools) -> float:
-    return int(np.count_nonzero(marked & among)) / max(int(np.count_nonzero(among)), 1)
-
-
-def _visible(character: str) -> str:
-    return character if character.isprintable() and character != " " else f"U+{ord(character):04X}"

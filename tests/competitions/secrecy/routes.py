@@ -137,7 +137,8 @@ def _entry_routes(world):
         "api:final": Route({"PUT": {}, "DELETE": {}}, {PARTICIPANT}, values=few),
         "compare": Route(queries=(f"entry={world.entries['hidden'].pk}&entry={world.entries['private'].pk}",)),
         **_each("comparison api:comparison result result-gallery result-files", subsets),
-        **_each("result-sample result-picture result-thumbnail", subsets),
+        "result-sample": subsets,
+        "result-image": Route(queries=subsets.queries, values=subsets.values | {"name": ["picture", "thumbnail"]}),
     }
 
 

@@ -5,12 +5,12 @@ from lxml import html
 
 from evaluation import pipeline
 from evaluation.registry import load_protocol
-from evaluation.reports.pages import Addresses, Pages
+from evaluation.reports import pages
 from evaluation.reports.report import Query, Report, Samples
 from evaluation.reports.views import Figure
 from tests.evaluation.running import written
 
-ADDRESSES = Addresses("/", "/samples/", "/samples/{}/", "/pictures/{}", "/thumbnails/{}")
+ADDRESSES = pages.Addresses("/", "/samples/", "/samples/{}/", "/images/{}/{}/{}".format)
 
 
 def report_on(name, truth, submission, *, without=(), **options):
@@ -43,10 +43,10 @@ def listed(report, *, sort="", show="", search=""):
 
 
 def every_page(report):
-    pages = Pages(report, ADDRESSES, ["Method"] * len(report.sides))
-    galleries = [pages.gallery(Query(sort), 1) for sort in report.orders]
-    galleries += [pages.gallery(Query(show=show), 1) for show in report.selections]
-    return [pages.overview(), *galleries, *(pages.sample(number, Query()) for number in range(len(report.samples)))]
+    common = report, ADDRESSES, ["Method"] * len(report.sides)
+    queries = [*map(Query, report.orders), *(Query(show=show) for show in report.selections)]
+    samples = [pages.sample(*common, Query(), number) for number in range(len(report.samples))]
+    return [pages.overview(*common), *(pages.gallery(*common, query) for query in queries), *samples]
 
 
 def texts(page, path):

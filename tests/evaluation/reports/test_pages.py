@@ -10,8 +10,8 @@ from evaluation.formats.table import write_table
 from evaluation.pipeline import Measures
 from evaluation.protocol import Metric, Protocol, Scored, Truth
 from evaluation.registry import load_protocol, protocol_names
-from evaluation.reports.pages import Pages
-from evaluation.reports.report import Comparison, Query, Report, Samples
+from evaluation.reports.pages import gallery, sample
+from evaluation.reports.report import Query, Report, Samples, SideBySideReport
 from evaluation.tallies import Tallies
 from tests.evaluation.reports.reading import ADDRESSES, every_page, listed, report_on, rows, texts
 from tests.evaluation.scenes import box, detection, word
@@ -76,7 +76,7 @@ def protocol(request):
 def test_hostile_names_and_texts_stay_text(protocol):
     truth, answers, options = case(protocol, HOSTILE, HOSTILE, 1)
     report = report_on(protocol, truth, answers, **options)
-    pages = every_page(report) + every_page(Comparison(report, report))
+    pages = every_page(report) + every_page(SideBySideReport(report, report))
     for page in pages:
         assert html.fromstring(str(page)).xpath("//img | //script | //style | //*[@onerror or @style]") == []
     assert any(HOSTILE in texts(page, "//h2") for page in pages)
@@ -87,7 +87,7 @@ def test_no_page_depends_on_a_sample_that_is_not_chosen(protocol):
     for secret in (0, 1):
         truth, answers, options = case(protocol, "open", "Park", secret)
         report = report_on(protocol, truth, answers, without={"0"}, **options)
-        drawn.append((every_page(report), every_page(Comparison(report, report)), list(report.files())))
+        drawn.append((every_page(report), every_page(SideBySideReport(report, report)), list(report.files())))
     assert drawn[0] == drawn[1]
     assert "open" in texts(drawn[0][0][0], "//li/a")
 
@@ -120,7 +120,7 @@ def words(*answers):
 
 
 def test_comparison_lists_the_largest_differences_first():
-    pair = Comparison(words("abc", "ab", "x", "a"), words("abc", "abc", "abc", ""))
+    pair = SideBySideReport(words("abc", "ab", "x", "a"), words("abc", "abc", "abc", ""))
     assert rows(pair.summary[0]) == [["A does better", "1"], ["B does better", "2"], ["They tie", "1"]]
     assert listed(pair) == ["W2", "W1", "W3", "W0"]
     assert listed(pair, sort="best-for-a") == ["W3", "W0", "W1", "W2"]
@@ -128,19 +128,20 @@ def test_comparison_lists_the_largest_differences_first():
 
 def test_gallery_is_paged_and_searched_in_the_natural_order_of_names():
     report = words(*["abc"] * 100)
-    pages = Pages(report, ADDRESSES, ["Method"])
-    assert texts(pages.gallery(Query("name"), 99), "//li/a") == ["W96", "W97", "W98", "W99"]
+    common = report, ADDRESSES, ["Method"]
+    assert texts(gallery(*common, Query("name"), 99), "//li/a") == ["W96", "W97", "W98", "W99"]
     assert listed(report, search=" w9") == ["W9", *(f"W9{digit}" for digit in range(10))]
-    assert texts(pages.gallery(Query(show="unknown"), 1), "//div[@id='nothing' and not(@hidden)]/h2") == [
+    assert texts(gallery(*common, Query(show="unknown"), 1), "//div[@id='nothing' and not(@hidden)]/h2") == [
         "No word fits"
     ]
 
 
 def test_sample_steps_follow_the_gallery():
-    pages = Pages(words("a", "abc", "", "ab"), ADDRESSES, ["Method"])
+    report = words("a", "abc", "", "ab")
 
     def steps(number, query):
-        return html.fromstring(str(pages.sample(number, query))).xpath("//a[@rel='prev' or @rel='next']/@href")
+        page = sample(report, ADDRESSES, ["Method"], query, number)
+        return html.fromstring(str(page)).xpath("//a[@rel='prev' or @rel='next']/@href")
 
     assert steps(0, Query()) == ["/samples/2/#sample", "/samples/3/#sample"]
     assert steps(0, Query("name")) == ["/samples/1/?sort=name#sample"]

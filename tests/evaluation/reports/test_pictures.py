@@ -5,12 +5,14 @@ import pytest
 from PIL import Image
 
 from evaluation.formats.files import InputFile
+from evaluation.protocol import Truth
 from evaluation.reports.folder import PictureFiles
 from tests.evaluation.protocols.evaltex.files import saved
 
 
 def shown(content):
-    jpeg = PictureFiles([InputFile("scans/A.TIF", len(content), lambda: content)], ["a"]).as_jpeg(0, (16, 16))
+    files = [InputFile("scans/A.TIF", len(content), lambda: content)]
+    jpeg = PictureFiles(files, Truth(samples=["a"])).as_jpeg(0, (16, 16))
     return jpeg and Image.open(io.BytesIO(jpeg)).convert("L")
 
 

@@ -22,17 +22,18 @@
     }
 
     // How many of the picture's pixels one pixel of the screen covers.
-    get unit() {
-      const { width, height } = this.canvases[0].getBoundingClientRect();
+    unitOn(canvas = this.canvases[0]) {
+      const { width, height } = canvas.getBoundingClientRect();
       return Math.max(this.whole.width / width, this.whole.height / height) / this.zoom;
     }
 
     draw() {
       const [width, height] = [this.whole.width / this.zoom, this.whole.height / this.zoom];
-      const fontSize = LABEL_PIXELS * this.unit;
+      const fontSize = LABEL_PIXELS * this.unitOn();
       for (const canvas of this.canvases) {
         canvas.setAttribute("viewBox", `${this.x - width / 2} ${this.y - height / 2} ${width} ${height}`);
         canvas.setAttribute("font-size", fontSize);
+        canvas.classList.toggle("zoomed", this.unitOn(canvas) < 1);
       }
       if (fontSize !== this.fontSize) for (const watcher of this.watchers) watcher(fontSize);
       this.fontSize = fontSize;
@@ -47,8 +48,9 @@
       this.moveTo(this.whole.width / 2, this.whole.height / 2, 1);
     }
 
-    pan(right, down) {
-      this.moveTo(this.x + right * this.unit, this.y + down * this.unit, this.zoom);
+    pan(right, down, canvas) {
+      const unit = this.unitOn(canvas);
+      this.moveTo(this.x + right * unit, this.y + down * unit, this.zoom);
     }
 
     // The fixed point stays where it is on the screen.
@@ -91,7 +93,7 @@
       pointers.set(event.pointerId, { x: event.clientX, y: event.clientY });
       const after = gesture();
       travelled += Math.hypot(after.x - before.x, after.y - before.y);
-      camera.pan(before.x - after.x, before.y - after.y);
+      camera.pan(before.x - after.x, before.y - after.y, canvas);
       if (before.spread && after.spread) camera.zoomBy(after.spread / before.spread, inPicture(after.x, after.y));
     });
     canvas.addEventListener("pointerup", (event) => {
@@ -192,6 +194,7 @@
     const camera = new Camera(all(".stage .canvas"));
     const zooms = { in: () => camera.zoomBy(ZOOM_STEP), out: () => camera.zoomBy(1 / ZOOM_STEP), fit: () => camera.fit() };
     for (const viewer of viewers) linkShapesAndLines(viewer, camera);
+    for (const canvas of all(".image-viewer .canvas")) followPointers(canvas, camera, () => {});
     for (const button of all("[data-zoom]")) button.addEventListener("click", zooms[button.dataset.zoom]);
     camera.watchers = viewers.map((viewer) => (fontSize) => thinLabels(viewer, fontSize));
     followSwitches(viewers, camera);
@@ -212,7 +215,7 @@
     const actions = {
       ArrowLeft: () => one(".steps [rel=prev]").click(),
       ArrowRight: () => one(".steps [rel=next]").click(),
-      ...(viewers.length ? startViewers(viewers) : {}),
+      ...(one(".stage") ? startViewers(viewers) : {}),
     };
     for (const element of all(".zoom, .keys")) element.hidden = false;
     document.addEventListener("keydown", (event) => {
