@@ -173,6 +173,12 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
         """Further columns for `compute`, where a sample's tallies depend on which other samples are chosen."""
         return None
 
+    def read_and_score(self, files: Sequence[InputFile], truth: TruthT, findings: Findings) -> tuple[AnswersT, ScoredT]:
+        """Override it where doing both at once saves reading large files twice."""
+        answers = self.read_submission(files, truth, findings)
+        findings.refuse_if_any()
+        return answers, self.score(truth, answers)
+
     def compute_whole(self, truth: TruthT, answers: AnswersT, chosen: Bools) -> dict[str, float]:
         """The metrics that no tallies can give, on the chosen samples alone. They get no interval."""
         return {}
