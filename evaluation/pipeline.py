@@ -60,12 +60,13 @@ def evaluate(
     protocol: AnyProtocol, truth: Truth, sources: Sequence[Source], subsets: Mapping[str, Bools] | None = None
 ) -> Result:
     """Score a submission on each named subset of the samples, or on `ALL_SAMPLES`. Raises Refusal."""
-    answers, warnings = read_submission(protocol, sources, truth)
-    scored = protocol.score(truth, answers)
+    findings = Findings(protocol.limits)
+    with open_parts(protocol, protocol.parts, sources, findings) as files:
+        answers, scored = protocol.read_and_score(files, truth, findings)
     measures = {}
     for name, chosen in (subsets or {ALL_SAMPLES: np.ones(len(truth.samples), dtype=bool)}).items():
         measures[name] = Measures(*measure(protocol, truth, answers, scored.tallies, chosen))
-    return Result(measures, warnings, scored)
+    return Result(measures, findings.warnings, scored)
 
 
 def open_parts(
