@@ -1,9 +1,12 @@
 """Tells a Python object that was printed by mistake from a value that was meant."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
 
-from evaluation.findings import quoted
+import numpy as np
+
+from evaluation.findings import Findings, quoted
+from evaluation.formats.rows import Place, report_rows
 
 NUMBER = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?+"
 STRING = r"""(?:'[^']*+'|"[^"]*+")"""
@@ -29,8 +32,19 @@ def complaint(text: str) -> str:
     return f"found {quoted(text)} (a printed Python object); write the value itself, as with .item(), [0] or .decode()"
 
 
-def printed_objects(texts: Collection[str]) -> set[str]:
-    """One label may have single quotes around it, as 'n' does. If all have, they come from `repr`."""
-    if all(len(text) > 2 and text[0] == text[-1] == "'" for text in texts):
-        return set(texts)
-    return set(filter(is_printed_object, texts))
+def report_printed_labels(labels: Sequence[object], place: Place, findings: Findings) -> None:
+    """By their form alone, so that the refusal tells nothing of the truth."""
+    texts = {label for label in labels if isinstance(label, str)}
+    # One label may have single quotes around it, as 'n' does. If all have, they come from `repr`.
+    if not all(len(text) > 2 and text[0] == text[-1] == "'" for text in texts):
+        texts = set(filter(is_printed_object, texts))
+    if texts:
+        rows = np.flatnonzero([isinstance(label, str) and label in texts for label in labels])
+        report_rows(rows, place, lambda row: complaint(str(labels[row])), findings)
+
+
+def report_if_all_printed(texts: Sequence[object], place: Place, findings: Findings) -> None:
+    """A picture may well show "[1]", but not every picture."""
+    if any(texts) and all(isinstance(text, str) and is_printed_object(text) for text in filter(None, texts)):
+        row = next(row for row, text in enumerate(texts) if text)
+        findings.problem(*place(row), f"in every answer, {complaint(str(texts[row]))}")

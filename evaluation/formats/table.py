@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import cached_property, lru_cache
 from itertools import islice, takewhile
 from operator import methodcaller
 from typing import NamedTuple, NoReturn
@@ -54,10 +55,10 @@ class Body(NamedTuple):
 
 
 class Table:
-    """`where` names a line's place in the file as it was sent.
+    """Rows of cells. `where` names a line's place in the file as it was sent, and `head` holds the first rows."""
 
-    `has_header` says that the first row is the header, and `is_keyed` that it was made up for a keyed JSON object.
-    """
+    # Whether the header was made up, for a JSON object keyed by sample.
+    is_keyed = False
 
     def __init__(
         self,
@@ -66,25 +67,23 @@ class Table:
         delimiters: str = DELIMITERS,
         *,
         drop_margin: bool = False,
-        has_header: bool = False,
-        is_keyed: bool = False,
         where: Callable[[int], str] = "line {}".format,
     ) -> None:
-        self.where = where
-        self.is_keyed = is_keyed
-        self._has_header = has_header
-        self.file = file.name
-        self.findings = findings
+        self.file, self.findings, self.where = file.name, findings, where
         self.lines = lines_of(file, findings)
-        sample = _first_lines(self.lines)
-        self.delimiter = _likeliest_delimiter(sample, delimiters)
+        self.line_count = len(self.lines)
+        first_lines = _first_lines(self.lines)
+        self.delimiter = delimiters if len(delimiters) == 1 else _likeliest_delimiter(first_lines, delimiters)
         findings.add_to_total("total_cells", sum(map(methodcaller("count", self.delimiter), self.lines)), file.name)
-        self.head = list(takewhile(lambda row: row.line <= len(sample), self.rows()))
+        self.head = list(takewhile(lambda row: row.line <= len(first_lines), self.rows()))
         if drop_margin and (margin := _margin(self.head)):
             cells = re.compile(rf'^(?:[\d" ]*+{re.escape(self.delimiter)}){{{margin}}}')
             self.lines = [cells.sub("", line, count=1) for line in self.lines]
             self.head = [row._replace(cells=row.cells[margin:]) for row in self.head]
-        self.width = _usual_width([row.cells for row in self.head])[0]
+
+    @cached_property
+    def width(self) -> int:
+        return _usual_width([row.cells for row in self.head])[0]
 
     @property
     def lists_files(self) -> bool:
@@ -93,15 +92,21 @@ class Table:
 
     def rows(self, start: int = 0) -> Iterator[Row]:
         """The rows after `start` lines that are not blank, with cells stripped and trailing empty ones dropped."""
+        return (Row(line, end, cells) for line, end, raw in self.split(start) if (cells := trimmed(raw)))
+
+    def split(self, start: int) -> Iterator[tuple[int, int, list[str]]]:
+        """As `rows`, but with blank rows and padding left in, which is faster."""
         padded_quote = re.compile(rf'("[^"]*+")(?:[^\S{self.delimiter}]++(?={re.escape(self.delimiter)}|$))?')
-        lines = (padded_quote.sub(r"\1", line) if '"' in line else line for line in islice(self.lines, start, None))
+        # The csv module refuses spaces after a closing quote.
+        has_padding = re.compile(r'"\s').search
+        given = islice(self.lines, start, None)
+        lines = (padded_quote.sub(r"\1", line) if '"' in line and has_padding(line) else line for line in given)
         reader = csv.reader(map("{}\n".format, lines), delimiter=self.delimiter, skipinitialspace=True, strict=True)
         end = start
         try:
-            for raw in reader:
+            for cells in reader:
                 line, end = end + 1, start + reader.line_num
-                if cells := _trimmed(raw):
-                    yield Row(line, end, cells)
+                yield line, end, cells
         except csv.Error as error:
             advice = 'a cell that opens with " must close with ", and a " inside it is written ""'
             self.refuse(end + 1, f"cannot be split into cells ({error}); {advice}")
@@ -114,8 +119,6 @@ class Table:
         A header that `is_header` knows may stand under any title. Otherwise the first row of full width is the
         header, unless `is_data` holds for it.
         """
-        if self._has_header and self.head:
-            return Body(self.head[0], self.head[0].end)
         for row in takewhile(lambda row: not names_sample(row.cells[0], index), self.head):
             # A data frame with no names for its columns numbers them.
             if is_header(row) or (row.cells[0] == "0" and counts_up(row.cells) and self.lists_files):
@@ -142,6 +145,18 @@ class Table:
         self.findings.refuse(self.file, self.where(line), message)
 
 
+class UnquotedTable(Table):
+    """A quotation mark is text. With no header, so is all that follows the first separator of a line."""
+
+    def __init__(self, file: InputFile, findings: Findings, delimiter: str, *, has_header: bool) -> None:
+        self._most_splits = -1 if has_header else 1
+        super().__init__(file, findings, delimiter)
+
+    def split(self, start: int) -> Iterator[tuple[int, int, list[str]]]:
+        lines = enumerate(islice(self.lines, start, None), start + 1)
+        return ((number, number, line.lstrip(" ").split(self.delimiter, self._most_splits)) for number, line in lines)
+
+
 def lines_of(file: InputFile, findings: Findings) -> list[str]:
     lines = file.text().split("\n", MOST_LINES)
     if len(lines) > MOST_LINES and lines[-1]:
@@ -152,6 +167,7 @@ def lines_of(file: InputFile, findings: Findings) -> list[str]:
     return lines
 
 
+@lru_cache(maxsize=4096)
 def heading_key(text: str) -> str:
     """Headings and class names ignore case, spaces, `_` and `-`. NumPy puts `#` before a header."""
     return re.sub(r"^#|[\s_<>-]", "", cleaned(text).casefold())
@@ -207,7 +223,7 @@ def _margin(head: list[Row]) -> int:
     return min(next(column for column, cell in enumerate(row.cells) if cell) for row in head)
 
 
-def _trimmed(raw: list[str]) -> list[str]:
+def trimmed(raw: list[str]) -> list[str]:
     cells = list(map(str.strip, raw))
     while cells and not cells[-1]:
         cells.pop()
@@ -229,7 +245,7 @@ def _likeliest_delimiter(lines: list[str], delimiters: str) -> str:
     unquoted = [re.sub(r'"[^"]*+"', "_", line) for line in lines]
 
     def agreeing_rows(delimiter: str) -> int:
-        rows = (_trimmed(line.split(delimiter)) for line in unquoted if delimiter in line)
+        rows = (trimmed(line.split(delimiter)) for line in unquoted if delimiter in line)
         # In "a,<tab>1" the tab is padding.
         return _usual_width([cells for cells in rows if cells and not cells[0].endswith(tuple(delimiters))])[1]
 

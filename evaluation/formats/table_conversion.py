@@ -1,11 +1,12 @@
-"""Rewrites a workbook's sheets or a JSON file as CSV, so that one reader serves all."""
+"""Opens text, a workbook's sheets and JSON as tables, so that one reader serves all."""
 
 import json
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import accumulate
+from functools import cached_property
+from itertools import accumulate, chain, count, islice
 from typing import Any
 
 import msgspec
@@ -14,12 +15,9 @@ from msgspec import Struct
 from evaluation.findings import Findings, printable
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_lists import Entries, split_entries
-from evaluation.formats.table import MOST_CONVERTED_CELLS, MOST_LINES, Table, write_table
-from evaluation.formats.text import count_line_ends
+from evaluation.formats.table import HEAD_LINES, MOST_CONVERTED_CELLS, MOST_LINES, Body, Row, Table, write_table
+from evaluation.formats.text import with_plain_line_ends
 
-# The headings under which the members of a JSON object keyed by sample are read.
-KEYED_AS = ("id", "label")
-NESTED_CHARACTERS = 200
 # With a hook, a number out of range becomes infinity instead of an error.
 RECORD = msgspec.json.Decoder(dict[str, Any], float_hook=float)
 
@@ -28,51 +26,85 @@ class Record(Struct):
     """Its keys are headings, so none is required."""
 
 
-def converted_tables(file: InputFile, findings: Findings, delimiters: str) -> list[Table]:
-    """Raises Refusal. A fault of the file itself is not added to the findings, so that the caller may skip it."""
+def open_tables(file: InputFile, findings: Findings, delimiters: str) -> list[Table]:
+    """Raises Refusal. A broken workbook or JSON file is not added to the findings, so that the caller may skip it."""
     if file.suffix == ".json":
-        return [_json_table(file, findings)]
-    from evaluation.formats.workbooks import read_sheets  # Slow to import.
+        return [JsonTable(file, findings)]
+    if file.suffix != ".xlsx":
+        return [Table(file, findings, delimiters, drop_margin=True)]
+    from evaluation.formats.workbooks import Sheet, read_sheets  # Slow to import.
 
-    sheets = read_sheets(file)
+    sheets = read_sheets(file) or [Sheet("", 1, iter([[]]))]
     tables = []
     for sheet in sheets:
         name = f"{file.name} [{printable(sheet.name)}]" if len(sheets) > 1 else file.name
         tables.append(_sheet_table(replace(file, name=name), list(sheet.rows), sheet.first_row, findings, delimiters))
-    return tables or [_sheet_table(file, [[]], 1, findings, delimiters)]
+    return tables
 
 
 def _sheet_table(file: InputFile, rows: list[list[str]], first_row: int, findings: Findings, delimiters: str) -> Table:
-    where = _by_line(rows, lambda row: f"row {first_row + row}")
     # Lines that were pasted into the first column are still to be split.
     if len(rows[0]) == 1:
         data = "\n".join(row[0] for row in rows).encode()
     else:
         data, delimiters = write_table(rows), ","
-    return Table(_holding(file, data), findings, delimiters, drop_margin=True, where=where)
+    # A cell may span several lines.
+    last_lines = list(accumulate(1 + with_plain_line_ends(",".join(row)).count("\n") for row in rows))
+
+    def where(line: int) -> str:
+        return f"row {first_row + min(bisect_left(last_lines, line), len(rows) - 1)}"
+
+    return Table(replace(file, read=lambda: data, encoding=""), findings, delimiters, drop_margin=True, where=where)
 
 
-def _json_table(file: InputFile, findings: Findings) -> Table:
-    entries, rows = _json_rows(file)
-    where = _by_line(rows, lambda row: entries.place(row - 1) if row else "")
-    as_csv = _holding(file, write_table(rows))
-    return Table(as_csv, findings, ",", has_header=True, is_keyed=entries.is_keyed, where=where)
+class JsonTable(Table):
+    """Line 1 is a header of all the records' keys, and each further line is a record.
+
+    An object keyed by sample gets the headings `keyed_as`. Unless `nested`, a list gets a column for each item.
+    """
+
+    delimiter = "\t"
+
+    def __init__(
+        self, file: InputFile, findings: Findings, keyed_as: tuple[str, str] = ("id", "label"), *, nested: bool = False
+    ) -> None:
+        entries, records = _read_records(file, keyed_as)
+        self._records = records if nested else _with_lists_spread(records)
+        self._headings = list(dict.fromkeys(chain.from_iterable(self._records)))
+        if len(self._headings) * len(records) > MOST_CONVERTED_CELLS:
+            found = f"has {len(records):,} entries with {len(self._headings):,} keys"
+            Findings().refuse(file.name, "", f"{found}; the limit is {MOST_CONVERTED_CELLS:,} cells, so save it as CSV")
+        self.file, self.findings, self.is_keyed, self.line_count = (
+            file.name,
+            findings,
+            entries.is_keyed,
+            len(records) + 1,
+        )
+        findings.add_to_total("total_records", self.line_count, file.name)
+        findings.add_to_total("total_cells", max(len(self._headings) - 1, 0) * self.line_count, file.name)
+        self.where = lambda line: entries.place(line - 2) if line > 1 else ""
+        self._columns = [[key, *_cells([record.get(key) for record in self._records])] for key in self._headings]
+        self.head = list(islice(self.rows(), HEAD_LINES))
+
+    @cached_property
+    def lines(self) -> list[str]:  # type: ignore[override]
+        return list(map(self.delimiter.join, zip(*self._columns, strict=True)))
+
+    def split(self, start: int) -> Iterator[tuple[int, int, list[str]]]:
+        return islice(zip(count(1), count(1), map(list, zip(*self._columns, strict=True))), start, None)
+
+    def body(self, index: object, is_header: Callable[[Row], bool], is_data: Callable[[Row], bool]) -> Body | None:
+        return Body(self.head[0], self.head[0].end) if self.head else None
+
+    def with_nested(self, cells: list[str], lines: list[int], column: int) -> list[Any]:
+        """Cells of one column, with the lists and objects among them as they were sent."""
+        values = (self._records[line - 2].get(self._headings[column]) for line in lines)
+        return [value if isinstance(value, list | dict) else cell for value, cell in zip(values, cells, strict=True)]
 
 
-def _holding(file: InputFile, data: bytes) -> InputFile:
-    return replace(file, read=lambda: data, encoding="")
-
-
-def _by_line(rows: list[list[str]], place: Callable[[int], str]) -> Callable[[int], str]:
-    """From a line of the CSV to the place of its row, since a cell may span several lines."""
-    last_lines = list(accumulate(1 + count_line_ends(",".join(row)) for row in rows))
-    return lambda line: place(min(bisect_left(last_lines, line), len(last_lines) - 1))
-
-
-def _json_rows(file: InputFile) -> tuple[Entries, list[list[str]]]:
-    """The entries, and a header of all their keys with a row for each."""
+def _read_records(file: InputFile, keyed_as: tuple[str, str]) -> tuple[Entries, list[dict[str, Any]]]:
     findings = Findings()
-    entries = split_entries(file, Record, findings, KEYED_AS)
+    entries = split_entries(file, Record, findings, keyed_as)
     if len(entries.values) > MOST_LINES:
         findings.refuse(file.name, "", f"has too many entries; the limit is {MOST_LINES:,}")
     records = []
@@ -82,36 +114,29 @@ def _json_rows(file: InputFile) -> tuple[Entries, list[list[str]]]:
         except (msgspec.DecodeError, RecursionError):
             findings.problem(file.name, entries.place(position), "found something else; expected an object")
     findings.refuse_if_any()
-    pairs = (pair for record in records if len(record) == 2 for pair in record.items())
-    lists = {key for key, value in pairs if isinstance(value, list) and len(value) > 1}
-    headings = {}
-    for position, record in enumerate(records):
-        records[position] = _with_lists_spread(record, lists) if lists else record
-        headings.update(dict.fromkeys(records[position]))
-        if len(headings) * len(records) > MOST_CONVERTED_CELLS:
-            found = f"has {len(records):,} entries with {len(headings):,} keys or more"
-            findings.refuse(file.name, "", f"{found}; the limit is {MOST_CONVERTED_CELLS:,} cells, so save it as CSV")
-    return entries, [list(headings), *(_cells(map(record.get, headings)) for record in records)]
+    return entries, records
 
 
-def _with_lists_spread(record: dict[str, Any], lists: set[str]) -> dict[str, Any]:
+def _with_lists_spread(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Where some sample has several labels, or weights, each gets a numbered column."""
-    spread = {}
-    for key, value in record.items():
-        if key in lists:
-            items = value if isinstance(value, list) else [value]
-            spread.update({f"{key}{number}": item for number, item in enumerate(items, 1)})
-        else:
-            spread[key] = value
-    return spread
+    members = chain.from_iterable(record.items() for record in records if len(record) == 2)
+    lists = {key for key, value in members if isinstance(value, list) and len(value) > 1}
+
+    def spread(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+        for key, value in record.items():
+            for number, item in enumerate(value if key in lists and isinstance(value, list) else [value], 1):
+                yield f"{key}{number}" if key in lists else key, item
+
+    return [dict(spread(record)) for record in records] if lists else records
 
 
-def _cells(values: Iterable[object]) -> list[str]:
-    return [value if isinstance(value, str) else _cell(value) for value in values]
+def _cells(values: list[object]) -> list[str]:
+    return [value if isinstance(value, str) and "\r" not in value else _cell(value) for value in values]
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, str):
+        return with_plain_line_ends(value)
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return ""
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= NESTED_CHARACTERS else text[:NESTED_CHARACTERS] + text[-1]
+    return str(value) if type(value) is int else json.dumps(value, ensure_ascii=False)

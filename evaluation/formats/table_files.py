@@ -1,4 +1,9 @@
-"""Finds the tables of an upload that hold data."""
+"""Tells the tables of an upload that hold its data from the copies, settings and logs that come along.
+
+1. Every text table that has rows is read.
+2. If there is none, the sheet or JSON file that looks most like data is read, with those that continue it.
+3. Any other is read only if it adds answers. One that is skipped gets a warning.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -18,37 +23,20 @@ from evaluation.formats.table import (
     heading_key,
     whole_number_plain,
 )
-from evaluation.formats.table_conversion import converted_tables
+from evaluation.formats.table_conversion import open_tables
 
 SEARCHED_COLUMNS = 20
 
 
-class _Candidate(NamedTuple):
-    """A sheet or a JSON file that has rows, which may be data, a copy, settings or a log."""
+class _Traits(NamedTuple):
+    """Of a sheet or a JSON file. The first three tell how much it looks like data, in that order."""
 
+    names_samples: bool
+    has_name_heading: bool
+    lines: int
+    headings: set[str]
     table: Table
     body: Body
-    names_samples: bool
-
-    @property
-    def headings(self) -> set[str]:
-        return set(map(heading_key, self.body.header.cells)) if self.body.header else set()
-
-    @property
-    def has_name_heading(self) -> bool:
-        return any(key in NAME_HEADINGS or key.endswith("id") for key in self.headings)
-
-    def likelihood(self) -> tuple[bool, bool, int]:
-        return self.names_samples, self.has_name_heading, len(self.table.lines)
-
-    def continues(self, main: "_Candidate") -> bool:
-        """Under the same headings, unknown samples are a fault. Under others, a log's epochs may look like ids."""
-        is_alike = (self.headings, self.table.is_keyed) == (main.headings, main.table.is_keyed)
-        if not main.names_samples:
-            return is_alike or (not self.headings and self.table.lists_files)
-        if self.names_samples:
-            return is_alike or not self.headings or self.has_name_heading
-        return is_alike and bool(self.headings) and not self.table.is_keyed
 
 
 def tables_with_rows(
@@ -59,18 +47,20 @@ def tables_with_rows(
     expected: str,
     index: SampleIndex | None = None,
     adds_answers: Callable[[Table], bool] = lambda _: False,
+    opener: Callable[[InputFile, Findings, str], list[Table]] = open_tables,
 ) -> Iterator[tuple[Table, Body]]:
-    """The tables that hold data, those of text files first. Others are skipped with a warning if any does.
-
-    Sheets and JSON files often come along as copies or as settings. Beside a text table, one is read only if it
-    `adds_answers`. With no text table, the likeliest is read, and so are those that continue it.
-    """
-    empty, spare, candidates, lines = [], [], [], 0
-    has_text = False
+    """The tables to read, one at a time, so that `adds_answers` can tell what those before it have answered."""
+    empty, spare, others, lines, has_text = [], [], [], 0, False
     for file in sorted(files, key=lambda file: file.suffix not in TEXT_SUFFIXES):
-        for table in _tables_in(file, findings, delimiters, may_skip=has_text):
-            lines += len(table.lines) - 1
-            if lines > MOST_LINES:
+        try:
+            tables = opener(file, findings, delimiters)
+        except Refusal as refusal:
+            if file.suffix in TEXT_SUFFIXES or not has_text or findings.problem_count:
+                raise
+            findings.warn(f"Skipped a file that cannot be read: {refusal.problems[0]}.")
+            continue
+        for table in tables:
+            if (lines := lines + table.line_count - 1) > MOST_LINES:
                 findings.refuse(file.name, "", f"makes too many lines in all files; the limit is {MOST_LINES:,}")
             if not ((body := find_body(table)) and next(table.rows(body.start), None)):
                 empty.append(table.file)
@@ -78,20 +68,18 @@ def tables_with_rows(
                 has_text = True
                 yield table, body
             else:
-                candidates.append(_Candidate(table, body, index is not None and len(samples_in_head(table, index)) > 0))
-    if not (has_text or candidates):
-        names = ", ".join(file.name for file in files[:3])
-        findings.refuse(names, "", f"names no sample; expected rows of {expected}")
-    main = None if has_text else max(candidates, key=_Candidate.likelihood)
-    for candidate in sorted(candidates, key=lambda candidate: candidate is not main):
-        if (main and candidate.continues(main)) or adds_answers(candidate.table):
-            yield candidate.table, candidate.body
+                others.append(_traits(table, body, index))
+    if not (has_text or others):
+        findings.refuse(", ".join(file.name for file in files[:3]), "", f"names no sample; expected rows of {expected}")
+    main = None if has_text else max(others, key=lambda other: other[:3])
+    for other in sorted(others, key=lambda other: other is not main):
+        if (main and _continues(other, main)) or adds_answers(other.table):
+            yield other.table, other.body
         else:
-            spare.append(candidate.table.file)
-    if empty:
-        findings.warn(f"Skipped {counted(len(empty), 'file')} with no rows of data: {first_few(empty)}.")
-    if spare:
-        findings.warn(f"Skipped {counted(len(spare), 'file')} taken for a copy or for notes: {first_few(spare)}.")
+            spare.append(other.table.file)
+    for skipped, reason in ((empty, "with no rows of data"), (spare, "taken for a copy or for notes")):
+        if skipped:
+            findings.warn(f"Skipped {counted(len(skipped), 'file')} {reason}: {first_few(skipped)}.")
 
 
 def samples_in_head(table: Table, index: SampleIndex) -> Ints:
@@ -101,13 +89,20 @@ def samples_in_head(table: Table, index: SampleIndex) -> Ints:
     return max((samples[samples >= 0] for samples in found), key=len, default=np.zeros(0, np.int64))
 
 
-def _tables_in(file: InputFile, findings: Findings, delimiters: str, *, may_skip: bool) -> list[Table]:
-    if file.suffix in TEXT_SUFFIXES:
-        return [Table(file, findings, delimiters, drop_margin=True)]
-    try:
-        return converted_tables(file, findings, delimiters)
-    except Refusal as refusal:
-        if not may_skip or findings.problem_count:
-            raise
-        findings.warn(f"Skipped a file that cannot be read: {refusal.problems[0]}.")
-        return []
+def _traits(table: Table, body: Body, index: SampleIndex | None) -> _Traits:
+    headings = set(map(heading_key, body.header.cells)) if body.header else set()
+    has_name_heading = any(key in NAME_HEADINGS or key.endswith("id") for key in headings)
+    names_samples = index is not None and len(samples_in_head(table, index)) > 0
+    return _Traits(names_samples, has_name_heading, table.line_count, headings, table, body)
+
+
+def _continues(other: _Traits, main: _Traits) -> bool:
+    is_alike = (other.headings, other.table.is_keyed) == (main.headings, main.table.is_keyed)
+    if other.names_samples:
+        # The epochs of a log may look like ids, but are not headed as such.
+        return is_alike or other.has_name_heading or not other.headings
+    if main.names_samples:
+        # Under the same written header its rows are meant as answers, and are refused as unknown.
+        return is_alike and bool(other.headings) and not other.table.is_keyed
+    # Truth, or a format check: there are no samples to look for.
+    return is_alike or (not other.headings and other.table.lists_files)

@@ -1,8 +1,11 @@
 """Tables that give each sample one value, such as a label or a transcription."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
@@ -11,20 +14,24 @@ from evaluation.findings import Findings, first_few
 from evaluation.formats import printed
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex, require_distinct
-from evaluation.formats.rows import report_rows
 from evaluation.formats.table import (
     DELIMITERS,
+    HEAD_LINES,
     NAME_HEADINGS,
+    TEXT_SUFFIXES,
     Body,
     Row,
     Table,
+    UnquotedTable,
     heading_key,
     is_typographic,
     shown,
+    trimmed,
     whole_number_plain,
 )
+from evaluation.formats.table_conversion import JsonTable, open_tables
 from evaluation.formats.table_files import samples_in_head, tables_with_rows
-from evaluation.formats.text import cleaned
+from evaluation.formats.text import all_cleaned
 from evaluation.protocol import Truth
 
 
@@ -39,12 +46,20 @@ class NamedRows:
     wheres: dict[str, Callable[[int], str]] = field(default_factory=dict)
 
     def add(self, table: Table, line: int, name: str) -> None:
-        if not name or is_typographic(name):
-            table.problem(line, f"found {shown(name)} as the sample's name; expected a name in each row")
-        self.names.append(whole_number_plain(cleaned(name)))
-        self.files.append(table.file)
-        self.lines.append(line)
-        self.wheres[table.file] = table.where
+        self.add_cells(table, [line], [name])
+
+    def add_cells(self, table: Table, lines: Sequence[int], cells: Sequence[str]) -> None:
+        names = list(map(whole_number_plain, all_cleaned(cells)))
+        for line, name in zip(lines, names, strict=True):
+            if not name or is_typographic(name):
+                table.problem(line, f"found {shown(name)} as the sample's name; expected a name in each row")
+        self.add_names(table.file, table.where, lines, names)
+
+    def add_names(self, file: str, where: Callable[[int], str], lines: Iterable[int], names: Sequence[str]) -> None:
+        self.names += names
+        self.files += [file] * len(names)
+        self.lines += lines
+        self.wheres[file] = where
 
     def place(self, row: int) -> tuple[str, str]:
         return self.files[row], self.wheres[self.files[row]](self.lines[row])
@@ -53,55 +68,90 @@ class NamedRows:
         """Each row's sample. With no index, the rows are the samples. Reports unknown and repeated names."""
         if index is None:
             require_distinct(self.names, self.place, findings)
-            return SampleIndex(self.names).find(self.names)
+            return np.arange(len(self.names))
         return index.locate(self.names, self.place, findings)
 
 
 @dataclass
 class Pairs(NamedRows):
-    values: list[str] = field(default_factory=list)
+    values: list[Any] = field(default_factory=list)
     # What the last header called the two columns.
     headings: tuple[str, ...] = ()
-    # A column for each of the format's `extra_headings`, empty where a table lacks it.
-    extras: dict[str, list[str]] = field(default_factory=dict)
+    # A column for each of the format's `extra_headings`, with empty cells where a table lacks it.
+    extras: dict[str, list[Any]] = field(default_factory=dict)
+    # How the files were understood, for the organizer to check.
+    layout: str = "lines of a name and its value"
+
+    def add_values(self, file: str, samples: Sequence[tuple[str, str, Any]]) -> None:
+        """Samples that stand in no table: each one's name, place in the file, and value."""
+        places = [place for _, place, _ in samples]
+        self.add_names(file, places.__getitem__, range(len(samples)), [name for name, _, _ in samples])
+        self.values += [value for _, _, value in samples]
+
+    def sorted(self, findings: Findings) -> "Pairs":
+        """Truth in name order, since a file's own order often follows its labels. Raises Refusal."""
+        self.locate(None, findings)
+        findings.refuse_if_any()
+        order = sorted(range(len(self.names)), key=self.names.__getitem__)
+
+        def arranged(column: list[Any]) -> list[Any]:
+            return list(map(column.__getitem__, order))
+
+        columns: list[list[Any]] = [self.names, self.files, self.lines, self.values]
+        names, files, lines, values = map(arranged, columns)
+        extras = {heading: arranged(column) for heading, column in self.extras.items()}
+        return replace(self, names=names, files=files, lines=lines, values=values, extras=extras)
+
+    def answers(
+        self, index: SampleIndex | None, findings: Findings, missing: Any = "", consequence: str = "score as wrong"
+    ) -> list[Any]:
+        """A value for each sample of the index, in its order. Raises Refusal."""
+        found = self.locate(index, findings)
+        findings.refuse_if_any()
+        if index is None:
+            return self.values
+        index.warn_of_missing(found, consequence, findings)
+        answers = np.empty(len(index.names), dtype=object)
+        answers.fill(missing)
+        answers[found] = np.fromiter(self.values, object, len(found))
+        return list(answers[: len(index.samples)].tolist())
 
 
 @dataclass(frozen=True)
 class PairFormat:
-    """Rows of a sample name and a value. Headings are listed by preference.
-
-    Where `is_value` knows the possible values, truth needs no header. `blanks` allows an empty value.
-    `labels` refuses a value that is a printed Python object. Columns under `extra_headings` are read too, and are
-    never taken for the values.
-    """
+    """Rows of a sample name and a value. Headings are listed by preference."""
 
     value_headings: Sequence[str]
     name_headings: Sequence[str] = NAME_HEADINGS
+    # Follows the word "expected" in messages.
     expected: str = "a sample name and its value"
+    # Allows an empty value.
     blanks: bool = False
+    # Refuses a value that is a printed Python object.
     labels: bool = False
+    # Further columns to read, which are never taken for the values.
     extra_headings: Sequence[str] = ()
     delimiters: str = DELIMITERS
+    # Knows the possible values, so that truth needs no header and the columns may be swapped.
     is_value: Callable[[str], bool] | None = None
+    # A row is a header only if it has known headings, and truth needs none.
+    known_headers_only: bool = False
+    # Text files may be lines of a name, a tab or a space, and the value. Between tabs, a quotation mark is text.
+    lines: bool = False
+    # Lists and objects in JSON are values as they are. Everything else is given as text.
+    nested: bool = False
+    # Under a header with all of these, such as a score for each class, the value is the list of their cells.
+    list_headings: Sequence[str] = ()
 
     def read_truth(self, files: Sequence[InputFile], findings: Findings) -> tuple[list[str], list[str]]:
         """The sample names, sorted, and their values."""
-        pairs = self.read(files, None, findings, as_truth=True)
-        return sorted_pairs(pairs, findings)
+        pairs = self.read(files, None, findings, as_truth=True).sorted(findings)
+        return pairs.names, pairs.values
 
     def read_answers(self, files: Sequence[InputFile], truth: Truth | None, findings: Findings) -> list[str]:
         """A value for each sample of the truth, in its order. A missing one is empty, with a warning."""
         index = SampleIndex(truth.samples, truth.dropped_samples) if truth else None
-        pairs = self.read(files, index, findings)
-        found = pairs.locate(index, findings)
-        findings.refuse_if_any()
-        if index is None:
-            return pairs.values
-        index.warn_of_missing(found, "score as wrong", findings)
-        values = [""] * len(index.names)
-        for sample, value in zip(found.tolist(), pairs.values, strict=True):
-            values[sample] = value
-        return values[: len(index.samples)]
+        return self.read(files, index, findings).answers(index, findings)
 
     def read(
         self, files: Sequence[InputFile], index: SampleIndex | None, findings: Findings, *, as_truth: bool = False
@@ -118,69 +168,117 @@ class PairFormat:
             samples = samples_in_head(table, index).tolist() if index else []
             return bool(samples) and answered_before(index).isdisjoint(samples)
 
-        tables = tables_with_rows(files, findings, self.delimiters, find_body, self.expected, index, adds_answers)
-        for table, body in tables:
-            if as_truth and not body.header and not self.is_value:
+        for table, body in tables_with_rows(
+            files, findings, self.delimiters, find_body, self.expected, index, adds_answers, self._open
+        ):
+            if as_truth and not (body.header or self.is_value or self._needs_no_header(table)):
                 example = f"{self.name_headings[0]},{self.value_headings[0]}"
                 table.refuse(body.start + 1, f'looks like data; expected a header row first, such as "{example}"')
             self.read_rows(table, body, pairs)
         if self.labels:
-            _report_printed(pairs, findings)
+            printed.report_printed_labels(pairs.values, pairs.place, findings)
         return pairs
 
     def read_rows(self, table: Table, body: Body, pairs: Pairs) -> None:
-        name_column, value_column = self._columns(table, body.header)
-        width = max(len(body.header.cells), 2) if body.header else 2
-        if body.header:
-            pairs.headings = (body.header.cell(name_column), body.header.cell(value_column))
-        extras = [
-            (pairs.extras.setdefault(heading, []), table.column(body.header, [heading]) if body.header else None)
-            for heading in self.extra_headings
-        ]
-        first = len(pairs.values)
-        for row in table.rows(body.start):
-            value = row.cell(value_column)
-            if len(row.cells) > width:
-                table.problem(row.line, self._surplus(row, table.delimiter.join(row.cells[value_column:])))
-            elif not value and not self.blanks:
-                table.problem(row.line, f"found only {shown(row.cell(name_column))}; expected {self.expected}")
-            elif is_typographic(value) and not self.blanks:
-                table.problem(row.line, f"found {shown(value)}; expected straight quotes or none")
-            else:
-                pairs.add(table, row.line, row.cell(name_column))
-                pairs.values.append(cleaned(value))
-                for cells, column in extras:
-                    cells.append("" if column is None else row.cell(column))
-        table.findings.add_to_total("total_characters", sum(map(len, pairs.values[first:])), table.file)
+        header = body.header or Row(0, 0, [])
+        name, *values = self._columns(table, body.header)
+        extras = {heading: table.column(header, [heading]) for heading in self.extra_headings}
+        wanted = [name, *values, *(column for column in extras.values() if column is not None)]
+        lines, cells = self._read_cells(table, body.start, max(len(header.cells), 2), wanted, values[-1])
+        columns = {column: cells[position :: len(wanted)] for position, column in enumerate(wanted)}
+        characters = sum(sum(map(len, columns[column])) for column in values)
+        table.findings.add_to_total("total_characters", characters, table.file)
 
-    def _surplus(self, row: Row, value: str) -> str:
-        if printed.is_printed_object(value):
-            return printed.complaint(value)
-        advice = "quote a value that holds the separator, and give extra columns a header"
-        return f"found {len(row.cells)} cells; expected {self.expected} ({advice})"
+        def read(column: int) -> list[Any]:
+            texts = all_cleaned(columns[column])
+            return table.with_nested(texts, lines, column) if self.nested and isinstance(table, JsonTable) else texts
+
+        pairs.add_cells(table, lines, columns[name])
+        pairs.values += read(values[0]) if len(values) == 1 else map(list, zip(*map(read, values), strict=True))
+        for heading, column in extras.items():
+            pairs.extras.setdefault(heading, []).extend([""] * len(lines) if column is None else read(column))
+        if body.header:
+            pairs.headings = (header.cell(name), header.cell(values[0]))
+            pairs.layout = f"a table with the columns {first_few(pairs.headings)}"
+
+    def _read_cells(
+        self, table: Table, start: int, width: int, wanted: list[int], value_column: int
+    ) -> tuple[list[int], list[str]]:
+        """The lines of the sound rows, and their wanted cells in one flat list. The first wanted is the name."""
+        lines: list[int] = []
+        cells: list[str] = []
+        pick, name_column = itemgetter(*wanted), wanted[0]
+        for line, end, raw in table.split(start):
+            # Most rows are plainly sound, and are spared the checks.
+            if len(raw) == width and raw[name_column].strip() and (self.blanks or raw[value_column][:1].isalnum()):
+                cells += pick(raw)
+            elif not (row := Row(line, end, trimmed(raw))).cells:
+                continue
+            elif fault := self._fault(row, table.delimiter, width, name_column, value_column):
+                table.problem(line, fault)
+                continue
+            else:
+                cells += map(row.cell, wanted)
+            lines.append(line)
+        return lines, cells
+
+    def _fault(self, row: Row, delimiter: str, width: int, name_column: int, value_column: int) -> str:
+        value = row.cell(value_column)
+        if len(row.cells) > width:
+            if printed.is_printed_object(rest := delimiter.join(row.cells[value_column:])):
+                return printed.complaint(rest)
+            advice = "quote a value that holds the separator, and give extra columns a header"
+            return f"found {len(row.cells)} cells; expected {self.expected} ({advice})"
+        if not (value or self.blanks):
+            return f"found only {shown(row.cell(name_column))}; expected {self.expected}"
+        if is_typographic(value) and not self.blanks:
+            return f"found {shown(value)}; expected straight quotes or none"
+        return ""
+
+    def _open(self, file: InputFile, findings: Findings, delimiters: str) -> list[Table]:
+        if file.suffix == ".json":
+            return [JsonTable(file, findings, (self.name_headings[0], self.value_headings[0]), nested=self.nested)]
+        if self.lines and file.suffix in TEXT_SUFFIXES:
+            text = file.text()
+            head = text.lstrip().split("\n", HEAD_LINES)[:HEAD_LINES]
+            if any(self._is_header(line.split("\t")) for line in head):
+                return [UnquotedTable(file, findings, "\t", has_header=True)]
+            is_csv = file.suffix == ".csv" and "\t" not in head[0]
+            if not (is_csv or self._is_header(re.split("[,;]", head[0].replace('"', "")))):
+                return [UnquotedTable(file, findings, "\t" if "\t" in text else " ", has_header=False)]
+        return open_tables(file, findings, delimiters)
+
+    def _needs_no_header(self, table: Table) -> bool:
+        return self.known_headers_only or isinstance(table, UnquotedTable)
+
+    def _is_header(self, cells: list[str]) -> bool:
+        keys = set(map(heading_key, cells)) - {""}
+        known = (self.name_headings, (*self.value_headings, *self.list_headings[:1]))
+        return all(not keys.isdisjoint(map(heading_key, headings)) for headings in known)
 
     def _body(self, table: Table, index: SampleIndex | None, as_truth: bool) -> Body | None:
-        name_keys, value_keys = set(map(heading_key, self.name_headings)), set(map(heading_key, self.value_headings))
-
-        def is_header(row: Row) -> bool:
-            keys = set(map(heading_key, row.cells)) - {""}
-            return bool(keys & name_keys and keys & value_keys)
-
         def is_data(row: Row) -> bool:
+            if isinstance(table, UnquotedTable):
+                return True
             if len(row.cells) < 2 or not row.cells[0]:
                 return False
             if self.is_value:
                 return (as_truth and not table.lists_files) or any(map(self.is_value, row.cells[:2]))
+            # A heading is no number, and does not come again as a value.
             later = {other.cell(1).casefold() for other in table.head if other.line > row.line}
-            return row.cells[0].isdecimal() or row.cells[1].casefold() in later
+            return self.known_headers_only or row.cells[0].isdecimal() or row.cells[1].casefold() in later
 
-        return table.body(index, is_header, is_data)
+        return table.body(index, lambda row: self._is_header(row.cells), is_data)
 
-    def _columns(self, table: Table, header: Row | None) -> tuple[int, int]:
+    def _columns(self, table: Table, header: Row | None) -> list[int]:
+        """That of the names, and then that or those of the values."""
         if header is None:
             swapped = self.is_value and all(self.is_value(row.cells[0]) for row in table.head[-3:])
-            return (1, 0) if swapped else (0, 1)
+            return [1, 0] if swapped else [0, 1]
         name, value = table.column(header, self.name_headings), table.column(header, self.value_headings)
+        listed = [column for heading in self.list_headings if (column := table.column(header, [heading])) is not None]
+        if len(listed) == len(self.list_headings) > 1:
+            return [name or 0, *listed]
         name = None if name == value else name
         taken = (name, value, *(table.column(header, [heading]) for heading in self.extra_headings))
         others = [column for column, cell in enumerate(header.cells) if cell and column not in taken]
@@ -193,20 +291,4 @@ class PairFormat:
         if name is None or value is None:
             wanted = f'"{self.name_headings[0]}" and "{self.value_headings[0]}"'
             table.refuse(header.line, f"has the columns {first_few(header.cells, 6)}; expected {wanted} among them")
-        return name, value
-
-
-def _report_printed(pairs: Pairs, findings: Findings) -> None:
-    """By their form alone, so that the refusal tells nothing of the truth."""
-    if objects := printed.printed_objects(set(pairs.values)):
-        rows = np.flatnonzero([value in objects for value in pairs.values])
-        report_rows(rows, pairs.place, lambda row: printed.complaint(pairs.values[row]), findings)
-
-
-def sorted_pairs(pairs: Pairs, findings: Findings) -> tuple[list[str], list[str]]:
-    """Truth in name order, since a file's own order often follows its labels."""
-    pairs.locate(None, findings)
-    findings.refuse_if_any()
-    values = dict(zip(pairs.names, pairs.values, strict=True))
-    samples = sorted(values)
-    return samples, [values[sample] for sample in samples]
+        return [name, value]

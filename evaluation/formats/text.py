@@ -44,8 +44,8 @@ SIGNATURES = {
 }
 XML_ENCODING = re.compile(rb"""\s*+<\?xml\s[^>]{0,200}?encoding\s*=\s*["']([\w.:-]{1,40})["']""")
 ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
-# In no usual encoding is a lower byte part of a longer letter, so a line can be cut there.
-FIRST_TRAILING_BYTE = ord("0")
+# In no usual encoding is a lower byte part of a longer letter, so a line can be cut after one.
+PARTS_OF_LETTERS = bytes(range(ord("0"), 256))
 SHOWN_BYTES = 30
 SHOWN_CHARACTERS = 100
 TRIED_BYTES = 2**16
@@ -75,19 +75,11 @@ def decode(data: bytes, name: str = "", encoding: str = "") -> str:
     if encoding == WINDOWS_1252 and marked in ("", "utf-8"):
         # Files stored before an encoding could be stated are recorded as this one, and must read as they did.
         order = ["utf-8", declared, encoding]
-    failures = {}
     for codec in filter(None, order):
-        try:
-            text = _strictly(data, codec)
-        except UnicodeDecodeError as error:
-            failures[codec] = error.start
-            continue
-        if "\0" not in text:
-            return text.removeprefix("\ufeff")
-    codec = marked or encoding or declared or "utf-8"
-    if codec not in failures or (not marked and b"\0" in data):
-        raise Refusal([_not_text(data, name, may_state=not marked)])
-    raise Refusal([_undecodable(data, name, codec, failures[codec], may_state=not marked)])
+        with suppress(UnicodeDecodeError):
+            if "\0" not in (text := _strictly(data, codec)):
+                return text.removeprefix("\ufeff")
+    raise Refusal([_problem(data, name, marked or encoding or declared or "utf-8", is_marked=bool(marked))])
 
 
 def cleaned(text: str) -> str:
@@ -102,8 +94,8 @@ def all_cleaned(texts: Sequence[str]) -> list[str]:
     return list(map(str.strip if is_normalized("NFC", "\n".join(texts)) else cleaned, texts))
 
 
-def count_line_ends(text: str) -> int:
-    return text.count("\n") + text.count("\r") - text.count("\r\n")
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def fit_for_xml(text: str) -> str:
@@ -136,41 +128,41 @@ def _strictly(data: bytes, codec: str) -> str:
     return data.decode(codec)
 
 
-def _not_text(data: bytes, name: str, *, may_state: bool) -> Problem:
-    message = "has NUL characters, so it is not text, or is UTF-16 without a byte order mark"
-    if not may_state:
+def _problem(data: bytes, name: str, codec: str, *, is_marked: bool) -> Problem:
+    """Why the data is no text in this codec. Stating an encoding is no help against a byte order mark."""
+    try:
+        if is_marked or b"\0" not in data:
+            _strictly(data, codec)
+    except UnicodeDecodeError as error:
+        return _bad_byte(data, name, codec, error.start, is_marked=is_marked)
+    if is_marked:
         return Problem(name, "", "has NUL characters, so it is not text; save it again as UTF-8")
-    where = _line_after(data[: data.find(b"\0")].decode("latin-1"))
-    wide = [encoding for encoding in ENCODINGS if encoding.startswith("utf-16")]
-    return Problem(name, where, f"{message}; {ADVICE}", _decodings(data[:TRIED_BYTES], wide))
+    message = f"has NUL characters, so it is not text, or is UTF-16 without a byte order mark; {ADVICE}"
+    return Problem(name, _last_line(data.partition(b"\0")[0].decode("latin-1")), message, _decodings(data, wide=True))
 
 
-def _undecodable(data: bytes, name: str, codec: str, position: int, *, may_state: bool) -> Problem:
+def _bad_byte(data: bytes, name: str, codec: str, position: int, *, is_marked: bool) -> Problem:
     before = data[:position].decode(codec, "replace")
     near = re.split("[\r\n]", before[-SHOWN_BYTES:])[-1].lstrip("\ufeff \t")
-    found = f"the byte 0x{data[position]:02X}" + (f" after {quoted(near)}" if near else "")
-    message = f"found {found}, which is not valid {codec.upper()}"
-    if not may_state:
+    after = f" after {quoted(near)}" if near else ""
+    message = f"found the byte 0x{data[position]:02X}{after}, which is not valid {codec.upper()}"
+    if is_marked:
         cause = "a letter may be cut in two, or text in another encoding was added; mend that line"
-        return Problem(name, _line_after(before), f"{message}, though the file is marked so; {cause}")
-    line_start = max(data.rfind(line_end, 0, position) for line_end in (b"\r", b"\n")) + 1
-    start = max(line_start, position - SHOWN_BYTES)
-    while start > max(line_start, position - SHOWN_CHARACTERS) and data[start - 1] >= FIRST_TRAILING_BYTE:
-        start -= 1
-    narrow = [encoding for encoding in ENCODINGS if not encoding.startswith("utf-16")]
+        return Problem(name, _last_line(before), f"{message}, though the file is marked so; {cause}")
+    line = re.split(b"[\r\n]", data[max(position - SHOWN_CHARACTERS, 0) : position])[-1]
+    start = position - len(line) + len(line[:-SHOWN_BYTES].rstrip(PARTS_OF_LETTERS))
     cause = "it is in another encoding, or a letter is cut in two"
-    decodings = _decodings(data[start : start + TRIED_BYTES], narrow)
-    return Problem(name, _line_after(before), f"{message}: {cause}; {ADVICE}", decodings)
+    return Problem(name, _last_line(before), f"{message}: {cause}; {ADVICE}", _decodings(data[start:], wide=False))
 
 
-def _line_after(text: str) -> str:
-    return f"line {count_line_ends(text) + 1}"
+def _last_line(text: str) -> str:
+    return "line " + str(with_plain_line_ends(text).count("\n") + 1)
 
 
-def _decodings(part: bytes, encodings: Sequence[str]) -> dict[str, str]:
-    """The first line of a part of a file, in each encoding that can read all of the part."""
-    lines = {}
-    for encoding in encodings:
+def _decodings(data: bytes, *, wide: bool) -> dict[str, str]:
+    """The first line in each usual encoding that can read the start of the data. Only UTF-16 is `wide`."""
+    part, lines = data[:TRIED_BYTES], {}
+    for encoding in (encoding for encoding in ENCODINGS if encoding.startswith("utf-16") == wide):
         with suppress(UnicodeDecodeError):
             text = codecs.getincrementaldecoder(encoding)().decode(part, final=len(part) < TRIED_BYTES)
             line = re.split("[\r\n]", text.lstrip(), maxsplit=1)[0].replace("\t", " ")

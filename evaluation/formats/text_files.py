@@ -3,7 +3,7 @@
 import re
 
 from evaluation.findings import Findings, Problem, Refusal, counted, first_few
-from evaluation.formats.text import WINDOWS_1252, decode
+from evaluation.formats.text import WINDOWS_1252, decode, with_plain_line_ends
 from evaluation.limits import MEGABYTE
 
 # Joining files leaves the byte order mark of each at the start of a line.
@@ -34,9 +34,7 @@ class TextReader:
         elif encoding and _may_be_utf8_by_chance(data, text, encoding):
             self._either.add(name)
         # MS-DOS ends a joined file with Ctrl-Z.
-        text = text.rstrip("\x1a")
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = with_plain_line_ends(text.rstrip("\x1a"))
         if "\ufeff" in text:
             text = LEADING_MARKS.sub("", text)
         escaped = MARK_IN_JSON.search(text) if "\\" in text else None

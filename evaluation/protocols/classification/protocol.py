@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any
 from unicodedata import normalize
 
@@ -10,15 +11,15 @@ import numpy as np
 from msgspec import Meta
 
 from evaluation.arrays import Floats
+from evaluation.bases.values import ValueProtocol
 from evaluation.findings import Findings, first_few
 from evaluation.formats.files import InputFile
 from evaluation.formats.table import NAME_HEADINGS, SUFFIXES, whole_number_plain, write_table
-from evaluation.formats.table_pairs import PairFormat, sorted_pairs
+from evaluation.formats.table_pairs import PairFormat, Pairs
 from evaluation.labels import labelling
 from evaluation.labels.labelling import LABEL_HEADINGS, NO_ANSWER, OTHER_LABEL, LabelScored, LabelTruth
-from evaluation.limits import ON_TABLES
 from evaluation.options import Options
-from evaluation.protocol import Part, Protocol
+from evaluation.protocol import Part
 from evaluation.tallies import Totals
 
 # NFKC can take quadratic time.
@@ -39,7 +40,7 @@ class ClassificationTruth(LabelTruth, kw_only=True):
     headings: tuple[str, ...]
 
 
-class Classification(Protocol[ClassificationOptions, ClassificationTruth, list[str], LabelScored]):
+class Classification(ValueProtocol[ClassificationOptions, ClassificationTruth, str, LabelScored]):
     title = "Classification"
     version = 2
     submission_help = """\
@@ -58,28 +59,35 @@ A CSV file with a header row, such as `id,label`, and one row for each sample. I
 these two in the options. An `.xlsx` sheet or JSON such as `{"1": "letter"}` will do as well.
 """
     options_type = ClassificationOptions
+    value_format = PairFormat(LABEL_HEADINGS, expected="an id and a label", labels=True)
     truth_type = ClassificationTruth
     scored_type = LabelScored
     explanation = "evaluation.labels.explanation:ClassificationExplanation"
-    content_limits = (*ON_TABLES, "total_characters")
     parts = (Part("Labels", SUFFIXES),)
     metrics = (labelling.ACCURACY, labelling.MEAN_CLASS_ACCURACY)
     rankings = (labelling.BY_ACCURACY,)
 
-    def read_truth(self, files: Sequence[InputFile], findings: Findings) -> ClassificationTruth:
-        pairs = self._format(()).read(files, None, findings, as_truth=True)
-        samples, labels = sorted_pairs(pairs, findings)
+    def format_for(self, truth: ClassificationTruth | None) -> PairFormat:
+        own = truth.headings if truth else ()
+        return replace(
+            self.value_format,
+            name_headings=(*own[:1], self.options.id_column, *NAME_HEADINGS),
+            value_headings=(*own[1:], self.options.label_column, *LABEL_HEADINGS),
+        )
+
+    def make_truth(self, pairs: Pairs, findings: Findings) -> ClassificationTruth:
+        labels = pairs.values
         _warn_of_lookalikes(labels, findings)
         spellings = {_key(label): whole_number_plain(label) for label in sorted(set(labels))}
         classes = [spellings[key] for key in sorted(spellings)]
         codes = np.array(_codes(labels, classes), dtype=np.int64)
-        return ClassificationTruth(samples=samples, classes=classes, codes=codes, headings=pairs.headings)
+        return ClassificationTruth(samples=pairs.names, classes=classes, codes=codes, headings=pairs.headings)
 
     def read_submission(
         self, files: Sequence[InputFile], truth: ClassificationTruth | None, findings: Findings
     ) -> list[str]:
         # An unknown label is just wrong: a warning would tell which labels the truth has.
-        labels = self._format(truth.headings if truth else ()).read_answers(files, truth, findings)
+        labels = super().read_submission(files, truth, findings)
         _warn_of_lookalikes(labels, findings)
         return labels
 
@@ -102,14 +110,6 @@ these two in the options. An `.xlsx` sheet or JSON such as `{"1": "letter"}` wil
     def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
         rows = [(sample, labelling.invented(sample, ("first label", "second label"))) for sample in samples]
         return {"labels.csv": write_table([(self.options.id_column, self.options.label_column), *rows])}
-
-    def _format(self, headings: tuple[str, ...]) -> PairFormat:
-        return PairFormat(
-            name_headings=(*headings[:1], self.options.id_column, *NAME_HEADINGS),
-            value_headings=(*headings[1:], self.options.label_column, *LABEL_HEADINGS),
-            expected="an id and a label",
-            labels=True,
-        )
 
 
 def _key(label: str) -> str:

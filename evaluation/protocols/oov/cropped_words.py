@@ -6,23 +6,14 @@ import msgspec
 import numpy as np
 
 from evaluation.arrays import Bools, Floats, Ints, ratio
+from evaluation.bases.values import ValueProtocol, clusters_of
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
-from evaluation.formats.json_entries import names_of
-from evaluation.formats.names import match_samples, require_distinct
 from evaluation.formats.rows import report_long_texts
 from evaluation.formats.table import TEXT_SUFFIXES
-from evaluation.limits import ON_TABLES
-from evaluation.protocol import Metric, Part, Protocol, Ranking, Scored, Truth
-from evaluation.protocols.oov.cropped_files import WordAnswer, read_answers, read_true_words
-from evaluation.protocols.oov.subsets import (
-    SUBSETS,
-    SubsetOptions,
-    balanced,
-    classify,
-    members,
-    subset_sizes,
-)
+from evaluation.protocol import Metric, Part, Ranking, Scored, Truth
+from evaluation.protocols.oov.cropped_files import WORDS, WordAnswer
+from evaluation.protocols.oov.subsets import SUBSETS, SubsetOptions, balanced, classify, members, subset_sizes
 from evaluation.tallies import Tallies, Totals
 
 SUBMISSION_HELP = """\
@@ -66,14 +57,16 @@ class CroppedScored(Scored):
     distances: Ints
 
 
-class CroppedWords(Protocol[SubsetOptions, CroppedTruth, list[str], CroppedScored]):
+class CroppedWords(ValueProtocol[SubsetOptions, CroppedTruth, str, CroppedScored]):
     title = "Out-of-Vocabulary: cropped word recognition"
     version = 2
     submission_help = SUBMISSION_HELP
     truth_help = TRUTH_HELP
     options_type = SubsetOptions
+    value_format = WORDS
+    missing_answers = "are read as empty"
     truth_type = CroppedTruth
-    content_limits = ("transcription_characters", *ON_TABLES, "total_characters")
+    content_limits = ("transcription_characters", *ValueProtocol.content_limits)
     scored_type = CroppedScored
     explanation = "evaluation.protocols.oov.explanation:CroppedExplanation"
     parts = (Part("Transcriptions", (".json", *TEXT_SUFFIXES, ".xlsx")),)
@@ -87,22 +80,14 @@ class CroppedWords(Protocol[SubsetOptions, CroppedTruth, list[str], CroppedScore
     rankings = (Ranking("balanced_crw", "Balanced"), Ranking("oov_crw", "OOV only"))
 
     def read_truth(self, files: Sequence[InputFile], findings: Findings) -> CroppedTruth:
-        names, texts, place, legible, flags, images = read_true_words(files, findings)
-        require_distinct(names, place, findings)
-        report_long_texts(texts, place, self.limits, findings)
-        dont_care, oov = classify(texts, legible, flags, place, self.options, findings, self.option_encodings)
-        return CroppedTruth(samples=names, clusters=_clusters(images), texts=texts, dont_care=dont_care, oov=oov)
-
-    def read_submission(self, files: Sequence[InputFile], truth: CroppedTruth | None, findings: Findings) -> list[str]:
-        names, texts, place = read_answers(files, truth, findings)
-        samples, dropped = (truth.samples, truth.dropped_samples) if truth else (None, [])
-        found = match_samples(names, samples, place, "are read as empty", findings, dropped)
-        report_long_texts(texts, place, self.limits, findings)
-        findings.refuse_if_any()
-        answers = np.full(len(samples or names), "", dtype=object)
-        scored = found < len(answers)
-        answers[found[scored]] = np.fromiter(texts, object, len(texts))[scored]
-        return list(answers.tolist())
+        """In the file's order, which stored results follow."""
+        words = WORDS.read(files, None, findings, as_truth=True)
+        words.locate(None, findings)
+        texts, legible, flags = words.values, words.extras["legible"], words.extras["oov"]
+        report_long_texts(texts, words.place, self.limits, findings)
+        dont_care, oov = classify(texts, legible, flags, words.place, self.options, findings, self.option_encodings)
+        clusters = clusters_of(words.extras["image_id"])
+        return CroppedTruth(samples=words.names, clusters=clusters, texts=texts, dont_care=dont_care, oov=oov)
 
     def score(self, truth: CroppedTruth, answers: list[str]) -> CroppedScored:
         from rapidfuzz.distance import Levenshtein
@@ -125,14 +110,9 @@ class CroppedWords(Protocol[SubsetOptions, CroppedTruth, list[str], CroppedScore
         return values | {"balanced_crw": balanced(totals, values["oov_crw"], values["iv_crw"])}
 
     def summarize(self, truth: CroppedTruth) -> dict[str, int | str]:
-        dont_care = int(truth.dont_care.sum())
-        words = len(truth.samples)
-        counts: dict[str, int | str] = {
-            "Words": words,
-            "Scored words": words - dont_care,
-            "Don't-care words": dont_care,
-        }
-        return counts | subset_sizes(truth.dont_care, truth.oov)
+        words, dont_care = len(truth.samples), int(truth.dont_care.sum())
+        sizes = subset_sizes(truth.dont_care, truth.oov)
+        return {"Words": words, "Scored words": words - dont_care, "Don't-care words": dont_care, **sizes}
 
     def labels(self, truth: CroppedTruth) -> Sequence[str]:
         return truth.texts
@@ -140,18 +120,3 @@ class CroppedWords(Protocol[SubsetOptions, CroppedTruth, list[str], CroppedScore
     def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
         readings = [WordAnswer(sample, "WORD") for sample in samples]
         return {"results.json": msgspec.json.format(msgspec.json.encode(readings))}
-
-
-def _clusters(images: list[str | int | float | None]) -> Ints | None:
-    """Numbers the pictures that the words come from. A word with no picture stands alone."""
-    distinct = [image for image in dict.fromkeys(images) if image is not None]
-    if not distinct:
-        return None
-    numbers: dict[str, int] = {}
-    number_of: dict[object, int] = {None: -1}
-    for image, name in zip(distinct, names_of(distinct), strict=True):
-        number_of[image] = numbers.setdefault(name, len(numbers))
-    clusters = np.fromiter(map(number_of.__getitem__, images), np.int64, len(images))
-    alone = clusters < 0
-    clusters[alone] = len(numbers) + np.arange(alone.sum())
-    return clusters
