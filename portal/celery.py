@@ -1,42 +1,38 @@
-"""The Celery worker."""
+"""The Celery worker. Import it once Django has started."""
 
 import os
 import sys
 import warnings
 from typing import Any
 
-from portal.cli.manage import start_django
+from celery import signals
+from celery.exceptions import SecurityWarning
+from django.conf import settings
+from django.db.backends.signals import connection_created
+from django.urls import reverse
 
-start_django()
-
-from celery import signals  # noqa: E402
-from celery.exceptions import SecurityWarning  # noqa: E402
-from django.conf import settings  # noqa: E402
-from django.db.backends.signals import connection_created  # noqa: E402
-from django.urls import reverse  # noqa: E402
-
-from competitions.jobs.broker import app  # noqa: E402
-from competitions.jobs.models import Queue  # noqa: E402
-from competitions.workers import tasks  # noqa: E402
-from competitions.workers.liveness import show_alive  # noqa: E402
-from competitions.workers.warming import warm_up  # noqa: E402
+from competitions.jobs.broker import app
+from competitions.jobs.heartbeats import touch_alive_file
+from competitions.jobs.models import Queue
+from competitions.workers import tasks
+from competitions.workers.warming import warm_up
 
 __all__ = ["app", "run_worker", "tasks"]
 ALIVE_SECONDS = 5
 
 
 def run_worker(queue: str, processes: int) -> None:
-    # It warns of root, for the sake of pickled messages, which this worker does not accept.
+    # Celery warns against running as root because of pickled messages, which this worker does not accept.
     warnings.simplefilter("ignore", SecurityWarning)
     # Celery announces its shutdown there, and scorers may print anything. The log is on standard error.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     connection_created.connect(_limit_stalled_transactions)
-    # Mail holds links. The first would otherwise import every view, while the competition is locked.
+    # Imports every view now. Or the first link in a mail would, while its job holds the competition's lock.
     reverse("home")
     if queue == Queue.SCORING:
         warm_up()
-    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app.worker_main(["--quiet", "worker", f"--queues={queue}", f"--concurrency={processes}", *alone])
+    no_cluster = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.worker_main(["--quiet", "worker", f"--queues={queue}", f"--concurrency={processes}", *no_cluster])
 
 
 @signals.setup_logging.connect
@@ -45,10 +41,10 @@ def _keep_djangos_logging(**arguments: Any) -> None:
 
 
 @signals.worker_ready.connect
-def _show_alive_from_now_on(sender: Any, **arguments: Any) -> None:
+def _start_liveness_timer(sender: Any, **arguments: Any) -> None:
     """The timer runs in the loop that reads messages, so it stops if that hangs or the broker is away."""
-    show_alive()
-    sender.timer.call_repeatedly(ALIVE_SECONDS, show_alive)
+    touch_alive_file()
+    sender.timer.call_repeatedly(ALIVE_SECONDS, touch_alive_file)
 
 
 def _limit_stalled_transactions(connection: Any, **arguments: Any) -> None:

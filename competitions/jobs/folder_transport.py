@@ -1,7 +1,10 @@
-"""Kombu's filesystem transport, made safe for processes that share it and that may be killed."""
+"""Kombu's filesystem transport, run in Celery's event loop.
+
+With the stock transport, Celery uses a pool whose processes share a lock, and killing one can stop them all for good:
+https://github.com/celery/billiard/issues/104. No setting changes that, so pyproject.toml bounds kombu's version.
+"""
 
 from contextlib import suppress
-from queue import Empty
 from typing import Any
 
 from kombu.exceptions import ChannelError
@@ -10,27 +13,18 @@ from kombu.transport import filesystem
 POLL_SECONDS = 0.05
 
 
-class Channel(filesystem.Channel):
-    # Fanout keeps a table on disk that a second process can read half-written. Direct queues need none.
-    supports_fanout = False
-
-    def _get(self, queue: str, timeout: float | None = None) -> Any:
-        try:
-            return super()._get(queue)
-        except (ValueError, ChannelError) as error:
-            # Kombu reads without a lock, and a half-written message would end the worker. The scheduler sends another.
-            raise Empty from error
-
-
 class Transport(filesystem.Transport):
-    Channel = Channel
-    # Without its event loop, Celery uses a pool whose processes share a lock: killing one can stop them all for good.
     implements = filesystem.Transport.implements.extend(asynchronous=True)
+
+    class Channel(filesystem.Channel):
+        # Fanout keeps a table on disk that a second process can read half-written. Direct queues need none.
+        supports_fanout = False
 
     def register_with_event_loop(self, connection: Any, loop: Any) -> None:
         loop.call_repeatedly(POLL_SECONDS, self._deliver_waiting, connection)
 
     def _deliver_waiting(self, connection: Any) -> None:
-        with suppress(TimeoutError):
+        # A half-written message would end the worker: https://github.com/celery/kombu/issues/1551
+        with suppress(TimeoutError, ValueError, ChannelError):
             while True:
                 self.drain_events(connection, timeout=0)

@@ -1,7 +1,6 @@
 """Runs a scorer in a child process, so that one that hangs, crashes or eats memory cannot take the worker along."""
 
 import os
-import selectors
 import signal
 import socket
 import threading
@@ -19,10 +18,10 @@ from evaluation.limits import MEGABYTE
 from evaluation.protocol import ScorerFault
 
 WATCH_SECONDS = 0.05
-# Exit codes, as in sysexits.h.
-RAISED = 70
-MET_CAP = 71
-MET_OUTAGE = 75
+# As in sysexits.h.
+EXIT_ERROR = 70
+EXIT_CAP = 71
+EXIT_OUTAGE = 75
 MEMORY_CAP = "The scorer passed its memory cap of {:,} MB."
 
 
@@ -37,65 +36,64 @@ def run_isolated(function: Callable[[], bytes], *, seconds: float, megabytes: in
             child = os.fork()
             if not child:
                 to_child.close()
-                _answer(function, to_parent, seconds)
+                _run_in_child(function, to_parent, seconds)
         try:
-            answer = _collect(to_child, psutil.Process(child), seconds, megabytes)
+            answer = _read_answer(to_child, psutil.Process(child), seconds, megabytes)
         except BaseException:
             os.kill(child, signal.SIGKILL)
             raise
         finally:
             exit_code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    if exit_code == MET_OUTAGE:
+    if exit_code == EXIT_OUTAGE:
         raise Outage(answer.decode().splitlines()[-1])
-    if exit_code == MET_CAP:
+    if exit_code == EXIT_CAP:
         raise CapPassed(answer.decode() or MEMORY_CAP.format(megabytes))
-    if exit_code == RAISED:
+    if exit_code == EXIT_ERROR:
         raise ScorerFault(answer.decode(errors="replace"))
     if exit_code:
         raise ScorerFault(f"The scorer ended with code {exit_code}.")
     return answer
 
 
-def _answer(function: Callable[[], bytes], parent: socket.socket, seconds: float) -> NoReturn:
-    exit_code = RAISED
+def _run_in_child(function: Callable[[], bytes], parent: socket.socket, seconds: float) -> NoReturn:
+    exit_code = EXIT_ERROR
     try:
         for number in (signal.SIGALRM, signal.SIGTERM):
             signal.signal(number, signal.SIG_DFL)
-        threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+        threading.Thread(target=_exit_with_parent, args=[parent], daemon=True).start()
         # That thread cannot run while the scorer is stuck in C code.
         signal.alarm(int(seconds) + 5)
         try:
             parent.sendall(function())
             exit_code = 0
         except (CapPassed, MemoryError) as error:
-            exit_code = MET_CAP
+            exit_code = EXIT_CAP
             parent.sendall(str(error).encode() if isinstance(error, CapPassed) else b"")
         except BaseException as error:
-            exit_code = MET_OUTAGE if is_outage(error) else RAISED
+            exit_code = EXIT_OUTAGE if is_outage(error) else EXIT_ERROR
             parent.sendall(traceback.format_exc().encode(errors="replace"))
     finally:
         os._exit(exit_code)
 
 
-def _end_with(parent: socket.socket) -> None:
+def _exit_with_parent(parent: socket.socket) -> None:
     """The parent sends nothing, so reading returns only when it has died."""
     with suppress(OSError):
         parent.recv(1)
-    os._exit(RAISED)
+    os._exit(EXIT_ERROR)
 
 
-def _collect(channel: socket.socket, child: psutil.Process, seconds: float, megabytes: int) -> bytes:
+def _read_answer(channel: socket.socket, child: psutil.Process, seconds: float, megabytes: int) -> bytes:
     ends = time.monotonic() + seconds
     chunks = []
-    with selectors.DefaultSelector() as selector:
-        selector.register(channel, selectors.EVENT_READ)
-        while time.monotonic() < ends:
-            if selector.select(WATCH_SECONDS):
-                chunks.append(channel.recv(MEGABYTE))
-                if not chunks[-1]:
-                    return b"".join(chunks)
-                continue
+    channel.settimeout(WATCH_SECONDS)
+    while time.monotonic() < ends:
+        try:
+            chunks.append(channel.recv(MEGABYTE))
+            if not chunks[-1]:
+                return b"".join(chunks)
+        except TimeoutError:
             with suppress(psutil.NoSuchProcess):
                 if child.memory_info().rss > megabytes * MEGABYTE:
-                    raise CapPassed(MEMORY_CAP.format(megabytes))
+                    raise CapPassed(MEMORY_CAP.format(megabytes)) from None
     raise CapPassed(f"The scorer passed its time cap of {seconds:,} s.")

@@ -1,4 +1,4 @@
-"""Holding a job. A worker that stops renewing its lease loses the job, and can then record nothing."""
+"""Leases on jobs. A worker that stops renewing its lease loses the job, and can then record nothing."""
 
 import logging
 import threading
@@ -13,8 +13,8 @@ from django.db import Error, connection
 from django.db.models import Expression, F, QuerySet
 from django.db.models.functions import Now
 
+from competitions.jobs.heartbeats import record_heartbeat
 from competitions.jobs.models import Job
-from competitions.jobs.pulses import beat
 from competitions.jobs.queueing import available_jobs
 
 logger = logging.getLogger(__name__)
@@ -36,14 +36,14 @@ class Claim:
             raise LeaseLost
 
     def renew(self) -> bool:
-        return bool(self._held().update(available_at=_in(settings.JOB_LEASE_SECONDS)))
+        return bool(self._held().update(available_at=_from_now(settings.JOB_LEASE_SECONDS)))
 
     def retry(self, *, fault: str, seconds: float) -> None:
-        self._held().update(lease=None, available_at=_in(seconds), faults=F("faults") + 1, note=fault)
+        self._held().update(lease=None, available_at=_from_now(seconds), faults=F("faults") + 1, note=fault)
 
     def postpone(self, *, reason: str, seconds: float) -> None:
         """Give the job back without using up a try."""
-        self._held().update(lease=None, available_at=_in(seconds), claims=F("claims") - 1, note=reason)
+        self._held().update(lease=None, available_at=_from_now(seconds), claims=F("claims") - 1, note=reason)
 
     def count_outage(self) -> None:
         self._held().update(outages=F("outages") + 1)
@@ -61,7 +61,7 @@ class Claim:
         while not done.wait(settings.JOB_LEASE_SECONDS / RENEWALS_PER_LEASE):
             try:
                 if self.renew():
-                    beat(self.job.queue)
+                    record_heartbeat(self.job.queue)
             except Error as error:
                 logger.warning("Could not renew the lease of %s: %s", self.job, error)
             finally:
@@ -76,11 +76,11 @@ def claim_next(queue: str) -> Claim | None:
         job.lease = uuid.uuid4()
         unchanged = available_jobs(queue).filter(pk=job.pk, claims=job.claims)
         job.claims += 1
-        if unchanged.update(lease=job.lease, claims=job.claims, available_at=_in(settings.JOB_LEASE_SECONDS)):
-            beat(queue)
+        if unchanged.update(lease=job.lease, claims=job.claims, available_at=_from_now(settings.JOB_LEASE_SECONDS)):
+            record_heartbeat(queue)
             return Claim(job)
     return None
 
 
-def _in(seconds: float) -> Expression:
+def _from_now(seconds: float) -> Expression:
     return Now() + timedelta(seconds=seconds)

@@ -17,7 +17,7 @@ class Priority(models.IntegerChoices):
 
 
 class Job(models.Model):
-    """Work that is owed. The row is deleted in the transaction that records the result, so that happens once."""
+    """A queued or running job. The transaction that records its result deletes it, so a result is recorded once."""
 
     kind = models.CharField(max_length=40, help_text="A module of competitions.workers.handlers.")
     target = models.BigIntegerField(help_text="The primary key of what the handler works on.")
@@ -40,8 +40,8 @@ class Job(models.Model):
         return f"{self.kind} {self.target}"
 
 
-class Pulse(models.Model):
-    """When a worker last took or renewed a job of a queue. It tells a long queue from a stalled one."""
+class Heartbeat(models.Model):
+    """When a worker last took or renewed a job of a queue."""
 
     queue = models.CharField(max_length=20, choices=Queue, primary_key=True)
     beat_at = models.DateTimeField(db_default=Now())
@@ -51,10 +51,10 @@ class Pulse(models.Model):
 
 
 class PendingFile(models.Model):
-    """A location in storage that is being written, or that a file has released and that may now be deleted.
+    """A file in storage that is still being written, or that is no longer used (released) and may be deleted.
 
-    The transaction that gives a written file its row deletes this one. Housekeeping deletes no file but those named
-    here, so an empty or wrong database can cost a site none.
+    The transaction that saves the file's StoredFile deletes this row. Housekeeping deletes only files that are listed
+    here, so pointing a site at an empty or wrong database cannot delete its files.
     """
 
     key = models.CharField(max_length=100, primary_key=True)

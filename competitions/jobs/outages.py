@@ -1,4 +1,4 @@
-"""Trouble that is the site's and not a job's, and that passes: the job waits, and uses up no try."""
+"""Temporary failures of storage. The job is not at fault, so it waits, and the attempt is not counted."""
 
 import errno
 

@@ -12,7 +12,7 @@ from competitions.jobs.models import Job, Priority, Queue
 
 
 def enqueue(kind: str, targets: Iterable[int], *, priority: Priority, queue: Queue = Queue.SCORING) -> None:
-    """Call it in the transaction that creates the targets. A job that is owed already is not added again."""
+    """Call it in the transaction that creates the targets. A job that exists already is not added again."""
     jobs = [Job(kind=kind, target=target, queue=queue, priority=priority) for target in targets]
     if jobs:
         Job.objects.bulk_create(jobs, ignore_conflicts=True)

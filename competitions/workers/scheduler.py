@@ -10,10 +10,10 @@ from typing import NoReturn
 from django.db import Error, connection
 
 from competitions.jobs.broker import wake_worker
+from competitions.jobs.heartbeats import touch_alive_file
 from competitions.jobs.models import Queue
 from competitions.jobs.queueing import available_jobs
 from competitions.workers.housekeeping import keep_house
-from competitions.workers.liveness import show_alive
 from competitions.workers.upgrading import Process, upgrade_protocols
 
 logger = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ HOUSEKEEPING_SECONDS = 600
 def sweep() -> None:
     for queue in Queue.values:
         if available_jobs(queue).exists():
-            wake_worker(queue, unless_called=True)
+            wake_worker(queue, only_if_empty=True)
 
 
 def schedule_forever() -> NoReturn:
@@ -39,7 +39,7 @@ def schedule_forever() -> NoReturn:
     while True:
         try:
             sweep()
-            show_alive()
+            touch_alive_file()
         except Error as error:
             logger.warning("The database is away: %s", error)
             connection.close()

@@ -49,6 +49,7 @@ def scheduler() -> None:
 
 
 def _work(queue: str, processes: int) -> None:
+    start_django()
     from portal.celery import run_worker
 
     run_worker(queue, processes)

@@ -20,8 +20,8 @@ if env.str("DATABASE_URL", ""):
     DATABASE = env.db("DATABASE_URL")
     if "postgresql" in DATABASE["ENGINE"]:
         # By default, libpq waits for a server that has vanished for minutes or hours.
-        PATIENCE = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 25_000}
-        DATABASE["OPTIONS"] = PATIENCE | tls_options(DATABASE) | DATABASE.get("OPTIONS", {})
+        TIMEOUTS = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 25_000}
+        DATABASE["OPTIONS"] = TIMEOUTS | tls_options(DATABASE) | DATABASE.get("OPTIONS", {})
 else:
     DATABASE = {
         "ENGINE": "django.db.backends.sqlite3",
@@ -40,6 +40,10 @@ if CELERY_BROKER_URL := env.str("REDIS_URL", ""):
     if urlsplit(CELERY_BROKER_URL).scheme == "rediss":
         # Kombu would accept any certificate. Options in the address replace these, and redis-py's defaults verify.
         CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
+    # A busy worker must not take a message that an idle one could have. A prefetch limit would do that too, but each
+    # acknowledgement that an outage loses would use up a place in it, until the worker never read or reconnected again.
+    CELERY_WORKER_DISABLE_PREFETCH = True
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 0
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "socket_connect_timeout": 5,
         "socket_timeout": 10,
@@ -53,18 +57,14 @@ if CELERY_BROKER_URL := env.str("REDIS_URL", ""):
     }
 else:
     BROKER_FOLDER = str(private_folder(DATA_FOLDER / "broker"))
+    FOLDER_OPTIONS = ["data_folder_in", "data_folder_out", "control_folder"]
     CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT = "competitions.jobs.folder_transport:Transport"
-    CELERY_BROKER_TRANSPORT_OPTIONS = {
-        "data_folder_in": BROKER_FOLDER,
-        "data_folder_out": BROKER_FOLDER,
-        "control_folder": BROKER_FOLDER,
-    }
+    CELERY_BROKER_TRANSPORT_OPTIONS = dict.fromkeys(FOLDER_OPTIONS, BROKER_FOLDER)
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
-# Together, these keep a busy worker from taking a message that an idle one could have.
 CELERY_TASK_ACKS_LATE = True
-CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 # Celery kills a new process that has not reported in 4 s, which a loaded host can miss.

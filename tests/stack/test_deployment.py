@@ -55,7 +55,7 @@ def test_processes_pass_their_health_checks_and_log_json_without_secrets(postgre
             redis.stop()
             postgres.stop()
             try:
-                wait_until(lambda: "Cannot connect to redis" in site.log(), what="Celery's complaint")
+                wait_until(lambda: re.search('"ERROR", "name": "celery', site.log()), what="Celery's complaint")
                 wait_until(lambda: "The database is away" in site.log(), what="the scheduler's complaint")
             finally:
                 postgres.start()

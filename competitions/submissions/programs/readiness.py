@@ -1,8 +1,8 @@
 """Whether programs could run, found out before anyone sends one. Only their worker knows: it may be on another host."""
 
 from competitions.catalog.models import Competition
+from competitions.jobs.heartbeats import stalled_queues
 from competitions.jobs.models import Job, Priority, Queue
-from competitions.jobs.pulses import stalled_queues
 from competitions.jobs.queueing import enqueue
 from competitions.submissions.models import ProgramRun
 

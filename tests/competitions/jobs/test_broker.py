@@ -1,4 +1,6 @@
 import pytest
+from kombu import Consumer, Queue
+from kombu.asynchronous import Hub
 
 from competitions.jobs.broker import app, wake_worker
 
@@ -12,7 +14,7 @@ def queue():
 
 def test_reminders_do_not_pile_up_where_no_worker_runs(queue, settings):
     for _ in range(3):
-        wake_worker(queue, unless_called=True)
+        wake_worker(queue, only_if_empty=True)
     assert len(list(settings.DATA_FOLDER.glob(f"broker/*.{queue}.msg"))) == 1
     wake_worker(queue)
     assert len(list(settings.DATA_FOLDER.glob(f"broker/*.{queue}.msg"))) == 2
@@ -20,7 +22,15 @@ def test_reminders_do_not_pile_up_where_no_worker_runs(queue, settings):
 
 def test_a_half_written_message_is_skipped(queue, settings):
     (settings.DATA_FOLDER / "broker" / f"1_torn.{queue}.msg").write_text('{"body": "W1si')
-    with app.connection_for_read() as connection:
-        assert connection.default_channel.basic_get(queue) is None
-        wake_worker(queue)
-        assert connection.default_channel.basic_get(queue).payload[0] == [queue]
+    wake_worker(queue)
+    received = []
+    loop = Hub()
+    with (
+        app.connection_for_read() as connection,
+        Consumer(connection, Queue(queue), no_ack=True, callbacks=[lambda body, message: received.append(body[0])]),
+    ):
+        connection.register_with_event_loop(loop)
+        while not received:
+            loop.run_once()
+    loop.close()
+    assert (received, list(settings.DATA_FOLDER.glob(f"broker/*.{queue}.msg"))) == ([[queue]], [])

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from competitions.jobs.leases import claim_next
-from competitions.jobs.models import Job, Priority, Pulse, Queue
+from competitions.jobs.models import Heartbeat, Job, Priority, Queue
 from competitions.jobs.queueing import enqueue
 from tests.competitions.cast import browser_of
 
@@ -36,7 +36,7 @@ def test_a_long_queue_is_stalled_only_while_nothing_moves(django_assert_num_quer
     assert health() == (503, stalled)
     claim_next(Queue.SCORING).finish()
     assert health() == OK
-    Pulse.objects.update(beat_at=an_hour_ago())
+    Heartbeat.objects.update(beat_at=an_hour_ago())
     assert health() == (503, stalled)
     claim_next(Queue.SCORING)
     assert health() == OK
@@ -45,5 +45,5 @@ def test_a_long_queue_is_stalled_only_while_nothing_moves(django_assert_num_quer
 def test_programs_that_wait_for_a_sandbox_are_no_stall():
     enqueue("run_program", [1], priority=Priority.UPLOAD, queue=Queue.PROGRAMS)
     claim_next(Queue.PROGRAMS).postpone(reason="No sandbox", seconds=60)
-    Pulse.objects.update(beat_at=an_hour_ago())
+    Heartbeat.objects.update(beat_at=an_hour_ago())
     assert health() == OK

@@ -5,6 +5,8 @@ from tests.stack.site import ROOT, clean_environment
 
 SCRIPT = """
 import ast, pathlib, sys
+from portal.cli.manage import start_django
+start_django()
 from portal.celery import warm_up
 warm_up()
 for path in pathlib.Path("evaluation").rglob("*.py"):

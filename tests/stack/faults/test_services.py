@@ -1,8 +1,10 @@
 """Redis and Postgres going away, and messages that repeat."""
 
 import signal
+import socket
 
 import httpx
+import psutil
 import pytest
 
 from portal.cli.processes import CORES
@@ -28,14 +30,21 @@ def test_uploads_are_accepted_while_redis_is_down_and_scored_when_it_is_back(pro
 
 def test_worker_reconnects_when_none_of_its_processes_could_acknowledge(production):
     gates = [production.held() for _ in range(min(CORES, 4))]
-    failed_before = production.site.log().count("Couldn't ack")
+    worker = psutil.Process(production.site.processes["worker"].pid)
     production.redis.stop()
     try:
-        for gate in gates:
-            gate.open()
+        # In Redis's place, a server that hangs up on everyone. The worker's main process sends the acknowledgements.
+        with socket.create_server(("127.0.0.1", production.redis.port)) as broken:
+            broken.settimeout(60)
+            for gate in gates:
+                gate.open()
+            tries = 0
+            while tries < len(gates):
+                caller, address = broken.accept()
+                with caller:
+                    tries += address in [connection.laddr for connection in worker.net_connections()]
         for gate in gates:
             production.scored(gate.submission)
-        wait_until(lambda: production.site.log().count("Couldn't ack") > failed_before, what="a failed ack")
     finally:
         production.redis.start()
     production.scored(production.upload())
