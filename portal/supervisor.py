@@ -6,11 +6,10 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from typing import NoReturn, Self
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, build_opener
+from typing import Any, NoReturn, Self
 
 import click
+import httpx
 
 STOP_SECONDS = 5
 WATCH_SECONDS = 1
@@ -56,16 +55,12 @@ class Supervisor:
         self._children[arguments] = Child(arguments)
 
     def wait_for_page(self, url: str) -> None:
-        direct = build_opener(ProxyHandler({}))
-        while all(child.process.poll() is None for child in self._children.values()):
-            try:
-                direct.open(url, timeout=30).close()
-            except HTTPError:
-                return
-            except OSError:
+        with httpx.Client(timeout=30, trust_env=False) as client:
+            while all(child.process.poll() is None for child in self._children.values()):
+                with suppress(httpx.TransportError):
+                    client.get(url)
+                    return
                 time.sleep(0.05)
-            else:
-                return
         raise click.ClickException("A process ended as it started. Its error is above.")
 
     def watch(self) -> NoReturn:
@@ -78,6 +73,6 @@ class Supervisor:
                     self.start(*arguments)
 
 
-def _on_stop_signals(handler: "signal._HANDLER") -> None:
+def _on_stop_signals(handler: Any) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, handler)

@@ -19,5 +19,4 @@ urlpatterns = [
     path("", include("competitions.submissions.urls")),
     path("", include("competitions.leaderboards.urls")),
     path("", include("competitions.leaderboards.results.urls")),
-    path("", include("competitions.workers.urls")),
 ]

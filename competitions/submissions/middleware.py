@@ -1,6 +1,5 @@
-"""What is settled about a request before anything reads its body."""
+"""Notes when a request began, and refuses what it can before the body is read."""
 
-from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
@@ -9,18 +8,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
-View = Callable[[HttpRequest], HttpResponse]
 START_TIME = "rubric.start_time"
-
-
-def note_start_time(get_response: View) -> View:
-    """An upload that starts before a deadline counts."""
-
-    def middleware(request: HttpRequest) -> HttpResponse:
-        request.META[START_TIME] = timezone.now()
-        return get_response(request)
-
-    return middleware
 
 
 def start_time(request: HttpRequest) -> datetime:
@@ -41,7 +29,11 @@ class RefuseEarly(MiddlewareMixin):
     The views that take participants' uploads are exempt from that middleware, and apply their task's own limit.
     """
 
-    def process_view(self, request: HttpRequest, view: View, *arguments: Any) -> HttpResponse | None:
+    def process_request(self, request: HttpRequest) -> None:
+        # An upload that starts before a deadline counts.
+        request.META[START_TIME] = timezone.now()
+
+    def process_view(self, request: HttpRequest, view: Any, *arguments: Any) -> HttpResponse | None:
         # Postgres cannot even compare text that holds a NUL.
         if "\x00" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return JsonResponse({"detail": "The address holds a NUL character."}, status=400)

@@ -1,4 +1,4 @@
-"""Taking an upload off the wire. All that can be refused without the body is refused before the body is read."""
+"""Reading an upload's request. Checks that do not need the body run before it is read."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -140,7 +140,7 @@ def _check_some_admission(request: HttpRequest, viewer: Viewer, phases: list[Pha
 def _read_files(request: HttpRequest) -> list[UploadedFile]:
     try:
         with refusing_when_full():
-            files = _whole_files(request)
+            files = _parse_files(request)
     except TooManyFilesSent as error:
         most = settings.DATA_UPLOAD_MAX_NUMBER_FILES
         raise NotAccepted(f"An upload holds at most {most:,} files. Send them in one zip.", http_status=413) from error
@@ -153,19 +153,15 @@ def _read_files(request: HttpRequest) -> list[UploadedFile]:
     return files
 
 
-def _whole_files(request: HttpRequest) -> list[UploadedFile]:
+def _parse_files(request: HttpRequest) -> list[UploadedFile]:
     try:
-        files = request.FILES.getlist("files")
+        return request.FILES.getlist("files")
     except OSError:
         # Django leaves the file that it was writing to the garbage collector.
         for handler in request.upload_handlers:
             with suppress(OSError):
                 handler.upload_interrupted()
         raise
-    # Gunicorn and Django both take a dropped connection for the end of the body, and keep the files before it.
-    if files and request._stream._pos != declared_length(request):  # type: ignore[attr-defined]
-        raise UnreadablePostError
-    return files
 
 
 def _slugs(phases: Sequence[Phase]) -> str:

@@ -4,14 +4,6 @@ from typing import Any
 
 from portal.settings.environment import PROXY_COUNT, SENDS_MAIL, env
 
-# Installed whether or not they are used, so that every site has the same tables.
-ACCOUNT_APPS = [
-    "allauth",
-    "allauth.account",
-    "allauth.mfa",
-    "allauth.socialaccount",
-    "allauth.socialaccount.providers.openid_connect",
-]
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 LOGIN_URL = "account_login"

@@ -7,7 +7,6 @@ from csp.constants import NONE, SELF
 
 from portal.assets import ASSET_FOLDER
 from portal.data_folder import DEMO_LOGINS, stored_secret_key
-from portal.settings.accounts import ACCOUNT_APPS
 from portal.settings.environment import DATA_FOLDER, PROXY_COUNT, SITE_ADDRESS, SITE_URL, USES_HTTPS, env
 
 # Lets annotations such as ModelAdmin[Task] run.
@@ -41,15 +40,18 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
-    *ACCOUNT_APPS,
+    # Installed whether or not they are used, so that every site has the same tables.
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
 ]
 
 MIDDLEWARE = [
-    "portal.middleware.assume_site_scheme",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "competitions.submissions.middleware.note_start_time",
     "competitions.submissions.middleware.RefuseEarly",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -79,7 +81,6 @@ TEMPLATES = [
     }
 ]
 FORM_RENDERER = "portal.context.FormRenderer"
-
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSET_FOLDER / "static", str(files("evaluation.reports") / "static")]

@@ -12,7 +12,7 @@ from tests.stack.faults.stage import TASK
 
 pytestmark = pytest.mark.stack
 CROWD = 1100
-# Admitting an upload takes real work, so there are fewer of those: four times the turns.
+# Admitting an upload takes real work, so there are fewer of those: four times the database connections.
 UPLOADERS = 64
 UPLOAD = f"POST /api/v1{TASK}/submissions HTTP/1.1\r\nHost: localhost\r\n"
 MULTIPART = "Content-Type: multipart/form-data; boundary=edge\r\n"
@@ -58,7 +58,7 @@ def test_readers_and_uploaders_get_through_a_crowd_of_slow_clients(one_process, 
     assert "too many clients" not in one_process.site.log()
 
 
-def test_slow_uploads_outnumber_the_turns_and_all_finish(one_process):
+def test_slow_uploads_outnumber_the_database_connections_and_all_finish(one_process):
     body = (
         '--edge\r\nContent-Disposition: form-data; name="method"\r\n\r\nSlow {number:02}\r\n'
         '--edge\r\nContent-Disposition: form-data; name="files"; filename="results.json"\r\n\r\n'
@@ -77,3 +77,18 @@ def test_slow_uploads_outnumber_the_turns_and_all_finish(one_process):
             client.sendall(rest)
         assert {client.recv(12) for client in clients} == {b"HTTP/1.1 201"}
     one_process.audit()
+
+
+def test_upload_that_breaks_off_after_its_first_file_is_refused(one_process):
+    opening = OPENINGS["upload"] + 'Content-Disposition: form-data; name="method"\r\n\r\nCut short\r\n'
+    part = b'--edge\r\nContent-Disposition: form-data; name="files"; filename="results.json"\r\n\r\n'
+    with connect(one_process, opening) as client:
+        client.sendall(part + result_file().read() + b"\r\n" + part + b"[")
+        client.shutdown(socket.SHUT_WR)
+        assert client.recv(12) == b"HTTP/1.1 400"
+
+
+def test_client_that_sends_a_large_refused_upload_whole_reads_the_refusal(one_process):
+    address = f"{one_process.site.url}/api/v1{TASK}/submissions"
+    reply = httpx.post(address, files={"files": ("results.json", b" " * 2**25)}, timeout=60)
+    assert (reply.status_code, reply.headers["Connection"]) == (401, "close")
