@@ -15,14 +15,10 @@ from portal.cli.output import whole_or_nothing
 def backup(file: Path) -> None:
     """Copy the database and the files to one zip, while the site runs. It holds the truth: keep it secret."""
     start_django()
-    from competitions.organizing.backups.contents import BackupError
     from competitions.organizing.backups.saving import save_backup
 
-    try:
-        with whole_or_nothing(file) as target:
-            contents = save_backup(target)
-    except BackupError as error:
-        raise click.ClickException(str(error)) from error
+    with whole_or_nothing(file) as target:
+        contents = save_backup(target)
     click.echo(f"Wrote {file}, with the database and {counted(len(contents.files), 'file')}.")
 
 
@@ -31,15 +27,11 @@ def backup(file: Path) -> None:
 def restore(file: Path) -> None:
     """Check a backup, and load it into an empty site, on SQLite or Postgres."""
     start_django()
-    from competitions.organizing.backups.contents import BackupError
     from competitions.organizing.backups.restoring import restore_backup
 
     # Being told to stop then empties the site again, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        contents, notes = restore_backup(file)
-    except BackupError as error:
-        raise click.ClickException(str(error)) from error
+    contents, notes = restore_backup(file)
     files = counted(len(contents.files), "file")
     click.echo(f"Restored the site as it was at {contents.created_at:%Y-%m-%d %H:%M:%S} UTC, with {files}.")
     for note in notes:

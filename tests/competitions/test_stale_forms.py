@@ -11,6 +11,7 @@ from importlib import import_module
 import pytest
 from bs4 import BeautifulSoup
 from django import forms
+from django.apps import apps
 from django.contrib import admin
 from django.core.files.base import ContentFile
 from django.db import connection
@@ -85,8 +86,12 @@ def test_every_form_merges_unless_it_is_known_to_edit_nothing():
     assert {form.__name__ for form in unguarded} - NOT_EDITING == set()
 
 
+def model_admins():
+    return [admin.site.get_model_admin(model) for model in apps.get_models() if admin.site.is_registered(model)]
+
+
 def test_no_admin_falls_back_on_djangos_own_form():
-    for model_admin in admin.site._registry.values():
+    for model_admin in model_admins():
         has_own_page = type(model_admin).change_view is not admin.ModelAdmin.change_view
         assert has_own_page and (hasattr(model_admin, "edit_form") or issubclass(model_admin.form, MergingForm))
 
@@ -100,7 +105,7 @@ def test_saving_an_untouched_page_changes_nothing_that_was_saved_since(cast, des
         Download.objects.create(**own, file=store(zip_of("1.png"))),
         ImageSet.objects.create(**own, archive=store(zip_of("1.png"))),
     ]
-    edited = {model for model, registered in admin.site._registry.items() if getattr(registered, "edit_form", None)}
+    edited = {each.model for each in model_admins() if getattr(each, "edit_form", None)}
     assert {type(row) for row in rows} == edited
     for row in rows:
         earlier = desk.open(row)

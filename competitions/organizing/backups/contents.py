@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from click import ClickException
 from msgspec import Struct
 
 CONTENTS_NAME = "backup.json"
@@ -9,7 +10,7 @@ CONTENTS_NAME = "backup.json"
 FORMAT_VERSION = 2
 
 
-class BackupError(Exception):
+class BackupError(ClickException):
     """The text tells the operator what is wrong."""
 
 

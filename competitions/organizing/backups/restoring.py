@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import msgspec
 from django.apps import apps as installed_apps
@@ -108,10 +108,11 @@ def _checked_contents(archive: ZipFile) -> Contents:
     return contents
 
 
-def _present(archive: ZipFile, name: str) -> str:
-    if name not in archive.NameToInfo:
-        raise BadZipFile(f"{name} is missing")
-    return name
+def _present(archive: ZipFile, name: str) -> ZipInfo:
+    try:
+        return archive.getinfo(name)
+    except KeyError:
+        raise BadZipFile(f"{name} is missing") from None
 
 
 @contextmanager

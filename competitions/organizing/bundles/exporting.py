@@ -98,7 +98,7 @@ class _Exporter:
         if not file:
             return ""
         base_name = PurePosixPath(file.name.replace("\\", "/")).name
-        while f"{folder}/{base_name}" in self.archive.NameToInfo:
+        while f"{folder}/{base_name}" in self.archive.namelist():
             folder += "/more"
         member = _member(f"{folder}/{base_name}")
         member.file_size = file.size

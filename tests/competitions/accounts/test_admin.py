@@ -1,4 +1,5 @@
 import pytest
+from django.apps import apps
 from django.contrib import admin
 from django.contrib.admin.models import LogEntry
 
@@ -28,8 +29,9 @@ def test_organizer_cannot_reach_users(member):
 
 
 def test_groups_and_the_account_librarys_secrets_are_not_in_the_admin():
-    apps = {model._meta.app_label for model in admin.site._registry}
-    assert not apps & {"auth", "account", "mfa", "socialaccount"}
+    shown = {model._meta.app_label for model in apps.get_models() if admin.site.is_registered(model)}
+    assert "accounts" in shown
+    assert not shown & {"auth", "account", "mfa", "socialaccount"}
 
 
 def test_one_checkbox_makes_an_organizer(operator, member):

@@ -1,6 +1,7 @@
 """An organizer reaches their own competitions alone, at a cost that does not grow with the rows."""
 
 import pytest
+from django.apps import apps
 from django.contrib import admin
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -18,7 +19,8 @@ SECRETS = ["Signs", "Words", "Home team", "Reader", "participant@", "Secret"]
 
 
 def registered():
-    return [(model, model_admin) for model, model_admin in admin.site._registry.items() if model is not User]
+    models = filter(admin.site.is_registered, apps.get_models())
+    return [(model, admin.site.get_model_admin(model)) for model in models if model is not User]
 
 
 def model_url(model, view):
