@@ -24,7 +24,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 class StorageErrors(MiddlewareMixin):
-    """Any page or API route may read a stored file or result, so what that can meet is answered in one place."""
+    """Any page or API route may read a stored file or result, so errors of that are answered in one place."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, FileRemoved):

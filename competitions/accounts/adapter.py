@@ -17,7 +17,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from competitions.accounts.models import User, Visitor
-from competitions.accounts.rate_limits import account_key, guesser_key
+from competitions.accounts.rate_limits import account_key, client_key
 from competitions.accounts.recovery import reset_address
 from competitions.accounts.smtp import is_refused_for_good
 
@@ -42,7 +42,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def pre_authenticate(self, request: HttpRequest, **credentials: Any) -> None:
         # django-allauth counts wrong passwords by the login that it is given here.
-        super().pre_authenticate(request, username=guesser_key(credentials, self.get_client_ip(request)))
+        super().pre_authenticate(request, username=client_key(credentials, self.get_client_ip(request)))
         if not ratelimit.consume(request, action="login_failed_anywhere", key=account_key(credentials), dry_run=True):
             raise self.validation_error("too_many_login_attempts")
 
@@ -50,14 +50,14 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         ratelimit.consume(request, action="login_failed_anywhere", key=account_key(credentials))
 
     def set_password(self, user: User, password: str) -> None:
-        """Hashing takes a while, in which a superuser may have blocked the account."""
+        """Saves only the password, since a superuser may block the account while it is being hashed."""
         user.set_password(password)
         user.save(update_fields=["password"])
 
     def is_reauthentication_required(self, **options: Any) -> bool:
-        """A sign-in of a moment ago is as good a proof as the password typed again."""
-        proofs = get_authentication_records(context.request, context.request.user)
-        is_fresh = any(time.time() - proof["at"] < settings.ACCOUNT_REAUTHENTICATION_TIMEOUT for proof in proofs)
+        """Someone who has just signed in need not type the password again."""
+        sign_ins = get_authentication_records(context.request, context.request.user)
+        is_fresh = any(time.time() - each["at"] < settings.ACCOUNT_REAUTHENTICATION_TIMEOUT for each in sign_ins)
         return not is_fresh and super().is_reauthentication_required(**options)
 
     def get_reauthentication_methods(self, user: Visitor) -> list[dict[str, str]]:
@@ -81,7 +81,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             super().send_mail(template_prefix, email, {**details, "current_site": site})
         except OSError as error:
             logger.exception("The mail server did not take a message")
-            # Else the next try would count as a repeat: skipped, and reported as sent.
+            # Or the rate limit would skip the next mail, and the page would still say that it was sent.
             ratelimit.clear(context.request, action="confirm_email", key=email.lower())
             raise MailFailed(error) from error
 
@@ -97,7 +97,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
 class AddressStage(EmailVerificationStage):  # type: ignore[misc]
     def handle(self) -> tuple[HttpResponse | None, bool]:
-        """Only an operator can make an account with no address. It would wait for its mail for ever."""
+        """Skips verification for an account with no address, which only an operator can make."""
         # There is no user where a sign-up only pretends to succeed, because its address is taken.
         has_no_address = self.login.user is not None and not self.login.user.email
         return (None, True) if has_no_address else super().handle()

@@ -1,4 +1,4 @@
-"""Deleting an account. Its row stays, without the person, so that results and spent quota stay too."""
+"""Deleting an account. Its row is anonymized and kept, so that results and spent quota stay too."""
 
 import secrets
 
@@ -27,8 +27,8 @@ def close_account(user: User) -> None:
     sessions = _session_keys(user)
     with transaction.atomic():
         account_closing.send(User, user=user)
-        is_on_record = user.memberships.exists() or user.former_roles.exists()
-        user.address_digest = verified_address_digest(user) if is_on_record else ""
+        has_taken_part = user.memberships.exists() or user.former_roles.exists()
+        user.address_digest = verified_address_digest(user) if has_taken_part else ""
         user.username = f"deleted-{secrets.token_hex(6)}"
         user.first_name = user.last_name = ""
         user.is_active = user.is_staff = user.is_superuser = False

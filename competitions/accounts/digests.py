@@ -1,4 +1,4 @@
-"""Recognizing a deleted account's address without holding it."""
+"""Recognizing a deleted account's address without storing it."""
 
 import hashlib
 import hmac
@@ -11,7 +11,7 @@ from competitions.accounts.models import AddressKey, User
 
 
 def verified_address_digest(user: User) -> str:
-    """Empty if the user never proved the address."""
+    """Empty if the user never verified the address."""
     address = EmailAddress.objects.get_verified(user)
     if not address:
         return ""
@@ -25,7 +25,7 @@ def accounts_of(user: User) -> list[int]:
     address = stored and EmailAddress.objects.get_verified(user)
     if not (stored and address):
         return [user.pk]
-    # A backup from before the stored key may have been restored under a wrong secret key, and that put right since.
+    # An old backup may have been restored under a wrong secret key. Its digests still need the site's real one.
     digests = [_digest(address.email, key, salt=stored.key) for key in {stored.key, key_from_secret()}]
     return [user.pk, *User.objects.filter(address_digest__in=digests).values_list("pk", flat=True)]
 

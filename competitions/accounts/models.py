@@ -30,14 +30,14 @@ class User(auth_models.AbstractUser):
             raise ValidationError({"username": "A user with that username already exists."})
 
     def set_unusable_password(self) -> None:
-        """Django tells the password validators of every change but this one."""
+        """Revokes API tokens. RevokingValidator does that for other password changes, but is not called here."""
         super().set_unusable_password()
         if self.pk:
             self.tokens.all().delete()
 
 
 class SameUsername(models.Lookup[Any]):
-    """Stands in for `username__iexact`, by which Django and django-allauth find a user, and compares keys."""
+    """Django and django-allauth find a user by `username__iexact`. This makes that compare `username_key`."""
 
     lookup_name = "iexact"
 

@@ -1,4 +1,4 @@
-"""What wrong passwords are counted by."""
+"""The keys under which wrong passwords are counted."""
 
 from ipaddress import IPv6Address, IPv6Network, ip_address
 from typing import Any
@@ -13,8 +13,8 @@ def account_key(credentials: dict[str, Any]) -> str:
     return name_key(credentials.get("email") or credentials.get("username") or "")
 
 
-def guesser_key(credentials: dict[str, Any], client_ip: str) -> str:
-    """The account, as tried from one network, so that a rival cannot lock its owner out. A new password starts anew."""
+def client_key(credentials: dict[str, Any], client_ip: str) -> str:
+    """Counts for each network, so that a rival cannot lock the owner out. A new password resets the count."""
     login = account_key(credentials)
     accounts = User.objects.filter(Q(username_key=login) | Q(email=login))
     return f"{login} {_network(client_ip)} {accounts.values_list('password', flat=True).first()}"

@@ -7,14 +7,14 @@ NOT_ABOUT_THE_ADDRESS = {530, 552}
 
 
 def is_refused_for_good(error: OSError) -> bool:
-    """A 5xx reply to the recipient or the text. One to an earlier step is about the site, which can be put right."""
+    """A 5xx reply to the recipient or the message. One to an earlier step means that the site's settings are wrong."""
     if isinstance(error, SMTPRecipientsRefused):
         return all(code >= 500 and code not in NOT_ABOUT_THE_ADDRESS for code, _ in error.recipients.values())
     return isinstance(error, SMTPDataError) and error.smtp_code >= 500
 
 
 def cause_of(error: OSError) -> str:
-    """Without a refused address, which has to go when its account is deleted."""
+    """Leaves out the refused address, so that no copy of it remains when its account is deleted."""
     if isinstance(error, SMTPRecipientsRefused):
         return ", ".join(f"it answered {code} to the address" for code, _ in error.recipients.values())
     return str(error)

@@ -1,4 +1,4 @@
-"""Single sign-on. A subject is unique only at its issuer, so a link is known by both."""
+"""Single sign-on. A subject is unique only at its issuer, so a linked account is identified by both."""
 
 import hashlib
 from typing import Any

@@ -17,7 +17,7 @@ def create_token(user: User, *, name: str) -> str:
 
 
 class RevokingValidator:
-    """Whoever knew the old password may have made a token. Django tells validators of each new one that is saved."""
+    """Revokes API tokens when the password changes, since whoever knew the old one may have made a token."""
 
     def validate(self, password: str, user: User | None = None) -> None:
         """Any password will do."""
@@ -38,7 +38,7 @@ class BearerToken(HttpBearer):
 
 
 def without_token(request: HttpRequest) -> bool:
-    """Admit a caller who sends no token, as a stranger. A wrong token is still refused."""
+    """Admit a caller who sends no token, as an anonymous user. A wrong token is still refused."""
     request.user = AnonymousUser()
     return "Authorization" not in request.headers
 

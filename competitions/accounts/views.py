@@ -31,13 +31,13 @@ logger = logging.getLogger(__name__)
 
 
 def signed_in_user(request: HttpRequest) -> User:
-    """For a view or an API route that admits no stranger."""
+    """For a view or an API route that requires a signed-in user."""
     return cast(User, request.user)
 
 
 class SignupView(allauth_views.SignupView):  # type: ignore[misc]
     def form_invalid(self, form: Form) -> HttpResponse:
-        """The same form sent again, as after a mail that failed, finds its username taken. It is then a sign-in."""
+        """Someone who repeats a sign-up, as after a failed mail, finds the username taken. Sign them in instead."""
         waiting = EmailAddress.objects.filter(email=form.cleaned_data.get("email", ""), verified=False)
         if settings.VERIFIES_MAIL and form.has_error("username") and waiting.exists():
             typed = {"login": form.data.get("username"), "password": form.data.get("password1")}
@@ -98,7 +98,7 @@ def address(request: HttpRequest) -> HttpResponse:
 
 
 def _verified_address(request: HttpRequest) -> HttpResponse:
-    """django-allauth's page, which would say that a link was sent where it has skipped the mail or that has failed."""
+    """Wraps django-allauth's page, which says that a link was sent even if the mail was skipped or failed."""
     typed, is_adding = request.POST.get("email", "").strip().lower(), "action_add" in request.POST
     would_mail = is_adding or "action_send" in request.POST
     if would_mail and not ratelimit.consume(request, action="confirm_email", key=typed, dry_run=True):
@@ -131,9 +131,9 @@ def verification_sent(request: HttpRequest) -> HttpResponse:
 
 
 def provider_login(request: HttpRequest, provider_id: str) -> HttpResponse:
-    """Leave for the provider from a page of our own.
+    """Goes to the provider by a page that refreshes, and not by a redirect.
 
-    Chromium holds each redirect after a form to the policy's form-action, and a provider may redirect anywhere.
+    Chromium checks each redirect after a form against the CSP's form-action, and a provider may redirect anywhere.
     """
     try:
         response: HttpResponse = oidc_views.login(request, provider_id)

@@ -23,7 +23,7 @@ def start_django() -> None:
     import django
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS_MODULE)
-    # What the imports make lives as long as the process, so the collector would only go over it again and again.
+    # Objects made by imports live as long as the process, so the garbage collector need not scan them.
     gc.disable()
     django.setup()
     gc.freeze()

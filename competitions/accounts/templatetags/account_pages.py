@@ -9,7 +9,7 @@ register = template.Library()
 
 
 @register.simple_tag(takes_context=True)
-def way_back(context: RequestContext) -> str:
+def next_query(context: RequestContext) -> str:
     """The query that brings a visitor back after signing in. Account pages pass on the one that they were given."""
     request = context.request
     target = request.GET.get("next") if request.path.startswith("/accounts/") else request.get_full_path()
