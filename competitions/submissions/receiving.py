@@ -18,6 +18,7 @@ from competitions.participants.forms import require_valid
 from competitions.participants.lookups import phase_or_404
 from competitions.submissions.checking import CheckResult, check_files, spend_check
 from competitions.submissions.forms import EncodingForm, UploadForm
+from competitions.submissions.kinds import kind_of
 from competitions.submissions.middleware import declared_length, start_time
 from competitions.submissions.models import Status, Submission
 from competitions.submissions.programs.fields import described_program
@@ -68,7 +69,7 @@ def check_form(request: HttpRequest, viewer: Viewer, phases: list[Phase], files:
 
 def send_again(request: HttpRequest, viewer: Viewer, rejected: Submission) -> Submission:
     """A new upload of its files, in the encoding that is now stated. Raises NotAccepted or HttpError."""
-    if rejected.status != Status.REJECTED or rejected.is_program:
+    if rejected.status != Status.REJECTED or not kind_of(rejected).can_be_sent_again:
         raise NotAccepted("Only result files that were rejected can be sent again.", http_status=409)
     with refusing_when_full(), ExitStack() as opened:
         files = [File(opened.enter_context(open_stored(file)), name=file.name) for file in rejected.files.all()]
