@@ -45,7 +45,7 @@ def _work(worker, groups, function, sender):
     if worker.endswith("plain"):
         os.environ["RUBRIC_CGROUP"] = "off"
     if groups:
-        groups.admit(os.getpid())
+        groups.add_process(os.getpid())
         for folder in groups.folders:
             for path in (folder, folder / "cgroup.procs"):
                 os.chown(path, ORDINARY_ID, ORDINARY_ID)
