@@ -14,8 +14,6 @@ from competitions.jobs.models import Priority
 from competitions.jobs.queueing import enqueue
 
 MAIL_JOB = "mail"
-FAILURE_SUBJECT = "A submission could not be scored"
-QUIET_AFTER_FAILURE = timedelta(hours=1)
 
 
 def reachable(users: QuerySet[User]) -> QuerySet[User]:
@@ -34,13 +32,17 @@ def send_emails(competition: Competition, users: QuerySet[User], *, subject: str
     return len(emails)
 
 
+def email_organizers(competition: Competition, *, subject: str, text: str, interval: timedelta | None = None) -> None:
+    """A link to the overview follows the text. With `interval`, which needs the lock, it is not repeated that soon."""
+    body = f"{text}\n\n{settings.SITE_URL}{reverse('admin:catalog_competition_control', args=[competition.pk])}"
+    if not (interval and competition.emails.filter(body=body, created_at__gt=timezone.now() - interval).exists()):
+        send_emails(competition, competition.organizers.all(), subject=subject, body=body)
+
+
 def tell_organizers_of_failure(competition: Competition) -> None:
     """A broken scorer fails every entry, so at most one mail goes out an hour. Needs the competition's lock."""
-    recent = competition.emails.filter(subject=FAILURE_SUBJECT, created_at__gt=timezone.now() - QUIET_AFTER_FAILURE)
-    if not recent.exists():
-        address = settings.SITE_URL + reverse("admin:catalog_competition_control", args=[competition.pk])
-        body = (
-            f"Scoring failed for a submission to {competition.title}. See the cause and try again here:\n\n"
-            f"{address}\n\nFurther failures in the next hour are listed there, and not mailed."
-        )
-        send_emails(competition, competition.organizers.all(), subject=FAILURE_SUBJECT, body=body)
+    text = (
+        f"Scoring failed for a submission to {competition.title}. Further failures in the next hour are not mailed. "
+        "See them all with their causes, and try again, here:"
+    )
+    email_organizers(competition, subject="A submission could not be scored", text=text, interval=timedelta(hours=1))

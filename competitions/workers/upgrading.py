@@ -8,12 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from django.conf import settings
 from django.db import Error
-from django.urls import reverse
 from django.utils import timezone
 
-from competitions.catalog.mailing import send_emails
+from competitions.catalog.mailing import email_organizers
 from competitions.catalog.models import AuditEntry, Phase, ScoringSetup
 from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.setups import upgraded_copy
@@ -155,7 +153,4 @@ def _audit(phase: Phase, action: str, detail: str) -> None:
 
 
 def _tell_organizers(phase: Phase, subject: str, message: str) -> None:
-    competition = phase.task.competition
-    address = settings.SITE_URL + reverse("admin:catalog_competition_control", args=[competition.pk])
-    body = f"{message}\n\nSee more here:\n\n{address}"
-    send_emails(competition, competition.organizers.all(), subject=subject, body=body)
+    email_organizers(phase.task.competition, subject=subject, text=f"{message}\n\nSee more here:")

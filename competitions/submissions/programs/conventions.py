@@ -25,7 +25,7 @@ MEANINGS = {
 
 @dataclass(frozen=True)
 class Convention:
-    """Without truth, a task has no calls to show yet."""
+    """What a task's page says about running programs. `calls` is empty until the task has truth."""
 
     calls: list[str]
     # The paths in the calls, each with its meaning.

@@ -2,15 +2,10 @@
 
 from datetime import timedelta
 
-from django.conf import settings
-from django.urls import reverse
-from django.utils import timezone
-
-from competitions.catalog.mailing import send_emails
+from competitions.catalog.mailing import email_organizers
 from competitions.catalog.models import Competition
 from competitions.jobs.leases import Claim, LeaseLost
 
-SUBJECT = "Submissions are waiting"
 RETRY_SECONDS = 15
 MAIL_INTERVAL = timedelta(days=7)
 
@@ -20,10 +15,8 @@ def postpone_and_notify(claim: Claim, competition: Competition, reason: str) -> 
     if not claim.renew():
         raise LeaseLost
     claim.postpone(reason=reason, seconds=RETRY_SECONDS)
-    address = settings.SITE_URL + reverse("admin:catalog_competition_control", args=[competition.pk])
-    body = (
+    text = (
         f"Submissions to {competition.title} are waiting:\n\n{reason}\n\n"
-        f"They go on by themselves once this is mended. See them here:\n\n{address}"
+        "They go on by themselves once this is mended. See them here:"
     )
-    if not competition.emails.filter(body=body, created_at__gt=timezone.now() - MAIL_INTERVAL).exists():
-        send_emails(competition, competition.organizers.all(), subject=SUBJECT, body=body)
+    email_organizers(competition, subject="Submissions are waiting", text=text, interval=MAIL_INTERVAL)

@@ -55,12 +55,12 @@ class RrcScript(OutsideScorer[RrcOptions]):
         if report.get("calculated"):
             return report.get("method")
         message = str(report.get("Message", ""))
-        if not self._is_about_the_submission(message, truth, submission):
+        if not self._is_safe_to_show(message, truth, submission):
             raise ScorerFault(f"The scorer stopped with a message that may give truth away: {message}")
         shown = "".join(letter if letter.isprintable() else " " for letter in message[:LONGEST_MESSAGE])
         raise Refusal([Problem("", "", f"the organizers' scorer says: {shown}")])
 
-    def _is_about_the_submission(self, message: str, truth: Files, submission: Files) -> bool:
+    def _is_safe_to_show(self, message: str, truth: Files, submission: Files) -> bool:
         """These scripts put any exception's text in the message, a line of the truth included.
 
         A message that comes again, word for word, when every truth file is emptied cannot have come from the truth.
