@@ -96,11 +96,10 @@ class Table:
 
     def split(self, start: int) -> Iterator[tuple[int, int, list[str]]]:
         """As `rows`, but with blank rows and padding left in, which is faster."""
-        padded_quote = re.compile(rf'("[^"]*+")(?:[^\S{self.delimiter}]++(?={re.escape(self.delimiter)}|$))?')
         # The csv module refuses spaces after a closing quote.
-        has_padding = re.compile(r'"\s').search
-        given = islice(self.lines, start, None)
-        lines = (padded_quote.sub(r"\1", line) if '"' in line and has_padding(line) else line for line in given)
+        padding = rf"[^\S{self.delimiter}]++(?={re.escape(self.delimiter)}|$)"
+        is_padded, quoted_cell = re.compile(f'"{padding}').search, re.compile(f'("[^"]*+")(?:{padding})?')
+        lines = (quoted_cell.sub(r"\1", line) if is_padded(line) else line for line in islice(self.lines, start, None))
         reader = csv.reader(map("{}\n".format, lines), delimiter=self.delimiter, skipinitialspace=True, strict=True)
         end = start
         try:

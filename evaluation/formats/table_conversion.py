@@ -4,6 +4,7 @@ import json
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, chain, count, islice
@@ -12,7 +13,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from evaluation.findings import Findings, printable
+from evaluation.findings import Findings, printable, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_lists import Entries, split_entries
 from evaluation.formats.table import HEAD_LINES, MOST_CONVERTED_CELLS, MOST_LINES, Body, Row, Table, write_table
@@ -20,6 +21,9 @@ from evaluation.formats.text import with_plain_line_ends
 
 # With a hook, a number out of range becomes infinity instead of an error.
 RECORD = msgspec.json.Decoder(dict[str, Any], float_hook=float)
+TEXTS = msgspec.json.Decoder(dict[str, str])
+# By heading, the value in each record.
+Columns = dict[str, list[Any]]
 
 
 class Record(Struct):
@@ -68,22 +72,13 @@ class JsonTable(Table):
     def __init__(
         self, file: InputFile, findings: Findings, keyed_as: tuple[str, str] = ("id", "label"), *, nested: bool = False
     ) -> None:
-        entries, records = _read_records(file, keyed_as)
-        self._records = records if nested else _with_lists_spread(records)
-        self._headings = list(dict.fromkeys(chain.from_iterable(self._records)))
-        if len(self._headings) * len(records) > MOST_CONVERTED_CELLS:
-            found = f"has {len(records):,} entries with {len(self._headings):,} keys"
-            Findings().refuse(file.name, "", f"{found}; the limit is {MOST_CONVERTED_CELLS:,} cells, so save it as CSV")
-        self.file, self.findings, self.is_keyed, self.line_count = (
-            file.name,
-            findings,
-            entries.is_keyed,
-            len(records) + 1,
-        )
-        findings.add_to_total("total_records", self.line_count, file.name)
-        findings.add_to_total("total_cells", max(len(self._headings) - 1, 0) * self.line_count, file.name)
+        self._values, entries = _read_texts(file, keyed_as) or _read_records(file, keyed_as, nested=nested)
+        self._columns = [[heading, *_cells(values)] for heading, values in self._values.items()]
+        self.file, self.findings, self.is_keyed = file.name, findings, entries.is_keyed
         self.where = lambda line: entries.place(line - 2) if line > 1 else ""
-        self._columns = [[key, *_cells([record.get(key) for record in self._records])] for key in self._headings]
+        self.line_count = max(map(len, self._columns), default=1)
+        findings.add_to_total("total_records", self.line_count, file.name)
+        findings.add_to_total("total_cells", len(self._columns[1:]) * self.line_count, file.name)
         self.head = list(islice(self.rows(), HEAD_LINES))
 
     @cached_property
@@ -98,11 +93,25 @@ class JsonTable(Table):
 
     def with_nested(self, cells: list[str], lines: list[int], column: int) -> list[Any]:
         """Cells of one column, with the lists and objects among them as they were sent."""
-        values = (self._records[line - 2].get(self._headings[column]) for line in lines)
+        sent = self._values[self._columns[column][0]]
+        values = (sent[line - 2] for line in lines)
         return [value if isinstance(value, list | dict) else cell for value, cell in zip(values, cells, strict=True)]
 
 
-def _read_records(file: InputFile, keyed_as: tuple[str, str]) -> tuple[Entries, list[dict[str, Any]]]:
+def _read_texts(file: InputFile, keyed_as: tuple[str, str]) -> tuple[Columns, Entries] | None:
+    """A quick way with the usual large file: one object of texts, each key once. None for any other."""
+    data = file.text().encode()
+    # An object with a repeated key has more strings than its dict.
+    members = data.replace(b"\\\\", b"").replace(b'\\"', b"").count(b'"') // 4 if data.startswith(b"{") else 0
+    with suppress(msgspec.DecodeError):
+        if HEAD_LINES < members <= MOST_LINES and len(texts := TEXTS.decode(data)) == members:
+            names = list(texts)
+            entries = Entries([], lambda position: f"[{quoted(names[position])}]", is_keyed=True)
+            return {keyed_as[0]: names, keyed_as[1]: list(texts.values())}, entries
+    return None
+
+
+def _read_records(file: InputFile, keyed_as: tuple[str, str], *, nested: bool) -> tuple[Columns, Entries]:
     findings = Findings()
     entries = split_entries(file, Record, findings, keyed_as)
     if len(entries.values) > MOST_LINES:
@@ -114,7 +123,12 @@ def _read_records(file: InputFile, keyed_as: tuple[str, str]) -> tuple[Entries, 
         except (msgspec.DecodeError, RecursionError):
             findings.problem(file.name, entries.place(position), "found something else; expected an object")
     findings.refuse_if_any()
-    return entries, records
+    records = records if nested else _with_lists_spread(records)
+    headings = dict.fromkeys(chain.from_iterable(records))
+    if len(headings) * len(records) > MOST_CONVERTED_CELLS:
+        found = f"has {len(records):,} entries with {len(headings):,} keys"
+        findings.refuse(file.name, "", f"{found}; the limit is {MOST_CONVERTED_CELLS:,} cells, so save it as CSV")
+    return {heading: [record.get(heading) for record in records] for heading in headings}, entries
 
 
 def _with_lists_spread(records: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -68,7 +68,8 @@ def tables_with_rows(
                 has_text = True
                 yield table, body
             else:
-                others.append(_traits(table, body, index))
+                # Looking for samples is slow, and a lone table is read in any case.
+                others.append(_traits(table, body, index if len(files) * len(tables) > 1 else None))
     if not (has_text or others):
         findings.refuse(", ".join(file.name for file in files[:3]), "", f"names no sample; expected rows of {expected}")
     main = None if has_text else max(others, key=lambda other: other[:3])

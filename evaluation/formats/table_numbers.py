@@ -122,8 +122,7 @@ def _in_bulk(table: Table, start: int, layout: NumberLayout) -> tuple[NamedRows,
         return None
     named = NamedRows()
     if layout.name_column is not None:
-        for line, name in zip(lines, names, strict=True):
-            named.add(table, line, name)
+        named.add_cells(table, list(lines), names)
     return named, values
 
 

@@ -1,6 +1,7 @@
 """The text of an upload's files, and the warnings that concern all of them together."""
 
 import re
+from collections import defaultdict
 
 from evaluation.findings import Findings, Problem, Refusal, counted, first_few
 from evaluation.formats.text import WINDOWS_1252, decode, with_plain_line_ends
@@ -14,14 +15,25 @@ MOST_LETTERS_BY_CHANCE = 8
 LAST_OF_TWO_BYTES = "\u07ff"
 # One emoji makes Python hold every character of a text in four bytes.
 MOST_MEGABYTES_NOT_ASCII = 512
+# Warnings, each about some of an upload's files.
+NOT_WESTERN = (
+    "Read {count} as Windows-1252 with bytes that are no letters in it: {names}. "
+    "The encoding is likely another, so letters may be misread."
+)
+EITHER_ENCODING = (
+    "Read {count} as UTF-8 that could be in the stated encoding too: {names}. "
+    "To be sure of every letter, save all files as UTF-8."
+)
+MARK_INSIDE = (
+    "A byte order mark (U+FEFF) stands inside a line in {count}, first in {first}. "
+    "It cannot be seen, but counts as a character of its text."
+)
 
 
 class TextReader:
     def __init__(self) -> None:
-        # By file, the first line with a byte order mark inside it.
-        self._marked: dict[str, int] = {}
-        self._either: set[str] = set()
-        self._not_western: set[str] = set()
+        # By warning, the files that it concerns, and the place in each.
+        self._warnings: defaultdict[str, dict[str, str]] = defaultdict(dict)
 
     def read(self, data: bytes, name: str, encoding: str) -> str:
         if len(data) > MOST_MEGABYTES_NOT_ASCII * MEGABYTE and not data.isascii():
@@ -30,35 +42,23 @@ class TextReader:
         text = decode(data, name, encoding)
         if encoding == WINDOWS_1252:
             if any(control in text for control in NOT_IN_WINDOWS_1252):
-                self._not_western.add(name)
+                self._warnings[NOT_WESTERN][name] = name
         elif encoding and _may_be_utf8_by_chance(data, text, encoding):
-            self._either.add(name)
+            self._warnings[EITHER_ENCODING][name] = name
         # MS-DOS ends a joined file with Ctrl-Z.
         text = with_plain_line_ends(text.rstrip("\x1a"))
         if "\ufeff" in text:
             text = LEADING_MARKS.sub("", text)
         escaped = MARK_IN_JSON.search(text) if "\\" in text else None
         if (position := escaped.start() if escaped else text.find("\ufeff")) >= 0:
-            self._marked.setdefault(name, text.count("\n", 0, position) + 1)
+            line = text.count("\n", 0, position) + 1
+            self._warnings[MARK_INSIDE].setdefault(name, f"{name}, line {line}")
         return text
 
     def warn(self, findings: Findings) -> None:
-        if self._marked:
-            name, line = next(iter(self._marked.items()))
-            findings.warn(
-                f"A byte order mark (U+FEFF) stands inside a line in {counted(len(self._marked), 'file')}, first in "
-                f"{name}, line {line}. It cannot be seen, but counts as a character of its text."
-            )
-        if self._not_western:
-            findings.warn(
-                f"Read {counted(len(self._not_western), 'file')} as Windows-1252 with bytes that are no letters in it: "
-                f"{first_few(sorted(self._not_western))}. The encoding is likely another, so letters may be misread."
-            )
-        if self._either:
-            findings.warn(
-                f"Read {counted(len(self._either), 'file')} as UTF-8 that could be in the stated encoding too: "
-                f"{first_few(sorted(self._either))}. To be sure of every letter, save all files as UTF-8."
-            )
+        for warning, places in self._warnings.items():
+            names, first = sorted(places), places[min(places)]
+            findings.warn(warning.format(count=counted(len(names), "file"), names=first_few(names), first=first))
 
 
 def _may_be_utf8_by_chance(data: bytes, text: str, encoding: str) -> bool:

@@ -156,6 +156,14 @@ def test_answers_for_dropped_samples_are_ignored():
     assert answers == ["1"] and "the organizers have dropped" in warning
 
 
+def test_a_large_object_of_texts_has_its_places_and_repeats():
+    texts = {f"s{number}": '"a\\' * (number % 3) for number in range(100)}
+    truth = truth_of(Texts, {"t.json": json.dumps(texts)})
+    assert dict(zip(truth.samples, truth.values, strict=True)) == texts
+    assert refusal_of(Texts, truth, {"r.json": json.dumps(texts | {"z": ""})}).startswith('r.json, ["z"]: ')
+    assert '"s7" appears twice' in refusal_of(Texts, truth, {"r.json": json.dumps(texts)[:-1] + ', "s7": ""}'})
+
+
 YEARS = {"t.csv": "b,1200\na,950.5\nc,1e3"}
 
 
