@@ -31,7 +31,7 @@ DARK = {"ink": "#eeebe6", "ground": "#1f1e1c"}
 
 @dataclass(frozen=True)
 class Point:
-    """`note` shows on hover. A scatter chart writes `name` beside the point if there is room, first come first."""
+    """`note` shows on hover. A scatter chart writes `name` beside the point if there is room, earlier points first."""
 
     x: float
     y: float
@@ -65,7 +65,7 @@ class Chart:
         return Markup(self._drawn(None))
 
     def as_file(self, *, dark: bool = False, footnote: str = "") -> bytes:
-        """A document with its own ground, which reads the same in any viewer and in print."""
+        """A document with its own background, which reads the same in any viewer and in print."""
         return self._drawn(DARK if dark else LIGHT, footnote).encode()
 
     def _drawn(self, theme: dict[str, str] | None, footnote: str = "") -> str:

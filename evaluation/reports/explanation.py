@@ -1,4 +1,4 @@
-"""What a protocol tells of one result. The defaults need only its tallies; override any of them."""
+"""What a protocol shows on the pages of one result. The defaults need only its tallies; override any of them."""
 
 from dataclasses import dataclass
 from functools import cached_property

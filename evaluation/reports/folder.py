@@ -20,7 +20,7 @@ from evaluation.reports.templating import TEMPLATES
 
 FRONT_PAGE, GALLERY, SAMPLE = "index.html", "samples.html", "samples/{}.html"
 ASSETS = ("report.css", "report.js")
-# Where a report keeps only some samples, an order gives this many times as many as a selection does.
+# When only some samples get a page, each order contributes this many times as many as each selection.
 ORDER_WEIGHT = 4
 DEFAULT_ORDER_WEIGHT = 32
 

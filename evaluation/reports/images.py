@@ -17,11 +17,11 @@ SMALL_SIDE = 480
 # The pens of report.css. Right pixels are faint, so that errors stand out without being told apart by hue.
 ERROR_COLOURS = {
     Look.PLAIN: "#00000000",
-    Look.RIGHT: "#45e08c55",
+    Look.RIGHT: "#45e08c88",
     Look.FLAWED: "#ffc53d",
     Look.MISSED: "#62c9ff",
     Look.WRONG: "#ff7a70",
-    Look.IGNORED: "#cfcbc555",
+    Look.IGNORED: "#cfcbc588",
 }
 NO_CLASS = "#808080"
 
@@ -31,13 +31,13 @@ class ImageDifference(View):
     """`truth` and `answer` are called only when an image is asked for, and give each pixel's place in `classes`.
 
     `classes` has each one's colour, by name. Any other value is a pixel that is not scored, or not answered.
-    A pixel of the `background` class that is answered as such is left clear.
+    `answer` gives None if there is none. The map is clear where the truth is `background` and no other class is given.
     """
 
     template = "views/images.jinja"
     size: Size
     truth: Callable[[], NDArray[Any]]
-    answer: Callable[[], NDArray[Any]]
+    answer: Callable[[], NDArray[Any] | None]
     classes: Mapping[str, str] = field(default_factory=lambda: {"Background": "#ffffff", "Text": "#000000"})
     background: int | None = 0
     has_ignored: bool = False
@@ -59,8 +59,9 @@ class ImageDifference(View):
         read = {"truth": self.truth, "answer": self.answer}.get(name)
         return _png(self._places(read(), step), [*self.classes.values(), NO_CLASS]) if read else None
 
-    def _places(self, pixels: NDArray[Any], step: int) -> NDArray[Any]:
-        kept, count = pixels[::step, ::step], len(self.classes)
+    def _places(self, pixels: NDArray[Any] | None, step: int) -> NDArray[Any]:
+        count = len(self.classes)
+        kept = (np.broadcast_to(count, self.size[::-1]) if pixels is None else pixels)[::step, ::step]
         return np.where((kept >= 0) & (kept < count), kept, np.min_scalar_type(count).type(count))
 
     def _looks(self, truth: NDArray[Any], answer: NDArray[Any]) -> NDArray[Any]:
@@ -68,7 +69,7 @@ class ImageDifference(View):
         is_blank = (answer == self.background) | (answer == len(self.classes))
         cases = {
             Look.IGNORED: truth == len(self.classes),
-            Look.PLAIN: (truth == answer) & is_blank,
+            Look.PLAIN: (truth == self.background) & is_blank,
             Look.RIGHT: truth == answer,
             Look.MISSED: is_blank,
             Look.WRONG: truth == self.background,

@@ -63,6 +63,9 @@ class Overlay(View):
     def is_crowded(self) -> bool:
         return len(self.marks) > MOST_LABELLED_MARKS
 
+    def count(self, look: Look) -> int:
+        return sum(mark.look == look for mark in self.marks)
+
     def merged_paths(self) -> dict[Look, str]:
         """One outline for each mark and one path for each look, which is all that a thumbnail has room for."""
         paths = dict.fromkeys(self.legend, "")

@@ -16,7 +16,7 @@ DAMAGE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 
 
 class Pictures(ABC):
-    """A `sample` is an index into the truth. A damaged file counts as none, but one that cannot be fetched does not."""
+    """A `sample` is an index into the truth. A damaged file gives None. One that cannot be fetched raises."""
 
     @abstractmethod
     def has(self, sample: int) -> bool: ...

@@ -68,7 +68,7 @@ class Samples:
 
 
 class Report:
-    """All that is worked out over every sample is kept, so that each further page costs little."""
+    """It caches what is computed over all samples, so further pages cost little. It holds nothing about the reader."""
 
     # By number, the samples that have a page, where an offline folder leaves some out.
     kept: Bools | None = None
@@ -98,7 +98,7 @@ class Report:
 
     @cached_property
     def has_worst(self) -> bool:
-        """Whether the default order puts some samples before others for what they cost."""
+        """Whether the default order puts the worst first. It cannot if all losses are equal or undefined."""
         return len(np.unique(self._defined(self.sides[0].losses()))) > 1
 
     @cached_property

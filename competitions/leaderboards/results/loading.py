@@ -1,4 +1,4 @@
-"""Reports, kept in this process: loading one takes far longer than drawing a page of it."""
+"""Reports, cached in this process: loading one takes far longer than drawing a page of it."""
 
 import sys
 from collections.abc import Callable
@@ -28,7 +28,7 @@ _shared_samples: WeakValueDictionary[tuple[object, Subset], Samples] = WeakValue
 
 
 def _weight(report: Report) -> int:
-    """Each report answers for the truth that it holds on to. One that is too heavy is kept alone."""
+    """A shared truth is counted in each report. The size is capped, so that a very large report is still cached."""
     held = _bytes_of([report.samples.truth, *(side.scored for side in report.sides)])
     return min(LEAST_BYTES + held + DERIVED_BYTES_A_SAMPLE * len(report.samples.chosen), KEPT_BYTES)
 
@@ -53,7 +53,7 @@ def _key(subset: Subset, *evaluations: Evaluation) -> tuple[object, ...]:
 
 @cached(LRUCache(KEPT_BYTES, _weight), key=_key, condition=Condition())
 def report_on(subset: Subset, /, *evaluations: Evaluation) -> Report:
-    """Of one scored evaluation, or a comparison of two under one setup. It holds nothing about who is looking."""
+    """Of one scored evaluation, or of two under one setup side by side."""
     if len(evaluations) > 1:
         return SideBySideReport(*(report_on(subset, each) for each in evaluations))
     [evaluation] = evaluations

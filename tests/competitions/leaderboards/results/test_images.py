@@ -1,0 +1,52 @@
+"""The images that result pages make from truth and answers, and pictures that samples share."""
+
+from django.core.files.base import ContentFile
+from lxml import html
+
+from competitions.catalog.images.archives import ImageArchive
+from competitions.catalog.images.matching import match
+from competitions.catalog.models import Task
+from tests.competitions.cast import browser_of, make_phase
+from tests.competitions.leaderboards.results.test_pages import get, images_of, private
+from tests.evaluation.reports.test_views import ANSWERS, TRUTH, ink, looks  # noqa: F401
+
+IMAGES = ("small-0-errors", "full-0-errors", "full-0-truth", "full-0-answer")
+
+
+def uploads(files):
+    return [ContentFile(content, name=name) for name, content in files.items()]
+
+
+def ink_phase(cast, **fields):
+    task = Task.objects.create(competition=cast.competition, title="Ink", slug="ink", protocol="ink")
+    return make_phase(task, truth=uploads(TRUTH), **fields)
+
+
+def test_each_side_links_to_its_own_map_of_errors(cast, ink):  # noqa: F811
+    phase = ink_phase(cast, details="everyone")
+    flawed, perfect = (cast.submit(phase=phase, files=uploads(files)) for files in (ANSWERS, TRUTH))
+    page = html.fromstring(get(None, flawed, f"versus/{perfect.pk}/samples/0/").text)
+    maps = [browser_of(None).get(link) for link in page.xpath("//figure[@class='errors-image']//image/@href")]
+    assert [looks(each.content) for each in maps] == [
+        ["right", "missed", "wrong", "plain"],
+        ["right", "right", "plain", "plain"],
+    ]
+    assert (maps[0]["Content-Type"], maps[0]["Cache-Control"]) == ("image/png", "private, max-age=3600")
+
+
+def test_images_open_to_those_who_may_see_the_page(cast, ink):  # noqa: F811
+    entry = cast.submit(phase=ink_phase(cast, details="owners", split=private("a")), files=uploads(ANSWERS))
+
+    def statuses(user, number=0, query="", names=IMAGES):
+        return {get(user, entry, f"samples/{number}/{name}{query}").status_code for name in names}
+
+    assert statuses(cast.participant) == statuses(cast.organizer, query="?subset=private") == {200}
+    assert statuses(None) == statuses(cast.rival) == {404}
+    assert statuses(cast.participant, query="?subset=private") == statuses(cast.participant, number=2) == {404}
+    assert statuses(cast.participant, names=("full-1-errors", "full-0-other", "errors")) == {404}
+    assert looks(get(cast.participant, entry, "samples/0/full-0-errors").content) == ["right", *["plain"] * 3]
+
+
+def test_several_samples_may_name_one_image(cast):
+    matched = match(ImageArchive.of(images_of(cast)), ["2.png", "1", "2.png", "9.png"])
+    assert [matched.listing.names[row] if row >= 0 else "" for row in matched.rows] == ["2.png", "1.png", "2.png", ""]
