@@ -4,22 +4,28 @@ import sys
 from pathlib import Path
 
 from evaluation.registry import protocol_names
-from tests.evaluation.running import metrics
-from tests.plugin import PROTOCOL, plugin, plugin_folder  # noqa: F401
+from tests.evaluation.running import refusal
+from tests.plugin import example, example_folder  # noqa: F401
+
+TRUTH = "id,year\na,1200\nb,1450\nc,900\n"
 
 
-def test_rubric_score_finds_the_installed_plugin(plugin, tmp_path):  # noqa: F811
-    (tmp_path / "truth.csv").write_text('id,text\n1,kitten\n2,"a, b"\n3,lost\n4,seen\n5,ok\n')
-    (tmp_path / "results.csv").write_text("Text;ID\na, b;2\nsitting;1\n;4\nok;5\n")
-    command = [Path(sys.executable).with_name("rubric"), "score", plugin, "--json", "--truth", "truth.csv"]
-    answer = json.loads(subprocess.check_output([*command, "results.csv"], cwd=tmp_path))
-    assert answer["metrics"] == {"cer": (3 + 0 + 4 + 4 + 0) / 20}
-    assert answer["warnings"] == ['No answer for 1 of 5 samples: "3". They score as wrong.']
+def test_rubric_score_finds_the_installed_example_and_draws_its_report(example, tmp_path):  # noqa: F811
+    (tmp_path / "truth.csv").write_text(TRUTH)
+    (tmp_path / "results.json").write_text('{"b": 1400, "a": 1210.0}')
+    command = [Path(sys.executable).with_name("rubric"), "score", example, "--json", "--truth", "truth.csv"]
+    answer = json.loads(subprocess.check_output([*command, "--report", "report", "results.json"], cwd=tmp_path))
+    assert answer["metrics"] == {"mae": (10 + 50 + 900) / 3}
+    assert answer["warnings"] == ['No answer for 1 of 3 samples: "c". They count as the year 0.']
+    assert any("1210" in page.read_text() for page in (tmp_path / "report").rglob("*.html"))
 
 
-def test_the_library_finds_the_installed_plugin(plugin):  # noqa: F811
-    assert metrics(plugin, {"truth.csv": "id,text\n1,abcd"}, {"results.csv": "1,abc"}) == {"cer": 0.25}
+def test_what_is_no_year_is_refused_with_its_line(example):  # noqa: F811
+    assert refusal(example, {"t.csv": TRUTH}, {"r.csv": "a,1200\nb,15th c.\nc,9000"}).splitlines() == [
+        'r.csv, line 2: found "15th c."; expected a whole year from 1 to 2100',
+        'r.csv, line 3: found "9000"; expected a whole year from 1 to 2100',
+    ]
 
 
-def test_the_plugin_is_not_built_in():
-    assert PROTOCOL not in protocol_names()
+def test_the_example_is_not_built_in():
+    assert "manuscript-dating" not in protocol_names()

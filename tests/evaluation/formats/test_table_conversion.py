@@ -204,7 +204,7 @@ def test_one_record_alone_is_not_taken_for_a_keyed_object(protocol):
     assert scores["accuracy"] == pytest.approx(100 / 3)
 
 
-def test_the_example_plugin_reads_json_and_workbooks(plugin):  # noqa: F811
+def test_the_released_plugin_reads_json_and_workbooks(plugin):  # noqa: F811
     truth = {"t.xlsx": workbook([["id", "text"], [1, "abcd"]])}
     assert metrics(plugin, truth, {"a.json": '{"1": "abcx"}'}) == {"cer": 0.25}
 

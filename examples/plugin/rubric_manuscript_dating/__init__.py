@@ -1,0 +1,1 @@
+"""An example protocol for Rubric: estimate the year in which a manuscript was written."""
