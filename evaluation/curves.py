@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from enum import IntEnum
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import ArrayLike, NDArray
 
 from evaluation.arrays import Bools, Floats, Ints, ratio
-
-TINY = np.finfo(np.float64).tiny
 
 
 class Hit(IntEnum):
@@ -63,7 +62,9 @@ class Curves:
 
     def __init__(self, predictions: RankedPredictions, weights: Floats) -> None:
         self._predictions = predictions
-        self._by_sample = np.ascontiguousarray(np.atleast_2d(weights).T)
+        # Narrow integers add up several times as fast.
+        counts = weights.astype(np.int32)
+        self._by_sample = np.ascontiguousarray(np.atleast_2d(counts if (counts == weights).all() else weights).T)
         self._shape = (*weights.shape[:-1], len(predictions.hits), predictions.class_count)
 
     def average_precision(self, positives: Floats, recall_points: Floats | None = None) -> Floats:
@@ -72,11 +73,10 @@ class Curves:
         With `recall_points` it is the mean of the best precision at or beyond each of these recalls, as in COCO.
         """
         areas = np.zeros(self._shape)
-        for criterion, code, samples, ranks, hits in self._curves():
-            # Recall rises only at a true positive, so the curve is needed only there.
-            ends = ranks.searchsorted(np.unique(ranks[hits == Hit.TRUE]), "right")
+        for criterion, code, samples, hits, _, ends in self._curves():
             found = self._running_sums(samples, hits == Hit.TRUE, ends)
-            precisions = found / np.maximum(found + self._running_sums(samples, hits == Hit.FALSE, ends), TINY)
+            claimed = found + self._running_sums(samples, hits == Hit.FALSE, ends)
+            precisions = found / np.where(claimed, claimed, 1)
             if recall_points is None:
                 area = ratio((np.diff(found, prepend=0) * precisions).sum(axis=1), positives[..., code])
             else:
@@ -87,38 +87,40 @@ class Curves:
     def roc_area(self) -> Floats:
         """How often a true prediction outranks a false one; a tie counts half. A class without both gets NaN."""
         areas = np.full(self._shape, np.nan)
-        for criterion, code, samples, ranks, hits in self._curves():
-            steps = np.union1d(ranks[hits == Hit.TRUE], ranks[-1])
-            starts, ends = ranks.searchsorted(steps, "left"), ranks.searchsorted(steps, "right")
-            found = self._running_sums(samples, hits == Hit.TRUE, ends)
-            above, not_below = (self._running_sums(samples, hits == Hit.FALSE, each) for each in (starts, ends))
-            lost = (np.diff(found, prepend=0) * (above + not_below) / 2).sum(axis=1)
-            pairs = found[:, -1] * not_below[:, -1]
+        for criterion, code, samples, hits, starts, ends in self._curves():
+            found = self._running_sums(samples, hits == Hit.TRUE, ends).astype(np.float64)
+            above = self._running_sums(samples, hits == Hit.FALSE, np.append(starts, len(hits)))
+            not_below = self._running_sums(samples, hits == Hit.FALSE, ends)
+            lost = (np.diff(found, prepend=0) * (above[:, :-1] + not_below)).sum(axis=1) / 2
+            pairs = found[:, -1] * above[:, -1]
             areas[..., criterion, code] = np.where(pairs > 0, 1 - ratio(lost, pairs), np.nan).reshape(self._shape[:-2])
         return areas
 
-    def _curves(self) -> Iterator[tuple[int, int, Ints, Ints, NDArray[np.int8]]]:
-        """Those that have a true positive."""
+    def _curves(self) -> Iterator[tuple[int, int, Ints, NDArray[np.int8], Ints, Ints]]:
+        """Recall rises only at the ranks that hold a true positive, so it gives where just those start and end."""
         ranked = self._predictions
         for code, (start, stop) in enumerate(pairwise(ranked.classes.searchsorted(range(ranked.class_count + 1)))):
+            edges = np.flatnonzero(np.diff(ranked.ranks[start:stop], prepend=-1, append=-1))
+            ranks = np.repeat(np.arange(len(edges[1:])), np.diff(edges))
             for criterion, hits in enumerate(ranked.hits[:, start:stop]):
-                if (hits == Hit.TRUE).any():
-                    yield criterion, code, ranked.samples[start:stop], ranked.ranks[start:stop], hits
+                true_ranks = ranks[hits == Hit.TRUE]
+                if len(steps := true_ranks[np.diff(true_ranks, prepend=-1) > 0]):
+                    yield criterion, code, ranked.samples[start:stop], hits, edges[steps], edges[steps + 1]
 
-    def _running_sums(self, samples: Ints, counted: Bools, ends: Ints) -> Floats:
+    def _running_sums(self, samples: Ints, counted: Bools, ends: Ints) -> NDArray[Any]:
         """For each resample and each end, the weight of the counted predictions before that end."""
-        rows = np.flatnonzero(counted[: ends[-1]])
+        rows, dtype = np.flatnonzero(counted[: ends[-1]]), self._by_sample.dtype
         bounds = rows.searchsorted(ends)
         if self._by_sample.shape[1] == 1:
             return np.append(0, self._by_sample[samples[rows]].cumsum())[None, bounds]
         from scipy.sparse import csr_array  # Slow to import, and only resampling needs it.
 
         shape = (len(ends), len(self._by_sample))
-        stretches = csr_array((np.ones(len(rows)), samples[rows], np.append(0, bounds)), shape)
-        return np.ascontiguousarray((stretches @ self._by_sample).T).cumsum(axis=1)
+        stretches = csr_array((np.ones(len(rows), dtype), samples[rows], np.append(0, bounds)), shape) @ self._by_sample
+        return np.cumsum(stretches.T, axis=1, dtype=dtype, out=np.empty(stretches.T.shape, dtype))
 
 
-def _interpolated(precisions: Floats, found: Floats, positives: Floats, recall_points: Floats) -> Floats:
+def _interpolated(precisions: Floats, found: NDArray[Any], positives: Floats, recall_points: Floats) -> Floats:
     """Each row is a resample. Weights must be whole numbers."""
     positives = np.maximum(positives, 1)
     # The fewest true positives that reach each recall. Dividing, as COCO does, settles the borderline cases alike.

@@ -43,6 +43,11 @@ def in_blocks(protocol: AnyProtocol, blocks: Iterable[Totals]) -> dict[Metric, F
     return {metric: np.hstack([block[metric] for block in computed]) for metric in computed[0]}
 
 
+def flattened(breakdowns: Mapping[str, Mapping[str, float]]) -> dict[str, float]:
+    """Keyed `<breakdown>.<entry>`."""
+    return {f"{name}.{key}": value for name, entries in breakdowns.items() for key, value in entries.items()}
+
+
 def _each_alone(tallies: Tallies, count: int) -> Iterator[Totals]:
     """Each row of an identity matrix weighs just one sample. Halving the samples keeps that matrix small."""
     if count <= SAMPLES_PER_BLOCK:

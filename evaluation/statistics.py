@@ -1,6 +1,6 @@
 """Bootstrap intervals and paired comparisons. All entries on one test set meet the same resamples."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -33,10 +33,13 @@ class PairedTest(Struct, frozen=True):
         return self.p_value <= LEVEL and self.difference != 0
 
 
-def replicates(protocol: AnyProtocol, truth: Truth, tallies: Tallies, chosen: Bools) -> dict[str, Floats]:
+def replicates(
+    protocol: AnyProtocol, truth: Truth, tallies: Tallies, chosen: Bools, keys: Collection[str] | None = None
+) -> dict[str, Floats]:
     """Each tallied metric on every resample of the chosen samples, with NaN where it has no value.
 
     Empty if the samples are too few. A metric is left out if it has no value on enough resamples to move an interval.
+    `keys` names those that are needed. It may name breakdown entries too, which take one resample at a time.
     """
     units = _units(truth, chosen)
     unit_count = int(units.max(initial=-1)) + 1
@@ -44,8 +47,13 @@ def replicates(protocol: AnyProtocol, truth: Truth, tallies: Tallies, chosen: Bo
         return {}
     by_unit = tallies.within(chosen, with_effects=True).renumbered(units)
     draws = _draws(unit_count, block=max(1, WEIGHTS_PER_BLOCK // max(unit_count, by_unit.widest_total())))
-    found = metrics.in_blocks(protocol, (Totals(by_unit, weights) for weights in draws))
-    return {metric.key: values for metric, values in found.items() if np.isnan(values).mean() < LEVEL / 2}
+    computed = metrics.in_blocks(protocol, (Totals(by_unit, weights, keys) for weights in draws))
+    found = {metric.key: values for metric, values in computed.items()}
+    if breakdown_keys := set(keys or ()) - {metric.key for metric in protocol.metrics}:
+        each = (metrics.flattened(protocol.breakdowns(Totals(by_unit, weights))) for [weights] in _draws(unit_count, 1))
+        entries = np.array([[row.get(key, np.nan) for key in breakdown_keys] for row in each])
+        found |= zip(breakdown_keys, np.where(np.isfinite(entries), entries, np.nan).T, strict=True)
+    return {key: values for key, values in found.items() if np.isnan(values).mean() < LEVEL / 2}
 
 
 def interval(values: Floats) -> tuple[float, float]:

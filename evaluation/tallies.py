@@ -1,5 +1,7 @@
 """Per-sample results, and their totals under a weight for each sample. Metrics are functions of the totals."""
 
+from collections.abc import Collection
+
 import numpy as np
 from msgspec import Struct, structs
 
@@ -70,14 +72,6 @@ class Tallies(Struct):
             {name: predictions.renumbered(numbers) for name, predictions in self.ranked.items()},
         )
 
-    def taken(self, rows: Ints | Bools, samples: Ints) -> "Tallies":
-        """These rows alone, given to these samples."""
-        return Tallies(
-            {name: column[rows] for name, column in self.columns.items()},
-            {name: Grouping(groups.names, groups.codes[rows]) for name, groups in self.groupings.items()},
-            samples,
-        )
-
 
 class Totals:
     """Tallies summed under a weight for each sample.
@@ -86,9 +80,14 @@ class Totals:
     for each resample, so a formula written with NumPy serves scores and intervals alike.
     """
 
-    def __init__(self, tallies: Tallies, weights: Floats) -> None:
+    def __init__(self, tallies: Tallies, weights: Floats, wanted: Collection[str] | None = None) -> None:
         self._tallies = tallies
         self._weights = weights
+        self._wanted = wanted
+
+    def wants(self, metric: str) -> bool:
+        """Whether the caller will use this metric. `compute` may leave out a slow one that it will not."""
+        return self._wanted is None or metric in self._wanted
 
     def __contains__(self, name: str) -> bool:
         return name in self._tallies.columns or name in self._tallies.ranked

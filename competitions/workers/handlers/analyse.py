@@ -53,7 +53,7 @@ def _resample(prepared: Prepared, evaluation: Evaluation) -> Resampled:
     ranked = evaluation.setup.ranked_metrics
     values = {}
     for subset, chosen in prepared.subsets.items():
-        found = statistics.replicates(prepared.protocol, prepared.truth, tallies, chosen)
+        found = statistics.replicates(prepared.protocol, prepared.truth, tallies, chosen, ranked)
         values[subset] = {key: found[key] for key in ranked & found.keys()}
     return Resampled(values)
 
