@@ -13,6 +13,7 @@ RELEASE = Path(__file__).with_name("52edff7")
 EXPECTED = json.loads((RELEASE / "expected.json").read_text(encoding="utf-8"))
 # SQLite took "Équipe" and "équipe" for two names.
 RENAMED = {"équipe": "équipe 2"}
+WITHOUT_INTERVALS = ("ranking=intraclass_distance", "ranking=retrieval_map")
 
 
 def inside(site, call):
@@ -20,11 +21,17 @@ def inside(site, call):
 
 
 def assert_same_boards(site):
+    """Returns the intervals that the release did not have."""
     call = f"read_boards({EXPECTED['token']!r}, {list(EXPECTED['boards'])!r})"
     found = site.python(f"from tests.released.boards import read_boards; answer = {call}")
+    added = []
     for address, boards in EXPECTED["boards"].items():
         for reader, rows in boards.items():
+            for row in found[address][reader] or [] if address.endswith(WITHOUT_INTERVALS) else []:
+                added.append(row["interval"])
+                row["interval"] = None
             assert as_released(found[address][reader], rows) == renamed(rows), f"{address}, for the {reader}"
+    return added
 
 
 def as_released(rows, released):
@@ -46,7 +53,9 @@ def assert_opens_whole(site):
     assert_same_boards(site)
     assert inside(site, "changed_uploads()") == []
     inside(site, "finish_upgrade()")
-    assert_same_boards(site)
+    added = assert_same_boards(site)
+    assert added
+    assert all(added)
     assert inside(site, "statuses()") == EXPECTED["statuses"]
     assert inside(site, "broken_pages()") == []
 

@@ -1,12 +1,13 @@
 """What CLaMM's two tasks share: their files, their classes and the distance rankings."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Annotated, ClassVar, TypeVar
 
 import numpy as np
 from msgspec import Meta
 
-from evaluation.arrays import Bools
+from evaluation.arrays import Bools, Floats
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex
@@ -15,8 +16,9 @@ from evaluation.limits import ON_TABLES
 from evaluation.options import Options
 from evaluation.protocol import Metric, Part, Protocol, Ranking, ScoredT
 from evaluation.protocols.clamm.classes import DEFAULT_CLASSES, ClammTruth, Classes, read_truth
-from evaluation.protocols.clamm.distances import Subset
+from evaluation.protocols.clamm.distances import Subset, distance_metrics
 from evaluation.protocols.clamm.submission import ClammAnswers, SubmissionReader
+from evaluation.tallies import SplitTallies, Totals
 
 DISTANCE_METRICS = (
     Metric("intraclass_distance", "Intraclass distance", higher_is_better=False, significant=True),
@@ -73,7 +75,7 @@ ClammOptionsT = TypeVar("ClammOptionsT", bound=ClammOptions)
 
 class Clamm(Protocol[ClammOptionsT, ClammTruth, ClammAnswers, ScoredT]):
     fuzzy: ClassVar[bool]
-    version = 2
+    version = 3
     truth_type = ClammTruth
     content_limits = (*ON_TABLES, "total_characters")
     parts = (Part("Labels", SUFFIXES), Part("Distance matrix", SUFFIXES))
@@ -87,8 +89,15 @@ class Clamm(Protocol[ClammOptionsT, ClammTruth, ClammAnswers, ScoredT]):
         classes = Classes(self.options.classes)
         return SubmissionReader(classes, index, findings, self.fuzzy, self.options.strict).read(files)
 
-    def compute_whole(self, truth: ClammTruth, answers: ClammAnswers, chosen: Bools) -> dict[str, float]:
-        return Subset(answers.distances, truth, chosen).metrics(per_image=self.fuzzy) if answers.distances else {}
+    def score_split(self, truth: ClammTruth, answers: ClammAnswers, chosen: Bools) -> SplitTallies | None:
+        return Subset(answers.distances, truth, chosen).tallies() if answers.distances else None
+
+    def compute(self, totals: Totals) -> dict[str, Floats]:
+        of_labels = self.label_metrics(totals) if "correct" in totals else {}
+        return of_labels | (distance_metrics(totals, per_image=self.fuzzy) if "distance" in totals else {})
+
+    @abstractmethod
+    def label_metrics(self, totals: Totals) -> dict[str, Floats]: ...
 
     def breakdowns_whole(self, truth: ClammTruth, answers: ClammAnswers, chosen: Bools) -> dict[str, dict[str, float]]:
         return {"class_distances": Subset(answers.distances, truth, chosen).class_table()} if answers.distances else {}

@@ -46,8 +46,8 @@ classes differently, so check the numbering in the summary.
         answered = answers.guesses[:, 0]
         return LabelScored(labelling.tally(truth.classes, truth.codes, answered), truth.codes, answered)
 
-    def compute(self, totals: Totals) -> dict[str, Floats]:
-        return labelling.accuracies(totals) if "correct" in totals else {}
+    def label_metrics(self, totals: Totals) -> dict[str, Floats]:
+        return labelling.accuracies(totals)
 
     def breakdowns(self, totals: Totals) -> dict[str, dict[str, float]]:
         return labelling.label_breakdowns(totals) if "correct" in totals else {}

@@ -1,19 +1,21 @@
 """The distance matrix: the rules that it must meet, and its metrics."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from evaluation.arrays import Bools, Floats, Ints, ratio
+from evaluation.arrays import Bools, Floats, Ints, ratio, sums_by
 from evaluation.findings import Findings
 from evaluation.protocols.clamm.classes import ClammTruth
 from evaluation.protocols.clamm.guesses import TOLERANCE
+from evaluation.retrieval import mean_over_queries, tally_queries
+from evaluation.tallies import SplitTallies, Totals
 
 PILING_IMAGES = 100
 MOST_TABLE_CLASSES = 50
-# Work goes by blocks that fit the processor's cache.
+# Tiles of this side fit the processor's cache.
 TILE = 128
-BLOCK_CELLS = 2**17
 
 
 @dataclass(frozen=True)
@@ -59,28 +61,23 @@ class Subset:
         if not self._values.any():
             # All its mass lies elsewhere. Equal distances say as little, and do not win with an average of 0.
             self._values = 1 - np.eye(len(self._values))
-        self._total = self._values.sum()
+        self._chosen, self._samples = chosen, distances.samples[kept]
         self._classes = truth.classes
-        self._first = truth.codes[distances.samples[kept]]
-        self._second = truth.second_codes[distances.samples[kept]]
+        self._first, self._second = truth.codes[self._samples], truth.second_codes[self._samples]
 
-    def metrics(self, *, per_image: bool) -> dict[str, float]:
-        """The intraclass distance is a mean over images, or else over pairs."""
-        count = len(self._values)
-        summed = pairs = queries = precisions = 0.0
-        step = max(BLOCK_CELLS // max(count, 1), 1)
-        for start in range(0, count, step):
-            rows = np.arange(start, min(start + step, count))
-            block, classmates = self._values[start : start + step], self._classmates(rows)
-            summed += np.einsum("ij,ij->", block, classmates)
-            found = np.count_nonzero(classmates, axis=1)
-            pairs += found.sum()
-            queries += np.count_nonzero(found)
-            precisions += _summed_average_precision(block, classmates, rows, found)
-        return {
-            "intraclass_distance": float(ratio(ratio(summed, self._total), count if per_image else pairs)),
-            "retrieval_map": float(ratio(precisions, queries)),
+    def tallies(self) -> SplitTallies:
+        """For each image: how it does as a query, and its distances to its classmates and to all."""
+        found = tally_queries(self._chosen, self._samples, self._values.__getitem__, self._classmates.__getitem__)
+        sums = {
+            "classmates": np.count_nonzero(self._classmates, axis=1),
+            "classmate_distance": np.einsum("ij,ij->i", self._values, self._classmates),
+            "distance": self._values.sum(axis=1),
         }
+        for name, values in sums.items():
+            # The matrices are symmetric, so an image adds as much to the others' rows as it has in its own.
+            found.columns[name] = found.effects[name] = sums_by(self._samples, values, len(self._chosen))
+        found.columns["images"] = self._chosen.astype(np.float64)
+        return found
 
     def class_table(self) -> dict[str, float]:
         """Mean distances between different images, keyed `one class ↔ another`. Many classes give no table."""
@@ -92,30 +89,28 @@ class Subset:
         pairs = np.outer(sizes, sizes) - members.astype(np.int64) @ members.T
         from_class = [self._values[inside].sum(axis=0) for inside in members]
         sums = [[row[inside].sum() for inside in members] for row in from_class]
-        means = ratio(ratio(sums, self._total), pairs)
+        means = ratio(ratio(sums, self._values.sum()), pairs)
         names = [self._classes[code] for code in present]
         cells = zip(*np.nonzero(np.triu(pairs)), strict=True)
         return {f"{names[row]} ↔ {names[column]}": float(means[row, column]) for row, column in cells}
 
-    def _classmates(self, rows: Ints) -> Bools:
+    @cached_property
+    def _classmates(self) -> Bools:
         first, second = self._first, self._second
-        shared: Bools = first[rows, None] == first
+        shared: Bools = first[:, None] == first
         if (first != second).any():
-            shared |= (first[rows, None] == second) | (second[rows, None] == first) | (second[rows, None] == second)
-        shared[np.arange(len(rows)), rows] = False
+            shared |= (first[:, None] == second) | (second[:, None] == first) | (second[:, None] == second)
+        np.fill_diagonal(shared, False)
         return shared
 
 
-def _summed_average_precision(block: Floats, classmates: Bools, rows: Ints, found: Ints) -> float:
-    # Floats that are not negative sort as their bits do. A last bit puts classmates after others at the same distance.
-    keys = block.view(np.uint64) << np.uint64(1)
-    keys |= classmates
-    keys[np.arange(len(rows)), rows] = 0
-    keys.sort(axis=1)
-    # The query itself is in place 0, so a place is a rank.
-    query, rank = np.divmod(np.flatnonzero((keys & np.uint64(1)).astype(bool)), block.shape[1])
-    hits = np.arange(1, len(query) + 1) - (np.cumsum(found) - found)[query]
-    return float((hits / rank / found[query]).sum())
+def distance_metrics(totals: Totals, *, per_image: bool) -> dict[str, Floats]:
+    """The intraclass distance is a mean over images, or else over pairs."""
+    share = ratio(totals["classmate_distance"], totals["distance"])
+    return {
+        "intraclass_distance": np.maximum(ratio(share, totals["images" if per_image else "classmates"]), 0),
+        "retrieval_map": mean_over_queries(totals, "average_precision"),
+    }
 
 
 def _symmetrize(values: Floats) -> float:

@@ -83,9 +83,7 @@ editions of CLaMM numbered their classes differently, so check the numbering in 
         tallies.columns |= {key: (points == value).astype(np.float64) for value, key in OUTCOMES.items()}
         return FuzzyScored(tallies, truth.codes, first, truth.second_codes, second)
 
-    def compute(self, totals: Totals) -> dict[str, Floats]:
-        if "points" not in totals:
-            return {}
+    def label_metrics(self, totals: Totals) -> dict[str, Floats]:
         counts = {key: totals[key] for key in OUTCOMES.values()}
         return {"fuzzy_score": ratio(totals["points"], totals["answers"]), **counts}
 

@@ -113,7 +113,7 @@ def test_scores_equal_the_reference_on_all_samples_and_on_a_split(protocol, seed
 
 def test_a_matrix_of_several_blocks_equals_the_reference(monkeypatch):
     monkeypatch.setattr("evaluation.protocols.clamm.distances.TILE", 2)
-    monkeypatch.setattr("evaluation.protocols.clamm.distances.BLOCK_CELLS", 20)
+    monkeypatch.setattr("evaluation.retrieval.BLOCK_CELLS", 20)
     case = Case.draw("clamm-fuzzy", 5)
     expected = reference_distances(case, list(case.labels))
     assert {key: case.evaluate().measures["all"].metrics[key] for key in expected} == pytest.approx(expected)

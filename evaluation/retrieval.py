@@ -1,0 +1,96 @@
+"""Retrieval within one split: each sample that has a classmate queries all the others."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaluation.arrays import Bools, Floats, Ints, ratio, sums_by
+from evaluation.tallies import SplitTallies, Totals
+
+# Blocks of this many distances fit the processor's cache.
+BLOCK_CELLS = 2**17
+COLUMNS = ("queries", "average_precision", "top1")
+
+
+def tally_queries(
+    chosen: Bools,
+    samples: Ints,
+    distances: Callable[[slice], NDArray[np.floating]],
+    classmates: Callable[[slice], Bools],
+) -> SplitTallies:
+    """`samples` lists the chosen ones, in the order of the rows and columns of two square matrices.
+
+    The functions give a few rows of each at a time, so neither need be in memory whole. No distance may be negative.
+    Among equal distances classmates come last. The diagonals are ignored.
+    """
+    columns, effects = np.zeros((2, len(COLUMNS), len(chosen)))
+    step = max(BLOCK_CELLS // max(len(samples), 1), 1)
+    for start in range(0, len(samples) if len(samples) > 1 else 0, step):
+        rows = slice(start, start + step)
+        own, on_others = _tally_block(np.asarray(distances(rows), np.float64), classmates(rows), start)
+        columns[:, samples[rows]] = own
+        effects[:, samples] += on_others
+    return SplitTallies(chosen, dict(zip(COLUMNS, columns, strict=True)), dict(zip(COLUMNS, effects, strict=True)))
+
+
+def mean_over_queries(totals: Totals, column: str) -> Floats:
+    """Of `average_precision` or `top1`. The effects can carry a resample a little past the possible values."""
+    return np.clip(ratio(totals[column], totals["queries"]), 0, 1)
+
+
+def _tally_block(distances: Floats, classmates: Bools, start: int) -> tuple[list[Floats], list[Floats]]:
+    # Floats that are not negative sort as their bits do. Sorting those with the column number in place of the last
+    # few is three times as fast as argsort. It can swap distances that are nearly equal, so only the effects trust it.
+    bits, width = distances.view(np.uint64), distances.shape[1].bit_length()
+    low_bits = np.uint64(2**width - 1)
+    keys = _sorted(((bits >> width << 1 | classmates) << width) | np.arange(distances.shape[1], dtype=np.uint64), start)
+    hits = _Hits((keys & (low_bits + 1)) > 0)
+    effects = hits.effects((keys & low_bits).view(np.int64))
+    if (bits & low_bits).any():
+        hits = _Hits((_sorted(bits << 1 | classmates, start) & 1) > 0)
+    return [np.sign(hits.counts), hits.average_precisions, hits.marked[:, 0].astype(np.float64)], effects
+
+
+def _sorted(keys: NDArray[Any], start: int) -> NDArray[np.uint64]:
+    """Sorts each row in place, and leaves out the query itself."""
+    np.fill_diagonal(keys[:, start:], 0)
+    keys.sort(axis=1)
+    return keys[:, 1:]
+
+
+class _Hits:
+    """The classmates in the ranked lists of some queries. `marked` has a row for each query, nearest first."""
+
+    def __init__(self, marked: Bools) -> None:
+        self.marked = marked
+        self.queries, self.places = np.divmod(np.flatnonzero(marked), marked.shape[1])
+        self.counts = np.bincount(self.queries, minlength=len(marked)).astype(np.float64)
+        self.earlier = self._running_sums(np.ones(len(self.queries))) - 1
+        self.precisions = (self.earlier + 1) / (self.places + 1)
+        self.average_precisions = ratio(sums_by(self.queries, self.precisions, len(marked)), self.counts)
+
+    def effects(self, order: Ints) -> list[Floats]:
+        """For each of COLUMNS, what these queries would lose if a sample left the set. `order` names each place's."""
+        queries, places, counts = self.queries, self.places, self.counts[self.queries]
+        # Without a stranger, each later classmate moves up one place.
+        by_place = np.zeros((len(order), places.max(initial=0) + 1))
+        by_place[queries, places] = -self.precisions / np.maximum(places, 1) / counts
+        by_place = by_place[:, ::-1].cumsum(axis=1)[:, ::-1]
+        # Without a classmate they move up too, but have one classmate fewer before them.
+        moved = self.earlier / np.maximum(places, 1)
+        later = sums_by(queries, moved, len(order))[queries] - self._running_sums(moved)
+        remaining = self._running_sums(self.precisions) - self.precisions + later
+        by_place[queries, places] = self.average_precisions[queries] - remaining / np.maximum(counts - 1, 1)
+        size = order.shape[1] + 1
+        return [
+            sums_by(order[queries, places], counts == 1, size),
+            sums_by(order[:, : by_place.shape[1]].ravel(), by_place.ravel(), size),
+            sums_by(order[:, 0], self.marked[:, 0] - self.marked[:, 1:2].sum(axis=1), size),
+        ]
+
+    def _running_sums(self, values: Floats) -> Floats:
+        """Of a value for each classmate, starting afresh at each query."""
+        totals = sums_by(self.queries, values, len(self.marked))
+        return values.cumsum() - (totals.cumsum() - totals)[self.queries]
