@@ -13,11 +13,11 @@ def scores(protocol: AnyProtocol, measures: Measures) -> list[str]:
     rows = [
         (
             metric.full_label,
-            metric.formatted(measures.metrics[metric.key]),
+            metric.formatted(measures.metrics[metric.key]) if metric.key in measures.metrics else "no value",
             f"{metric.key} (ranked)" if metric.key in ranked else metric.key,
         )
         for metric in protocol.metrics
-        if metric.key in measures.metrics
+        if metric.key in measures.metrics or metric.key in ranked
     ]
     lines = [protocol.title, *_aligned(rows)]
     for name, entries in measures.breakdowns.items():

@@ -39,9 +39,10 @@ def headlines(phase: Phase, summary: Summary) -> list[Headline]:
 
 
 def score_table(phase: Phase, summary: Summary) -> ScoreTable | None:
-    if not (phase.active_setup and summary.metrics):
+    keys = summary.metrics.keys() | summary.private_metrics.keys()
+    if not (phase.active_setup and keys):
         return None
-    columns = [column for column in columns_of(phase.task, phase.active_setup) if column.key in summary.metrics]
+    columns = [column for column in columns_of(phase.task, phase.active_setup) if column.key in keys]
     groups = [(group, len(list(members))) for group, members in groupby(column.group for column in columns)]
     subsets = {"Public" if phase.has_split else "All": summary.metrics, "Private": summary.private_metrics}
     rows = [(label, [_cell(column, values) for column in columns]) for label, values in subsets.items() if values]
