@@ -71,7 +71,7 @@ class Table:
     ) -> None:
         self.file, self.findings, self.where = file.name, findings, where
         self.lines = lines_of(file, findings)
-        self.line_count = len(self.lines)
+        self.line_count = len(self.lines) - (not self.lines[-1])
         first_lines = _first_lines(self.lines)
         self.delimiter = delimiters if len(delimiters) == 1 else _likeliest_delimiter(first_lines, delimiters)
         findings.add_to_total("total_cells", sum(map(methodcaller("count", self.delimiter), self.lines)), file.name)

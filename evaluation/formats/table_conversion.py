@@ -19,6 +19,8 @@ from evaluation.formats.json_lists import Entries, split_entries
 from evaluation.formats.table import HEAD_LINES, MOST_CONVERTED_CELLS, MOST_LINES, Body, Row, Table, write_table
 from evaluation.formats.text import with_plain_line_ends
 
+# The usual headings for a JSON object keyed by sample.
+KEYED_AS = ("id", "label")
 # With a hook, a number out of range becomes infinity instead of an error.
 RECORD = msgspec.json.Decoder(dict[str, Any], float_hook=float)
 TEXTS = msgspec.json.Decoder(dict[str, str])
@@ -70,7 +72,7 @@ class JsonTable(Table):
     delimiter = "\t"
 
     def __init__(
-        self, file: InputFile, findings: Findings, keyed_as: tuple[str, str] = ("id", "label"), *, nested: bool = False
+        self, file: InputFile, findings: Findings, keyed_as: tuple[str, str] = KEYED_AS, *, nested: bool = False
     ) -> None:
         self._values, entries = _read_texts(file, keyed_as) or _read_records(file, keyed_as, nested=nested)
         self._columns = [[heading, *_cells(values)] for heading, values in self._values.items()]

@@ -60,7 +60,7 @@ def tables_with_rows(
             findings.warn(f"Skipped a file that cannot be read: {refusal.problems[0]}.")
             continue
         for table in tables:
-            if (lines := lines + table.line_count - 1) > MOST_LINES:
+            if (lines := lines + table.line_count) > MOST_LINES:
                 findings.refuse(file.name, "", f"makes too many lines in all files; the limit is {MOST_LINES:,}")
             if not ((body := find_body(table)) and next(table.rows(body.start), None)):
                 empty.append(table.file)

@@ -29,7 +29,7 @@ from evaluation.formats.table import (
     trimmed,
     whole_number_plain,
 )
-from evaluation.formats.table_conversion import JsonTable, open_tables
+from evaluation.formats.table_conversion import KEYED_AS, JsonTable, open_tables
 from evaluation.formats.table_files import samples_in_head, tables_with_rows
 from evaluation.formats.text import all_cleaned
 from evaluation.protocol import Truth
@@ -237,7 +237,10 @@ class PairFormat:
 
     def _open(self, file: InputFile, findings: Findings, delimiters: str) -> list[Table]:
         if file.suffix == ".json":
-            return [JsonTable(file, findings, (self.name_headings[0], self.value_headings[0]), nested=self.nested)]
+            keyed_as = (
+                KEYED_AS if KEYED_AS[1] in self.value_headings else (self.name_headings[0], self.value_headings[0])
+            )
+            return [JsonTable(file, findings, keyed_as, nested=self.nested)]
         if self.lines and file.suffix in TEXT_SUFFIXES:
             text = file.text()
             head = text.lstrip().split("\n", HEAD_LINES)[:HEAD_LINES]
