@@ -1,12 +1,16 @@
-"""What the word-spotting protocols share: their truth, their scored form, and precision, recall and H-mean."""
+"""The base of the protocols that find words in images, and score them by precision, recall and H-mean."""
+
+from typing import ClassVar, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from evaluation.arrays import Bools, Floats, Ints, harmonic_mean, ratio
-from evaluation.matching.matcher import Matches, Outcome
+from evaluation.limits import ON_WORDS
+from evaluation.matching.matcher import Matches, Outcome, Strategy, match
 from evaluation.matching.words import Words, shortened
-from evaluation.protocol import Metric, Scored, Truth
+from evaluation.protocol import Metric, OptionsT, Protocol, Ranking, Scored, Truth
 from evaluation.sample_truths import SampleTruth
 from evaluation.tallies import Tallies, Totals
 
@@ -14,26 +18,11 @@ RATES = {"precision": "Precision", "recall": "Recall", "hmean": "H-mean"}
 
 
 class SpottingTruth(Truth, kw_only=True):
-    """`image_sizes` has each image's width and height, and `image_names` its file name: 0 and "" where unknown."""
+    """`image_sizes` has each image's width and height, or 0 where they are unknown."""
 
     words: Words
     dont_care: Bools
-    oov: Bools
-    image_names: list[str]
     image_sizes: Ints
-
-    def by_sample(self) -> list[SampleTruth]:
-        words = self.words
-        spans = map(slice, words.starts.tolist(), (words.starts + words.counts).tolist())
-        return [SampleTruth.of_objects(words.texts[rows], words.outlines.boxes.T[rows]) for rows in spans]
-
-    def summary(self) -> dict[str, int | str]:
-        dont_care = int(self.dont_care.sum())
-        return {
-            "Images": len(self.samples),
-            "Scored words": len(self.dont_care) - dont_care,
-            "Don't-care words": dont_care,
-        }
 
 
 class SpottingScored(Scored):
@@ -41,15 +30,7 @@ class SpottingScored(Scored):
     matches: Matches
 
 
-def tally(truth: SpottingTruth, detections: Words, matches: Matches, subsets: dict[str, Bools]) -> SpottingScored:
-    """`subsets` picks the words that each set of rates is about, by the prefix of their keys."""
-    columns = {"false_positives": detections.count_by_image(matches.false_positives)}
-    correct = np.equal(matches.word_outcomes, Outcome.CORRECT)
-    for prefix, chosen in subsets.items():
-        columns[f"{prefix}words"] = truth.words.count_by_image(chosen)
-        columns[f"{prefix}correct"] = truth.words.count_by_image(chosen & correct)
-    kept = replace(detections, outlines=detections.outlines.for_drawing(), texts=list(map(shortened, detections.texts)))
-    return SpottingScored(Tallies(columns), kept, matches)
+TruthT = TypeVar("TruthT", bound=SpottingTruth)
 
 
 def rates(totals: Totals, prefix: str = "") -> dict[str, Floats]:
@@ -63,3 +44,46 @@ def rates(totals: Totals, prefix: str = "") -> dict[str, Floats]:
 
 def rate_metrics(prefix: str = "", group: str = "") -> tuple[Metric, ...]:
     return tuple(Metric(prefix + key, label, group) for key, label in RATES.items())
+
+
+class Spotting(Protocol[OptionsT, TruthT, Words, SpottingScored]):
+    """A subclass reads the files. To score transcriptions too, it overrides `same_text` and `explanation`."""
+
+    truth_type: ClassVar[type[Truth]] = SpottingTruth
+    scored_type = SpottingScored
+    content_limits: ClassVar[tuple[str, ...]] = ON_WORDS
+    explanation = "evaluation.matching.explanation:LocalizationExplanation"
+    metrics = rate_metrics()
+    rankings: tuple[Ranking, ...] = (Ranking("hmean", "H-mean"),)
+
+    def strategy(self) -> Strategy:
+        return "geometry-first"
+
+    def same_text(self, true_texts: NDArray[np.object_], readings: NDArray[np.object_]) -> Bools:
+        return np.ones(len(readings), dtype=bool)
+
+    def subsets(self, truth: TruthT) -> dict[str, Bools]:
+        """The words that each set of rates is about, by the prefix of their keys."""
+        return {"": ~truth.dont_care}
+
+    def score(self, truth: TruthT, answers: Words) -> SpottingScored:
+        matches = match(truth.words, truth.dont_care, answers, self.strategy(), self.same_text)
+        columns = {"false_positives": answers.count_by_image(matches.false_positives)}
+        correct = np.equal(matches.word_outcomes, Outcome.CORRECT)
+        for prefix, chosen in self.subsets(truth).items():
+            columns[f"{prefix}words"] = truth.words.count_by_image(chosen)
+            columns[f"{prefix}correct"] = truth.words.count_by_image(chosen & correct)
+        kept = replace(answers, outlines=answers.outlines.for_drawing(), texts=list(map(shortened, answers.texts)))
+        return SpottingScored(Tallies(columns), kept, matches)
+
+    def compute(self, totals: Totals) -> dict[str, Floats]:
+        return rates(totals)
+
+    def summarize(self, truth: TruthT) -> dict[str, int | str]:
+        ignored, scored = int(truth.dont_care.sum()), int((~truth.dont_care).sum())
+        return {"Images": len(truth.samples), "Scored words": scored, "Don't-care words": ignored}
+
+    def sample_truths(self, truth: TruthT) -> list[SampleTruth]:
+        words = truth.words
+        spans = map(slice, words.starts.tolist(), (words.starts + words.counts).tolist())
+        return [SampleTruth.of_objects(words.texts[rows], words.outlines.boxes.T[rows]) for rows in spans]

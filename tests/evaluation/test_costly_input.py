@@ -30,10 +30,10 @@ def test_a_very_long_list_is_refused_at_its_first_bad_entry(monkeypatch):
     assert message == 'r.json, [1]: found something else; expected an object with "text_id" and "transcription"'
 
 
-def test_a_very_long_entry_is_not_searched(monkeypatch):
+def test_a_very_long_list_is_not_searched_unless_its_entries_count_as_records(monkeypatch):
     monkeypatch.setattr(json_problems, "SEARCHED_BYTES", 10)
-    message = refusal("oov-end-to-end", image([]), {"r.json": '[{"image_id": 1, "text": [{}, {}]}]'})
-    assert message.startswith("r.json, [0]: ") and "\n" not in message
+    message = refusal("oov-end-to-end", image([]), {"r.json": '[{"image_id": 1, "text": [0, 0, 0, 0]}]'})
+    assert message.startswith("r.json, [0].text: ") and "\n" not in message
 
 
 @pytest.mark.parametrize("turned", [False, True])

@@ -7,20 +7,17 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from evaluation.arrays import Bools, Floats
+from evaluation.arrays import Bools
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex
 from evaluation.formats.per_image import pair_files, truth_samples
 from evaluation.formats.quad_lines import LineFormat, read_quads
-from evaluation.limits import ON_WORDS
-from evaluation.matching.matcher import match
-from evaluation.matching.spotting import SpottingScored, SpottingTruth, rate_metrics, rates, tally
-from evaluation.matching.words import Words, checked_words, unreadable
+from evaluation.formats.word_lists import ListedWords, unreadable
+from evaluation.matching.spotting import Spotting, SpottingTruth
+from evaluation.matching.words import Words, checked_words
 from evaluation.options import Options
-from evaluation.protocol import Part, Protocol, Ranking
-from evaluation.sample_truths import SampleTruth
-from evaluation.tallies import Totals
+from evaluation.protocol import Part
 
 OPTIONAL_AT_ENDS = frozenset("!?.:,*\"()·[]/'")
 TRUTH_LINES = LineFormat(confidence=False, transcription=True, script=True)
@@ -59,24 +56,18 @@ class IcdarOptions(Options, frozen=True):
     ] = False
 
 
-class Localization(Protocol[IcdarOptions, SpottingTruth, Words, SpottingScored]):
+class Localization(Spotting[IcdarOptions, SpottingTruth]):
     title = "ICDAR 2015: text localization"
     version = 2
     submission_help = SUBMISSION_HELP.format(example="10,10,90,10,90,30,10,30")
     truth_help = TRUTH_HELP
     options_type = IcdarOptions
-    truth_type = SpottingTruth
-    content_limits = ON_WORDS
-    scored_type = SpottingScored
-    explanation = "evaluation.matching.explanation:LocalizationExplanation"
     parts = (Part("Detections", (".txt",)),)
-    metrics = rate_metrics()
-    rankings = (Ranking("hmean", "H-mean"),)
     transcribed: ClassVar[bool] = False
 
     def read_truth(self, files: Sequence[InputFile], findings: Findings) -> SpottingTruth:
         names = truth_samples(files, findings)
-        listed = read_quads(files, TRUTH_LINES, self.limits, findings)
+        listed = self.read_lines(files, TRUTH_LINES, findings)
         dont_care = unreadable(listed.texts)
         if dont_care.all():
             findings.warn("The truth has no scored word, so every score is 0.")
@@ -84,8 +75,6 @@ class Localization(Protocol[IcdarOptions, SpottingTruth, Words, SpottingScored])
             samples=names,
             words=checked_words(listed, np.arange(len(names)), len(names), self.limits, findings),
             dont_care=dont_care,
-            oov=np.zeros_like(dont_care),
-            image_names=[""] * len(names),
             image_sizes=np.zeros((len(names), 2), dtype=np.int64),
         )
 
@@ -96,24 +85,11 @@ class Localization(Protocol[IcdarOptions, SpottingTruth, Words, SpottingScored])
             index.warn_of_missing(found, "count as having no detections", findings)
         else:
             found = np.arange(len(truth_samples(files, findings)))
-        listed = read_quads(files, LineFormat(self.options.confidences, self.transcribed), self.limits, findings)
+        listed = self.read_lines(files, LineFormat(self.options.confidences, self.transcribed), findings)
         return checked_words(listed, found, len(truth.samples if truth else files), self.limits, findings)
 
-    def same_text(self, true_texts: NDArray[np.object_], readings: NDArray[np.object_]) -> Bools:
-        return np.ones(len(readings), dtype=bool)
-
-    def score(self, truth: SpottingTruth, answers: Words) -> SpottingScored:
-        matches = match(truth.words, truth.dont_care, answers, "geometry-first", self.same_text)
-        return tally(truth, answers, matches, {"": ~truth.dont_care})
-
-    def compute(self, totals: Totals) -> dict[str, Floats]:
-        return rates(totals)
-
-    def summarize(self, truth: SpottingTruth) -> dict[str, int | str]:
-        return truth.summary()
-
-    def sample_truths(self, truth: SpottingTruth) -> list[SampleTruth]:
-        return truth.by_sample()
+    def read_lines(self, files: Sequence[InputFile], layout: LineFormat, findings: Findings) -> ListedWords:
+        return read_quads(files, layout, self.limits, findings)
 
     def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
         line = "10,10,90,10,90,30,10,30" + ",0.9" * self.options.confidences + ",WORD" * self.transcribed

@@ -7,20 +7,21 @@ from typing import Annotated
 import msgspec
 import numpy as np
 from msgspec import Meta
+from numpy.typing import NDArray
 
-from evaluation.arrays import Floats
+from evaluation.arrays import Bools, Floats
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
+from evaluation.formats.json_entries import names_of
 from evaluation.formats.json_points import Point
 from evaluation.formats.names import match_samples, require_distinct
 from evaluation.limits import ON_WORDS
-from evaluation.matching.matcher import Strategy, match
-from evaluation.matching.spotting import SpottingScored, SpottingTruth, rate_metrics, rates, tally
+from evaluation.matching.matcher import Strategy
+from evaluation.matching.spotting import Spotting, SpottingTruth, rate_metrics, rates
 from evaluation.matching.words import Words, checked_words
-from evaluation.protocol import Metric, Part, Protocol, Ranking
+from evaluation.protocol import Metric, Part, Ranking
 from evaluation.protocols.oov.images import DetectedImage, Detection, TrueImage, read_images
 from evaluation.protocols.oov.subsets import SubsetOptions, balanced, classify, members, subset_sizes
-from evaluation.sample_truths import SampleTruth
 from evaluation.tallies import Totals
 
 SUBMISSION_HELP = """\
@@ -72,15 +73,20 @@ class EndToEndOptions(SubsetOptions, frozen=True):
     ] = "text-first"
 
 
-class EndToEnd(Protocol[EndToEndOptions, SpottingTruth, Words, SpottingScored]):
+class EndToEndTruth(SpottingTruth, kw_only=True):
+    oov: Bools
+    # Each image's file name, or "" where it is unknown.
+    image_names: list[str]
+
+
+class EndToEnd(Spotting[EndToEndOptions, EndToEndTruth]):
     title = "Out-of-Vocabulary: end-to-end recognition"
     version = 2
     submission_help = SUBMISSION_HELP
     truth_help = TRUTH_HELP
     options_type = EndToEndOptions
-    truth_type = SpottingTruth
+    truth_type = EndToEndTruth
     content_limits = (*ON_WORDS, "total_points", "total_overlaps")
-    scored_type = SpottingScored
     explanation = "evaluation.protocols.oov.explanation:EndToEndExplanation"
     parts = (Part("Detections", (".json",)),)
     metrics = (
@@ -91,58 +97,46 @@ class EndToEnd(Protocol[EndToEndOptions, SpottingTruth, Words, SpottingScored]):
     )
     rankings = (Ranking("balanced_hmean", "Balanced"), Ranking("oov_hmean", "OOV only"))
 
-    def read_truth(self, files: Sequence[InputFile], findings: Findings) -> SpottingTruth:
-        flags: list[int | None] = []
-        legible: list[int | None] = []
-        image_names: list[str] = []
-        image_sizes: list[tuple[float, float]] = []
-
-        def keep(images: list[TrueImage]) -> None:
-            flags.extend([word.oov for image in images for word in image.text])
-            legible.extend([word.legible for image in images for word in image.text])
-            image_names.extend(image.image_name or "" for image in images)
-            image_sizes.extend((image.image_width or 0, image.image_height or 0) for image in images)
-
-        names, listed = read_images(files, TrueImage, keep, self.limits, findings)
+    def read_truth(self, files: Sequence[InputFile], findings: Findings) -> EndToEndTruth:
+        images, listed, (legible, flags) = read_images(files, TrueImage, ("legible", "oov"), self.limits, findings)
+        names = names_of([image.image_id for image in images])
         require_distinct(names, listed.image_place, findings)
         dont_care, oov = classify(
             listed.texts, legible, flags, listed.word_place, self.options, findings, self.option_encodings
         )
-        return SpottingTruth(
+        return EndToEndTruth(
             samples=names,
             words=checked_words(listed, np.arange(len(names)), len(names), self.limits, findings),
             dont_care=dont_care,
             oov=oov,
-            image_names=image_names,
-            image_sizes=np.array(image_sizes, dtype=np.int64),
+            image_names=[image.image_name or "" for image in images],
+            image_sizes=np.array([(image.image_width or 0, image.image_height or 0) for image in images], np.int64),
         )
 
-    def read_submission(self, files: Sequence[InputFile], truth: SpottingTruth | None, findings: Findings) -> Words:
-        confidences: list[float] = []
-
-        def keep(images: list[DetectedImage]) -> None:
-            confidences.extend([word.confidence for image in images for word in image.text])
-
-        names, listed = read_images(files, DetectedImage, keep, self.limits, findings)
+    def read_submission(self, files: Sequence[InputFile], truth: EndToEndTruth | None, findings: Findings) -> Words:
+        images, listed, [confidences] = read_images(files, DetectedImage, ("confidence",), self.limits, findings)
+        names = names_of([image.image_id for image in images])
         samples, dropped = (truth.samples, truth.dropped_samples) if truth else (None, [])
         found = match_samples(names, samples, listed.image_place, "count as having no detections", findings, dropped)
         listed = replace(listed, confidences=np.array(confidences))
         return checked_words(listed, found, len(samples or names), self.limits, findings)
 
-    def score(self, truth: SpottingTruth, answers: Words) -> SpottingScored:
-        matches = match(truth.words, truth.dont_care, answers, self.options.matching, np.equal)
+    def strategy(self) -> Strategy:
+        return self.options.matching
+
+    def same_text(self, true_texts: NDArray[np.object_], readings: NDArray[np.object_]) -> Bools:
+        return np.equal(true_texts, readings)
+
+    def subsets(self, truth: EndToEndTruth) -> dict[str, Bools]:
         subsets = {"all": ~truth.dont_care, **members(truth.dont_care, truth.oov)}
-        return tally(truth, answers, matches, {f"{subset}_": chosen for subset, chosen in subsets.items()})
+        return {f"{subset}_": chosen for subset, chosen in subsets.items()}
 
     def compute(self, totals: Totals) -> dict[str, Floats]:
         values = rates(totals, "all_") | rates(totals, "oov_") | rates(totals, "iv_")
         return values | {"balanced_hmean": balanced(totals, values["oov_hmean"], values["iv_hmean"])}
 
-    def summarize(self, truth: SpottingTruth) -> dict[str, int | str]:
-        return truth.summary() | subset_sizes(truth.dont_care, truth.oov)
-
-    def sample_truths(self, truth: SpottingTruth) -> list[SampleTruth]:
-        return truth.by_sample()
+    def summarize(self, truth: EndToEndTruth) -> dict[str, int | str]:
+        return super().summarize(truth) | subset_sizes(truth.dont_care, truth.oov)
 
     def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
         word = Detection("WORD", [Point(10, 10), Point(90, 10), Point(90, 30), Point(10, 30)], 0.9)

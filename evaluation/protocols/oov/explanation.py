@@ -9,6 +9,7 @@ from evaluation.findings import counted
 from evaluation.matching.explanation import SpottingExplanation
 from evaluation.matching.words import SHOWN_CHARACTERS, shortened
 from evaluation.protocols.oov.cropped_words import CroppedScored, CroppedTruth
+from evaluation.protocols.oov.end_to_end import EndToEndTruth
 from evaluation.protocols.oov.subsets import SUBSETS, members
 from evaluation.reports import charts
 from evaluation.reports.explanation import Explanation
@@ -20,6 +21,8 @@ LONG_WORD = 15
 
 
 class EndToEndExplanation(SpottingExplanation):
+    truth: EndToEndTruth
+
     @cached_property
     def subsets(self) -> dict[str, Bools]:
         return _named_subsets(self.truth.dont_care, self.truth.oov)

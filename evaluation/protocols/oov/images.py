@@ -1,22 +1,24 @@
 """The JSON files of the end-to-end task: a list of images, each with its words."""
 
 import sys
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
+from functools import cache, partial
+from operator import attrgetter
 from types import GenericAlias
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 import numpy as np
-from msgspec import Meta, Raw, Struct
+from msgspec import Meta, Raw, Struct, structs
 
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
-from evaluation.formats.json_entries import Identifier, JsonEntries, names_of
+from evaluation.formats.json_entries import Identifier, JsonEntries
 from evaluation.formats.json_points import Vertices, decode_outlines
+from evaluation.formats.json_problems import decoder
 from evaluation.formats.text import all_cleaned
+from evaluation.formats.word_lists import ListedWords, too_many_points, too_many_words
 from evaluation.limits import Limits
-from evaluation.matching.words import ListedWords, too_many_points, too_many_words
 from evaluation.protocols.oov.subsets import Flag, Transcription
 
 CAUSES = {
@@ -57,51 +59,38 @@ class TrueImage(Struct, gc=False):
     image_height: Pixels = None
 
 
-def _with_unread_points(image: type[Struct], word: type[Struct]) -> Any:
-    """The type of a list of such images, except that each word's vertices stay raw JSON."""
-    raw_word = msgspec.defstruct(word.__name__, [("vertices", Raw)], bases=(word,))
-    raw_image = msgspec.defstruct(image.__name__, [("text", GenericAlias(list, raw_word))], bases=(image,))
-    return GenericAlias(list, raw_image)
-
-
-WITH_UNREAD_POINTS = {
-    DetectedImage: _with_unread_points(DetectedImage, Detection),
-    TrueImage: _with_unread_points(TrueImage, TrueWord),
-}
-
 ImageT = TypeVar("ImageT", DetectedImage, TrueImage)
 
 
 def read_images(
-    files: Sequence[InputFile],
-    declared: type[ImageT],
-    keep: Callable[[list[ImageT]], None],
-    limits: Limits,
-    findings: Findings,
-) -> tuple[list[str], ListedWords]:
-    """The images' ids and their words, with confidences of 0. `keep` sees each batch, to gather further columns."""
-    decoder = msgspec.json.Decoder(WITH_UNREAD_POINTS[declared], strict=False)
+    files: Sequence[InputFile], declared: type[ImageT], word_fields: Sequence[str], limits: Limits, findings: Findings
+) -> tuple[list[ImageT], ListedWords, list[list[Any]]]:
+    """The images without their words; the words, with confidences of 0; and a column for each of `word_fields`."""
+    image_type = _with_raw_vertices(declared)
     sizes, coordinates = bytearray(), bytearray()
 
-    def decode(data: bytes) -> list[ImageT]:
-        images = decoder.decode(data)
-        new_sizes, new_coordinates = decode_outlines([word.vertices for image in images for word in image.text])
+    def decode(data: bytes) -> Any:
+        batch = decoder(GenericAlias(list, image_type)).decode(data)
+        new_sizes, new_coordinates = decode_outlines([word.vertices for image in batch for word in image.text])
         findings.add_to_total("total_points", int(np.frombuffer(new_sizes, np.int64).sum()))
         sizes.extend(new_sizes)
         coordinates.extend(new_coordinates)
-        return list(images)
+        return batch
 
-    entries = JsonEntries(declared, findings, CAUSES, partial(_excess, limits=limits), decode)
-    identifiers, counts, texts = [], [], []
-    for images in entries.batches(files):
-        keep(images)
-        identifiers += [image.image_id for image in images]
-        counts += [len(image.text) for image in images]
-        transcriptions = [word.transcription for image in images for word in image.text]
-        findings.add_to_total("total_detections", len(transcriptions))
+    entries = JsonEntries(declared, findings, CAUSES, partial(_excess, image_type=image_type, limits=limits), decode)
+    images, counts, texts = [], [], []
+    columns: list[list[Any]] = [[] for _ in word_fields]
+    for batch in entries.batches(files):
+        words = [word for image in batch for word in image.text]
+        transcriptions = [word.transcription for word in words]
+        findings.add_to_total("total_detections", len(words))
         findings.add_to_total("total_characters", sum(map(len, transcriptions)))
         texts += all_cleaned(transcriptions)
-    return names_of(identifiers), ListedWords(
+        counts += [len(image.text) for image in batch]
+        images += [structs.replace(image, text=[]) for image in batch]
+        for name, column in zip(word_fields, columns, strict=True):
+            column += map(attrgetter(name), words)
+    listed = ListedWords(
         counts=np.array(counts, dtype=np.int64),
         texts=texts,
         confidences=np.zeros(len(texts)),
@@ -110,21 +99,21 @@ def read_images(
         image_place=entries.place,
         place_within=lambda image, word: entries.place(image, f".text[{word}]"),
     )
+    return images, listed, columns
 
 
-class _UnreadWord(Struct, gc=False):
-    vertices: Raw
+@cache
+def _with_raw_vertices(image: type[Struct]) -> Any:
+    """The same type, except that points stay JSON text, which `decode_outlines` reads faster."""
+    word = msgspec.defstruct("Word", [("vertices", Raw)], bases=(TrueWord if image is TrueImage else Detection,))
+    return msgspec.defstruct("Image", [("text", GenericAlias(list, word))], bases=(image,))
 
 
-class _UnreadImage(Struct, gc=False):
-    text: list[_UnreadWord]
-
-
-def _excess(entry: Raw, limits: Limits) -> tuple[str, str] | None:
+def _excess(entry: Raw, image_type: Any, limits: Limits) -> tuple[str, str] | None:
     """Checks the limits on a large image before any of its points is read."""
     try:
-        words = msgspec.json.decode(entry, type=_UnreadImage).text
-    except msgspec.DecodeError:
+        words = decoder(image_type).decode(entry).text
+    except (msgspec.DecodeError, RecursionError):
         return None
     if len(words) > limits.detections_per_image:
         return "", too_many_words(len(words), limits)

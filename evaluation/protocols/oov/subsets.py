@@ -15,7 +15,7 @@ from evaluation.findings import Findings
 from evaluation.formats.files import Source
 from evaluation.formats.rows import Place, report_rows
 from evaluation.formats.text import all_cleaned
-from evaluation.matching.words import unreadable
+from evaluation.formats.word_lists import unreadable
 from evaluation.options import FileOption, Options
 from evaluation.tallies import Totals
 
