@@ -47,8 +47,10 @@ class Matches(Struct):
         return np.isin(self.detection_outcomes, (Outcome.MISREAD, Outcome.FALSE))
 
 
-def match(words: Words, dont_care: Bools, detections: Words, strategy: Strategy, same_text: SameText) -> Matches:
-    word, detection, share = _close_pairs(words, dont_care, detections)
+def match(
+    words: Words, dont_care: Bools, detections: Words, strategy: Strategy, same_text: SameText, min_iou: float = 0.5
+) -> Matches:
+    word, detection, share = _close_pairs(words, dont_care, detections, min_iou)
     excused = np.zeros(len(detections.texts), dtype=bool)
     excused[detection[dont_care[word]]] = True
     scored = ~dont_care[word]
@@ -80,8 +82,9 @@ def _as_array(texts: list[str]) -> NDArray[np.object_]:
     return np.fromiter(texts, dtype=object, count=len(texts))
 
 
-def _close_pairs(words: Words, dont_care: Bools, detections: Words) -> tuple[Ints, Ints, Floats]:
-    """The pairs with a share above one half: of their union, or of the detection alone on a don't-care word."""
+def _close_pairs(words: Words, dont_care: Bools, detections: Words, min_iou: float) -> tuple[Ints, Ints, Floats]:
+    """The pairs that share over `min_iou` of their union or, on a don't-care word, over half of the detection."""
+    thresholds = np.where(dont_care, 0.5, min_iou)
     word_areas, detection_areas = words.outlines.areas, detections.outlines.areas
 
     def share(word: Ints, detection: Ints, shared: Floats) -> Floats:
@@ -90,31 +93,32 @@ def _close_pairs(words: Words, dont_care: Bools, detections: Words) -> tuple[Int
         return np.divide(shared, whole, out=np.zeros(len(word)), where=whole > 0).round(DECIMALS)
 
     candidates = [np.empty((2, 0), dtype=np.int64)]
-    rows, boxes, sprawling = _search_boxes(words, detections)
+    rows, boxes, sprawling = _search_boxes(words, detections, min(min_iou, 0.5))
     for word, row, box_overlap in overlapping_boxes(words.outlines.boxes, words.images, boxes, detections.images[rows]):
         detection = rows[row]
         box_overlap[sprawling[row]] = np.inf
         at_most = np.minimum(box_overlap, np.minimum(word_areas[word], detection_areas[detection]))
-        possible = share(word, detection, at_most) > 0.5
+        possible = share(word, detection, at_most) > thresholds[word]
         candidates.append(np.stack((word[possible], detection[possible])))
     word, detection = np.concatenate(candidates, axis=1)
     shares = share(word, detection, shared_areas(words.outlines, word, detections.outlines, detection))
-    close = shares > 0.5
+    close = shares > thresholds[word]
     return word[close], detection[close], shares[close]
 
 
-def _search_boxes(words: Words, detections: Words) -> tuple[Ints, Floats, Bools]:
+def _search_boxes(words: Words, detections: Words, least_share: float) -> tuple[Ints, Floats, Bools]:
     """The detections that could match, where their words must reach, and which of those boxes are only middles.
 
-    The box of a page-wide or long slanted detection overlaps every word, but a match holds over half of its area.
+    The box of a page-wide or long slanted detection overlaps every word, but a word that holds over half of its
+    area reaches its middle.
     """
     word_areas, areas = words.outlines.areas, detections.outlines.areas
     largest = np.zeros(len(words.counts))
     np.maximum.at(largest, words.images, word_areas)
-    rows = np.flatnonzero((areas > 0) & (areas < 2 * largest[detections.images]))
+    rows = np.flatnonzero((areas > 0) & (areas * least_share < largest[detections.images]))
     left, top, right, bottom = boxes = detections.outlines.boxes.take(rows, axis=1)
     usual = ratio(sums_by(words.images, word_areas, len(words.counts)), words.counts)
-    sprawling = (right - left) * (bottom - top) > SPRAWL * usual[detections.images[rows]]
+    sprawling = ((right - left) * (bottom - top) > SPRAWL * usual[detections.images[rows]]) & (least_share == 0.5)
     boxes[:, sprawling] = middle_boxes(detections.outlines, rows[sprawling])
     return rows, boxes, sprawling
 

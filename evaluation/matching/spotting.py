@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evaluation.arrays import Bools, Floats, Ints, harmonic_mean, ratio
 from evaluation.limits import ON_WORDS
-from evaluation.matching.matcher import Matches, Outcome, Strategy, match
+from evaluation.matching.matcher import Matches, Outcome, match
 from evaluation.matching.words import Words, shortened
 from evaluation.protocol import Metric, OptionsT, Protocol, Ranking, Scored, Truth
 from evaluation.sample_truths import SampleTruth
@@ -56,8 +56,8 @@ class Spotting(Protocol[OptionsT, TruthT, Words, SpottingScored]):
     metrics = rate_metrics()
     rankings: tuple[Ranking, ...] = (Ranking("hmean", "H-mean"),)
 
-    def strategy(self) -> Strategy:
-        return "geometry-first"
+    def match(self, truth: TruthT, answers: Words) -> Matches:
+        return match(truth.words, truth.dont_care, answers, "geometry-first", self.same_text)
 
     def same_text(self, true_texts: NDArray[np.object_], readings: NDArray[np.object_]) -> Bools:
         return np.ones(len(readings), dtype=bool)
@@ -67,7 +67,7 @@ class Spotting(Protocol[OptionsT, TruthT, Words, SpottingScored]):
         return {"": ~truth.dont_care}
 
     def score(self, truth: TruthT, answers: Words) -> SpottingScored:
-        matches = match(truth.words, truth.dont_care, answers, self.strategy(), self.same_text)
+        matches = self.match(truth, answers)
         columns = {"false_positives": answers.count_by_image(matches.false_positives)}
         correct = np.equal(matches.word_outcomes, Outcome.CORRECT)
         for prefix, chosen in self.subsets(truth).items():

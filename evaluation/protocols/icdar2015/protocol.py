@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from evaluation.arrays import Bools
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
-from evaluation.formats.names import SampleIndex
-from evaluation.formats.per_image import pair_files, truth_samples
+from evaluation.formats.per_image import match_files, truth_samples
 from evaluation.formats.quad_lines import LineFormat, read_quads
 from evaluation.formats.word_lists import ListedWords, unreadable
 from evaluation.matching.spotting import Spotting, SpottingTruth
@@ -79,14 +78,10 @@ class Localization(Spotting[IcdarOptions, SpottingTruth]):
         )
 
     def read_submission(self, files: Sequence[InputFile], truth: SpottingTruth | None, findings: Findings) -> Words:
-        if truth:
-            index = SampleIndex(truth.samples, truth.dropped_samples)
-            found = pair_files(files, index, findings)
-            index.warn_of_missing(found, "count as having no detections", findings)
-        else:
-            found = np.arange(len(truth_samples(files, findings)))
+        samples, dropped = (truth.samples, truth.dropped_samples) if truth else (None, [])
+        found = match_files(files, samples, "count as having no detections", findings, dropped)
         listed = self.read_lines(files, LineFormat(self.options.confidences, self.transcribed), findings)
-        return checked_words(listed, found, len(truth.samples if truth else files), self.limits, findings)
+        return checked_words(listed, found, len(samples or files), self.limits, findings)
 
     def read_lines(self, files: Sequence[InputFile], layout: LineFormat, findings: Findings) -> ListedWords:
         return read_quads(files, layout, self.limits, findings)

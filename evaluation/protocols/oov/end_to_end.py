@@ -7,7 +7,6 @@ from typing import Annotated
 import msgspec
 import numpy as np
 from msgspec import Meta
-from numpy.typing import NDArray
 
 from evaluation.arrays import Bools, Floats
 from evaluation.findings import Findings
@@ -16,7 +15,7 @@ from evaluation.formats.json_entries import names_of
 from evaluation.formats.json_points import Point
 from evaluation.formats.names import match_samples, require_distinct
 from evaluation.limits import ON_WORDS
-from evaluation.matching.matcher import Strategy
+from evaluation.matching.matcher import Matches, Strategy, match
 from evaluation.matching.spotting import Spotting, SpottingTruth, rate_metrics, rates
 from evaluation.matching.words import Words, checked_words
 from evaluation.protocol import Metric, Part, Ranking
@@ -121,11 +120,8 @@ class EndToEnd(Spotting[EndToEndOptions, EndToEndTruth]):
         listed = replace(listed, confidences=np.array(confidences))
         return checked_words(listed, found, len(samples or names), self.limits, findings)
 
-    def strategy(self) -> Strategy:
-        return self.options.matching
-
-    def same_text(self, true_texts: NDArray[np.object_], readings: NDArray[np.object_]) -> Bools:
-        return np.equal(true_texts, readings)
+    def match(self, truth: EndToEndTruth, answers: Words) -> Matches:
+        return match(truth.words, truth.dont_care, answers, self.options.matching, np.equal)
 
     def subsets(self, truth: EndToEndTruth) -> dict[str, Bools]:
         subsets = {"all": ~truth.dont_care, **members(truth.dont_care, truth.oov)}

@@ -1,10 +1,12 @@
 import cmath
+from functools import partial
 from random import Random
 
 import pytest
 
 from evaluation.matching import matcher
 from evaluation.matching.matcher import NO_WORD, Outcome
+from evaluation.protocols.oov import end_to_end
 from tests.evaluation.matching import reference
 from tests.evaluation.running import evaluate
 from tests.evaluation.scenes import box, detection, images, word
@@ -74,3 +76,16 @@ def test_one_of_ten_thousand_equal_detections_is_correct(matching):
     )
     assert result.measures["all"].metrics["all_precision"] == 1 / 10_000
     assert result.scored.matches.detection_outcomes[0] == Outcome.CORRECT
+
+
+@pytest.mark.parametrize(
+    ("min_iou", "correct"), [(0.2, [1, 1, 1]), (0.25, [0, 1, 1]), (0.5, [0, 1, 1]), (0.8, [0, 0, 1])]
+)
+def test_the_threshold_binds_scored_words_and_not_the_dont_care_ones(min_iou, correct, monkeypatch):
+    monkeypatch.setattr(matcher, "SPRAWL", 0)
+    monkeypatch.setattr(end_to_end, "match", partial(matcher.match, min_iou=min_iou))
+    truth = images(*[[word("a", box(0))]] * 3, *[[word("###", box(0))]] * 2)
+    results = images(*([detection("a", box(0, width=width))] for width in (400, 80, 90, 150, 250)))
+    columns = evaluate("oov-end-to-end", truth, results).scored.tallies.columns
+    assert columns["all_correct"].tolist() == [*correct, 0, 0]
+    assert columns["false_positives"].tolist()[3:] == [0, 1]
