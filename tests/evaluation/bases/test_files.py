@@ -86,7 +86,7 @@ def test_a_problem_names_its_file_in_scoring_and_in_a_check_that_cannot_open_the
 
 
 def test_a_check_without_truth_decodes_every_file():
-    with written({"x.bmp": page(1, "BMP")[:-9]}) as sources, pytest.raises(Refusal, match="x.bmp: cannot be decoded"):
+    with written({"x.bmp": page(1, "BMP")[:-9]}) as sources, pytest.raises(Refusal, match=r"x\.bmp: cannot be decoded"):
         pipeline.read_submission(load_protocol("ink"), sources, None)
 
 
@@ -109,7 +109,7 @@ def test_truth_that_can_no_longer_be_read_is_no_fault_of_the_submission():
     protocol = load_protocol("ink")
     with written(TRUTH) as sources:
         truth, _ = pipeline.read_truth(protocol, sources)
-    with written({"a.png": page(2)}) as sources, pytest.raises(ScorerFault, match="a_gt.png"):
+    with written({"a.png": page(2)}) as sources, pytest.raises(ScorerFault, match="a_gt"):
         pipeline.evaluate(protocol, truth, sources)
 
 
