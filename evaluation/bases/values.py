@@ -55,6 +55,7 @@ class ValueProtocol(Protocol[OptionsT, TruthT, list[ValueT], ScoredT]):
     content_limits: ClassVar[tuple[str, ...]] = (*ON_TABLES, "total_characters")
 
     def __init_subclass__(cls, **keywords: Any) -> None:
+        """Derives `truth_type` and `parts`, unless the subclass gives its own."""
         super().__init_subclass__(**keywords)
         declared = vars(cls)
         if "truth_type" not in declared and "value_type" in declared:
@@ -107,6 +108,7 @@ class ValueProtocol(Protocol[OptionsT, TruthT, list[ValueT], ScoredT]):
     def _parsed(self, pairs: Pairs, findings: Findings) -> Pairs:
         if "transcription_characters" in self.content_limits:
             report_long_texts(pairs.values, pairs.place, self.limits, findings)
+        # Plain text needs no parsing.
         if self.value_type is str and type(self).parse is ValueProtocol.parse and not self.value_format.nested:
             return pairs
         for row, given in enumerate(pairs.values):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from operator import itemgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -32,7 +32,9 @@ from evaluation.formats.table import (
 from evaluation.formats.table_conversion import KEYED_AS, JsonTable, open_tables
 from evaluation.formats.table_files import samples_in_head, tables_with_rows
 from evaluation.formats.text import all_cleaned
-from evaluation.protocol import Truth
+
+if TYPE_CHECKING:
+    from evaluation.protocol import Truth
 
 
 @dataclass
@@ -148,7 +150,7 @@ class PairFormat:
         pairs = self.read(files, None, findings, as_truth=True).sorted(findings)
         return pairs.names, pairs.values
 
-    def read_answers(self, files: Sequence[InputFile], truth: Truth | None, findings: Findings) -> list[str]:
+    def read_answers(self, files: Sequence[InputFile], truth: "Truth | None", findings: Findings) -> list[str]:
         """A value for each sample of the truth, in its order. A missing one is empty, with a warning."""
         index = SampleIndex(truth.samples, truth.dropped_samples) if truth else None
         return self.read(files, index, findings).answers(index, findings)
@@ -157,7 +159,7 @@ class PairFormat:
         self, files: Sequence[InputFile], index: SampleIndex | None, findings: Findings, *, as_truth: bool = False
     ) -> Pairs:
         """Every row of every file. Names are not checked yet."""
-        pairs = Pairs()
+        pairs, needs_header = Pairs(), not (self.is_value or self.known_headers_only)
         find_body = partial(self._body, index=index, as_truth=as_truth)
 
         @cache
@@ -171,7 +173,7 @@ class PairFormat:
         for table, body in tables_with_rows(
             files, findings, self.delimiters, find_body, self.expected, index, adds_answers, self._open
         ):
-            if as_truth and not (body.header or self.is_value or self._needs_no_header(table)):
+            if as_truth and needs_header and not (body.header or isinstance(table, UnquotedTable)):
                 example = f"{self.name_headings[0]},{self.value_headings[0]}"
                 table.refuse(body.start + 1, f'looks like data; expected a header row first, such as "{example}"')
             self.read_rows(table, body, pairs)
@@ -237,9 +239,8 @@ class PairFormat:
 
     def _open(self, file: InputFile, findings: Findings, delimiters: str) -> list[Table]:
         if file.suffix == ".json":
-            keyed_as = (
-                KEYED_AS if KEYED_AS[1] in self.value_headings else (self.name_headings[0], self.value_headings[0])
-            )
+            own = (self.name_headings[0], self.value_headings[0])
+            keyed_as = KEYED_AS if KEYED_AS[1] in self.value_headings else own
             return [JsonTable(file, findings, keyed_as, nested=self.nested)]
         if self.lines and file.suffix in TEXT_SUFFIXES:
             text = file.text()
@@ -250,9 +251,6 @@ class PairFormat:
             if not (is_csv or self._is_header(re.split("[,;]", head[0].replace('"', "")))):
                 return [UnquotedTable(file, findings, "\t" if "\t" in text else " ", has_header=False)]
         return open_tables(file, findings, delimiters)
-
-    def _needs_no_header(self, table: Table) -> bool:
-        return self.known_headers_only or isinstance(table, UnquotedTable)
 
     def _is_header(self, cells: list[str]) -> bool:
         keys = set(map(heading_key, cells)) - {""}
