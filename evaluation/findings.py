@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from msgspec import Struct
 
-from evaluation.limits import TOTALS, Limits
+from evaluation.limits import Limits
 
 LISTED_PROBLEMS = 20
 # Finding problems one by one is slow, and a file can hold millions.
@@ -67,10 +67,11 @@ class Findings:
         self.problem_count += max(count, 0)
 
     def add_to_total(self, key: str, amount: float, file: str = "") -> None:
-        """Call it before the work that the amount costs. Raises Refusal past the limit `key`, one of `TOTALS`."""
+        """Call it before the work that the amount costs. Raises Refusal past the limit `key`."""
         self._totals[key] += amount
         if self._limits and self._totals[key] > (limit := self._limits.total_for(key, self.upload_bytes)):
-            found = f"found over {limit:,} {TOTALS[key]} in the upload; the limit is {limit:,} ({key})"
+            counts = self._limits.totals()[key].counts
+            found = f"found over {limit:,} {counts} in the upload; the limit is {limit:,} ({key})"
             is_share = limit < getattr(self._limits, key)
             self.refuse(file, "", found + is_share * f" for an upload of only {self.upload_bytes:,} bytes")
 

@@ -1,6 +1,6 @@
 """Typed options: declared once by a protocol, and read from a command line, a form or a bundle."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -29,7 +29,8 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True):
     """Base of a protocol's options.
 
     Each field has a default, and is a bool, int, float, str, Literal, tuple[str, ...] or FileOption,
-    annotated with `Meta(title=..., description=...)`. `__post_init__` may raise ValueError.
+    annotated with `Meta(title=..., description=...)`. It may also allow None, which is written as "", since TOML has
+    no null. `__post_init__` may raise ValueError.
     """
 
     def stated(self) -> dict[str, Any]:
@@ -46,6 +47,7 @@ class OptionField:
     description: str
     default: Any
     choices: tuple[Any, ...]
+    optional: bool
 
 
 def describe(declared: type[Struct]) -> list[OptionField]:
@@ -55,37 +57,56 @@ def describe(declared: type[Struct]) -> list[OptionField]:
 
 
 def _describe_field(field: inspect.Field) -> OptionField:
-    notes = field.type if isinstance(field.type, inspect.Metadata) else inspect.Metadata(field.type)
-    schema = notes.extra_json_schema or {}
+    info, optional = field.type, False
+    notes: dict[str, Any] = {}
+    # `| None` may stand inside `Annotated` or outside it.
+    while isinstance(info, inspect.Metadata | inspect.UnionType):
+        if isinstance(info, inspect.Metadata):
+            notes, info = (info.extra_json_schema or {}) | (info.extra or {}) | notes, info.type
+        else:
+            [info], optional = [choice for choice in info.types if not isinstance(choice, inspect.NoneType)], True
     return OptionField(
         name=field.name,
-        kind="file" if (notes.extra or {}).get("file") else KINDS[type(notes.type)],
-        label=schema.get("title", field.name.replace("_", " ").capitalize()),
-        description=schema.get("description", ""),
+        kind="file" if notes.get("file") else KINDS[type(info)],
+        label=notes.get("title", field.name.replace("_", " ").capitalize()),
+        description=notes.get("description", ""),
         default=field.default,
-        choices=getattr(notes.type, "values", ()),
+        choices=getattr(info, "values", ()),
+        optional=optional,
     )
 
 
 def parse(declared: type[StructT], values: Mapping[str, Any]) -> StructT:
     """Build options from values that are typed already or still text. Raises Refusal."""
-    fields = {field.name: field for field in describe(declared)}
-    findings = Findings()
-    for name in sorted(values.keys() - fields.keys()):
-        findings.problem("", f"option {name}", f"is unknown; expected one of: {', '.join(fields) or 'none'}")
+    if declared.__struct_config__.forbid_unknown_fields:
+        refuse_unknown(values.keys() - declared.__struct_fields__, declared)
+    findings, typed = Findings(), {}
+    for field, annotated in zip(describe(declared), msgspec.structs.fields(declared), strict=True):
+        try:
+            if field.name in values:
+                typed[field.name] = msgspec.convert(_typed(field, values[field.name]), annotated.type, strict=False)
+        except msgspec.ValidationError as error:
+            expected = f"; expected one of: {', '.join(map(str, field.choices))}" if field.choices else ""
+            findings.problem("", f"option {field.name}", f"{error}{expected}")
     findings.refuse_if_any()
     try:
-        return msgspec.convert({name: _typed(fields[name], values[name]) for name in values}, declared, strict=False)
-    except msgspec.ValidationError as error:
-        reason, _, path = str(error).partition(" - at `$.")
-        field = fields.get(path.rstrip("`"))
-        expected = f"; expected one of: {', '.join(map(str, field.choices))}" if field and field.choices else ""
-        findings.refuse("", f"option {field.name}" if field else "options", reason + expected)
+        return declared(**typed)
+    except (TypeError, ValueError) as error:
+        findings.refuse("", "options", str(error))
+
+
+def refuse_unknown(names: Collection[str], declared: type[Struct]) -> None:
+    findings, known = Findings(), ", ".join(declared.__struct_fields__) or "none"
+    for name in sorted(names):
+        findings.problem("", f"option {name}", f"is unknown; expected one of: {known}")
+    findings.refuse_if_any()
 
 
 def _typed(field: OptionField, value: Any) -> Any:
     if not isinstance(value, str):
         return value
+    if field.optional and not value:
+        return None
     if field.kind == "list":
         return [item.strip() for item in value.split(",") if item.strip()]
     return next((choice for choice in field.choices if str(choice) == value.strip()), value)

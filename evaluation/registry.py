@@ -7,7 +7,7 @@ from typing import Any
 
 from evaluation.findings import Problem, Refusal, quoted
 from evaluation.limits import Limits
-from evaluation.options import parse
+from evaluation.options import parse, refuse_unknown
 from evaluation.protocol import AnyProtocol
 
 
@@ -36,6 +36,14 @@ def load_protocol(
 ) -> AnyProtocol:
     """Raises Refusal for an unknown name, or a bad option or limit."""
     declared = protocol_class(name)
-    protocol = declared(parse(declared.options_type, options or {}), parse(Limits, limits or {}))
+    protocol = declared(parse(declared.options_type, options or {}), _limits(declared.limits_type, limits or {}))
     protocol.option_encodings = option_encodings or {}
     return protocol
+
+
+def _limits(declared: type[Limits], values: Mapping[str, Any]) -> Limits:
+    """Those of other protocols are ignored, since a task keeps its limits when its protocol changes."""
+    if unknown := values.keys() - declared.__struct_fields__:
+        known = (protocol_class(name).limits_type.__struct_fields__ for name in protocol_names())
+        refuse_unknown(unknown.difference(*known), declared)
+    return parse(declared, values)

@@ -8,7 +8,7 @@ import pytest
 
 from evaluation import pipeline
 from evaluation.geometry.neighbours import overlapping_pairs
-from evaluation.limits import TOTALS
+from evaluation.limits import Limits
 from evaluation.packing import pack
 from evaluation.registry import load_protocol
 from evaluation.reports.report import Report, Samples
@@ -55,12 +55,13 @@ TABLE = {"a.csv": "a.tif,1\nb.tif,2\nc.tif,2\n"}
     ],
 )
 def test_a_total_is_stated_and_binds_a_submission_but_not_truth(name, files, key, total):
-    assert key in load_protocol(name).content_limits
+    assert key in load_protocol(name).content_limits or key not in Limits.totals()
     assert metrics(name, files, files, limits={key: total}) == metrics(name, files, files)
     with written(files) as sources:
         assert pipeline.read_truth(load_protocol(name, limits={key: 1}), sources)[0].samples
     message = refusal(name, files, files, limits={key: total - 1})
-    assert message.endswith(f"found over {total - 1} {TOTALS[key]} in the upload; the limit is {total - 1} ({key})")
+    counts = load_protocol(name).limits.totals()[key].counts
+    assert message.endswith(f"found over {total - 1} {counts} in the upload; the limit is {total - 1} ({key})")
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,10 @@ class OptionFields:
             value = cleaned[name]
             if option.kind == "file":
                 value = option.default if cleaned.get(f"{name}-remove") else self.stored.get(option.name, "")
-            if value != option.default:
+            if option.optional and value in (None, "", ()):
+                if option.default is not None:
+                    values[option.name] = ""
+            elif value != option.default:
                 values[option.name] = list(value) if option.kind == "list" else value
         return values
 
@@ -77,15 +80,15 @@ class OptionFields:
 def _field_for(option: OptionField) -> forms.Field:
     match option.kind:
         case "bool":
-            return forms.BooleanField(required=False)
+            return forms.NullBooleanField() if option.optional else forms.BooleanField(required=False)
         case "int":
-            return forms.IntegerField()
+            return forms.IntegerField(required=not option.optional)
         case "float":
-            return forms.FloatField()
+            return forms.FloatField(required=not option.optional)
         case "list":
             return LinesField(required=False)
         case "choice":
-            by_text = {str(choice): choice for choice in option.choices}
+            by_text = {str(choice): choice for choice in ("",) * option.optional + option.choices}
             choices = [(text, text) for text in by_text]
             return forms.TypedChoiceField(choices=choices, coerce=by_text.get, required="" not in by_text)
         case _:

@@ -19,7 +19,6 @@ from competitions.organizing.deleting import on_trial
 from competitions.organizing.rescoring import has_entries
 from competitions.organizing.truth import change_scoring
 from evaluation.findings import Refusal
-from evaluation.limits import Limits
 from evaluation.options import parse
 from evaluation.registry import protocol_class
 
@@ -39,7 +38,7 @@ class TaskForm(EditForm[Task]):
         self.before |= former.values("protocol", "options", "rankings").first() or {}
         self.protocol = protocol_class(task.protocol)
         self.option_fields = OptionFields("option", self.protocol.options_type, task.options)
-        self.limit_fields = OptionFields("limit", Limits, task.limits)
+        self.limit_fields = OptionFields("limit", self.protocol.limits_type, task.limits)
         self.program_fields = ProgramFields(task)
         self.fields |= self.option_fields.fields | self.limit_fields.fields | self.program_fields.fields
         if file_options(task.protocol):

@@ -16,7 +16,8 @@ from django.conf import settings
 from django.core.files import File
 
 from competitions.organizing.bundles.manifest import FORMAT_VERSION, MANIFEST_NAME, Manifest
-from evaluation.findings import Problem, Refusal
+from evaluation.findings import Findings, Problem, Refusal
+from evaluation.formats.json_problems import report_mismatches
 from evaluation.formats.text import WINDOWS_1252, checked_encoding, decode
 from evaluation.limits import MEGABYTE
 
@@ -73,9 +74,14 @@ class Bundle:
             if found > 1:
                 document = tomllib.loads(self.text(MANIFEST_NAME, "utf-8"))
             return msgspec.convert(document, Manifest)
-        except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-            reason, _, place = str(error).partition(" - at `$.")
-            refuse(MANIFEST_NAME, place.rstrip("`"), reason)
+        except tomllib.TOMLDecodeError as error:
+            refuse(MANIFEST_NAME, "", str(error))
+        except msgspec.ValidationError as error:
+            findings = Findings()
+            report_mismatches(MANIFEST_NAME, "", msgspec.Raw(msgspec.json.encode(document)), Manifest, findings)
+            findings.refuse_if_any()
+            # The search lets a number in quotes pass.
+            refuse(MANIFEST_NAME, "", str(error))
 
 
 @contextmanager

@@ -48,7 +48,8 @@ def task_page(request: HttpRequest, competition: str, task: str) -> HttpResponse
     phase = phase_or_404(phases, None) if phases else None
     protocol = protocol_of(found, phase)
     setup = phase.active_setup if phase else None
-    binding = [field for field in describe(Limits) if field.name in ON_FILES + protocol.content_limits]
+    unused = set(Limits.__struct_fields__) - {*ON_FILES, *protocol.content_limits}
+    binding = [field for field in describe(protocol.limits_type) if field.name not in unused]
     context = {
         "viewer": viewer,
         "task": found,
@@ -59,6 +60,7 @@ def task_page(request: HttpRequest, competition: str, task: str) -> HttpResponse
         "columns": columns_of(found, setup) if setup else protocol.metrics,
         "rankings": rankings_of(found, setup) if setup else protocol.rankings,
         "limits": [(field.label, getattr(protocol.limits, field.name)) for field in binding],
+        "has_totals": any(field.name in protocol.limits.totals() for field in binding),
         "convention": convention_of(found, setup) if found.takes_programs else None,
         "trial": next((each for each in phases if each.is_trial and each.is_open), None),
         "has_sample": bool(protocol.sample_files(INVENTED_NAMES)),

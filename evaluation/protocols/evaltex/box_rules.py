@@ -1,19 +1,27 @@
 """What holds for a box in every format."""
 
 from collections.abc import Mapping, Sequence
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
 from evaluation.findings import Findings, quoted
 from evaluation.geometry.neighbours import overlapping_pairs
 from evaluation.geometry.pixels import may_be_fractions, require_pixels
 from evaluation.geometry.runs import expand, slices_of_about
-from evaluation.limits import Limits
+from evaluation.limits import Limits, total
 from evaluation.protocols.evaltex.layout import Layout, Picture
 from evaluation.protocols.evaltex.rectangles import LARGEST, snapped
 
 LARGE_BOX = 300
 BOXES_PER_BLOCK = 20_000
+
+
+class EvaLTexLimits(Limits, frozen=True):
+    large_box_overlaps: Annotated[int, Meta(ge=1, title="Overlapping pairs of large boxes an image")] = 10_000
+    mask_runs: Annotated[int, Meta(ge=1, title="Runs of white pixels a mask")] = 5_000_000
+    total_runs: Annotated[int, total("runs of white pixels")] = 75_000_000
 
 
 def coordinates(values: Mapping[str, str], names: Sequence[str]) -> list[float]:
@@ -64,7 +72,7 @@ def check_pixels(pictures: Sequence[Picture], findings: Findings) -> None:
         require_pixels(np.concatenate(written), with_boxes[0].place, findings)
 
 
-def check_overlaps(detections: Layout, pictures: Sequence[Picture], limits: Limits, findings: Findings) -> None:
+def check_overlaps(detections: Layout, pictures: Sequence[Picture], limits: EvaLTexLimits, findings: Findings) -> None:
     """Each detection of a pile links to the objects under it, which gives each object a different union to measure.
 
     Pairs of detections are counted, and not links, since a refusal must tell nothing of the truth.

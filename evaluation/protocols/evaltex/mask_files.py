@@ -11,7 +11,7 @@ from evaluation.formats import masks
 from evaluation.formats.each_file import FileError, map_files
 from evaluation.formats.files import InputFile
 from evaluation.formats.per_image import sample_name
-from evaluation.limits import Limits
+from evaluation.protocols.evaltex.box_rules import EvaLTexLimits
 from evaluation.protocols.evaltex.layout import Picture
 from evaluation.protocols.evaltex.runs import Runs, Spans
 
@@ -22,7 +22,7 @@ INVERTED = "Most pixels are white in {}. White is text: invert masks that show i
 def read_mask_files(
     files: Mapping[int, InputFile],
     sizes: Mapping[int, masks.Size],
-    limits: Limits,
+    limits: EvaLTexLimits,
     most: int | None,
     findings: Findings,
 ) -> list[Picture]:

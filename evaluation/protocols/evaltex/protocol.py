@@ -13,6 +13,7 @@ from evaluation.formats.files import InputFile
 from evaluation.options import Options
 from evaluation.protocol import Metric, Part, Protocol, Ranking
 from evaluation.protocols.evaltex import reading, scoring, writing
+from evaluation.protocols.evaltex.box_rules import EvaLTexLimits
 from evaluation.protocols.evaltex.layout import Layout, TextScored, TextTruth
 from evaluation.sample_truths import SampleTruth
 from evaluation.tallies import Totals
@@ -81,14 +82,11 @@ class EvaLTex(Protocol[EvaLTexOptions, TextTruth, Layout, TextScored]):
     truth_help = TRUTH_HELP
     options_type = EvaLTexOptions
     truth_type = TextTruth
+    limits_type = EvaLTexLimits
+    limits: EvaLTexLimits
     content_limits = (
-        "detections_per_image",
-        "large_box_overlaps",
-        "transcription_characters",
-        "mask_megapixels",
-        "mask_runs",
-        *("total_records", "total_detections", "total_characters", "total_overlaps"),
-        *("total_megapixels", "total_runs", "total_mask_pieces"),
+        *("detections_per_image", "transcription_characters", "mask_megapixels", "total_records", "total_detections"),
+        *("total_characters", "total_overlaps", "total_megapixels", "total_mask_pieces"),
     )
     scored_type = TextScored
     explanation = "evaluation.protocols.evaltex.explanation:EvaLTexExplanation"

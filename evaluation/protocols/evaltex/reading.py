@@ -12,16 +12,15 @@ from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex, require_distinct
 from evaluation.formats.per_image import pair_files, pair_names, words_in
 from evaluation.formats.xml import MalformedXml
-from evaluation.limits import Limits
 from evaluation.protocols.evaltex import rectangles
-from evaluation.protocols.evaltex.box_rules import check_overlaps, check_pixels
+from evaluation.protocols.evaltex.box_rules import EvaLTexLimits, check_overlaps, check_pixels
 from evaluation.protocols.evaltex.layout import REJECTED_TEXT, Layout, Picture, TextTruth
 from evaluation.protocols.evaltex.mask_files import read_mask_files
 from evaluation.protocols.evaltex.text_boxes import read_text_boxes
 from evaluation.protocols.evaltex.xml_boxes import read_xml_boxes
 
 
-def read_truth(files: Sequence[InputFile], limits: Limits, findings: Findings) -> TextTruth:
+def read_truth(files: Sequence[InputFile], limits: EvaLTexLimits, findings: Findings) -> TextTruth:
     pictures = _read_unpaired(files, limits, None, findings)
     objects = Layout.of(pictures)
     if objects.rejected.all():
@@ -33,7 +32,9 @@ def read_truth(files: Sequence[InputFile], limits: Limits, findings: Findings) -
     return TextTruth(samples=[picture.name for picture in pictures], objects=objects)
 
 
-def read_detections(files: Sequence[InputFile], truth: TextTruth | None, limits: Limits, findings: Findings) -> Layout:
+def read_detections(
+    files: Sequence[InputFile], truth: TextTruth | None, limits: EvaLTexLimits, findings: Findings
+) -> Layout:
     most = limits.detections_per_image
     if truth is None:
         pictures = _read_unpaired(files, limits, most, findings)
@@ -79,7 +80,7 @@ def _by_format(files: Sequence[InputFile]) -> tuple[list[InputFile], ...]:
     )
 
 
-def _read_xml(files: Sequence[InputFile], limits: Limits, most: int | None, findings: Findings) -> list[Picture]:
+def _read_xml(files: Sequence[InputFile], limits: EvaLTexLimits, most: int | None, findings: Findings) -> list[Picture]:
     pictures = []
     for file in files:
         try:
@@ -89,7 +90,9 @@ def _read_xml(files: Sequence[InputFile], limits: Limits, most: int | None, find
     return [picture for picture in pictures if picture.name]
 
 
-def _read_unpaired(files: Sequence[InputFile], limits: Limits, most: int | None, findings: Findings) -> list[Picture]:
+def _read_unpaired(
+    files: Sequence[InputFile], limits: EvaLTexLimits, most: int | None, findings: Findings
+) -> list[Picture]:
     xml_files, text_files, mask_files = _by_format(files)
     named = _read_xml(xml_files, limits, most, findings)
     others = [read_text_boxes(file, limits, most, findings) for file in text_files]
