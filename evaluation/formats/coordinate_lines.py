@@ -46,9 +46,9 @@ Line = tuple[int, list[float], str | None]
 
 @dataclass(frozen=True)
 class CoordinateLines:
-    """`namings` are the ways in which a header may name the numbers. Messages use the first, and `expected`."""
+    """`headers` are the ways in which a header may name the numbers. Messages use the first, and `expected`."""
 
-    namings: Sequence[Sequence[str]]
+    headers: Sequence[Sequence[str]]
     expected: str
 
     def read(self, file: InputFile, findings: Findings) -> Iterator[Line]:
@@ -68,7 +68,7 @@ class CoordinateLines:
         if not columns and len(keys) > self._width and keys[0] in INDEX_HEADINGS:
             findings.problem(file.name, f"line {headings[-1][0]}", f"has other columns; expected {self.expected}")
             return
-        # Words alone, such as an error message, are no title.
+        # In a file of nothing but words, such as an error message, they are faults and not a title.
         lines = lines[len(headings) :] if columns or len(headings) < len(lines) else lines
         padding = _padding([line for _, line in lines])
         marks: set[str] = set()
@@ -86,7 +86,7 @@ class CoordinateLines:
 
     @cached_property
     def _width(self) -> int:
-        return len(self.namings[0])
+        return len(self.headers[0])
 
     @cached_property
     def _patterns(self) -> list[re.Pattern[str]]:
@@ -116,7 +116,7 @@ class CoordinateLines:
         return max(cuts, key=lambda cells: len(list(takewhile(lambda cell: _finite([cell]), cells))))
 
     def _fault(self, cells: Sequence[str]) -> str:
-        for name, cell in zip(self.namings[0], cells, strict=False):
+        for name, cell in zip(self.headers[0], cells, strict=False):
             if not _finite([cell]):
                 cause = " (in typographic quotes)" if is_typographic(cell.strip()) else ""
                 return f"{name} is {quoted(cell.strip())}{cause}, which is not a finite number"
@@ -126,9 +126,9 @@ class CoordinateLines:
 
     def _columns(self, keys: list[str]) -> list[int | None]:
         """The column of each number and then of the text, if a header names the numbers."""
-        for naming in self.namings:
-            if set(naming) <= set(keys):
-                return [*map(keys.index, naming), keys.index("text") if "text" in keys else None]
+        for header in self.headers:
+            if set(header) <= set(keys):
+                return [*map(keys.index, header), keys.index("text") if "text" in keys else None]
         return []
 
     def _under_header(self, table: Table, header_line: int, columns: list[int | None]) -> Iterator[Line]:
@@ -157,7 +157,7 @@ def _heading_keys(line: str) -> list[str]:
 
 
 def _padding(lines: list[str]) -> int:
-    """How many empty cells end every line. Words do end in a comma, so one after just one or two lines is text."""
+    """How many empty cells end every line. In a file of one or two lines, a single comma may be part of the text."""
     if not lines or not all(line.endswith((",", ";")) for line in lines):
         return 0
     count = min(len(line) - len(line.rstrip(",;")) for line in lines)

@@ -12,7 +12,7 @@ from msgspec import Meta, Raw, Struct
 from evaluation.findings import Findings, counted, first_few
 from evaluation.formats.files import JSON_LINES_SUFFIXES, InputFile
 from evaluation.formats.json_lists import Entries, required_keys, split_entries
-from evaluation.formats.json_objects import collector_paused as collector_paused
+from evaluation.formats.json_objects import collector_paused
 from evaluation.formats.json_problems import decoder, expected_list, report_mismatches
 from evaluation.formats.text import all_cleaned
 from evaluation.geometry.runs import slices_of_about
@@ -35,9 +35,9 @@ def names_of(identifiers: Sequence[str | int | float]) -> list[str]:
 class JsonEntries(Generic[EntryT]):
     """The entries of several files, as one sequence. Entries with problems are reported and left out.
 
-    `causes` says what a stray key points to. `excess` may turn down a large entry before it is decoded, by giving
-    a path within it and a message. `decode` may stand in for the typed decoder, if it accepts the same lists.
-    `keyed_as` is as for `split_entries`.
+    `causes` is as for `report_mismatches`, and `keyed_as` as for `split_entries`. `check_size` may turn down a large
+    entry before it is decoded, by giving a path within it and a message. `decode` may replace msgspec's decoder with
+    a faster one that accepts the same lists.
     """
 
     def __init__(
@@ -45,7 +45,7 @@ class JsonEntries(Generic[EntryT]):
         declared: type[EntryT],
         findings: Findings,
         causes: Mapping[str, str] = {},
-        excess: Callable[[Raw], tuple[str, str] | None] = lambda _: None,
+        check_size: Callable[[Raw], tuple[str, str] | None] = lambda _: None,
         decode: Callable[[bytes], list[EntryT]] | None = None,
         keyed_as: tuple[str, str] | None = None,
     ) -> None:
@@ -53,7 +53,7 @@ class JsonEntries(Generic[EntryT]):
         self._decode = decode or decoder(GenericAlias(list, declared)).decode
         self._findings = findings
         self._causes = causes
-        self._excess = excess
+        self._check_size = check_size
         self._keyed_as = keyed_as
         self._count = 0
         # For each batch: its first row, its file, the places in that file, and its first entry's position there.
@@ -61,7 +61,7 @@ class JsonEntries(Generic[EntryT]):
 
     def batches(self, files: Sequence[InputFile]) -> Iterator[list[EntryT]]:
         with collector_paused():
-            for file in self._without_spare_lines(files):
+            for file in self._without_logs_and_copies(files):
                 entries = split_entries(file, self._declared, self._findings, self._keyed_as)
                 for position, batch in self._batches_in(file.name, entries):
                     self._origins.append((self._count, file.name, entries.place, position))
@@ -76,7 +76,7 @@ class JsonEntries(Generic[EntryT]):
         first_row, file, place, position = self._origins[batch]
         return file, place(position + row - first_row) + within
 
-    def _without_spare_lines(self, files: Sequence[InputFile]) -> list[InputFile]:
+    def _without_logs_and_copies(self, files: Sequence[InputFile]) -> list[InputFile]:
         """Beside a `.json` file, JSON Lines are often a log, or the copy that it was made from."""
         lists = {file.stem for file in files if file.name.lower().endswith(".json")}
         in_lines = [file for file in files if lists and file.name.lower().endswith(JSON_LINES_SUFFIXES)]
@@ -98,7 +98,7 @@ class JsonEntries(Generic[EntryT]):
                 yield part.start, batch
                 continue
             for position, entry in enumerate(entries[part], part.start):
-                if len(entry) >= LARGE_ENTRY_BYTES and (excess := self._excess(entry)):
+                if len(entry) >= LARGE_ENTRY_BYTES and (excess := self._check_size(entry)):
                     self._findings.problem(file, place(position) + excess[0], excess[1])
                 elif batch := self._decoded([entry]):
                     yield position, batch

@@ -4,7 +4,7 @@ import gc
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar, cast, get_origin
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Raw
@@ -26,23 +26,21 @@ def read_json(file: InputFile, declared: type[ValueT], findings: Findings) -> Va
     if len(data) > MOST_VALUES and data.count(b",") + data.count(b"[") > MOST_VALUES:
         findings.refuse(file.name, "", f"has too many values; the limit is {MOST_VALUES:,}")
     with collector_paused():
-        try:
-            value = decoder(cast(type, declared)).decode(data)
-        except (msgspec.DecodeError, RecursionError):
-            data = with_numbers_for_nan(data)
-            value = _decode_or_refuse(file, data, declared, findings)
-        if get_origin(declared) is dict and (problem := repeated_key_problem(data)):
+        value: ValueT = _decode(file, data, declared, findings)
+        if isinstance(value, dict) and (problem := repeated_key_problem(with_numbers_for_nan(data))):
             findings.refuse(file.name, "", problem)
-    return cast(ValueT, value)
+    return value
 
 
-def _decode_or_refuse(file: InputFile, data: bytes, declared: type, findings: Findings) -> object:
+def _decode(file: InputFile, data: bytes, declared: Any, findings: Findings) -> Any:
+    with suppress(msgspec.DecodeError, RecursionError):
+        return decoder(declared).decode(data)
     if not data.strip():
         findings.refuse(file.name, "", f"the file is empty; expected {expected(declared)}")
     try:
-        value = decoder(Raw).decode(data)
+        value = decoder(Raw).decode(with_numbers_for_nan(data))
     except (msgspec.DecodeError, RecursionError):
-        findings.refuse(file.name, *syntax_problem(file.text()))
+        findings.refuse(file.name, *syntax_problem(data.decode()))
     with suppress(msgspec.DecodeError, RecursionError):
         return decoder(declared).decode(value)
     report_mismatches(file.name, "", value, declared, findings)

@@ -9,7 +9,7 @@ from types import GenericAlias, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 import msgspec
-from msgspec import UNSET, Raw, Struct, inspect
+from msgspec import Raw, Struct, inspect
 from msgspec.structs import FieldInfo
 
 from evaluation.findings import Findings, counted, first_few, quoted
@@ -73,11 +73,15 @@ class _Search:
             if first := next(parts, None):
                 yield first
                 yield from parts
-            elif _is_struct(declared) and _is_searchable_object(value):
-                # Either `__post_init__` objects, or a key is given twice and its first value is the bad one.
-                yield path, str(error.__cause__ or f"{self._found(value, declared)}, and each key once")
+            elif error.__cause__ and _is_searchable_object(value):
+                # It was raised by a `__post_init__`.
+                yield path, str(error.__cause__)
+            elif self._findings.room:
+                # A key given twice, whose first value is the bad one, hides from the search.
+                once = ", and each key once" if _is_struct(declared) and _is_searchable_object(value) else ""
+                yield path, f"found {_described(value)}; expected {expected(declared)}{once}"
             else:
-                yield path, self._found(value, declared)
+                yield path, ""
 
     def _in_parts(self, value: Raw, declared: Any, path: str) -> Iterator[tuple[str, str]]:
         origin, arguments = get_origin(declared), get_args(declared)
@@ -93,7 +97,7 @@ class _Search:
             items = decoder(list[Raw]).decode(value)
             for start in range(0, len(items), ITEMS_A_BLOCK):
                 block = items[start : start + ITEMS_A_BLOCK]
-                if _decoded(b"[%b]" % b",".join(block), declared) is UNSET:
+                if not _fits(b"[%b]" % b",".join(block), declared):
                     for position, item in enumerate(block, start):
                         yield from self.mismatches(item, arguments[0], f"{path}[{position}]")
 
@@ -110,15 +114,13 @@ class _Search:
             for key in sorted(members.keys() - fields.keys()):
                 yield path, f"has the unknown key {quoted(key)}; expected one of: {', '.join(fields)}"
 
-    def _found(self, value: Raw, declared: Any) -> str:
-        return f"found {_described(value)}; expected {expected(declared)}" if self._findings.room else ""
 
-
-def _decoded(value: Raw | bytes, declared: Any) -> Any:
+def _fits(value: Raw | bytes, declared: Any) -> bool:
     try:
-        return decoder(declared).decode(value)
+        decoder(declared).decode(value)
     except (msgspec.DecodeError, RecursionError):
-        return UNSET
+        return False
+    return True
 
 
 def _is_searchable_object(value: Raw) -> bool:
@@ -128,7 +130,7 @@ def _is_searchable_object(value: Raw) -> bool:
 def _is_searchable_list(value: Raw) -> bool:
     """A list of objects may have any size, since objects count towards the limit `total_records`."""
     is_list = memoryview(value)[0] == ord("[")
-    return is_list and (len(value) <= SEARCHED_BYTES or _decoded(value, list[AnyObject]) is not UNSET)
+    return is_list and (len(value) <= SEARCHED_BYTES or _fits(value, list[AnyObject]))
 
 
 def _is_struct(declared: Any) -> bool:

@@ -16,7 +16,7 @@ from evaluation.formats.word_lists import UNREADABLE, ListedWords
 from evaluation.limits import Limits
 
 COORDINATES = 8
-NAMINGS = [[f"{axis}{corner}" for corner in corners for axis in "xy"] for corners in ("1234", "0123")]
+HEADERS = [[f"{axis}{corner}" for corner in corners for axis in "xy"] for corners in ("1234", "0123")]
 # Total-Text and CTW1500 put it before each text.
 TEXT_MARK = "####"
 NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
@@ -37,7 +37,7 @@ NUMERAL = re.compile(
     """,
     re.VERBOSE,
 )
-# Unlike a word even where the other lines have words: "0.9,PARK" and "50,30,10,30,PARK".
+# Probably further columns, even where the other lines have words: "0.9,PARK" and "50,30,10,30,PARK".
 LIKE_COLUMNS = re.compile(rf"0?\.\d++[,;\t]|(?:{NUMBER}[,;\t]){{2,}}+\D")
 UNASKED_CONFIDENCE = "a confidence (the option confidences is off)"
 SCRIPTS = "Arabic|Bangla|Chinese|Hindi|Japanese|Korean|Latin|Mixed|None|Symbols"
@@ -57,7 +57,7 @@ class LineFormat:
 
 
 def read_quads(files: Sequence[InputFile], layout: LineFormat, limits: Limits, findings: Findings) -> ListedWords:
-    reader = CoordinateLines([(*naming, *["confidence"] * layout.confidence) for naming in NAMINGS], str(layout))
+    reader = CoordinateLines([(*header, *["confidence"] * layout.confidence) for header in HEADERS], str(layout))
     width = COORDINATES + layout.confidence
     numbers = array("d")
     texts: list[str] = []
@@ -89,8 +89,10 @@ def read_quads(files: Sequence[InputFile], layout: LineFormat, limits: Limits, f
         place_within=lambda image, word: (files[image].name, f"line {line_numbers[image][word]}"),
     )
     _check_further_columns(as_written, layout, findings)
-    listed = replace(as_written, texts=all_cleaned(list(map(_bare, _without_scripts(texts, layout, findings)))))
-    _check_habits(listed, findings)
+    listed = replace(
+        as_written, texts=all_cleaned(list(map(_transcription, _without_scripts(texts, layout, findings))))
+    )
+    _check_quotes(listed, findings)
     return listed
 
 
@@ -140,15 +142,15 @@ def _without_scripts(texts: list[str], layout: LineFormat, findings: Findings) -
     return texts
 
 
-def _bare(text: str) -> str:
-    """The mark may stand before the quotes or inside them."""
+def _transcription(text: str) -> str:
+    """Without its quotes and `TEXT_MARK`, which may stand before the quotes or inside them."""
     if text.startswith(TEXT_MARK):
         return unquoted(text.removeprefix(TEXT_MARK))
     return unquoted(text).removeprefix(TEXT_MARK)
 
 
-def _check_habits(listed: ListedWords, findings: Findings) -> None:
-    """What could be part of one word is a mistake of format if it runs through the files."""
+def _check_quotes(listed: ListedWords, findings: Findings) -> None:
+    """One word may have typographic quotes. If all do, a word processor has put them there."""
     words = [text for text in listed.texts if text not in UNREADABLE]
     if words and all(is_typographic(word) and word.endswith(("”", "“")) for word in words):
         place = listed.word_place(listed.texts.index(words[0]))

@@ -11,7 +11,7 @@ import msgspec
 from evaluation import pipeline
 from evaluation.findings import Problem, Refusal, printable
 from evaluation.formats.files import Source
-from evaluation.formats.json_entries import collector_paused
+from evaluation.formats.json_objects import collector_paused
 from evaluation.formats.text import checked_encoding
 from evaluation.protocol import AnyProtocol, ScorerFault, Truth
 from evaluation.registry import load_protocol, protocol_class, protocol_names

@@ -68,6 +68,10 @@ def test_a_union_is_searched_in_the_shape_that_the_file_has():
     assert problems({"boxes": [{}]}, Layout | list[Box])[0].startswith('boxes[0]: has no "imageId"')
 
 
+def test_the_own_check_of_an_optional_object_is_reported():
+    assert problems({"a": BOX | {"bbox": [0, 0, -1, 1]}}, dict[str, Box | None]) == ['["a"]: has a negative width']
+
+
 def test_a_keyed_object_has_its_keys_in_paths_and_each_only_once():
     assert problems({"gt_7": [BOX | {"score": "x"}]}, dict[str, list[Box]])[0].startswith('["gt_7"][0].score: found')
     assert problems('{"a": 1, "b": 2, "\\u0061": 3}', dict[str, int]) == ['a.json: "a" appears twice; expected it once']
