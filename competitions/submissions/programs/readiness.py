@@ -11,7 +11,7 @@ NO_WORKER = "No worker is taking them. The site's operator starts one with `rubr
 
 
 def why_programs_cannot_run(competition: Competition) -> str:
-    """Nothing if no reason is known. Asking sets the worker to try the sandbox, until a program has been sent."""
+    """Empty if no reason is known. Until a program has been sent, this also queues a test of the worker's sandbox."""
     if Queue.PROGRAMS in stalled_queues():
         return NO_WORKER
     if ProgramRun.objects.filter(submission__team__competition=competition).exists():
