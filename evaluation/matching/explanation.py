@@ -12,7 +12,7 @@ from evaluation.matching.words import Words, shortened
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.overlays import MOST_PREVIEW_MARKS, Mark, Outline, Overlay
 from evaluation.reports.summaries import Count, count_table, precision_recall
-from evaluation.reports.views import Look, Selection, Table, Verdict, View
+from evaluation.reports.views import Look, Selection, Verdict, View
 
 # In the order of the viewer's list.
 LOOKS = {
@@ -48,7 +48,11 @@ class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
         return {}
 
     def summary(self) -> list[View]:
-        return [self._outcome_table(), *self._curves()]
+        note = "A missed word lowers recall, and a false detection lowers precision."
+        if Outcome.MISREAD in self.outcomes:
+            note += " A misread word was found but has the wrong text, and lowers both."
+        headings, counts = ("Outcome", "All", *self.subsets), list(map(self._count, self.outcomes))
+        return [count_table("What became of the words", headings, counts, self.chosen, note), *self._curves()]
 
     def losses(self) -> Floats:
         """Scores pool the words of all images, so the image with the most errors costs the most."""
@@ -98,13 +102,6 @@ class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
         by_subset = [self.truth.words.count_by_image(words & members) for members in subsets]
         link = f"With {ERRORS.get(outcome, NAMES[outcome].lower() + ' words')}"
         return Count(NAMES[outcome], self._counts[outcome], LOOKS[outcome], link, by_subset)
-
-    def _outcome_table(self) -> Table:
-        note = "A missed word lowers recall, and a false detection lowers precision."
-        if Outcome.MISREAD in self.outcomes:
-            note += " A misread word was found but has the wrong text, and lowers both."
-        counts = list(map(self._count, self.outcomes))
-        return count_table("What became of the words", ("Outcome", "All", *self.subsets), counts, self.chosen, note)
 
     def _curves(self) -> list[View]:
         """Matching goes by falling confidence, so dropping the least confident detections changes no other match."""

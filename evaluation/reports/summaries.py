@@ -1,7 +1,7 @@
 """Views of many samples that several protocols show. Those that take `chosen` count no other sample."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -93,7 +93,7 @@ def precision_recall(title: str, curves: Mapping[str, tuple[Floats, Floats]], no
     return Figure(charts.lines(title, series, x=charts.Axis("Recall", 0, 1), y=charts.Axis("Precision", 0, 1)), note)
 
 
-def _commonest(title: str, entries: Iterable[tuple[str, int, Selection]], most: int) -> Table:
+def _commonest(title: str, entries: Sequence[tuple[str, int, Selection]], most: int) -> Table:
     listed = sorted(entries, key=lambda entry: -entry[1])[:most]
     rows = [
         (Cell(label, selection=selection), Cell(f"{count:,}", count / max(listed[0][1], 1), look=Look.WRONG))

@@ -1,7 +1,6 @@
 """`rubric score --report`: the result pages and the protocol's own reports, in a folder."""
 
 from collections.abc import Iterable
-from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
@@ -28,15 +27,13 @@ def write_report(
     """Returns what to tell the reader. Raises Refusal and ScorerFault."""
     samples = Samples(truth, np.ones(len(truth.samples), dtype=bool))
     report = Report.of(protocol, samples, result.scored, result.measures[ALL_SAMPLES])
-    notes = []
-    with ExitStack() as opened:
-        pictures = None
-        if images:
-            files = opened.enter_context(open_files([Source.at(images)], masks.SUFFIXES, ANY_SIZE, Findings()))
+    notes, pictures = [], None
+    if images:
+        with open_files([Source.at(images)], masks.SUFFIXES, ANY_SIZE, Findings()) as files:
             pictures = PictureFiles(files, truth)
-            notes.append(f"Found a picture for {pictures.count:,} of {len(samples):,} samples in {images}.")
-        pages = folder_files(report, title=title, site_styles=SITE_STYLES, pictures=pictures, most_samples=most)
-        _write(folder, chain(pages, report.files()))
+        notes.append(f"Found a picture for {pictures.count:,} of {len(samples):,} samples in {images}.")
+    pages = folder_files(report, title=title, site_styles=SITE_STYLES, pictures=pictures, most_samples=most)
+    _write(folder, chain(pages, report.files()))
     return [*notes, f"Wrote the report. Open {folder / FRONT_PAGE} in a browser."]
 
 

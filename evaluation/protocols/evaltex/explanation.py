@@ -91,8 +91,8 @@ class EvaLTexExplanation(Explanation[TextTruth, TextScored]):
 
     @cached_property
     def _f_scores(self) -> Floats:
-        columns = self.columns
-        return np.where(columns["objects"] + columns["false"] > 0, scoring.metrics(columns)["f_score"], np.nan)
+        is_scored = self.columns["objects"] + self.columns["false"] > 0
+        return np.where(is_scored, scoring.metrics(self.columns)["f_score"], np.nan)
 
     @cached_property
     def _counts(self) -> list[Count]:

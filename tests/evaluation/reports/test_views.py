@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from jinja2 import PackageLoader
 from lxml import html
 from PIL import Image, ImageColor
 
@@ -152,3 +153,7 @@ def test_samples_share_a_picture_offline():
     truth = Questions(samples=["1", "2", "3"], image_names=["form.png", "lost.png", "form.png"])
     pictures = PictureFiles([InputFile("scans/form.png", 1, lambda: b"")], truth)
     assert list(map(pictures.has, range(3))) == [True, False, True]
+
+
+def test_every_template_of_the_reports_ends_in_jinja():
+    assert {Path(name).suffix for name in PackageLoader("evaluation.reports").list_templates()} == {".jinja"}
