@@ -1,4 +1,4 @@
-"""Keeping what the bootstrap found."""
+"""Stores the intervals and rank ranges that come from the bootstrap."""
 
 from collections.abc import Mapping
 from itertools import product

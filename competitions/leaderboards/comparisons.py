@@ -61,7 +61,7 @@ class Pair:
     def verdicts(self) -> list[PairedScores]:
         """One for each ranking that both entries are in."""
         setup = self.first.phase.active_setup
-        assert setup, "pair_or_404 saw to it."
+        assert setup, "pair_or_404 has checked that."
         found = Score.objects.filter(setup=setup, subset=self.subset, submission__in=[self.first, self.second])
         scores = {(each.submission_id, each.ranking): each for each in found.select_related("evaluation", "replicates")}
         columns = {column.key: column for column in setup.columns}

@@ -31,7 +31,7 @@ Ranges = dict[int, tuple[int, int]]
 Rivals = dict[int, Ints]
 
 
-class Resampled(NamedTuple):
+class StoredReplicates(NamedTuple):
     score_ids: list[int]
     replicates: list[Floats]
     # At display precision, so that hidden digits put no entry ahead.
@@ -87,19 +87,19 @@ def unpacked(values: bytes | memoryview) -> Floats:
 
 def _rivals(leaders: Collection[int], rows: Collection[int]) -> Rivals:
     """For each leader with an interval, how many of these rows are significantly ahead of it, and how many behind."""
-    own, ordered = _resampled(leaders), sorted(rows)
+    own, ordered = _stored_replicates(leaders), sorted(rows)
     counts = np.zeros((len(own.score_ids), 2), dtype=np.int64)
     for start in range(0, len(ordered) if own.score_ids else 0, ROWS_PER_READ):
-        others = _resampled(ordered[start : start + ROWS_PER_READ])
+        others = _stored_replicates(ordered[start : start + ROWS_PER_READ])
         if others.score_ids:
             counts += statistics.count_rivals(own.replicates, own.merits, others.replicates, others.merits)
     return dict(zip(own.score_ids, counts, strict=True))
 
 
-def _resampled(score_ids: Collection[int]) -> Resampled:
+def _stored_replicates(score_ids: Collection[int]) -> StoredReplicates:
     stored = Replicates.objects.filter(score__in=score_ids).values_list("score", "values", "score__sort_key")
     tested = [row for row in stored if row[1]]
-    return Resampled(
+    return StoredReplicates(
         [score_id for score_id, _, _ in tested],
         [unpacked(values) for _, values, _ in tested],
         np.array([-sort_key for _, _, sort_key in tested]),

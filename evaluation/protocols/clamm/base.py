@@ -16,7 +16,7 @@ from evaluation.limits import ON_TABLES
 from evaluation.options import Options
 from evaluation.protocol import Metric, Part, Protocol, Ranking, ScoredT
 from evaluation.protocols.clamm.classes import DEFAULT_CLASSES, ClammTruth, Classes, read_truth
-from evaluation.protocols.clamm.distances import Subset, distance_metrics
+from evaluation.protocols.clamm.distances import SplitDistances, distance_metrics
 from evaluation.protocols.clamm.submission import ClammAnswers, SubmissionReader
 from evaluation.tallies import SplitTallies, Totals
 
@@ -90,7 +90,7 @@ class Clamm(Protocol[ClammOptionsT, ClammTruth, ClammAnswers, ScoredT]):
         return SubmissionReader(classes, index, findings, self.fuzzy, self.options.strict).read(files)
 
     def score_split(self, truth: ClammTruth, answers: ClammAnswers, chosen: Bools) -> SplitTallies | None:
-        return Subset(answers.distances, truth, chosen).tallies() if answers.distances else None
+        return SplitDistances(answers.distances, truth, chosen).tallies() if answers.distances else None
 
     def compute(self, totals: Totals) -> dict[str, Floats]:
         of_labels = self.label_metrics(totals) if "correct" in totals else {}
@@ -100,7 +100,11 @@ class Clamm(Protocol[ClammOptionsT, ClammTruth, ClammAnswers, ScoredT]):
     def label_metrics(self, totals: Totals) -> dict[str, Floats]: ...
 
     def breakdowns_whole(self, truth: ClammTruth, answers: ClammAnswers, chosen: Bools) -> dict[str, dict[str, float]]:
-        return {"class_distances": Subset(answers.distances, truth, chosen).class_table()} if answers.distances else {}
+        return (
+            {"class_distances": SplitDistances(answers.distances, truth, chosen).class_table()}
+            if answers.distances
+            else {}
+        )
 
     def summarize(self, truth: ClammTruth) -> dict[str, int | str]:
         seconds = truth.second_codes[truth.second_codes != truth.codes]

@@ -52,7 +52,7 @@ def repair(values: Floats, file: str, strict: bool, findings: Findings) -> None:
             findings.warn(f"{file}: {found}. {remedy}.")
 
 
-class Subset:
+class SplitDistances:
     """The matrix cut to some samples. All that follows, scaling included, sees these samples alone."""
 
     def __init__(self, distances: Distances, truth: ClammTruth, chosen: Bools) -> None:
@@ -126,7 +126,10 @@ def _symmetrize(values: Floats) -> float:
 
 
 def _piling(values: Floats, total: float) -> str:
-    """The sign that a few pairs hold the total, or "". Partitioning is slow, so a quick test comes before each."""
+    """What shows that a few pairs hold most of the total, or "".
+
+    Partitioning is slow, so a quick test comes before each.
+    """
     count = values.size // 100
     if values.max() * count > total / 2 and np.partition(values, -count, axis=None)[-count:].sum() > total / 2:
         return "its largest 1% of entries hold over half of it"

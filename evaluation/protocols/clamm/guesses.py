@@ -1,7 +1,6 @@
 """The labels part of a submission: one class for each image, or a weight for each class."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,20 +15,15 @@ from evaluation.protocols.clamm.classes import Classes, label_columns
 TOLERANCE = 1e-3
 
 
-@dataclass(frozen=True)
-class Guesses:
-    """`codes` has a row for each of `rows`: the first and the second guess."""
-
-    rows: NamedRows
-    codes: Ints
-
-
-def read_guesses(table: Table, body: Body, classes: Classes, *, weights_only: bool, strict: bool) -> Guesses:
+def read_guesses(
+    table: Table, body: Body, classes: Classes, *, weights_only: bool, strict: bool
+) -> tuple[NamedRows, Ints]:
+    """The rows, and the first and the second guess of each."""
     layout = _weights_layout(table, body.header, classes)
     if layout:
         rows, weights = read_numbers(table, body.start, layout)
         _check_sums(table, rows, weights, strict)
-        return Guesses(rows, _two_heaviest(weights))
+        return rows, _two_heaviest(weights)
     if weights_only:
         expected = f"expected a file name and {len(classes)} weights; this may be a file for the crisp task"
         table.refuse(body.start + 1, f"found one class for each image; {expected}")
@@ -44,7 +38,7 @@ def read_guesses(table: Table, body: Body, classes: Classes, *, weights_only: bo
             table.problem(pairs.lines[row], classes.complaint(value))
         else:
             codes[row, 0] = code
-    return Guesses(pairs, codes)
+    return pairs, codes
 
 
 def _weights_layout(table: Table, header: Row | None, classes: Classes) -> NumberLayout | None:

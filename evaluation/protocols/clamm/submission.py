@@ -33,7 +33,7 @@ class ClammAnswers:
 
 
 @dataclass(frozen=True)
-class Matrix:
+class MatrixPlace:
     """Where a distance matrix stands in a table."""
 
     table: Table
@@ -58,7 +58,7 @@ class SubmissionReader:
 
     def read(self, files: Sequence[InputFile]) -> ClammAnswers:
         labels: list[tuple[Table, Body]] = []
-        matrices: list[Matrix] = []
+        matrices: list[MatrixPlace] = []
 
         def adds_part(table: Table) -> bool:
             body = self._body(table)
@@ -94,7 +94,7 @@ class SubmissionReader:
 
         return table.body(self.index, is_header, is_data)
 
-    def _matrix(self, table: Table, body: Body) -> Matrix | None:
+    def _matrix(self, table: Table, body: Body) -> MatrixPlace | None:
         """None for labels, which a file that could be either is."""
         rows = list(islice(table.rows(body.start), 2))
         if matrix := self._under_names(table, body, rows):
@@ -112,14 +112,14 @@ class SubmissionReader:
             return None
         size = self._size(table, body.start)
         if not named and width == size + 1 and counts_up(first_cells):
-            return Matrix(table, body.start, _layout(None, range(1, width), width))
+            return MatrixPlace(table, body.start, _layout(None, range(1, width), width))
         if all_numbers(first_cells) and (width == size or not named):
-            return Matrix(table, body.start, _layout(None, range(width), width))
+            return MatrixPlace(table, body.start, _layout(None, range(width), width))
         if width == size + 1 or width > 2 * (len(self.classes) + 1):
-            return Matrix(table, body.start, _layout(0, range(1, width), width))
+            return MatrixPlace(table, body.start, _layout(0, range(1, width), width))
         return None
 
-    def _under_names(self, table: Table, body: Body, rows: list[Row]) -> Matrix | None:
+    def _under_names(self, table: Table, body: Body, rows: list[Row]) -> MatrixPlace | None:
         """A matrix whose header names samples. It may lack a corner cell or row names, and may have other columns."""
         header, below = (body.header, rows[0]) if body.header else (rows[0], rows[-1])
         if header == below:
@@ -146,7 +146,7 @@ class SubmissionReader:
         names = NamedRows()
         for column in columns:
             names.add(table, header.line, headings[column])
-        return Matrix(table, header.end, _layout(name_column, columns, len(headings)), names)
+        return MatrixPlace(table, header.end, _layout(name_column, columns, len(headings)), names)
 
     def _name_column(self, row: Row, candidates: list[int], column_names: set[str]) -> int | None:
         """Failing a sample's name, any text will do, so that the refusal is about the name."""
@@ -167,17 +167,17 @@ class SubmissionReader:
 
     def _read_labels(self, table: Table, body: Body) -> tuple[Ints, Ints]:
         """Each sample's guesses, and the samples in the file's order."""
-        read = read_guesses(table, body, self.classes, weights_only=self.weights_only, strict=self.strict)
-        found = read.rows.locate(self.index, self.findings)
+        rows, codes = read_guesses(table, body, self.classes, weights_only=self.weights_only, strict=self.strict)
+        found = rows.locate(self.index, self.findings)
         self.findings.refuse_if_any()
         if self.index is None:
-            return read.codes, found
+            return codes, found
         self.index.warn_of_missing(found, "score as wrong", self.findings)
         guesses = np.full((len(self.index.names), 2), NO_ANSWER, dtype=np.int64)
-        guesses[found] = read.codes
+        guesses[found] = codes
         return guesses[: len(self.index.samples)], found
 
-    def _read_distances(self, matrix: Matrix, labels_order: Ints | None) -> Distances:
+    def _read_distances(self, matrix: MatrixPlace, labels_order: Ints | None) -> Distances:
         table, size, named = matrix.table, matrix.size, matrix.layout.name_column is not None
         self._refuse_oversized(matrix)
         rows, values = read_numbers(table, matrix.start, matrix.layout)
@@ -204,7 +204,7 @@ class SubmissionReader:
             self.findings.refuse(file, "", f"expected distances for every image{absent}")
         return Distances(distances.values[np.ix_(scored, scored)], distances.samples[scored])
 
-    def _refuse_oversized(self, matrix: Matrix) -> None:
+    def _refuse_oversized(self, matrix: MatrixPlace) -> None:
         """Before any number is read. A matrix that is nearly right goes on, to have its odd names listed."""
         most = len(self.index.names) if self.index else MOST_IMAGES_UNMATCHED
         rows = _filled_lines(matrix.table, matrix.start)
