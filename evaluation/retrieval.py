@@ -1,6 +1,6 @@
 """Retrieval within one split: each sample that has a classmate queries all the others."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,24 +14,21 @@ BLOCK_CELLS = 2**17
 COLUMNS = ("queries", "average_precision", "top1")
 
 
-def tally_queries(
-    chosen: Bools,
-    samples: Ints,
-    distances: Callable[[slice], NDArray[np.floating]],
-    classmates: Callable[[slice], Bools],
-) -> SplitTallies:
+def tally_queries(chosen: Bools, samples: Ints, bands: Iterable[tuple[NDArray[np.floating], Bools]]) -> SplitTallies:
     """`samples` lists the chosen ones, in the order of the rows and columns of two square matrices.
 
-    The functions give a few rows of each at a time, so neither need be in memory whole. No distance may be negative.
-    Among equal distances classmates come last. The diagonals are ignored.
+    Each band has the next rows of both: the distances, and which samples are classmates. So neither need be in memory
+    whole. No distance may be negative. Among equal distances classmates come last. The diagonals are ignored.
     """
     columns, effects = np.zeros((2, len(COLUMNS), len(chosen)))
-    step = max(BLOCK_CELLS // max(len(samples), 1), 1)
-    for start in range(0, len(samples) if len(samples) > 1 else 0, step):
-        rows = slice(start, start + step)
-        own, on_others = _tally_block(np.asarray(distances(rows), np.float64), classmates(rows), start)
-        columns[:, samples[rows]] = own
-        effects[:, samples] += on_others
+    done, step = 0, max(BLOCK_CELLS // max(len(samples), 1), 1)
+    for distances, classmates in bands if len(samples) > 1 else ():
+        for start in range(0, len(distances), step):
+            block = np.asarray(distances[start : start + step], np.float64)
+            own, on_others = _tally_block(block, classmates[start : start + step], done)
+            columns[:, samples[done : done + len(block)]] = own
+            effects[:, samples] += on_others
+            done += len(block)
     return SplitTallies(chosen, dict(zip(COLUMNS, columns, strict=True)), dict(zip(COLUMNS, effects, strict=True)))
 
 

@@ -14,9 +14,8 @@ def scene(seed, count=14):
 
 def tallied(distances, classmates):
     count = len(distances)
-    return retrieval.tally_queries(
-        np.ones(count, bool), np.arange(count), distances.__getitem__, classmates.__getitem__
-    )
+    bands = [(distances[rows], classmates[rows]) for rows in (slice(9), slice(9, None))]
+    return retrieval.tally_queries(np.ones(count, bool), np.arange(count), bands)
 
 
 def by_definition(distances, classmates):

@@ -67,7 +67,7 @@ class SplitDistances:
 
     def tallies(self) -> SplitTallies:
         """For each image: how it does as a query, and its distances to its classmates and to all."""
-        found = tally_queries(self._chosen, self._samples, self._values.__getitem__, self._classmates.__getitem__)
+        found = tally_queries(self._chosen, self._samples, [(self._values, self._classmates)])
         sums = {
             "classmates": np.count_nonzero(self._classmates, axis=1),
             "classmate_distance": np.einsum("ij,ij->i", self._values, self._classmates),
