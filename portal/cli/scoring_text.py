@@ -75,6 +75,6 @@ def _placeholder(field: OptionField) -> str:
 
 
 def _as_typed(value: object) -> str:
-    if isinstance(value, tuple):
-        return ",".join(value)
+    if value is None or isinstance(value, tuple):
+        return ",".join(value or ())
     return str(value).lower() if isinstance(value, bool) else str(value)

@@ -87,6 +87,7 @@ def test_the_command_line_sets_them(tmp_path):
     check = ["check", "pages", str(tmp_path), "--option=margin=", "--option=ignore=255"]
     assert CliRunner().invoke(main, check).exit_code == 0
     assert "found over 1 pages in the upload" in CliRunner().invoke(main, [*check, "--limit=total_pages=1"]).output
+    assert "ignore=INT  (default: none)" in CliRunner().invoke(main, ["protocols"]).output
 
 
 def test_limits_of_another_protocol_are_ignored_and_misspelt_ones_refused():
