@@ -15,7 +15,7 @@ LOADTXT = "import numpy, sys; numpy.loadtxt(sys.argv[1], delimiter=',', skiprows
 @cache
 def rubric_score(workload: Workload) -> Figure:
     truth, submission = workload.files()
-    options = [f"--option={name}={value}" for name, value in workload.options.items()]
+    options = [f"--option={name}={value}" for name, value in workload.declared.options.items()]
     limits = [f"--limit={name}={value}" for name, value in workload.limits.items()]
     command = [RUBRIC, "score", workload.protocol, "--truth", truth, submission, "--json", *options, *limits]
     return median_of(lambda: process(*command))

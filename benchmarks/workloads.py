@@ -1,51 +1,45 @@
-"""Each protocol's inputs at each size. They are generated on first use, and kept in the temporary folder."""
+"""The inputs that the protocols' generators declare, at each size. They are kept in the temporary folder."""
 
 import hashlib
-import json
 import math
 import os
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import partial
+from inspect import getfile
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import gettempdir
-from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import msgspec
 
-from benchmarks.inputs import evaltex, scene_text, tables
+from evaluation.families import generator_class
 from evaluation.limits import Limits
+from evaluation.registry import load_protocol, protocol_class, protocol_names
+from evaluation.synthetic.files import Files
+from evaluation.synthetic.generator import Benchmark
 
 CACHE = Path(gettempdir()) / f"rubric-benchmarks-{os.getuid()}"
 # Sizes, as shares of the full size.
 TINY, DEMO, FULL, TENFOLD = 0.0005, 0.02, 1, 10
 RAISED_LIMITS = ("upload_megabytes", "unpacked_megabytes", "unpacked_files")
-GENERATORS = sorted(Path(tables.__file__).parent.glob("*.py"))
-GENERATORS_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in GENERATORS if path.stem != "entries"))
+# More files than this are sent in a zip.
+MOST_LOOSE_FILES = 12
 
 
 @dataclass(frozen=True)
 class Workload:
-    """`write` takes a folder, a seed, and the count under the name `counted`."""
-
     protocol: str
-    write: Callable[..., tuple[Path, Path]]
-    counted: str
-    full_count: int
-    unit: str
-    shape: str = ""
-    options: dict[str, str] = field(default_factory=dict, compare=False)
-    is_matrix: bool = False
+    declared: Benchmark = field(hash=False)
     scale: float = FULL
     seed: int = 0
 
     @property
     def count(self) -> int:
         """A matrix grows by its entries, not by its side."""
-        return max(1, round(self.full_count * (math.sqrt(self.scale) if self.is_matrix else self.scale)))
+        return max(1, round(self.declared.size * (math.sqrt(self.scale) if self.declared.is_matrix else self.scale)))
 
     @property
     def limits(self) -> dict[str, int]:
@@ -53,27 +47,56 @@ class Workload:
         return {name: defaults[name] * TENFOLD for name in RAISED_LIMITS if self.scale > FULL}
 
     def __str__(self) -> str:
-        amount = f"{self.count:,} x {self.count:,}" if self.is_matrix else f"{self.count:,}"
-        return ", ".join(filter(None, [f"`{self.protocol}`", f"{amount} {self.unit}", self.shape]))
+        amount = f"{self.count:,} x {self.count:,}" if self.declared.is_matrix else f"{self.count:,}"
+        return ", ".join(filter(None, [f"`{self.protocol}`", f"{amount} {self.declared.unit}", self.declared.shape]))
 
     def at(self, scale: float, seed: int) -> "Workload":
         return replace(self, scale=scale, seed=seed)
 
-    def shaped(self, name: str, options: dict[str, str] | None = None, **arguments: Any) -> "Workload":
-        return replace(self, shape=name, options=options or {}, write=partial(self.write, **arguments))
+    def contents(self) -> tuple[Files, Files]:
+        """The truth and the submission."""
+        declared, protocol = self.declared, load_protocol(self.protocol, self.declared.options)
+        samples = max(1, round(self.count / (declared.per_sample or 1)))
+        per_sample = self.count / samples if declared.per_sample else 0
+        generator = generator_class(type(protocol))(protocol, self.seed, per_sample=per_sample, **declared.settings)
+        names, truths = generator.names(samples), generator.truths(samples)
+        answers = generator.answers(truths, declared.method or generator.methods[1])
+
+        def named(values: list) -> dict:
+            order = generator.random.permutation(samples).tolist() if declared.shuffled else range(samples)
+            return {names[row]: values[row] for row in order}
+
+        return generator.truth_files(named(truths)), generator.result_files(named(answers))
 
     def files(self) -> tuple[Path, Path]:
-        """The truth and the submission, each a file or a folder."""
-        key = f"{self} {self.seed} {GENERATORS_DIGEST.hexdigest()}"
-        folder = CACHE / f"{self.protocol}-{hashlib.sha256(key.encode()).hexdigest()[:12]}"
-        index = folder / "index.json"
-        if not index.exists():
+        """The truth and the submission, each a file or a folder. They are written anew if a generator has changed."""
+        key = hashlib.sha256(repr(self).encode() + b"".join(path.read_bytes() for path in self._sources()))
+        folder = CACHE / f"{self.protocol}-{key.hexdigest()[:12]}"
+        sides = folder / "truth", folder / "submission"
+        if not (folder / "finished").exists():
             shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir(parents=True)
-            paths = self.write(folder, seed=self.seed, **{self.counted: self.count})
-            index.write_text(json.dumps([path.name for path in paths]))
-        truth, submission = json.loads(index.read_text())
-        return folder / truth, folder / submission
+            for side, files in zip(sides, self.contents(), strict=True):
+                _write(side, files)
+            (folder / "finished").touch()
+        truth, submission = (paths[0] if len(paths := files_in(side)) == 1 else side for side in sides)
+        return truth, submission
+
+    def _sources(self) -> Iterator[Path]:
+        generator = Path(getfile(generator_class(protocol_class(self.protocol))))
+        yield from sorted(generator.parent.glob("*.py")) if generator.stem == "__init__" else [generator]
+        yield from sorted(Path(getfile(Benchmark)).parent.glob("*.py"))
+        yield Path(getfile(type(self)))
+
+
+def _write(folder: Path, files: Files) -> None:
+    folder.mkdir(parents=True)
+    if len(files) > MOST_LOOSE_FILES:
+        with ZipFile(folder / f"{folder.name}.zip", "w", ZIP_DEFLATED) as archive:
+            for name, content in files.items():
+                archive.writestr(name, content)
+    else:
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
 
 
 def generate(workloads: Iterable[Workload]) -> None:
@@ -89,27 +112,20 @@ def files_in(path: Path) -> list[Path]:
     return sorted(path.iterdir()) if path.is_dir() else [path]
 
 
-END_TO_END = Workload("oov-end-to-end", scene_text.end_to_end, "words", 340_000, "words")
-CROPPED_WORDS = Workload("oov-cropped-words", scene_text.cropped_words, "words", 313_000, "words")
-ICDAR_END_TO_END = Workload("icdar2015-end-to-end", scene_text.icdar2015, "words", 100_000, "words")
-ICDAR_LOCALIZATION = replace(
-    ICDAR_END_TO_END, protocol="icdar2015-localization", write=partial(scene_text.icdar2015, transcribed=False)
-)
-CRISP = Workload("clamm-crisp", tables.write_clamm, "images", 2_000, "distances", is_matrix=True)
-FUZZY = replace(CRISP, protocol="clamm-fuzzy", write=partial(tables.write_clamm, fuzzy=True))
-CVSI = Workload("cvsi", tables.write_cvsi, "lines", 100_000, "lines")
-CLASSIFICATION = Workload("classification", tables.write_classification, "samples", 100_000, "labels")
-BOXES = Workload("evaltex", evaltex.boxes, "count", 100_000, "boxes")
-MASKS = Workload("evaltex", evaltex.masks, "count", 100, "one-megapixel masks")
-EVERY_PROTOCOL = (
-    END_TO_END,
-    CROPPED_WORDS,
-    ICDAR_END_TO_END,
-    ICDAR_LOCALIZATION,
-    CRISP,
-    FUZZY,
-    CVSI,
-    CLASSIFICATION,
-    BOXES,
-    MASKS,
-)
+def typical(protocol: str, unit: str = "") -> Workload:
+    """A protocol's first workload, or its first in this unit."""
+    return next(each for each in EVERY_PROTOCOL if each.protocol == protocol and unit in ("", each.declared.unit))
+
+
+DECLARED = [
+    Workload(name, benchmark)
+    for name in protocol_names()
+    if (generator_type := generator_class(protocol_class(name)))
+    for benchmark in generator_type.benchmarks
+]
+EVERY_PROTOCOL = [workload for workload in DECLARED if not workload.declared.shape]
+UNUSUAL_SHAPES = [workload for workload in DECLARED if workload.declared.shape]
+# Those that are also timed beside a peer, or through the site.
+END_TO_END, CROPPED_WORDS = typical("oov-end-to-end"), typical("oov-cropped-words")
+CRISP, CVSI = typical("clamm-crisp"), typical("cvsi")
+BOXES, MASKS = typical("evaltex"), typical("evaltex", "one-megapixel masks")

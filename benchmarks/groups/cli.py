@@ -3,11 +3,9 @@
 import json
 
 from benchmarks import offline
-from benchmarks.inputs.unambiguous import separate_words
+from benchmarks.inputs.unambiguous import SEPARATE_WORDS
 from benchmarks.report import Report, Target, at_most, beside, under, within
-from benchmarks.workloads import CRISP, CROPPED_WORDS, END_TO_END, EVERY_PROTOCOL, FULL, TINY, Workload, generate
-
-SEPARATE_WORDS = Workload("oov-end-to-end", separate_words, "words", 20_000, "words", "thinned until none touch")
+from benchmarks.workloads import CRISP, CROPPED_WORDS, END_TO_END, EVERY_PROTOCOL, FULL, TINY, generate
 
 
 def run(report: Report, seed: int) -> None:
@@ -24,7 +22,7 @@ def run(report: Report, seed: int) -> None:
             report.row(name, figure, under(figure, 0.7))
         with report.guarding(str(full)) as name:
             figure = offline.rubric_score(full)
-            report.row(name, figure, under(figure, 3), within(figure, 1024))
+            report.row(name, figure, under(figure, full.declared.seconds), within(figure, full.declared.megabytes))
 
 
 def _end_to_end(report: Report, seed: int) -> None:

@@ -12,21 +12,20 @@ import httpx
 from benchmarks.measuring import Figure, watching
 from benchmarks.report import Report, under
 from benchmarks.stage import poll
+from portal.demo.plan import planned_tasks
 from tests.stack.services import free_port
 from tests.stack.site import RUBRIC, clean_environment
-
-SIMULATED_METHODS = 5
 
 
 def run(report: Report, seed: int) -> None:
     report.table("The demo")
     with TemporaryDirectory(prefix="rubric-bench-") as folder:
-        started = time.perf_counter()
+        boards, started = _boards(), time.perf_counter()
         with _serving(folder) as (client, server):
             serving = Figure(time.perf_counter() - started)
             report.row("First start, until it serves", serving, under(serving, 15))
             with watching([server], pause=1) as peak:
-                for route, rows in _boards(client).items():
+                for route, rows in boards.items():
                     poll(partial(_is_filled, client, route, rows), pause=0.25)
             filled = Figure(time.perf_counter() - started, peak.megabytes)
             report.row("First start, until all boards are filled", filled, under(filled, 60))
@@ -58,16 +57,13 @@ def _serving(folder: str) -> Iterator[tuple[httpx.Client, int]]:
             server.terminate()
 
 
-def _boards(client: httpx.Client) -> dict[str, int]:
+def _boards() -> dict[str, int]:
     """Each board's route, and the rows that it will have. A closed task has the sample program alone."""
-    boards = {}
-    for competition in client.get("/api/v1/competitions").json()["items"]:
-        route = f"/api/v1/competitions/{competition['slug']}"
-        for task in client.get(route).json()["tasks"]:
-            rows = 1 if task["accepts"] == "programs" else SIMULATED_METHODS
-            boards[f"{route}/tasks/{task['slug']}/leaderboard"] = rows
-    assert boards, "The demo has no tasks."
-    return boards
+    route = "/api/v1/competitions/{}/tasks/{}/leaderboard"
+    return {
+        route.format(*str(task).split("/")): 1 if task.declared.program else len(task.generator_type.methods)
+        for task in planned_tasks()
+    }
 
 
 def _is_filled(client: httpx.Client, route: str, rows: int) -> bool:

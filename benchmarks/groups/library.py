@@ -20,7 +20,7 @@ def run(report: Report, seed: int) -> None:
 
 
 def _steps(report: Report, workload: Workload) -> None:
-    arguments = workload.protocol, json.dumps(workload.limits), *workload.files()
+    arguments = workload.protocol, json.dumps(workload.declared.options), json.dumps(workload.limits), *workload.files()
     whole = process(sys.executable, "-m", "benchmarks.programs.with_library", *arguments)
     seconds = json.loads(whole.output)
     scoring, intervals = Figure(seconds["scoring"], whole.megabytes), Figure(seconds["intervals"])

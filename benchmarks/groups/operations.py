@@ -13,7 +13,7 @@ from benchmarks.stage import Stage, empty_site, in_each_mode
 from benchmarks.workloads import END_TO_END, FULL
 from evaluation.sandbox import running
 from evaluation.sandbox.folders import staging_folder
-from evaluation.sandbox.terms import Caps, Cause, Command
+from evaluation.sandbox.types import Caps, Cause, Command
 from tests.stack.site import RUBRIC, Site
 
 PROGRAMS = {

@@ -1,22 +1,30 @@
 """An end-to-end input on which every scorer must agree: no don't-care words, and no two outlines of a file touch."""
 
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import msgspec
 import shapely
 
-from benchmarks.inputs.scene_text import end_to_end
+from benchmarks.workloads import END_TO_END, Workload
+from evaluation.synthetic.files import Files
 
 
-def separate_words(folder: Path, words: int, seed: int = 0) -> tuple[Path, Path]:
-    paths = end_to_end(folder, words, seed=seed)
-    for path in paths:
-        images = msgspec.json.decode(path.read_bytes())
-        for image in images:
-            image["text"] = _apart([word for word in image["text"] if word.get("legible", True)])
-        path.write_bytes(msgspec.json.encode(images))
-    return paths
+class SeparateWords(Workload):
+    def contents(self) -> tuple[Files, Files]:
+        sides = super().contents()
+        for files in sides:
+            [(name, content)] = files.items()
+            images = msgspec.json.decode(content)
+            for image in images:
+                image["text"] = _apart([word for word in image["text"] if word.get("legible", True)])
+            files[name] = msgspec.json.encode(images)
+        return sides
+
+
+SEPARATE_WORDS = SeparateWords(
+    END_TO_END.protocol, replace(END_TO_END.declared, size=20_000, shape="thinned until none touch")
+)
 
 
 def _apart(words: list[dict[str, Any]]) -> list[dict[str, Any]]:

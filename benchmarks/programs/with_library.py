@@ -1,4 +1,4 @@
-"""Scores and resamples as a worker does, and prints the seconds. Usage: PROTOCOL LIMITS TRUTH SUBMISSION."""
+"""Scores and resamples as a worker does, and prints the seconds. Usage: PROTOCOL OPTIONS LIMITS TRUTH SUBMISSION."""
 
 import json
 import sys
@@ -12,8 +12,8 @@ from evaluation.packing import pack, unpack
 from evaluation.registry import load_protocol
 
 
-def main(name: str, limits: str, truth_path: str, submission_path: str) -> None:
-    protocol = load_protocol(name, {}, json.loads(limits))
+def main(name: str, options: str, limits: str, truth_path: str, submission_path: str) -> None:
+    protocol = load_protocol(name, json.loads(options), json.loads(limits))
     truth, _ = pipeline.read_truth(protocol, [Source.at(truth_path)])
     prepared, everything = pack(truth), np.ones(len(truth.samples), dtype=bool)
 

@@ -48,7 +48,7 @@ def _welcome(folder: Path) -> list[str]:
 
     lines = ["", f"Rubric is serving at {os.environ['RUBRIC_URL']}/", f"Its data is in {folder}", ""]
     if (folder / DEMO_LOGINS).exists():
-        from portal.demo.closed import needs
+        from portal.demo.installing import needs
 
         passwords = json.loads((folder / DEMO_LOGINS).read_text())
         lines += ["This is the demo. Sign in with a username and password:"]

@@ -5,6 +5,7 @@ import json
 import secrets
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
 import click
@@ -20,8 +21,6 @@ from competitions.catalog.models import (
     BoardMode,
     Competition,
     DetailsAudience,
-    Download,
-    ImageSet,
     Phase,
     Registration,
     StoredFile,
@@ -30,17 +29,21 @@ from competitions.catalog.models import (
 from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.setups import create_setup
 from competitions.catalog.storage import store
-from competitions.organizing.bundles.templates import create_from_template
 from competitions.organizing.rescoring import adopt
-from competitions.participants.models import Membership, Team, TeamStatus
+from competitions.participants.models import Team, TeamStatus
 from competitions.submissions.models import ProgramRun, Submission
 from competitions.submissions.submitting import Entrant, submit
+from evaluation.synthetic.files import Files
+from evaluation.synthetic.generator import Dataset
 from portal.cli.output import whole_or_nothing
 from portal.data_folder import DEMO_LOGINS
-from portal.demo.closed import DESCRIPTION, ClosedTask
-from portal.demo.data import DemoData, Files
+from portal.demo.plan import PlannedTask
 
 SYNTHETIC = "\n**This is a demo.** Its pictures and truth are synthetic, and its methods are simulated.\n"
+CLOSED = """\
+The test set is closed: you send a program, and it is run here on images that you do not see. Try it first in the \
+trial phase, which is free and shows the program's log and output. The images are `{}` files, like those of the trial.
+"""
 USERNAMES = ("organizer", "participant")
 DAILY_QUOTA = 100
 DAYS_BETWEEN_ENTRIES = 4
@@ -63,84 +66,77 @@ def add_users(folder: Path) -> None:
             create(username, f"{username}@example.org", password)
 
 
-def add_competition(slug: str) -> Competition:
-    competition = Competition.objects.filter(slug=slug).first()
-    if competition:
-        return competition
+def add_task(planned: PlannedTask, datasets: dict[str, Dataset]) -> None:
+    """Its entries go through the real pipeline: the workers run and score them once they start."""
+    competition = _competition(planned.competition)
+    if competition.tasks.filter(slug=planned.fields["slug"]).exists():
+        return
+    with lock_competition(competition.pk):
+        task = competition.tasks.create(position=planned.position, **planned.fields)
+        test = Phase(task=task, slug="test", title="Test", daily_quota=DAILY_QUOTA, total_quota=None)
+        if planned.declared.program:
+            _fill_closed_task(test, datasets, planned.program())
+        else:
+            _fill_open_task(test, datasets["test"])
+
+
+def _competition(manifest: dict[str, Any]) -> Competition:
     with transaction.atomic():
-        competition = create_from_template(slug, slug=slug, title="", organizer=User.objects.get(username="organizer"))
-        competition.description += SYNTHETIC
-        competition.registration = Registration.OPEN
-        competition.published = True
-        competition.save()
-        phases = Phase.objects.filter(task__competition=competition)
-        phases.exclude(slug="test").delete()
-        phases.update(board=BoardMode.LIVE, daily_quota=DAILY_QUOTA, total_quota=None, details=DetailsAudience.EVERYONE)
-        team = Team.objects.create(competition=competition, name="Demo team", status=TeamStatus.APPROVED)
-        Membership.objects.create(team=team, competition=competition, user=User.objects.get(username="participant"))
+        texts = {name: manifest.get(name, "") for name in ("title", "summary")}
+        texts["description"] = manifest.get("description", "") + SYNTHETIC
+        competition, is_new = Competition.objects.get_or_create(
+            slug=manifest["slug"], defaults={**texts, "registration": Registration.OPEN, "published": True}
+        )
+        if is_new:
+            competition.organizers.add(User.objects.get(username="organizer"))
+            team = Team.objects.create(competition=competition, name="Demo team", status=TeamStatus.APPROVED)
+            team.memberships.create(competition=competition, user=User.objects.get(username="participant"))
     return competition
 
 
-def fill_task(task: Task, data: DemoData) -> None:
-    """The simulated methods go through the real pipeline: the workers score them once they start."""
-    _write_sample(task, data.sample)
-    with lock_competition(task.competition_id):
-        task.options |= data.options
-        task.save()
-        phase = task.phases.get(slug="test")
-        _fill_phase(phase, data)
-        for number, method in enumerate(data.methods):
-            submission = submit(
-                _simulated_entrant(phase, number),
-                method=method.name,
-                files=_uploads(method.files),
-                method_details={"description": method.description},
-            )
-            # Spread over past weeks, so that the plot of the best score over time has something to show.
-            moment = timezone.now() - timedelta(days=DAYS_BETWEEN_ENTRIES * (number + 1))
-            Submission.objects.filter(pk=submission.pk).update(started_at=moment, received_at=moment)
-
-
-def add_closed_task(closed: ClosedTask, test_data: DemoData, trial_data: DemoData) -> None:
-    """The sample program is really run, by the program worker once it starts."""
-    like = Task.objects.get(competition__slug=closed.competition, slug=closed.like)
-    competition = like.competition
-    if competition.tasks.filter(slug=closed.slug).exists():
-        return
-    with lock_competition(competition.pk):
-        task = competition.tasks.create(
-            slug=closed.slug,
-            title=f"{like.title}, closed",
-            description=DESCRIPTION,
-            position=competition.tasks.count(),
-            protocol=like.protocol,
-            options=like.options,
-            accepts=Accepts.PROGRAMS,
-            program_caps={"seconds": PROGRAM_SECONDS},
+def _fill_open_task(test: Phase, data: Dataset) -> None:
+    test.board, test.details = BoardMode.LIVE, DetailsAudience.EVERYONE
+    _fill_phase(test, data)
+    _write_sample(test.task, list(data.results.values())[1])
+    for number, (method, files) in enumerate(data.results.items()):
+        submission = submit(
+            _simulated_entrant(test, number),
+            method=method.name,
+            files=_uploads(files),
+            method_details={"description": method.description},
         )
-        _write_sample(task, closed.sample())
-        test = Phase(task=task, slug="test", title="Test", daily_quota=DAILY_QUOTA, total_quota=None)
-        _fill_phase(test, test_data)
-        _fill_phase(Phase(task=task, slug="trial", title="Trial", position=1, is_trial=True), trial_data)
-        Download.objects.create(
-            competition=competition,
-            title=f"Trial images and truth for {task.title}",
-            audience=Audience.PUBLIC,
-            file=_stored_zip(f"{task.slug}-trial.zip", trial_data.images | trial_data.truth),
-        )
-        submit(
-            _simulated_entrant(test, 0),
-            method="Sample program",
-            files=_uploads(closed.sample()),
-            method_details={"description": "It measures the slant and the weight of strokes in the images."},
-            program=ProgramRun(environment="Python 3, with no other library", resources="One core, 100 MB"),
-        )
+        # Spread over past weeks, so that the plot of the best score over time has something to show.
+        moment = timezone.now() - timedelta(days=DAYS_BETWEEN_ENTRIES * (number + 1))
+        Submission.objects.filter(pk=submission.pk).update(started_at=moment, received_at=moment)
 
 
-def _fill_phase(phase: Phase, data: DemoData) -> None:
+def _fill_closed_task(test: Phase, datasets: dict[str, Dataset], program: Path) -> None:
+    task, trial, sample = test.task, datasets["trial"], {program.name: program.read_bytes()}
+    task.description = CLOSED.format(Path(next(iter(trial.pictures))).suffix)
+    task.accepts, task.program_caps = Accepts.PROGRAMS, {"seconds": PROGRAM_SECONDS}
+    task.save()
+    _write_sample(task, sample)
+    _fill_phase(test, datasets["test"])
+    _fill_phase(Phase(task=task, slug="trial", title="Trial", position=1, is_trial=True), trial)
+    task.competition.downloads.create(
+        title=f"Trial images and truth for {task.title}",
+        audience=Audience.PUBLIC,
+        file=_stored_zip(f"{task.slug}-trial.zip", trial.pictures | trial.truth),
+    )
+    submit(
+        _simulated_entrant(test, 0),
+        method="Sample program",
+        files=_uploads(sample),
+        method_details={"description": "A short program that works from the images alone."},
+        program=ProgramRun(environment="Python 3, with no other library", resources="One core, 100 MB"),
+    )
+
+
+def _fill_phase(phase: Phase, data: Dataset) -> None:
     task = phase.task
-    archive = _stored_zip(f"{task.slug}-{phase.slug}-images.zip", data.images)
-    phase.images = ImageSet.objects.create(competition=task.competition, title=f"{phase} (synthetic)", archive=archive)
+    if data.pictures:
+        archive = _stored_zip(f"{task.slug}-{phase.slug}-images.zip", data.pictures)
+        phase.images = task.competition.image_sets.create(title=f"{phase} (synthetic)", archive=archive)
     phase.save()
     adopt(phase, create_setup(phase, truth_files=_uploads(data.truth), note="Synthetic"))
 

@@ -11,6 +11,7 @@ import httpx
 import psutil
 import pytest
 
+from portal.demo.plan import planned_tasks
 from tests.stack.services import free_port, wait_until
 from tests.stack.site import ROOT, clean_environment, outcome
 
@@ -53,7 +54,7 @@ def test_the_installed_demo_scores_every_sample_and_stops_cleanly(programs, sour
         token = run(programs / "rubric", "manage", "create_token", "participant", **elsewhere).strip()
         api = httpx.Client(base_url=f"http://127.0.0.1:{port}/api/v1", headers={"Authorization": f"Bearer {token}"})
         folders = sorted((data / "samples").glob("*/*"))
-        assert len(folders) == 14
+        assert sorted(f"{each.parent.name}/{each.name}" for each in folders) == sorted(map(str, planned_tasks()))
         for folder in folders:
             assert_sample_is_ranked(api, folder)
         assert_page_has_its_assets(f"http://127.0.0.1:{port}", "/c/oov/end-to-end/leaderboard/")

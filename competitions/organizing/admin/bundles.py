@@ -18,7 +18,7 @@ from competitions.organizing.admin.pages import actor_of, admin_url, form_data, 
 from competitions.organizing.audit import record
 from competitions.organizing.bundles.exporting import export_bundle
 from competitions.organizing.bundles.importing import import_bundle, import_notes
-from competitions.organizing.bundles.templates import TEMPLATES, create_from_template
+from competitions.organizing.bundles.templates import create_from_template, template_labels
 
 
 class StartForm(forms.Form):
@@ -26,7 +26,7 @@ class StartForm(forms.Form):
     slug = forms.SlugField(label="Short name", max_length=SLUG_LENGTH, required=False, help_text=SLUG_HELP)
     template = forms.ChoiceField(
         label="Start from",
-        choices=list(TEMPLATES.items()),
+        choices=template_labels,
         initial="blank",
         widget=forms.RadioSelect,
         help_text="A template sets tasks, phases, options and rankings. You can change them all.",
@@ -39,7 +39,7 @@ class StartForm(forms.Form):
     def create(self, actor: User) -> None:
         key, slug, title = (self.cleaned_data[name] for name in ("template", "slug", "title"))
         self.competition = create_from_template(key, slug=slug, title=title, organizer=actor)
-        record(self.competition.pk, actor, "Created the competition", f"Template: {TEMPLATES[key]}")
+        record(self.competition.pk, actor, "Created the competition", f"Template: {template_labels()[key]}")
 
 
 class ImportForm(forms.Form):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from django.core.files.base import ContentFile
 
-from benchmarks.inputs.scene_text import end_to_end
+from benchmarks.workloads import END_TO_END
 from competitions.catalog.setups import create_setup
 from competitions.organizing.rescoring import adopt
 
@@ -20,12 +20,12 @@ def as_a_detector_writes(images):
 
 
 @pytest.mark.parametrize("written", [list, as_a_detector_writes])
-def test_an_entry_takes_under_half_of_its_size(held, cast, tmp_path, written):
-    truth, answers = end_to_end(tmp_path, words=10_000)
+def test_an_entry_takes_under_half_of_its_size(held, cast, written):
+    truth, answers = END_TO_END.at(1 / 34, seed=0).contents()
     cast.task.protocol, cast.task.options = "oov-end-to-end", {}
     cast.task.save()
-    adopt(cast.phase, create_setup(cast.phase, truth_files=[ContentFile(truth.read_bytes(), name="truth.json")]))
-    upload = ContentFile(json.dumps(written(json.loads(answers.read_bytes()))).encode(), name="results.json")
+    adopt(cast.phase, create_setup(cast.phase, truth_files=[ContentFile(truth["truth.json"], name="truth.json")]))
+    upload = ContentFile(json.dumps(written(json.loads(answers["results.json"]))).encode(), name="results.json")
     before = sum(held().values())
     assert cast.submit(files=[upload]).status == "scored"
     assert sum(held().values()) - before < upload.size / 2

@@ -13,7 +13,7 @@ from competitions.catalog.setups import Split
 from competitions.catalog.storage import store
 from competitions.organizing.bundles.exporting import export_bundle
 from competitions.organizing.bundles.importing import import_bundle
-from competitions.organizing.bundles.templates import TEMPLATES, create_from_template
+from competitions.organizing.bundles.templates import create_from_template, templates
 from competitions.organizing.rescoring import switch
 from competitions.organizing.truth import change_scoring, change_truth
 from evaluation.findings import Refusal
@@ -149,14 +149,8 @@ def test_a_file_that_is_no_zip_is_refused(db, tmp_path):
 
 
 def test_templates_set_tasks_and_phases_with_protective_defaults(cast):
-    made = {key: create_from_template(key, slug=key, title=key, organizer=cast.organizer) for key in TEMPLATES}
-    assert {key: each.tasks.count() for key, each in made.items()} == {
-        "oov": 2,
-        "clamm": 2,
-        "cvsi": 6,
-        "evaltex": 2,
-        "blank": 0,
-    }
+    made = {key: create_from_template(key, slug=key, title=key, organizer=cast.organizer) for key in templates()}
+    assert [made[key].tasks.count() for key in ("oov", "clamm", "cvsi", "evaltex", "blank")] == [2, 2, 6, 2, 0]
     phases = made["oov"].tasks.get(slug="end-to-end").phases.values_list("slug", "daily_quota", "total_quota")
     assert list(phases) == [("validation", 3, 20), ("test", 3, 20)]
     assert (made["oov"].registration, made["oov"].organizers.get()) == ("approval", cast.organizer)

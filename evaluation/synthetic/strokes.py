@@ -1,17 +1,16 @@
 """Pictures of made-up writing, whose pen, slant and shapes depend on its class."""
 
-import io
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
+
+from evaluation.synthetic.drawing import font
 
 Ink = NDArray[np.uint8]
 Colour = tuple[int, int, int]
-PictureFormat = Literal["png", "jpg", "bmp"]
 
 LINE_HEIGHT = 24
 CAPTION_HEIGHT = 12
@@ -45,25 +44,20 @@ def write_line(hands: list[Hand], width: int, random: np.random.Generator, *, sp
     return np.roll(line, max(width - left - LINE_HEIGHT // 2, 0) // 2, axis=1)[:, :width]
 
 
-def picture(ink: Ink, colours: tuple[Colour, Colour], form: PictureFormat, random: np.random.Generator) -> bytes:
+def picture(ink: Ink, colours: tuple[Colour, Colour], random: np.random.Generator) -> Image.Image:
     """Ink on unevenly lit ground, over the caption "synthetic". `colours` are the ground's and the ink's."""
     ink = np.vstack([ink, _caption(ink.shape[1])])
     patches = Image.fromarray(random.integers(50, size=(3, 5), dtype=np.uint8))
     ground = np.asarray(patches.resize(ink.shape[::-1], Image.Resampling.BILINEAR))
     image = Image.fromarray(np.maximum(ink, ground))
     image.putpalette(np.linspace(*colours, 256).astype(np.uint8).tobytes())
-    saved = io.BytesIO()
-    if form == "jpg":
-        image.convert("RGB").save(saved, "JPEG", quality=85)
-    else:
-        image.save(saved, form, compress_level=1)
-    return saved.getvalue()
+    return image
 
 
 @cache
 def _caption(width: int) -> Ink:
     strip = Image.new("L", (width, CAPTION_HEIGHT))
-    ImageDraw.Draw(strip).text((width - 46, 0), "synthetic", fill=150, font=ImageFont.load_default(9))
+    ImageDraw.Draw(strip).text((width - 46, 0), "synthetic", fill=150, font=font(9))
     return np.asarray(strip)
 
 

@@ -1,0 +1,1 @@
+"""Synthetic data: the interface of a generator, and what the generators of several families share."""
