@@ -8,6 +8,7 @@ from msgspec import Struct
 from competitions.catalog.prepared import configured_protocol
 from competitions.catalog.referenced_files import files_by_name
 from competitions.catalog.storage import stored_chunks
+from competitions.submissions.kinds import kind_of
 from competitions.submissions.models import Evaluation
 from evaluation.formats.files import InputFile
 from evaluation.packing import unpack
@@ -32,5 +33,4 @@ def load_result(evaluation: Evaluation) -> StoredResult[Any]:
 def _answer_file(evaluation: Evaluation, name: str) -> InputFile:
     setup, submission = evaluation.setup, evaluation.submission
     protocol = configured_protocol(setup.protocol, setup.options, setup.limits)
-    upload = submission.run.output if submission.is_program else submission.files
-    return files_by_name(protocol, protocol.parts, list(upload.all()))[name]
+    return files_by_name(protocol, protocol.parts, list(kind_of(submission).files_to_score(submission)))[name]
