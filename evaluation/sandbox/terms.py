@@ -1,3 +1,0 @@
-from evaluation.sandbox.types import Caps, Cause, Command, SandboxFault
-
-__all__ = ["Caps", "Cause", "Command", "SandboxFault"]
