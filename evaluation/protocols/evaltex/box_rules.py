@@ -1,6 +1,7 @@
 """What holds for a box in every format."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -11,7 +12,7 @@ from evaluation.geometry.neighbours import overlapping_pairs
 from evaluation.geometry.pixels import may_be_fractions, require_pixels
 from evaluation.geometry.runs import expand, slices_of_about
 from evaluation.limits import Limits, total
-from evaluation.protocols.evaltex.layout import Layout, Picture
+from evaluation.protocols.evaltex.layout import Box, Layout, Picture
 from evaluation.protocols.evaltex.rectangles import LARGEST, snapped
 
 LARGE_BOX = 300
@@ -22,6 +23,32 @@ class EvaLTexLimits(Limits, frozen=True):
     large_box_overlaps: Annotated[int, Meta(ge=1, title="Overlapping pairs of large boxes an image")] = 10_000
     mask_runs: Annotated[int, Meta(ge=1, title="Runs of white pixels a mask")] = 5_000_000
     total_runs: Annotated[int, total("runs of white pixels")] = 75_000_000
+
+
+@dataclass(frozen=True)
+class Checks:
+    """What the readers of all formats hold a picture to. `most` detections is None for truth."""
+
+    limits: EvaLTexLimits
+    most: int | None
+    findings: Findings
+
+    def text(self, text: str) -> str:
+        if len(text) > (limit := self.limits.transcription_characters):
+            raise ValueError(f"the text has {len(text):,} characters; the limit is {limit:,}")
+        return text.strip()
+
+    def add_box(self, picture: Picture, box: Box, text: str, rejected: bool, leader: int | None = None) -> None:
+        picture.leaders.append(len(picture.boxes) if leader is None else leader)
+        picture.boxes.append(box)
+        picture.texts.append(text)
+        picture.rejected.append(rejected)
+        if (most := self.most) is not None and len(picture.boxes) > most:
+            self.findings.refuse(*picture.place, f"found over {most:,} detections in one image; the limit is {most:,}")
+
+    def add_to_totals(self, picture: Picture) -> None:
+        self.findings.add_to_total("total_detections", len(picture.boxes), picture.place[0])
+        self.findings.add_to_total("total_characters", sum(map(len, picture.texts)), picture.place[0])
 
 
 def coordinates(values: Mapping[str, str], names: Sequence[str]) -> list[float]:
@@ -50,12 +77,6 @@ def check_extent(width: float, height: float, cause: str = "") -> None:
     if width < 0 or height < 0:
         name, value = ("width", width) if width < 0 else ("height", height)
         raise ValueError(f"{name} is {value:g}; expected 0 or more{cause}")
-
-
-def checked_text(text: str, limits: Limits) -> str:
-    if len(text) > limits.transcription_characters:
-        raise ValueError(f"the text has {len(text):,} characters; the limit is {limits.transcription_characters:,}")
-    return text.strip()
 
 
 def check_pixels(pictures: Sequence[Picture], findings: Findings) -> None:
@@ -93,13 +114,3 @@ def check_overlaps(detections: Layout, pictures: Sequence[Picture], limits: EvaL
                 picture: Picture = pictures[block.start + piled[0]]
                 findings.refuse(*picture.place, f"{found}; the limit is {most:,} an image, so suppress the duplicates")
             findings.add_to_total("total_overlaps", len(one))
-
-
-def add_to_totals(picture: Picture, findings: Findings) -> None:
-    findings.add_to_total("total_detections", len(picture.boxes), picture.place[0])
-    findings.add_to_total("total_characters", sum(map(len, picture.texts)), picture.place[0])
-
-
-def check_count(picture: Picture, most: int | None, findings: Findings) -> None:
-    if most is not None and len(picture.boxes) > most:
-        findings.refuse(*picture.place, f"found over {most:,} detections in one image; the limit is {most:,}")

@@ -38,12 +38,6 @@ class Picture:
     mask: Runs | None = None
     is_inclusive: bool = False
 
-    def add(self, box: Box, text: str, rejected: bool, leader: int | None = None) -> None:
-        self.leaders.append(len(self.boxes) if leader is None else leader)
-        self.boxes.append(box)
-        self.texts.append(text)
-        self.rejected.append(rejected)
-
 
 class Layout(Struct):
     """The shapes of all pictures. Those of picture i are rows `offsets[i]` to `offsets[i + 1]`.

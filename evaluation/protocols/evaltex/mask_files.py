@@ -6,12 +6,12 @@ the next, so that a limit on their total is met as early as it can be.
 
 from collections.abc import Mapping
 
-from evaluation.findings import Findings, counted, first_few
+from evaluation.findings import counted, first_few
 from evaluation.formats import masks
 from evaluation.formats.each_file import FileError, map_files
 from evaluation.formats.files import InputFile
 from evaluation.formats.per_image import sample_name
-from evaluation.protocols.evaltex.box_rules import EvaLTexLimits
+from evaluation.protocols.evaltex.box_rules import Checks
 from evaluation.protocols.evaltex.layout import Picture
 from evaluation.protocols.evaltex.runs import Runs, Spans
 
@@ -19,14 +19,9 @@ FAINT = "No pixel is bright enough to be text in {}. Draw text in white on black
 INVERTED = "Most pixels are white in {}. White is text: invert masks that show it black."
 
 
-def read_mask_files(
-    files: Mapping[int, InputFile],
-    sizes: Mapping[int, masks.Size],
-    limits: EvaLTexLimits,
-    most: int | None,
-    findings: Findings,
-) -> list[Picture]:
+def read_mask_files(files: Mapping[int, InputFile], sizes: Mapping[int, masks.Size], checks: Checks) -> list[Picture]:
     """`sizes` has the size that a mask must have, under the same number as its file."""
+    limits, most, findings = checks.limits, checks.most, checks.findings
 
     def decode(row: int) -> tuple[Spans, bool]:
         white, is_faint = masks.thresholded(masks.read_image(files[row], findings))

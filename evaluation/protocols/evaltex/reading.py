@@ -6,14 +6,13 @@ from operator import countOf
 
 import numpy as np
 
-from evaluation.arrays import Bools, Ints
+from evaluation.arrays import Ints
 from evaluation.findings import Findings, counted, first_few, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex, require_distinct
-from evaluation.formats.per_image import pair_files, pair_names, words_in
-from evaluation.formats.xml import MalformedXml
+from evaluation.formats.per_image import pair_files, pair_names, truth_samples, words_in
 from evaluation.protocols.evaltex import rectangles
-from evaluation.protocols.evaltex.box_rules import EvaLTexLimits, check_overlaps, check_pixels
+from evaluation.protocols.evaltex.box_rules import Checks, EvaLTexLimits, check_overlaps, check_pixels
 from evaluation.protocols.evaltex.layout import REJECTED_TEXT, Layout, Picture, TextTruth
 from evaluation.protocols.evaltex.mask_files import read_mask_files
 from evaluation.protocols.evaltex.text_boxes import read_text_boxes
@@ -21,7 +20,7 @@ from evaluation.protocols.evaltex.xml_boxes import read_xml_boxes
 
 
 def read_truth(files: Sequence[InputFile], limits: EvaLTexLimits, findings: Findings) -> TextTruth:
-    pictures = _read_unpaired(files, limits, None, findings)
+    pictures, _ = _read_pictures(files, None, Checks(limits, None, findings))
     objects = Layout.of(pictures)
     if objects.rejected.all():
         findings.warn("The truth has no object to score, so every score will be 0.")
@@ -35,39 +34,52 @@ def read_truth(files: Sequence[InputFile], limits: EvaLTexLimits, findings: Find
 def read_detections(
     files: Sequence[InputFile], truth: TextTruth | None, limits: EvaLTexLimits, findings: Findings
 ) -> Layout:
-    most = limits.detections_per_image
-    if truth is None:
-        pictures = _read_unpaired(files, limits, most, findings)
-        detections = Layout.of(pictures)
-        check_overlaps(detections, pictures, limits, findings)
-        return detections
-    xml_files, text_files, mask_files = _by_format(files)
-    index = SampleIndex(truth.samples, truth.dropped_samples)
-    named = _read_xml(xml_files, limits, most, findings)
-    named_samples = pair_names(
-        [picture.name for picture in named], lambda row: named[row].place, index, findings, words_in
-    )
-    own_files = text_files + mask_files
-    file_samples = pair_files(own_files, index, findings, words_in)
-    _report_given_twice(own_files, np.isin(file_samples, named_samples[named_samples >= 0]), findings)
-    pictures = named + [read_text_boxes(file, limits, most, findings) for file in text_files]
-    mask_samples = dict(enumerate(file_samples[len(text_files) :].tolist()))
-    true_masks = {row: truth.objects.masks.get(sample) for row, sample in mask_samples.items()}
-    sizes = {row: (mask.width, mask.height) for row, mask in true_masks.items() if mask}
-    known = {row: mask_files[row] for row, sample in mask_samples.items() if sample >= 0}
-    pictures += read_mask_files(known, sizes, limits, most, findings)
-    findings.refuse_if_any()
-    check_pixels(pictures, findings)
-
-    samples = np.concatenate([named_samples, file_samples])
-    index.warn_of_missing(samples, "score as images with no detection", findings)
-    by_sample = dict(zip(samples.tolist(), pictures, strict=True))
-    in_order = [by_sample.get(sample) or Picture() for sample in range(len(truth.samples))]
-    detections = Layout.of(in_order)
-    check_overlaps(detections, in_order, limits, findings)
-    _add_boxes_on_masks(truth, detections, findings)
-    _warn_of_sizes(truth, detections, samples[index.is_scored(samples)], findings)
+    pictures, samples = _read_pictures(files, truth, Checks(limits, limits.detections_per_image, findings))
+    if truth:
+        index = SampleIndex(truth.samples, truth.dropped_samples)
+        index.warn_of_missing(samples, "score as images with no detection", findings)
+        by_sample = dict(zip(samples.tolist(), pictures, strict=True))
+        pictures = [by_sample.get(sample) or Picture() for sample in range(len(truth.samples))]
+    detections = Layout.of(pictures)
+    check_overlaps(detections, pictures, limits, findings)
+    if truth:
+        _add_boxes_on_masks(truth, detections, findings)
+        _warn_of_sizes(truth, detections, findings)
     return detections
+
+
+def _read_pictures(files: Sequence[InputFile], truth: TextTruth | None, checks: Checks) -> tuple[list[Picture], Ints]:
+    """The pictures, and the sample of each. With no truth they are numbered in order. Raises Refusal."""
+    xml_files, text_files, mask_files = _by_format(files)
+    pictures = [picture for file in xml_files for picture in read_xml_boxes(file, checks)]
+    samples = _paired(pictures, text_files + mask_files, truth, checks.findings)
+    pictures += [read_text_boxes(file, checks) for file in text_files]
+    mask_samples = dict(enumerate(samples[len(pictures) :].tolist()))
+    known = {row: mask_files[row] for row, sample in mask_samples.items() if sample >= 0}
+    true_masks = truth.objects.masks if truth else {}
+    sizes = {row: (mask.width, mask.height) for row in known if (mask := true_masks.get(mask_samples[row]))}
+    pictures += read_mask_files(known, sizes, checks)
+    checks.findings.refuse_if_any()
+    check_pixels(pictures, checks.findings)
+    return pictures, samples
+
+
+def _paired(in_xml: list[Picture], files: list[InputFile], truth: TextTruth | None, findings: Findings) -> Ints:
+    """The sample of each picture in XML, and then of each file that is one picture."""
+    names = [picture.name for picture in in_xml]
+    if truth:
+        index = SampleIndex(truth.samples, truth.dropped_samples)
+        of_xml = pair_names(names, lambda row: in_xml[row].place, index, findings, words_in)
+        of_files = pair_files(files, index, findings, words_in)
+        samples, in_both = np.concatenate([of_xml, of_files]), np.isin(of_files, of_xml[of_xml >= 0])
+    else:
+        require_distinct(names, lambda row: in_xml[row].place, findings)
+        samples = np.arange(len(names) + len(files))
+        in_both = SampleIndex(names).find(truth_samples(files, findings)) >= 0
+    for file in compress(files, in_both):
+        message = f"{quoted(file.stem)} is in the XML too; expected each image once, and no photographs"
+        findings.problem(file.name, "", message)
+    return samples
 
 
 def _by_format(files: Sequence[InputFile]) -> tuple[list[InputFile], ...]:
@@ -78,42 +90,6 @@ def _by_format(files: Sequence[InputFile]) -> tuple[list[InputFile], ...]:
         [file for file in files if file.suffix == ".txt"],
         [file for file in files if file.suffix not in (".xml", ".txt")],
     )
-
-
-def _read_xml(files: Sequence[InputFile], limits: EvaLTexLimits, most: int | None, findings: Findings) -> list[Picture]:
-    pictures = []
-    for file in files:
-        try:
-            pictures += read_xml_boxes(file, limits, most, findings)
-        except MalformedXml as error:
-            findings.problem(file.name, error.where, error.message)
-    return [picture for picture in pictures if picture.name]
-
-
-def _read_unpaired(
-    files: Sequence[InputFile], limits: EvaLTexLimits, most: int | None, findings: Findings
-) -> list[Picture]:
-    xml_files, text_files, mask_files = _by_format(files)
-    named = _read_xml(xml_files, limits, most, findings)
-    others = [read_text_boxes(file, limits, most, findings) for file in text_files]
-    others += read_mask_files(dict(enumerate(mask_files)), {}, limits, most, findings)
-    for pictures in (named, others):
-        _require_distinct(pictures, findings)
-    found = SampleIndex([picture.name for picture in named]).find([picture.name for picture in others])
-    _report_given_twice(text_files + mask_files, found >= 0, findings)
-    findings.refuse_if_any()
-    check_pixels(named + others, findings)
-    return named + others
-
-
-def _require_distinct(pictures: Sequence[Picture], findings: Findings) -> None:
-    require_distinct([picture.name for picture in pictures], lambda row: pictures[row].place, findings)
-
-
-def _report_given_twice(files: Sequence[InputFile], in_xml_too: Bools, findings: Findings) -> None:
-    for row in np.flatnonzero(in_xml_too).tolist():
-        message = f"{quoted(files[row].stem)} is in the XML too; expected each image once, and no photographs"
-        findings.problem(files[row].name, "", message)
 
 
 def _add_boxes_on_masks(truth: TextTruth, detections: Layout, findings: Findings) -> None:
@@ -129,9 +105,9 @@ def _add_boxes_on_masks(truth: TextTruth, detections: Layout, findings: Findings
             findings.add_to_total("total_runs", (pixels[:, 3] - pixels[:, 1]).sum())
 
 
-def _warn_of_sizes(truth: TextTruth, detections: Layout, samples: Ints, findings: Findings) -> None:
-    ours, theirs = truth.objects.sizes[samples], detections.sizes[samples]
-    differing = samples[ours.all(axis=1) & theirs.all(axis=1) & (ours != theirs).any(axis=1)]
+def _warn_of_sizes(truth: TextTruth, detections: Layout, findings: Findings) -> None:
+    ours, theirs = truth.objects.sizes, detections.sizes
+    differing = np.flatnonzero(ours.all(axis=1) & theirs.all(axis=1) & (ours != theirs).any(axis=1))
     if names := sorted(truth.samples[sample] for sample in differing):
         images = f"{counted(len(names), 'image')}: {first_few(names)}"
         findings.warn(f"The size given is not the picture's for {images}. Detections are not rescaled.")

@@ -55,21 +55,10 @@ def score(objects: Layout, detections: Layout, split_penalty: bool) -> TextScore
 
 def metrics(totals: Totals | dict[str, Floats]) -> dict[str, Floats]:
     """Of summed tallies, or of each picture when given the columns themselves."""
-    # Results that version 1 stored have no areas.
-    return _object_metrics(totals) | (_area_metrics(totals) if AREAS[0] in totals else {})
-
-
-def _area_metrics(totals: Totals | dict[str, Floats]) -> dict[str, Floats]:
-    true, detected, shared = (totals[name] for name in AREAS)
-    recall, precision = ratio(shared, true), ratio(shared, detected)
-    return {"area_f_score": harmonic_mean(recall, precision), "area_recall": recall, "area_precision": precision}
-
-
-def _object_metrics(totals: Totals | dict[str, Floats]) -> dict[str, Floats]:
     objects, found, coverage, accuracy = (totals[name] for name in ("objects", "found", *QUALITIES))
     claimed = found + totals["false"]
     recall, precision = ratio(coverage, objects), ratio(accuracy, claimed)
-    return {
+    values = {
         "f_score": harmonic_mean(recall, precision),
         "recall": recall,
         "recall_quantity": ratio(found, objects),
@@ -79,6 +68,12 @@ def _object_metrics(totals: Totals | dict[str, Floats]) -> dict[str, Floats]:
         "precision_quality": ratio(accuracy, found),
         "fragmentation": ratio(totals["links"], found),
     }
+    # Results that version 1 stored have no areas.
+    if AREAS[0] in totals:
+        true, detected, shared = (totals[name] for name in AREAS)
+        recall, precision = ratio(shared, true), ratio(shared, detected)
+        values.update(area_f_score=harmonic_mean(recall, precision), area_recall=recall, area_precision=precision)
+    return values
 
 
 def histograms(totals: Totals) -> dict[str, dict[str, float]]:

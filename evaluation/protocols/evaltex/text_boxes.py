@@ -2,12 +2,10 @@
 
 import re
 
-from evaluation.findings import Findings
 from evaluation.formats.coordinate_lines import CoordinateLines, unquoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.per_image import sample_name
-from evaluation.limits import Limits
-from evaluation.protocols.evaltex.box_rules import add_to_totals, check_count, check_extent, check_range, checked_text
+from evaluation.protocols.evaltex.box_rules import Checks, check_extent, check_range
 from evaluation.protocols.evaltex.layout import REJECTED_TEXT, Picture
 
 SIDES = ("left", "top", "right", "bottom")
@@ -16,24 +14,23 @@ LINES = CoordinateLines([SIDES, *map(str.split, OTHER_NAMINGS)], 'left, top, rig
 MORE_CORNERS = re.compile(r"(?:[-+]?\d[\d.eE+-]*+(?:[,;\s]++|$)){4}")
 
 
-def read_text_boxes(file: InputFile, limits: Limits, most: int | None, findings: Findings) -> Picture:
+def read_text_boxes(file: InputFile, checks: Checks) -> Picture:
     picture = Picture(sample_name(file), (file.name, ""), is_inclusive=True)
-    for line, sides, text in LINES.read(file, findings):
+    for line, sides, text in LINES.read(file, checks.findings):
         try:
-            _add_box(picture, sides, text or "", limits)
+            _add_box(picture, sides, text or "", checks)
         except ValueError as error:
-            findings.problem(file.name, f"line {line}", str(error))
-        check_count(picture, most, findings)
-    add_to_totals(picture, findings)
+            checks.findings.problem(file.name, f"line {line}", str(error))
+    checks.add_to_totals(picture)
     return picture
 
 
-def _add_box(picture: Picture, sides: list[float], text: str, limits: Limits) -> None:
+def _add_box(picture: Picture, sides: list[float], text: str, checks: Checks) -> None:
     check_range(sides, SIDES)
     left, top, right, bottom = sides
     if MORE_CORNERS.match(text):
         raise ValueError(f"found 8 numbers or more, as in ICDAR 2015's four corners; expected {LINES.expected}")
     check_extent(right - left + 1, bottom - top + 1, ": a line has the right and the bottom, not a width and a height")
     # A spreadsheet takes `, "text"` for a cell with quotes in it, and wraps that in more quotes.
-    text = checked_text(unquoted(unquoted(text).strip()), limits)
-    picture.add((left, top, right + 1, bottom + 1), text, text == REJECTED_TEXT)
+    text = checks.text(unquoted(unquoted(text).strip()))
+    checks.add_box(picture, (left, top, right + 1, bottom + 1), text, text == REJECTED_TEXT)

@@ -1,12 +1,11 @@
 """Boxes in XML: the layout of evaltex.xsd, and that of ICDAR 2003 and DetEval."""
 
-from evaluation.findings import Findings, first_few, quoted
+from evaluation.findings import first_few, quoted
 from evaluation.formats import xml
 from evaluation.formats.files import InputFile
 from evaluation.formats.per_image import sample_name
 from evaluation.formats.text import cleaned
-from evaluation.limits import Limits
-from evaluation.protocols.evaltex.box_rules import add_to_totals, check_count, check_extent, checked_text, coordinates
+from evaluation.protocols.evaltex.box_rules import Checks, check_extent, coordinates
 from evaluation.protocols.evaltex.layout import Picture
 
 BOX_TAGS = {"object", "taggedrectangle"}
@@ -20,27 +19,27 @@ MOST_ATTRIBUTES = 100
 FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False, "": False}
 
 
-def read_xml_boxes(file: InputFile, limits: Limits, most: int | None, findings: Findings) -> list[Picture]:
-    reader = _Reader(file, limits, most, findings)
-    _count_elements(file, findings)
-    for opens, tag, element in xml.walk(file):
-        try:
-            (reader.open if opens else reader.close)(tag, element)
-        except ValueError as error:
-            findings.problem(file.name, xml.line_of(element), str(error))
-    reader.finish()
-    return reader.pictures
-
-
-def _count_elements(file: InputFile, findings: Findings) -> None:
-    """By their opening brackets, which spares parsing a file that has too many."""
-    data = file.read()
+def read_xml_boxes(file: InputFile, checks: Checks) -> list[Picture]:
+    reader, findings, data = _Reader(file, checks), checks.findings, file.read()
+    # Counting brackets spares parsing a file that has too many elements.
     findings.add_to_total("total_records", data.count(b"<") - data.count(b"</"), file.name)
+    del data
+    try:
+        for opens, tag, element in xml.walk(file):
+            try:
+                (reader.open if opens else reader.close)(tag, element)
+            except ValueError as error:
+                findings.problem(file.name, xml.line_of(element), str(error))
+    except xml.MalformedXml as error:
+        findings.problem(file.name, error.where, error.message)
+        return []
+    reader.finish()
+    return [picture for picture in reader.pictures if picture.name]
 
 
 class _Reader:
-    def __init__(self, file: InputFile, limits: Limits, most: int | None, findings: Findings) -> None:
-        self.file, self.limits, self.most, self.findings = file, limits, most, findings
+    def __init__(self, file: InputFile, checks: Checks) -> None:
+        self.file, self.checks, self.findings = file, checks, checks.findings
         self.pictures: list[Picture] = []
         self.picture: Picture | None = None
         self.leaders: list[int] = []
@@ -73,7 +72,7 @@ class _Reader:
         elif self.picture is None:
             return
         elif tag == "tag" and self.open_boxes and self.picture.texts:
-            self.picture.texts[-1] = checked_text(element.text or "", self.limits)
+            self.picture.texts[-1] = self.checks.text(element.text or "")
         elif tag in NAME_TAGS and not self.open_boxes and not self.leaders:
             self.picture.name = self.picture.name or cleaned(element.text or "")
         elif tag == "image":
@@ -95,12 +94,12 @@ class _Reader:
             self.findings.refuse(*place, "found an <image> inside an image or a region; expected it under the root")
         self.picture = Picture(cleaned(xml.attributes(element).get("name", "")), place)
         self.pictures.append(self.picture)
-        if len(self.pictures) > self.limits.unpacked_files and self.most is not None:
-            self.findings.refuse(*place, f"found over {self.limits.unpacked_files:,} images, the limit on files")
+        if len(self.pictures) > (limit := self.checks.limits.unpacked_files) and self.checks.most is not None:
+            self.findings.refuse(*place, f"found over {limit:,} images, the limit on files")
 
     def _end_picture(self, picture: Picture, is_root: bool) -> None:
         self.picture = None
-        add_to_totals(picture, self.findings)
+        self.checks.add_to_totals(picture)
         if is_root and not picture.name:
             picture.name = sample_name(self.file)
         if not picture.name:
@@ -115,9 +114,8 @@ class _Reader:
         rejected = "reject" in values and FLAGS.get(values["reject"].strip().lower())
         if rejected is None:
             raise ValueError(f'reject is {quoted(values["reject"])}; expected "true" or "false"')
-        text = checked_text(values.get("text", ""), self.limits)
-        self.picture.add((x, y, x + width, y + height), text, rejected, self.leaders[0] if self.leaders else None)
-        check_count(self.picture, self.most, self.findings)
+        text, leader = self.checks.text(values.get("text", "")), self.leaders[0] if self.leaders else None
+        self.checks.add_box(self.picture, (x, y, x + width, y + height), text, rejected, leader)
 
 
 def _size(element: xml.Element, names: tuple[str, str]) -> tuple[int, int]:
