@@ -208,8 +208,11 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
         return ()
 
     def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
-        """A valid submission with invented answers for these samples."""
-        return {}
+        """A valid submission with invented answers for these samples. The family's generator makes it, if any."""
+        # Imported here, so that scoring alone never loads a generator.
+        from evaluation import families
+
+        return families.sample_files(self, samples)
 
     def invocations(self, truth: TruthT) -> list[Invocation]:
         """How a participant's program is started."""

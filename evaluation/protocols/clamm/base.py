@@ -11,7 +11,7 @@ from evaluation.arrays import Bools, Floats
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex
-from evaluation.formats.table import SUFFIXES, heading_key, write_table
+from evaluation.formats.table import SUFFIXES, heading_key
 from evaluation.limits import ON_TABLES
 from evaluation.options import Options
 from evaluation.protocol import Metric, Part, Protocol, Ranking, ScoredT
@@ -40,7 +40,6 @@ entries hold over half of its total.
 
 Send either file or both. Each enters its own rankings. An `.xlsx` sheet works as a CSV file does.
 """
-MOST_SAMPLE_MATRIX_IMAGES = 500
 
 
 class ClammOptions(Options, frozen=True):
@@ -117,11 +116,3 @@ class Clamm(Protocol[ClammOptionsT, ClammTruth, ClammAnswers, ScoredT]):
 
     def labels(self, truth: ClammTruth) -> list[str]:
         return truth.label_names()
-
-    def _sample_distances(self, samples: Sequence[str]) -> dict[str, bytes]:
-        """Equal distances. A large task's sample has none, since it would be a large download."""
-        if not 2 <= len(samples) <= MOST_SAMPLE_MATRIX_IMAGES:
-            return {}
-        distance = f"{1 / (len(samples) * (len(samples) - 1)):.5g}"
-        rows = [(sample, *(0 if other == sample else distance for other in samples)) for sample in samples]
-        return {"distances.csv": write_table([("N/A", *samples), *rows])}

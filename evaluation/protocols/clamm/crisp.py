@@ -1,11 +1,8 @@
 """CLaMM task 1: one script type for each image."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from evaluation.arrays import Floats
-from evaluation.formats.table import write_table
 from evaluation.labels import labelling
 from evaluation.labels.labelling import NO_ANSWER, LabelScored
 from evaluation.protocol import Metric
@@ -55,7 +52,3 @@ classes differently, so check the numbering in the summary.
     def breakdown_columns(self, truth: ClammTruth) -> tuple[Metric, ...]:
         names = truth.classes if len(truth.classes) <= MOST_CLASS_COLUMNS else []
         return tuple(Metric(f"accuracy_by_class.{name}", name, "Accuracy by script (%)", decimals=2) for name in names)
-
-    def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
-        rows = [(sample, labelling.invented(sample, self.options.classes)) for sample in samples]
-        return {"labels.csv": write_table([("FILENAME", "SCRIPT_TYPE"), *rows]), **self._sample_distances(samples)}

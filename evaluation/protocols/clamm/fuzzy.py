@@ -1,13 +1,11 @@
 """CLaMM task 2: one or two script types for each image."""
 
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
 
 from evaluation.arrays import Floats, Ints, ratio
-from evaluation.formats.table import write_table
 from evaluation.labels import labelling
 from evaluation.labels.labelling import NO_ANSWER, LabelScored
 from evaluation.protocol import Metric, Ranking
@@ -89,12 +87,3 @@ editions of CLaMM numbered their classes differently, so check the numbering in 
 
     def breakdowns(self, totals: Totals) -> dict[str, dict[str, float]]:
         return {"confusion": labelling.confusion(totals)} if "points" in totals else {}
-
-    def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
-        headings = self.options.classes
-        rows = []
-        for sample in samples:
-            first = labelling.invented(sample, headings)
-            weights = {first: 0.7, headings[headings.index(first) - 1]: 0.3}
-            rows.append((sample, *(weights.get(heading, 0) for heading in headings)))
-        return {"belonging.csv": write_table([("FILENAME", *headings), *rows]), **self._sample_distances(samples)}
