@@ -3,8 +3,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from evaluation.registry import protocol_names
-from tests.evaluation.running import refusal
+from evaluation import families
+from evaluation.registry import load_protocol, protocol_names
+from tests.evaluation.running import evaluate, metrics, refusal
 from tests.plugin import example, example_folder  # noqa: F401
 
 TRUTH = "id,year\na,1200\nb,1450\nc,900\n"
@@ -29,3 +30,12 @@ def test_what_is_no_year_is_refused_with_its_line(example):  # noqa: F811
 
 def test_the_example_is_not_built_in():
     assert "manuscript-dating" not in protocol_names()
+
+
+def test_its_generator_and_its_starter_are_found(example):  # noqa: F811
+    protocol = load_protocol(example)
+    data = families.generator_class(type(protocol))(protocol).dataset(200)
+    errors = [metrics(example, data.truth, files)["mae"] for files in data.results.values()]
+    assert errors == sorted(set(errors))
+    assert evaluate(example, {"t.csv": TRUTH}, families.sample_files(protocol, ["a", "b", "c"])).warnings == []
+    assert [task["protocol"] for task in families.starter(type(protocol))["tasks"]] == [example]
