@@ -61,12 +61,9 @@ class Workload:
         generator = generator_class(type(protocol))(protocol, self.seed, per_sample=per_sample, **declared.settings)
         names, truths = generator.names(samples), generator.truths(samples)
         answers = generator.answers(truths, declared.method or generator.methods[1])
-
-        def named(values: list) -> dict:
-            order = generator.random.permutation(samples).tolist() if declared.shuffled else range(samples)
-            return {names[row]: values[row] for row in order}
-
-        return generator.truth_files(named(truths)), generator.result_files(named(answers))
+        order = generator.random.permutation(samples).tolist() if declared.shuffled else range(samples)
+        truth = generator.truth_files(dict(zip(names, truths, strict=True)))
+        return truth, generator.result_files({names[row]: answers[row] for row in order})
 
     def files(self) -> tuple[Path, Path]:
         """The truth and the submission, each a file or a folder. They are written anew if a generator has changed."""

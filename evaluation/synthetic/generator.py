@@ -60,7 +60,7 @@ class Benchmark:
     options: Mapping[str, str] = field(default_factory=dict)
     # By default, the generator's second best.
     method: Method | None = None
-    # Whether the truth and the results each list the samples in a random order.
+    # Whether the results list the samples in another order than the truth.
     shuffled: bool = False
     # Whether the input grows with the square of `size`.
     is_matrix: bool = False

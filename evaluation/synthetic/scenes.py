@@ -11,6 +11,7 @@ from PIL.Image import Image
 
 from evaluation.arrays import Floats
 from evaluation.synthetic import signs
+from evaluation.synthetic.files import Files
 from evaluation.synthetic.generator import DataGenerator, Method, ProtocolT
 from evaluation.synthetic.words import COMMON_WORDS, invented_name, misread, random_words
 
@@ -107,6 +108,11 @@ class SceneGenerator(DataGenerator[ProtocolT, Scene, list[Detection]]):
         found = (random.random(len(words)) >= method.error_rate).tolist()
         spans = pairwise(np.cumsum([0, *counts]).tolist())
         return [[detections[row] for row in range(*span) if found[row]] for span in spans]
+
+    def sample_files(self, names: Sequence[str]) -> Files:
+        """One word in each image keeps the file small."""
+        [found] = self.answers([self._street(0)], Reader("", "", error_rate=0, reads_iv=1, reads_oov=1))
+        return self.result_files(dict.fromkeys(names, found[:1]))
 
     def picture(self, truth: Scene) -> Image:
         picture = signs.facade(self.random)

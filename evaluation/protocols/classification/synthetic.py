@@ -36,7 +36,8 @@ class ClassificationGenerator(DataGenerator[Classification, str, str]):
     classes: Sequence[str] = tuple(LAYOUTS)
 
     def names(self, count: int) -> list[str]:
-        return [str(number) for number in range(1, count + 1)]
+        """In no order, which is the slower case to read."""
+        return list(map(str, np.random.default_rng(0).permutation(count).tolist()))
 
     def truths(self, count: int) -> list[str]:
         return [self.classes[code] for code in balanced_classes(count, len(self.classes), self.random).tolist()]
