@@ -54,10 +54,8 @@ class SampleIndex:
         def message(row: int) -> str:
             if found[row] == AMBIGUOUS:
                 return f"{quoted(names[row])} is ambiguous: several samples fit; give its folder and extension"
-            is_first = row == (found == UNKNOWN).argmax()
-            return f"{quoted(names[row])} is not a sample of this task" + (
-                self._cause(names[row], found) if is_first else ""
-            )
+            cause = self._cause(names[row], found) if row == (found == UNKNOWN).argmax() else ""
+            return f"{quoted(names[row])} is not a sample of this task{cause}"
 
         report_rows(np.flatnonzero(found < 0), place, message, findings)
         if not repeats:

@@ -37,5 +37,5 @@ def test_its_generator_and_its_starter_are_found(example):  # noqa: F811
     data = families.generator_class(type(protocol))(protocol).dataset(200)
     errors = [metrics(example, data.truth, files)["mae"] for files in data.results.values()]
     assert errors == sorted(set(errors))
-    assert evaluate(example, {"t.csv": TRUTH}, families.sample_files(protocol, ["a", "b", "c"])).warnings == []
+    assert evaluate(example, {"t.csv": TRUTH}, protocol.sample_files(["a", "b", "c"])).warnings == []
     assert [task["protocol"] for task in families.starter(type(protocol))["tasks"]] == [example]

@@ -14,7 +14,7 @@ from evaluation.arrays import Floats
 from evaluation.bases.values import ValueProtocol
 from evaluation.findings import Findings, first_few
 from evaluation.formats.files import InputFile
-from evaluation.formats.table import NAME_HEADINGS, SUFFIXES, whole_number_plain, write_table
+from evaluation.formats.table import NAME_HEADINGS, SUFFIXES, whole_number_plain
 from evaluation.formats.table_pairs import PairFormat, Pairs
 from evaluation.labels import labelling
 from evaluation.labels.labelling import LABEL_HEADINGS, NO_ANSWER, OTHER_LABEL, LabelScored, LabelTruth
@@ -106,10 +106,6 @@ these two in the options. An `.xlsx` sheet or JSON such as `{"1": "letter"}` wil
 
     def labels(self, truth: ClassificationTruth) -> list[str]:
         return truth.label_names()
-
-    def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
-        rows = [(sample, labelling.invented(sample, ("first label", "second label"))) for sample in samples]
-        return {"labels.csv": write_table([(self.options.id_column, self.options.label_column), *rows])}
 
 
 def _key(label: str) -> str:

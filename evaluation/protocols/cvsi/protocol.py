@@ -114,11 +114,6 @@ An image may be in several of them.
     def labels(self, truth: CvsiTruth) -> list[str]:
         return truth.label_names()
 
-    def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
-        scripts = self.options.allowed_scripts()
-        lines = (f"{sample} | {labelling.invented(sample, scripts)}\n" for sample in samples)
-        return {f"Task{self.options.task or ''}Result.txt": "".join(lines).encode()}
-
     def invocations(self, truth: CvsiTruth) -> list[Invocation]:
         number = self._task_number(truth)
         names = (f"Task{number}TestImages.txt", f"Task{number}Result.txt")

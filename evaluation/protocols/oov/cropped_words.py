@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import msgspec
 import numpy as np
 
 from evaluation.arrays import Bools, Floats, Ints, ratio
@@ -12,7 +11,7 @@ from evaluation.formats.files import InputFile
 from evaluation.formats.rows import report_long_texts
 from evaluation.formats.table import TEXT_SUFFIXES
 from evaluation.protocol import Metric, Part, Ranking, Scored, Truth
-from evaluation.protocols.oov.cropped_files import WORDS, WordAnswer
+from evaluation.protocols.oov.cropped_files import WORDS
 from evaluation.protocols.oov.subsets import SUBSETS, SubsetOptions, balanced, classify, members, subset_sizes
 from evaluation.tallies import Tallies, Totals
 
@@ -116,7 +115,3 @@ class CroppedWords(ValueProtocol[SubsetOptions, CroppedTruth, str, CroppedScored
 
     def labels(self, truth: CroppedTruth) -> Sequence[str]:
         return truth.texts
-
-    def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
-        readings = [WordAnswer(sample, "WORD") for sample in samples]
-        return {"results.json": msgspec.json.format(msgspec.json.encode(readings))}
