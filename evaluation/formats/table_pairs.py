@@ -55,9 +55,9 @@ class NamedRows:
         for line, name in zip(lines, names, strict=True):
             if not name or is_typographic(name):
                 table.problem(line, f"found {shown(name)} as the sample's name; expected a name in each row")
-        self.add_names(table.file, table.where, lines, names)
+        self._add_names(table.file, table.where, lines, names)
 
-    def add_names(self, file: str, where: Callable[[int], str], lines: Iterable[int], names: Sequence[str]) -> None:
+    def _add_names(self, file: str, where: Callable[[int], str], lines: Iterable[int], names: Sequence[str]) -> None:
         self.names += names
         self.files += [file] * len(names)
         self.lines += lines
@@ -87,7 +87,7 @@ class Pairs(NamedRows):
     def add_values(self, file: str, samples: Sequence[tuple[str, str, Any]]) -> None:
         """Samples that stand in no table: each one's name, place in the file, and value."""
         places = [place for _, place, _ in samples]
-        self.add_names(file, places.__getitem__, range(len(samples)), [name for name, _, _ in samples])
+        self._add_names(file, places.__getitem__, range(len(samples)), [name for name, _, _ in samples])
         self.values += [value for _, _, value in samples]
 
     def sorted(self, findings: Findings) -> "Pairs":

@@ -66,11 +66,12 @@ def _read_json(files: Sequence[InputFile], findings: Findings, *, as_truth: bool
     declared = TrueWord if as_truth else WordAnswer
     entries = JsonEntries(declared, findings, CAUSES, keyed_as=("text_id", "transcription"))
     pairs = Pairs(extras={key: [] for key in (*FLAGS, "image_id") if as_truth})
+    # The entries know their places, so no file and line is kept for each word.
+    pairs.place = entries.place  # type: ignore[method-assign]
     for words in entries.batches(files):
-        rows = range(len(pairs.names), len(pairs.names) + len(words))
-        file, texts = entries.place(rows.start)[0], [word.transcription for word in words]
-        findings.add_to_total("total_characters", sum(map(len, texts)), file)
-        pairs.add_names(file, lambda row: entries.place(row)[1], rows, names_of([word.text_id for word in words]))
+        texts = [word.transcription for word in words]
+        findings.add_to_total("total_characters", sum(map(len, texts)), entries.place(len(pairs.names))[0])
+        pairs.names += names_of([word.text_id for word in words])
         pairs.values += all_cleaned(texts)
         for key, column in pairs.extras.items():
             column += map(attrgetter(key), words)
