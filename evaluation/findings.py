@@ -70,7 +70,7 @@ class Findings:
         """Call it before the work that the amount costs. Raises Refusal past the limit `key`."""
         self._totals[key] += amount
         if self._limits and self._totals[key] > (limit := self._limits.total_for(key, self.upload_bytes)):
-            counts = self._limits.totals()[key].counts
+            counts = self._limits.totals()[key]["counts"]
             found = f"found over {limit:,} {counts} in the upload; the limit is {limit:,} ({key})"
             is_share = limit < getattr(self._limits, key)
             self.refuse(file, "", found + is_share * f" for an upload of only {self.upload_bytes:,} bytes")

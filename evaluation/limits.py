@@ -1,9 +1,9 @@
 """How much input a task accepts."""
 
 from functools import cache
-from typing import Annotated, NamedTuple, get_args
+from typing import Annotated, Any, get_args, get_type_hints
 
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct
 
 MEGABYTE = 2**20
 # Fields of Limits: those that bind every protocol, and those of a protocol that reads words with outlines.
@@ -15,12 +15,6 @@ ON_WORDS = (
 # Of a protocol that reads tables.
 ON_TABLES = ("total_records", "total_cells")
 SMALLEST_SHARE = 0.1
-
-
-class Total(NamedTuple):
-    counts: str
-    bytes_for_whole: int
-    default: int
 
 
 def total(counts: str, bytes_for_whole: int = 5 * MEGABYTE) -> Meta:
@@ -54,19 +48,17 @@ class Limits(Struct, frozen=True):
 
     @classmethod
     @cache
-    def totals(cls) -> dict[str, Total]:
-        return {
-            field.name: Total(note.extra["counts"], note.extra["bytes_for_whole"], field.default)
-            for field in structs.fields(cls)
-            for note in get_args(field.type)
-            if isinstance(note, Meta) and note.extra
-        }
+    def totals(cls) -> dict[str, dict[str, Any]]:
+        """What `total` was given, by the limit's name."""
+        hints = get_type_hints(cls, include_extras=True).items()
+        return {key: note.extra for key, hint in hints for note in get_args(hint) if getattr(note, "extra", None)}
 
     def total_for(self, key: str, upload_bytes: float) -> int:
         """The most of a total that an upload of this size may hold."""
         limit: int = getattr(self, key)
-        _, enough, default = self.totals()[key]
+        enough: int = self.totals()[key]["bytes_for_whole"]
         if upload_bytes >= enough:
             return limit
         # A limit that an organizer has lowered is not cut further.
-        return min(limit, round(max(limit, default) * max(upload_bytes / enough, SMALLEST_SHARE)))
+        whole: int = max(limit, getattr(type(self)(), key))
+        return min(limit, round(whole * max(upload_bytes / enough, SMALLEST_SHARE)))

@@ -11,9 +11,9 @@ from msgspec import Meta, Raw, Struct
 
 from evaluation.findings import Findings, counted, first_few
 from evaluation.formats.files import JSON_LINES_SUFFIXES, InputFile
-from evaluation.formats.json_lists import Entries, required_keys, split_entries
+from evaluation.formats.json_lists import Entries, split_entries
 from evaluation.formats.json_objects import collector_paused
-from evaluation.formats.json_problems import decoder, expected_list, report_mismatches
+from evaluation.formats.json_problems import decoder, expected_list, mismatches, required_keys
 from evaluation.formats.text import all_cleaned
 from evaluation.geometry.runs import slices_of_about
 
@@ -35,7 +35,7 @@ def names_of(identifiers: Sequence[str | int | float]) -> list[str]:
 class JsonEntries(Generic[EntryT]):
     """The entries of several files, as one sequence. Entries with problems are reported and left out.
 
-    `causes` is as for `report_mismatches`, and `keyed_as` as for `split_entries`. `check_size` may turn down a large
+    `causes` is as for `mismatches`, and `keyed_as` as for `split_entries`. `check_size` may turn down a large
     entry before it is decoded, by giving a path within it and a message. `decode` may replace msgspec's decoder with
     a faster one that accepts the same lists.
     """
@@ -69,7 +69,7 @@ class JsonEntries(Generic[EntryT]):
                     yield batch
         if not self._count:
             self._findings.refuse_if_any()
-            self._findings.refuse(files[0].name, "", f"the list is empty; expected {expected_list(self._declared)}")
+            self._findings.refuse(files[0].name, "", f"the list is empty{expected_list(self._declared)}")
 
     def place(self, row: int, within: str = "") -> tuple[str, str]:
         batch = bisect_right(self._origins, row, key=lambda origin: origin[0]) - 1
@@ -103,7 +103,8 @@ class JsonEntries(Generic[EntryT]):
                 elif batch := self._decoded([entry]):
                     yield position, batch
                 else:
-                    report_mismatches(file, place(position), entry, self._declared, self._findings, self._causes)
+                    for path, message in mismatches(entry, self._declared, place(position), self._causes):
+                        self._findings.problem(file, path, message)
 
     def _decoded(self, entries: list[Raw]) -> list[EntryT] | None:
         try:

@@ -15,7 +15,7 @@ from msgspec import Raw, Struct
 from evaluation.findings import Findings, first_few, printable, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_objects import repeated_key_problem
-from evaluation.formats.json_problems import MOST_KEYS, decoder, expected, expected_list
+from evaluation.formats.json_problems import MOST_KEYS, decoder, expected, expected_list, required_keys
 from evaluation.formats.json_syntax import syntax_problem, with_numbers_for_nan
 from evaluation.formats.table import NAME_HEADINGS, heading_key
 
@@ -28,6 +28,7 @@ SHOWN_BYTES = 30
 # An entry such as `{}` takes 20 times its length in memory.
 MANY_ENTRIES = 5_000_000
 MOST_SETTINGS = 20
+MEMBERS = decoder(dict[str, Raw])
 
 
 class Entries(NamedTuple):
@@ -63,7 +64,7 @@ def split_entries(
     except msgspec.DecodeError:
         findings.problem(file.name, *syntax_problem(data.decode(), in_lines=bool(OBJECT.match(data))))
     except RecursionError:
-        findings.problem(file.name, "", f"its brackets are nested too deeply; expected {expected_list(declared)}")
+        findings.problem(file.name, "", f"its brackets are nested too deeply{expected_list(declared)}")
     return Entries([])
 
 
@@ -75,7 +76,7 @@ def _split(data: bytes, declared: type[Struct], keyed_as: tuple[str, str] | None
     if start := data.lstrip()[:SHOWN_BYTES].decode(errors="ignore"):
         msgspec.json.decode(data, type=Raw)
     found = f"found {quoted(start)}" if start else "the file is empty"
-    raise _ShapeError(f"{found}; expected {expected_list(declared)}")
+    raise _ShapeError(f"{found}{expected_list(declared)}")
 
 
 def _listed(data: bytes, declared: type[Struct]) -> list[Raw]:
@@ -92,14 +93,14 @@ def _check_keys(declared: type[Struct], decode_all: Callable[[type[Struct]], obj
     try:
         decode_all(msgspec.defstruct("Entry", [(key, Raw) for key in keys], rename=keys, namespace=counting, gc=False))
     except msgspec.ValidationError:
-        raise _ShapeError(f"found something else; expected {expected(declared)}", f"[{next(passed)}]") from None
+        raise _ShapeError(f"found something else{expected(declared)}", f"[{next(passed)}]") from None
 
 
 def _in_objects(data: bytes, declared: type[Struct], keyed_as: tuple[str, str] | None) -> Entries:
     if len(data) > MOST_KEYS and data.count(b":") > MOST_KEYS:
         raise _ShapeError(f"has too many keys; the limit is {MOST_KEYS:,}, unless the file is one plain list")
     try:
-        members = _members_of(data)
+        members = MEMBERS.decode(data)
     except msgspec.DecodeError:
         return _in_lines(data, declared)
     if members.keys() >= set(keyed_as or required_keys(declared)):
@@ -112,9 +113,9 @@ def _in_objects(data: bytes, declared: type[Struct], keyed_as: tuple[str, str] |
         return Entries(_listed(bytes(members[lists[0]]), declared), lambda position: f"{path}[{position}]")
     if not keyed_as:
         found = f"found one object (its keys: {first_few(list(islice(members, 4))) or 'none'})"
-        raise _ShapeError(f"{found}; expected {expected_list(declared)}")
+        raise _ShapeError(f"{found}{expected_list(declared)}")
     if wrapped := _wrapped_object(members, keyed_as[1]):
-        return _keyed(bytes(wrapped), _members_of(wrapped), *keyed_as)
+        return _keyed(bytes(wrapped), MEMBERS.decode(wrapped), *keyed_as)
     if heading_key(next(iter(members), "")) in NAME_HEADINGS or NESTED.match(members.get("columns", b"")):
         return _one_record(data, members, declared)
     return _keyed(data, members, *keyed_as)
@@ -124,17 +125,13 @@ def _wrapped_object(members: dict[str, Raw], value_key: str) -> Raw | None:
     """The keyed object among a few settings. Records would share their keys, and two large objects are ambiguous."""
     if len(members) > MOST_SETTINGS:
         return None
-    keys = {name: _members_of(value).keys() for name, value in members.items() if OBJECT.match(value)}
+    keys = {name: MEMBERS.decode(value).keys() for name, value in members.items() if OBJECT.match(value)}
     largest = max(keys, key=lambda name: len(keys[name]), default="")
     if not (inner := keys.pop(largest, None)) or value_key in inner:
         return None
     most = min(len(inner), MOST_SETTINGS)
     are_settings = all(len(other) < most and other.isdisjoint(inner) for other in keys.values())
     return members[largest] if are_settings else None
-
-
-def _members_of(data: bytes | Raw) -> dict[str, Raw]:
-    return msgspec.json.decode(data, type=dict[str, Raw])
 
 
 def _one_record(data: bytes, members: dict[str, Raw], declared: type[Struct]) -> Entries:
@@ -168,7 +165,3 @@ def _keyed(data: bytes, members: dict[str, Raw], name_key: str, value_key: str) 
         rest = value[1:] if is_record else b'"%b":%b}' % (value_key.encode(), value)
         entries.append(Raw(b'{"%b":%b,%b' % (name_key.encode(), msgspec.json.encode(key), rest)))
     return Entries(entries, lambda position: f"[{quoted(keys[position])}]", is_keyed=True)
-
-
-def required_keys(declared: type[Struct]) -> list[str]:
-    return [field.encode_name for field in msgspec.structs.fields(declared) if field.required]

@@ -11,7 +11,7 @@ from msgspec import Raw
 
 from evaluation.findings import Findings, quoted
 from evaluation.formats.files import InputFile
-from evaluation.formats.json_problems import decoder, expected, report_mismatches
+from evaluation.formats.json_problems import decoder, expected, mismatches
 from evaluation.formats.json_syntax import syntax_problem, with_numbers_for_nan
 
 ValueT = TypeVar("ValueT")
@@ -36,14 +36,15 @@ def _decode(file: InputFile, data: bytes, declared: Any, findings: Findings) -> 
     with suppress(msgspec.DecodeError, RecursionError):
         return decoder(declared).decode(data)
     if not data.strip():
-        findings.refuse(file.name, "", f"the file is empty; expected {expected(declared)}")
+        findings.refuse(file.name, "", f"the file is empty{expected(declared)}")
     try:
         value = decoder(Raw).decode(with_numbers_for_nan(data))
     except (msgspec.DecodeError, RecursionError):
         findings.refuse(file.name, *syntax_problem(data.decode()))
     with suppress(msgspec.DecodeError, RecursionError):
         return decoder(declared).decode(value)
-    report_mismatches(file.name, "", value, declared, findings)
+    for path, message in mismatches(value, declared):
+        findings.problem(file.name, path, message)
     raise findings.refusal()
 
 

@@ -5,14 +5,13 @@ To word a message yourself, declare `Annotated[type, Meta(description=...)]`. Th
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from types import GenericAlias, UnionType
+from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 import msgspec
-from msgspec import Raw, Struct, inspect
-from msgspec.structs import FieldInfo
+from msgspec import Meta, Raw, Struct
 
-from evaluation.findings import Findings, counted, first_few, quoted
+from evaluation.findings import counted, first_few, printable, quoted
 from evaluation.formats.json_syntax import as_written
 
 DESCRIBED_BYTES = 10_000
@@ -20,17 +19,10 @@ DESCRIBED_BYTES = 10_000
 SEARCHED_BYTES = 8_000_000
 MOST_KEYS = 20_000_000
 ITEMS_A_BLOCK = 1_000
-TYPE_NAMES = {
-    inspect.BoolType: "true or false",
-    inspect.IntType: "a whole number",
-    inspect.FloatType: "a number",
-    inspect.StrType: "text in quotes",
-    inspect.DateTimeType: "a date and time",
-    inspect.NoneType: "null",
-    inspect.DictType: "an object",
-}
-BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below", "pattern": "matching"}
-BOUNDS |= {"min_length": "of length at least", "max_length": "of length at most"}
+# Paths and messages.
+Mismatches = Iterator[tuple[str, str]]
+
+fields_of = cache(msgspec.structs.fields)
 
 
 class AnyObject(Struct, gc=False):
@@ -43,84 +35,79 @@ def decoder(declared: Any) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(declared, strict=False, float_hook=as_written)
 
 
-def report_mismatches(
-    file: str, path: str, value: Raw, declared: Any, findings: Findings, causes: Mapping[str, str] = {}
-) -> None:
+def mismatches(value: Raw, declared: Any, path: str = "", causes: Mapping[str, str] = {}) -> Mismatches:
     """`causes` says what an unexpected key points to, such as the format of another task."""
-    for where, message in _Search(findings, causes).mismatches(value, declared, path):
-        findings.problem(file, where.removeprefix("."), message)
+    if not (error := _error(value, declared)):
+        return
+    in_parts = _in_parts(value, declared, path, causes)
+    if first := next(in_parts, None):
+        yield first
+        yield from in_parts
+    elif error.__cause__ and _is_searchable_object(value):
+        # It was raised by a `__post_init__`.
+        yield path, str(error.__cause__)
+    else:
+        # A key given twice, whose first value is the bad one, hides from the search.
+        once = ", and each key once" if _is_struct(declared) and _is_searchable_object(value) else ""
+        yield path, f"found {_described(value)}{expected(declared) or f'; {printable(str(error)[:200])}'}{once}"
 
 
-def expected(declared: Any) -> str:
-    return _expected(_type_info(declared))
+def expected(declared: Any, words: str = "; expected ") -> str:
+    """The end of a message, if the type is a struct or has a description."""
+    if _is_struct(declared):
+        keys = " and ".join(f'"{key}"' for key in required_keys(declared))
+        return words + (f"an object with {keys}" if keys else "an object")
+    notes = (note for note in get_args(declared) if isinstance(note, Meta))
+    return next((words + note.description for note in notes if note.description), "")
 
 
-def expected_list(declared: Any) -> str:
-    return expected(GenericAlias(list, declared))
+def expected_list(declared: type[Struct]) -> str:
+    return expected(declared, "; expected a list in which each entry is ")
 
 
-class _Search:
-    """Yields paths and messages."""
-
-    def __init__(self, findings: Findings, causes: Mapping[str, str]) -> None:
-        self._findings, self._causes = findings, causes
-
-    def mismatches(self, value: Raw, declared: Any, path: str) -> Iterator[tuple[str, str]]:
-        try:
-            decoder(declared).decode(value)
-        except (msgspec.DecodeError, RecursionError) as error:
-            parts = self._in_parts(value, declared, path)
-            if first := next(parts, None):
-                yield first
-                yield from parts
-            elif error.__cause__ and _is_searchable_object(value):
-                # It was raised by a `__post_init__`.
-                yield path, str(error.__cause__)
-            elif self._findings.room:
-                # A key given twice, whose first value is the bad one, hides from the search.
-                once = ", and each key once" if _is_struct(declared) and _is_searchable_object(value) else ""
-                yield path, f"found {_described(value)}; expected {expected(declared)}{once}"
-            else:
-                yield path, ""
-
-    def _in_parts(self, value: Raw, declared: Any, path: str) -> Iterator[tuple[str, str]]:
-        origin, arguments = get_origin(declared), get_args(declared)
-        if origin in (Annotated, Union, UnionType):
-            for choice in arguments[:1] if origin is Annotated else arguments:
-                yield from self._in_parts(value, choice, path)
-        elif _is_struct(declared) and _is_searchable_object(value):
-            yield from self._in_fields(decoder(dict[str, Raw]).decode(value), declared, path)
-        elif origin is dict and _is_searchable_object(value):
-            for key, member in decoder(dict[str, Raw]).decode(value).items():
-                yield from self.mismatches(member, arguments[1], f"{path}[{quoted(key)}]")
-        elif origin is list and _is_struct(arguments[0]) and _is_searchable_list(value):
-            items = decoder(list[Raw]).decode(value)
-            for start in range(0, len(items), ITEMS_A_BLOCK):
-                block = items[start : start + ITEMS_A_BLOCK]
-                if not _fits(b"[%b]" % b",".join(block), declared):
-                    for position, item in enumerate(block, start):
-                        yield from self.mismatches(item, arguments[0], f"{path}[{position}]")
-
-    def _in_fields(self, members: dict[str, Raw], declared: type[Struct], path: str) -> Iterator[tuple[str, str]]:
-        fields = _fields(declared)
-        for key, field in fields.items():
-            if key in members:
-                yield from self.mismatches(members[key], field.type, f"{path}.{key}")
-            elif field.required:
-                keys = first_few(list(members), 5) or "none"
-                cause = next((f"; {self._causes[other]}" for other in members if other in self._causes), "")
-                yield path, f'has no "{key}" (its keys: {keys}); expected {expected(field.type)}{cause}'
-        if declared.__struct_config__.forbid_unknown_fields:
-            for key in sorted(members.keys() - fields.keys()):
-                yield path, f"has the unknown key {quoted(key)}; expected one of: {', '.join(fields)}"
+def required_keys(declared: Any) -> list[str]:
+    return [field.encode_name for field in fields_of(declared) if field.required]
 
 
-def _fits(value: Raw | bytes, declared: Any) -> bool:
+def _in_parts(value: Raw, declared: Any, path: str, causes: Mapping[str, str]) -> Mismatches:
+    origin, arguments = get_origin(declared), get_args(declared)
+    if origin in (Annotated, Union, UnionType):
+        for choice in arguments[:1] if origin is Annotated else arguments:
+            yield from _in_parts(value, choice, path, causes)
+    elif _is_struct(declared) and _is_searchable_object(value):
+        yield from _in_fields(decoder(dict[str, Raw]).decode(value), declared, path, causes)
+    elif origin is dict and _is_searchable_object(value):
+        for key, member in decoder(dict[str, Raw]).decode(value).items():
+            yield from mismatches(member, arguments[1], f"{path}[{quoted(key)}]", causes)
+    elif origin is list and _is_struct(arguments[0]) and _is_searchable_list(value):
+        items = decoder(list[Raw]).decode(value)
+        for start in range(0, len(items), ITEMS_A_BLOCK):
+            block = items[start : start + ITEMS_A_BLOCK]
+            if _error(b"[%b]" % b",".join(block), declared):
+                for position, item in enumerate(block, start):
+                    yield from mismatches(item, arguments[0], f"{path}[{position}]", causes)
+
+
+def _in_fields(members: dict[str, Raw], declared: Any, path: str, causes: Mapping[str, str]) -> Mismatches:
+    fields = {field.encode_name: field for field in fields_of(declared)}
+    for key, field in fields.items():
+        if key in members:
+            yield from mismatches(members[key], field.type, f"{path}.{key}" if path else key, causes)
+        elif field.required:
+            keys = first_few(list(members), 5) or "none"
+            cause = next((f"; {causes[other]}" for other in members if other in causes), "")
+            yield path, f'has no "{key}" (its keys: {keys}){expected(field.type)}{cause}'
+    if declared.__struct_config__.forbid_unknown_fields:
+        for key in sorted(members.keys() - fields.keys()):
+            yield path, f"has the unknown key {quoted(key)}; expected one of: {', '.join(fields)}"
+
+
+def _error(value: Raw | bytes, declared: Any) -> Exception | None:
     try:
         decoder(declared).decode(value)
-    except (msgspec.DecodeError, RecursionError):
-        return False
-    return True
+    except (msgspec.DecodeError, RecursionError) as error:
+        return error
+    return None
 
 
 def _is_searchable_object(value: Raw) -> bool:
@@ -129,40 +116,11 @@ def _is_searchable_object(value: Raw) -> bool:
 
 def _is_searchable_list(value: Raw) -> bool:
     """A list of objects may have any size, since objects count towards the limit `total_records`."""
-    is_list = memoryview(value)[0] == ord("[")
-    return is_list and (len(value) <= SEARCHED_BYTES or _fits(value, list[AnyObject]))
+    return memoryview(value)[0] == ord("[") and (len(value) <= SEARCHED_BYTES or not _error(value, list[AnyObject]))
 
 
 def _is_struct(declared: Any) -> bool:
     return isinstance(declared, type) and issubclass(declared, Struct) and not declared.__struct_config__.array_like
-
-
-@cache
-def _fields(declared: type[Struct]) -> dict[str, FieldInfo]:
-    return {field.encode_name: field for field in msgspec.structs.fields(declared)}
-
-
-_type_info = cache(inspect.type_info)
-
-
-def _expected(info: inspect.Type) -> str:
-    match info:
-        case inspect.Metadata():
-            return (info.extra_json_schema or {}).get("description") or _expected(info.type)
-        case inspect.UnionType():
-            return " or ".join(map(_expected, info.types))
-        case inspect.LiteralType():
-            return " or ".join(msgspec.json.encode(value).decode() for value in info.values)
-        case inspect.StructType():
-            keys = " and ".join(f'"{field.encode_name}"' for field in info.fields if field.required)
-            return f"an object with {keys}" if keys else "an object"
-        case inspect.TupleType():
-            return f"a list of {len(info.item_types)} entries, the first being {_expected(info.item_types[0])}"
-    bounds = [f"{words} {limit}" for key, words in BOUNDS.items() if (limit := getattr(info, key, None)) is not None]
-    bounded = f" ({', '.join(bounds)})" if bounds else ""
-    if isinstance(info, inspect.CollectionType):
-        return f"a list{bounded} in which each entry is {_expected(info.item_type)}"
-    return TYPE_NAMES.get(type(info), "another kind of value") + bounded
 
 
 def _described(raw: Raw) -> str:

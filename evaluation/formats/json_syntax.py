@@ -14,7 +14,7 @@ SEARCHED_VALUES = 20_000_000
 PARSER = json.JSONDecoder(object_pairs_hook=len, parse_float=len, parse_int=len)
 NEXT_VALUE = re.compile(r"[^ \t\n]")
 # What is left of a text, a number or a word where a file was cut off.
-UNFINISHED = re.compile(r'(?:"(?:[^"\\]++|\\.)*+\\?|[a-z\d.+-]{0,4})\s*+')
+UNFINISHED = re.compile(r'(?:"(?:[^"\\]++|\\.)*+\\?|[a-z\d.+-]{0,5})\s*+')
 # The one fault that the standard parser lets pass.
 HALF_A_CHARACTER = re.compile(r"\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]", re.IGNORECASE)
 # Each is tried on the last character before a syntax error, a line break, and the text from the error on.
@@ -57,7 +57,7 @@ def syntax_problem(text: str, *, in_lines: bool = False) -> tuple[str, str]:
     except json.JSONDecodeError as error:
         if error.pos and UNFINISHED.fullmatch(text, error.pos):
             return "end of file", "the JSON stops before its closing brackets; the file may have been cut off"
-        return _located(text, error.pos, error.msg)
+        return _located(text, error.pos, error.msg.removesuffix(" at"))
     except RecursionError:
         return "", "its brackets are nested too deeply"
     half = HALF_A_CHARACTER.search(text)

@@ -60,7 +60,7 @@ def test_a_total_is_stated_and_binds_a_submission_but_not_truth(name, files, key
     with written(files) as sources:
         assert pipeline.read_truth(load_protocol(name, limits={key: 1}), sources)[0].samples
     message = refusal(name, files, files, limits={key: total - 1})
-    counts = load_protocol(name).limits.totals()[key].counts
+    counts = load_protocol(name).limits.totals()[key]["counts"]
     assert message.endswith(f"found over {total - 1} {counts} in the upload; the limit is {total - 1} ({key})")
 
 

@@ -71,7 +71,9 @@ class TaskForm(EditForm[Task]):
 
     def commit(self) -> None:
         task = self.instance
-        task.limits = self.limit_fields.values(self.cleaned_data)
+        # A former protocol's own limits hold until the organizer switches to the new scores.
+        former = {key: task.limits[key] for key in task.limits.keys() - self.protocol.limits_type.__struct_fields__}
+        task.limits = former | self.limit_fields.values(self.cleaned_data)
         if self.board_fields:
             self.board_fields.fill(task, self.cleaned_data)
         else:

@@ -16,8 +16,8 @@ from django.conf import settings
 from django.core.files import File
 
 from competitions.organizing.bundles.manifest import FORMAT_VERSION, MANIFEST_NAME, Manifest
-from evaluation.findings import Findings, Problem, Refusal
-from evaluation.formats.json_problems import report_mismatches
+from evaluation.findings import Problem, Refusal
+from evaluation.formats.json_problems import mismatches
 from evaluation.formats.text import WINDOWS_1252, checked_encoding, decode
 from evaluation.limits import MEGABYTE
 
@@ -77,11 +77,9 @@ class Bundle:
         except tomllib.TOMLDecodeError as error:
             refuse(MANIFEST_NAME, "", str(error))
         except msgspec.ValidationError as error:
-            findings = Findings()
-            report_mismatches(MANIFEST_NAME, "", msgspec.Raw(msgspec.json.encode(document)), Manifest, findings)
-            findings.refuse_if_any()
             # The search lets a number in quotes pass.
-            refuse(MANIFEST_NAME, "", str(error))
+            unexplained = ("", str(error))
+            refuse(MANIFEST_NAME, *next(mismatches(msgspec.Raw(msgspec.json.encode(document)), Manifest), unexplained))
 
 
 @contextmanager

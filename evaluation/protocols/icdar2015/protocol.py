@@ -11,12 +11,11 @@ from evaluation.arrays import Bools
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.formats.per_image import match_files, truth_samples
-from evaluation.formats.quad_lines import LineFormat, read_quads
-from evaluation.formats.word_lists import ListedWords, unreadable
 from evaluation.matching.spotting import Spotting, SpottingTruth
-from evaluation.matching.words import Words, checked_words
+from evaluation.matching.words import ListedWords, Words, checked_words, unreadable
 from evaluation.options import Options
 from evaluation.protocol import Part
+from evaluation.protocols.icdar2015.lines import LineFormat, read_quads
 
 OPTIONAL_AT_ENDS = frozenset("!?.:,*\"()·[]/'")
 TRUTH_LINES = LineFormat(confidence=False, transcription=True, script=True)

@@ -17,8 +17,8 @@ from evaluation.formats.json_entries import Identifier, JsonEntries
 from evaluation.formats.json_points import Vertices, decode_outlines
 from evaluation.formats.json_problems import decoder
 from evaluation.formats.text import all_cleaned
-from evaluation.formats.word_lists import ListedWords, too_many_points, too_many_words
 from evaluation.limits import Limits
+from evaluation.matching.words import ListedWords, too_many_points, too_many_words
 from evaluation.protocols.oov.subsets import Flag, Transcription
 
 CAUSES = {

@@ -81,6 +81,12 @@ def test_settings_pass_from_the_form_to_the_task_page_and_through_a_bundle(task,
     assert (copy.options, copy.limits) == expected
 
 
+def test_the_form_keeps_the_limits_of_a_former_protocol(task, desk):
+    Task.objects.filter(pk=task.pk).update(limits={"mask_runs": 5, "page_lines": 7})
+    desk.fill(task, limit__page_lines=500)
+    assert Task.objects.get(pk=task.pk).limits == {"mask_runs": 5}
+
+
 def test_the_command_line_sets_them(tmp_path):
     for name in ("res_img_1.txt", "res_img_2.txt"):
         (tmp_path / name).write_text("0,0,9,0,9,9,0,9")
@@ -99,7 +105,7 @@ def test_limits_of_another_protocol_are_ignored_and_misspelt_ones_refused():
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("rankings = 3", r"tasks\[0\].rankings: found 3; expected a list"),
+        ("rankings = 3", r"tasks\[0\].rankings: found 3; Expected `array`"),
         ("limit = 3", r'tasks\[0\]: has the unknown key "limit"; expected one of: slug'),
         ("[[tasks.phases]]\nslug = 'a'", r'tasks\[0\].phases\[0\]: has no "title"'),
         ("phases = [{slug = 'a', title = 'A', final_count = '2'}]", r"Expected `int`.*phases\[0\].final_count"),

@@ -12,8 +12,8 @@ from evaluation.formats.coordinate_lines import CoordinateLines, unquoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.table import is_typographic
 from evaluation.formats.text import all_cleaned
-from evaluation.formats.word_lists import UNREADABLE, ListedWords
 from evaluation.limits import Limits
+from evaluation.matching.words import UNREADABLE, ListedWords
 
 COORDINATES = 8
 HEADERS = [[f"{axis}{corner}" for corner in corners for axis in "xy"] for corners in ("1234", "0123")]
