@@ -85,10 +85,6 @@ class Localization(Spotting[IcdarOptions, SpottingTruth]):
     def read_lines(self, files: Sequence[InputFile], layout: LineFormat, findings: Findings) -> ListedWords:
         return read_quads(files, layout, self.limits, findings)
 
-    def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
-        line = "10,10,90,10,90,30,10,30" + ",0.9" * self.options.confidences + ",WORD" * self.transcribed
-        return {f"res_{sample}.txt": f"{line}\n".encode() for sample in samples}
-
 
 class EndToEnd(Localization):
     title = "ICDAR 2015: end-to-end recognition"

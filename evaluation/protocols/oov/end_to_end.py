@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
 
-import msgspec
 import numpy as np
 from msgspec import Meta
 
@@ -12,14 +11,13 @@ from evaluation.arrays import Bools, Floats
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_entries import names_of
-from evaluation.formats.json_points import Point
 from evaluation.formats.names import match_samples, require_distinct
 from evaluation.limits import ON_WORDS
 from evaluation.matching.matcher import Matches, Strategy, match
 from evaluation.matching.spotting import Spotting, SpottingTruth, rate_metrics, rates
 from evaluation.matching.words import Words, checked_words
 from evaluation.protocol import Metric, Part, Ranking
-from evaluation.protocols.oov.images import DetectedImage, Detection, TrueImage, read_images
+from evaluation.protocols.oov.images import DetectedImage, TrueImage, read_images
 from evaluation.protocols.oov.subsets import SubsetOptions, balanced, classify, members, subset_sizes
 from evaluation.tallies import Totals
 
@@ -133,8 +131,3 @@ class EndToEnd(Spotting[EndToEndOptions, EndToEndTruth]):
 
     def summarize(self, truth: EndToEndTruth) -> dict[str, int | str]:
         return super().summarize(truth) | subset_sizes(truth.dont_care, truth.oov)
-
-    def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
-        word = Detection("WORD", [Point(10, 10), Point(90, 10), Point(90, 30), Point(10, 30)], 0.9)
-        images = [DetectedImage(sample, [word]) for sample in samples]
-        return {"results.json": msgspec.json.format(msgspec.json.encode(images))}
