@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from threading import Lock
 
 from cachetools import LRUCache, cached
@@ -11,12 +11,8 @@ from competitions.catalog.host_cache import cached_file
 from competitions.catalog.models import ScoringSetup
 from competitions.catalog.overlap import Digests, overlap
 from competitions.catalog.prepared import RELEASE, Prepared, prepare
-from competitions.catalog.storage import local_sources
-from evaluation import pipeline
-from evaluation.findings import Findings, Refusal
-from evaluation.formats.files import InputFile, Source
+from evaluation.findings import Refusal
 from evaluation.packing import pack, unpack
-from evaluation.protocol import AnyProtocol
 from evaluation.sample_truths import SampleTruth
 
 KEPT_COMPARISONS = 10_000
@@ -26,10 +22,9 @@ LEAST_LINES = 3
 LEAST_SHARE_OF_LINES = 0.05
 
 
-def fingerprint_files(protocol: AnyProtocol, sources: Sequence[Source]) -> str:
+def fingerprint_files(prepared: Prepared) -> str:
     """A digest of the files' contents, which is the same under any protocol and options."""
-    with pipeline.open_truth(protocol, sources, Findings()) as files:
-        return _digest("".join(sorted(_digest(file.read()) for file in files)).encode())
+    return _digest("".join(sorted(_digest(content) for _, content in prepared.read_truth_files())).encode())
 
 
 def share_truth(one: ScoringSetup, other: ScoringSetup) -> bool:
@@ -59,24 +54,19 @@ def _sample_digests(setup: ScoringSetup) -> Digests:
 def _digested(prepared: Prepared) -> Digests:
     if declared := prepared.protocol.sample_truths(prepared.truth):
         return Digests.of(prepared.truth.samples, declared)
-    with (
-        local_sources(prepared.setup.truth.files.all()) as sources,
-        pipeline.open_truth(prepared.protocol, sources, Findings()) as files,
-    ):
-        found = [sample for file in files for sample in _likely_samples(file)]
+    found = [sample for file in prepared.read_truth_files() for sample in _likely_samples(*file)]
     least = max(LEAST_LINES, int(LEAST_SHARE_OF_LINES * len(found)))
     return Digests.of([name for name, _ in found], [SampleTruth(text) for _, text in found], least=least)
 
 
-def _likely_samples(file: InputFile) -> Iterator[tuple[str, str]]:
+def _likely_samples(name: str, content: bytes) -> Iterator[tuple[str, str]]:
     """Guess the samples of truth that Rubric does not parse: the whole file, and each line under its first cell."""
-    content = file.read()
-    yield file.name, _digest(content)
+    yield name, _digest(content)
     # Only equality matters here, and Latin-1 keeps every byte.
     for line in [] if b"\0" in content else content.splitlines()[1:]:
         cells = CELL.findall(line.decode("latin-1"))
         if len(cells) > 1:
-            yield f"{file.name}/{cells[0]}", " ".join(cells[1:])
+            yield f"{name}/{cells[0]}", " ".join(cells[1:])
 
 
 def _digest(content: bytes) -> str:

@@ -1,6 +1,6 @@
 """A setup's protocol and parsed truth. Truth is parsed once for each host, and the uploaded file stays the source."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -18,6 +18,7 @@ from competitions.catalog.storage import local_path, local_sources
 from competitions.catalog.versions import Upgrading
 from evaluation import pipeline
 from evaluation.arrays import Bools
+from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.options import describe
 from evaluation.packing import pack, unpack
@@ -87,6 +88,14 @@ class Prepared:
     def _packed(self) -> Packed:
         path = cached_file(self._cache_name("truth"), lambda target: target.write(pack(self._parse())))
         return unpack(path.read_bytes(), Packed)
+
+    def read_truth_files(self) -> Iterator[tuple[str, bytes]]:
+        """Each one's name and content, out of any archive."""
+        with (
+            local_sources(self.truth_files) as sources,
+            pipeline.open_truth(self.protocol, sources, Findings()) as files,
+        ):
+            yield from ((file.name, file.read()) for file in files)
 
     def _truth_file(self, name: str) -> InputFile:
         return files_by_name(self.protocol, self.protocol.truth_parts or self.protocol.parts, self.truth_files)[name]

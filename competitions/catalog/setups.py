@@ -16,7 +16,7 @@ from competitions.catalog.models import Phase, ScoringSetup, StoredFile, Subset,
 from competitions.catalog.models.competitions import lock_competition, new_secret
 from competitions.catalog.prepared import Prepared, configured_protocol, prepare
 from competitions.catalog.sandbox_limits import check_protocol
-from competitions.catalog.storage import joint_digest, local_sources, saving_rows, write_files
+from competitions.catalog.storage import joint_digest, saving_rows, write_files
 from evaluation.findings import Refusal, first_few
 from evaluation.protocol import Truth
 
@@ -130,8 +130,7 @@ def _describe(setup: ScoringSetup, prepared: Prepared) -> None:
         summary["Dropped samples, whose answers are ignored"] = f"{len(dropped):,}: {first_few(dropped)}"
     setup.summary = list(summary.items())
     setup.warnings = prepared.warnings + label_leak_warnings(truth.samples, protocol.labels(truth))
-    with local_sources(prepared.truth_files) as sources:
-        setup.fingerprints = [fingerprint_files(protocol, sources)]
+    setup.fingerprints = [fingerprint_files(prepared)]
     setup.sample_count = len(truth.samples)
     setup.declared_columns = msgspec.to_builtins([*protocol.metrics, *protocol.breakdown_columns(truth)])
     setup.declared_rankings = msgspec.to_builtins(list(protocol.rankings))

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import structs
 
 from evaluation.findings import quoted
+from evaluation.formats.files import InputFile
 from evaluation.formats.names import EXTENSION
 from evaluation.programs.metadata import UnknownImage, without_metadata
 from evaluation.protocol import TruthT
@@ -32,7 +33,7 @@ def aliased(truth: TruthT, seed: str) -> TruthT:
     )
 
 
-def copy_as_aliases(images: Mapping[str, Path], seed: str, folder: Path) -> list[str]:
+def copy_as_aliases(images: Mapping[str, InputFile], seed: str, folder: Path) -> list[str]:
     """Copy each sample's image, without its metadata, into a new folder, and give the new names in order.
 
     A link or a mount would show the original's inode, times or path. The copies are made in the order of their
@@ -45,7 +46,7 @@ def copy_as_aliases(images: Mapping[str, Path], seed: str, folder: Path) -> list
     folder.mkdir()
     for name in names:
         try:
-            (folder / name).write_bytes(without_metadata(images[samples[name]].read_bytes()))
+            (folder / name).write_bytes(without_metadata(images[samples[name]].read()))
         except UnknownImage as error:
             raise UnknownImage(f"The image of {quoted(samples[name])} {error}.") from error
         os.utime(folder / name, (FILE_TIME, FILE_TIME))

@@ -1,6 +1,5 @@
 """Runs a participant's program on a set of images."""
 
-import posixpath
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +8,7 @@ from pathlib import Path
 from msgspec import structs
 
 from evaluation.findings import Findings
-from evaluation.formats.files import Source
+from evaluation.formats.files import InputFile, Source
 from evaluation.limits import Limits
 from evaluation.programs.aliases import copy_as_aliases
 from evaluation.programs.executables import Workspace
@@ -39,13 +38,14 @@ class ProgramResult:
 def run_program(
     program: Source,
     invocations: Sequence[Invocation],
-    images: Mapping[str, Path],
+    images: Mapping[str, InputFile],
     *,
     seed: str,
     destination: Path,
     cache: Path,
     caps: Caps,
     limits: Limits,
+    hidden: Sequence[Path] = (),
     runtime: str = "",
     on_start: Callable[[], object] = lambda: None,
 ) -> ProgramResult:
@@ -54,6 +54,7 @@ def run_program(
     `images` has every sample of the truth, in the truth's order. `seed` is secret and new for each run; keep it with
     the output. `destination` is an empty folder for the output. `cache` holds the Wine prefix and, during the run, a
     copy of the program and of one invocation's images. `on_start` is called once, before any of its code runs.
+    `hidden` names further folders that it must not see, such as that of the original images.
 
     Raises Refusal as `inspect_program` does or if an interpreter is missing, and SandboxFault if the sandbox or Wine
     cannot start.
@@ -68,7 +69,7 @@ def run_program(
         for executable in dict.fromkeys(executables.values()):
             executable.prepare(workspace, findings)
         findings.refuse_if_any()
-        hidden = [cache, destination, _common_folder(images)]
+        hidden = [cache, destination, *hidden]
         on_start()
 
         results: list[RunResult] = []
@@ -88,12 +89,7 @@ def run_program(
     return _summary(invocations, results, shown, destination)
 
 
-def _common_folder(images: Mapping[str, Path]) -> Path:
-    folders = {image.parent for image in images.values()}
-    return Path(posixpath.commonpath([folder.resolve() for folder in folders]))
-
-
-def _chosen(images: Mapping[str, Path], invocation: Invocation) -> Mapping[str, Path]:
+def _chosen(images: Mapping[str, InputFile], invocation: Invocation) -> Mapping[str, InputFile]:
     if invocation.samples is None:
         return images
     samples = list(images)

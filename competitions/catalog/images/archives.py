@@ -7,6 +7,7 @@ import struct
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, BadZipFile
@@ -26,6 +27,7 @@ from evaluation.limits import MEGABYTE
 from evaluation.packing import pack, unpack
 
 IMAGE_NAME = re.compile(r"\.(jpe?g|png|tiff?|bmp|gif|webp|jp2|p[bgpn]m)$", re.IGNORECASE)
+KEPT_IN_MEMORY = 4
 MOST_IMAGES = 2_000_000
 LARGEST_IMAGE = 512 * MEGABYTE
 ENTRY_FIELDS = ("header_offset", "compress_type", "compress_size", "file_size", "CRC")
@@ -56,18 +58,20 @@ class ImageArchive:
         key = hashlib.sha256(f"{image_set.scanned_at.timestamp()} {image_set.folder}".encode()).hexdigest()
         return cls(key, image_set.title, folder=image_set.folder)
 
+    @lru_cache(maxsize=KEPT_IN_MEMORY)  # noqa: B019 (equal archives share it, and it is bounded)
     def listing(self) -> Listing:
         cached = cached_file(f"images-listed-{self.key}", lambda target: target.write(pack(self._list())))
         return unpack(cached.read_bytes(), Listing)
 
-    def read(self, listing: Listing, row: int) -> bytes:
+    def read(self, row: int) -> bytes:
+        listing = self.listing()
         name = listing.names[row]
         # Outside the `try`: storage that does not answer is no fault of the zip's.
         archive = path_of_location(self.archive_key) if self.archive_key else None
         try:
             if archive:
                 return _read_entry(archive, listing.entries[row].tolist())
-            with file_within(self.root(), name).open("rb") as stream:
+            with _file_within(self.root(), name).open("rb") as stream:
                 return stream.read(LARGEST_IMAGE)
         except (*ZIP_ERRORS, struct.error) as error:
             raise Refusal([Problem(self.name, name, f"cannot be read ({error})")]) from error
@@ -79,14 +83,13 @@ class ImageArchive:
             raise Refusal([Problem(self.name, "", f"has no folder. {error.messages[0]}")]) from None
 
     def _list(self) -> Listing:
-        findings = Findings()
         if self.archive_key:
             with path_of_location(self.archive_key).open("rb") as stream:
                 listing = list_zip(self.name, stream)
         else:
             listing = Listing(sorted(_walk(self.root())), np.empty(0, np.int64))
         if len(listing.names) > MOST_IMAGES:
-            findings.refuse(self.name, "", f"holds {len(listing.names):,} images; the limit is {MOST_IMAGES:,}")
+            Findings().refuse(self.name, "", f"holds {len(listing.names):,} images; the limit is {MOST_IMAGES:,}")
         return listing
 
 
@@ -104,7 +107,7 @@ def list_zip(name: str, stream: BinaryIO) -> Listing:
     return Listing(names, np.array([[getattr(members[image], field) for field in ENTRY_FIELDS] for image in names]))
 
 
-def file_within(root: Path, name: str) -> Path:
+def _file_within(root: Path, name: str) -> Path:
     """Asked at each use, since a file may have been replaced by a link. Raises OSError."""
     path = Path(os.path.realpath(root / name, strict=True))
     if not (path.is_relative_to(root) and path.is_file()):

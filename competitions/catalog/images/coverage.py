@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from competitions.catalog.images.archives import ImageArchive
-from competitions.catalog.images.matching import images_of
+from competitions.catalog.images.matching import image_rows
 from competitions.catalog.models import ImageReport, Phase
 from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.prepared import prepare
@@ -41,18 +41,16 @@ def subject_of(phase: Phase) -> str:
 def compare(phase: Phase) -> ImageReport:
     """An unsaved report, for a phase with images and truth."""
     assert phase.images and phase.setup
-    image_archive = ImageArchive.of(phase.images)
+    archive = ImageArchive.of(phase.images)
     try:
         truth = prepare(phase.setup).truth
-        matched = images_of(image_archive, truth)
-        rows_to_be = (
-            images_of(image_archive, prepare(phase.next_setup).truth).rows if phase.next_setup else matched.rows
-        )
+        names, rows = archive.listing().names, image_rows(archive, truth)
+        rows_to_be = image_rows(archive, prepare(phase.next_setup).truth) if phase.next_setup else rows
     except Refusal as refusal:
         return ImageReport(problem=str(refusal))
-    has_image = matched.rows >= 0
-    every_row = np.arange(len(matched.listing.names))
-    is_extra = ~np.isin(every_row, matched.rows)
+    has_image = rows >= 0
+    every_row = np.arange(len(names))
+    is_extra = ~np.isin(every_row, rows)
     # The image that a sample lacks may be in the set under another name.
     is_known = has_image.all() and (rows_to_be >= 0).all()
     return ImageReport(
@@ -60,8 +58,8 @@ def compare(phase: Phase) -> ImageReport:
         lacking=int((~has_image).sum()),
         extra=int(is_extra.sum()),
         lacking_names=_first(truth.samples, ~has_image),
-        ambiguous_names=_first(truth.samples, matched.rows == AMBIGUOUS),
-        extra_names=_first(matched.listing.names, is_extra),
+        ambiguous_names=_first(truth.samples, rows == AMBIGUOUS),
+        extra_names=_first(names, is_extra),
         used=np.packbits(~is_extra | np.isin(every_row, rows_to_be)).tobytes() if is_known else b"",
     )
 

@@ -9,7 +9,6 @@ from cachetools import LRUCache, cached
 
 from competitions.catalog.images.archives import ImageArchive
 from competitions.catalog.images.coverage import LISTED_NAMES
-from competitions.catalog.images.matching import listing_of
 from competitions.catalog.images.pictures import DIGEST_BYTES, digest_of
 from competitions.catalog.models import ImageIndex, ImageSet
 from competitions.jobs.models import Priority
@@ -55,7 +54,7 @@ def extend_index(image_set: ImageSet, *, seconds: float = math.inf) -> None:
         return
     digests = bytearray(index.digests)
     try:
-        names = listing_of(image_archive).names
+        names = image_archive.listing().names
         for row in range(len(digests) // DIGEST_BYTES, len(names)):
             digest, is_known = _examine(image_archive, row)
             digests += digest
@@ -75,7 +74,7 @@ def extend_index(image_set: ImageSet, *, seconds: float = math.inf) -> None:
 def _examine(image_archive: ImageArchive, row: int) -> tuple[bytes, bool]:
     """Its digest, and whether a program can be given it."""
     try:
-        content = image_archive.read(listing_of(image_archive), row)
+        content = image_archive.read(row)
     except Refusal:
         return bytes(DIGEST_BYTES), False
     try:

@@ -3,8 +3,6 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
 from threading import Lock
 
 import msgspec
@@ -13,53 +11,41 @@ from cachetools import LRUCache, cached
 from msgspec import Struct
 
 from competitions.catalog.host_cache import cached_file
-from competitions.catalog.images.archives import ImageArchive, Listing
+from competitions.catalog.images.archives import KEPT_IN_MEMORY, ImageArchive
 from evaluation.arrays import Ints
 from evaluation.formats.names import AMBIGUOUS, UNKNOWN, SampleIndex
 from evaluation.packing import pack, unpack
 from evaluation.protocol import Truth
-
-KEPT_IN_MEMORY = 4
 
 
 class Rows(Struct):
     rows: Ints
 
 
-@dataclass(frozen=True)
-class Match:
-    listing: Listing
-    # Each sample's row in the listing. UNKNOWN if no image fits it, and AMBIGUOUS if several fit equally well.
-    rows: Ints
-
-
-def images_of(image_archive: ImageArchive, truth: Truth) -> Match:
+def image_rows(archive: ImageArchive, truth: Truth) -> Ints:
     """By the truth's `image_names`, if it has that field, or by its samples if more of those fit. Raises Refusal."""
-    by_sample = match(image_archive, truth.samples)
+    by_sample = match(archive, truth.samples)
     file_names = getattr(truth, "image_names", [])
     if not any(file_names):
         return by_sample
     # One way for the whole set, since a sample's id may be the name of another sample's file.
-    return max(match(image_archive, file_names), by_sample, key=lambda matched: int((matched.rows >= 0).sum()))
+    return max(match(archive, file_names), by_sample, key=lambda rows: int((rows >= 0).sum()))
 
 
-def match(image_archive: ImageArchive, names: Sequence[str]) -> Match:
-    """The list must not change afterwards. Raises Refusal."""
-    return _remembered(image_archive, names)[0]
+def match(archive: ImageArchive, names: Sequence[str]) -> Ints:
+    """Each name's row in the listing: UNKNOWN if no image fits it, and AMBIGUOUS if several fit equally well.
+
+    The list must not change afterwards. Raises Refusal.
+    """
+    return _remembered(archive, names)[0]
 
 
-@cached(LRUCache(KEPT_IN_MEMORY), key=lambda image_archive, names: (image_archive, id(names)), lock=Lock())
-def _remembered(image_archive: ImageArchive, names: Sequence[str]) -> tuple[Match, Sequence[str]]:
+@cached(LRUCache(KEPT_IN_MEMORY), key=lambda archive, names: (archive, id(names)), lock=Lock())
+def _remembered(archive: ImageArchive, names: Sequence[str]) -> tuple[Ints, Sequence[str]]:
     """A page asks once for each picture, with the same list. Keeping the list keeps its id from being used again."""
-    listing = listing_of(image_archive)
-    digest = hashlib.sha256(msgspec.msgpack.encode([image_archive.key, names])).hexdigest()
-    file = cached_file(f"images-matched-{digest}", lambda target: target.write(pack(_rows(listing.names, names))))
-    return Match(listing, unpack(file.read_bytes(), Rows).rows), names
-
-
-@lru_cache(maxsize=KEPT_IN_MEMORY)
-def listing_of(image_archive: ImageArchive) -> Listing:
-    return image_archive.listing()
+    digest = hashlib.sha256(msgspec.msgpack.encode([archive.key, names])).hexdigest()
+    file = cached_file(f"images-matched-{digest}", lambda copy: copy.write(pack(_rows(archive.listing().names, names))))
+    return unpack(file.read_bytes(), Rows).rows, names
 
 
 def _rows(images: list[str], samples: Sequence[str]) -> Rows:

@@ -5,7 +5,7 @@ from functools import cached_property
 from competitions.catalog.images.archives import ImageArchive
 from competitions.catalog.images.closed import ClosedImages, closed_images
 from competitions.catalog.images.indexing import as_numbers, current_index, digests_in
-from competitions.catalog.images.matching import Match, images_of
+from competitions.catalog.images.matching import image_rows
 from competitions.catalog.images.pictures import Picture, digest_of, for_browsers
 from competitions.catalog.models import ImageSet, Phase
 from competitions.participants.access import Viewer, may_see_closed_images
@@ -26,7 +26,7 @@ class PhasePictures(Pictures):
         self.version = self._image_archive.key[:12] if self._image_archive else ""
 
     def has(self, sample: int) -> bool:
-        if not (self._match and self._closed.is_complete) or (row := self._match.rows[sample]) < 0:
+        if self._rows is None or not self._closed.is_complete or (row := self._rows[sample]) < 0:
             return False
         return self._digests is None or not self._closed.phase_with(self._digests[row : row + 1])
 
@@ -35,10 +35,10 @@ class PhasePictures(Pictures):
         return picture.content if picture else b""
 
     def picture(self, sample: int) -> Picture | None:
-        if not (self._image_archive and self._match and self.has(sample)):
+        if not (self._image_archive and self._rows is not None and self.has(sample)):
             return None
         try:
-            content = self._image_archive.read(self._match.listing, int(self._match.rows[sample]))
+            content = self._image_archive.read(int(self._rows[sample]))
         except Refusal:
             return None
         # A folder's files can change after they were indexed.
@@ -48,9 +48,9 @@ class PhasePictures(Pictures):
         return for_browsers(content)
 
     @cached_property
-    def _match(self) -> Match | None:
+    def _rows(self) -> Ints | None:
         try:
-            return images_of(self._image_archive, self._truth) if self._image_archive else None
+            return image_rows(self._image_archive, self._truth) if self._image_archive else None
         except Refusal:
             return None
 

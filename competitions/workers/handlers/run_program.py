@@ -1,5 +1,6 @@
 """Runs one submitted program and keeps its output, which is then scored like an upload."""
 
+import shutil
 import zipfile
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -10,10 +11,10 @@ from django.conf import settings
 from django.core.files import File
 from django.utils import timezone
 
-from competitions.catalog.images.archives import ImageArchive
+from competitions.catalog.images.archives import ENTRY_FIELDS, ImageArchive
 from competitions.catalog.images.closed import closed_images, finish_closed_indexes
 from competitions.catalog.images.indexing import as_numbers
-from competitions.catalog.images.on_disk import image_paths
+from competitions.catalog.images.matching import image_rows
 from competitions.catalog.images.pictures import digest_of
 from competitions.catalog.mailing import tell_organizers_of_failure
 from competitions.catalog.models import Phase, ScoringSetup
@@ -28,9 +29,9 @@ from competitions.submissions.evaluations import request_evaluations
 from competitions.submissions.kinds import NO_SAMPLES
 from competitions.submissions.models import Evaluation, ProgramRun, Status, Submission
 from competitions.submissions.programs.postponing import postpone_and_notify
-from evaluation.findings import Refusal
-from evaluation.formats.files import Source
-from evaluation.limits import Limits
+from evaluation.findings import Refusal, counted, first_few
+from evaluation.formats.files import InputFile, Source
+from evaluation.limits import MEGABYTE, Limits
 from evaluation.options import parse
 from evaluation.programs import running
 from evaluation.programs.command_lines import with_command_line
@@ -79,7 +80,7 @@ def _run(claim: Claim, submission: Submission, destination: Path) -> running.Pro
     if obstacle := probe(run.runtime):
         raise SandboxFault(obstacle)
     prepared = prepare(_setup(phase))
-    images = _images(phase.original, prepared.truth)
+    images, folders = _images(phase.original, prepared.truth)
     if phase.is_trial:
         _refuse_closed_images(phase, images.values())
     invocations = with_command_line(prepared.protocol.invocations(prepared.truth), phase.task.command_line)
@@ -94,6 +95,7 @@ def _run(claim: Claim, submission: Submission, destination: Path) -> running.Pro
                 seed=run.alias_seed,
                 destination=destination,
                 cache=settings.CACHE_FOLDER,
+                hidden=folders,
                 caps=caps,
                 limits=limits,
                 runtime=run.runtime,
@@ -105,24 +107,43 @@ def _run(claim: Claim, submission: Submission, destination: Path) -> running.Pro
         return running.ProgramResult(Cause.NOT_STARTED, str(refusal), [], 0, 0)
 
 
-def _images(phase: Phase, truth: Truth) -> dict[str, Path]:
+def _images(phase: Phase, truth: Truth) -> tuple[dict[str, InputFile], list[Path]]:
+    """Each sample's image, and the folder of the originals if there is one. Reading an image may raise NotReady."""
     if not truth.samples:
         raise NotReady(f"{phase}. {NO_SAMPLES}")
     if not phase.images:
         raise NotReady(f"{phase} has no images for programs to read.")
+    archive, not_ready = ImageArchive.of(phase.images), f"The images of {phase} are not ready."
+
+    def read(row: int) -> bytes:
+        try:
+            return archive.read(row)
+        except Refusal as refusal:
+            # A refusal would reach the program's owner, and it names the image.
+            raise NotReady(f"{not_ready} {refusal}") from refusal
+
     try:
-        return image_paths(ImageArchive.of(phase.images), truth)
+        listing, rows = archive.listing(), dict(zip(truth.samples, image_rows(archive, truth).tolist(), strict=True))
+        folders = [archive.root()] if archive.folder else []
     except Refusal as refusal:
-        raise NotReady(f"The images of {phase} are not ready. {refusal}") from refusal
+        raise NotReady(f"{not_ready} {refusal}") from refusal
+    if lacking := [sample for sample, row in rows.items() if row < 0]:
+        found = f"has no image for {counted(len(lacking), 'sample')}: {first_few(lacking)}"
+        raise NotReady(f"{not_ready} {archive.name}: {found}")
+    needed = 0 if folders else int(listing.entries[list(rows.values()), ENTRY_FIELDS.index("file_size")].sum())
+    if needed > (free := shutil.disk_usage(settings.CACHE_FOLDER).free):
+        found = f"needs {needed // MEGABYTE:,} MB on the worker's disk, which has {free // MEGABYTE:,} MB free"
+        raise NotReady(f"{not_ready} {archive.name}: {found}")
+    return {sample: InputFile(listing.names[row], 0, partial(read, row)) for sample, row in rows.items()}, folders
 
 
-def _refuse_closed_images(trial: Phase, images: Iterable[Path]) -> None:
+def _refuse_closed_images(trial: Phase, images: Iterable[InputFile]) -> None:
     """A trial's log could leak any image that its program is shown."""
     finish_closed_indexes(trial.competition_key)
     closed = closed_images(trial.competition_key)
     if not closed.is_complete:
         raise NotReady(f"{trial} waits until its images can be compared with the closed ones. See Images.")
-    if source := closed.phase_with(as_numbers(b"".join(digest_of(image.read_bytes()) for image in images))):
+    if source := closed.phase_with(as_numbers(b"".join(digest_of(image.read()) for image in images))):
         whose = f"of {source}" if source.competition_key == trial.competition_key else "that this site keeps closed"
         raise NotReady(f"{trial} would give away images {whose}. Give the trial images of its own.")
 

@@ -16,8 +16,7 @@ IMAGES = {"a.png": b"first" * 1000, "b.png": b"", "é/c.png": b"third"}
 def read_all(content):
     stored = store(ContentFile(content, name="images.zip"))
     archive = ImageArchive(stored.sha256, stored.name, archive_key=stored.location)
-    listing = archive.listing()
-    return {name: archive.read(listing, row) for row, name in enumerate(listing.names)}
+    return {name: archive.read(row) for row, name in enumerate(archive.listing().names)}
 
 
 @pytest.mark.parametrize("method", [ZIP_STORED, ZIP_DEFLATED])

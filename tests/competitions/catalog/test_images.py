@@ -1,5 +1,4 @@
 import io
-import os
 import zipfile
 
 import pytest
@@ -11,12 +10,11 @@ from PIL import Image
 from competitions.catalog.images.archives import ImageArchive
 from competitions.catalog.images.coverage import current_report
 from competitions.catalog.images.matching import match
-from competitions.catalog.images.on_disk import image_paths
 from competitions.catalog.models import ImageSet
 from competitions.catalog.storage import store
 from competitions.leaderboards.results.pictures import PhasePictures
 from competitions.participants.access import Viewer
-from evaluation.findings import Refusal
+from competitions.workers.handlers.run_program import NotReady, _images
 from evaluation.protocol import Truth
 from tests.competitions.cast import drain
 
@@ -85,7 +83,7 @@ def test_markup_is_never_an_image(cast):
 def test_folders_tell_namesakes_apart(cast):
     image_archive = give_zip(cast, dict.fromkeys(["s/Eng/1.png", "s/Hin/1.png", "s/test/2.png", "s/train/2.png"], b""))
     matched = match(image_archive, ["Hin/1.png", "Eng/1.png", "Ben/1.png", "test/2.png"])
-    names = [matched.listing.names[row] if row >= 0 else None for row in matched.rows]
+    names = [image_archive.listing().names[row] if row >= 0 else None for row in matched]
     assert names == ["s/Hin/1.png", "s/Eng/1.png", None, "s/test/2.png"]
 
 
@@ -118,8 +116,10 @@ def test_no_link_leads_out_of_a_folder(cast, folder):
     (folder / "1.png").unlink()
     (folder / "1.png").symlink_to(folder.parent / "other.png")
     assert [bool(read_image(cast.phase, SIX, index)) for index in range(3)] == [False, False, True]
-    with pytest.raises(Refusal, match="has changed since it was last scanned"):
-        image_paths(ImageArchive.of(cast.phase.images), Truth(samples=["1"]))
+    images, hidden = _images(cast.phase, Truth(samples=["1"]))
+    assert hidden == [folder]
+    with pytest.raises(NotReady, match="it is not a file inside the folder"):
+        images["1"].read()
 
 
 def test_folder_that_is_no_longer_allowed_is_reported(cast, folder, settings):
@@ -130,21 +130,12 @@ def test_folder_that_is_no_longer_allowed_is_reported(cast, folder, settings):
     assert "RUBRIC_IMPORT_FOLDERS" in current_report(cast.phase).problem
 
 
-def test_run_gets_every_image_inside_the_cache_in_the_truths_order(cast, settings):
-    image_archive = give_zip(cast, {"/etc/1.png": b"one", "deep/2.TIF": b"two"})
-    paths = image_paths(image_archive, Truth(samples=["2", "1"]))
-    assert [(path.suffix, path.read_bytes()) for path in paths.values()] == [(".TIF", b"two"), (".png", b"one")]
-    assert all(path.resolve().is_relative_to(settings.CACHE_FOLDER) for path in paths.values())
-    with pytest.raises(Refusal, match='has no image for 1 sample: "3"'):
-        image_paths(image_archive, Truth(samples=["1", "3"]))
-
-
-def test_unpacking_a_set_removes_those_long_unused(cast):
-    truth = Truth(samples=["1"])
-    old, recent = (image_paths(give_zip(cast, {"1.png": age}), truth)["1"] for age in (b"old", b"recent"))
-    os.utime(old.parent, (0, 0))
-    image_paths(give_zip(cast, {"1.png": b"new"}), truth)
-    assert (old.parent.exists(), recent.exists()) == (False, True)
+def test_run_gets_every_image_in_the_truths_order(cast):
+    give_zip(cast, {"/etc/1.png": b"one", "deep/2.TIF": b"two"})
+    images, _ = _images(cast.phase, Truth(samples=["2", "1"]))
+    assert [(image.suffix, image.read()) for image in images.values()] == [(".tif", b"two"), (".png", b"one")]
+    with pytest.raises(NotReady, match='has no image for 1 sample: "3"'):
+        _images(cast.phase, Truth(samples=["1", "3"]))
 
 
 @pytest.mark.parametrize("files", [("zoo/2.png", "park.png", "7.png"), ("1.png", "2.png", "3.png")])

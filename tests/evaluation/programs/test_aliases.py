@@ -1,6 +1,7 @@
 import hashlib
 import hmac
 
+from evaluation.formats.files import InputFile
 from evaluation.programs.aliases import alias, aliased, copy_as_aliases
 from evaluation.protocol import Truth
 
@@ -13,9 +14,7 @@ def test_alias_is_a_keyed_hash_with_a_known_extension_only():
 
 
 def test_presented_images_show_nothing_of_their_names_or_order(tmp_path):
-    images = {f"Eng-{number:02}": tmp_path / f"{number}.PNG" for number in range(30)}
-    for sample, path in images.items():
-        path.write_text(sample)
+    images = {f"Eng-{number:02}": InputFile(f"{number}.PNG", 6, f"Eng-{number:02}".encode) for number in range(30)}
     names = copy_as_aliases(images, "seed", tmp_path / "shown")
     copies = [tmp_path / "shown" / name for name in names]
     assert {copy.name: copy.stat().st_size for copy in copies} == {alias("seed", name) + ".png": 6 for name in images}

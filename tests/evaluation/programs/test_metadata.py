@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms, ImageSequence, PngImagePlugin
 
+from evaluation.formats.files import InputFile
 from evaluation.programs.aliases import copy_as_aliases
 from evaluation.programs.metadata import UnknownImage, without_metadata
 
@@ -108,7 +109,9 @@ def frames(image):
 @pytest.mark.parametrize("kind", LABELLED)
 def test_program_gets_the_same_pixels_without_the_label(kind, tmp_path):
     (tmp_path / "original").write_bytes(LABELLED[kind])
-    [name] = copy_as_aliases({"page": tmp_path / "original"}, "seed", tmp_path / "shown")
+    [name] = copy_as_aliases(
+        {"page": InputFile("original", 0, (tmp_path / "original").read_bytes)}, "seed", tmp_path / "shown"
+    )
     assert LABEL.encode() in LABELLED[kind]
     shown = (tmp_path / "shown" / name).read_bytes()
     assert LABEL.encode() not in shown and b"iCCP" not in shown
@@ -136,7 +139,9 @@ def test_turned_photograph_stays_turned(kind):
 def test_unknown_or_damaged_image_never_reaches_a_program(image, tmp_path):
     (tmp_path / "original").write_bytes(image)
     with pytest.raises(UnknownImage, match=r"is (damaged|in none of the accepted formats)"):
-        copy_as_aliases({"page": tmp_path / "original"}, "seed", tmp_path / "shown")
+        copy_as_aliases(
+            {"page": InputFile("original", 0, (tmp_path / "original").read_bytes)}, "seed", tmp_path / "shown"
+        )
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -6,6 +6,7 @@ import pytest
 
 from evaluation import pipeline
 from evaluation.findings import Refusal
+from evaluation.formats.files import InputFile
 from evaluation.limits import Limits
 from evaluation.programs.aliases import aliased
 from evaluation.programs.inspection import inspect_program
@@ -43,10 +44,10 @@ def closed_run(upload, folder, cache, truth_files=ALL_SCRIPTS, name="cvsi", seco
     protocol = load_protocol(name)
     truth = read_truth(protocol, truth_files)
     originals = write_files(IMAGES, folder / "originals")
-    images = {sample: originals / sample for sample in truth.samples}
+    images = {sample: InputFile(sample, 0, (originals / sample).read_bytes) for sample in truth.samples}
     settings = {"destination": folder / "output", "cache": cache, "caps": Caps(seconds=seconds), "limits": Limits()}
     with written(upload) as [source]:
-        return run_program(source, protocol.invocations(truth), images, seed="seed", **settings)
+        return run_program(source, protocol.invocations(truth), images, seed="seed", hidden=[originals], **settings)
 
 
 def accuracy(run, truth_files=ALL_SCRIPTS, name="cvsi"):

@@ -48,5 +48,6 @@ def test_images_open_to_those_who_may_see_the_page(cast, ink):  # noqa: F811
 
 
 def test_several_samples_may_name_one_image(cast):
-    matched = match(ImageArchive.of(images_of(cast)), ["2.png", "1", "2.png", "9.png"])
-    assert [matched.listing.names[row] if row >= 0 else "" for row in matched.rows] == ["2.png", "1.png", "2.png", ""]
+    archive = ImageArchive.of(images_of(cast))
+    rows = match(archive, ["2.png", "1", "2.png", "9.png"])
+    assert [archive.listing().names[row] if row >= 0 else "" for row in rows] == ["2.png", "1.png", "2.png", ""]
