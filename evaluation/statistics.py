@@ -89,16 +89,16 @@ def explain(comparison: PairedTest, first: str, second: str, metric: Metric) -> 
 
 def rank_ranges(entries: Sequence[Floats], scores: Sequence[float], higher_is_better: bool) -> list[tuple[int, int]]:
     """Each entry's best and worst rank, given every entry's replicates and score on one metric."""
-    merits = np.array(scores) if higher_is_better else -np.array(scores)
-    counts = count_rivals(entries, merits, entries, merits)
-    return [(1 + ahead, len(entries) - behind) for ahead, behind in counts.tolist()]
+    rivals = list(zip(entries, scores if higher_is_better else np.negative(scores), strict=True))
+    return [(1 + ahead, len(entries) - behind) for ahead, behind in count_rivals(rivals, rivals).tolist()]
 
 
-def count_rivals(entries: Sequence[Floats], merits: Floats, others: Sequence[Floats], other_merits: Floats) -> Ints:
-    """For each entry, how many of the others are significantly ahead, and how many behind. Higher merits are ahead."""
-    lowest, highest = _tie_bounds(np.array(others))
+def count_rivals(entries: Collection[tuple[Floats, float]], others: Collection[tuple[Floats, float]]) -> Ints:
+    """How many of the others are significantly ahead of each entry, and behind. Each has replicates and a merit."""
+    lowest, highest = _tie_bounds(np.array([values for values, _ in others]))
+    other_merits = np.array([merit for _, merit in others])
     counts = np.zeros((len(entries), 2), dtype=np.int64)
-    for count, values, merit in zip(counts, entries, merits, strict=True):
+    for count, (values, merit) in zip(counts, entries, strict=True):
         rivals = other_merits[_p_values(values, lowest, highest) <= LEVEL]
         count[:] = (rivals > merit).sum(), (rivals < merit).sum()
     return counts

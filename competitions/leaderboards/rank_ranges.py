@@ -6,7 +6,6 @@ costs a pass over the board.
 
 import hashlib
 from collections.abc import Collection
-from typing import NamedTuple
 
 import numpy as np
 from django.core.cache import cache
@@ -29,13 +28,6 @@ KEPT_SECONDS = 30 * 24 * 3600
 Ranges = dict[int, tuple[int, int]]
 # By score id, how many rows are significantly ahead, and how many behind.
 Rivals = dict[int, Ints]
-
-
-class StoredReplicates(NamedTuple):
-    score_ids: list[int]
-    replicates: list[Floats]
-    # At display precision, so that hidden digits put no entry ahead.
-    merits: Floats
 
 
 def rank_ranges(board: Board) -> Ranges:
@@ -88,22 +80,17 @@ def unpacked(values: bytes | memoryview) -> Floats:
 def _rivals(leaders: Collection[int], rows: Collection[int]) -> Rivals:
     """For each leader with an interval, how many of these rows are significantly ahead of it, and how many behind."""
     own, ordered = _stored_replicates(leaders), sorted(rows)
-    counts = np.zeros((len(own.score_ids), 2), dtype=np.int64)
-    for start in range(0, len(ordered) if own.score_ids else 0, ROWS_PER_READ):
-        others = _stored_replicates(ordered[start : start + ROWS_PER_READ])
-        if others.score_ids:
-            counts += statistics.count_rivals(own.replicates, own.merits, others.replicates, others.merits)
-    return dict(zip(own.score_ids, counts, strict=True))
+    counts = np.zeros((len(own), 2), dtype=np.int64)
+    for start in range(0, len(ordered) if own else 0, ROWS_PER_READ):
+        if others := _stored_replicates(ordered[start : start + ROWS_PER_READ]):
+            counts += statistics.count_rivals(own.values(), others.values())
+    return dict(zip(own, counts, strict=True))
 
 
-def _stored_replicates(score_ids: Collection[int]) -> StoredReplicates:
+def _stored_replicates(score_ids: Collection[int]) -> dict[int, tuple[Floats, float]]:
+    """With each one's merit at display precision, so that hidden digits put no entry ahead."""
     stored = Replicates.objects.filter(score__in=score_ids).values_list("score", "values", "score__sort_key")
-    tested = [row for row in stored if row[1]]
-    return StoredReplicates(
-        [score_id for score_id, _, _ in tested],
-        [unpacked(values) for _, values, _ in tested],
-        np.array([-sort_key for _, _, sort_key in tested]),
-    )
+    return {score_id: (unpacked(values), -sort_key) for score_id, values, sort_key in stored if values}
 
 
 def _key(kind: str, board: Board) -> str:
