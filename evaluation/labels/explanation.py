@@ -1,18 +1,16 @@
 """Result pages of the protocols that give each sample a label."""
 
 from functools import cached_property
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 import numpy as np
 
 from evaluation.arrays import Floats, Ints, sums_by
 from evaluation.geometry.runs import groups
-from evaluation.labels.labelling import ACCURACY, NOT_A_CLASS, OTHER_LABEL, LabelScored, LabelTruth
+from evaluation.labels.labelling import ACCURACY, NOT_A_CLASS, OTHER_LABEL, LabelScored, LabelScoredT, LabelTruth
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.summaries import MOST_TABLE_ROWS, confusions
 from evaluation.reports.views import Cell, LabelPair, Look, Selection, Table, Verdict, View
-
-LabelScoredT = TypeVar("LabelScoredT", bound=LabelScored)
 
 
 class LabelExplanation(Explanation[LabelTruth, LabelScoredT]):

@@ -1,24 +1,21 @@
 """Scoring one label a sample. CLaMM, CVSI and `classification` all count here."""
 
-import zlib
-from collections.abc import Sequence
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
 from evaluation.arrays import Floats, Ints, ratio
-from evaluation.protocol import Metric, Ranking, Scored, Truth
+from evaluation.limits import ON_TABLES
+from evaluation.protocol import AnswersT, Metric, OptionsT, Protocol, Ranking, Scored, Truth
 from evaluation.tallies import Grouping, Tallies, Totals
 
 NO_ANSWER = -1
 OTHER_LABEL = -2
 NOT_A_CLASS = {NO_ANSWER: "(no answer)", OTHER_LABEL: "(other)"}
 MOST_CONFUSION_CELLS = 500
-MOST_SUMMARY_CLASSES = 30
 LABEL_HEADINGS = ("label", "class", "prediction", "predicted", "predictedlabel", "category", "target", "answer")
 
 ACCURACY = Metric("accuracy", "Accuracy (%)", decimals=2)
-MEAN_CLASS_ACCURACY = Metric("mean_class_accuracy", "Mean class accuracy (%)", decimals=2)
-BY_ACCURACY = Ranking("accuracy", "Accuracy")
 
 
 class LabelTruth(Truth, kw_only=True):
@@ -27,24 +24,44 @@ class LabelTruth(Truth, kw_only=True):
     classes: list[str]
     codes: Ints
 
-    def label_names(self) -> list[str]:
-        return [self.classes[code] for code in self.codes.tolist()]
-
-    def summary(self) -> dict[str, int | str]:
-        sizes = np.bincount(self.codes, minlength=len(self.classes)).tolist()
-        listed = zip(self.classes[:MOST_SUMMARY_CLASSES], sizes, strict=False)
-        return {
-            "Samples": len(self.samples),
-            "Classes": len(self.classes),
-            **{f"Class {name}": size for name, size in listed},
-        }
-
 
 class LabelScored(Scored):
-    """For each row of the tallies, the true and the answered class. An answer may also be a key of NOT_A_CLASS."""
+    """For each row of the tallies, the answered class or a key of NOT_A_CLASS."""
 
-    true: Ints
     answered: Ints
+
+
+LabelTruthT = TypeVar("LabelTruthT", bound=LabelTruth)
+LabelScoredT = TypeVar("LabelScoredT", bound=LabelScored)
+
+
+class LabelProtocol(Protocol[OptionsT, LabelTruthT, AnswersT, LabelScoredT]):
+    """Its `score` counts with `tally`, unless the submission has left its labels out."""
+
+    # False where the classes come from the truth, so that one split's results must not name another's.
+    public_classes: ClassVar[bool] = True
+    scored_type: ClassVar[type[Scored]] = LabelScored
+    content_limits: ClassVar[tuple[str, ...]] = (*ON_TABLES, "total_characters")
+    metrics: tuple[Metric, ...] = (ACCURACY, Metric("mean_class_accuracy", "Mean class accuracy (%)", decimals=2))
+    rankings: tuple[Ranking, ...] = (Ranking("accuracy", "Accuracy"),)
+
+    def compute(self, totals: Totals) -> dict[str, Floats]:
+        if "correct" not in totals:
+            return {}
+        sizes = totals.by("class", "answers")
+        by_class = ratio(totals.by("class", "correct"), sizes)
+        return {
+            "accuracy": ratio(100 * totals["correct"], totals["answers"]),
+            "mean_class_accuracy": 100 * ratio(by_class.sum(axis=-1), (sizes > 0).sum(axis=-1)),
+        }
+
+    def breakdowns(self, totals: Totals) -> dict[str, dict[str, float]]:
+        if "correct" not in totals:
+            return {}
+        return {"accuracy_by_class": accuracy_by(totals, "class"), "confusion": confusion(totals, self.public_classes)}
+
+    def labels(self, truth: LabelTruthT) -> list[str]:
+        return [truth.classes[code] for code in truth.codes.tolist()]
 
 
 def tally(classes: list[str], true: Ints, answered: Ints) -> Tallies:
@@ -54,15 +71,6 @@ def tally(classes: list[str], true: Ints, answered: Ints) -> Tallies:
     )
 
 
-def accuracies(totals: Totals) -> dict[str, Floats]:
-    sizes = totals.by("class", "answers")
-    by_class = ratio(totals.by("class", "correct"), sizes)
-    return {
-        "accuracy": ratio(100 * totals["correct"], totals["answers"]),
-        "mean_class_accuracy": 100 * ratio(by_class.sum(axis=-1), (sizes > 0).sum(axis=-1)),
-    }
-
-
 def accuracy_by(totals: Totals, grouping: str) -> dict[str, float]:
     """For the groups that have samples."""
     sizes = totals.by(grouping, "answers")
@@ -70,12 +78,8 @@ def accuracy_by(totals: Totals, grouping: str) -> dict[str, float]:
     return {name: float(percentages[group]) for group, name in enumerate(totals.names(grouping)) if sizes[group]}
 
 
-def confusion(totals: Totals, *, public_classes: bool = True) -> dict[str, float]:
-    """The largest cells, keyed `true → answered`.
-
-    Unless the list of classes is public, an answer is named only if it is a class of the samples at hand. Otherwise
-    the table would tell which classes the other samples have.
-    """
+def confusion(totals: Totals, public_classes: bool = True) -> dict[str, float]:
+    """The largest cells, keyed `true → answered`. A secret class is named only if the samples at hand have it."""
     classes, sizes = totals.names("class"), totals.by("class", "answers")
     counts, cells = totals.by("confusion", "answers"), totals.names("confusion")
     merged: dict[tuple[int, int], float] = {}
@@ -89,18 +93,6 @@ def confusion(totals: Totals, *, public_classes: bool = True) -> dict[str, float
         f"{classes[true]} → {NOT_A_CLASS.get(answered) or classes[answered]}": merged[true, answered]
         for true, answered in sorted(largest)
     }
-
-
-def label_breakdowns(totals: Totals, *, public_classes: bool = True) -> dict[str, dict[str, float]]:
-    return {
-        "accuracy_by_class": accuracy_by(totals, "class"),
-        "confusion": confusion(totals, public_classes=public_classes),
-    }
-
-
-def invented(sample: str, choices: Sequence[str]) -> str:
-    """An answer for a sample file, which depends on the name alone."""
-    return choices[zlib.crc32(sample.encode()) % len(choices)]
 
 
 def _cells(true: Ints, answered: Ints) -> Grouping:

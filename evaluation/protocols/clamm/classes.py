@@ -11,7 +11,7 @@ from evaluation.formats.files import InputFile
 from evaluation.formats.table import DELIMITERS, NAME_HEADINGS, Body, Row, Table, heading_key, shown
 from evaluation.formats.table_files import tables_with_rows
 from evaluation.formats.table_numbers import number
-from evaluation.formats.table_pairs import NamedRows
+from evaluation.formats.table_pairs import Pairs
 from evaluation.labels.labelling import LABEL_HEADINGS, LabelTruth
 
 DEFAULT_CLASSES = (
@@ -68,7 +68,7 @@ def label_columns(header: Row) -> list[int]:
 
 
 def read_truth(files: Sequence[InputFile], classes: Classes, most_labels: int, findings: Findings) -> ClammTruth:
-    named, labels = NamedRows(), []
+    pairs = Pairs()
     expected = "a file name and " + ("one class" if most_labels == 1 else "one or two classes")
 
     def find_body(table: Table) -> Body | None:
@@ -92,14 +92,11 @@ def read_truth(files: Sequence[InputFile], classes: Classes, most_labels: int, f
             if len(others) + 1 == len(classes) > 2:
                 table.refuse(row.line, f"found a value for each class, as in a belonging matrix; expected {expected}")
             cells = [first, *(cell for cell in others if cell.lower() not in NO_SECOND_LABEL)]
-            named.add(table, row.line, row.cell(name_column))
-            labels.append(_codes(table, row.line, cells, classes, most_labels))
-    named.locate(None, findings)
-    findings.refuse_if_any()
-    order = sorted(range(len(labels)), key=named.names.__getitem__)
-    first_codes, second_codes = np.array([(labels[row][0], labels[row][-1]) for row in order], dtype=np.int64).T
-    samples = [named.names[row] for row in order]
-    return ClammTruth(samples=samples, classes=classes.names, codes=first_codes, second_codes=second_codes)
+            pairs.add(table, row.line, row.cell(name_column))
+            pairs.values.append(_codes(table, row.line, cells, classes, most_labels))
+    pairs = pairs.sorted(findings)
+    first, second = np.array([(codes[0], codes[-1]) for codes in pairs.values], dtype=np.int64).T
+    return ClammTruth(samples=pairs.names, classes=classes.names, codes=first, second_codes=second)
 
 
 def _codes(table: Table, line: int, cells: list[str], classes: Classes, most_labels: int) -> list[int]:

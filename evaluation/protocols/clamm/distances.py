@@ -104,7 +104,7 @@ class SplitDistances:
         return shared
 
 
-def distance_metrics(totals: Totals, *, per_image: bool) -> dict[str, Floats]:
+def distance_metrics(totals: Totals, per_image: bool) -> dict[str, Floats]:
     """The intraclass distance is a mean over images, or else over pairs."""
     share = ratio(totals["classmate_distance"], totals["distance"])
     return {

@@ -3,9 +3,10 @@
 from itertools import product
 
 from evaluation.arrays import Floats, ratio
-from evaluation.labels.explanation import LabelScoredT, ScriptExplanation
-from evaluation.labels.labelling import NO_ANSWER
-from evaluation.protocols.clamm.fuzzy import FuzzyScored
+from evaluation.labels.explanation import ScriptExplanation
+from evaluation.labels.labelling import NO_ANSWER, LabelScoredT
+from evaluation.protocols.clamm.classes import ClammTruth
+from evaluation.protocols.clamm.protocol import FuzzyScored
 from evaluation.reports.summaries import Count, count_table
 from evaluation.reports.views import Cell, LabelPair, Look, Matrix, Selection, Verdict, View
 
@@ -41,6 +42,8 @@ class ClammExplanation(ScriptExplanation[LabelScoredT]):
 
 
 class FuzzyExplanation(ClammExplanation[FuzzyScored]):
+    truth: ClammTruth
+
     def summary(self) -> list[View]:
         if not self.has_labels:
             return self._class_distances()
@@ -65,9 +68,8 @@ class FuzzyExplanation(ClammExplanation[FuzzyScored]):
         return Verdict(_said(points), POINTS[points])
 
     def preview(self, sample: int) -> LabelPair:
-        scored = self.scored
-        labels = int(scored.true[sample]), int(scored.second_true[sample])
-        first, second = int(scored.answered[sample]), int(scored.second_answered[sample])
+        labels = int(self.truth.codes[sample]), int(self.truth.second_codes[sample])
+        first, second = int(self.answered[sample]), int(self.scored.second_answered[sample])
         guesses = self.names(first) if second == NO_ANSWER else self.names(first, second)
         return LabelPair(self.names(*labels), guesses, first in labels)
 

@@ -10,20 +10,19 @@ from unicodedata import normalize
 import numpy as np
 from msgspec import Meta
 
-from evaluation.arrays import Floats
 from evaluation.bases.values import ValueProtocol
 from evaluation.findings import Findings, first_few
 from evaluation.formats.files import InputFile
 from evaluation.formats.table import NAME_HEADINGS, SUFFIXES, whole_number_plain
 from evaluation.formats.table_pairs import PairFormat, Pairs
 from evaluation.labels import labelling
-from evaluation.labels.labelling import LABEL_HEADINGS, NO_ANSWER, OTHER_LABEL, LabelScored, LabelTruth
+from evaluation.labels.labelling import LABEL_HEADINGS, NO_ANSWER, OTHER_LABEL, LabelProtocol, LabelScored, LabelTruth
 from evaluation.options import Options
 from evaluation.protocol import Part
-from evaluation.tallies import Totals
 
 # NFKC can take quadratic time.
 LONGEST_COMPARED = 200
+MOST_SUMMARY_CLASSES = 30
 
 
 class ClassificationOptions(Options, frozen=True):
@@ -40,9 +39,12 @@ class ClassificationTruth(LabelTruth, kw_only=True):
     headings: tuple[str, ...]
 
 
-class Classification(ValueProtocol[ClassificationOptions, ClassificationTruth, str, LabelScored]):
+class Classification(
+    LabelProtocol[ClassificationOptions, ClassificationTruth, list[str], LabelScored],
+    ValueProtocol[ClassificationOptions, ClassificationTruth, str, LabelScored],
+):
     title = "Classification"
-    version = 2
+    version = 3
     submission_help = """\
 A CSV file with one row for each sample, in any order. The header is optional, and labels ignore letter case.
 
@@ -61,11 +63,9 @@ these two in the options. An `.xlsx` sheet or JSON such as `{"1": "letter"}` wil
     options_type = ClassificationOptions
     value_format = PairFormat(LABEL_HEADINGS, expected="an id and a label", labels=True)
     truth_type = ClassificationTruth
-    scored_type = LabelScored
+    public_classes = False
     explanation = "evaluation.labels.explanation:ClassificationExplanation"
     parts = (Part("Labels", SUFFIXES),)
-    metrics = (labelling.ACCURACY, labelling.MEAN_CLASS_ACCURACY)
-    rankings = (labelling.BY_ACCURACY,)
 
     def format_for(self, truth: ClassificationTruth | None) -> PairFormat:
         own = truth.headings if truth else ()
@@ -93,19 +93,13 @@ these two in the options. An `.xlsx` sheet or JSON such as `{"1": "letter"}` wil
 
     def score(self, truth: ClassificationTruth, answers: list[str]) -> LabelScored:
         answered = np.array(_codes(answers, truth.classes), dtype=np.int64)
-        return LabelScored(labelling.tally(truth.classes, truth.codes, answered), truth.codes, answered)
-
-    def compute(self, totals: Totals) -> dict[str, Floats]:
-        return labelling.accuracies(totals)
-
-    def breakdowns(self, totals: Totals) -> dict[str, dict[str, float]]:
-        return labelling.label_breakdowns(totals, public_classes=False)
+        return LabelScored(labelling.tally(truth.classes, truth.codes, answered), answered)
 
     def summarize(self, truth: ClassificationTruth) -> dict[str, int | str]:
-        return {"Id column": truth.headings[0], "Label column": truth.headings[1], **truth.summary()}
-
-    def labels(self, truth: ClassificationTruth) -> list[str]:
-        return truth.label_names()
+        sizes = zip(truth.classes[:MOST_SUMMARY_CLASSES], np.bincount(truth.codes).tolist(), strict=False)
+        counts = {"Samples": len(truth.samples), "Classes": len(truth.classes)}
+        counts |= {f"Class {name}": size for name, size in sizes}
+        return {"Id column": truth.headings[0], "Label column": truth.headings[1], **counts}
 
 
 def _key(label: str) -> str:

@@ -4,15 +4,12 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from msgspec import Meta
 
-from evaluation.arrays import Floats
 from evaluation.findings import Findings, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.table import SUFFIXES
-from evaluation.labels import labelling
-from evaluation.labels.labelling import NO_ANSWER, LabelScored
-from evaluation.limits import ON_TABLES
+from evaluation.labels.labelling import NO_ANSWER, LabelProtocol, LabelScored, accuracy_by, tally
 from evaluation.options import Options
-from evaluation.protocol import Invocation, Metric, Part, Protocol
+from evaluation.protocol import Invocation, Metric, Part
 from evaluation.protocols.cvsi import reading
 from evaluation.protocols.cvsi.reading import CvsiAnswers, CvsiTruth
 from evaluation.protocols.cvsi.scripts import CODES, SCRIPTS, TASKS
@@ -42,9 +39,9 @@ class CvsiOptions(Options, frozen=True):
         return named or (TASKS[self.task].scripts if self.task else SCRIPTS)
 
 
-class Cvsi(Protocol[CvsiOptions, CvsiTruth, CvsiAnswers, LabelScored]):
+class Cvsi(LabelProtocol[CvsiOptions, CvsiTruth, CvsiAnswers, LabelScored]):
     title = "CVSI video script identification"
-    version = 2
+    version = 3
     submission_help = f"""\
 A text file with one line for each image, in any order. Folders before the image's name are optional.
 
@@ -62,12 +59,8 @@ An image may be in several of them.
 """
     options_type = CvsiOptions
     truth_type = CvsiTruth
-    scored_type = LabelScored
     explanation = "evaluation.protocols.cvsi.explanation:CvsiExplanation"
-    content_limits = (*ON_TABLES, "total_characters")
     parts = (Part("Scripts", SUFFIXES),)
-    metrics = (labelling.ACCURACY, labelling.MEAN_CLASS_ACCURACY)
-    rankings = (labelling.BY_ACCURACY,)
 
     def read_truth(self, files: Sequence[InputFile], findings: Findings) -> CvsiTruth:
         return reading.read_truth(files, self.options.allowed_scripts(), findings)
@@ -84,18 +77,15 @@ An image may be in several of them.
             by_triplet.append(np.where(own == NO_ANSWER, for_all[members], own))
         samples, answered = np.concatenate(list(triplets.values())), np.concatenate(by_triplet)
         groups = np.repeat(np.arange(len(by_triplet)), list(map(len, by_triplet)))
-        tallies = labelling.tally(truth.classes, truth.codes[samples], answered)
+        tallies = tally(truth.classes, truth.codes[samples], answered)
         tallies.samples = samples
         tallies.groupings["triplet"] = Grouping(list(triplets), groups)
-        return LabelScored(tallies, truth.codes[samples], answered)
-
-    def compute(self, totals: Totals) -> dict[str, Floats]:
-        return labelling.accuracies(totals)
+        return LabelScored(tallies, answered)
 
     def breakdowns(self, totals: Totals) -> dict[str, dict[str, float]]:
         has_triplets = any(totals.names("triplet"))
-        by_group = {"accuracy_by_group": labelling.accuracy_by(totals, "triplet")} if has_triplets else {}
-        return by_group | labelling.label_breakdowns(totals)
+        by_group = {"accuracy_by_group": accuracy_by(totals, "triplet")} if has_triplets else {}
+        return by_group | super().breakdowns(totals)
 
     def breakdown_columns(self, truth: CvsiTruth) -> tuple[Metric, ...]:
         return tuple(
@@ -110,9 +100,6 @@ An image may be in several of them.
             **{f"Script {script}": size for script, size in sizes.items() if size},
             **{f"Triplet {triplet}": len(members) for triplet, members in truth.triplets.items()},
         }
-
-    def labels(self, truth: CvsiTruth) -> list[str]:
-        return truth.label_names()
 
     def invocations(self, truth: CvsiTruth) -> list[Invocation]:
         number = self._task_number(truth)

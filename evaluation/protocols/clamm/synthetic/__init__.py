@@ -10,8 +10,7 @@ from PIL.Image import Image
 
 from evaluation.arrays import Floats
 from evaluation.formats.table import write_table
-from evaluation.protocols.clamm.crisp import Crisp
-from evaluation.protocols.clamm.fuzzy import Fuzzy
+from evaluation.protocols.clamm.protocol import Crisp, Fuzzy
 from evaluation.synthetic.classifiers import CLASSIFIERS, balanced_classes, class_weights
 from evaluation.synthetic.files import Files
 from evaluation.synthetic.generator import Benchmark, DataGenerator, DemoTask, Method
