@@ -137,8 +137,5 @@ class EvaLTex(Protocol[EvaLTexOptions, TextTruth, Layout, TextScored]):
         spans = map(objects.rows, range(len(truth.samples)))
         return [SampleTruth.of_objects(objects.texts[rows], objects.bounds[rows]) for rows in spans]
 
-    def sample_files(self, samples: Sequence[str]) -> dict[str, bytes]:
-        return {"results.xml": writing.boxes_file(dict.fromkeys(samples, ((20, 20, 120, 30), (20, 70, 80, 30))))}
-
     def report_files(self, truth: TextTruth, scored: TextScored, chosen: Bools) -> Iterator[tuple[str, bytes]]:
         return writing.report_files(truth, scored, chosen)

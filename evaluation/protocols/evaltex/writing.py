@@ -1,7 +1,7 @@
-"""XML that Rubric writes: local and global reports, and files of boxes."""
+"""The local and global reports, as XML."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from lxml import etree
@@ -18,16 +18,6 @@ NOT_IN_FILE_NAME = re.compile(r"[^A-Za-z0-9_-]+")
 LONGEST_FILE_NAME = 80
 COUNTS = {"objects": "objects", "true_positives": "found", "false_positives": "false"}
 MATCH_NAMES = {kind.value: kind.name.lower().replace("_", "-") for kind in Match}
-
-
-def boxes_file(boxes: Mapping[str, Sequence[Sequence[float]]]) -> bytes:
-    """A submission, from each image's rows of x, y, width and height."""
-    dataset = etree.Element("dataset")
-    for name, rows in boxes.items():
-        image = add(dataset, "image", name=name)
-        for x, y, width, height in rows:
-            add(image, "object", x=x, y=y, width=width, height=height)
-    return serialized(dataset)
 
 
 def report_files(truth: TextTruth, scored: TextScored, chosen: Bools) -> Iterator[tuple[str, bytes]]:
