@@ -29,18 +29,12 @@ def map_files(
     # Pillow warns of odd metadata, and of sizes that the task's own limit rules on.
     with warnings.catch_warnings(action="ignore"):
         try:
-            for number, job in [(number, pool.submit(_caught, step, number)) for number in files]:
-                if isinstance(result := job.result(), FileError):
-                    findings.problem(files[number].name, result.where, str(result))
-                else:
-                    yield number, result
+            jobs = {number: pool.submit(step, number) for number in files}
+            for number, file in files.items():
+                try:
+                    # Popped, since a failed job's traceback holds the file's content.
+                    yield number, jobs.pop(number).result()
+                except FileError as error:
+                    findings.problem(file.name, error.where, str(error))
         finally:
             pool.shutdown(cancel_futures=True)
-
-
-def _caught(step: Callable[[int], ResultT], number: int) -> ResultT | FileError:
-    try:
-        return step(number)
-    except FileError as error:
-        # A copy, since the traceback would keep the file's content in memory.
-        return FileError(str(error), error.where)
