@@ -26,6 +26,7 @@ from PIL import Image
 
 with atheris.instrument_imports(include=["evaluation"]):
     from evaluation import pipeline
+    from evaluation.families import generator_class
     from evaluation.findings import Refusal
     from evaluation.formats import tars, workbooks  # noqa: F401  Imported late otherwise, and so not instrumented.
     from evaluation.formats.files import Source
@@ -141,9 +142,19 @@ def written(name: str, content: bytes, folder: Path) -> Source:
     return Source(name, path, "gbk")
 
 
+def generated_truths() -> list[tuple[str, str, bytes]]:
+    """For the protocols that have no case in TRUTHS: their generator's truth of two samples, or else of one."""
+    truths = []
+    for name in sorted(set(protocol_names()) - {protocol for protocol, _, _ in TRUTHS}):
+        if generator_type := generator_class(protocol_class(name)):
+            sets = [generator_type(load_protocol(name)).dataset(samples).truth for samples in (2, 1)]
+            truths += [(name, *file) for files in sets if len(files) == 1 for file in files.items()][:1]
+    return truths
+
+
 def all_cases(folder: Path) -> list[Case]:
     cases = []
-    for protocol_name, name, content in TRUTHS:
+    for protocol_name, name, content in (*TRUTHS, *generated_truths()):
         protocol = load_protocol(protocol_name, limits=LIMITS)
         truth, _ = pipeline.read_truth(protocol, [written(name, content, folder)])
         cases += [Case(protocol, name, content, None), Case(protocol, name, content, truth)]

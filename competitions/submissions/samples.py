@@ -44,12 +44,12 @@ def sample_or_404(viewer: Viewer, task: Task, phase_slug: str | None) -> FileRes
 
         def write(target: IO[bytes]) -> None:
             # Sorted, because the truth's own order may follow its labels.
-            _pack(protocol.sample_files(sorted(prepare(setup).truth.samples)), target)
+            write_zip(protocol.sample_files(sorted(prepare(setup).truth.samples)), target)
 
         packed = cached_file(f"sample-{setup.cache_key}-{RELEASE}-{protocol.version}", write).open("rb")
     else:
         packed = io.BytesIO()
-        _pack(protocol.sample_files(INVENTED_NAMES), packed)
+        write_zip(protocol.sample_files(INVENTED_NAMES), packed)
     archive = zipfile.ZipFile(packed)
     names = archive.namelist()
     if len(names) > 1:
@@ -60,7 +60,7 @@ def sample_or_404(viewer: Viewer, task: Task, phase_slug: str | None) -> FileRes
         return attachment(io.BytesIO(archive.read(names[0])), names[0])
 
 
-def _pack(files: dict[str, bytes], target: IO[bytes]) -> None:
+def write_zip(files: dict[str, bytes], target: IO[bytes]) -> None:
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in files.items():
             archive.writestr(name, content)

@@ -32,18 +32,19 @@ class PlannedTask:
     def __str__(self) -> str:
         return f"{self.competition['slug']}/{self.fields['slug']}"
 
-    def generator(self, seed: int) -> AnyGenerator:
-        protocol = load_protocol(self.fields["protocol"], self.fields.get("options"))
-        return self.generator_type(protocol, seed, **self.declared.settings)
-
     def datasets(self) -> dict[str, Dataset]:
-        """By the phase's slug. Each has a seed of its own, so that no two share their truth."""
-        sizes = {"test": self.declared.samples} | ({"trial": TRIAL_SAMPLES} if self.declared.program else {})
-        seeds = {phase: crc32(f"{self}/{phase}".encode()) for phase in sizes}
-        return {phase: self.generator(seeds[phase]).dataset(size, pictures=True) for phase, size in sizes.items()}
+        """By the phase's slug."""
+        trial = {"trial": self._dataset("trial", TRIAL_SAMPLES)} if self.declared.program else {}
+        return {"test": self._dataset("test", self.declared.samples), **trial}
 
     def program(self) -> Path:
         return Path(getfile(self.generator_type)).with_name(self.declared.program)
+
+    def _dataset(self, phase: str, samples: int) -> Dataset:
+        protocol = load_protocol(self.fields["protocol"], self.fields.get("options"))
+        # Each phase has a seed of its own, so that no two share their truth.
+        generator = self.generator_type(protocol, crc32(f"{self}/{phase}".encode()), **self.declared.settings)
+        return generator.dataset(samples, pictures=True)
 
 
 def planned_tasks() -> list[PlannedTask]:

@@ -6,7 +6,6 @@ import secrets
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
 
 import click
 from django.conf import settings
@@ -32,6 +31,7 @@ from competitions.catalog.storage import store
 from competitions.organizing.rescoring import adopt
 from competitions.participants.models import Team, TeamStatus
 from competitions.submissions.models import ProgramRun, Submission
+from competitions.submissions.samples import write_zip
 from competitions.submissions.submitting import Entrant, submit
 from evaluation.synthetic.files import Files
 from evaluation.synthetic.generator import Dataset
@@ -151,9 +151,7 @@ def _simulated_entrant(phase: Phase, number: int) -> Entrant:
 
 def _stored_zip(zip_name: str, files: Files) -> StoredFile:
     buffer = io.BytesIO()
-    with ZipFile(buffer, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
+    write_zip(files, buffer)
     return store(ContentFile(buffer.getvalue(), name=zip_name))
 
 
