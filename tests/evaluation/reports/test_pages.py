@@ -9,7 +9,7 @@ from lxml import html
 from evaluation.formats.table import write_table
 from evaluation.pipeline import Measures
 from evaluation.protocol import Metric, Protocol, Scored, Truth
-from evaluation.registry import load_protocol, protocol_names
+from evaluation.registry import load_protocol
 from evaluation.reports.pages import gallery, sample
 from evaluation.reports.report import Query, Report, Samples, SideBySideReport
 from evaluation.tallies import Tallies
@@ -68,7 +68,13 @@ def case(protocol, name, text, secret):
     return table(heading, ("0", "Aleph" if secret else "Zed"), (name, text)), table(heading, (name, "Aleph")), {}
 
 
-@pytest.fixture(params=[*sorted(set(protocol_names()) - OUTSIDE), "plugin"])
+# Those that `case` writes files for. Any protocol with a generator is also held to test_contract.py.
+@pytest.fixture(
+    params=[
+        *("oov-end-to-end", "oov-cropped-words", "icdar2015-localization", "icdar2015-end-to-end", "evaltex"),
+        *("cvsi", "clamm-crisp", "clamm-fuzzy", "classification", "plugin"),
+    ]
+)
 def protocol(request):
     return request.getfixturevalue("plugin") if request.param == "plugin" else request.param
 
