@@ -3,6 +3,8 @@ PORT ?= 8000
 FUZZ_SECONDS ?= 180
 BIN := .venv/bin
 LOWEST := .venv/lowest
+# For the benchmarks' peers that bring many dependencies of their own.
+PEERS := .venv/peers
 # These reach the libraries that only a running site uses: gunicorn, Celery, redis, psycopg2 and boto3.
 LOWEST_STACK := tests/stack/test_tls.py tests/stack/test_backups.py tests/stack/faults/test_many_hosts.py
 
@@ -68,4 +70,6 @@ requirements: .venv/installed-dev
 # Without docTR's dependencies, which include PyTorch. Its metrics need only anyascii besides Rubric's own.
 .venv/installed-bench: .venv/installed-dev
 	$(BIN)/pip install --quiet --no-deps python-doctr==1.1.0 anyascii==0.3.3
+	$(BIN)/uv venv --quiet --clear --python=$(BIN)/python $(PEERS)
+	$(BIN)/uv pip install --quiet --python=$(PEERS) dinglehopper==0.11.0 doxapy==0.9.2 pillow
 	touch $@
