@@ -12,7 +12,10 @@ import psutil
 
 from benchmarks.report import Report
 
-GROUPS = ("cli", "library", "shapes", "tenfold", "uploads", "burst", "boards", "pages", "demo", "operations", "storage")
+GROUPS = (
+    *("cli", "peers", "library", "shapes", "tenfold"),
+    *("uploads", "burst", "boards", "pages", "demo", "operations", "storage"),
+)
 
 
 @click.command()
