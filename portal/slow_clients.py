@@ -7,14 +7,16 @@ import io
 import math
 import socket
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from queue import LifoQueue
-from typing import Any, NoReturn
+from typing import NoReturn
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
+
+from competitions.catalog.streams import CallbackReader
 
 DATABASE_CONNECTIONS = 16
 SILENCE_SECONDS = 60
@@ -58,16 +60,18 @@ class ConnectionPool:
         if client.family != socket.AF_UNIX:
             client.setsockopt(socket.IPPROTO_TCP, TCP_NOTSENT_LOWAT, MOST_UNSENT_BYTES)
 
-        def read(size: int) -> Any:
-            if connection.in_atomic_block:
-                return body.read(size)
-            self._give_back(client)
-            try:
-                return body.read(size)
-            finally:
-                self._borrow(client)
+        def read(size: int) -> bytes:
+            with ExitStack() as waiting:
+                if not connection.in_atomic_block:
+                    self._give_back(client)
+                    waiting.callback(self._borrow, client)
+                piece: bytes = body.read(size)
+            if not piece:
+                # Django asks for no more than the declared length, and would take half an upload for a whole one.
+                raise ConnectionError("The client broke off its request.")
+            return piece
 
-        environ["wsgi.input"] = io.BufferedReader(RequestBody(read), BODY_PIECE_BYTES)
+        environ["wsgi.input"] = io.BufferedReader(CallbackReader(read), BODY_PIECE_BYTES)
         self._borrow(client)
         try:
             return self._application(environ, start_response)
@@ -83,19 +87,3 @@ class ConnectionPool:
         self._free.put(connections[DEFAULT_DB_ALIAS])
         del connections[DEFAULT_DB_ALIAS]
         deadlines[client] = math.inf
-
-
-class RequestBody(io.RawIOBase):
-    def __init__(self, read: Callable[[int], bytes]) -> None:
-        self._read = read
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, target: Any) -> int:
-        piece = self._read(len(target))
-        if not piece:
-            # Django asks for no more than the declared length, and would take half an upload for a whole one.
-            raise ConnectionError("The client broke off its request.")
-        target[: len(piece)] = piece
-        return len(piece)

@@ -16,6 +16,7 @@ from django.core.files.storage import Storage
 from urllib3.exceptions import HTTPError
 
 from competitions.catalog.models.files import LOCATION
+from competitions.catalog.streams import CallbackReader
 from competitions.jobs.outages import Outage
 
 CLIENT_CONFIG = Config(
@@ -52,7 +53,9 @@ class BucketStorage(Storage):
     def stream(self, name: str, start: int = 0) -> IO[bytes]:
         part = {"Range": f"bytes={start}-"} if start else {}
         with _reaching_bucket():
-            return io.BufferedReader(_Download(self._client.get_object(**self._address(name), **part)["Body"]))
+            body = self._client.get_object(**self._address(name), **part)["Body"]
+        # A download can break off at any read.
+        return io.BufferedReader(CallbackReader(_reaching_bucket()(body.read), body.close))
 
     def exists(self, name: str) -> bool:
         try:
@@ -101,26 +104,6 @@ class BucketStorage(Storage):
 
     def _address(self, name: str) -> dict[str, str]:
         return {"Bucket": self._bucket, "Key": self._prefix + name}
-
-
-class _Download(io.RawIOBase):
-    """An object's body, which can break off at any read."""
-
-    def __init__(self, body: IO[bytes]) -> None:
-        self._body = body
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        with _reaching_bucket():
-            data = self._body.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
-
-    def close(self) -> None:
-        self._body.close()
-        super().close()
 
 
 @contextmanager

@@ -22,6 +22,7 @@ from competitions.catalog.compression import decompressing, is_compressed
 from competitions.catalog.prepared import RELEASE
 from competitions.catalog.snapshots import snapshot
 from competitions.catalog.storage import stream_location
+from competitions.catalog.streams import CallbackReader
 from competitions.jobs.outages import Outage
 from competitions.organizing.backups import tables
 from competitions.organizing.backups.contents import (
@@ -105,13 +106,19 @@ def _copy_files(apps: Apps, files: dict[str, str], archive: ZipFile) -> dict[str
 
 
 def _copy_file(location: str, expected: str, archive: ZipFile) -> str:
-    name = file_member(location)
+    """The file is fetched once, to be both copied and checked."""
+    name, digest, member_digest = file_member(location), hashlib.sha256(), hashlib.sha256()
     member = ZipInfo(name, time.localtime()[:6]) if is_compressed(location) else name
     with stream_location(location) as source, archive.open(member, "w", force_zip64=True) as target:
-        copying = _Tee(source, target)
-        stream = io.BufferedReader(copying)
+
+        def read_and_copy(size: int) -> bytes:
+            data = source.read(size)
+            target.write(data)
+            member_digest.update(data)
+            return data
+
+        stream = io.BufferedReader(CallbackReader(read_and_copy))
         content = decompressing(stream) if is_compressed(location) else stream
-        digest = hashlib.sha256()
         with suppress(ZstdError):
             while chunk := content.read(MEGABYTE):
                 digest.update(chunk)
@@ -119,22 +126,4 @@ def _copy_file(location: str, expected: str, archive: ZipFile) -> str:
         raise BackupError(
             f"The stored file {location} has changed since it was uploaded. Put it back from an earlier backup."
         )
-    return copying.digest.hexdigest()
-
-
-class _Tee(io.RawIOBase):
-    """Writes what is read from it to a target, so that a file is fetched once to be both copied and checked."""
-
-    def __init__(self, source: IO[bytes], target: IO[bytes]) -> None:
-        self._source, self._target = source, target
-        self.digest = hashlib.sha256()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._source.read(len(buffer))
-        self._target.write(data)
-        self.digest.update(data)
-        buffer[: len(data)] = data
-        return len(data)
+    return member_digest.hexdigest()

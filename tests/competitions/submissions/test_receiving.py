@@ -13,7 +13,6 @@ from django.utils import timezone
 
 from competitions.submissions.models import Submission
 from competitions.submissions.refusals import NotAccepted
-from portal.slow_clients import RequestBody
 from tests.competitions.cast import WORDS, api_of, browser_of, drain, result_file
 from tests.competitions.submissions.uploads import SUBMISSIONS, SUBMIT_PAGE, TASK, in_minutes, upload
 
@@ -88,9 +87,14 @@ def test_deadline_goes_by_the_start_of_the_request(cast, monkeypatch):
 
 
 def test_upload_that_breaks_off_after_its_first_file_is_not_taken(cast):
+    class BrokenLine(io.BytesIO):
+        def read(self, size=-1):
+            if data := super().read(size):
+                return data
+            raise ConnectionError
+
     whole = body(result_file(), ContentFile(b" " * 1000, name="second.json"))
-    stream = io.BufferedReader(RequestBody(io.BytesIO(whole[:-500]).read))
-    reply = post_stream(api_of(cast.participant), SUBMISSIONS, stream, len(whole))
+    reply = post_stream(api_of(cast.participant), SUBMISSIONS, BrokenLine(whole[:-500]), len(whole))
     assert (reply.status_code, Submission.objects.count()) == (400, 0)
     assert "broke off" in reply.json()["detail"]
 
