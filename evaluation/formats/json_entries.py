@@ -2,6 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
 from types import GenericAlias
 from typing import Annotated, Generic, TypeVar
 
@@ -32,6 +34,7 @@ def names_of(identifiers: Sequence[str | int | float]) -> list[str]:
     return all_cleaned([f"{name}" for name in identifiers])
 
 
+@dataclass
 class JsonEntries(Generic[EntryT]):
     """The entries of several files, as one sequence. Entries with problems are reported and left out.
 
@@ -40,36 +43,27 @@ class JsonEntries(Generic[EntryT]):
     a faster one that accepts the same lists.
     """
 
-    def __init__(
-        self,
-        declared: type[EntryT],
-        findings: Findings,
-        causes: Mapping[str, str] = {},
-        check_size: Callable[[Raw], tuple[str, str] | None] = lambda _: None,
-        decode: Callable[[bytes], list[EntryT]] | None = None,
-        keyed_as: tuple[str, str] | None = None,
-    ) -> None:
-        self._declared = declared
-        self._decode = decode or decoder(GenericAlias(list, declared)).decode
-        self._findings = findings
-        self._causes = causes
-        self._check_size = check_size
-        self._keyed_as = keyed_as
-        self._count = 0
-        # For each batch: its first row, its file, the places in that file, and its first entry's position there.
-        self._origins: list[tuple[int, str, Callable[[int], str], int]] = []
+    declared: type[EntryT]
+    findings: Findings
+    causes: Mapping[str, str] = field(default_factory=dict)
+    check_size: Callable[[Raw], tuple[str, str] | None] | None = None
+    decode: Callable[[bytes], list[EntryT]] | None = None
+    keyed_as: tuple[str, str] | None = None
+    _count: int = 0
+    # For each batch: its first row, its file, the places in that file, and its first entry's position there.
+    _origins: list[tuple[int, str, Callable[[int], str], int]] = field(default_factory=list)
 
     def batches(self, files: Sequence[InputFile]) -> Iterator[list[EntryT]]:
         with collector_paused():
             for file in self._without_logs_and_copies(files):
-                entries = split_entries(file, self._declared, self._findings, self._keyed_as)
+                entries = split_entries(file, self.declared, self.findings, self.keyed_as)
                 for position, batch in self._batches_in(file.name, entries):
                     self._origins.append((self._count, file.name, entries.place, position))
                     self._count += len(batch)
                     yield batch
         if not self._count:
-            self._findings.refuse_if_any()
-            self._findings.refuse(files[0].name, "", f"the list is empty{expected_list(self._declared)}")
+            self.findings.refuse_if_any()
+            self.findings.refuse(files[0].name, "", f"the list is empty{expected_list(self.declared)}")
 
     def place(self, row: int, within: str = "") -> tuple[str, str]:
         batch = bisect_right(self._origins, row, key=lambda origin: origin[0]) - 1
@@ -82,32 +76,33 @@ class JsonEntries(Generic[EntryT]):
         in_lines = [file for file in files if lists and file.name.lower().endswith(JSON_LINES_SUFFIXES)]
         if spare := {file.name for file in in_lines if file.stem in lists or not self._starts_with_entry(file)}:
             skipped = f"{counted(len(spare), 'file')} taken for a copy or a log"
-            self._findings.warn(f"Skipped {skipped}: {first_few(sorted(spare))}.")
+            self.findings.warn(f"Skipped {skipped}: {first_few(sorted(spare))}.")
         return [file for file in files if file.name not in spare]
 
     def _starts_with_entry(self, file: InputFile) -> bool:
         first_line = file.read().lstrip().partition(b"\n")[0].replace(b"\0", b"")
-        return all(f'"{key}"'.encode() in first_line for key in required_keys(self._declared))
+        return all(f'"{key}"'.encode() in first_line for key in required_keys(self.declared))
 
     def _batches_in(self, file: str, listed: Entries) -> Iterator[tuple[int, list[EntryT]]]:
         entries, place = listed.values, listed.place
         lengths = np.fromiter(map(len, entries), np.int64, len(entries))
         for part in slices_of_about(BYTES_A_BATCH, lengths):
-            batch = self._decoded(entries[part]) if lengths[part].max() < LARGE_ENTRY_BYTES else None
-            if batch:
+            if lengths[part].max() < LARGE_ENTRY_BYTES and (batch := self._decoded(entries[part])):
                 yield part.start, batch
                 continue
             for position, entry in enumerate(entries[part], part.start):
-                if len(entry) >= LARGE_ENTRY_BYTES and (excess := self._check_size(entry)):
-                    self._findings.problem(file, place(position) + excess[0], excess[1])
+                if self.check_size and len(entry) >= LARGE_ENTRY_BYTES and (excess := self.check_size(entry)):
+                    self.findings.problem(file, place(position) + excess[0], excess[1])
                 elif batch := self._decoded([entry]):
                     yield position, batch
                 else:
-                    for path, message in mismatches(entry, self._declared, place(position), self._causes):
-                        self._findings.problem(file, path, message)
+                    # No entry may be left out in silence, even if only `decode` finds fault with it.
+                    found = mismatches(entry, self.declared, place(position), self.causes)
+                    for path, message in chain([next(found, (place(position), "cannot be read"))], found):
+                        self.findings.problem(file, path, message)
 
     def _decoded(self, entries: list[Raw]) -> list[EntryT] | None:
         try:
-            return self._decode(b"[%b]" % b",".join(entries))
+            return (self.decode or decoder(GenericAlias(list, self.declared)).decode)(b"[%b]" % b",".join(entries))
         except (msgspec.DecodeError, RecursionError):
             return None

@@ -77,9 +77,7 @@ def read_images(
         coordinates.extend(new_coordinates)
         return batch
 
-    entries = JsonEntries(
-        declared, findings, CAUSES, partial(_check_size, image_type=image_type, limits=limits), decode
-    )
+    entries = JsonEntries(declared, findings, CAUSES, partial(_check_size, image_type, limits), decode)
     images, counts, texts = [], [], []
     columns: list[list[Any]] = [[] for _ in word_fields]
     for batch in entries.batches(files):
@@ -111,7 +109,7 @@ def _with_raw_vertices(image: type[Struct]) -> Any:
     return msgspec.defstruct("Image", [("text", GenericAlias(list, word))], bases=(image,))
 
 
-def _check_size(entry: Raw, image_type: Any, limits: Limits) -> tuple[str, str] | None:
+def _check_size(image_type: Any, limits: Limits, entry: Raw) -> tuple[str, str] | None:
     """Checks the limits on a large image before any of its points is read."""
     try:
         words = decoder(image_type).decode(entry).text

@@ -1,6 +1,7 @@
 """Which words are scored, and which of those are out of vocabulary. Both tasks share these rules."""
 
 import string
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -51,8 +52,7 @@ def classify(
     """Which words are don't-care, and which are scored and out of vocabulary."""
     dont_care = unreadable(texts) | (_as_numbers(legible) == 0)
     if options.alphabet:
-        alphabet = frozenset(normalize("NFC", options.alphabet))
-        dont_care |= ~np.fromiter(map(alphabet.issuperset, texts), bool, len(texts))
+        dont_care |= _outside(normalize("NFC", options.alphabet), texts)
     given = _as_numbers(flags)
     oov = (given == 1) & ~dont_care
     unflagged = np.flatnonzero((given < 0) & ~dont_care)
@@ -79,6 +79,19 @@ def subset_sizes(dont_care: Bools, oov: Bools) -> dict[str, int | str]:
 def balanced(totals: Totals, oov_value: Floats, iv_value: Floats) -> Floats:
     """The mean over the subsets that have a scored word. The value of an empty subset is 0."""
     return ratio(oov_value + iv_value, np.sign(totals["oov_words"]) + np.sign(totals["iv_words"]))
+
+
+def _outside(alphabet: str, texts: Sequence[str]) -> Bools:
+    """Which texts have a character that the alphabet lacks. Testing them one by one is slower."""
+    characters = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
+    allowed = np.zeros(sys.maxunicode + 1, dtype=bool)
+    allowed[list(map(ord, alphabet))] = True
+    strays = np.flatnonzero(~allowed.take(characters))
+    outside = np.zeros(len(texts), dtype=bool)
+    if len(strays):
+        ends = np.fromiter(map(len, texts), np.int64, len(texts)).cumsum()
+        outside[np.searchsorted(ends, strays, "right")] = True
+    return outside
 
 
 def _as_numbers(flags: Sequence[int | None]) -> np.ndarray[tuple[int], np.dtype[np.int8]]:

@@ -1,6 +1,7 @@
 import json
 from typing import Annotated, Any, Literal
 
+import msgspec
 import pytest
 from msgspec import Meta, Struct
 
@@ -124,3 +125,9 @@ def test_among_very_many_entries_the_first_without_its_keys_is_named(write, monk
 def test_renamed_records_are_found_under_a_key():
     batches = JsonEntries(Box, Findings()).batches([file_of({"version": 1, "data": [BOX]})])
     assert list(batches) == [[Box(1, (0, 0, 2, 2))]]
+
+
+def test_an_entry_that_only_a_replaced_decoder_refuses_is_reported():
+    entries = JsonEntries(Box, Findings(), decode=msgspec.json.Decoder(list[int]).decode)
+    with pytest.raises(Refusal, match=r"\[0\]: cannot be read"):
+        list(entries.batches([file_of([BOX])]))
