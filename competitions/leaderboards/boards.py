@@ -99,9 +99,9 @@ class Board:
         return self.visibility.subset == Subset.PRIVATE
 
     @cached_property
-    def _unrecorded_finals(self) -> list[int]:
+    def unrecorded(self) -> list[int]:
         if self.sibling_of:
-            return self.sibling_of._unrecorded_finals
+            return self.sibling_of.unrecorded
         return unrecorded_finals(self.phase.original, self.setup) if self._is_of_finals else []
 
     @cached_property
@@ -110,7 +110,7 @@ class Board:
         return _places(rows), version_of(rows)
 
     def _standings(self, among_best: int | None) -> list[RankedRow]:
-        metric, unrecorded = self.ranking.metric, self._unrecorded_finals
+        metric, unrecorded = self.ranking.metric, self.unrecorded
         return standings(self.phase, self.setup, self.visibility, metric, among_best=among_best, unrecorded=unrecorded)
 
 

@@ -48,7 +48,7 @@ class Scoring:
             _isolated(self._parsed)
 
     def outcome(self) -> ScoringOutput:
-        return _isolated(self._outcome)
+        return _isolated(self.outcome_of)
 
     def scores_sample_file(self) -> bool:
         """Score the protocol's own sample submission under the same caps. False if it has none."""
@@ -65,9 +65,9 @@ class Scoring:
             sources = [Source(name, Path(folder, str(number))) for number, name in enumerate(files)]
             for source in sources:
                 source.path.write_bytes(files[source.name])
-            return Scoring(self.prepared, self.protocol, sources, None)._outcome()
+            return Scoring(self.prepared, self.protocol, sources, None).outcome_of()
 
-    def _outcome(self) -> ScoringOutput:
+    def outcome_of(self) -> ScoringOutput:
         truth = aliased(self.prepared.truth, self.run.alias_seed) if self.run else self.prepared.truth
         try:
             result = pipeline.evaluate(self.protocol, truth, self.sources, self.prepared.subsets)

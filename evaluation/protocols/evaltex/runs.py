@@ -39,7 +39,7 @@ class Spans(Struct):
         starts, ends = np.flatnonzero(edges).reshape(-1, 2).T
         return Spans(width, height, starts.astype(np.int32), _narrowed(ends - starts))
 
-    def _spans(self) -> tuple[Ints, Ints]:
+    def spans(self) -> tuple[Ints, Ints]:
         starts = self.starts.astype(np.int64)
         return starts, starts + self.lengths
 
@@ -53,7 +53,7 @@ class Runs(Spans):
     def labelled(cls, spans: Spans) -> "Runs":
         from scipy.sparse.csgraph import connected_components  # Slow to import, and boxes do not need it.
 
-        starts, ends = spans._spans()
+        starts, ends = spans.spans()
         offsets, below = _crossed(starts, ends, starts + spans.width, ends + spans.width + 2)
         shape = (len(starts), len(starts))
         touching: csr_array[np.float64, tuple[int, int]] = csr_array((np.ones(len(below)), below, offsets), shape)
@@ -75,7 +75,7 @@ class Runs(Spans):
 
     def shared_with(self, other: "Runs") -> tuple[Ints, Ints, Floats]:
         """For each two runs that overlap, in masks of one size: both owners, and the pixels that they share."""
-        (starts, ends), (other_starts, other_ends) = self._spans(), other._spans()
+        (starts, ends), (other_starts, other_ends) = self.spans(), other.spans()
         offsets, theirs = _crossed(other_starts, other_ends, starts, ends)
         ours = _repeated(np.diff(offsets))
         shared = np.minimum(ends[ours], other_ends[theirs]) - np.maximum(starts[ours], other_starts[theirs])
@@ -90,7 +90,7 @@ class Runs(Spans):
 
     def inside(self, boxes: Floats) -> Iterator[tuple[Ints, Ints, Floats]]:
         """In blocks: each part of a run that lies in a box, as the box's row, the run's owner and a rectangle."""
-        (starts, ends), own_boxes = self._spans(), self.boxes()
+        (starts, ends), own_boxes = self.spans(), self.boxes()
         pixels = self.pixels_under(boxes)
         sizes = rectangles.areas(pixels)
         for block in slices_of_about(PIXELS_PER_BLOCK, sizes.astype(np.int64)):
