@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from evaluation.formats.files import InputFile
-from evaluation.formats.names import SampleIndex
+from evaluation.image_names import find_images, sample_images
 from evaluation.protocol import Truth
 from evaluation.reports import pages
 from evaluation.reports.pictures import Pictures
@@ -26,13 +26,9 @@ DEFAULT_ORDER_WEIGHT = 32
 
 
 class PictureFiles(Pictures):
-    """Matches files to the truth's `image_names`, if it has that field, or to its samples if more of those fit."""
-
     def __init__(self, pictures: Sequence[InputFile], truth: Truth) -> None:
         self._files = pictures
-        index = SampleIndex([file.name for file in pictures])
-        matches = [index.find(names) for names in (getattr(truth, "image_names", None) or truth.samples, truth.samples)]
-        self._rows = max(matches, key=lambda rows: int((rows >= 0).sum()))
+        self._rows = sample_images(truth, partial(find_images, [file.name for file in pictures]))
         self.count = np.count_nonzero(self._rows >= 0)
 
     def has(self, sample: int) -> bool:

@@ -155,5 +155,10 @@ def test_samples_share_a_picture_offline():
     assert list(map(pictures.has, range(3))) == [True, False, True]
 
 
+def test_sample_does_not_get_the_picture_of_its_namesake_in_another_folder():
+    pictures = PictureFiles([InputFile("Eng/1.png", 1, lambda: b"")], Truth(samples=["Hin/1.png", "Eng/1.png"]))
+    assert list(map(pictures.has, range(2))) == [False, True]
+
+
 def test_every_template_of_the_reports_ends_in_jinja():
     assert {Path(name).suffix for name in PackageLoader("evaluation.reports").list_templates()} == {".jinja"}
