@@ -117,6 +117,7 @@ def _sample_context(report: Report, addresses: Addresses, number: int, *, small:
         "name": report.samples.name(number),
         "small": small,
         "picture": picture,
+        "is_withheld": addresses.pictures and addresses.pictures.is_withheld(index),
         "canvas": _canvas([view for each in views for view in each], addresses.pictures if picture else None, index),
         "sides": [(side.verdict(index), each) for side, each in zip(report.sides, views, strict=True)],
     }

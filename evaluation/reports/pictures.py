@@ -24,6 +24,10 @@ class Pictures(ABC):
     @abstractmethod
     def read(self, sample: int) -> bytes: ...
 
+    def is_withheld(self, sample: int) -> bool:
+        """Whether it has a picture that the reader may not see. An image of its truth or answer would trace it."""
+        return False
+
     def size(self, sample: int) -> Size | None:
         content = self.read(sample)
         with suppress(*DAMAGE):

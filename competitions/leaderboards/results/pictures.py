@@ -11,6 +11,7 @@ from competitions.catalog.models import ImageSet, Phase
 from competitions.participants.access import Viewer, may_see_closed_images
 from evaluation.arrays import Ints
 from evaluation.findings import Refusal
+from evaluation.formats.names import UNKNOWN
 from evaluation.protocol import Truth
 from evaluation.reports.pictures import Pictures
 
@@ -26,26 +27,44 @@ class PhasePictures(Pictures):
         self.version = self._image_archive.key[:12] if self._image_archive else ""
 
     def has(self, sample: int) -> bool:
-        if self._rows is None or not self._closed.is_complete or (row := self._rows[sample]) < 0:
-            return False
-        return self._digests is None or not self._closed.phase_with(self._digests[row : row + 1])
+        return self._row(sample) >= 0 and not self.is_withheld(sample)
+
+    def is_withheld(self, sample: int) -> bool:
+        row = self._row(sample)
+        if self._rows is not None and not self._closed.is_complete:
+            return row >= 0
+        return row >= 0 and self._digests is not None and bool(self._closed.phase_with(self._digests[row : row + 1]))
+
+    def may_trace(self, sample: int) -> bool:
+        """Whether to send an image of its truth or answer. Unlike `is_withheld`, it reads the picture if it must."""
+        if self._is_index_enough or not self.has(sample):
+            return not self.is_withheld(sample)
+        return self.picture(sample) is not None
 
     def read(self, sample: int) -> bytes:
         picture = self.picture(sample)
         return picture.content if picture else b""
 
     def picture(self, sample: int) -> Picture | None:
-        if not (self._image_archive and self._rows is not None and self.has(sample)):
+        if not (self._image_archive and self.has(sample)):
             return None
         try:
-            content = self._image_archive.read(int(self._rows[sample]))
+            content = self._image_archive.read(self._row(sample))
         except Refusal:
             return None
-        # A folder's files can change after they were indexed.
-        is_checked = not self._closed.sets or (self._digests is not None and not self._image_archive.folder)
-        if not is_checked and self._closed.phase_with(as_numbers(digest_of(content))):
+        if not self._is_index_enough and self._closed.phase_with(as_numbers(digest_of(content))):
             return None
         return for_browsers(content)
+
+    def _row(self, sample: int) -> int:
+        return UNKNOWN if self._rows is None else int(self._rows[sample])
+
+    @property
+    def _is_index_enough(self) -> bool:
+        """A folder's files can change after they were indexed."""
+        if not (self._image_archive and self._closed.sets):
+            return True
+        return self._digests is not None and not self._image_archive.folder
 
     @cached_property
     def _rows(self) -> Ints | None:

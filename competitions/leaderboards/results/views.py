@@ -58,11 +58,15 @@ def image(request: HttpRequest, submission: int, number: int, name: str) -> Http
     if number >= len(report.samples):
         raise Http404
     pictures = PhasePictures(viewer, evaluation.submission.phase, report.samples.truth)
+    index = int(report.samples.indexes[number])
     if name == "picture":
-        content, media_type = pictures.picture(int(report.samples.indexes[number])) or (None, "")
+        content, media_type = pictures.picture(index) or (None, "")
+    elif name == "thumbnail":
+        content, media_type = pages.image(report, pictures, number, name), "image/jpeg"
+    elif pictures.may_trace(index):
+        content, media_type = pages.image(report, pictures, number, name), "image/png"
     else:
-        content = pages.image(report, pictures, number, name)
-        media_type = "image/jpeg" if name in pages.PICTURE_SIZES else "image/png"
+        raise Http404
     if not content:
         raise Http404
     return HttpResponse(content, content_type=media_type)

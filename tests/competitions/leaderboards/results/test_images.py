@@ -4,10 +4,13 @@ from django.core.files.base import ContentFile
 from lxml import html
 
 from competitions.catalog.images.archives import ImageArchive
+from competitions.catalog.images.closed import request_closed_indexes
 from competitions.catalog.images.matching import match
 from competitions.catalog.models import Task
-from tests.competitions.cast import browser_of, make_phase
+from tests.competitions.cast import browser_of, drain, make_phase
 from tests.competitions.leaderboards.results.test_pages import get, images_of, private
+from tests.competitions.secrecy.test_closed_images import closed_phase, picture
+from tests.competitions.submissions.programs.closed import image_set
 from tests.evaluation.reports.test_views import ANSWERS, TRUTH, ink, looks  # noqa: F401
 
 IMAGES = ("small-0-errors", "full-0-errors", "full-0-truth", "full-0-answer")
@@ -45,6 +48,21 @@ def test_images_open_to_those_who_may_see_the_page(cast, ink):  # noqa: F811
     assert statuses(cast.participant, query="?subset=private") == statuses(cast.participant, number=2) == {404}
     assert statuses(cast.participant, names=("full-1-errors", "full-0-other", "errors")) == {404}
     assert looks(get(cast.participant, entry, "samples/0/full-0-errors").content) == ["right", *["plain"] * 3]
+
+
+def test_no_image_traces_a_picture_that_is_also_in_a_closed_set(cast, ink):  # noqa: F811
+    closed_phase(cast.competition)
+    request_closed_indexes()
+    images = image_set(cast.competition, {"a.png": picture(1), "b.png": picture(3)})
+    entry = cast.submit(phase=ink_phase(cast, details="everyone", images=images), files=uploads(ANSWERS))
+
+    def statuses(user, number):
+        return {get(user, entry, f"samples/{number}/{name}").status_code for name in IMAGES}
+
+    for _ in ("before the open set is indexed", "after"):
+        assert (statuses(None, 0), statuses(None, 1), statuses(cast.organizer, 0)) == ({404}, {200}, {200})
+        drain()
+    assert ["are not shown" in get(None, entry, f"samples/{number}/").text for number in (0, 1)] == [True, False]
 
 
 def test_several_samples_may_name_one_image(cast):
