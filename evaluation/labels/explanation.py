@@ -20,20 +20,16 @@ class LabelExplanation(Explanation[LabelTruth, LabelScoredT]):
     loss_note = "By the labels that they gave."
 
     def summary(self) -> list[View]:
-        return [self.accuracy_table(self.class_noun, "class"), self.confusions()] if self.has_labels else []
+        return [self.accuracy_table(self.class_noun, "class"), self.confusions()]
 
     def losses(self) -> Floats:
-        if not self.has_labels:
-            return np.full(len(self.chosen), np.nan)
         return sums_by(self._samples, self.true != self.answered, len(self.chosen))
 
     def selections(self) -> list[Selection]:
         losses = self.losses()
         return [self.where("Wrong answers", losses > 0), self.where("Right answers", losses == 0)]
 
-    def verdict(self, sample: int) -> Verdict | None:
-        if not self.has_labels:
-            return None
+    def verdict(self, sample: int) -> Verdict:
         rows = self.rows_of(sample)
         wrong = np.count_nonzero(self.true[rows] != self.answered[rows])
         if not wrong:
@@ -43,14 +39,9 @@ class LabelExplanation(Explanation[LabelTruth, LabelScoredT]):
         return Verdict(f"Wrong in {wrong} of {len(rows)} answers", Look.FLAWED)
 
     def preview(self, sample: int) -> LabelPair:
-        answers = self.answered[self.rows_of(sample) if self.has_labels else [sample]]
+        answers = self.answered[self.rows_of(sample)]
         true = int(self.truth.codes[sample])
         return LabelPair(self.name(true), self.names(*answers.tolist()), bool((answers == true).all()))
-
-    @property
-    def has_labels(self) -> bool:
-        """A submission may leave them out."""
-        return "correct" in self.columns
 
     @property
     def true(self) -> Ints:

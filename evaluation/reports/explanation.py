@@ -24,8 +24,8 @@ class Explanation(Generic[TruthT, ScoredT]):
 
     noun: ClassVar[str] = "sample"
     page_size: ClassVar[int] = 48
-    # Says what `losses` goes by, under a comparison of two entries.
-    loss_note: ClassVar[str] = ""
+    # Says what `losses` goes by, under a comparison of two entries. They are compared only if their notes agree.
+    loss_note = ""
 
     protocol: AnyProtocol
     truth: TruthT
@@ -68,7 +68,7 @@ class Explanation(Generic[TruthT, ScoredT]):
         if preview := self.preview(sample):
             return [preview]
         rows, metrics = self.rows_of(sample), self.sample_metrics.items()
-        sums = {name: float(column[rows].sum()) for name, column in self.columns.items()}
+        sums = {name: float(column[rows].sum()) for name, column in self.scored.tallies.columns.items()}
         scores = [(Cell(metric.full_label), Cell(_formatted(metric, values[sample]))) for metric, values in metrics]
         tables = Table(f"On this {self.noun} alone", ("Metric", "Value"), scores), _breakdown("tallies", sums)
         return [table for table in tables if table.rows]
@@ -76,9 +76,12 @@ class Explanation(Generic[TruthT, ScoredT]):
     def views(self, sample: int, *, small: bool) -> list[View]:
         return list(filter(None, [self.preview(sample)])) if small else self.details(sample)
 
-    @property
+    @cached_property
     def columns(self) -> dict[str, Floats]:
-        return self.scored.tallies.columns
+        """Those of the tallies, and those that `score_split` gave for the chosen samples."""
+        tallies = self.scored.tallies
+        own = (split.columns for split in tallies.splits if np.array_equal(split.chosen, self.chosen))
+        return tallies.columns | next(own, {})
 
     @cached_property
     def sample_metrics(self) -> dict[Metric, Floats]:

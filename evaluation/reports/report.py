@@ -158,6 +158,8 @@ class SideBySideReport(Report):
     def __init__(self, first: Report, second: Report) -> None:
         super().__init__(first.samples, [*first.sides, *second.sides])
         ours, theirs = (side.losses() for side in self.sides)
+        if self.sides[0].loss_note != self.sides[1].loss_note:
+            ours = theirs = np.full(len(ours), np.nan)
         self._lead = (theirs - ours).round(LOSS_DECIMALS)
         self.has_worst = bool(self._defined(self._lead).any())
         outcomes = {"A does better": self._lead > 0, "B does better": self._lead < 0, "They tie": self._lead == 0}

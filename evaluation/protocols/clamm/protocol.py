@@ -141,7 +141,7 @@ classes differently, so check the numbering in the summary.
 """
     fuzzy = False
     options_type = ClammOptions
-    explanation = "evaluation.protocols.clamm.explanation:ClammExplanation"
+    explanation = "evaluation.protocols.clamm.explanation:explain_crisp"
     metrics = (*LabelProtocol.metrics, *DISTANCE_METRICS)
     rankings = (*LabelProtocol.rankings, *DISTANCE_RANKINGS)
 
@@ -174,7 +174,7 @@ editions of CLaMM numbered their classes differently, so check the numbering in 
     fuzzy = True
     options_type = FuzzyOptions
     scored_type = FuzzyScored
-    explanation = "evaluation.protocols.clamm.explanation:FuzzyExplanation"
+    explanation = "evaluation.protocols.clamm.explanation:explain_fuzzy"
     metrics = (
         Metric("fuzzy_score", "Fuzzy score"),
         *(Metric(key, f"{points:+}", "Images by points", 0, points > 0) for points, key in OUTCOMES.items()),

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from evaluation.reports.report import SideBySideReport
 from evaluation.reports.views import Look
 from tests.evaluation.protocols.evaltex.files import Word, dataset_xml, painted, saved
 from tests.evaluation.reports.reading import cells, listed, report_on, rows, view
@@ -150,6 +151,22 @@ def test_distances_alone_give_a_heat_map_in_percent_of_the_largest(protocol):
     assert cells(matrix) == {("X", "X"): "25", ("X", "Y"): "100", ("Y", "X"): "100", ("Y", "Y"): "50"}
     # The entries sum to 38.
     assert "1.053e-01" in matrix.note
+
+
+@pytest.mark.parametrize("protocol", ["clamm-crisp", "clamm-fuzzy"])
+def test_distances_alone_go_by_average_precision_within_the_split(protocol):
+    truth = {"t.csv": "a,2\nb,1\nc,1\nd,2"}
+    distances = {"d.csv": "N/A,a,b,c,d\na,0,5,1,2\nb,5,0,3,1\nc,1,3,0,1\nd,2,1,1,0"}
+    report = report_on(protocol, truth, distances, without=["d"], classes="X,Y")
+    assert (listed(report), listed(report, sort="best-first")) == (["c", "b", "a"], ["b", "c", "a"])
+    assert [report.sides[0].verdict(sample).text for sample in range(3)] == [
+        "No other image of its script",
+        "Average precision 1.0000",
+        "Average precision 0.5000",
+    ]
+    assert rows(SideBySideReport(report, report).summary[0])[2] == ["They tie", "2"]
+    labelled = report_on(protocol, truth, {"r.csv": "a,0,1\nb,1,0\nc,1,0\nd,0,1"}, without=["d"], classes="X,Y")
+    assert SideBySideReport(report, labelled).summary == []
 
 
 def test_evaltex_objects_show_their_coverage_and_light_up_with_their_detections():
