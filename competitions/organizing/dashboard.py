@@ -29,32 +29,19 @@ class IdenticalFiles:
     teams: list[str]
 
 
-@dataclass(frozen=True)
 class Dashboard:
-    running: int
-    queued: int
-    held_up: list[Backlog]
-    failure_count: int
-    failures: list[Evaluation]
-    undelivered: list[Backlog]
-    identical: list[IdenticalFiles]
-
-
-def dashboard(competition: Competition) -> Dashboard:
-    jobs = _jobs(competition)
-    counts = jobs.aggregate(running=Count("lease"), owed=Count("pk"))
-    notes = jobs.exclude(note="").values_list("kind", "note").annotate(count=Count("pk")).order_by("-count")
-    failed = failures(competition.pk)
-    bounces = competition.emails.exclude(fault="").values_list("fault").annotate(count=Count("pk"))
-    return Dashboard(
-        running=counts["running"],
-        queued=counts["owed"] - counts["running"],
-        held_up=[Backlog(WORK[kind], count, note) for kind, note, count in notes[:MOST_LISTED]],
-        failure_count=failed.count(),
-        failures=list(failed.select_related("submission__team").order_by("-pk")[:MOST_LISTED]),
-        undelivered=[Backlog(WORK[MAIL_JOB], count, fault) for fault, count in bounces[:MOST_LISTED]],
-        identical=_identical_files(competition),
-    )
+    def __init__(self, competition: Competition) -> None:
+        jobs = _jobs(competition)
+        counts = jobs.aggregate(running=Count("lease"), total=Count("pk"))
+        self.running, self.queued = counts["running"], counts["total"] - counts["running"]
+        notes = jobs.exclude(note="").values_list("kind", "note").annotate(count=Count("pk")).order_by("-count")
+        self.held_up = [Backlog(WORK[kind], count, note) for kind, note, count in notes[:MOST_LISTED]]
+        failed = failures(competition.pk)
+        self.failure_count = failed.count()
+        self.failures = list(failed.select_related("submission__team").order_by("-pk")[:MOST_LISTED])
+        bounces = competition.emails.exclude(fault="").values_list("fault").annotate(count=Count("pk"))
+        self.undelivered = [Backlog(WORK[MAIL_JOB], count, fault) for fault, count in bounces[:MOST_LISTED]]
+        self.identical = _identical_files(competition)
 
 
 def obstacles(competition: Competition) -> list[str]:

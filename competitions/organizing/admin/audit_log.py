@@ -12,7 +12,6 @@ from competitions.organizing.admin.scoped import ScopedAdmin
 
 @admin.register(AuditEntry)
 class AuditLogAdmin(ScopedAdmin[AuditEntry]):
-    tab = "Audit log"
     empty_text = "What organizers do is recorded here, and no one can change the record."
     list_display = ["time", "actor", "action", "details"]
     list_display_links = None

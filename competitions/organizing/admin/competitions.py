@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import URLPattern, path, reverse
+from django.urls import URLPattern, path
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition
@@ -15,7 +15,6 @@ from competitions.catalog.models.competitions import lock_competition
 from competitions.organizing import deleting
 from competitions.organizing.admin import bundles, control, mail, submissions
 from competitions.organizing.admin.editing import EditForm, Section
-from competitions.organizing.admin.pages import admin_url
 from competitions.organizing.admin.scoped import ScopedAdmin
 from competitions.organizing.audit import record
 from competitions.participants.organizers import remember_organizer
@@ -89,7 +88,6 @@ class CompetitionForm(EditForm[Competition]):
 class CompetitionAdmin(ScopedAdmin[Competition]):
     competition_path = "pk"
     edit_form = CompetitionForm
-    tab = "Settings"
     row_views = {
         "control": control.control_page,
         "publish": control.set_published,
@@ -100,9 +98,6 @@ class CompetitionAdmin(ScopedAdmin[Competition]):
         "mail": mail.write,
         "addresses": mail.addresses,
     }
-
-    def competition_of(self, row: Competition) -> Competition:
-        return row
 
     def get_urls(self) -> list[URLPattern]:
         importing = path("import/", self.admin_site.admin_view(bundles.upload), name="catalog_competition_import")
@@ -115,16 +110,10 @@ class CompetitionAdmin(ScopedAdmin[Competition]):
         return bundles.start(request)
 
     def edit(self, request: HttpRequest, row: Competition, **context: Any) -> HttpResponse:
-        return super().edit(request, row, title="Settings")
+        return super().edit(request, row, title="Settings", tab="Settings")
 
     def has_delete_permission(self, request: HttpRequest, obj: Competition | None = None) -> bool:
         return obj is not None and not Submission.objects.filter(team__competition=obj).exists()
 
     def delete_model(self, request: HttpRequest, obj: Competition) -> None:
         deleting.delete(obj, competition_id=obj.pk)
-
-    def url_after_deleting(self, row: Competition) -> str:
-        return reverse("admin:index")
-
-    def home_url(self, row: Competition) -> str:
-        return admin_url(row, "control")

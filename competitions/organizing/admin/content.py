@@ -72,7 +72,6 @@ class DownloadForm(EditForm[Download]):
 @admin.register(Page)
 class PageAdmin(ScopedAdmin[Page]):
     edit_form = PageForm
-    tab = "Pages"
     empty_text = "A page holds rules, a description of the data, or the final report, in Markdown."
     list_display = ["title", *RELEASE_FIELDS, "position"]
 
@@ -80,7 +79,6 @@ class PageAdmin(ScopedAdmin[Page]):
 @admin.register(Announcement)
 class AnnouncementAdmin(ScopedAdmin[Announcement]):
     edit_form = AnnouncementForm
-    tab = "Announcements"
     empty_text = "Announcements stand on the competition's front page."
     list_display = ["title", *RELEASE_FIELDS]
 
@@ -88,7 +86,6 @@ class AnnouncementAdmin(ScopedAdmin[Announcement]):
 @admin.register(Download)
 class DownloadAdmin(ScopedAdmin[Download]):
     edit_form = DownloadForm
-    tab = "Downloads"
     empty_text = "Offer training data and test images here, to everyone or to registered teams, now or from a date."
     list_display = ["title", "source", *RELEASE_FIELDS]
     list_select_related = ["file"]

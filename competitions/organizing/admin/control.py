@@ -12,10 +12,10 @@ from django.views.decorators.http import require_POST
 from competitions.catalog.models import Competition, Phase, Registration
 from competitions.catalog.models.competitions import new_secret
 from competitions.organizing import rescoring
+from competitions.organizing.admin.checklist import checklist
 from competitions.organizing.admin.pages import actor_of, admin_url, confirm_action, get_row_or_404, show
 from competitions.organizing.audit import record
-from competitions.organizing.checklist import checklist
-from competitions.organizing.dashboard import MOST_LISTED, dashboard
+from competitions.organizing.dashboard import MOST_LISTED, Dashboard
 from competitions.organizing.schedule import publish
 from competitions.participants.models import TeamStatus
 from evaluation.findings import counted
@@ -38,7 +38,7 @@ def control_page(request: HttpRequest, competition: Competition) -> HttpResponse
         waiting=waiting[:MOST_LISTED],
         waiting_count=waiting.count(),
         invitation_url=_invitation_url(competition) if competition.registration == Registration.INVITATION else "",
-        dashboard=dashboard(competition),
+        dashboard=Dashboard(competition),
     )
 
 
@@ -68,7 +68,6 @@ def renew_invitation(request: HttpRequest, competition: Competition) -> HttpResp
         explanation="The present link stops working. Teams that have joined stay.",
         button="Replace",
         done="There is a new invitation link.",
-        back=admin_url(competition, "control"),
     )
 
 

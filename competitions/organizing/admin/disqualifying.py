@@ -20,19 +20,16 @@ class ReasonForm(MergingForm, forms.Form):
 
 def disqualify(request: HttpRequest, row: Team | Submission) -> HttpResponse:
     form = ReasonForm(**form_data(request), initial={"reason": row.disqualification})
-    team = row if isinstance(row, Team) else row.team
-    effect = "Its entries lose their ranks, and it can submit no more" if row is team else "It loses its rank"
+    effect = "Its entries lose their ranks, and it can submit no more" if isinstance(row, Team) else "It loses its rank"
     return confirm_action(
         request,
-        team.competition,
+        row,
         lambda: moderation.disqualify(row, reason=form.cleaned_data["reason"], actor=actor_of(request)),
         form=form,
-        tab="Teams" if row is team else "Submissions",
         title=f"Disqualify {row}?",
         explanation=f"{effect}. Nothing is deleted, and you can reinstate it.",
         button="Disqualify",
         done=f"{row} is disqualified.",
-        back=admin_url(row, "change"),
     )
 
 

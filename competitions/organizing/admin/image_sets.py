@@ -89,8 +89,7 @@ def report_page(request: HttpRequest, image_set: ImageSet) -> HttpResponse:
     return show(
         request,
         "images",
-        image_set.competition,
-        tab="Images",
+        image_set,
         title=str(image_set),
         image_set=image_set,
         reports=reports,
@@ -112,7 +111,6 @@ def scan_again(request: HttpRequest, image_set: ImageSet) -> HttpResponse:
 @admin.register(ImageSet)
 class ImageSetAdmin(ScopedAdmin[ImageSet]):
     edit_form = ImageSetForm
-    tab = "Images"
     empty_text = "A phase's images appear on result pages, and are what submitted programs run on."
     list_display = ["title", "source", "fit"]
     list_select_related = ["archive"]

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from competitions.accounts.models import User
 from competitions.catalog.mailing import reachable, send_emails
 from competitions.catalog.models import Competition
-from competitions.organizing.admin.pages import actor_of, admin_url, confirm_action, form_data, show
+from competitions.organizing.admin.pages import actor_of, confirm_action, form_data, show
 from competitions.organizing.audit import record
 from competitions.participants.models import Membership, TeamStatus
 from competitions.submissions.models import Status, Submission
@@ -56,7 +56,6 @@ def write(request: HttpRequest, competition: Competition) -> HttpResponse:
         explanation="Each person gets a message of their own, and sees no other address.",
         button="Send",
         done="The messages are on their way.",
-        back=admin_url(competition, "control"),
     )
 
 

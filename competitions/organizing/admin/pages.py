@@ -13,21 +13,24 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Competition
+from competitions.catalog.models import Announcement, AuditEntry, Competition, Download, ImageSet, Page, Phase
 from competitions.organizing.rescoring import NotReady
+from competitions.participants.models import Team
+from competitions.submissions.models import Submission
 from competitions.submissions.refusals import NotAccepted
 from competitions.submissions.reports import shown_problems
 from evaluation.findings import Refusal
 
 ModelT = TypeVar("ModelT", bound=Model)
-LIST_TABS = {
-    "Teams": "participants_team",
-    "Submissions": "submissions_submission",
-    "Pages": "catalog_page",
-    "Announcements": "catalog_announcement",
-    "Downloads": "catalog_download",
-    "Images": "catalog_imageset",
-    "Audit log": "catalog_auditentry",
+# The rows of other models are reached from the overview.
+LIST_TABS: dict[type[Model], str] = {
+    Team: "Teams",
+    Submission: "Submissions",
+    Page: "Pages",
+    Announcement: "Announcements",
+    Download: "Downloads",
+    ImageSet: "Images",
+    AuditEntry: "Audit log",
 }
 
 
@@ -36,12 +39,22 @@ def actor_of(request: HttpRequest) -> User:
     return request.user
 
 
-def admin_url(row: Model, view: str) -> str:
-    return reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_{view}", args=[row.pk])
+def competition_of(row: Any) -> Competition:
+    parent = row.task if isinstance(row, Phase) else row.team if isinstance(row, Submission) else row
+    return parent if isinstance(parent, Competition) else parent.competition
 
 
-def list_url(model_label: str, competition: Competition) -> str:
-    return f"{reverse(f'admin:{model_label}_changelist')}?competition={competition.pk}"
+def admin_url(target: Model | type[Model], view: str, **query: object) -> str:
+    """A page of a row, such as "change", or of a model, such as "add"."""
+    name = f"admin:{target._meta.app_label}_{target._meta.model_name}_{view}"
+    return reverse(name, args=[target.pk] if isinstance(target, Model) else [], query=query)
+
+
+def list_url(model: type[Model], competition: Competition, **filters: object) -> str:
+    """The page that lists the competition's rows of this model."""
+    if model not in LIST_TABS:
+        return admin_url(competition, "control")
+    return admin_url(model, "changelist", competition=competition.pk, **filters)
 
 
 def get_row_or_404(rows: QuerySet[ModelT], key: str | None) -> ModelT:
@@ -52,22 +65,20 @@ def get_row_or_404(rows: QuerySet[ModelT], key: str | None) -> ModelT:
         raise Http404 from None
 
 
-def frame(competition: Competition | None, tab: str) -> dict[str, Any]:
-    if not competition:
-        return {}
+def tab_context(competition: Competition, current: type[Model]) -> dict[str, Any]:
     tabs = {
         "Overview": admin_url(competition, "control"),
-        **{label: list_url(model_label, competition) for label, model_label in LIST_TABS.items()},
+        **{label: list_url(model, competition) for model, label in LIST_TABS.items()},
         "Mail": admin_url(competition, "mail"),
         "Settings": admin_url(competition, "change"),
     }
-    return {"competition": competition, "tabs": tabs, "tab": tab}
+    return {"competition": competition, "tabs": tabs, "tab": LIST_TABS.get(current, "Overview")}
 
 
-def show(
-    request: HttpRequest, template: str, competition: Competition | None, *, tab: str = "Overview", **context: Any
-) -> HttpResponse:
-    return TemplateResponse(request, f"admin/organizing/{template}.html", frame(competition, tab) | context)
+def show(request: HttpRequest, template: str, row: Model | None, **context: Any) -> HttpResponse:
+    """A page about this row, under its competition's tabs."""
+    tabs = tab_context(competition_of(row), type(row)) if row else {}
+    return TemplateResponse(request, f"admin/organizing/{template}.html", tabs | context)
 
 
 def form_data(request: HttpRequest) -> dict[str, Any]:
@@ -96,21 +107,19 @@ def run_if_valid(form: forms.BaseForm, action: Callable[[], object]) -> bool:
 
 def confirm_action(
     request: HttpRequest,
-    competition: Competition,
+    row: Model,
     action: Callable[[], object],
     *,
-    title: str,
-    button: str,
     done: str,
-    back: str,
     onward: str = "",
     form: forms.BaseForm | None = None,
-    template: str = "form",
     **context: Any,
 ) -> HttpResponse:
-    """A page that explains an action, and runs it once its form is sent."""
+    """A page that explains an action, and runs it once its form is sent. It needs a `title` and a `button`."""
+    # Teams and submissions have pages of their own, which hold their buttons.
+    back = admin_url(row, "change") if isinstance(row, Team | Submission) else list_url(type(row), competition_of(row))
     form = form or forms.Form(**form_data(request))
     if run_if_valid(form, action):
         messages.success(request, done)
         return redirect(onward or back)
-    return show(request, template, competition, title=title, form=form, button=button, back=back, **context)
+    return show(request, "form", row, form=form, back=back, **context)

@@ -19,6 +19,7 @@ from competitions.organizing.moderation import enter_baseline
 from competitions.participants.access import organized_competitions
 from competitions.participants.forms import OneLineField
 from competitions.submissions.methods import MethodForm
+from competitions.submissions.models import Submission
 
 BASELINE_DETAILS = ["description", "authors", "paper_url", "code_url"]
 
@@ -34,21 +35,18 @@ class BaselineForm(forms.Form):
 
 
 def close(request: HttpRequest, phase: Phase) -> HttpResponse:
-    competition = phase.task.competition
     return confirm_action(
         request,
-        competition,
+        phase,
         lambda: schedule.close_now(phase, actor=actor_of(request)),
         title=f"Close {phase} now?",
         explanation="No new upload can begin. Those under way still count. To reopen it, change its closing time.",
         button="Close now",
         done=f"{phase} is closed.",
-        back=admin_url(competition, "control"),
     )
 
 
 def reveal(request: HttpRequest, phase: Phase) -> HttpResponse:
-    competition = phase.task.competition
     form = forms.Form(**form_data(request))
     linked_phases = [linked for linked in schedule.linked_phases(phase) if not linked.is_revealed]
     if linked_phases:
@@ -64,19 +62,17 @@ def reveal(request: HttpRequest, phase: Phase) -> HttpResponse:
     )
     return confirm_action(
         request,
-        competition,
+        phase,
         act,
         form=form,
         title=f"Reveal {phase} now?",
         explanation=f"Everyone will see the final scores, and what has been seen cannot be taken back. {effect}",
         button="Reveal now",
         done=f"{phase} is revealed.",
-        back=admin_url(competition, "control"),
     )
 
 
 def baseline(request: HttpRequest, phase: Phase) -> HttpResponse:
-    competition = phase.task.competition
     form = BaselineForm(**form_data(request))
 
     def act() -> None:
@@ -86,15 +82,14 @@ def baseline(request: HttpRequest, phase: Phase) -> HttpResponse:
 
     return confirm_action(
         request,
-        competition,
+        phase,
         act,
         form=form,
         title=f"Enter a baseline for {phase}",
         explanation="It is scored like any entry and marked as a baseline. Dates and quotas do not apply.",
         button="Enter baseline",
         done="The baseline is queued for scoring.",
-        back=admin_url(competition, "control"),
-        onward=list_url("submissions_submission", competition),
+        onward=list_url(Submission, phase.task.competition),
     )
 
 

@@ -11,8 +11,8 @@ from competitions.accounts.models import User
 from competitions.catalog.models import Phase, Task
 from competitions.catalog.setups import rules_of
 from competitions.organizing import rescoring
+from competitions.organizing.admin.checklist import why_outdated
 from competitions.organizing.admin.pages import actor_of, admin_url, form_data, run_if_valid, show
-from competitions.organizing.checklist import why_outdated
 from competitions.organizing.rescoring_preview import losses, preview, progress
 from competitions.organizing.truth import change_truth
 
@@ -43,7 +43,6 @@ class DecisionForm(forms.Form):
 
 
 def rescoring_page(request: HttpRequest, phase: Phase) -> HttpResponse:
-    competition = phase.task.competition
     if not phase.setup:
         return redirect(admin_url(phase, "truth"))
     form = DecisionForm(**form_data(request))
@@ -52,20 +51,12 @@ def rescoring_page(request: HttpRequest, phase: Phase) -> HttpResponse:
         messages.success(request, OUTCOMES[decision])
         if decision == "discard" and rules_of(phase.setup) != rules_of(Task.objects.get(pk=phase.task_id)):
             messages.warning(request, OPTIONS_KEPT)
-        return redirect(request.path if phase.next_setup else admin_url(competition, "control"))
+        return redirect(request.path if phase.next_setup else admin_url(phase.task.competition, "control"))
     successor, new = phase.setup.successor, phase.next_setup
     context: dict[str, Any] = {"title": f"Rescoring of {phase}", "phase": phase, "form": form}
     context["upgrade"] = successor and progress(successor)
     if not new:
-        return show(request, "rescoring_offer", competition, reason=why_outdated(phase.task, phase.setup), **context)
+        return show(request, "rescoring_offer", phase, reason=why_outdated(phase.task, phase.setup), **context)
     state = progress(new)
-    return show(
-        request,
-        "rescoring",
-        competition,
-        setup=new,
-        progress=state,
-        losses=losses(new),
-        changes=preview(phase, request.GET.get("table", "")) if state.is_finished else None,
-        **context,
-    )
+    changes = preview(phase, request.GET.get("table", "")) if state.is_finished else None
+    return show(request, "rescoring", phase, setup=new, progress=state, losses=losses(new), changes=changes, **context)

@@ -1,7 +1,7 @@
 """The base of every admin for a competition's rows. An organizer reaches no row but through `get_queryset`."""
 
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 from django.contrib import admin, messages
@@ -9,22 +9,23 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
-from django.urls import URLPattern, path
+from django.urls import URLPattern, path, reverse
 
-from competitions.catalog.models import Competition
+from competitions.catalog.models import AuditEntry, Competition
 from competitions.merging import retrying
 from competitions.organizing import deleting
 from competitions.organizing.admin.editing import EditForm
 from competitions.organizing.admin.pages import (
     actor_of,
     admin_url,
+    competition_of,
     confirm_action,
     form_data,
-    frame,
     get_row_or_404,
     list_url,
     run_if_valid,
     show,
+    tab_context,
 )
 from competitions.organizing.audit import record
 from competitions.participants.access import organized_competitions
@@ -60,7 +61,6 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
     edit_form: ClassVar[type[EditForm[Any]] | None] = None
     # Extra pages of a row, by the last part of their URL. Each is called only with a row that the user may edit.
     row_views: ClassVar[dict[str, RowView]] = {}
-    tab: ClassVar[str] = "Overview"
     empty_text: ClassVar[str] = ""
 
     actions: Any = None
@@ -74,18 +74,10 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
         own = organized_competitions(request.user).values("pk")
         return super().get_queryset(request).filter(**{f"{self.competition_path}__in": own})
 
-    def competition_of(self, row: ModelT) -> Competition:
-        competition: Any = reduce(getattr, self.competition_path.split("__"), row)
-        return competition  # type: ignore[no-any-return]
-
-    def has_module_permission(self, request: HttpRequest) -> bool:
+    def has_module_permission(self, request: HttpRequest, obj: ModelT | None = None) -> bool:
         return self.admin_site.has_permission(request)
 
-    def has_view_permission(self, request: HttpRequest, obj: ModelT | None = None) -> bool:
-        return self.has_module_permission(request)
-
-    def has_change_permission(self, request: HttpRequest, obj: ModelT | None = None) -> bool:
-        return self.has_module_permission(request)
+    has_view_permission = has_change_permission = has_module_permission
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.edit_form is not None and self.has_module_permission(request)
@@ -107,7 +99,9 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         context = {"title": str(self.opts.verbose_name_plural).capitalize(), "empty_text": self.empty_text}
-        return super().changelist_view(request, context | frame(chosen_competition(request), self.tab))
+        if competition := chosen_competition(request):
+            context |= tab_context(competition, self.model)
+        return super().changelist_view(request, context)
 
     def add_view(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
         if not self.has_add_permission(request):
@@ -123,8 +117,8 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
         return self.edit(request, get_row_or_404(self.get_queryset(request), object_id))
 
     def history_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
-        competition = self.competition_of(get_row_or_404(self.get_queryset(request), object_id))
-        return redirect(list_url("catalog_auditentry", competition))
+        competition = competition_of(get_row_or_404(self.get_queryset(request), object_id))
+        return redirect(list_url(AuditEntry, competition))
 
     def delete_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
         row = get_row_or_404(self.get_queryset(request), object_id)
@@ -132,19 +126,17 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
             raise PermissionDenied
         return confirm_action(
             request,
-            self.competition_of(row),
+            row,
             partial(self.delete_model, request, row),
             title=f"Delete {row}?",
             explanation="Everything in it goes too, with its files. This cannot be undone.",
             button="Delete",
             done=f"{row} was deleted.",
-            back=self.home_url(row),
-            onward=self.url_after_deleting(row),
-            tab=self.tab,
+            onward=reverse("admin:index") if isinstance(row, Competition) else "",
         )
 
     def delete_model(self, request: HttpRequest, obj: ModelT) -> None:
-        competition, name = self.competition_of(obj), str(obj)
+        competition, name = competition_of(obj), str(obj)
         deleting.delete(obj, competition_id=competition.pk)
         record(competition.pk, actor_of(request), f"Deleted {self.opts.verbose_name}", name)
 
@@ -155,7 +147,7 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
 
     def edit(self, request: HttpRequest, row: ModelT, **context: Any) -> HttpResponse:
         assert self.edit_form
-        competition, is_new = self.competition_of(row), row._state.adding
+        competition, is_new = competition_of(row), row._state.adding
         context = {
             "title": f"Add {self.opts.verbose_name}" if is_new else str(row),
             "delete_url": not is_new and self.has_delete_permission(request, row) and admin_url(row, "delete"),
@@ -166,14 +158,11 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
         if run_if_valid(form, form.commit):
             messages.success(request, f"{row} was saved.")
             return redirect(self.url_after_saving(row))
-        return show(request, "form", competition, tab=self.tab, form=form, back=self.home_url(row), **context)
+        return show(request, "form", row, form=form, back=self.home_url(row), **context)
 
     def home_url(self, row: ModelT) -> str:
         """The page that lists the row."""
-        return frame(self.competition_of(row), self.tab)["tabs"][self.tab]  # type: ignore[no-any-return]
-
-    def url_after_deleting(self, row: ModelT) -> str:
-        return self.home_url(row)
+        return list_url(self.model, competition_of(row))
 
     def url_after_saving(self, row: ModelT) -> str:
         return self.home_url(row)

@@ -29,7 +29,6 @@ from competitions.submissions.models import Evaluation, Submission
 class EvaluationSummary:
     evaluation: Evaluation
     state: str
-    split: str
     # A column's label, and its exact value on each subset.
     rows: list[tuple[str, list[str]]]
 
@@ -63,7 +62,6 @@ def download_all(request: HttpRequest, competition: Competition) -> HttpResponse
 @admin.register(Submission)
 class SubmissionAdmin(ScopedAdmin[Submission]):
     competition_path = "team__competition"
-    tab = "Submissions"
     empty_text = "Uploads and baselines appear here. Each opens to its exact scores."
     list_display = ["id", "received", "team", "method", "phase", "state", "main_score"]
     list_filter = [PhaseFilter, "status"]
@@ -82,14 +80,13 @@ class SubmissionAdmin(ScopedAdmin[Submission]):
         return show(
             request,
             "submission",
-            row.team.competition,
-            tab=self.tab,
+            row,
             title=str(row),
             submission=row,
             state=self.state(row),
             finals=known_finals(row.phase, row.team, is_organizer=True) or [],
             program=kind_of(row).run_report(Viewer(request.user, row.team.competition), row),
-            outcomes=[_outcome(row, evaluation) for evaluation in evaluations],
+            summaries=[_summary(row, evaluation) for evaluation in evaluations],
         )
 
     @admin.display(description="received")
@@ -116,7 +113,7 @@ class SubmissionAdmin(ScopedAdmin[Submission]):
         return ", ".join(f"{column.formatted(score)} {subset.value}" for subset, score in scores.items())
 
 
-def _outcome(submission: Submission, evaluation: Evaluation) -> EvaluationSummary:
+def _summary(submission: Submission, evaluation: Evaluation) -> EvaluationSummary:
     original, setup = submission.phase.original, evaluation.setup
     by_subset = [evaluation.metrics[subset] for subset in Subset if subset in evaluation.metrics]
     rows = [
@@ -125,5 +122,5 @@ def _outcome(submission: Submission, evaluation: Evaluation) -> EvaluationSummar
         if any(column.key in values for values in by_subset)
     ]
     successor = original.setup and original.setup.successor_id
-    standings = {original.setup_id: "In use", original.next_setup_id: "Being tried", successor: "Being upgraded to"}
-    return EvaluationSummary(evaluation, standings.get(setup.pk, "On record"), setup.split_label, rows)
+    states = {original.setup_id: "In use", original.next_setup_id: "Being tried", successor: "Being upgraded to"}
+    return EvaluationSummary(evaluation, states.get(setup.pk, "On record"), rows)

@@ -5,9 +5,8 @@ from typing import Any
 
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
-from django.urls import reverse
 
-from competitions.catalog.models import Task
+from competitions.catalog.models import Phase, Task
 from competitions.organizing.admin.pages import admin_url, show
 from competitions.organizing.admin.scoped import ScopedAdmin
 from competitions.organizing.admin.task_form import TaskForm
@@ -30,7 +29,7 @@ class TaskAdmin(ScopedAdmin[Task]):
     def edit(self, request: HttpRequest, row: Task, **context: Any) -> HttpResponse:
         protocol = request.GET.get("protocol", row.protocol)
         if protocol not in protocol_names():
-            return show(request, "protocols", row.competition, title="How is it scored?", protocols=_titles())
+            return show(request, "protocols", row, title="How is it scored?", protocols=_titles())
         # Default finals go by the main ranking. Record those that are due now, so that this edit cannot change them.
         for phase in row.phases.all() if row.pk and request.method == "POST" else []:
             record_finals(phase)
@@ -41,7 +40,7 @@ class TaskAdmin(ScopedAdmin[Task]):
 
     def url_after_saving(self, row: Task) -> str:
         if not row.phases.exists():
-            return f"{reverse('admin:catalog_phase_add')}?task={row.pk}"
+            return admin_url(Phase, "add", task=row.pk)
         rescored = row.phases.exclude(next_setup=None)
         return admin_url(rescored[0], "rescoring") if len(rescored) == 1 else self.home_url(row)
 

@@ -60,15 +60,13 @@ def grant(request: HttpRequest, team: Team) -> HttpResponse:
     form = GrantForm(**form_data(request), team=team)
     return confirm_action(
         request,
-        team.competition,
+        team,
         lambda: moderation.grant(team, **form.cleaned_data, actor=actor_of(request)),
         form=form,
-        tab="Teams",
         title=f"Grant {team} extra submissions",
         explanation="The team can use them once its daily or total quota is spent.",
         button="Grant",
         done="The extra submissions are granted.",
-        back=admin_url(team, "change"),
     )
 
 
@@ -79,21 +77,18 @@ def move(request: HttpRequest, team: Team) -> HttpResponse:
     form.fields["to"] = forms.ModelChoiceField(others, label="Move to", required=False, empty_label="No team: remove")
     return confirm_action(
         request,
-        team.competition,
+        team,
         lambda: moderation.move_member(membership, to=form.cleaned_data["to"], actor=actor_of(request)),
         form=form,
-        tab="Teams",
         title=f"Move or remove {membership.user}",
         explanation=f"Entries and spent quota stay with {team}, which gets a new invitation link.",
         button="Confirm",
         done=f"{membership.user} has left {team}.",
-        back=admin_url(team, "change"),
     )
 
 
 @admin.register(Team)
 class TeamAdmin(ScopedAdmin[Team]):
-    tab = "Teams"
     empty_text = "Teams appear here as they join."
     list_display = ["name", "affiliation", "members", "state", "entries"]
     list_filter = ["status"]
@@ -116,15 +111,15 @@ class TeamAdmin(ScopedAdmin[Team]):
 
     def edit(self, request: HttpRequest, row: Team, **context: Any) -> HttpResponse:
         grants = row.grants.select_related("phase__task")
+        is_kept_out = row.has_organizer or why_team_must_wait(row)
         return show(
             request,
             "team",
-            row.competition,
-            tab=self.tab,
+            row,
             title=row.name,
             team=row,
             state=self.state(row),
-            is_kept_out=row.has_organizer or why_team_must_wait(row),
+            is_kept_out=is_kept_out,
             grants=grants,
         )
 

@@ -109,11 +109,11 @@ class TruthForm(MergingForm, forms.Form):
 
 
 def truth_page(request: HttpRequest, phase: Phase) -> HttpResponse:
-    task, protocol = phase.task, rules_source(phase).protocol
+    protocol = rules_source(phase).protocol
     if phase.continues:
         return redirect(admin_url(phase.continues, "truth"))
     if protocol not in protocol_names():
-        return redirect(admin_url(task, "change"))
+        return redirect(admin_url(phase.task, "change"))
     form = TruthForm(**form_data(request), phase=phase)
     if run_if_valid(form, lambda: form.commit(actor_of(request))):
         if phase.next_setup:
@@ -121,15 +121,14 @@ def truth_page(request: HttpRequest, phase: Phase) -> HttpResponse:
             return redirect(admin_url(phase, "rescoring"))
         messages.success(request, "The truth is valid. Check its summary.")
         return redirect(request.path)
-    latest = phase.next_setup or phase.setup
     return show(
         request,
         "truth",
-        task.competition,
+        phase,
         title=f"Truth of {phase}",
         phase=phase,
         form=form,
-        setup=latest,
+        setup=phase.next_setup or phase.setup,
         versions=phase.truth_versions.reverse().select_related("uploaded_by").prefetch_related("files"),
         format_help=protocol_class(protocol).truth_help,
     )

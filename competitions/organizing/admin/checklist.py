@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef
-from django.urls import reverse
 
 from competitions.catalog.images.closed import unreleased_archives
 from competitions.catalog.images.coverage import current_report
 from competitions.catalog.images.indexing import current_index
-from competitions.catalog.models import Competition, Phase, ScoringSetup, Task
+from competitions.catalog.models import Competition, ImageSet, Phase, ScoringSetup, Task
 from competitions.catalog.setups import rules_of
 from competitions.catalog.versions import installed_version
+from competitions.organizing.admin.pages import admin_url, list_url
 from competitions.organizing.dashboard import obstacles
 from competitions.organizing.fairness import conflicts_in
-from competitions.submissions.models import GRACE, Evaluation, Status
+from competitions.submissions.models import GRACE, Evaluation, Status, Submission
 from competitions.submissions.programs.readiness import why_programs_cannot_run
 from evaluation.findings import counted
 from evaluation.registry import protocol_names
@@ -51,28 +51,23 @@ def why_outdated(task: Task, setup: ScoringSetup) -> str:
 
 
 def _competition_items(competition: Competition, tasks: Sequence[Task]) -> Iterator[ChecklistItem]:
-    settings_url = reverse("admin:catalog_competition_change", args=[competition.pk])
+    settings_url = admin_url(competition, "change")
     if not tasks:
-        add_url = f"{reverse('admin:catalog_task_add')}?competition={competition.pk}"
-        yield ChecklistItem("There is no task yet.", "Add a task", add_url)
-    queue_url = f"{reverse('admin:submissions_submission_changelist')}?competition={competition.pk}"
+        yield ChecklistItem("There is no task yet.", "Add a task", admin_url(Task, "add", competition=competition.pk))
+    queued, rejected = (list_url(Submission, competition, status__exact=name) for name in ("queued", "rejected"))
     for obstacle in obstacles(competition):
-        yield ChecklistItem(f"Submissions are waiting. {obstacle}", "See them", f"{queue_url}&status__exact=queued")
+        yield ChecklistItem(f"Submissions are waiting. {obstacle}", "See them", queued)
     if lost := _lost_in_upgrade(competition):
         text = f"An upgraded protocol refuses {counted(lost, 'submission')} that had a score."
-        yield ChecklistItem(text, "See the rejected", f"{queue_url}&status__exact=rejected", is_advice=True)
+        yield ChecklistItem(text, "See the rejected", rejected, is_advice=True)
     closed = next((task for task in tasks if task.takes_programs), None)
     if closed and (reason := why_programs_cannot_run(competition)):
-        yield ChecklistItem(
-            f"Programs cannot run. {reason}", "See the task", reverse("admin:catalog_task_change", args=[closed.pk])
-        )
+        yield ChecklistItem(f"Programs cannot run. {reason}", "See the task", admin_url(closed, "change"))
     for phase, conflict in conflicts_in(competition):
-        yield ChecklistItem(conflict, "Edit the phase", reverse("admin:catalog_phase_change", args=[phase.pk]))
+        yield ChecklistItem(conflict, "Edit the phase", admin_url(phase, "change"))
     for download in competition.downloads.filter(file__sha256__in=unreleased_archives(competition.pk)):
         text = f'The download "{download}" is the zip of a closed test set, so it is withheld until that phase closes.'
-        yield ChecklistItem(
-            text, "Edit it", reverse("admin:catalog_download_change", args=[download.pk]), is_advice=True
-        )
+        yield ChecklistItem(text, "Edit it", admin_url(download, "change"), is_advice=True)
     if not competition.description:
         yield ChecklistItem("The front page has no description.", "Write one", settings_url, is_advice=True)
     if not competition.terms:
@@ -91,15 +86,11 @@ def _lost_in_upgrade(competition: Competition) -> int:
 
 def _task_items(task: Task) -> Iterator[ChecklistItem]:
     if task.protocol not in protocol_names():
-        url = reverse("admin:catalog_task_change", args=[task.pk])
-        yield ChecklistItem(
-            f"{task} needs the protocol {task.protocol}, which is not installed.", "Choose another", url
-        )
+        text = f"{task} needs the protocol {task.protocol}, which is not installed."
+        yield ChecklistItem(text, "Choose another", admin_url(task, "change"))
     phases = task.phases.all()
     if not phases:
-        yield ChecklistItem(
-            f"{task} has no phase.", "Add a phase", f"{reverse('admin:catalog_phase_add')}?task={task.pk}"
-        )
+        yield ChecklistItem(f"{task} has no phase.", "Add a phase", admin_url(Phase, "add", task=task.pk))
     for phase in phases:
         if not phase.continues_id:
             yield from _truth_items(phase)
@@ -108,8 +99,8 @@ def _task_items(task: Task) -> Iterator[ChecklistItem]:
 
 
 def _truth_items(phase: Phase) -> Iterator[ChecklistItem]:
-    truth_url = reverse("admin:catalog_phase_truth", args=[phase.pk])
-    rescoring_url = reverse("admin:catalog_phase_rescoring", args=[phase.pk])
+    truth_url = admin_url(phase, "truth")
+    rescoring_url = admin_url(phase, "rescoring")
     if not phase.setup:
         yield ChecklistItem(f"{phase} has no truth.", "Upload truth", truth_url)
     elif phase.next_setup_id:
@@ -129,23 +120,23 @@ def _truth_items(phase: Phase) -> Iterator[ChecklistItem]:
 def _image_items(phase: Phase) -> Iterator[ChecklistItem]:
     """Result pages can do without an image, and programs cannot."""
     if phase.task.takes_programs and not phase.images_id:
-        add_url = f"{reverse('admin:catalog_imageset_add')}?competition={phase.task.competition_id}"
+        add_url = admin_url(ImageSet, "add", competition=phase.task.competition_id)
         yield ChecklistItem(f"{phase} has no images for programs to read.", "Add images", add_url)
-    index = current_index(phase.images) if phase.images and phase.task.takes_programs else None
+    if not phase.images:
+        return
+    url = admin_url(phase.images, "report")
+    index = current_index(phase.images) if phase.task.takes_programs else None
     if index and index.has_faults:
-        url = reverse("admin:catalog_imageset_report", args=[phase.images_id])
-        yield ChecklistItem(
-            f"{phase}: {str(index).removesuffix('.')}.", "See the report", url, is_advice=not index.problem
-        )
+        text = f"{phase}: {str(index).removesuffix('.')}."
+        yield ChecklistItem(text, "See the report", url, is_advice=not index.problem)
     report = current_report(phase)
     if report and (report.problem or report.lacking):
-        url = reverse("admin:catalog_imageset_report", args=[phase.images_id])
         text = f"{phase}: {str(report).removesuffix('.')}."
         yield ChecklistItem(text, "See the report", url, is_advice=not phase.task.takes_programs)
 
 
 def _setting_items(phase: Phase) -> Iterator[ChecklistItem]:
-    url = reverse("admin:catalog_phase_change", args=[phase.pk])
+    url = admin_url(phase, "change")
     if phase.is_trial or phase.continues_id:
         return
     if not phase.deadline:
