@@ -87,10 +87,8 @@ class _Sweep:
         for block in slices_of_about(PAIRS_A_BLOCK, counts):
             mine = np.repeat(np.arange(block.start, block.stop), counts[block])
             theirs = expand(firsts[block], counts[block])
-            near = (self.left.take(mine) < others.right.take(theirs)) & (
-                others.left.take(theirs) < self.right.take(mine)
-            )
-            kept = np.flatnonzero(near)
+            near = self.left.take(mine) < others.right.take(theirs)
+            kept = np.flatnonzero(near & (others.left.take(theirs) < self.right.take(mine)))
             yield mine.take(kept), theirs.take(kept)
 
 

@@ -44,8 +44,6 @@ def processor_problem(system: str, processor: str | None, *, if_32_bit: str) -> 
     host = HOST_PROCESSORS.get(platform.machine(), platform.machine())
     if (processor, host) == (X86, X86_64):
         return if_32_bit
-    return (
-        ""
-        if processor == host
-        else f"is a {system} program for {processor or 'another processor'}; build it for {host}"
-    )
+    if processor == host:
+        return ""
+    return f"is a {system} program for {processor or 'another processor'}; build it for {host}"

@@ -19,7 +19,7 @@ from evaluation.programs.windows import has_wine32
 from evaluation.protocol import Invocation
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import run
-from evaluation.sandbox.types import Caps, Cause, RunResult
+from evaluation.sandbox.types import Caps, Cause
 
 
 @dataclass(frozen=True)
@@ -72,21 +72,25 @@ def run_program(
         hidden = [cache, destination, *hidden]
         on_start()
 
-        results: list[RunResult] = []
-        shown = 0
+        logs, seconds, shown = [], 0.0, 0
         for invocation in invocations:
             names = copy_as_aliases(_chosen(images, invocation), seed, workspace.images)
             command = replace(executables[invocation.command].command(invocation, names, workspace), hidden=hidden)
-            left = structs.replace(caps, seconds=caps.seconds - sum(result.seconds for result in results))
+            left = structs.replace(caps, seconds=caps.seconds - seconds)
             # If the arguments name a result file, no other file is kept.
             only = invocation.result_name if any("{result}" in word for word in invocation.arguments) else None
-            results.append(run(command, left, destination / invocation.command, only=only))
+            result = run(command, left, destination / invocation.command, only=only)
+            ending = f"{result.cause}, exit status {result.exit_status}, {result.seconds:.2f} s"
+            logs.append(f"--- {invocation.command}: {ending}\n{result.log}")
+            seconds += result.seconds
             shown += len(names)
             shutil.rmtree(workspace.images)
             shutil.rmtree(workspace.lists)
-            if results[-1].cause is not Cause.FINISHED:
+            if result.cause is not Cause.FINISHED:
                 break
-    return _summary(invocations, results, shown, destination)
+    written = sorted(destination.rglob("*")) if result.cause is Cause.FINISHED else []
+    files = [Source(path.relative_to(destination).as_posix(), path) for path in written if path.is_file()]
+    return ProgramResult(result.cause, "\n".join(logs), files, seconds, 1000 * seconds / max(shown, 1))
 
 
 def _chosen(images: Mapping[str, InputFile], invocation: Invocation) -> Mapping[str, InputFile]:
@@ -94,18 +98,3 @@ def _chosen(images: Mapping[str, InputFile], invocation: Invocation) -> Mapping[
         return images
     samples = list(images)
     return {samples[index]: images[samples[index]] for index in invocation.samples}
-
-
-def _summary(
-    invocations: Sequence[Invocation], results: list[RunResult], shown: int, destination: Path
-) -> ProgramResult:
-    log = "\n".join(
-        f"--- {invocation.command}: {result.cause}, exit status {result.exit_status}, {result.seconds:.2f} s\n"
-        + result.log
-        for invocation, result in zip(invocations, results, strict=False)
-    )
-    cause = results[-1].cause
-    written = sorted(destination.rglob("*")) if cause is Cause.FINISHED else []
-    files = [Source(path.relative_to(destination).as_posix(), path) for path in written if path.is_file()]
-    seconds = sum(result.seconds for result in results)
-    return ProgramResult(cause, log, files, seconds, 1000 * seconds / max(shown, 1))

@@ -44,14 +44,11 @@ def mirror_program(program: Path, executable: str, invocation: Invocation) -> tu
 
 
 def _to_copy(paths: list[Path]) -> list[str]:
-    sizes = {path.name: path.stat().st_size for path in paths if _may_be_rewritten(path)}
+    files = (path for path in paths if REWRITTEN.fullmatch(path.name) and not path.is_symlink() and path.is_file())
+    sizes = {path.name: path.stat().st_size for path in files}
     copied, total = [], 0
     for name in sorted(sizes, key=sizes.__getitem__)[:MOST_COPIES]:
         total += sizes[name]
         if total <= COPIED_BYTES:
             copied.append(name)
     return copied
-
-
-def _may_be_rewritten(path: Path) -> bool:
-    return bool(REWRITTEN.fullmatch(path.name)) and not path.is_symlink() and path.is_file()

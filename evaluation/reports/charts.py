@@ -77,9 +77,8 @@ def lines(title: str, series: Sequence[Series], *, x: Axis, y: Axis, steps: bool
     """With `steps`, a value holds until the next point. Points with a note get a dot."""
     across, up = _scales([point for each in series for point in each.points], x, y)
     paths = [_path(each.points, across, up, steps) for each in series]
-    return Chart(
-        title, "charts/lines.jinja", _frame(across, up, [each.name for each in series], series=series, paths=paths)
-    )
+    layout = _frame(across, up, [each.name for each in series], series=series, paths=paths)
+    return Chart(title, "charts/lines.jinja", layout)
 
 
 def scatter(title: str, series: Sequence[Series], *, x: Axis, y: Axis, diagonal: bool = False) -> Chart:

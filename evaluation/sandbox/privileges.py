@@ -36,9 +36,8 @@ class Privileges:
             return drop
         script = [f"mount -n -t tmpfs -o mode=755 tmpfs {MOUNT_POINT}"]
         for number, source in enumerate(self._remounted, 1):
-            script.append(
-                shlex.join(["mount", "-n", "--rbind", "-o", "X-mount.mkdir", str(source), f"{MOUNT_POINT}/{number}"])
-            )
+            place = f"{MOUNT_POINT}/{number}"
+            script.append(shlex.join(["mount", "-n", "--rbind", "-o", "X-mount.mkdir", str(source), place]))
         return ["unshare", "--mount", "--", "sh", "-ec", "\n".join([*script, 'exec "$@"']), "sh", *drop]
 
 
