@@ -26,9 +26,10 @@ def request_rankings(task: Task) -> None:
         return
     with lock_competition(task.competition_id):
         for setup in setups.all():
-            setup.added_rankings |= dict.fromkeys(setup.unranked(task.rankings), False)
-            setup.save(update_fields=["added_rankings"])
-            enqueue(ADD_RANKINGS_JOB, [setup.pk], priority=Priority.ERRAND)
+            if added := setup.unranked(task.rankings):
+                setup.added_rankings |= dict.fromkeys(added, False)
+                setup.save(update_fields=["added_rankings"])
+                enqueue(ADD_RANKINGS_JOB, [setup.pk], priority=Priority.ERRAND)
 
 
 def scores_of(evaluation: Evaluation) -> list[Score]:

@@ -25,6 +25,7 @@ from evaluation.protocol import Metric
 from evaluation.reports import templating
 
 MOST_TIED_LEADERS = 50
+MOST_BADGES = 4
 TEMPLATES = templating.TEMPLATES.overlay(loader=FileSystemLoader(settings.TEMPLATE_FOLDER / "leaderboards"))
 TEMPLATES.filters |= {"moment": moment}
 TEMPLATES.globals |= {"Address": Address, "zip": zip}
@@ -84,7 +85,9 @@ def _board_context(requested: BoardRequest, board: Board, address: Address) -> d
         "page": page,
         "last_page": max(1, -(-page.count // PAGE_SIZE)),
         "leads": leads,
-        "top_in": top_in,
+        "top_in": {
+            entry: won if len(won) <= MOST_BADGES else [f"{len(won)} rankings"] for entry, won in top_in.items()
+        },
         "column_classes": _column_classes(board),
         "subsets": [subset for subset in Subset if board_visibility(requested.viewer, board.phase, subset=subset)],
         "exact_address": exact_address,

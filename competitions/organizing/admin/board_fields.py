@@ -41,7 +41,7 @@ class BoardFields:
                 label="Main ranking",
                 choices=[*rankings.items()],
                 initial=chosen[0],
-                help_text="One of those ticked above. Leaderboards open on it.",
+                help_text="Leaderboards open on it, and it chooses the final of a team that picks none.",
             )
         if len(labels) > 1:
             self.fields["columns"] = forms.MultipleChoiceField(
@@ -54,8 +54,11 @@ class BoardFields:
 
     def fill(self, task: Task, cleaned: dict[str, Any]) -> None:
         if "shown_rankings" in self.fields:
-            in_order = dict.fromkeys([cleaned["first_ranking"], *task.rankings, *cleaned["shown_rankings"]])
-            chosen = [key for key in in_order if key in cleaned["shown_rankings"]]
+            ticked, first = cleaned["shown_rankings"], cleaned["first_ranking"]
+            # Choosing another main ranking ticks it. Unticking the present one passes its place to the next.
+            if first != self.fields["first_ranking"].initial:
+                ticked = [first, *ticked]
+            chosen = [key for key in dict.fromkeys([first, *task.rankings, *ticked]) if key in ticked]
             if task.rankings or chosen != self.default_rankings:
                 task.rankings = chosen
         if "columns" in self.fields:

@@ -63,8 +63,6 @@ class TaskForm(EditForm[Task]):
 
     def clean(self) -> dict[str, Any]:
         cleaned = super().clean()
-        if cleaned.get("shown_rankings") and cleaned.get("first_ranking") not in cleaned["shown_rankings"]:
-            cleaned["first_ranking"] = cleaned["shown_rankings"][0]
         if not self.errors:
             self.program_fields.fill(self.instance, cleaned)
         return cleaned

@@ -81,6 +81,24 @@ def test_housekeeping_adds_a_ranking_that_a_setup_has_missed(cast, entries):
     assert (ranks(), Job.objects.count()) == ([(1, "Loses park"), (2, "Loses ferry")], 0)
 
 
+def test_a_main_ranking_that_was_not_ticked_is_added(cast, desk):
+    desk.fill(cast.task, shown_rankings=["balanced_crw"], first_ranking="iv_ed")
+    assert Task.objects.get().rankings == ["iv_ed", "balanced_crw"]
+
+
+def test_unticking_the_main_ranking_passes_its_place_to_the_next_in_order(cast, desk):
+    Task.objects.update(rankings=["balanced_crw", "iv_ed", "oov_crw"])
+    desk.fill(cast.task, shown_rankings=["oov_crw", "iv_ed"])
+    assert Task.objects.get().rankings == ["iv_ed", "oov_crw"]
+
+
+def test_a_leader_of_many_rankings_gets_one_badge(cast, desk):
+    desk.fill(cast.task, shown_rankings=["balanced_crw", "oov_crw", "iv_crw", "oov_ed", "iv_ed"])
+    cast.submit("123456", method="Perfect")
+    badges = BeautifulSoup(browser_of(None).get(PAGE).content, "lxml").select(".badge.top")
+    assert [badge.get_text() for badge in badges] == ["★ 5 rankings"]
+
+
 def test_hidden_columns_leave_the_page_but_not_the_api(cast, desk, entries):
     assert sum("ED" in heading for heading in headings()) >= 2
     desk.fill(cast.task, columns=["oov_crw"])
