@@ -30,6 +30,8 @@ from evaluation.protocol import OptionsT, Part, Protocol, ScoredT, Truth, TruthT
 ValueT = TypeVar("ValueT")
 # Before three digits, a comma may mark thousands.
 DECIMAL_COMMA = re.compile(r"-?\d+,(?!\d{3}$)\d+")
+# The key in `Pairs.extras` of what each sample's file is named after, such as the page of a line.
+NAMED_AFTER = "named after"
 
 
 class ValueTruth(Truth, Generic[ValueT], kw_only=True):
@@ -144,6 +146,7 @@ class ValueProtocol(Protocol[OptionsT, TruthT, list[ValueT], ScoredT]):
             characters = sum(len(value) for _, _, value in samples if isinstance(value, str))
             findings.add_to_total("total_characters", characters, file.name)
             pairs.add_values(file.name, samples)
+            pairs.extras.setdefault(NAMED_AFTER, []).extend([name] * len(samples))
         if not pairs.names:
             findings.refuse_if_any()
             findings.refuse(own[0].name, "", f"names no sample; expected {pair_format.expected}")

@@ -42,9 +42,9 @@ class TextReader:
         text = decode(data, name, encoding)
         if encoding == WINDOWS_1252:
             if any(control in text for control in NOT_IN_WINDOWS_1252):
-                self._warnings[NOT_WESTERN][name] = name
+                self.add_warning(NOT_WESTERN, name)
         elif encoding and _may_be_utf8_by_chance(data, text, encoding):
-            self._warnings[EITHER_ENCODING][name] = name
+            self.add_warning(EITHER_ENCODING, name)
         # MS-DOS ends a joined file with Ctrl-Z.
         text = with_plain_line_ends(text.rstrip("\x1a"))
         if "\ufeff" in text:
@@ -52,8 +52,12 @@ class TextReader:
         escaped = MARK_IN_JSON.search(text) if "\\" in text else None
         if (position := escaped.start() if escaped else text.find("\ufeff")) >= 0:
             line = text.count("\n", 0, position) + 1
-            self._warnings[MARK_INSIDE].setdefault(name, f"{name}, line {line}")
+            self.add_warning(MARK_INSIDE, name, f"line {line}")
         return text
+
+    def add_warning(self, warning: str, name: str, where: str = "") -> None:
+        """It is given once for all files, and may hold their {count}, their {names} and the {first} place."""
+        self._warnings[warning].setdefault(name, f"{name}, {where}" if where else name)
 
     def warn(self, findings: Findings) -> None:
         for warning, places in self._warnings.items():
