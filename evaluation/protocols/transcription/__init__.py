@@ -1,0 +1,1 @@
+"""Recognized text of words, lines or pages, scored by edit distance."""

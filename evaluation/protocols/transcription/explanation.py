@@ -1,0 +1,63 @@
+"""Shows each text aligned with its truth, and the errors that a method makes most."""
+
+from functools import cached_property
+
+import numpy as np
+
+from evaluation.arrays import Floats, ratio
+from evaluation.findings import counted
+from evaluation.protocols.transcription.protocol import Transcription, TranscriptionScored, TranscriptionTruth
+from evaluation.reports.explanation import Explanation
+from evaluation.reports.summaries import Count, confused_characters, count_table
+from evaluation.reports.views import Look, Selection, TextDifference, Verdict, View
+
+# Up to this character error rate, a text is still easy to read.
+FEW_ERRORS = 0.1
+# Of an answer, beyond twice the truth's length.
+SHOWN_EXTRA_CHARACTERS = 200
+
+
+class TranscriptionExplanation(Explanation[TranscriptionTruth, TranscriptionScored]):
+    protocol: Transcription
+    loss_note = "Samples are compared by their numbers of character errors."
+
+    def summary(self) -> list[View]:
+        outcomes = count_table("Outcomes", ("Outcome", "Samples"), self._outcomes, self.chosen)
+        return [outcomes, *confused_characters(self._texts, self.scored.answers, self.chosen), *super().summary()]
+
+    def losses(self) -> Floats:
+        """CER is pooled, so a sample costs its errors and not its own rate."""
+        return self.columns["character_errors"]
+
+    def orders(self) -> dict[str, Floats]:
+        return {"Highest error rate first": -ratio(self.losses(), self.columns["characters"])}
+
+    def selections(self) -> list[Selection]:
+        return [self.where("Misread", self.losses() > 0)]
+
+    def verdict(self, sample: int) -> Verdict:
+        errors, length = int(self.losses()[sample]), int(self.columns["characters"][sample])
+        look = next(outcome.look for outcome in self._outcomes if outcome.by_sample[sample])
+        return Verdict(f"{counted(errors, 'error')} in {counted(length, 'character')}" if errors else "Exact", look)
+
+    def preview(self, sample: int) -> TextDifference:
+        text, answer = self._texts[sample], self.scored.answers[sample]
+        most = 2 * len(text) + SHOWN_EXTRA_CHARACTERS
+        return TextDifference(text, answer[:most] + "…" * (len(answer) > most))
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return self.protocol.normalized(self.truth.values, self.truth.equivalences)
+
+    @cached_property
+    def _outcomes(self) -> list[Count]:
+        """Each sample has one."""
+        wrong = self.losses() > 0
+        empty = wrong & ~np.fromiter(map(bool, self.scored.answers), bool)
+        many = ~empty & (self.losses() > FEW_ERRORS * self.columns["characters"])
+        return [
+            Count("Exact", ~wrong, Look.RIGHT),
+            Count(f"CER up to {FEW_ERRORS}", wrong & ~empty & ~many, Look.FLAWED),
+            Count(f"CER over {FEW_ERRORS}", many, Look.WRONG),
+            Count("No answer", empty, Look.MISSED),
+        ]

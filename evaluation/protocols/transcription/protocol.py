@@ -1,0 +1,196 @@
+"""Character and word error rates, on texts that both sides have normalized alike."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import compress, repeat
+from operator import ne
+from pathlib import Path
+from typing import Annotated, Literal
+from unicodedata import normalize
+
+import numpy as np
+from msgspec import Meta
+
+from evaluation.arrays import Floats, ratio
+from evaluation.bases.values import NAMED_AFTER, ValueProtocol, ValueTruth, clusters_of
+from evaluation.findings import Findings, first_few
+from evaluation.formats import page_text
+from evaluation.formats.files import InputFile
+from evaluation.formats.table_pairs import Pairs
+from evaluation.formats.text import all_cleaned, cleaned
+from evaluation.formats.xml import MalformedXml
+from evaluation.limits import Limits
+from evaluation.options import FileOption, Options
+from evaluation.protocol import Metric, Ranking, Scored
+from evaluation.protocols.transcription.reading import TEXTS, read_equivalences
+from evaluation.tallies import Tallies, Totals
+
+HELP = """\
+Give each sample's text in one of these forms, bare or zipped:
+
+- Lines of an id, a tab and the text, with no quoting.
+- A CSV file or an `.xlsx` sheet with the columns `id` and `text`, or JSON such as `{"line_1": "Dear friend"}`.
+- A `.txt` or `.md` file for each sample, such as `line_1.txt`.
+- A PAGE, ALTO or hOCR file for each page. If the unit is `line`, line `l7` of `page_1.xml` is the sample `page_1_l7`.
+
+Each run of white space, line breaks included, counts as one space.
+"""
+SUMMARY_EQUIVALENCES = 20
+
+
+class TranscriptionOptions(Options, frozen=True):
+    case_sensitive: Annotated[bool, Meta(title="Case-sensitive", description="Whether A and a differ.")] = True
+    alphanumeric_only: Annotated[
+        bool, Meta(title="Letters and digits only", description="Drops all but letters, digits, marks and spaces.")
+    ] = False
+    characters: Annotated[
+        Literal["code-points", "graphemes"],
+        Meta(description="What counts as one character. A grapheme is a letter with all of its marks."),
+    ] = "code-points"
+    unit: Annotated[
+        Literal["page", "line"],
+        Meta(title="Unit in PAGE, ALTO and hOCR", description="What one sample is in such files."),
+    ] = "page"
+    equivalences: Annotated[
+        FileOption, Meta(description="Lines of a string, a tab, and what replaces it in truth and results alike.")
+    ] = ""
+
+
+class TranscriptionLimits(Limits, frozen=True):
+    # A sample may be a whole newspaper page.
+    transcription_characters: Annotated[int, Meta(ge=1, title="Characters a transcription")] = 100_000
+
+
+class TranscriptionTruth(ValueTruth[str], kw_only=True):
+    """`values` are as they were read. `image_names` has each line's page, if the unit is the line."""
+
+    equivalences: dict[str, str]
+    image_names: list[str]
+
+
+class TranscriptionScored(Scored):
+    """The answers as they were compared."""
+
+    answers: list[str]
+
+
+class Transcription(ValueProtocol[TranscriptionOptions, TranscriptionTruth, str, TranscriptionScored]):
+    title = "Transcription"
+    submission_help = HELP + "A sample that you leave out is read as empty.\n"
+    truth_help = HELP + "A lone `.txt` file is read as lines, unless its name ends in `.gt.txt`.\n"
+    options_type = TranscriptionOptions
+    limits_type = TranscriptionLimits
+    content_limits = ("transcription_characters", *ValueProtocol.content_limits)
+    value_format = TEXTS
+    file_suffixes = (".txt", ".md", *page_text.SUFFIXES)
+    missing_answers = "are read as empty"
+    truth_type = TranscriptionTruth
+    scored_type = TranscriptionScored
+    explanation = "evaluation.protocols.transcription.explanation:TranscriptionExplanation"
+    metrics = (
+        Metric("cer", "CER", higher_is_better=False),
+        Metric("wer", "WER", higher_is_better=False),
+        Metric("accuracy", "Accuracy", decimals=2),
+        Metric("one_minus_ned", "1 − NED"),
+    )
+    rankings = (Ranking("cer", "Character error rate"),)
+
+    def read_file(self, file: InputFile, name: str, findings: Findings) -> Iterable[tuple[str, str, str]]:
+        if file.suffix not in page_text.SUFFIXES and not (text := cleaned(file.text())).startswith("<?xml"):
+            return [(name, "", text)]
+        by_line = self.options.unit == "line"
+        try:
+            texts = page_text.read_texts(file, findings, by_line=by_line)
+        except MalformedXml as error:
+            findings.problem(file.name, error.where, error.message)
+            return []
+        for line in texts if by_line else ():
+            if not line.id:
+                findings.problem(file.name, line.where, "found a text line with no id; expected one, to name it by")
+        named = [each for each in texts if each.id or not by_line]
+        return [(f"{name}_{each.id}" if by_line else name, each.where, cleaned(each.text)) for each in named]
+
+    def make_truth(self, pairs: Pairs, findings: Findings) -> TranscriptionTruth:
+        path, encoding = self.options.equivalences, self.option_encodings.get("equivalences", "")
+        equivalences = read_equivalences(Path(path), encoding, findings) if path else {}
+        if not any(self.normalized(pairs.values, equivalences)):
+            findings.refuse(pairs.files[0], "", "the truth has no text to score; expected some in at least one sample")
+        pages = pairs.extras.get(NAMED_AFTER, []) if self.options.unit == "line" else []
+        return TranscriptionTruth(
+            samples=pairs.names,
+            clusters=clusters_of(pages),
+            values=pairs.values,
+            layout=pairs.layout,
+            equivalences=equivalences,
+            image_names=pages,
+        )
+
+    def normalized(self, texts: Sequence[str], equivalences: Mapping[str, str]) -> list[str]:
+        """As they are compared. Letter case goes first, so that an equivalence holds in either case."""
+        fold = str if self.options.case_sensitive else str.lower
+        if not self.options.case_sensitive:
+            texts = all_cleaned(list(map(fold, texts)))
+        if table := {normalize("NFC", fold(old)): fold(new) for old, new in equivalences.items() if old}:
+            longest_first = re.compile("|".join(map(re.escape, sorted(table, key=len, reverse=True))))
+            texts = all_cleaned([longest_first.sub(lambda old: table[old[0]], text) for text in _collapsed(texts)])
+        if self.options.alphanumeric_only:
+            import regex  # Slow to import.
+
+            texts = all_cleaned(list(map(regex.compile(r"[^\p{L}\p{N}\p{M} ]+").sub, repeat(""), _collapsed(texts))))
+        return _collapsed(texts)
+
+    def score(self, truth: TranscriptionTruth, answers: list[str]) -> TranscriptionScored:
+        texts, answers = (self.normalized(side, truth.equivalences) for side in (truth.values, answers))
+        split = None
+        if self.options.characters == "graphemes":
+            import regex
+
+            split = regex.compile(r"\X").findall
+        lengths, answer_lengths = (_counts(map(len, map(split, side) if split else side)) for side in (texts, answers))
+        errors = _distances(texts, answers, split)
+        columns = {
+            "characters": lengths,
+            "character_errors": errors,
+            "words": _counts(map(str.count, texts, repeat(" "))) + (lengths > 0),
+            "word_errors": _distances(texts, answers, str.split),
+            "samples": np.ones(len(texts)),
+            "correct": (errors == 0).astype(np.float64),
+            "similarity": 1 - ratio(errors, np.maximum(lengths, answer_lengths)),
+        }
+        return TranscriptionScored(Tallies(columns), answers)
+
+    def compute(self, totals: Totals) -> dict[str, Floats]:
+        return {
+            "cer": ratio(totals["character_errors"], totals["characters"]),
+            "wer": ratio(totals["word_errors"], totals["words"]),
+            "accuracy": ratio(100 * totals["correct"], totals["samples"]),
+            "one_minus_ned": ratio(totals["similarity"], totals["samples"]),
+        }
+
+    def summarize(self, truth: TranscriptionTruth) -> dict[str, int | str]:
+        texts = self.normalized(truth.values, truth.equivalences)
+        summary = super().summarize(truth) | {"Samples with no text": texts.count("")}
+        summary["Words"] = sum(len(text.split()) for text in texts)
+        if replaced := [f"{old} → {new}" for old, new in truth.equivalences.items()]:
+            summary["Equivalences"] = first_few(replaced, SUMMARY_EQUIVALENCES)
+        return summary
+
+
+def _collapsed(texts: Sequence[str]) -> list[str]:
+    """Of stripped texts. Most need nothing, which is quick to see: the space is the only printable white space."""
+    return [text if text.isprintable() and "  " not in text else " ".join(text.split()) for text in texts]
+
+
+def _counts(counts: Iterable[int]) -> Floats:
+    return np.fromiter(counts, np.float64)
+
+
+def _distances(texts: list[str], answers: list[str], split: Callable[[str], list[str]] | None) -> Floats:
+    """Between the pieces that `split` gives, or else between code points. Equal texts are spared the splitting."""
+    from rapidfuzz.distance import Levenshtein  # Slow to import.
+    from rapidfuzz.process import cpdist
+
+    differ, distances = list(map(ne, texts, answers)), np.zeros(len(texts))
+    sides = list(compress(texts, differ)), list(compress(answers, differ))
+    distances[differ] = cpdist(*sides, scorer=Levenshtein.distance, processor=split)
+    return distances
