@@ -29,7 +29,7 @@ def fill_phase(phase: Phase, count: int, *, entries_per_method: int = 1, seed: i
     """Add `count` entries from new teams. One entry for each method makes the longest board."""
     setup = phase.active_setup
     assert setup, "The phase needs truth."
-    with lock_competition(phase.competition_key):
+    with lock_competition(phase.competition_id):
         methods = _methods(phase, -(-count // entries_per_method))
         score_at_random(_submissions(phase, methods, count), setup, seed=seed)
 
@@ -54,7 +54,7 @@ def score_at_random(submissions: list[Submission], setup: ScoringSetup, *, seed:
 def _methods(phase: Phase, count: int) -> list[Method]:
     first = Team.objects.count() + 1
     teams = Team.objects.bulk_create(
-        Team(competition_id=phase.competition_key, name=f"Generated team {first + index}", status=TeamStatus.APPROVED)
+        Team(competition_id=phase.competition_id, name=f"Generated team {first + index}", status=TeamStatus.APPROVED)
         for index in range(-(-count // METHODS_PER_TEAM))
     )
     return Method.objects.bulk_create(

@@ -41,7 +41,7 @@ def finish_rescoring(task: str, seed: int) -> None:
     """Every entry gets new scores, which await the organizer's decision."""
     phase = Phase.objects.get(task__slug=task)
     phase.next_setup = create_setup(phase)
-    with lock_competition(phase.competition_key):
+    with lock_competition(phase.competition_id):
         phase.save()
         score_at_random(list(phase.submissions.all()), phase.next_setup, seed=seed + 1)
 

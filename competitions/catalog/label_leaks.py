@@ -14,15 +14,15 @@ def label_leak_warnings(samples: Sequence[str], labels: Sequence[str] | None) ->
     if labels is None:
         return []
     keys = {label: _key(label) for label in set(labels)}
-    telling = [
+    leaking = [
         name
         for name, label in zip(samples, labels, strict=True)
         if len(keys[label]) >= SHORTEST_LABEL and not keys[label].isdigit() and keys[label] in _key(name)
     ]
-    if not telling:
+    if not leaking:
         return []
     return [
-        f"{len(telling):,} of {counted(len(samples), 'sample name')} contain their label: {first_few(telling)}. "
+        f"{len(leaking):,} of {counted(len(samples), 'sample name')} contain their label: {first_few(leaking)}. "
         "Teams that upload result files see these names, so rename the samples before you release them."
     ]
 

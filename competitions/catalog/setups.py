@@ -86,7 +86,7 @@ def create_setup(
             setup.truth = latest.truth
         # Parsing takes seconds, so it comes before the transaction.
         if new_files and phase.setup:
-            _take_over(phase.setup, setup, prepare(setup, new_files).truth)
+            _carry_over_samples(phase.setup, setup, prepare(setup, new_files).truth)
         _describe(setup, prepare(setup, new_files))
         with saving_rows(new_files, undo), lock_competition(task.competition_id):
             if new_files:
@@ -107,7 +107,7 @@ def upgraded_copy(setup: ScoringSetup) -> ScoringSetup:
     return copy
 
 
-def _take_over(in_use: ScoringSetup, setup: ScoringSetup, corrected: Truth) -> None:
+def _carry_over_samples(in_use: ScoringSetup, setup: ScoringSetup, corrected: Truth) -> None:
     try:
         earlier = prepare(in_use)
         setup.truth.dropped_samples = corrections.dropped_samples(earlier.truth, corrected)

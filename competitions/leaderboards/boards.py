@@ -73,7 +73,7 @@ class Board:
 
     @cached_property
     def version(self) -> Version:
-        if self._is_read or self._is_of_finals:
+        if self._is_loaded or self._lists_finals:
             return self.whole[1]
         return version(self.phase, self.setup, self.visibility, self.ranking.metric)
 
@@ -83,18 +83,18 @@ class Board:
 
     def top(self, length: int) -> Places:
         """The first places. Most readers want the top, and numbering it alone is quick."""
-        if self._is_read:
+        if self._is_loaded:
             return self.places[:length]
         # This usually fills the page. It does not if most leading scores are by the same few methods.
         found = _places(self._standings(among_best=length * SCORES_PER_ROW))
         return (found if len(found) >= length else self.places)[:length]
 
     @property
-    def _is_read(self) -> bool:
+    def _is_loaded(self) -> bool:
         return "whole" in vars(self)
 
     @property
-    def _is_of_finals(self) -> bool:
+    def _lists_finals(self) -> bool:
         """A private board lists only finals. It is short, so reading it whole is the quickest way to count it."""
         return self.visibility.subset == Subset.PRIVATE
 
@@ -102,7 +102,7 @@ class Board:
     def unrecorded(self) -> list[int]:
         if self.sibling_of:
             return self.sibling_of.unrecorded
-        return unrecorded_finals(self.phase.original, self.setup) if self._is_of_finals else []
+        return unrecorded_finals(self.phase.original, self.setup) if self._lists_finals else []
 
     @cached_property
     def whole(self) -> tuple[Places, Version]:

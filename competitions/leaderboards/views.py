@@ -49,10 +49,8 @@ def export(request: HttpRequest, competition: str, task: str, suffix: str) -> Fi
     board = requested.board_or_404
     if suffix not in exports.FORMATS:
         raise Http404
-    file, content_type = (
-        exports.export(requested.viewer.competition, board, suffix),
-        exports.FORMATS[suffix].content_type,
-    )
+    file = exports.export(requested.viewer.competition, board, suffix)
+    content_type = exports.FORMATS[suffix].content_type
     return FileResponse(file, content_type=content_type, as_attachment=True, filename=f"{_stem(board)}.{suffix}")
 
 

@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import PurePosixPath
+from typing import Any
 from zipfile import ZipFile
 
 from competitions.catalog.models import Competition, StoredFile
 from competitions.catalog.storage import FileRemoved, stored_chunks
 from competitions.leaderboards.exports import spreadsheet_text
-from competitions.submissions.final_entries import final_entries, ranks_finals
+from competitions.submissions.final_entries import final_entries
 from competitions.submissions.models import Submission
 from competitions.submissions.retention import REMOVED
 
@@ -19,21 +20,15 @@ HEADINGS = ["id", "task", "phase", "team", "method", "visibility", "received_at"
 HEADINGS += ["disqualification", "sha256", "folder", "files_removed"]
 
 
-class _ZipStream:
+class _ZipStream(io.RawIOBase):
     """A stream that cannot seek, so that zipfile never goes back to what has been sent."""
 
     def __init__(self) -> None:
         self.chunks: list[bytes] = []
 
-    def write(self, data: bytes) -> int:
+    def write(self, data: Any) -> int:
         self.chunks.append(data)
         return len(data)
-
-    def flush(self) -> None:
-        pass
-
-    def close(self) -> None:
-        pass
 
     def take(self) -> bytes:
         taken, self.chunks = self.chunks, []
@@ -94,7 +89,7 @@ def _members(submission: Submission) -> dict[str, StoredFile]:
 
 def _index(submissions: list[Submission]) -> bytes:
     phases = {submission.phase for submission in submissions}
-    ranked = [final_entries(phase, phase.setup) for phase in phases if phase.setup and ranks_finals(phase)]
+    ranked = [final_entries(phase, phase.setup) for phase in phases if phase.setup and phase.ranks_finals]
     finals = {pk for entries in ranked for pk in entries.values_list("pk", flat=True)}
     table = io.StringIO()
     csv.writer(table).writerows([HEADINGS, *(_index_row(entry, entry.pk in finals) for entry in submissions)])

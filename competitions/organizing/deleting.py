@@ -30,7 +30,7 @@ def delete(row: Model, *, competition_id: int) -> None:
 
 def delete_setup(setup: ScoringSetup) -> None:
     """For one that was never in use. Truth that came with it goes too."""
-    with releasing_files(setup.phase.competition_key):
+    with releasing_files(setup.phase.competition_id):
         setup.delete()
         TruthVersion.objects.filter(pk=setup.truth_id, setups=None).delete()
 
@@ -45,7 +45,7 @@ def releasing_files(competition_id: int) -> Iterator[None]:
 
 
 @contextmanager
-def on_trial(files: list[StoredFile]) -> Iterator[None]:
+def deleting_on_error(files: list[StoredFile]) -> Iterator[None]:
     """If the block fails, the files that are in the list by then are deleted."""
     try:
         yield

@@ -43,7 +43,7 @@ def no_new_conflicts(phases: Sequence[Phase]) -> Iterator[None]:
 
     An import or an upgrade can leave a conflict behind. Such a conflict blocks only a change that shows more.
     """
-    competition = Competition.objects.get(pk=phases[0].competition_key)
+    competition = Competition.objects.get(pk=phases[0].competition_id)
     before = _comparable_phases(competition)
     yield
     after = _comparable_phases(competition)
@@ -63,7 +63,7 @@ def conflicts_in(competition: Competition) -> Iterator[tuple[Phase, str]]:
     """As `conflict_of`, for each of its phases that has one."""
     comparable = _comparable_phases(competition)
     for phase in comparable:
-        if phase.competition_key == competition.pk and (found := _conflicts(phase, _setups(phase), comparable)):
+        if phase.competition_id == competition.pk and (found := _conflicts(phase, _setups(phase), comparable)):
             yield phase, next(iter(found.values()))
 
 
@@ -156,5 +156,5 @@ def _with_setup(phase: Phase, setup: ScoringSetup) -> Phase:
 
 
 def _name(phase: Phase, own: Phase) -> str:
-    elsewhere = phase.competition_key != own.competition_key
+    elsewhere = phase.competition_id != own.competition_id
     return f"{phase.task.competition}, {phase}" if elsewhere else str(phase)

@@ -73,8 +73,8 @@ def move_member(membership: Membership, *, to: Team | None, actor: User) -> None
     """
     team, user = membership.team, membership.user
     with lock_competition(team.competition_id):
-        if to and (misfit := why_cannot_join(user, to)):
-            raise ValidationError(misfit)
+        if to and (reason := why_cannot_join(user, to)):
+            raise ValidationError(reason)
         if not Membership.objects.filter(pk=membership.pk, left_at=None).update(left_at=timezone.now()):
             return
         # The old invitation link would let them back in.
@@ -104,7 +104,7 @@ def enter_baseline(
     """Dates and quotas do not apply. Raises NotAccepted."""
     entrant = Entrant(actor, baseline_team(phase.task.competition), phase)
     submission = submit(entrant, method=method, files=files, encoding=encoding, method_details=details)
-    record(phase.competition_key, actor, "Entered a baseline", f"{method} in {phase}: {submission}")
+    record(phase.competition_id, actor, "Entered a baseline", f"{method} in {phase}: {submission}")
     return submission
 
 
@@ -129,9 +129,9 @@ def _set_disqualification(row: Team | Submission, reason: str, actor: User, verb
     if isinstance(row, Submission):
         # Record the team's finals first, so that another entry does not replace a disqualified final.
         record_finals(row.phase, team=row.team_id)
-    with lock_competition(row.competition_key):
+    with lock_competition(row.competition_id):
         as_read = type(row).objects.filter(pk=row.pk, disqualification=row.disqualification)
         if not as_read.update(disqualification=reason):
             raise Outdated
         row.disqualification = reason
-        record(row.competition_key, actor, f"{verb} a {row._meta.verbose_name}", detail)
+        record(row.competition_id, actor, f"{verb} a {row._meta.verbose_name}", detail)

@@ -33,7 +33,7 @@ class NotReady(Exception):
 
 def adopt(phase: Phase, setup: ScoringSetup) -> None:
     """Use the setup at once if there is nothing to rescore, or else begin rescoring under it."""
-    with lock_competition(phase.competition_key):
+    with lock_competition(phase.competition_id):
         phase.refresh_from_db(fields=["setup"])
         phase.setup, phase.next_setup = (phase.setup, setup) if has_entries(phase) else (setup, None)
         phase.save(update_fields=["setup", "next_setup"])
@@ -52,26 +52,26 @@ def switch(phase: Phase, *, seen: int | None = None, actor: User | None = None) 
         raise NotReady("Rescoring has not finished.")
     with activating_setup(phase, new):
         _undecided(phase, new.pk)
-        record(phase.competition_key, actor, "Switched to new scores", f"{phase}: {new.truth}, {new.split_label}")
+        record(phase.competition_id, actor, "Switched to new scores", f"{phase}: {new.truth}, {new.split_label}")
 
 
 def discard(phase: Phase, *, seen: int | None = None, actor: User | None = None) -> None:
     """Stop a rescoring. The board stays as it is. Raises NotReady."""
-    with lock_competition(phase.competition_key):
+    with lock_competition(phase.competition_id):
         new = _undecided(phase, seen)
         phase.next_setup = None
         phase.save(update_fields=["next_setup"])
         update_all_entries(phase)
-        record(phase.competition_key, actor, "Discarded a rescoring", f"{phase}: {new.truth}, {new.split_label}")
+        record(phase.competition_id, actor, "Discarded a rescoring", f"{phase}: {new.truth}, {new.split_label}")
         _restore_options(phase, new, actor)
 
 
 def failures(competition_id: int) -> QuerySet[Evaluation]:
     """Failed evaluations that still matter: those under a live setup, and the latest one of a failed entry."""
     later = Evaluation.objects.filter(submission=OuterRef("submission"), pk__gt=OuterRef("pk"))
-    last_word = Q(submission__status=Status.FAILED) & ~Exists(later)
+    is_latest = Q(submission__status=Status.FAILED) & ~Exists(later)
     failed = Evaluation.objects.filter(setup__phase__task__competition=competition_id, status=Status.FAILED)
-    return failed.filter(Q(setup__in=live_setups().filter(successor=None)) | last_word)
+    return failed.filter(Q(setup__in=live_setups().filter(successor=None)) | is_latest)
 
 
 def try_again(competition_id: int, evaluations: QuerySet[Evaluation]) -> int:

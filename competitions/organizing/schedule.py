@@ -30,25 +30,25 @@ def publish(competition: Competition, *, published: bool, actor: User | None) ->
 
 def close_now(phase: Phase, *, actor: User) -> None:
     """Raises ValidationError if the phase has yet to open."""
-    with lock_competition(phase.competition_key):
+    with lock_competition(phase.competition_id):
         phase.refresh_from_db()
         now = timezone.now()
         if not phase.has_closed_by(now):
             phase.close_by(now)
             _save(phase)
-            record(phase.competition_key, actor, "Closed a phase", str(phase))
+            record(phase.competition_id, actor, "Closed a phase", str(phase))
 
 
 def reveal_now(phases: Sequence[Phase], *, actor: User) -> None:
     """For phases of one competition. Raises ValidationError if that would give away one that stays hidden."""
-    with lock_competition(phases[0].competition_key):
+    with lock_competition(phases[0].competition_id):
         now = timezone.now()
         hidden = [phase for phase in Phase.objects.filter(pk__in=[each.pk for each in phases]) if not phase.is_revealed]
         for phase in hidden:
             phase.reveal_at = now
             phase.close_by(now)
             _save(phase)
-            record(phase.competition_key, actor, "Revealed a phase", str(phase))
+            record(phase.competition_id, actor, "Revealed a phase", str(phase))
         for phase in hidden:
             check_phase(phase)
 
@@ -60,7 +60,7 @@ def copy_board(source: Phase, linked: Phase, *, actor: User) -> None:
     if linked.closes_at:
         linked.close_by(linked.closes_at)
     _save(linked)
-    record(linked.competition_key, actor, "Changed phase", f"{linked}\nleaderboard, freeze and reveal: as in {source}")
+    record(linked.competition_id, actor, "Changed phase", f"{linked}\nleaderboard, freeze and reveal: as in {source}")
 
 
 def check_schedule(phase: Phase) -> None:
@@ -96,7 +96,7 @@ def linked_phases(phase: Phase) -> list[Phase]:
     group = [phase]
     for member in group:
         for other in phases_sharing_truth(member):
-            if other not in group and other.competition_key == phase.competition_key and not other.is_trial:
+            if other not in group and other.competition_id == phase.competition_id and not other.is_trial:
                 group.append(Phase.objects.select_related("task").get(pk=other.pk))
     return [] if phase.is_trial else group[1:]
 

@@ -43,8 +43,8 @@ def change_truth(
         note=note,
         actor=actor,
     )
-    with _unless_refused(draft) as setup, lock_competition(phase.competition_key):
-        _put_to_use(phase, setup, actor, "Uploaded truth" if files else "Changed the scoring")
+    with _deleting_on_error(draft) as setup, lock_competition(phase.competition_id):
+        _adopt_checked(phase, setup, actor, "Uploaded truth" if files else "Changed the scoring")
 
 
 def change_scoring(task: Task, *, actor: User, save: Callable[[], None]) -> None:
@@ -54,11 +54,11 @@ def change_scoring(task: Task, *, actor: User, save: Callable[[], None]) -> None
     """
     with ExitStack() as drafts:
         phases = [phase for phase in task.phases.exclude(setup=None) if rules_of(rules_source(phase)) != rules_of(task)]
-        setups = [drafts.enter_context(_unless_refused(_reread(phase, actor))) for phase in phases]
+        setups = [drafts.enter_context(_deleting_on_error(_reread(phase, actor))) for phase in phases]
         with lock_competition(task.competition_id):
             save()
             for setup in setups:
-                _put_to_use(setup.phase, setup, actor, "Changed the scoring")
+                _adopt_checked(setup.phase, setup, actor, "Changed the scoring")
 
 
 def rules_source(phase: Phase) -> ScoringSetup | Task:
@@ -74,7 +74,7 @@ def _reread(phase: Phase, actor: User) -> ScoringSetup:
         raise Refusal([heading, *refusal.problems]) from refusal
 
 
-def _put_to_use(phase: Phase, setup: ScoringSetup, actor: User, action: str) -> None:
+def _adopt_checked(phase: Phase, setup: ScoringSetup, actor: User, action: str) -> None:
     # Parsing took a while, in which the phase's settings may have changed.
     built_on = phase.next_setup_id or phase.setup_id
     phase.refresh_from_db()
@@ -82,11 +82,11 @@ def _put_to_use(phase: Phase, setup: ScoringSetup, actor: User, action: str) -> 
         raise Outdated
     check_setup(phase, setup)
     adopt(phase, setup)
-    record(phase.competition_key, actor, action, f"{phase}: {setup.truth}, {setup.split_label}")
+    record(phase.competition_id, actor, action, f"{phase}: {setup.truth}, {setup.split_label}")
 
 
 @contextmanager
-def _unless_refused(setup: ScoringSetup) -> Iterator[ScoringSetup]:
+def _deleting_on_error(setup: ScoringSetup) -> Iterator[ScoringSetup]:
     try:
         # Fill the cache of truth comparisons now: it reads each phase's truth, which is too slow under the lock.
         phases_sharing_truth(setup.phase, setup)

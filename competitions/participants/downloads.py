@@ -27,7 +27,7 @@ class OfferedFile:
     name: str
     size: int
     description: str
-    sha256: str | None = None
+    sha256: str | None
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class ListedDownload:
         if stored := self.download.file:
             return OfferedFile(stored.name, stored.size, self.download.description, stored.sha256)
         path = _file_in_folder(self.download)
-        return OfferedFile(path.name, path.stat().st_size, self.download.description) if path else None
+        return OfferedFile(path.name, path.stat().st_size, self.download.description, None) if path else None
 
 
 def listed_downloads(viewer: Viewer) -> list[ListedDownload]:

@@ -34,10 +34,6 @@ class Team(ShownOnBoards):
         return self.name
 
     @property
-    def competition_key(self) -> int:
-        return self.competition_id
-
-    @property
     def is_registered(self) -> bool:
         return self.status == TeamStatus.APPROVED and not self.disqualification
 

@@ -3,25 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Prefetch, QuerySet, TextChoices, prefetch_related_objects
+from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 from django.utils import timezone
 
-from competitions.catalog.models import Competition, Phase, Task
-
-
-class State(TextChoices):
-    """A competition takes the first of these states that any of its phases has."""
-
-    OPEN = "open", "Open"
-    UPCOMING = "upcoming", "Upcoming"
-    POST_COMPETITION = "post-competition", "Open for late entries"
-    CLOSED = "closed", "Closed"
-
-
-def state_of(phase: Phase) -> State:
-    if phase.is_open:
-        return State.POST_COMPETITION if phase.continues else State.OPEN
-    return State.CLOSED if phase.has_closed_by(timezone.now()) else State.UPCOMING
+from competitions.catalog.models import Competition, Phase, State, Task
 
 
 @dataclass(frozen=True)
@@ -37,7 +22,7 @@ class Schedule:
     def state(self) -> State:
         # A trial phase often has no end, and a post-competition one waits for the reveal.
         counted = [phase for phase in self.phases if not phase.is_trial and (phase.is_open or not phase.continues)]
-        return min(map(state_of, counted), key=list(State).index, default=State.UPCOMING)
+        return min((phase.state for phase in counted), key=list(State).index, default=State.UPCOMING)
 
     @property
     def next_deadline(self) -> datetime | None:

@@ -5,9 +5,9 @@ from datetime import datetime
 from django.conf import settings
 from ninja import Field, Schema
 
-from competitions.catalog.models import Phase
+from competitions.catalog.models import State
+from competitions.participants.downloads import OfferedFile
 from competitions.participants.models import Team
-from competitions.participants.schedule import State, state_of
 
 
 class PhaseOutline(Schema):
@@ -20,10 +20,6 @@ class PhaseOutline(Schema):
     daily_quota: int | None
     total_quota: int | None
     is_trial: bool
-
-    @staticmethod
-    def resolve_state(phase: Phase) -> State:
-        return state_of(phase)
 
 
 class TaskOutline(Schema):
@@ -55,20 +51,13 @@ class Article(Schema):
     body: str = Field(description="Markdown.")
 
 
-class FileFacts(Schema):
-    name: str
-    size: int
-    description: str
-    sha256: str | None
-
-
 class DownloadOffer(Schema):
     id: int = Field(alias="download.pk")
     title: str = Field(alias="download.title")
     audience: str = Field(alias="download.audience")
     release_at: datetime | None = Field(alias="download.release_at")
     is_locked: bool
-    file: FileFacts | None
+    file: OfferedFile | None
 
 
 class CompetitionDetail(CompetitionOutline):

@@ -47,13 +47,13 @@ def binding_team(user: User, competition: Competition) -> Team | None:
 def why_cannot_organize(user: User, competitions: QuerySet[Competition]) -> str:
     """Empty if the user may be shown the truth of these competitions: no ranked team of theirs could gain by it."""
     ranked = Q(competition__in=competitions, team__has_organizer=False, team__is_baseline=False)
-    if stay := user.memberships.filter(ranked, left_at=None).first():
-        return f'{user} is in the team "{stay.team}" of {stay.competition}, and must not see the truth.'
-    for stay in _binding_memberships(user).filter(ranked).distinct():
-        entered = Phase.objects.filter(pk__in=stay.team.submissions.values("phase"), is_trial=False)
+    if membership := user.memberships.filter(ranked, left_at=None).first():
+        return f'{user} is in the team "{membership.team}" of {membership.competition}, and must not see the truth.'
+    for membership in _binding_memberships(user).filter(ranked).distinct():
+        entered = Phase.objects.filter(pk__in=membership.team.submissions.values("phase"), is_trial=False)
         if not all(phase.has_closed_by(timezone.now()) and phase.is_revealed for phase in entered):
             return (
-                f'{user} was in the team "{stay.team}" of {stay.competition}, '
+                f'{user} was in the team "{membership.team}" of {membership.competition}, '
                 "and must not see the truth until the phases that it has entered are closed and revealed."
             )
     return ""
@@ -174,8 +174,8 @@ def _end(membership: Membership) -> None:
 def _enter(user: User, team: Team) -> Team:
     if team.is_barred:
         raise Refused("This team cannot take members: the organizers have declined or disqualified it.")
-    if misfit := why_cannot_join(user, team):
-        raise Refused(misfit)
+    if reason := why_cannot_join(user, team):
+        raise Refused(reason)
     _check_free(user, team.competition, joining=team)
     Membership.objects.create(team=team, competition=team.competition, user=user)
     return team

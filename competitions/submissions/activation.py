@@ -43,7 +43,7 @@ def activating_setup(phase: Phase, setup: ScoringSetup) -> Iterator[None]:
     record_finals(phase)
     # A board lists scored entries only, so these must change with it. Other statuses can follow in a moment.
     returning = list(gaining_scores(setup).values_list("pk", flat=True)[:BATCH])
-    with lock_competition(phase.competition_key):
+    with lock_competition(phase.competition_id):
         phase.refresh_from_db()
         yield
         phase.setup = setup

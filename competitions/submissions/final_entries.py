@@ -32,10 +32,6 @@ from competitions.submissions.models import (
 TEAMS_PER_LOCK = 200
 
 
-def ranks_finals(phase: Phase) -> bool:
-    return phase.has_split and not (phase.continues_id or phase.is_trial)
-
-
 def final_entries(phase: Phase, setup: ScoringSetup, *, team: int | None = None) -> QuerySet[Submission]:
     is_final = is_final_entry(phase, unrecorded_finals(phase, setup, team=team), team=team)
     return phase.submissions.filter(_of_team(team), is_final)
@@ -86,7 +82,7 @@ def record_finals(phase: Phase, *, team: int | None = None) -> None:
     if not _due(phase, team).exists():
         return
     # An upload that was let in at the last moment has been saved by the time that the lock is free.
-    with lock_competition(phase.competition_key):
+    with lock_competition(phase.competition_id):
         phase = Phase.objects.get(pk=phase.pk)
     due = _due(phase, team).order_by("team").values_list("team", "pk")
     by_team = [(owner, [entry for _, entry in rows]) for owner, rows in groupby(due, itemgetter(0))]
@@ -100,7 +96,7 @@ def record_all_finals() -> None:
 
 
 def _record(phase: Phase, entries_by_team: dict[int, list[int]]) -> None:
-    with lock_competition(phase.competition_key):
+    with lock_competition(phase.competition_id):
         done = set(_recorded(phase).filter(team__in=entries_by_team).values_list("team", flat=True))
         Final.objects.bulk_create(
             Final(phase=phase, reopenings=phase.reopenings, team_id=team, submission_id=entry)
@@ -111,7 +107,7 @@ def _record(phase: Phase, entries_by_team: dict[int, list[int]]) -> None:
 
 def _due(phase: Phase, team: int | None) -> QuerySet[Submission]:
     takes_no_more = phase.is_revealed or phase.has_closed_by(timezone.now() - GRACE)
-    if not (phase.setup and ranks_finals(phase) and takes_no_more):
+    if not (phase.setup and phase.ranks_finals and takes_no_more):
         return Submission.objects.none()
     waiting = awaited_entries(phase, phase.setup, team=team).values("team")
     return _chosen(phase, phase.setup, team).exclude(team__in=waiting)

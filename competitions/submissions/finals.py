@@ -8,7 +8,7 @@ from competitions.catalog.models import Phase
 from competitions.catalog.models.competitions import lock_competition
 from competitions.participants.access import Viewer, public_visibility
 from competitions.participants.models import Team
-from competitions.submissions.final_entries import awaited_entries, final_entries, had_visibility, ranks_finals
+from competitions.submissions.final_entries import awaited_entries, final_entries, had_visibility
 from competitions.submissions.models import PENDING, DeadlineVisibility, Method, Status, Submission, Visibility
 from competitions.submissions.refusals import NotAccepted
 
@@ -17,20 +17,16 @@ PICKABLE = [*PENDING, Status.SCORED]
 VALID_PICK = Q(is_final=True, status__in=PICKABLE, disqualification="") & ~Q(method__visibility=Visibility.PRIVATE)
 
 
-def has_finals(phase: Phase) -> bool:
-    return ranks_finals(phase) and phase.final_count > 0
-
-
 def why_not_pickable(viewer: Viewer, submission: Submission, *, is_final: bool) -> NotAccepted | None:
     """With `is_final` false, why it cannot be unpicked."""
     phase = submission.phase
     if not viewer.owns(submission.team_id):
         return NotAccepted("Only a team's members pick its finals.", http_status=403)
-    if not ranks_finals(phase):
+    if not phase.ranks_finals:
         return NotAccepted(f'The phase "{phase.title}" has no private split to pick finals for.', http_status=409)
     if phase.deadline and phase.has_closed_by(timezone.now()):
         return NotAccepted(f"Finals were fixed at {in_utc(phase.deadline)}.", http_status=409)
-    if not has_finals(phase):
+    if not phase.takes_picks:
         return NotAccepted(f'The phase "{phase.title}" takes no picks.', http_status=409)
     if submission.status not in PICKABLE or submission.disqualification:
         return NotAccepted("Only an entry that counts, queued or scored, can be a final.", http_status=409)
@@ -42,7 +38,7 @@ def why_not_pickable(viewer: Viewer, submission: Submission, *, is_final: bool) 
 
 def set_final(viewer: Viewer, submission: Submission, *, is_final: bool) -> None:
     """Where a team has one pick, a new one replaces it. Raises NotAccepted."""
-    with lock_competition(submission.competition_key):
+    with lock_competition(submission.competition_id):
         current = Submission.objects.select_related("method", "phase__setup").get(pk=submission.pk)
         if obstacle := why_not_pickable(viewer, current, is_final=is_final):
             raise obstacle
@@ -62,18 +58,18 @@ def set_final(viewer: Viewer, submission: Submission, *, is_final: bool) -> None
 
 def known_finals(phase: Phase, team: Team, *, is_organizer: bool = False) -> list[int] | None:
     """The ids of the team's current finals. None if the phase has none, or they would reveal hidden scores."""
-    if not (phase.setup and ranks_finals(phase)) or team.is_baseline:
+    if not (phase.setup and phase.ranks_finals) or team.is_baseline:
         return None
     picked = dict(final_entries(phase, phase.setup, team=team.pk).order_by("pk").values_list("pk", "is_final"))
     visibility = public_visibility(phase)
     sees_scores = is_organizer or (visibility and not (visibility.frozen_at and visibility.frozen_at <= timezone.now()))
-    return list(picked) if sees_scores or (has_finals(phase) and all(picked.values())) else None
+    return list(picked) if sees_scores or (phase.takes_picks and all(picked.values())) else None
 
 
 def why_not_private(method: Method) -> str:
     """A team could otherwise hide its final, and show it again only if its private score is good."""
-    phases = Phase.objects.filter(task__competition=method.competition_key, continues=None)
-    for phase in filter(ranks_finals, phases.select_related("task", "setup")):
+    phases = Phase.objects.filter(task__competition=method.competition_id, continues=None)
+    for phase in (each for each in phases.select_related("task", "setup") if each.ranks_finals):
         entries = method.submissions.filter(phase=phase)
         if phase.has_closed_by(timezone.now()):
             if _possible_finals(phase, method.team, entries).exists():

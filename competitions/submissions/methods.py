@@ -54,7 +54,7 @@ class MethodForm(MergingForm, forms.ModelForm[Method]):
 
     def save_if_valid(self) -> bool:
         """Under the lock, so that the name is still free, and a teammate's change to another field is kept."""
-        with lock_competition(self.instance.competition_key):
+        with lock_competition(self.instance.competition_id):
             self.instance.refresh_from_db()
             self.initial = forms.model_to_dict(self.instance)
             if self.is_valid():

@@ -56,9 +56,9 @@ class Method(ShownOnBoards):
 
     def save(self, **options: Any) -> None:
         """Finals depend on the visibility at their phase's deadline, so that is recorded before it changes."""
-        with lock_competition(self.competition_key):
+        with lock_competition(self.competition_id):
             if before := Method.objects.filter(pk=self.pk).exclude(visibility=self.visibility).first():
-                phases = Phase.objects.filter(task__competition=self.competition_key).select_related("setup")
+                phases = Phase.objects.filter(task__competition=self.competition_id).select_related("setup")
                 kept = [
                     DeadlineVisibility(
                         phase=phase, reopenings=phase.reopenings, method=self, visibility=before.visibility
@@ -70,7 +70,7 @@ class Method(ShownOnBoards):
             super().save(**options)
 
     @property
-    def competition_key(self) -> int:
+    def competition_id(self) -> int:
         return self.team.competition_id
 
 
@@ -103,7 +103,7 @@ class Submission(ShownOnBoards):
         return reverse("submission", args=[self.pk])
 
     @property
-    def competition_key(self) -> int:
+    def competition_id(self) -> int:
         return self.team.competition_id
 
     @property

@@ -17,7 +17,6 @@ from competitions.jobs.models import Job
 from competitions.participants.models import Membership, Team
 from competitions.participants.organizers import why_team_must_wait
 from competitions.submissions.evaluations import RUN_JOB, cancel_pending
-from competitions.submissions.final_entries import ranks_finals
 from competitions.submissions.kinds import Program, ResultFiles
 from competitions.submissions.methods import save_method
 from competitions.submissions.models import GRACE, PENDING, ProgramRun, Status, Submission
@@ -114,9 +113,9 @@ def check_size(task: Task, size: int, *, slack: int = 0) -> None:
 
 def cancel(submission: Submission) -> None:
     """Withdraw a submission that no worker has begun. Raises NotAccepted."""
-    with lock_competition(submission.competition_key):
+    with lock_competition(submission.competition_id):
         phase = Phase.objects.get(pk=submission.phase_id)
-        if ranks_finals(phase) and phase.has_closed_by(timezone.now()) and not submission.team.is_baseline:
+        if phase.ranks_finals and phase.has_closed_by(timezone.now()) and not submission.team.is_baseline:
             # Withdrawing a final would swap it for another entry.
             raise NotAccepted("Finals were fixed at the deadline, so no entry can be withdrawn.", http_status=409)
         # One that a rescoring has queued again has shown its score, so its quota stays spent.

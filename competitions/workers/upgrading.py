@@ -84,7 +84,7 @@ def _describe_fault(setup: ScoringSetup, error: Exception) -> str:
 
 
 def _begin(phase: Phase, setup: ScoringSetup, successor: ScoringSetup) -> None:
-    with lock_competition(phase.competition_key):
+    with lock_competition(phase.competition_id):
         successor.save()
         detail = f"{phase}: from {_version(setup)} to version {successor.protocol_version}"
         if Phase.objects.filter(pk=phase.pk, next_setup=setup).update(next_setup=successor):
@@ -104,7 +104,7 @@ def _report_fault(phase: Phase, setup: ScoringSetup, fault: str) -> None:
         if setup == phase.setup
         else f"The undecided rescoring of {phase} cannot go on."
     )
-    with lock_competition(phase.competition_key):
+    with lock_competition(phase.competition_id):
         _set_state(phase, setup, "Could not upgrade", f"{phase}: {fault}", fault=fault)
         _tell_organizers(phase, "Scoring has stopped after an upgrade", f"{fault}\n\n{effect}")
 
@@ -113,7 +113,7 @@ def _set_state(
     phase: Phase, setup: ScoringSetup, action: str, detail: str, successor: ScoringSetup | None = None, fault: str = ""
 ) -> None:
     """Raises ConcurrentChange."""
-    with lock_competition(phase.competition_key):
+    with lock_competition(phase.competition_id):
         unchanged = live_setups().filter(pk=setup.pk, successor=setup.successor_id, upgrade_fault=setup.upgrade_fault)
         if not unchanged.update(successor=successor, upgrade_fault=fault):
             raise ConcurrentChange
@@ -149,7 +149,7 @@ def _version(setup: ScoringSetup) -> str:
 
 
 def _audit(phase: Phase, action: str, detail: str) -> None:
-    AuditEntry.objects.create(competition_id=phase.competition_key, action=action, detail=detail)
+    AuditEntry.objects.create(competition_id=phase.competition_id, action=action, detail=detail)
 
 
 def _tell_organizers(phase: Phase, subject: str, message: str) -> None:

@@ -41,7 +41,7 @@ def programs(processes: int) -> None:
 
 @run.command()
 def scheduler() -> None:
-    """Wake workers for jobs that were left behind, and keep house."""
+    """Wake workers for jobs that were left behind, and clean up."""
     start_django()
     from competitions.workers.scheduler import schedule_forever
 

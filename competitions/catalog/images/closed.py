@@ -16,7 +16,7 @@ from evaluation.arrays import Ints
 
 @dataclass(frozen=True)
 class ClosedImages:
-    """As one competition must heed them. Name no phase to an organizer of another."""
+    """Those that one competition must not show. Never name another competition's phase to its organizers."""
 
     # Each phase with a closed set, the competition's own first, and its digests in order.
     sets: list[tuple[Phase, Ints]]
@@ -32,24 +32,24 @@ class ClosedImages:
 
 
 def closed_images(competition_id: int) -> ClosedImages:
-    """It sets workers to whatever is still to be indexed."""
+    """It also queues jobs for the sets that are not indexed yet."""
     sets, is_complete = [], True
     related = set(_related_to(competition_id).values_list("pk", flat=True))
-    for phase in sorted(_heeded_by(competition_id), key=lambda phase: phase.competition_key != competition_id):
+    for phase in sorted(_closed_phases_for(competition_id), key=lambda phase: phase.competition_id != competition_id):
         assert phase.images
         index, report = current_index(phase.images), current_report(phase)
         if index:
             sets.append((phase, _closed_digests(index, bytes(report.used) if report else b"")))
         # No large or broken set may stop other organizers' competitions.
-        is_awaited = not index and phase.competition_key in related
-        if is_awaited or (index and index.problem and phase.competition_key == competition_id):
+        is_awaited = not index and phase.competition_id in related
+        if is_awaited or (index and index.problem and phase.competition_id == competition_id):
             is_complete = False
     return ClosedImages(sets, is_complete)
 
 
 def unreleased_archives(competition_id: int) -> set[str]:
     """The SHA-256 of each zip that holds the closed set of a phase that has yet to close."""
-    phases, now = _heeded_by(competition_id), timezone.now()
+    phases, now = _closed_phases_for(competition_id), timezone.now()
     archives = (phase.images and phase.images.archive for phase in phases if not phase.has_closed_by(now))
     return {archive.sha256 for archive in archives if archive}
 
@@ -63,11 +63,11 @@ def request_closed_indexes() -> None:
 
 def finish_closed_indexes(competition_id: int) -> None:
     """Do the workers' part here and now, for a job that cannot go on without it."""
-    for phase in _heeded_by(competition_id):
+    for phase in _closed_phases_for(competition_id):
         assert phase.images
         if not current_index(phase.images):
             extend_index(phase.images)
-        if phase.competition_key == competition_id and phase.setup_id and not current_report(phase):
+        if phase.competition_id == competition_id and phase.setup_id and not current_report(phase):
             save_report(phase, compare(phase))
 
 
@@ -78,7 +78,7 @@ def _closed_phases() -> QuerySet[Phase]:
     )
 
 
-def _heeded_by(competition_id: int) -> QuerySet[Phase]:
+def _closed_phases_for(competition_id: int) -> QuerySet[Phase]:
     """Other organizers' drafts do not count: one that tries out a public data set would take it from everyone."""
     is_related = Q(task__competition__in=_related_to(competition_id))
     return _closed_phases().filter(is_related | Q(task__competition__published=True))

@@ -20,7 +20,7 @@ LISTED_NAMES = 100
 
 
 def current_report(phase: Phase) -> ImageReport | None:
-    """None without images or truth, and until a worker has made it. Asking is what sets the worker to it."""
+    """None without images or truth, and until a worker has made it. If it is missing, this queues the job."""
     subject = subject_of(phase.original)
     if not subject:
         return None
@@ -66,7 +66,7 @@ def compare(phase: Phase) -> ImageReport:
 
 def save_report(phase: Phase, report: ImageReport) -> None:
     report.phase, report.subject = phase, subject_of(phase)
-    with lock_competition(phase.competition_key):
+    with lock_competition(phase.competition_id):
         ImageReport.objects.filter(phase=phase).delete()
         report.save()
 

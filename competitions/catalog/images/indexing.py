@@ -23,7 +23,7 @@ KEPT_BYTES = 64 * MEGABYTE
 
 
 def current_index(image_set: ImageSet) -> ImageIndex | None:
-    """None until a worker has finished it or given up. Asking is what sets the worker to it."""
+    """None until a worker has finished it or given up. Until then, this queues the job."""
     index: ImageIndex | None = getattr(image_set, "index", None)
     is_begun = index and index.subject == ImageArchive.of(image_set).key
     if index and is_begun and (index.is_complete or index.problem):
@@ -46,7 +46,7 @@ def as_numbers(digests: bytes) -> Ints:
 
 
 def extend_index(image_set: ImageSet, *, seconds: float = math.inf) -> None:
-    """Two workers may be at it: each saves all that it has."""
+    """Two workers may do this at once, so each saves all the digests, not just its new ones."""
     image_archive, ends = ImageArchive.of(image_set), time.monotonic() + seconds
     ImageIndex.objects.filter(image_set=image_set).exclude(subject=image_archive.key).delete()
     index, _ = ImageIndex.objects.get_or_create(image_set=image_set, defaults={"subject": image_archive.key})

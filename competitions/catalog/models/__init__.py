@@ -1,8 +1,8 @@
-from competitions.catalog.models.competitions import AuditEntry, Competition, Registration
+from competitions.catalog.models.competitions import AuditEntry, Competition, Registration, lock_competition
 from competitions.catalog.models.content import Announcement, Audience, Download, Page, Released
 from competitions.catalog.models.emails import Email
 from competitions.catalog.models.files import ImageIndex, ImageReport, ImageSet, StoredFile
-from competitions.catalog.models.phases import BoardMode, DetailsAudience, Phase
+from competitions.catalog.models.phases import BoardMode, DetailsAudience, Phase, State
 from competitions.catalog.models.setups import ScoringSetup, Subset, TruthVersion
 from competitions.catalog.models.tasks import Accepts, BoardRows, Task
 
@@ -25,8 +25,10 @@ __all__ = [
     "Registration",
     "Released",
     "ScoringSetup",
+    "State",
     "StoredFile",
     "Subset",
     "Task",
     "TruthVersion",
+    "lock_competition",
 ]

@@ -71,20 +71,19 @@ def lock_competition(competition_id: int) -> Iterator[None]:
 class ShownOnBoards(models.Model):
     """Saving or deleting one outdates cached leaderboards. Bulk updates need `lock_competition` around them."""
 
+    # A foreign key's column, or a property that reaches one.
+    competition_id: Any
+
     class Meta:
         abstract = True
 
     def save(self, **options: Any) -> None:
-        with lock_competition(self.competition_key):
+        with lock_competition(self.competition_id):
             super().save(**options)
 
     def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
-        with lock_competition(self.competition_key):
+        with lock_competition(self.competition_id):
             return super().delete(*args, **options)
-
-    @property
-    def competition_key(self) -> int:
-        raise NotImplementedError
 
 
 class AuditEntry(models.Model):

@@ -28,6 +28,15 @@ class DetailsAudience(models.TextChoices):
     EVERYONE = "everyone", "Everyone"
 
 
+class State(models.TextChoices):
+    """A competition takes the first of these states that any of its phases has."""
+
+    OPEN = "open", "Open"
+    UPCOMING = "upcoming", "Upcoming"
+    POST_COMPETITION = "post-competition", "Open for late entries"
+    CLOSED = "closed", "Closed"
+
+
 class Phase(ShownOnBoards):
     task = models.ForeignKey(Task, models.CASCADE, related_name="phases")
     title = models.CharField(max_length=200)
@@ -92,7 +101,7 @@ class Phase(ShownOnBoards):
         return f"{self.task}: {self.title}"
 
     def save(self, **options: Any) -> None:
-        with lock_competition(self.competition_key):
+        with lock_competition(self.competition_id):
             row, now = Phase.objects.filter(pk=self.pk), timezone.now()
             stored = row.first()
             self.reopenings = stored.reopenings if stored else 0
@@ -108,7 +117,7 @@ class Phase(ShownOnBoards):
                 {"is_trial": "A trial shows everything, so it needs a public sample as its own truth."}
             )
         stored = Phase.objects.filter(pk=self.pk).first()
-        if problems := dict(self._idle_changes(stored) if stored else []) | dict(self.schedule_problems()):
+        if problems := dict(self._late_change_problems(stored) if stored else []) | dict(self.schedule_problems()):
             raise ValidationError(problems)
 
     def schedule_problems(self) -> Iterator[tuple[str, str]]:
@@ -133,7 +142,7 @@ class Phase(ShownOnBoards):
             if self.deadline and self.deadline <= follows_at:
                 yield last, "It must close after the phase that it continues is closed and revealed."
 
-    def _idle_changes(self, stored: "Phase") -> Iterator[tuple[str, str]]:
+    def _late_change_problems(self, stored: "Phase") -> Iterator[tuple[str, str]]:
         now = timezone.now()
         if not (stored.has_closed_by(now) and self.has_closed_by(now)):
             return
@@ -148,7 +157,7 @@ class Phase(ShownOnBoards):
         self.freeze_at = self.freeze_at and min(self.freeze_at, self.closes_at)
 
     @property
-    def competition_key(self) -> int:
+    def competition_id(self) -> int:
         return self.task.competition_id
 
     @property
@@ -163,6 +172,15 @@ class Phase(ShownOnBoards):
     @property
     def has_split(self) -> bool:
         return bool(self.active_setup and self.active_setup.has_split)
+
+    @property
+    def ranks_finals(self) -> bool:
+        return self.has_split and not (self.continues_id or self.is_trial)
+
+    @property
+    def takes_picks(self) -> bool:
+        """Whether teams pick their own finals."""
+        return self.ranks_finals and self.final_count > 0
 
     @property
     def has_closed_set(self) -> bool:
@@ -211,3 +229,9 @@ class Phase(ShownOnBoards):
     @property
     def is_open(self) -> bool:
         return self.is_open_at(timezone.now())
+
+    @property
+    def state(self) -> State:
+        if self.is_open:
+            return State.POST_COMPETITION if self.continues else State.OPEN
+        return State.CLOSED if self.has_closed_by(timezone.now()) else State.UPCOMING

@@ -62,10 +62,6 @@ class Task(ShownOnBoards):
             raise ValidationError([str(problem) for problem in refusal.problems]) from refusal
 
     @property
-    def competition_key(self) -> int:
-        return self.competition_id
-
-    @property
     def takes_files(self) -> bool:
         return self.accepts != Accepts.PROGRAMS
 

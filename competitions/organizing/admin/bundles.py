@@ -12,9 +12,10 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from competitions.accounts.models import User
+from competitions.accounts.views import signed_in_user
 from competitions.catalog.models import Competition
 from competitions.organizing.admin.editing import SLUG_HELP, SLUG_LENGTH, free_slug
-from competitions.organizing.admin.pages import actor_of, admin_url, form_data, run_if_valid, show
+from competitions.organizing.admin.pages import admin_url, form_data, run_if_valid, show
 from competitions.organizing.audit import record
 from competitions.organizing.bundles.exporting import export_bundle
 from competitions.organizing.bundles.importing import import_bundle, import_notes
@@ -51,7 +52,7 @@ class ImportForm(forms.Form):
     def create(self, actor: User) -> None:
         bundle = self.cleaned_data["bundle"]
         with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
-            # Error messages show the file's name, so keep the uploaded one.
+            # Error messages show the file's name, so give it a plain one.
             copy = Path(folder, "bundle.zip")
             with copy.open("wb") as target:
                 target.writelines(bundle.chunks())
@@ -91,13 +92,13 @@ def export(request: HttpRequest, competition: Competition) -> HttpResponseBase:
     target = TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
     export_bundle(competition, target, **form.cleaned_data)
     if form.cleaned_data["with_truth"]:
-        record(competition.pk, actor_of(request), "Downloaded truth", "In a bundle of the whole competition")
+        record(competition.pk, signed_in_user(request), "Downloaded truth", "In a bundle of the whole competition")
     target.seek(0)
     return FileResponse(target, as_attachment=True, filename=f"{competition.slug}.zip")
 
 
 def _create(request: HttpRequest, form: StartForm | ImportForm, **context: Any) -> HttpResponse:
-    if not run_if_valid(form, lambda: form.create(actor_of(request))):
+    if not run_if_valid(form, lambda: form.create(signed_in_user(request))):
         return show(request, "form", None, form=form, back=reverse("admin:index"), **context)
     competition = form.competition
     messages.success(request, f"{competition} was created. Only organizers see it until you publish it.")

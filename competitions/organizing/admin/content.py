@@ -10,7 +10,7 @@ from competitions.catalog.models import Announcement, Download, Page
 from competitions.catalog.storage import store
 from competitions.organizing.admin.editing import EditForm, file_in_words
 from competitions.organizing.admin.scoped import ScopedAdmin
-from competitions.organizing.deleting import on_trial
+from competitions.organizing.deleting import deleting_on_error
 
 RELEASE_FIELDS = ["audience", "release_at"]
 RELEASE_WIDGETS = {"audience": forms.RadioSelect}
@@ -65,7 +65,7 @@ class DownloadForm(EditForm[Download]):
         stored = store(self.cleaned_data["upload"]) if self.cleaned_data["upload"] else None
         if stored or self.cleaned_data["path"]:
             self.instance.file = stored
-        with on_trial([stored] if stored else []):
+        with deleting_on_error([stored] if stored else []):
             super().commit()
 
 

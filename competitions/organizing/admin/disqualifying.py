@@ -7,9 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from competitions.accounts.views import signed_in_user
 from competitions.merging import MergingForm
 from competitions.organizing import moderation
-from competitions.organizing.admin.pages import actor_of, admin_url, confirm_action, form_data
+from competitions.organizing.admin.pages import admin_url, confirm_action, form_data
 from competitions.participants.models import Team
 from competitions.submissions.models import Submission
 
@@ -24,7 +25,7 @@ def disqualify(request: HttpRequest, row: Team | Submission) -> HttpResponse:
     return confirm_action(
         request,
         row,
-        lambda: moderation.disqualify(row, reason=form.cleaned_data["reason"], actor=actor_of(request)),
+        lambda: moderation.disqualify(row, reason=form.cleaned_data["reason"], actor=signed_in_user(request)),
         form=form,
         title=f"Disqualify {row}?",
         explanation=f"{effect}. Nothing is deleted, and you can reinstate it.",
@@ -36,7 +37,7 @@ def disqualify(request: HttpRequest, row: Team | Submission) -> HttpResponse:
 @require_POST
 def reinstate(request: HttpRequest, row: Team | Submission) -> HttpResponse:
     try:
-        moderation.reinstate(row, actor=actor_of(request))
+        moderation.reinstate(row, actor=signed_in_user(request))
         messages.success(request, f"{row} is reinstated.")
     except ValidationError as error:
         messages.error(request, error.message)

@@ -20,7 +20,7 @@ from competitions.catalog.storage import store
 from competitions.organizing.admin.editing import EditForm, file_in_words
 from competitions.organizing.admin.pages import admin_url, show
 from competitions.organizing.admin.scoped import ScopedAdmin
-from competitions.organizing.deleting import on_trial
+from competitions.organizing.deleting import deleting_on_error
 
 PHASE_ORDER = ("task__position", "task", "position")
 
@@ -75,7 +75,7 @@ class ImageSetForm(EditForm[ImageSet]):
         stored = store(upload) if upload else None
         if stored or self.cleaned_data["folder"]:
             self.instance.archive = stored
-        with on_trial([stored] if stored else []), lock_competition(self.competition.pk):
+        with deleting_on_error([stored] if stored else []), lock_competition(self.competition.pk):
             super().commit()
             self.instance.phases.set(chosen)
 

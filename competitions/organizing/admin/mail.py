@@ -8,9 +8,10 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
 from competitions.accounts.models import User
+from competitions.accounts.views import signed_in_user
 from competitions.catalog.mailing import reachable, send_emails
 from competitions.catalog.models import Competition
-from competitions.organizing.admin.pages import actor_of, confirm_action, form_data, show
+from competitions.organizing.admin.pages import confirm_action, form_data, show
 from competitions.organizing.audit import record
 from competitions.participants.models import Membership, TeamStatus
 from competitions.submissions.models import Status, Submission
@@ -44,7 +45,7 @@ def write(request: HttpRequest, competition: Competition) -> HttpResponse:
         if not count:
             raise forms.ValidationError("No one in these teams has a mail address.")
         detail = f"{subject}\n{AUDIENCES[audience]}: {counted(count, 'recipient')}"
-        record(competition.pk, actor_of(request), "Mailed participants", detail)
+        record(competition.pk, signed_in_user(request), "Mailed participants", detail)
 
     return confirm_action(
         request,
@@ -62,7 +63,7 @@ def write(request: HttpRequest, competition: Competition) -> HttpResponse:
 @require_POST
 def addresses(request: HttpRequest, competition: Competition) -> HttpResponse:
     found = sorted(reachable(_members(competition, "registered")).values_list("email", flat=True))
-    record(competition.pk, actor_of(request), "Viewed the address list")
+    record(competition.pk, signed_in_user(request), "Viewed the address list")
     return show(request, "addresses", competition, tab="Mail", title="Addresses", addresses=", ".join(found))
 
 

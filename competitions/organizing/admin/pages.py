@@ -12,7 +12,6 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 
-from competitions.accounts.models import User
 from competitions.catalog.models import Announcement, AuditEntry, Competition, Download, ImageSet, Page, Phase
 from competitions.organizing.rescoring import NotReady
 from competitions.participants.models import Team
@@ -32,11 +31,6 @@ LIST_TABS: dict[type[Model], str] = {
     ImageSet: "Images",
     AuditEntry: "Audit log",
 }
-
-
-def actor_of(request: HttpRequest) -> User:
-    assert isinstance(request.user, User), "The admin lets no stranger in."
-    return request.user
 
 
 def competition_of(row: Any) -> Competition:

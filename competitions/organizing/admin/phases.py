@@ -7,12 +7,13 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 
+from competitions.accounts.views import signed_in_user
 from competitions.catalog.encodings import EncodingField
 from competitions.catalog.models import Phase, Task
 from competitions.organizing import schedule
 from competitions.organizing.admin import rescoring, truth
 from competitions.organizing.admin.editing import FilesField
-from competitions.organizing.admin.pages import actor_of, admin_url, confirm_action, form_data, get_row_or_404, list_url
+from competitions.organizing.admin.pages import admin_url, confirm_action, form_data, get_row_or_404, list_url
 from competitions.organizing.admin.phase_form import PhaseForm, linked_phases_field
 from competitions.organizing.admin.scoped import ScopedAdmin
 from competitions.organizing.moderation import enter_baseline
@@ -38,7 +39,7 @@ def close(request: HttpRequest, phase: Phase) -> HttpResponse:
     return confirm_action(
         request,
         phase,
-        lambda: schedule.close_now(phase, actor=actor_of(request)),
+        lambda: schedule.close_now(phase, actor=signed_in_user(request)),
         title=f"Close {phase} now?",
         explanation="No new upload can begin. Those under way still count. To reopen it, change its closing time.",
         button="Close now",
@@ -54,7 +55,7 @@ def reveal(request: HttpRequest, phase: Phase) -> HttpResponse:
 
     def act() -> None:
         followers = linked_phases if form.cleaned_data.get("with_linked") else []
-        schedule.reveal_now([phase, *followers], actor=actor_of(request))
+        schedule.reveal_now([phase, *followers], actor=signed_in_user(request))
 
     effect = (
         "It also closes the phase. An upload that is still under way is refused: "
@@ -78,7 +79,9 @@ def baseline(request: HttpRequest, phase: Phase) -> HttpResponse:
     def act() -> None:
         method, files, encoding = (form.cleaned_data[name] for name in ("method", "results", "encoding"))
         details = {name: form.cleaned_data[name] for name in BASELINE_DETAILS}
-        enter_baseline(phase, method=method, files=files, encoding=encoding, details=details, actor=actor_of(request))
+        enter_baseline(
+            phase, method=method, files=files, encoding=encoding, details=details, actor=signed_in_user(request)
+        )
 
     return confirm_action(
         request,

@@ -8,11 +8,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from competitions.accounts.models import User
+from competitions.accounts.views import signed_in_user
 from competitions.catalog.models import Phase, Task
 from competitions.catalog.setups import rules_of
 from competitions.organizing import rescoring
 from competitions.organizing.admin.checklist import why_outdated
-from competitions.organizing.admin.pages import actor_of, admin_url, form_data, run_if_valid, show
+from competitions.organizing.admin.pages import admin_url, form_data, run_if_valid, show
 from competitions.organizing.rescoring_preview import losses, preview, progress
 from competitions.organizing.truth import change_truth
 
@@ -46,7 +47,7 @@ def rescoring_page(request: HttpRequest, phase: Phase) -> HttpResponse:
     if not phase.setup:
         return redirect(admin_url(phase, "truth"))
     form = DecisionForm(**form_data(request))
-    if run_if_valid(form, lambda: form.commit(phase, actor_of(request))):
+    if run_if_valid(form, lambda: form.commit(phase, signed_in_user(request))):
         decision = form.cleaned_data["decision"]
         messages.success(request, OUTCOMES[decision])
         if decision == "discard" and rules_of(phase.setup) != rules_of(Task.objects.get(pk=phase.task_id)):

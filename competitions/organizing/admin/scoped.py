@@ -11,12 +11,12 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
 
+from competitions.accounts.views import signed_in_user
 from competitions.catalog.models import AuditEntry, Competition
 from competitions.merging import retrying
 from competitions.organizing import deleting
 from competitions.organizing.admin.editing import EditForm
 from competitions.organizing.admin.pages import (
-    actor_of,
     admin_url,
     competition_of,
     confirm_action,
@@ -138,7 +138,7 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
     def delete_model(self, request: HttpRequest, obj: ModelT) -> None:
         competition, name = competition_of(obj), str(obj)
         deleting.delete(obj, competition_id=competition.pk)
-        record(competition.pk, actor_of(request), f"Deleted {self.opts.verbose_name}", name)
+        record(competition.pk, signed_in_user(request), f"Deleted {self.opts.verbose_name}", name)
 
     def new_row(self, request: HttpRequest) -> ModelT | None:
         """An unsaved row that belongs to the parent named in the URL."""
@@ -154,7 +154,9 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
             "button": "Save",
             **context,
         }
-        form = self.edit_form(**form_data(request), instance=row, actor=actor_of(request), competition=competition)
+        form = self.edit_form(
+            **form_data(request), instance=row, actor=signed_in_user(request), competition=competition
+        )
         if run_if_valid(form, form.commit):
             messages.success(request, f"{row} was saved.")
             return redirect(self.url_after_saving(row))

@@ -15,7 +15,7 @@ from competitions.organizing.admin.board_fields import BoardFields
 from competitions.organizing.admin.editing import EditForm, Section
 from competitions.organizing.admin.option_fields import OptionFields
 from competitions.organizing.admin.programs import COMMAND_LINE_HELP, PROGRAMS_NOTE, ProgramFields
-from competitions.organizing.deleting import on_trial
+from competitions.organizing.deleting import deleting_on_error
 from competitions.organizing.rescoring import has_entries
 from competitions.organizing.truth import change_scoring
 from evaluation.findings import Refusal
@@ -78,7 +78,7 @@ class TaskForm(EditForm[Task]):
             task.rankings = self.before["rankings"]
         options = self.option_fields.values(self.cleaned_data)
         uploaded: list[StoredFile] = []
-        with on_trial(uploaded):
+        with deleting_on_error(uploaded):
             for name, file in self.option_fields.uploads(self.cleaned_data).items():
                 uploaded.append(store(file, encoding=self.cleaned_data["encoding"]))
                 options[name] = uploaded[-1].key

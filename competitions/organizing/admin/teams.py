@@ -11,11 +11,12 @@ from django.shortcuts import redirect
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
+from competitions.accounts.views import signed_in_user
 from competitions.catalog.models import Phase
 from competitions.catalog.models.competitions import lock_competition
 from competitions.organizing import moderation
 from competitions.organizing.admin import disqualifying
-from competitions.organizing.admin.pages import actor_of, admin_url, confirm_action, form_data, get_row_or_404, show
+from competitions.organizing.admin.pages import admin_url, confirm_action, form_data, get_row_or_404, show
 from competitions.organizing.admin.scoped import ScopedAdmin
 from competitions.participants.models import Membership, Team, TeamStatus
 from competitions.participants.organizers import why_team_must_wait
@@ -52,7 +53,7 @@ def _decided(request: HttpRequest, team: Team, status: TeamStatus) -> bool:
             messages.warning(request, f"{team} was {team.status} after you opened the page, and stays so.")
             return False
         act = moderation.approve if status == TeamStatus.APPROVED else moderation.decline
-        act(team, actor=actor_of(request))
+        act(team, actor=signed_in_user(request))
     return True
 
 
@@ -61,7 +62,7 @@ def grant(request: HttpRequest, team: Team) -> HttpResponse:
     return confirm_action(
         request,
         team,
-        lambda: moderation.grant(team, **form.cleaned_data, actor=actor_of(request)),
+        lambda: moderation.grant(team, **form.cleaned_data, actor=signed_in_user(request)),
         form=form,
         title=f"Grant {team} extra submissions",
         explanation="The team can use them once its daily or total quota is spent.",
@@ -78,7 +79,7 @@ def move(request: HttpRequest, team: Team) -> HttpResponse:
     return confirm_action(
         request,
         team,
-        lambda: moderation.move_member(membership, to=form.cleaned_data["to"], actor=actor_of(request)),
+        lambda: moderation.move_member(membership, to=form.cleaned_data["to"], actor=signed_in_user(request)),
         form=form,
         title=f"Move or remove {membership.user}",
         explanation=f"Entries and spent quota stay with {team}, which gets a new invitation link.",
@@ -155,7 +156,7 @@ class TeamAdmin(ScopedAdmin[Team]):
     def allow_ranking(self, request: HttpRequest, teams: QuerySet[Team]) -> None:
         for team in teams:
             try:
-                moderation.allow_ranking(team, actor=actor_of(request))
+                moderation.allow_ranking(team, actor=signed_in_user(request))
                 messages.success(request, f"Access to the truth no longer keeps {team} from being ranked.")
             except ValidationError as error:
                 messages.error(request, error.message)

@@ -10,6 +10,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from competitions.accounts.models import User
+from competitions.accounts.views import signed_in_user
 from competitions.catalog.encodings import EncodingField
 from competitions.catalog.models import Phase, StoredFile
 from competitions.catalog.serving import attachment
@@ -17,9 +18,9 @@ from competitions.catalog.setups import Split
 from competitions.catalog.storage import store
 from competitions.merging import MergingForm
 from competitions.organizing.admin.editing import FilesField, file_in_words
-from competitions.organizing.admin.pages import actor_of, admin_url, form_data, get_row_or_404, run_if_valid, show
+from competitions.organizing.admin.pages import admin_url, form_data, get_row_or_404, run_if_valid, show
 from competitions.organizing.audit import record
-from competitions.organizing.deleting import on_trial
+from competitions.organizing.deleting import deleting_on_error
 from competitions.organizing.truth import change_truth, rules_source
 from evaluation.registry import protocol_class, protocol_names
 
@@ -87,7 +88,7 @@ class TruthForm(MergingForm, forms.Form):
     def commit(self, actor: User) -> None:
         cleaned = self.cleaned_data
         listed = store(cleaned["private_list"], encoding=cleaned["encoding"]) if cleaned["private_list"] else None
-        with on_trial([listed] if listed else []):
+        with deleting_on_error([listed] if listed else []):
             change_truth(
                 self.phase,
                 files=cleaned["truth"],
@@ -115,7 +116,7 @@ def truth_page(request: HttpRequest, phase: Phase) -> HttpResponse:
     if protocol not in protocol_names():
         return redirect(admin_url(phase.task, "change"))
     form = TruthForm(**form_data(request), phase=phase)
-    if run_if_valid(form, lambda: form.commit(actor_of(request))):
+    if run_if_valid(form, lambda: form.commit(signed_in_user(request))):
         if phase.next_setup:
             messages.success(request, "Entries are being rescored. The leaderboard stays as it is until you switch.")
             return redirect(admin_url(phase, "rescoring"))
@@ -139,5 +140,5 @@ def download(request: HttpRequest, phase: Phase) -> HttpResponseBase:
     secret = Q(pk__in=phase.truth_versions.values("files")) | Q(pk__in=phase.setups.values("private_list"))
     file = get_row_or_404(StoredFile.objects.filter(secret), request.POST.get("file"))
     version = phase.truth_versions.filter(files=file).first()
-    record(phase.competition_key, actor_of(request), "Downloaded truth", f"{phase}: {version or 'Split'}, {file}")
+    record(phase.competition_id, signed_in_user(request), "Downloaded truth", f"{phase}: {version or 'Split'}, {file}")
     return attachment(file)

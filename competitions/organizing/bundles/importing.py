@@ -38,7 +38,7 @@ def import_bundle(path: Path, *, organizer: User | None, slug: str | None = None
             refuse("", "", f"The short name {quoted(described.slug)} is taken already. Give another short name.")
         competition = _create(Competition, described, "")
         importer = _Importer(bundle, competition, organizer)
-        with deleting.on_trial(importer.stored_files):
+        with deleting.deleting_on_error(importer.stored_files):
             try:
                 competition.organizers.set([organizer] if organizer else [])
                 importer.fill(described)

@@ -1,14 +1,13 @@
 from django import template
 
 from competitions.catalog.models import Phase
-from competitions.participants.schedule import state_of
 
 register = template.Library()
 
 
 @register.filter
 def state_label(phase: Phase) -> str:
-    return str(state_of(phase).label) if phase.active_setup else "No truth yet"
+    return str(phase.state.label) if phase.active_setup else "No truth yet"
 
 
 @register.filter

@@ -10,7 +10,6 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from competitions.participants import access
 from competitions.submissions import finals, submitting
-from competitions.submissions.final_entries import ranks_finals
 from competitions.submissions.lookups import managed_or_404, own_method_or_404, submission_or_404
 from competitions.submissions.methods import MethodForm
 from competitions.submissions.models import Submission, Visibility
@@ -85,7 +84,7 @@ def edit_method(request: HttpRequest, competition: str, method: int) -> HttpResp
 
 def _finals_card(viewer: access.Viewer, submission: Submission) -> dict[str, object] | None:
     phase = submission.phase
-    if not (ranks_finals(phase) and viewer.owns(submission.team_id)):
+    if not (phase.ranks_finals and viewer.owns(submission.team_id)):
         return None
     return {
         "entries": finals.known_finals(phase, submission.team),

@@ -10,25 +10,10 @@ from django.views.decorators.http import require_safe
 from competitions.catalog.columns import columns_of, rankings_of
 from competitions.catalog.models import Phase, Task
 from competitions.participants.lookups import phase_or_404, phases_of, task_or_404
-from competitions.participants.schedule import State, state_of
-from competitions.submissions.finals import has_finals
 from competitions.submissions.programs.conventions import convention_of
 from competitions.submissions.samples import INVENTED_NAMES, has_real_names, protocol_of, sample_or_404
 from evaluation.limits import ON_FILES, Limits
 from evaluation.options import OptionField, describe
-
-
-@dataclass(frozen=True)
-class PhaseRow:
-    phase: Phase
-
-    @property
-    def state(self) -> State:
-        return state_of(self.phase)
-
-    @property
-    def has_finals(self) -> bool:
-        return has_finals(self.phase)
 
 
 @dataclass(frozen=True)
@@ -56,7 +41,7 @@ def task_page(request: HttpRequest, competition: str, task: str) -> HttpResponse
         "section": "task",
         "protocol": protocol,
         "option_groups": _option_groups(found, phases),
-        "phases": [PhaseRow(each) for each in phases],
+        "phases": phases,
         "columns": columns_of(found, setup) if setup else protocol.metrics,
         "rankings": rankings_of(found, setup) if setup else protocol.rankings,
         "limits": [(field.label, getattr(protocol.limits, field.name)) for field in binding],

@@ -29,7 +29,6 @@ from competitions.submissions.reports import summaries
 from competitions.submissions.samples import has_real_names, protocol_of
 from competitions.submissions.submitting import replacement_of
 from competitions.submissions.views.scores import headlines
-from competitions.submissions.views.tasks import PhaseRow
 
 PAGE_SIZE = 20
 
@@ -123,7 +122,6 @@ def _shown_phase(phases: list[Phase], slug: str | None) -> Phase:
 def _phase_context(viewer: Viewer, phase: Phase) -> dict[str, Any]:
     return {
         "phase": phase,
-        "row": PhaseRow(phase),
         "quota_status": quota_status(viewer, phase),
         "may_check": phase.task.takes_files and has_real_names(viewer, phase),
         "may_send_program": phase.task.takes_programs and viewer.is_registered and phase.is_open,

@@ -19,14 +19,14 @@ def work(claim: Claim) -> None:
     added = [metric for metric, is_complete in setup.added_rankings.items() if not is_complete]
     ids = list(setup.evaluations.filter(status=Status.SCORED).values_list("pk", flat=True))
     for start in range(0, len(ids), BATCH):
-        with lock_competition(setup.phase.competition_key):
+        with lock_competition(setup.phase.competition_id):
             batch = setup.evaluations.in_bulk(ids[start : start + BATCH])
             scores = [score for each in batch.values() for score in scores_of(each) if score.ranking in added]
             Score.objects.bulk_create(scores, ignore_conflicts=True)
             # An analysis that has begun would miss the new scores, so it starts again.
             Job.objects.filter(kind=ANALYSIS_JOB, target__in=batch).delete()
             enqueue(ANALYSIS_JOB, batch, priority=Priority.ANALYSIS)
-    with lock_competition(setup.phase.competition_key):
+    with lock_competition(setup.phase.competition_id):
         claim.finish()
         setup.refresh_from_db(fields=["added_rankings"])
         setup.added_rankings |= dict.fromkeys(added, True)

@@ -59,7 +59,7 @@ def _resample(prepared: Prepared, evaluation: Evaluation) -> Resampled:
 
 
 def _record(claim: Claim, evaluation: Evaluation, resampled: Resampled) -> None:
-    with lock_competition(evaluation.submission.phase.competition_key):
+    with lock_competition(evaluation.submission.phase.competition_id):
         claim.finish()
         store_replicates(evaluation, resampled.values)
         request_rank_ranges(evaluation.submission.phase)

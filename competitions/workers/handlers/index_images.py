@@ -26,6 +26,6 @@ def _phase(claim: Claim) -> Phase | None:
 
 
 def _record(claim: Claim, phase: Phase, report: ImageReport) -> None:
-    with lock_competition(phase.competition_key):
+    with lock_competition(phase.competition_id):
         claim.finish()
         save_report(phase, report)

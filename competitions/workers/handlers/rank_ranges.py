@@ -14,7 +14,7 @@ def work(claim: Claim) -> None:
     prepare_rank_ranges(phase)
     # The lock gives the competition a new revision, which drops cached pages that lack the ranges.
     # A page that finds the board changed meanwhile asks for this job again.
-    with lock_competition(phase.competition_key):
+    with lock_competition(phase.competition_id):
         claim.finish()
 
 

@@ -53,7 +53,7 @@ def work(claim: Claim) -> None:
             result = _run(claim, submission, staging / "output")
             _record(claim, submission, result, staging / "output.zip")
     except (SandboxFault, NotReady, Upgrading) as obstacle:
-        with lock_competition(submission.competition_key):
+        with lock_competition(submission.competition_id):
             postpone_and_notify(claim, submission.phase.task.competition, str(obstacle))
             # Restore the quota to what it was before this attempt: an earlier one may have run the program.
             _set(submission, status=Status.QUEUED, spent_quota=submission.spent_quota)
@@ -62,7 +62,7 @@ def work(claim: Claim) -> None:
 def give_up(claim: Claim, fault: str) -> None:
     """The failure is recorded as an evaluation, so that the dashboard lists it and can try it again."""
     submission = _submission(claim)
-    with lock_competition(submission.competition_key):
+    with lock_competition(submission.competition_id):
         claim.finish()
         _set(submission, status=Status.FAILED, spent_quota=False)
         Evaluation.objects.create(
@@ -139,18 +139,18 @@ def _images(phase: Phase, truth: Truth) -> tuple[dict[str, InputFile], list[Path
 
 def _refuse_closed_images(trial: Phase, images: Iterable[InputFile]) -> None:
     """A trial's log could leak any image that its program is shown."""
-    finish_closed_indexes(trial.competition_key)
-    closed = closed_images(trial.competition_key)
+    finish_closed_indexes(trial.competition_id)
+    closed = closed_images(trial.competition_id)
     if not closed.is_complete:
         raise NotReady(f"{trial} waits until its images can be compared with the closed ones. See Images.")
     if source := closed.phase_with(as_numbers(b"".join(digest_of(image.read()) for image in images))):
-        whose = f"of {source}" if source.competition_key == trial.competition_key else "that this site keeps closed"
+        whose = f"of {source}" if source.competition_id == trial.competition_id else "that this site keeps closed"
         raise NotReady(f"{trial} would give away images {whose}. Give the trial images of its own.")
 
 
 def _start(claim: Claim, submission: Submission) -> None:
     """From here on, it cannot be cancelled, and a closed run counts however it ends."""
-    with lock_competition(submission.competition_key):
+    with lock_competition(submission.competition_id):
         if not claim.renew():
             raise LeaseLost
         Job.objects.filter(pk=claim.job.pk).update(note="")
@@ -165,7 +165,7 @@ def _record(claim: Claim, submission: Submission, result: running.ProgramResult,
     with (
         archive.open("rb") as packed,
         storing([File(packed, name=archive.name)] if has_output else [], encoding=encoding) as stored,
-        lock_competition(submission.competition_key),
+        lock_competition(submission.competition_id),
     ):
         claim.finish()
         ProgramRun.objects.filter(submission=submission).update(

@@ -34,7 +34,7 @@ def work(claim: Claim) -> None:
     submission, setup = evaluation.submission, evaluation.setup
     if setup.pk not in setups_of(submission.phase).scored_under:
         # In a large phase, this job can come up before the one that would have cancelled it.
-        with lock_competition(submission.competition_key):
+        with lock_competition(submission.competition_id):
             update_entries(submission.phase, [submission.pk])
         return
     if not is_installed(setup):
@@ -42,13 +42,13 @@ def work(claim: Claim) -> None:
         seconds = PAUSED_SECONDS if setup.upgrade_fault else OTHER_VERSION_SECONDS
         claim.postpone(reason=why_not_installed(setup), seconds=seconds)
         return
-    with lock_competition(submission.competition_key):
+    with lock_competition(submission.competition_id):
         if not claim.renew():
             raise LeaseLost
         _set(evaluation, status=Status.SCORING)
     outcome = _outcome(evaluation)
     if outcome.obstacle:
-        with lock_competition(submission.competition_key):
+        with lock_competition(submission.competition_id):
             postpone_and_notify(claim, submission.team.competition, outcome.obstacle)
             _set(evaluation, status=Status.QUEUED)
     else:
@@ -60,7 +60,7 @@ def give_up(claim: Claim, fault: str) -> None:
     submission = evaluation.submission
     # An entry that has shown a score keeps its place in the quota.
     problem = OUR_FAULT_IN_RESCORING if submission.spent_quota or submission.status == Status.SCORED else OUR_FAULT
-    with lock_competition(submission.competition_key):
+    with lock_competition(submission.competition_id):
         claim.finish()
         errors = msgspec.to_builtins([problem])
         _set(evaluation, status=Status.FAILED, errors=errors, fault=fault, finished_at=timezone.now())
@@ -91,7 +91,7 @@ def _is_to_blame(evaluation: Evaluation, scoring: Scoring) -> bool:
 
 def _record(claim: Claim, evaluation: Evaluation, outcome: ScoringOutput) -> None:
     details = [ContentFile(outcome.scored, name="scored.msgpack")] if outcome.scored else []
-    with storing(details) as stored, lock_competition(evaluation.submission.competition_key):
+    with storing(details) as stored, lock_competition(evaluation.submission.competition_id):
         claim.finish()
         _set(
             evaluation,

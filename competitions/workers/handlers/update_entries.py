@@ -11,7 +11,7 @@ from competitions.submissions.models import Submission
 def work(claim: Claim) -> None:
     phase = Submission.objects.select_related("phase__task").get(pk=claim.job.target).phase
     batch, following = batch_of(phase, first=claim.job.target)
-    with lock_competition(phase.competition_key):
+    with lock_competition(phase.competition_id):
         claim.finish()
         update_entries(phase, batch)
         enqueue(UPDATE_JOB, following, priority=Priority.ERRAND)
