@@ -83,4 +83,4 @@ def _name(row: Row) -> str:
 
 
 def _note(row: Row) -> str:
-    return f"{_name(row)}: {row.board.metric.formatted(row.score)}"
+    return f"{_name(row)}: {row.score_text}"

@@ -106,6 +106,10 @@ class Row(msgspec.Struct, gc=False):
     def score(self) -> float:
         return self.metrics([self.board.metric])[self.board.metric.key]
 
+    @property
+    def score_text(self) -> str:
+        return self.board.metric.formatted(self.score)
+
     def value(self, column: Metric) -> float | None:
         return self.metrics([column]).get(column.key)
 

@@ -79,10 +79,10 @@ def preview(phase: Phase, view: str = "") -> Preview:
 
     def may_change(subset: Subset, metric: str) -> bool:
         # A private board lists finals, which public scores choose. So it can change when only those do.
-        choosing = (differ(subset=Subset.PUBLIC, metric=table.metric) for table in every.values())
+        choosing = (differ(subset=Subset.PUBLIC, metric=table.ranking.metric) for table in every.values())
         return differ(subset=subset, metric=metric) or (subset == Subset.PRIVATE and any(choosing))
 
-    tables = {key: table for key, table in every.items() if may_change(table.subset, table.metric)}
+    tables = {key: table for key, table in every.items() if may_change(table.subset, table.ranking.metric)}
     views = {key: table.label for key, table in tables.items()} | {COLUMNS: "All columns"}
     for key, table in tables.items():
         if key == view or view not in views:

@@ -1,6 +1,6 @@
 """How a rescoring would change each ranked table of a phase, and of the phases that continue it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
@@ -8,10 +8,12 @@ from django.db.models import Exists, OuterRef
 
 from competitions.catalog.columns import rankings_of
 from competitions.catalog.models import Phase, ScoringSetup, Subset
+from competitions.leaderboards.boards import Board
 from competitions.leaderboards.models import Score
+from competitions.leaderboards.rows import Names, Row, rows_at
 from competitions.leaderboards.standings import Owner, RankedRow, standings
 from competitions.participants.access import BoardVisibility
-from competitions.submissions.models import Submission
+from evaluation.protocol import Ranking
 
 MOST_LISTED = 100
 
@@ -20,24 +22,18 @@ class RankedBoard(NamedTuple):
     label: str
     phase: Phase
     subset: Subset
-    metric: str
-
-
-class Place(NamedTuple):
-    rank: int
-    score: str
-    submission: Submission
+    ranking: Ranking
 
 
 class Change(NamedTuple):
     """None where the row is not on that board."""
 
-    old: Place | None
-    new: Place | None
+    old: Row | None
+    new: Row | None
 
     @property
-    def submission(self) -> Submission:
-        return next(place.submission for place in (self.new, self.old) if place)
+    def names(self) -> Names:
+        return next(row.names for row in (self.new, self.old) if row)
 
     @property
     def climb(self) -> int | None:
@@ -45,7 +41,7 @@ class Change(NamedTuple):
 
     @property
     def has_other_entry(self) -> bool:
-        return bool(self.old and self.new and self.old.submission != self.new.submission)
+        return bool(self.old and self.new and self.old.submission_id != self.new.submission_id)
 
 
 @dataclass(frozen=True)
@@ -64,12 +60,12 @@ def subsets_of(old: ScoringSetup, new: ScoringSetup) -> list[Subset]:
 def tables_of(phase: Phase, old: ScoringSetup, new: ScoringSetup) -> dict[str, RankedBoard]:
     """Every board of the phase, by key, including those that only one of the two setups has."""
     subsets = subsets_of(old, new)
-    rankings = {ranking.metric: ranking.label for setup in (new, old) for ranking in rankings_of(phase.task, setup)}
+    rankings = {ranking.metric: ranking for setup in (new, old) for ranking in rankings_of(phase.task, setup)}
     tables = {}
-    for shown, subset, metric in product([phase, *phase.continuations.all()], subsets, rankings):
-        label = rankings[metric] if len(subsets) == 1 else f"{rankings[metric]}, {subset}"
+    for shown, subset, ranking in product([phase, *phase.continuations.all()], subsets, rankings.values()):
+        label = ranking.label if len(subsets) == 1 else f"{ranking.label}, {subset}"
         titled = label if shown == phase else f"{shown.title}: {label}"
-        tables[f"{shown.slug}:{subset}:{metric}"] = RankedBoard(titled, shown, subset, metric)
+        tables[f"{shown.slug}:{subset}:{ranking.metric}"] = RankedBoard(titled, shown, subset, ranking)
     return tables
 
 
@@ -83,8 +79,9 @@ def scores_differ(old: ScoringSetup, new: ScoringSetup, *, subset: Subset, metri
 
 def rank_changes(table: RankedBoard, old: ScoringSetup, new: ScoringSetup, returning: frozenset[int]) -> RankChanges:
     """As organizers see the table."""
-    before = _rows(table, old, BoardVisibility(table.subset, privileged=True))
-    after = _rows(table, new, BoardVisibility(table.subset, privileged=True, returning=returning))
+    old_board = Board(table.phase, old, BoardVisibility(table.subset, privileged=True), table.ranking)
+    new_board = replace(old_board, setup=new, visibility=replace(old_board.visibility, returning=returning))
+    before, after = _standings(old_board), _standings(new_board)
     owners = after | before
     moved_count, changed = 0, []
     for owner in owners:
@@ -95,25 +92,16 @@ def rank_changes(table: RankedBoard, old: ScoringSetup, new: ScoringSetup, retur
         elif was.sort_key != will_be.sort_key:
             changed.append(owner)
     listed = changed[:MOST_LISTED]
-    places = (
-        _places([rows.get(owner) for owner in listed], setup, table) for rows, setup in [(before, old), (after, new)]
-    )
-    return RankChanges(table.label, len(owners), moved_count, list(map(Change, *places)))
+    changes = map(Change, _rows(old_board, before, listed), _rows(new_board, after, listed))
+    return RankChanges(table.label, len(owners), moved_count, list(changes))
 
 
-def _rows(table: RankedBoard, setup: ScoringSetup, visibility: BoardVisibility) -> dict[Owner, RankedRow]:
-    return {row.owner: row for row in standings(table.phase, setup, visibility, table.metric)}
+def _standings(board: Board) -> dict[Owner, RankedRow]:
+    return {row.owner: row for row in standings(board.phase, board.setup, board.visibility, board.ranking.metric)}
 
 
-def _places(rows: list[RankedRow | None], setup: ScoringSetup, table: RankedBoard) -> list[Place | None]:
+def _rows(board: Board, ranked: dict[Owner, RankedRow], owners: list[Owner]) -> list[Row | None]:
     """Names are fetched only for the few rows that are listed."""
-    named = Score.objects.select_related("submission__team", "submission__method")
-    scores = named.in_bulk([row.score_id for row in rows if row])
-    columns = {column.key: column for column in setup.columns}
-
-    def place(row: RankedRow) -> Place:
-        column = columns[table.metric]
-        value = -row.sort_key if column.higher_is_better else row.sort_key
-        return Place(row.rank, column.formatted(value), scores[row.score_id].submission)
-
-    return [place(row) if row else None for row in rows]
+    places = {owner: (ranked[owner].score_id, ranked[owner].rank) for owner in owners if owner in ranked}
+    rows = dict(zip(places, rows_at(board, list(places.values())), strict=True))
+    return [rows.get(owner) for owner in owners]

@@ -14,7 +14,7 @@ from competitions.jobs.heartbeats import touch_alive_file
 from competitions.jobs.models import Queue
 from competitions.jobs.queueing import available_jobs
 from competitions.workers.housekeeping import keep_house
-from competitions.workers.upgrading import Process, upgrade_protocols
+from competitions.workers.upgrading import SchedulerState, upgrade_protocols
 
 logger = logging.getLogger(__name__)
 SWEEP_SECONDS = 2
@@ -31,7 +31,7 @@ def sweep() -> None:
 def schedule_forever() -> NoReturn:
     periodic: dict[str, tuple[Callable[[], None], float]] = {
         "Housekeeping": (keep_house, HOUSEKEEPING_SECONDS),
-        "Upgrading protocols": (partial(upgrade_protocols, Process()), UPGRADE_SECONDS),
+        "Upgrading protocols": (partial(upgrade_protocols, SchedulerState()), UPGRADE_SECONDS),
     }
     # In threads, so that slow file storage holds up no job.
     for name, (function, seconds) in periodic.items():

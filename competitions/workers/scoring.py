@@ -1,4 +1,4 @@
-"""Scoring one entry in a child process, and telling whose doing it is if that passes a cap."""
+"""Scoring one entry in a child process, and the test that tells whether the entry is to blame for passing a cap."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -43,21 +43,21 @@ class Scoring:
     run: ProgramRun | None
 
     def parse_truth(self) -> None:
-        """Apart from any entry, whose caps it must not eat into."""
+        """In a process of its own, so that it uses none of an entry's time and memory."""
         if not self.prepared.is_parsed:
-            _isolated(self._parsed)
+            _isolated(self._parse)
 
-    def outcome(self) -> ScoringOutput:
-        return _isolated(self.outcome_of)
+    def score(self) -> ScoringOutput:
+        return _isolated(self.evaluate_here)
 
     def scores_sample_file(self) -> bool:
         """Score the protocol's own sample submission under the same caps. False if it has none."""
-        return bool(_isolated(self._sample_outcome).metrics)
+        return bool(_isolated(self._evaluate_sample).metrics)
 
-    def _parsed(self) -> ScoringOutput:
+    def _parse(self) -> ScoringOutput:
         return ScoringOutput(warnings=self.prepared.warnings)
 
-    def _sample_outcome(self) -> ScoringOutput:
+    def _evaluate_sample(self) -> ScoringOutput:
         files = self.protocol.sample_files(self.prepared.truth.samples)
         if not files:
             return ScoringOutput()
@@ -65,9 +65,9 @@ class Scoring:
             sources = [Source(name, Path(folder, str(number))) for number, name in enumerate(files)]
             for source in sources:
                 source.path.write_bytes(files[source.name])
-            return Scoring(self.prepared, self.protocol, sources, None).outcome_of()
+            return Scoring(self.prepared, self.protocol, sources, None).evaluate_here()
 
-    def outcome_of(self) -> ScoringOutput:
+    def evaluate_here(self) -> ScoringOutput:
         truth = aliased(self.prepared.truth, self.run.alias_seed) if self.run else self.prepared.truth
         try:
             result = pipeline.evaluate(self.protocol, truth, self.sources, self.prepared.subsets)

@@ -30,7 +30,7 @@ class ConcurrentChange(Exception):
 
 
 @dataclass
-class Process:
+class SchedulerState:
     """The state of one scheduler process, whose installed protocols cannot change while it runs."""
 
     started_at: datetime = field(default_factory=timezone.now)
@@ -38,9 +38,9 @@ class Process:
     unreadable: set[int] = field(default_factory=set)
 
 
-def upgrade_protocols(process: Process | None = None) -> None:
+def upgrade_protocols(process: SchedulerState | None = None) -> None:
     """Do the next step of each phase's upgrade."""
-    process = process or Process()
+    process = process or SchedulerState()
     due, ahead = set(), set()
     for setup in live_setups().only(
         "phase", "protocol", "protocol_version", "created_at", "successor", "upgrade_fault"
@@ -57,7 +57,7 @@ def upgrade_protocols(process: Process | None = None) -> None:
                 _upgrade(phase, setup, process)
 
 
-def _upgrade(phase: Phase, setup: ScoringSetup, process: Process) -> None:
+def _upgrade(phase: Phase, setup: ScoringSetup, process: SchedulerState) -> None:
     if is_installed(setup):
         if setup.successor_id or setup.upgrade_fault:
             _set_state(phase, setup, "Called off an upgrade", f"{phase}: {_version(setup)} is installed again")

@@ -46,13 +46,13 @@ def work(claim: Claim) -> None:
         if not claim.renew():
             raise LeaseLost
         _set(evaluation, status=Status.SCORING)
-    outcome = _outcome(evaluation)
-    if outcome.obstacle:
+    output = _score(evaluation)
+    if output.obstacle:
         with lock_competition(submission.competition_id):
-            postpone_and_notify(claim, submission.team.competition, outcome.obstacle)
+            postpone_and_notify(claim, submission.team.competition, output.obstacle)
             _set(evaluation, status=Status.QUEUED)
     else:
-        _record(claim, evaluation, outcome)
+        _record(claim, evaluation, output)
 
 
 def give_up(claim: Claim, fault: str) -> None:
@@ -67,7 +67,7 @@ def give_up(claim: Claim, fault: str) -> None:
         tell_organizers_of_failure(submission.team.competition)
 
 
-def _outcome(evaluation: Evaluation) -> ScoringOutput:
+def _score(evaluation: Evaluation) -> ScoringOutput:
     submission, setup = evaluation.submission, evaluation.setup
     kind = kind_of(submission)
     with local_sources(kind.files_to_score(submission)) as sources:
@@ -75,7 +75,7 @@ def _outcome(evaluation: Evaluation) -> ScoringOutput:
         scoring = Scoring(prepare(setup), protocol, sources, kind.run)
         scoring.parse_truth()
         try:
-            return scoring.outcome()
+            return scoring.score()
         except CapPassed as cap:
             if not _is_to_blame(evaluation, scoring):
                 raise
@@ -89,16 +89,16 @@ def _is_to_blame(evaluation: Evaluation, scoring: Scoring) -> bool:
     return scoring.scores_sample_file() or evaluation.setup.evaluations.filter(status=Status.SCORED).exists()
 
 
-def _record(claim: Claim, evaluation: Evaluation, outcome: ScoringOutput) -> None:
-    details = [ContentFile(outcome.scored, name="scored.msgpack")] if outcome.scored else []
+def _record(claim: Claim, evaluation: Evaluation, output: ScoringOutput) -> None:
+    details = [ContentFile(output.scored, name="scored.msgpack")] if output.scored else []
     with storing(details) as stored, lock_competition(evaluation.submission.competition_id):
         claim.finish()
         _set(
             evaluation,
-            status=Status.REJECTED if outcome.errors else Status.SCORED,
-            metrics=outcome.metrics,
-            warnings=outcome.warnings,
-            errors=msgspec.to_builtins(outcome.errors),
+            status=Status.REJECTED if output.errors else Status.SCORED,
+            metrics=output.metrics,
+            warnings=output.warnings,
+            errors=msgspec.to_builtins(output.errors),
             scored=stored[0] if stored else None,
             finished_at=timezone.now(),
         )

@@ -14,7 +14,7 @@ from competitions.organizing import rescoring
 from competitions.submissions import evaluations
 from competitions.submissions.models import Evaluation, Submission
 from competitions.submissions.quotas import allowance
-from competitions.workers.upgrading import Process, upgrade_protocols
+from competitions.workers.upgrading import SchedulerState, upgrade_protocols
 from competitions.workers.working import work_once
 from evaluation import registry
 from evaluation.protocols.oov.cropped_words import CroppedWords
@@ -140,7 +140,7 @@ def test_a_worker_with_another_version_records_no_score_and_no_interval(cast, in
 
 
 def test_an_old_worker_leaves_the_upgrade_to_a_new_one(cast, entries, install):
-    old_scheduler = Process()
+    old_scheduler = SchedulerState()
     install(Tenths)
     upgrade_protocols()
     install(CroppedWords)
@@ -261,7 +261,7 @@ def test_a_sample_that_the_new_version_refuses_can_be_dropped(cast, entries, ins
 
 def test_a_restarted_scheduler_tries_refused_truth_again(cast, entries, install):
     install(NoFerry)
-    scheduler = Process()
+    scheduler = SchedulerState()
     upgrade_protocols(scheduler)
     install(Tenths)
     upgrade_protocols(scheduler)
