@@ -38,13 +38,20 @@ def open_truth(
     return open_parts(protocol, protocol.truth_parts or protocol.parts, sources, findings)
 
 
-def read_truth(protocol: AnyProtocol, sources: Sequence[Source]) -> tuple[Truth, list[str]]:
-    """The parsed truth, and warnings for the organizer. Raises Refusal."""
+def read_truth(protocol: AnyProtocol, sources: Sequence[Source], *, check: bool = True) -> tuple[Truth, list[str]]:
+    """The parsed truth, and warnings for the organizer. `check` adds the protocol's slow checks. Raises Refusal."""
     findings = Findings()
     with open_truth(protocol, sources, findings) as files:
         truth = protocol.read_truth(files, findings)
     findings.refuse_if_any()
-    return truth, findings.warnings
+    return truth, findings.warnings + (check_truth(protocol, truth) if check else [])
+
+
+def check_truth(protocol: AnyProtocol, truth: Truth) -> list[str]:
+    """Further warnings for the organizer. Raises Refusal."""
+    protocol.check_truth(truth, findings := Findings())
+    findings.refuse_if_any()
+    return findings.warnings
 
 
 def read_submission(protocol: AnyProtocol, sources: Sequence[Source], truth: Truth | None) -> tuple[Any, list[str]]:

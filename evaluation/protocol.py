@@ -169,6 +169,9 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
     def compute(self, totals: Totals) -> dict[str, Floats]:
         """The metrics of a split, of a block of resamples or of single samples. A part that was left out has none."""
 
+    def check_truth(self, truth: TruthT, findings: Findings) -> None:
+        """Checks that are too slow for `read_truth`, which each host repeats. They run once, on new truth."""
+
     def score_split(self, truth: TruthT, answers: AnswersT, chosen: Bools) -> SplitTallies | None:
         """Further columns for `compute`, where a sample's tallies depend on which other samples are chosen."""
         return None
@@ -213,6 +216,11 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
         from evaluation import families
 
         return families.sample_files(self, samples)
+
+    def sample_files_for(self, truth: TruthT) -> dict[str, bytes]:
+        """Override it where a valid answer needs more than the names, such as an image's size. Use no hidden label."""
+        # Sorted, because the truth's own order may follow its labels.
+        return self.sample_files(sorted(truth.samples))
 
     def invocations(self, truth: TruthT) -> list[Invocation]:
         """How a participant's program is started."""

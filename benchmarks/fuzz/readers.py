@@ -158,7 +158,7 @@ def all_cases(folder: Path) -> list[Case]:
         protocol = load_protocol(protocol_name, limits=LIMITS)
         truth, _ = pipeline.read_truth(protocol, [written(name, content, folder)])
         cases += [Case(protocol, name, content, None), Case(protocol, name, content, truth)]
-        cases += [Case(protocol, *sample, truth) for sample in protocol.sample_files(truth.samples).items()]
+        cases += [Case(protocol, *sample, truth) for sample in protocol.sample_files_for(truth).items()]
     return cases
 
 

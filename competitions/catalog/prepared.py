@@ -105,7 +105,8 @@ class Prepared:
 
     def _parse(self) -> Packed:
         with local_sources(self.truth_files) as sources:
-            truth, warnings = pipeline.read_truth(self.protocol, sources)
+            # The truth of a saved setup has passed the slow checks already.
+            truth, warnings = pipeline.read_truth(self.protocol, sources, check=self.setup.pk is None)
         return Packed(pack(truth), warnings)
 
     def _split(self) -> Bools:

@@ -43,8 +43,7 @@ def sample_or_404(viewer: Viewer, task: Task, phase_slug: str | None) -> FileRes
     if phase and (setup := phase.active_setup) and has_real_names(viewer, phase):
 
         def write(target: IO[bytes]) -> None:
-            # Sorted, because the truth's own order may follow its labels.
-            write_zip(protocol.sample_files(sorted(prepare(setup).truth.samples)), target)
+            write_zip(protocol.sample_files_for(prepare(setup).truth), target)
 
         packed = cached_file(f"sample-{setup.cache_key}-{RELEASE}-{protocol.version}", write).open("rb")
     else:

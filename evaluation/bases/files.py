@@ -2,11 +2,12 @@
 
 import hashlib
 from abc import abstractmethod
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import ArrayLike
 
 from evaluation.findings import Findings, Refusal, counted, first_few, quoted
@@ -23,12 +24,19 @@ ContentT = TypeVar("ContentT")
 Answers = dict[int, InputFile]
 
 
+class FileFacts(Struct):
+    """What the organizer is told of one true file."""
+
+    warning: str
+    counts: dict[str, int]
+
+
 class FileTruth(Truth, kw_only=True):
-    """`sizes` has each image's width and height, and is empty for other files."""
+    """`sizes` has each image's width and height, and is empty for other files. `facts` grows as files are read."""
 
     files: list[FileReference]
-    digests: list[str]
     sizes: dict[int, Size]
+    facts: dict[int, FileFacts] = {}
 
 
 class FileScored(Scored):
@@ -59,6 +67,10 @@ class FileProtocol(Protocol[OptionsT, FileTruth, Answers, FileScored], Generic[O
         """What looks like a mistake in a valid file, as a sentence. The files' names are added."""
         return ""
 
+    def counts(self, true: ContentT) -> dict[str, int]:
+        """What a true file adds to the organizer's summary, by label."""
+        return {}
+
     def sample_name(self, file: InputFile) -> str:
         return bare_name(file)
 
@@ -82,10 +94,19 @@ class FileProtocol(Protocol[OptionsT, FileTruth, Answers, FileScored], Generic[O
 
     def read_truth(self, files: Sequence[InputFile], findings: Findings) -> FileTruth:
         samples = truth_samples(files, findings, self.sample_name)
-        numbered = dict(enumerate(files))
-        sizes = self.read_sizes(numbered, {}, findings)
-        digests = self._map(numbered, lambda sample, content: self.digest(files[sample], content), findings)
-        return FileTruth(samples=samples, files=list(map(FileReference.to, files)), digests=digests, sizes=sizes)
+        sizes = self.read_sizes(dict(enumerate(files)), {}, findings)
+        return FileTruth(samples=samples, files=list(map(FileReference.to, files)), sizes=sizes)
+
+    def check_truth(self, truth: FileTruth, findings: Findings) -> None:
+        unread = {sample: file.open() for sample, file in enumerate(truth.files) if sample not in truth.facts}
+        truth.facts.update(map_files(lambda at: self._facts(self.read_file(unread[at], findings)), unread, findings))
+        _warn([(truth.files[at].name, truth.facts[at].warning) for at in sorted(truth.facts)], findings)
+
+    def summarize(self, truth: FileTruth) -> dict[str, int | str]:
+        counts: Counter[str] = Counter()
+        for facts in truth.facts.values():
+            counts.update(facts.counts)
+        return super().summarize(truth) | counts
 
     def read_submission(self, files: Sequence[InputFile], truth: FileTruth | None, findings: Findings) -> Answers:
         answers = self._paired(files, truth, findings)
@@ -102,7 +123,11 @@ class FileProtocol(Protocol[OptionsT, FileTruth, Answers, FileScored], Generic[O
         return self._scored(truth, answers, Findings())
 
     def sample_truths(self, truth: FileTruth) -> list[SampleTruth]:
-        return list(map(SampleTruth, truth.digests))
+        files = {sample: file.open() for sample, file in enumerate(truth.files)}
+        return self._map(files, lambda sample, content: SampleTruth(self.digest(files[sample], content)), Findings())
+
+    def _facts(self, true: ContentT) -> FileFacts:
+        return FileFacts(self.warning(true), self.counts(true))
 
     def _paired(self, files: Sequence[InputFile], truth: FileTruth | None, findings: Findings) -> Answers:
         samples, dropped = (truth.samples, truth.dropped_samples) if truth else (None, [])
@@ -114,7 +139,10 @@ class FileProtocol(Protocol[OptionsT, FileTruth, Answers, FileScored], Generic[O
 
     def _scored(self, truth: FileTruth, answers: Answers, findings: Findings) -> FileScored:
         def tally(sample: int, given: ContentT | None) -> Mapping[str, ArrayLike]:
-            return self.tally(self.true_content(truth, sample), given)
+            true = self.true_content(truth, sample)
+            if sample not in truth.facts:
+                truth.facts[sample] = self._facts(true)
+            return self.tally(true, given)
 
         answered = dict(zip(answers, self._map(answers, tally, findings), strict=True))
         counts = [answered.get(sample) or tally(sample, None) for sample in range(len(truth.samples))]
@@ -135,12 +163,17 @@ class FileProtocol(Protocol[OptionsT, FileTruth, Answers, FileScored], Generic[O
             return use(sample, content), self.warning(content)
 
         findings.refuse_if_any()
-        results, warned = [], defaultdict(list)
-        for sample, (result, warning) in map_files(step, files, findings):
-            results.append(result)
-            if warning:
-                warned[warning].append(files[sample].name)
+        done = dict(map_files(step, files, findings))
         findings.refuse_if_any()
-        for warning, names in warned.items():
-            findings.warn(f"{warning} This concerns {counted(len(names), 'file')}: {first_few(names)}.")
-        return results
+        _warn([(files[sample].name, warning) for sample, (_, warning) in done.items()], findings)
+        return [result for result, _ in done.values()]
+
+
+def _warn(warnings: Sequence[tuple[str, str]], findings: Findings) -> None:
+    """From each file's name and its warning, if any."""
+    warned = defaultdict(list)
+    for name, warning in warnings:
+        if warning:
+            warned[warning].append(name)
+    for warning, names in warned.items():
+        findings.warn(f"{warning} This concerns {counted(len(names), 'file')}: {first_few(names)}.")

@@ -47,12 +47,16 @@ class _CountingStream(io.BytesIO):
 
 
 def read_sizes(
-    files: Mapping[int, InputFile], expected: Mapping[int, Size], megapixels: int, findings: Findings
+    files: Mapping[int, InputFile], expected: Mapping[int, Size], megapixels: int, findings: Findings, *, total: bool
 ) -> dict[int, Size]:
-    """Checks the limits, and each size that is expected, and decodes no pixel. A file that fails is left out."""
+    """Checks the limits, and each size that is expected, and decodes no pixel. A file that fails is left out.
+
+    With `total`, the pixels count towards `total_megapixels`.
+    """
     sizes = {}
     for number, size in map_files(lambda at: _size(files[at], expected.get(at), megapixels, findings), files, findings):
-        findings.add_to_total("total_megapixels", size[0] * size[1] / 10**6, files[number].name)
+        if total:
+            findings.add_to_total("total_megapixels", size[0] * size[1] / 10**6, files[number].name)
         sizes[number] = size
     return sizes
 
@@ -62,6 +66,20 @@ def read_image(file: InputFile, findings: Findings) -> "Image":
     with _opened(_CountingStream(file, findings)) as image:
         image.load()
         return image
+
+
+def sample_images(sizes: Mapping[str, Size], ground: str, bar: str) -> dict[str, bytes]:
+    """A sample file's PNGs: a bar of palette index 1 on a ground of index 0. Colours are #rrggbb."""
+    import PIL.Image
+
+    drawn = {}
+    for width, height in set(sizes.values()):
+        image = PIL.Image.new("P", (width, height))
+        image.putpalette(bytes.fromhex((ground + bar).replace("#", "")))
+        image.paste(1, (width // 4, height // 2, width - width // 4, height // 2 + height // 8 + 1))
+        image.save(saved := io.BytesIO(), "PNG", compress_level=1)
+        drawn[width, height] = saved.getvalue()
+    return {f"{name}.png": drawn[sizes[name]] for name in sorted(sizes)}
 
 
 def _size(file: InputFile, expected: Size | None, megapixels: int, findings: Findings) -> Size:
@@ -107,11 +125,14 @@ def _check_header(image: "Image", megapixels: int, size: Size | None) -> None:
         raise FileError("holds several pages or frames; expected one image for each picture")
 
 
-def thresholded(image: "Image") -> tuple[Bools, bool]:
-    """The white pixels, and whether the image is faint: it shows something, but none of it is white."""
-    levels = _levels(image)
+def thresholded(image: "Image", *, on_white: bool = False) -> tuple[Bools, bool]:
+    """The white pixels, and whether the image is faint: it shows something, but none of it is white.
+
+    Where it is transparent it is black, unless it lies `on_white`.
+    """
+    levels = _levels(image, on_white)
     highest = levels.max()
-    if not np.isfinite([levels.min(), highest]).all():
+    if levels.dtype.kind == "f" and not np.isfinite([levels.min(), highest]).all():
         raise FileError("holds NaN or infinity; expected black and white pixels")
     # In the pixels' own type: comparing bytes with a float is many times slower.
     white = levels > levels.dtype.type(_full_range(levels, highest) / 2)
@@ -124,8 +145,7 @@ def thresholded(image: "Image") -> tuple[Bools, bool]:
     return white, bool((stored != stored[0, 0]).any())
 
 
-def _levels(image: "Image") -> NDArray[Any]:
-    """Brightness, as it looks on a black background."""
+def _levels(image: "Image", on_white: bool) -> NDArray[Any]:
     if image.mode.startswith(WIDE_MODES):
         return np.asarray(image)
     if not image.has_transparency_data:
@@ -133,7 +153,8 @@ def _levels(image: "Image") -> NDArray[Any]:
     grey, alpha = (np.asarray(band) for band in image.convert("RGBA").convert("LA").split())
     if alpha.min() == alpha.max():
         return grey
-    return np.asarray(grey.astype(np.uint16) * alpha // 255, dtype=np.uint8)
+    seen = np.asarray(grey.astype(np.uint16) * alpha // 255, dtype=np.uint8)
+    return seen + (255 - alpha) if on_white else seen
 
 
 def _full_range(levels: NDArray[Any], highest: float) -> int:

@@ -98,8 +98,8 @@ def score(
         raise click.UsageError("--images is for the report; add --report DIR.")
     with _exit_on_failure(as_json), collector_paused():
         protocol = load_protocol(name, options, limits, dict.fromkeys(options, encoding))
-        truth = _read_truth(protocol, [Source.at(path, encoding) for path in truth_paths])
-        result = pipeline.evaluate(protocol, truth, [Source.at(path, encoding) for path in paths])
+        truth_sources, sources = ([Source.at(path, encoding) for path in each] for each in (truth_paths, paths))
+        truth, result = _evaluate(protocol, truth_sources, sources)
     if report:
         from portal.cli.reporting import write_report  # Slow to import.
 
@@ -150,15 +150,28 @@ def protocols(name: str | None, as_json: bool) -> None:
         click.echo(f"\nSubmission\n\n{classes[name].submission_help}\nTruth\n\n{classes[name].truth_help}")
 
 
-def _read_truth(protocol: AnyProtocol, sources: Sequence[Source]) -> Truth:
+def _evaluate(
+    protocol: AnyProtocol, truth_sources: Sequence[Source], sources: Sequence[Source]
+) -> tuple[Truth, pipeline.Result]:
     """What is said of the truth goes to stderr, so that stdout holds only what a participant would see."""
+    with _blaming_the_truth():
+        truth, warnings = pipeline.read_truth(protocol, truth_sources, check=False)
     try:
-        truth, warnings = pipeline.read_truth(protocol, sources)
+        return truth, pipeline.evaluate(protocol, truth, sources)
+    finally:
+        # Last, so that a file which scoring has decoded is not decoded again.
+        with _blaming_the_truth():
+            warnings += pipeline.check_truth(protocol, truth)
+        _print(scoring_text.truth_notes(protocol.summarize(truth), warnings), err=True)
+
+
+@contextmanager
+def _blaming_the_truth() -> Iterator[None]:
+    try:
+        yield
     except Refusal as refusal:
         marked = [msgspec.structs.replace(each, message=f"in the truth: {each.message}") for each in refusal.problems]
         raise Refusal(marked) from refusal
-    _print(scoring_text.truth_notes(protocol.summarize(truth), warnings), err=True)
-    return truth
 
 
 @contextmanager

@@ -36,7 +36,7 @@ def read_mask_files(files: Mapping[int, InputFile], sizes: Mapping[int, masks.Si
     pictures = {row: Picture(sample_name(file), (file.name, "")) for row, file in files.items()}
     spans: dict[int, Spans] = {}
     warned: dict[str, list[str]] = {FAINT: [], INVERTED: []}
-    sound = {row: files[row] for row in masks.read_sizes(files, sizes, limits.mask_megapixels, findings)}
+    sound = {row: files[row] for row in masks.read_sizes(files, sizes, limits.mask_megapixels, findings, total=True)}
     for row, (found, is_faint) in map_files(decode, sound, findings):
         findings.add_to_total("total_runs", len(found.starts), files[row].name)
         spans[row] = found

@@ -137,5 +137,11 @@ class EvaLTex(Protocol[EvaLTexOptions, TextTruth, Layout, TextScored]):
         spans = map(objects.rows, range(len(truth.samples)))
         return [SampleTruth.of_objects(objects.texts[rows], objects.bounds[rows]) for rows in spans]
 
+    def sample_files_for(self, truth: TextTruth) -> dict[str, bytes]:
+        if len(truth.objects.masks) < len(truth.samples):
+            return super().sample_files_for(truth)
+        sizes = {truth.samples[sample]: (mask.width, mask.height) for sample, mask in truth.objects.masks.items()}
+        return masks.sample_images(sizes, "#000000", "#ffffff")
+
     def report_files(self, truth: TextTruth, scored: TextScored, chosen: Bools) -> Iterator[tuple[str, bytes]]:
         return writing.report_files(truth, scored, chosen)

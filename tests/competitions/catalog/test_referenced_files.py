@@ -15,9 +15,10 @@ from competitions.organizing import rescoring
 from competitions.organizing.bundles.exporting import export_bundle
 from competitions.organizing.bundles.importing import import_bundle
 from competitions.workers.housekeeping import keep_house
+from evaluation.findings import Refusal
 from tests.competitions.cast import api_of, browser_of, drain, make_phase
 from tests.competitions.submissions.programs import closed
-from tests.evaluation.bases.ink import ink, page  # noqa: F401
+from tests.evaluation.bases.ink import Ink, ink, page  # noqa: F401
 from tests.evaluation.formats.packing import tarred
 from tests.evaluation.scenes import zipped
 
@@ -60,6 +61,23 @@ def test_a_host_with_no_cache_draws_a_page_from_the_uploads(cast, task, packed, 
     drawn = [columns_of_ink(cast.organizer, entry.pk, n, side) for n in (0, 1) for side in ("truth", "answer")]
     assert (recall(cast.participant, entry.pk), drawn) == (0.5, [20, 10, 60, 30])
     assert entry.evaluations.get().scored.size < 1000
+
+
+def test_truth_is_decoded_when_it_is_uploaded_and_not_by_a_host_that_loads_it(task, settings, tmp_path, monkeypatch):
+    phase = make_phase(task, truth=uploads(TRUTH | {"c.png": page(10)}))
+    assert phase.setup.warnings == ['Every pixel is ink. This concerns 1 file: "c.png".']
+    with pytest.raises(Refusal, match="cannot be decoded"):
+        create_setup(phase, truth_files=uploads({"a.bmp": TRUTH["a_gt.bmp"][:-9]}))
+    settings.CACHE_FOLDER = tmp_path
+    monkeypatch.setattr(Ink, "pixels", lambda *_: pytest.fail("decoded"))
+    assert prepare(phase.setup).truth.samples == ["a", "b", "c"]
+
+
+def test_the_sample_file_is_accepted(cast, task):
+    phase = make_phase(task, truth=uploads(TRUTH))
+    sample = api_of(cast.participant).get("/api/v1/competitions/signs/tasks/ink/sample")
+    entry = cast.submit(phase=phase, files=uploads({"sample.zip": sample.getvalue()}))
+    assert recall(cast.participant, entry.pk) > 0
 
 
 def test_a_check_knows_the_true_sizes(cast, task):

@@ -4,6 +4,7 @@ from random import Random
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from msgspec import structs
 
 from evaluation import pipeline
@@ -16,6 +17,7 @@ from evaluation.packing import pack
 from evaluation.programs.aliases import alias, aliased
 from evaluation.protocol import Metric, Part, ScorerFault
 from evaluation.registry import load_protocol
+from portal.cli.scoring import score
 from tests.evaluation.bases.ink import Ink, ink, page  # noqa: F401
 from tests.evaluation.formats.packing import tarred
 from tests.evaluation.running import evaluate, metrics, refusal, written
@@ -90,10 +92,42 @@ def test_a_check_without_truth_decodes_every_file():
         pipeline.read_submission(load_protocol("ink"), sources, None)
 
 
-def test_the_total_of_pixels_binds_answers_before_any_is_decoded_and_does_not_bind_truth():
-    truth = {f"{name}.png": page(1, size=(1000, 600)) for name in "ab"}
+def test_the_total_of_pixels_binds_only_a_check_without_truth_and_before_any_is_decoded():
+    truth, limits = {f"{name}.png": page(1, size=(1000, 600)) for name in "ab"}, {"total_megapixels": 1}
+    assert metrics("ink", truth, truth, limits=limits) == {"recall": 1}
     cut_off = {name: content[:-40] for name, content in truth.items()}
-    assert "b.png: found over 1 megapixels" in refusal("ink", truth, cut_off, limits={"total_megapixels": 1})
+    with written(cut_off) as sources, pytest.raises(Refusal, match=r"b\.png: found over 1 megapixels"):
+        pipeline.read_submission(load_protocol("ink", {}, limits), sources, None)
+
+
+def test_the_sample_file_has_each_image_in_its_true_size():
+    truth, protocol = {"a.png": page(1, size=(7, 30)), "b.png": page(1, size=(1, 1))}, load_protocol("ink")
+    with written(truth) as sources:
+        files = protocol.sample_files_for(pipeline.read_truth(protocol, sources)[0])
+    assert list(evaluate("ink", truth, files).scored.files) == [0, 1]
+
+
+def test_rubric_score_decodes_each_file_once_and_still_checks_the_truth(tmp_path, monkeypatch):
+    decoded, pixels = [], Ink.pixels
+    monkeypatch.setattr(Ink, "pixels", lambda self, image: decoded.append(image) or pixels(self, image))
+    truth, answers = tmp_path / "truth.zip", tmp_path / "a.png"
+    answers.write_bytes(page(1))
+
+    def run(second):
+        truth.write_bytes(zipped({"a.png": page(2), "b.bmp": second}))
+        return CliRunner().invoke(score, ["ink", "--truth", str(truth), str(answers)])
+
+    assert 'Truth warning: Every pixel is ink. This concerns 1 file: "b.bmp".' in run(page(10, "BMP")).stderr
+    assert len(decoded) == 3
+    assert "b.bmp: in the truth: cannot be decoded" in run(page(10, "BMP")[:-9]).stderr
+
+
+def test_truth_that_was_checked_before_is_read_without_decoding_it():
+    protocol = load_protocol("ink")
+    with written({"a.bmp": page(1, "BMP")[:-9]}) as sources:
+        assert pipeline.read_truth(protocol, sources, check=False)[0].sizes == {0: (10, 4)}
+        with pytest.raises(Refusal, match="cannot be decoded"):
+            pipeline.read_truth(protocol, sources)
 
 
 def test_answers_for_dropped_samples_are_not_read_and_aliases_are_paired():

@@ -79,11 +79,11 @@ def test_better_methods_score_better_and_none_is_warned(key):
 @each_variant
 def test_the_sample_file_passes_the_check_and_is_scored_without_a_warning(key):
     protocol, _, truth = generated(key)
-    files = protocol.sample_files(truth.samples)
+    files = protocol.sample_files_for(truth)
     with written(files) as sources:
         assert pipeline.read_submission(protocol, sources, None)[1] == []
     assert scored(key, files).warnings == []
-    assert files == protocol.sample_files(truth.samples)
+    assert files == protocol.sample_files_for(truth)
 
 
 @each_variant
