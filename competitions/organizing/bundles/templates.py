@@ -8,6 +8,7 @@ import tomli_w
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition
+from competitions.catalog.versions import NOT_INSTALLED, installed_version
 from competitions.organizing.bundles.importing import import_bundle
 from competitions.organizing.bundles.manifest import FORMAT_VERSION, MANIFEST_NAME
 from evaluation.families import starter
@@ -15,8 +16,9 @@ from evaluation.registry import protocol_class, protocol_names
 
 
 def templates() -> dict[str, dict[str, Any]]:
-    """Manifests by slug."""
-    starters = filter(None, (starter(protocol_class(name)) for name in protocol_names()))
+    """Manifests by slug. A plug-in that does not load is left out."""
+    loaded = [protocol_class(name) for name in protocol_names() if installed_version(name) != NOT_INSTALLED]
+    starters = filter(None, map(starter, loaded))
     return {each["slug"]: each for each in [*starters, {"format": FORMAT_VERSION, "slug": "blank", "title": "Blank"}]}
 
 
