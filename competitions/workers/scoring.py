@@ -58,7 +58,7 @@ class Scoring:
         return ScoringOutput(warnings=self.prepared.warnings)
 
     def _evaluate_sample(self) -> ScoringOutput:
-        files = self.protocol.sample_files(self.prepared.truth.samples)
+        files = self.protocol.sample_files_for(self.prepared.truth)
         if not files:
             return ScoringOutput()
         with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
