@@ -1,0 +1,1 @@
+"""Table recognition, scored by tree edit distance as PubTabNet does."""

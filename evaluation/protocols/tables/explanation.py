@@ -1,0 +1,98 @@
+"""Draws both tables from their trees, so that submitted HTML reaches a page only as text."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from evaluation.bases.values import ValueTruth
+from evaluation.protocols.tables.distance import Comparison
+from evaluation.protocols.tables.protocol import ScoredTables
+from evaluation.protocols.tables.trees import Node, read_tree
+from evaluation.reports.explanation import Explanation
+from evaluation.reports.summaries import Count, count_table
+from evaluation.reports.views import Cell, Grid, Look, Selection, View
+
+MOST_CELL_CHARACTERS = 500
+MOST_SPAN = 50
+LISTED_TAGS = 5
+
+
+class TableExplanation(Explanation[ValueTruth[str], ScoredTables]):
+    noun = "table"
+    page_size = 24
+
+    def summary(self) -> list[View]:
+        is_answered, has_structure, is_exact = (
+            self.columns[key] == 1 for key in ("answered", "teds_structure", "teds")
+        )
+        outcomes = {
+            "Exactly right": (is_exact, Look.RIGHT),
+            "Right structure, other content": (has_structure & ~is_exact, Look.FLAWED),
+            "Other structure": (is_answered & ~has_structure, Look.WRONG),
+            "No table": (~is_answered, Look.MISSED),
+        }
+        is_merged = self.columns["merged"] == 1
+        counts = [
+            Count(label, marked, look, subsets=(marked & ~is_merged, marked & is_merged))
+            for label, (marked, look) in outcomes.items()
+        ]
+        headings, note = ("Outcome", "Tables", "Simple", "Complex"), "A complex table has merged cells in its truth."
+        return [count_table("Tables by outcome", headings, counts, self.chosen, note), *super().summary()]
+
+    def selections(self) -> list[Selection]:
+        is_merged = self.columns["merged"] == 1
+        return [self.where("Simple tables", ~is_merged), self.where("Complex tables", is_merged)]
+
+    def details(self, sample: int) -> list[View]:
+        html = self.scored.answers[sample]
+        truth, answer = read_tree(self.truth.values[sample]).nodes, read_tree(html).nodes
+        matches = Comparison(truth, answer).matches() if answer else {}
+        true_grid = _grid("Truth", truth, {true: answer[given] for true, given in matches.items()}, Look.MISSED)
+        if not answer:
+            sent = [[Cell(_shortened(html))]] if html else []
+            return [true_grid, Grid("Answer", (), sent, "It holds no table." if html else "None was given.")]
+        return [true_grid, _grid("Answer", answer, {given: truth[true] for true, given in matches.items()}, Look.WRONG)]
+
+
+def _grid(title: str, nodes: Sequence[Node], partners: Mapping[int, Node], unmatched: Look) -> Grid:
+    """`partners` has the node of the other table that each is matched to."""
+    rows: list[list[Cell]] = []
+    row_starts = {place - node.size + 1 for place, node in enumerate(nodes) if node.tag == "tr"}
+    others: Counter[str] = Counter()
+    is_open = False
+    for place, node in enumerate(nodes):
+        # HTML allows cells outside any row, and they get one here.
+        if place in row_starts or (node.tag == "td" and not is_open):
+            rows.append([])
+            is_open = True
+        is_open &= node.tag != "tr"
+        look = unmatched
+        if (partner := partners.get(place)) and partner.label == node.label:
+            look = Look.PLAIN if partner.tokens == node.tokens else Look.FLAWED
+        if node.tag == "td":
+            rows[-1].append(_cell(node, look))
+        elif look == unmatched:
+            others[node.tag] += 1
+    return Grid(title, (), rows, _legend(rows, others, unmatched))
+
+
+def _cell(node: Node, look: Look) -> Cell:
+    """Inner tags are shown only where they may be what differs."""
+    text = _shortened("".join(token for token in node.tokens if look != Look.PLAIN or len(token) == 1))
+    rowspan, colspan = (min(max(span, 1), MOST_SPAN) for span in (node.rowspan, node.colspan))
+    if (rowspan, colspan) != (node.rowspan, node.colspan):
+        text += f" (rowspan {node.rowspan:,}, colspan {node.colspan:,})"
+    return Cell(text, look=look, rowspan=rowspan, colspan=colspan)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= MOST_CELL_CHARACTERS else f"{text[:MOST_CELL_CHARACTERS]}…"
+
+
+def _legend(rows: Sequence[Sequence[Cell]], others: Counter[str], unmatched: Look) -> str:
+    looks = Counter(cell.look for row in rows for cell in row)
+    meanings = {Look.FLAWED: "Cells with other content", unmatched: "Cells with no match of the same spans"}
+    notes = [f"{look.symbol} {meaning}: {looks[look]:,}." for look, meaning in meanings.items() if looks[look]]
+    if others:
+        tags = [f"{count:,} <{tag}>" for tag, count in others.most_common(LISTED_TAGS)]
+        notes.append(f"Other elements with no match: {', '.join(tags)}{', …' if len(others) > LISTED_TAGS else '.'}")
+    return " ".join(notes)
