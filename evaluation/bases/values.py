@@ -88,6 +88,9 @@ class ValueProtocol(Protocol[OptionsT, TruthT, list[ValueT], ScoredT]):
         """From parsed values, sorted by name. Override it for a `truth_type` with other fields."""
         return cast(TruthT, ValueTruth(samples=pairs.names, values=pairs.values, layout=pairs.layout))
 
+    def check_answers(self, pairs: Pairs, findings: Findings) -> None:
+        """Further limits and warnings, once every answer is parsed. The names are not matched to samples yet."""
+
     def read_truth(self, files: Sequence[InputFile], findings: Findings) -> TruthT:
         pair_format = replace(self.format_for(None), list_headings=())
         pairs = self._read(files, pair_format, None, findings, as_truth=True)
@@ -99,7 +102,10 @@ class ValueProtocol(Protocol[OptionsT, TruthT, list[ValueT], ScoredT]):
         pairs = self._read(files, pair_format, index, findings, as_truth=False)
         if pair_format.blanks:
             printed.report_if_all_printed(pairs.values, pairs.place, findings)
-        return self._parsed(pairs, findings).answers(index, findings, self.missing_value, self.missing_answers)
+        pairs = self._parsed(pairs, findings)
+        if not findings.problem_count:
+            self.check_answers(pairs, findings)
+        return pairs.answers(index, findings, self.missing_value, self.missing_answers)
 
     def summarize(self, truth: TruthT) -> dict[str, int | str]:
         return super().summarize(truth) | ({"Read as": truth.layout} if isinstance(truth, ValueTruth) else {})
