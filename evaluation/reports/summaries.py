@@ -70,7 +70,10 @@ def confusions(
     return Matrix("Confusion matrix", list(map(name, classes)), list(map(name, columns)), shaded, note)
 
 
-def confused_characters(truths: Sequence[str], answers: Sequence[str], chosen: Bools) -> list[View]:
+def confused_characters(
+    truths: Sequence[str], answers: Sequence[str], chosen: Bools, *, gaps: bool = False
+) -> list[View]:
+    """With `gaps`, a single character that is dropped or added counts too."""
     found = defaultdict(list)
     for sample in np.flatnonzero(chosen).tolist():
         text, answer = truths[sample], answers[sample]
@@ -79,6 +82,8 @@ def confused_characters(truths: Sequence[str], answers: Sequence[str], chosen: B
             if tag == "replace":
                 for pair in zip(text[start:stop], answer[answer_start:answer_stop], strict=True):
                     found[pair].append(sample)
+            elif gaps and stop - start + answer_stop - answer_start == 1:
+                found[text[start:stop], answer[answer_start:answer_stop]].append(sample)
     labelled = ((" → ".join(map(_visible, pair)), samples) for pair, samples in sorted(found.items()))
     entries = [(label, len(samples), Selection(f"Reads {label}", np.array(samples))) for label, samples in labelled]
     return [_commonest("The most confused characters", entries, LISTED_CHARACTERS)] if entries else []
@@ -103,4 +108,6 @@ def _commonest(title: str, entries: Sequence[tuple[str, int, Selection]], most: 
 
 
 def _visible(character: str) -> str:
-    return character if character.isprintable() and character != " " else f"U+{ord(character):04X}"
+    if character in ("", " "):
+        return "(space)" if character else "(nothing)"
+    return character if character.isprintable() else f"U+{ord(character):04X}"

@@ -13,9 +13,11 @@ from evaluation.arrays import Ints
 from evaluation.reports.charts import Chart
 
 SHADES = 8
-# A long text is cut into lines at the first shared space past this many characters.
+# A long text is cut into lines at the first shared break past this many characters.
 LINE_LENGTH = 50
-WORD = re.compile(r"\S*\s|\S+")
+# Chinese and Japanese have no spaces, and may be cut after any character.
+BREAK = re.compile(r"[\s\u3000-\u9fff]")
+WORD = re.compile(rf".*?(?:{BREAK.pattern})|.+")
 
 # A piece of the truth, the same piece of the answer, and whether they differ.
 Stretch = tuple[str, str, bool]
@@ -154,14 +156,14 @@ class TextDifference(View):
         ]
 
     def lines(self) -> list[list[Stretch]]:
-        """Cut only at white space that both texts have, so that each line of the answer lies under its truth."""
+        """Cut only at a break that both texts have, so that each line of the answer lies under its truth."""
         lines: list[list[Stretch]] = [[]]
         length = 0
         for truth, answer, differs in self.stretches():
             for piece in [truth] if differs else WORD.findall(truth):
                 lines[-1].append((piece, answer if differs else piece, differs))
                 length += len(piece)
-                if not differs and (piece.endswith("\n") or (piece[-1].isspace() and length > LINE_LENGTH)):
+                if not differs and (piece.endswith("\n") or (BREAK.match(piece[-1]) and length > LINE_LENGTH)):
                     lines.append([])
                     length = 0
         return [line for line in lines if line] or [[]]
