@@ -58,6 +58,8 @@ def _page(root: Element, file: InputFile, by_line: bool) -> Iterable[tuple[Eleme
         for line in own_lines if text or not regions[region] else ():
             if not lines[line] and any(_own_text(word, file) for word in line.iterchildren("{*}Word")):
                 file.reader.add_warning(ONLY_IN_WORDS, file.name, line_of(line))
+    if by_line and any(regions.values()) and not any(lines.values()):
+        raise MalformedXml(file, "", "has text in regions only; expected it in text lines, which are the samples")
     if by_line:
         return lines.items()
     read = [(region, regions.pop(region)) for region in _in_reading_order(root, file)]

@@ -23,7 +23,8 @@ class TranscriptionExplanation(Explanation[TranscriptionTruth, TranscriptionScor
 
     def summary(self) -> list[View]:
         outcomes = count_table("Outcomes", ("Outcome", "Samples"), self._outcomes, self.chosen)
-        return [outcomes, *confused_characters(self._texts, self.scored.answers, self.chosen), *super().summary()]
+        confused = confused_characters(self._texts, self.scored.answers, self.chosen & (self.losses() > 0), gaps=True)
+        return [outcomes, *confused, *super().summary()]
 
     def losses(self) -> Floats:
         """CER is pooled, so a sample costs its errors and not its own rate."""

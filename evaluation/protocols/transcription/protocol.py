@@ -36,6 +36,8 @@ Give each sample's text in one of these forms, bare or zipped:
 Each run of white space, line breaks included, counts as one space.
 """
 SUMMARY_EQUIVALENCES = 20
+# `\X` alone gives the same, but takes quadratic time on a run of flags.
+GRAPHEME = r"\p{Regional_Indicator}{2}(?=\p{Regional_Indicator})|\X"
 
 
 class TranscriptionOptions(Options, frozen=True):
@@ -125,6 +127,10 @@ class Transcription(ValueProtocol[TranscriptionOptions, TranscriptionTruth, str,
             image_names=pages,
         )
 
+    def check_answers(self, pairs: Pairs, findings: Findings) -> None:
+        if not any(pairs.values):
+            findings.warn("Every text is empty. Check that each id is followed by its text.")
+
     def normalized(self, texts: Sequence[str], equivalences: Mapping[str, str]) -> list[str]:
         """As they are compared. Letter case goes first, so that an equivalence holds in either case."""
         fold = str if self.options.case_sensitive else str.lower
@@ -145,7 +151,7 @@ class Transcription(ValueProtocol[TranscriptionOptions, TranscriptionTruth, str,
         if self.options.characters == "graphemes":
             import regex
 
-            split = regex.compile(r"\X").findall
+            split = regex.compile(GRAPHEME).findall
         lengths, answer_lengths = (_counts(map(len, map(split, side) if split else side)) for side in (texts, answers))
         errors = _distances(texts, answers, split)
         columns = {

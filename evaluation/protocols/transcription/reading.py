@@ -9,7 +9,6 @@ from evaluation.formats.json_objects import read_json
 from evaluation.formats.table import NAME_HEADINGS, Body, Table, UnquotedTable, heading_key
 from evaluation.formats.table_pairs import PairFormat, Pairs
 
-ENDS_IN_NUMBER = re.compile(r"\t[-+\d.,eE]+$")
 IN_SPREADSHEET_QUOTES = re.compile(r'"[^",]*+(?:""|,)(?:[^"]|"")*+"')
 EQUIVALENCE_HEADERS = (["from", "to"], ["string", "replacement"], ["original", "replacement"], ["source", "target"])
 
@@ -19,11 +18,12 @@ class TextFormat(PairFormat):
         """A line's text is taken as it is, so a warning names the two usual ways in which more gets into it."""
         start = len(pairs.values)
         super().read_rows(table, body, pairs)
-        if not isinstance(table, UnquotedTable) or not (texts := pairs.values[start:]):
+        if not isinstance(table, UnquotedTable):
             return
-        if all(map(ENDS_IN_NUMBER.search, filter(None, texts))) and any(texts):
-            advice = "If that is a confidence, remove it, or add a header with the columns id and text."
-            table.findings.warn(f"Each text in {quoted(table.file)} ends in a tab and a number. {advice}")
+        texts = pairs.values[start:]
+        if 2 * sum("\t" in text for text in texts) > len(texts):
+            advice = "If a further column follows it, such as a confidence, add a header that names id and text."
+            table.findings.warn(f"Most texts in {quoted(table.file)} hold a tab. {advice}")
         if (marked := [text for text in texts if '"' in text]) and all(map(IN_SPREADSHEET_QUOTES.fullmatch, marked)):
             found = f"Quotation marks count as text in {quoted(table.file)}, as in {quoted(marked[0])}."
             table.findings.warn(f"{found} If a spreadsheet added them, save the file as CSV or .xlsx.")

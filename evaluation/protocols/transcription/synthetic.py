@@ -67,7 +67,7 @@ class TranscriptionGenerator(DataGenerator[Transcription, list[str], list[str]])
     def picture(self, truth: list[str]) -> Image.Image:
         if self.lines > 1:
             return text_page(truth, width=640, height=24 * self.lines + 60)[0]
-        line = text_line(truth[0], 22)
+        line = text_line(truth[0], 30)
         # Slanted and a little soft, as in a scan.
         slant = self.random.uniform(0, 0.25)
         matrix = 1, slant, -slant * line.height / 2, 0, 1, 0
