@@ -24,8 +24,8 @@ PRIVATE = NAMES[::3]
 PUBLIC = [name for name in NAMES if name not in PRIVATE]
 API = "/api/v1/competitions/signs/tasks/labelled"
 PAGES = "/c/signs/labelled"
-# It is new in each reply.
-CSRF_TOKEN = re.compile(r'name="csrfmiddlewaretoken" value="\w+"')
+# The token is new in each reply, and an image's address names the evaluation, which is new after any rescoring.
+ALWAYS_NEW = re.compile(r'name="csrfmiddlewaretoken" value="\w+"|(?<=;version=)\d+-\d*')
 
 
 def labels(*, only_private):
@@ -73,7 +73,7 @@ def seen_by(user, addresses, checked):
     replies = {address: (api if address.startswith("/api") else browser).get(address) for address in addresses}
     replies["check"] = api.post(f"{API}/checks", {"files": uploads(checked)})
     assert {address: reply.status_code for address, reply in replies.items()} == dict.fromkeys(replies, 200)
-    return {address: CSRF_TOKEN.sub("", everything_in(reply)) for address, reply in replies.items()}
+    return {address: ALWAYS_NEW.sub("", everything_in(reply)) for address, reply in replies.items()}
 
 
 def private_scores(cast):

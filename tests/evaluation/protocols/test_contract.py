@@ -13,6 +13,7 @@ from PIL import Image
 from benchmarks.workloads import DECLARED, TINY
 from evaluation import pipeline, statistics
 from evaluation.families import generator_class, starter
+from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex
 from evaluation.packing import pack, unpack
 from evaluation.registry import load_protocol, protocol_class, protocol_names
@@ -34,7 +35,11 @@ def generated(key):
     with written(data.truth) as sources:
         truth, warnings = pipeline.read_truth(generator.protocol, sources)
     assert warnings == []
-    return generator.protocol, data, unpack(pack(truth), generator.protocol.truth_type)
+
+    def find_file(name):
+        return InputFile(name, len(data.truth[name]), lambda: data.truth[name])
+
+    return generator.protocol, data, unpack(pack(truth), generator.protocol.truth_type, find_file)
 
 
 def scored(key, files, subsets=None):

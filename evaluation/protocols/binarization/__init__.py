@@ -1,0 +1,1 @@
+"""Which pixels of a page are text, as DIBCO scores it."""

@@ -1,0 +1,63 @@
+"""Distance-reciprocal distortion (DRD).
+
+Pixels are packed 64 to a word, so the time depends on the size of the page and not on how many are wrong.
+"""
+
+from itertools import product
+from math import ceil, hypot
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaluation.arrays import Bools
+
+REACH = 2
+OFFSETS = range(-REACH, REACH + 1)
+WEIGHTS = {(dx, dy): 1 / hypot(dx, dy) for dx, dy in product(OFFSETS, OFFSETS) if dx or dy}
+BLOCK = 8
+WORD = 64
+
+# A row of words for each row of pixels. The leftmost pixel is the lowest bit.
+Words = NDArray[np.uint64]
+
+
+def drd(true: Bools, given: Bools) -> float:
+    text, answer, page = _packed(true), _packed(given), _packed(np.ones_like(true[:1]))
+    ground = page & ~text
+    # A neighbour differs from the given value if it is text around missed text, or ground around false text.
+    distortion = _weighted_neighbours(text & ~answer, text) + _weighted_neighbours(ground & answer, ground)
+    return distortion / max(_mixed_blocks(text, true.shape[1]), 1)
+
+
+def _packed(pixels: Bools) -> Words:
+    """Each row ends in spare bits, so that a shift brings in no pixel of another row."""
+    height, width = pixels.shape
+    packed = np.zeros((height, ceil((width + REACH) / WORD) * 8), np.uint8)
+    packed[:, : ceil(width / 8)] = np.packbits(pixels, axis=1, bitorder="little")
+    return packed.view("<u8")
+
+
+def _weighted_neighbours(centres: Words, neighbours: Words) -> float:
+    height, total = len(centres), 0.0
+    padded = np.pad(neighbours, ((REACH, REACH), (0, 0)))
+    for dx in OFFSETS:
+        shifted = _shifted(padded, dx)
+        for dy in OFFSETS:
+            if weight := WEIGHTS.get((dx, dy)):
+                total += weight * int(np.bitwise_count(centres & shifted[REACH + dy :][:height]).sum())
+    return total / sum(WEIGHTS.values())
+
+
+def _shifted(words: Words, dx: int) -> Words:
+    """Each bit becomes the pixel that is `dx` to its right."""
+    own, carried = np.uint64(abs(dx)), np.uint64(WORD - abs(dx))
+    if dx > 0:
+        return (words >> own) | (np.roll(words, -1) << carried)
+    return (words << own) | (np.roll(words, 1) >> carried) if dx else words
+
+
+def _mixed_blocks(text: Words, width: int) -> int:
+    """The whole blocks that hold both values. Each row of a block is one byte."""
+    rows, columns = len(text) // BLOCK, width // BLOCK
+    blocks = text.view(np.uint8)[: rows * BLOCK, :columns].reshape(rows, BLOCK, columns)
+    return int(np.count_nonzero((blocks.max(axis=1) > 0) & (blocks.min(axis=1) < 0xFF)))

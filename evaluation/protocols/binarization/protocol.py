@@ -1,0 +1,78 @@
+"""The `binarization` protocol."""
+
+from math import log10
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evaluation.arrays import Bools, Floats, ratio
+from evaluation.bases.images import ImageProtocol
+from evaluation.formats import masks
+from evaluation.options import Options
+from evaluation.protocol import Metric, Ranking
+from evaluation.protocols.binarization.distortion import drd
+from evaluation.tallies import Totals
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+SUBMISSION_HELP = """\
+Send an image for each page, as files or in a zip. Name it after the page, as in `page_1.png`, and keep the page's size.
+
+**Text is black** on white. Any pixel below half of the range is text, and so is 0 in an image of only 0 and 1.
+PNG, BMP, TIFF and the other usual formats are read. A page that is left out counts as blank.
+"""
+TRUTH_HELP = """\
+An image for each page, with **black text** on white, as files or in a zip. `page_1_gt.png` is the page `page_1`.
+Leave the scans themselves out: they go with the phase's images.
+"""
+# A perfect page would have an infinite PSNR, and with it the mean.
+FEWEST_WRONG_PIXELS = 0.5
+
+
+class Binarization(ImageProtocol[Options]):
+    title = "Binarization"
+    submission_help = SUBMISSION_HELP
+    truth_help = TRUTH_HELP
+    explanation = "evaluation.protocols.binarization.explanation:BinarizationExplanation"
+    missing_answers = "score as blank pages"
+    metrics = (
+        Metric("f_measure", "F-measure", decimals=2),
+        Metric("precision", "Precision", decimals=2),
+        Metric("recall", "Recall", decimals=2),
+        Metric("psnr", "PSNR", decimals=2),
+        Metric("drd", "DRD", decimals=2, higher_is_better=False),
+    )
+    rankings = (Ranking("f_measure", "F-measure"),)
+
+    def pixels(self, image: "Image") -> Bools:
+        white, _ = masks.thresholded(image, on_white=True)
+        return ~white
+
+    def warning(self, content: Bools) -> str:
+        text = np.count_nonzero(content)
+        if text > content.size / 2:
+            return "Most pixels are dark, and dark is text. Save text as black (0) on white (255)."
+        return "" if text else "No pixel is dark enough to be text, which gives the page an F-measure of 0."
+
+    def counts(self, true: Bools) -> dict[str, int]:
+        return {"Pixels": true.size, "Text pixels": int(np.count_nonzero(true))}
+
+    def tally(self, true: Bools, given: Bools | None) -> dict[str, float]:
+        given = np.zeros_like(true) if given is None else given
+        found = int(np.count_nonzero(true & given))
+        missed, false = (int(np.count_nonzero(text)) - found for text in (true, given))
+        return {
+            "pages": 1,
+            "found": found,
+            "missed": missed,
+            "false": false,
+            "f_measure": float(ratio(100 * 2 * found, 2 * found + missed + false)),
+            "precision": float(ratio(100 * found, found + false)),
+            "recall": float(ratio(100 * found, found + missed)),
+            "psnr": 10 * log10(true.size / max(missed + false, FEWEST_WRONG_PIXELS)),
+            "drd": drd(true, given),
+        }
+
+    def compute(self, totals: Totals) -> dict[str, Floats]:
+        return {metric.key: totals[metric.key] / totals["pages"] for metric in self.metrics}
