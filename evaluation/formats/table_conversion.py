@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, chain, count, islice
+from types import NoneType
 from typing import Any
 
 import msgspec
@@ -16,6 +17,7 @@ from msgspec import Struct
 from evaluation.findings import Findings, printable, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_lists import Entries, split_entries
+from evaluation.formats.json_problems import decoder
 from evaluation.formats.table import HEAD_LINES, MOST_CONVERTED_CELLS, MOST_LINES, Body, Row, Table, write_table
 from evaluation.formats.text import with_plain_line_ends
 
@@ -93,11 +95,12 @@ class JsonTable(Table):
     def body(self, index: object, is_header: Callable[[Row], bool], is_data: Callable[[Row], bool]) -> Body | None:
         return Body(self.head[0], self.head[0].end) if self.head else None
 
-    def with_nested(self, cells: list[str], lines: list[int], column: int) -> list[Any]:
-        """Cells of one column, with the lists and objects among them as they were sent."""
+    def with_nested(self, cells: list[str], lines: list[int], column: int, *, nulls: bool) -> list[Any]:
+        """Cells of one column, with the lists, the objects and perhaps the nulls among them as they were sent."""
+        kept = (list, dict, NoneType) if nulls else (list, dict)
         sent = self._values[self._columns[column][0]]
         values = (sent[line - 2] for line in lines)
-        return [value if isinstance(value, list | dict) else cell for value, cell in zip(values, cells, strict=True)]
+        return [value if isinstance(value, kept) else cell for value, cell in zip(values, cells, strict=True)]
 
 
 def _read_texts(file: InputFile, keyed_as: tuple[str, str]) -> tuple[Columns, Entries] | None:
@@ -118,10 +121,11 @@ def _read_records(file: InputFile, keyed_as: tuple[str, str], *, nested: bool) -
     entries = split_entries(file, Record, findings, keyed_as)
     if len(entries.values) > MOST_LINES:
         findings.refuse(file.name, "", f"has too many entries; the limit is {MOST_LINES:,}")
-    records = []
+    # Where values are given as they are, a decimal number keeps its digits.
+    records, record_decoder = [], decoder(dict[str, Any]) if nested else RECORD
     for position, entry in enumerate(entries.values):
         try:
-            records.append(RECORD.decode(entry))
+            records.append(record_decoder.decode(entry))
         except (msgspec.DecodeError, RecursionError):
             findings.problem(file.name, entries.place(position), "found something else; expected an object")
     findings.refuse_if_any()

@@ -142,6 +142,8 @@ class PairFormat:
     lines: bool = False
     # Lists and objects in JSON are values as they are. Everything else is given as text.
     nested: bool = False
+    # With `nested`, a null, a NaN and a key that a record lacks are None, and not an empty text.
+    nulls: bool = False
     # Under a header with all of these, such as a score for each class, the value is the list of their cells.
     list_headings: Sequence[str] = ()
 
@@ -193,7 +195,9 @@ class PairFormat:
 
         def read(column: int) -> list[Any]:
             texts = all_cleaned(columns[column])
-            return table.with_nested(texts, lines, column) if self.nested and isinstance(table, JsonTable) else texts
+            if self.nested and isinstance(table, JsonTable):
+                return table.with_nested(texts, lines, column, nulls=self.nulls)
+            return texts
 
         pairs.add_cells(table, lines, columns[name])
         pairs.values += read(values[0]) if len(values) == 1 else map(list, zip(*map(read, values), strict=True))
