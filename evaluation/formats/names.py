@@ -65,11 +65,14 @@ class SampleIndex:
     def is_scored(self, found: Ints) -> Bools:
         return (found >= 0) & (found < len(self.samples))
 
-    def warn_of_missing(self, found: Ints, consequence: str, findings: Findings) -> None:
-        """And of answers that are ignored. `consequence` ends the sentence "They ...", as in "score as wrong"."""
+    def warn_of_dropped(self, found: Ints, findings: Findings) -> None:
         if dropped := sorted({self.names[sample] for sample in found[found >= len(self.samples)].tolist()}):
             samples = f"{counted(len(dropped), 'sample')} that the organizers have dropped"
             findings.warn(f"Ignored the answers for {samples}: {first_few(dropped)}.")
+
+    def warn_of_missing(self, found: Ints, consequence: str, findings: Findings) -> None:
+        """And of answers that are ignored. `consequence` ends the sentence "They ...", as in "score as wrong"."""
+        self.warn_of_dropped(found, findings)
         answered = np.zeros(len(self.samples), dtype=bool)
         answered[found[self.is_scored(found)]] = True
         missing = np.flatnonzero(~answered).tolist()

@@ -26,8 +26,11 @@ def alias(seed: str, sample: str) -> str:
 
 def aliased(truth: TruthT, seed: str) -> TruthT:
     """The truth to score a run's output against. It may be a later version than the one that the run was for."""
+    # A program could otherwise answer by a file's real name, or learn from a refusal which names exist.
+    hidden = {"image_names": [""] * len(truth.samples)} if hasattr(truth, "image_names") else {}
     return structs.replace(
         truth,
+        **hidden,
         samples=[alias(seed, sample) for sample in truth.samples],
         dropped_samples=[alias(seed, sample) for sample in truth.dropped_samples],
     )

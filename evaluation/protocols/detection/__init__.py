@@ -1,0 +1,1 @@
+"""Page layout and other object detection, scored as COCO is."""

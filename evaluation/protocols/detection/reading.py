@@ -1,0 +1,171 @@
+"""From COCO's files to objects that are checked against the task's images and categories."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from evaluation.arrays import Bools, Floats, Ints
+from evaluation.findings import Findings, first_few, quoted
+from evaluation.formats import coco
+from evaluation.formats.files import InputFile
+from evaluation.formats.json_entries import names_of
+from evaluation.formats.json_objects import read_json
+from evaluation.formats.names import UNKNOWN, SampleIndex, require_distinct
+from evaluation.formats.rows import report_rows
+from evaluation.geometry.pixels import require_pixels
+from evaluation.limits import Limits
+from evaluation.protocol import Truth
+
+# So many boxes that all reach past twice their own corner are hardly chance.
+FEWEST_SUSPECT_BOXES = 20
+
+
+class Objects(Struct):
+    """True or detected. A box is x, y, width and height. `masks` is empty where boxes are scored."""
+
+    images: Ints
+    classes: Ints
+    boxes: Floats
+    areas: Floats
+    masks: list[str]
+    scores: Floats
+
+
+class DetectionTruth(Truth, kw_only=True):
+    """The samples are the images' ids, in the order in which COCO settles equal scores."""
+
+    image_names: list[str]
+    image_sizes: Ints
+    category_ids: list[str]
+    class_names: list[str]
+    objects: Objects
+    crowds: Bools
+
+    def sample_names(self) -> list[str]:
+        """An entry may have named a dropped image by its file."""
+        return [*self.samples, *filter(None, self.image_names)]
+
+
+def read_truth(files: Sequence[InputFile], with_masks: bool, limits: Limits, findings: Findings) -> DetectionTruth:
+    file = files[0].name
+    if len(files) > 1:
+        findings.refuse(files[1].name, "", f"found a second file beside {quoted(file)}; expected one COCO data set")
+    dataset = read_json(files[0], coco.Dataset, findings)
+    ids, category_ids = (names_of([each.id for each in listed]) for listed in (dataset.images, dataset.categories))
+    require_distinct(ids, lambda row: (file, f"images[{row}]"), findings)
+    require_distinct(category_ids, lambda row: (file, f"categories[{row}]"), findings)
+    crowds = np.array([each.iscrowd for each in dataset.annotations], bool)
+    if crowds.all():
+        findings.refuse(file, "annotations", "found no object to detect; expected at least one that is no crowd")
+    if any(each.id == 0 for each in dataset.annotations):
+        findings.warn("An annotation has the id 0. Rubric scores it as any other, but pycocotools never finds it.")
+    order = np.argsort([int(name) for name in ids] if all(map(_is_number, ids)) else ids).tolist()
+    samples, images = [ids[row] for row in order], [dataset.images[row] for row in order]
+    sizes = np.array([(image.width, image.height) for image in images], np.int64).reshape(-1, 2)
+    if with_masks and not sizes.all():
+        findings.problem(file, f"images[{order[sizes.all(axis=1).argmin()]}]", 'masks need its "width" and "height"')
+
+    listed = coco.list_annotations(dataset, file)
+    owners = _look_up(listed.images, samples, "images", findings)
+    classes = _look_up(listed.categories, category_ids, "categories", findings)
+    if with_masks:
+        bare = np.flatnonzero([bytes(each) in (b"", b"[]", b"null") for each in listed.segmentations])
+        report_rows(bare, listed.place, lambda _: 'has no "segmentation"; this task scores masks', findings)
+    findings.refuse_if_any()
+    objects = _objects(listed, owners, classes, sizes, with_masks, limits, findings)
+    stated_areas = np.array([each.area for each in dataset.annotations])
+    objects.areas = np.where(np.isnan(stated_areas), objects.areas, stated_areas)
+    uses = Counter(category.name for category in dataset.categories)
+    return DetectionTruth(
+        samples=samples,
+        image_names=names_of([image.file_name for image in images]),
+        image_sizes=sizes,
+        category_ids=category_ids,
+        class_names=[
+            each.name if each.name and uses[each.name] == 1 else f"{each.name} ({each.id})".strip()
+            for each in dataset.categories
+        ],
+        objects=objects,
+        crowds=crowds,
+    )
+
+
+def read_submission(
+    files: Sequence[InputFile], truth: DetectionTruth | None, with_masks: bool, limits: Limits, findings: Findings
+) -> Objects:
+    """Detections on dropped images are kept, under numbers past the last sample."""
+    listed = coco.read_detections(files, findings)
+    images, classes = listed.images.codes, listed.categories.codes
+    if truth:
+        images = _find_images(listed.images, truth, findings)[images]
+        # The list of categories is public. Whether an annotation uses one is not, and is never asked.
+        classes = _look_up(listed.categories, truth.category_ids, "categories", findings)
+    findings.refuse_if_any()
+    counts, limit = np.bincount(images), limits.detections_per_image
+    if counts.max() > limit:
+        message = f"found {counts.max():,} detections in this image; the limit is {limit:,}"
+        findings.refuse(*listed.place(int((images == counts.argmax()).argmax())), message)
+    sizes = truth.image_sizes if truth else np.zeros((0, 2), np.int64)
+    return _objects(listed, images, classes, sizes, with_masks, limits, findings)
+
+
+def _is_number(name: str) -> bool:
+    return name.removeprefix("-").isdecimal() and len(name) < 100
+
+
+def _look_up(column: coco.IdColumn, known: Sequence[str], kind: str, findings: Findings) -> Ints:
+    positions = {name: position for position, name in enumerate(known)}
+    found = np.array([positions.get(name, UNKNOWN) for name in column.names])
+
+    def message(code: int) -> str:
+        return f"{quoted(column.names[code])} is not an id of this task's {kind}; expected {first_few(known, 12)}"
+
+    report_rows(np.flatnonzero(found == UNKNOWN), column.place, message, findings)
+    return found[column.codes]
+
+
+def _find_images(column: coco.IdColumn, truth: DetectionTruth, findings: Findings) -> Ints:
+    """A name such as 7 may be one image's id and another's file. It is the id, unless only file names fit all."""
+    names, ids = column.names, {*truth.samples, *truth.dropped_samples}
+    if not ids.issuperset(names):
+        files = SampleIndex(truth.image_names).find(names).tolist()
+        are_files = min(files) >= 0
+        names = [
+            truth.samples[file] if file >= 0 and (are_files or name not in ids) else name
+            for name, file in zip(names, files, strict=True)
+        ]
+    index = SampleIndex(truth.samples, truth.dropped_samples)
+    found = index.locate(names, column.place, findings, repeats=True)
+    index.warn_of_dropped(found, findings)
+    return found
+
+
+def _objects(
+    listed: coco.Listed, images: Ints, classes: Ints, sizes: Ints, with_masks: bool, limits: Limits, findings: Findings
+) -> Objects:
+    boxes, masks = listed.boxes, list[str]()
+    areas = boxes[:, 2] * boxes[:, 3]
+    has_box = ~np.isnan(areas)
+    if has_box.all():
+        _check_boxes(listed, findings)
+    if with_masks or not has_box.all():
+        from evaluation.formats.coco_masks import read_masks  # Boxes alone need no native code.
+
+        # The row of zeros serves the images that the truth does not have.
+        known = np.vstack([sizes, (0, 0)])[np.minimum(images, len(sizes))]
+        masks, around, mask_areas = read_masks(listed, known, limits, findings)
+        boxes = around if with_masks else np.where(has_box[:, None], boxes, around)
+        # pycocotools sizes a detection by its box if the file has boxes, even where it scores masks.
+        areas = areas if has_box.all() else mask_areas
+    return Objects(images, classes, boxes, areas, masks if with_masks else [], listed.scores)
+
+
+def _check_boxes(listed: coco.Listed, findings: Findings) -> None:
+    boxes = listed.boxes
+    require_pixels(boxes, listed.place(0), findings)
+    if len(boxes) >= FEWEST_SUSPECT_BOXES and (boxes[:, 2:] > boxes[:, :2]).all():
+        findings.warn(
+            "Every box looks like [left, top, right, bottom]. They are read as [x, y, width, height], as COCO has it."
+        )
