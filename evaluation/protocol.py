@@ -226,6 +226,10 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
         """How a participant's program is started."""
         return [Invocation("run", ("{images}", "{output}"))]
 
+    def prompts(self, truth: TruthT) -> Sequence[str]:
+        """What a program is told of each sample, such as its question. It finds that in a text file by the image."""
+        return ()
+
     def report_files(self, truth: TruthT, scored: ScoredT, chosen: Bools) -> Iterator[tuple[str, bytes]]:
         """Files in the protocol's own report format, on the chosen samples."""
         return iter(())
