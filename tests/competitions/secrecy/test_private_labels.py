@@ -97,7 +97,8 @@ def test_changing_private_labels_changes_nothing_that_a_participant_sees(cast, c
     before, private_before = seen_by(cast.participant, addresses, flawed), private_scores(cast)
     [leader, _] = api_of(None).get(f"{API}/leaderboard").json()["items"]
     assert leader["interval"] and leader["rank_range"]
-    assert own.evaluations.get().warnings or flawed is whole
+    # COCO's results cannot tell an image that is left out from one with no detections.
+    assert own.evaluations.get().warnings or flawed is whole or case.protocol == "object-detection"
 
     rescoring.adopt(phase, create_setup(phase, truth_files=uploads(case.truth(labels(only_private=5)))))
     drain()
