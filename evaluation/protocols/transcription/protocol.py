@@ -36,6 +36,8 @@ Give each sample's text in one of these forms, bare or zipped:
 Each run of white space, line breaks included, counts as one space.
 """
 SUMMARY_EQUIVALENCES = 20
+# Few enough for their texts and words to stay in the processor's cache.
+SAMPLES_PER_BLOCK = 500
 # `\X` alone gives the same, but takes quadratic time on a run of flags.
 GRAPHEME = r"\p{Regional_Indicator}{2}(?=\p{Regional_Indicator})|\X"
 
@@ -146,7 +148,16 @@ class Transcription(ValueProtocol[TranscriptionOptions, TranscriptionTruth, str,
         return _collapsed(texts)
 
     def score(self, truth: TranscriptionTruth, answers: list[str]) -> TranscriptionScored:
-        texts, answers = (self.normalized(side, truth.equivalences) for side in (truth.values, answers))
+        compared, blocks = [], []
+        for start in range(0, len(answers), SAMPLES_PER_BLOCK):
+            block = slice(start, start + SAMPLES_PER_BLOCK)
+            texts, given = (self.normalized(side[block], truth.equivalences) for side in (truth.values, answers))
+            compared += given
+            blocks.append(self._tally(texts, given))
+        columns = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+        return TranscriptionScored(Tallies(columns), compared)
+
+    def _tally(self, texts: list[str], answers: list[str]) -> dict[str, Floats]:
         split = None
         if self.options.characters == "graphemes":
             import regex
@@ -154,7 +165,7 @@ class Transcription(ValueProtocol[TranscriptionOptions, TranscriptionTruth, str,
             split = regex.compile(GRAPHEME).findall
         lengths, answer_lengths = (_counts(map(len, map(split, side) if split else side)) for side in (texts, answers))
         errors = _distances(texts, answers, split)
-        columns = {
+        return {
             "characters": lengths,
             "character_errors": errors,
             "words": _counts(map(str.count, texts, repeat(" "))) + (lengths > 0),
@@ -163,7 +174,6 @@ class Transcription(ValueProtocol[TranscriptionOptions, TranscriptionTruth, str,
             "correct": (errors == 0).astype(np.float64),
             "similarity": 1 - ratio(errors, np.maximum(lengths, answer_lengths)),
         }
-        return TranscriptionScored(Tallies(columns), answers)
 
     def compute(self, totals: Totals) -> dict[str, Floats]:
         return {

@@ -9,7 +9,7 @@ import pytest
 import regex
 
 from evaluation import pipeline
-from evaluation.protocols.transcription.protocol import GRAPHEME
+from evaluation.protocols.transcription.protocol import GRAPHEME, SAMPLES_PER_BLOCK
 from evaluation.registry import load_protocol
 from tests.evaluation.formats.packing import workbook
 from tests.evaluation.running import evaluate, metrics, refusal, written
@@ -39,7 +39,7 @@ def test_error_rates_equal_jiwers(seed):
     def text(least):
         return " ".join("".join(chance.choices("abAé字😀,", k=chance.randint(1, 3))) for _ in range(least, 7))
 
-    texts, answers = ([text(chance.randint(0, 7)) for _ in range(100)] for _ in range(2))
+    texts, answers = ([text(chance.randint(0, 7)) for _ in range(SAMPLES_PER_BLOCK + 9)] for _ in range(2))
     answers[::3] = texts[::3]
     found = scores(texts, answers)
     assert (found["cer"], found["wer"]) == pytest.approx((jiwer.cer(texts, answers), jiwer.wer(texts, answers)))
