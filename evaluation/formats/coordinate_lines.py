@@ -70,7 +70,7 @@ class CoordinateLines:
             return
         # In a file of nothing but words, such as an error message, they are faults and not a title.
         lines = lines[len(headings) :] if columns or len(headings) < len(lines) else lines
-        padding = _padding([line for _, line in lines])
+        padding = common_padding([line for _, line in lines])
         marks: set[str] = set()
         for number, line in lines:
             if parsed := self._parsed(line[:-padding] if padding else line, marks):
@@ -79,7 +79,7 @@ class CoordinateLines:
                 self.report(file.name, number, f"found {quoted(line)}, which gives a width and a height", findings)
             else:
                 self.report(file.name, number, self._fault(self._cells(line)) if findings.room else "", findings)
-        _check_marks(file.name, marks, findings)
+        check_marks(file.name, marks, findings)
 
     def report(self, file: str, line: int, found: str, findings: Findings) -> None:
         findings.problem(file, f"line {line}", f"{found}; expected {self.expected}")
@@ -100,7 +100,7 @@ class CoordinateLines:
         for pattern in self._patterns:
             if match := pattern.fullmatch(line):
                 *numbers, text = match.groups()
-                yield [*_with_points(numbers, marks), *([] if text is None else [text])]
+                yield [*with_points(numbers, marks), *([] if text is None else [text])]
 
     def _parsed(self, line: str, marks: set[str]) -> tuple[list[float], str | None] | None:
         width = self._width
@@ -135,12 +135,12 @@ class CoordinateLines:
         *numbers, text = columns
         marks: set[str] = set()
         for row in table.rows(header_line):
-            cells = _with_points([row.cell(column or 0) for column in numbers], marks)
+            cells = with_points([row.cell(column or 0) for column in numbers], marks)
             if values := _finite(cells):
                 yield row.line, values, None if text is None else _in_quotes(row.cell(text))
             else:
                 self.report(table.file, row.line, self._fault(cells), table.findings)
-        _check_marks(table.file, marks, table.findings)
+        check_marks(table.file, marks, table.findings)
 
 
 def _is_heading(line: str) -> bool:
@@ -156,7 +156,7 @@ def _heading_keys(line: str) -> list[str]:
     return [SYNONYMS.get(key, key) for key in map(heading_key, cells)]
 
 
-def _padding(lines: list[str]) -> int:
+def common_padding(lines: list[str]) -> int:
     """How many empty cells end every line. In a file of one or two lines, a single comma may be part of the text."""
     if not lines or not all(line.endswith((",", ";")) for line in lines):
         return 0
@@ -164,13 +164,13 @@ def _padding(lines: list[str]) -> int:
     return count if count > 1 or len(lines) > 2 else 0
 
 
-def _with_points(cells: Sequence[str], marks: set[str]) -> list[str]:
+def with_points(cells: Sequence[str], marks: set[str]) -> list[str]:
     """Adds the decimal marks that the cells had to `marks`."""
     marks.update({".", ","}.intersection("".join(cells)))
     return [cell.strip('"').replace(",", ".") for cell in cells]
 
 
-def _check_marks(file: str, marks: set[str], findings: Findings) -> None:
+def check_marks(file: str, marks: set[str], findings: Findings) -> None:
     if len(marks) > 1:
         findings.problem(file, "", f"has both points and commas in its numbers; {ONE_DECIMAL_MARK}")
 

@@ -40,7 +40,7 @@ class JsonEntries(Generic[EntryT]):
 
     `causes` is as for `mismatches`, and `keyed_as` as for `split_entries`. `check_size` may turn down a large
     entry before it is decoded, by giving a path within it and a message. `decode` may replace msgspec's decoder with
-    a faster one that accepts the same lists.
+    a faster one that accepts the same lists. `split` may replace `split_entries`, for files of another layout.
     """
 
     declared: type[EntryT]
@@ -49,14 +49,16 @@ class JsonEntries(Generic[EntryT]):
     check_size: Callable[[Raw], tuple[str, str] | None] | None = None
     decode: Callable[[bytes], list[EntryT]] | None = None
     keyed_as: tuple[str, str] | None = None
+    split: Callable[[InputFile], Entries] | None = None
     _count: int = 0
     # For each batch: its first row, its file, the places in that file, and its first entry's position there.
     _origins: list[tuple[int, str, Callable[[int], str], int]] = field(default_factory=list)
 
     def batches(self, files: Sequence[InputFile]) -> Iterator[list[EntryT]]:
+        split = self.split or (lambda file: split_entries(file, self.declared, self.findings, self.keyed_as))
         with collector_paused():
             for file in self._without_logs_and_copies(files):
-                entries = split_entries(file, self.declared, self.findings, self.keyed_as)
+                entries = split(file)
                 for position, batch in self._batches_in(file.name, entries):
                     self._origins.append((self._count, file.name, entries.place, position))
                     self._count += len(batch)

@@ -92,7 +92,7 @@ def _in_fields(members: dict[str, Raw], declared: Any, path: str, causes: Mappin
     fields = {field.encode_name: field for field in fields_of(declared)}
     for key, field in fields.items():
         if key in members:
-            yield from mismatches(members[key], field.type, f"{path}.{key}" if path else key, causes)
+            yield from mismatches(members[key], field.type, ".".join(filter(None, (path, key))), causes)
         elif field.required:
             keys = first_few(list(members), 5) or "none"
             cause = next((f"; {causes[other]}" for other in members if other in causes), "")

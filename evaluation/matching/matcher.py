@@ -47,9 +47,15 @@ class Matches(Struct):
         return np.isin(self.detection_outcomes, (Outcome.MISREAD, Outcome.FALSE))
 
 
+class MeasuredMatches(Matches):
+    """With each detection's IoU with its word, or 0. Results are stored without these."""
+
+    ious: Floats
+
+
 def match(
     words: Words, dont_care: Bools, detections: Words, strategy: Strategy, same_text: SameText, min_iou: float = 0.5
-) -> Matches:
+) -> MeasuredMatches:
     word, detection, share = _close_pairs(words, dont_care, detections, min_iou)
     excused = np.zeros(len(detections.texts), dtype=bool)
     excused[detection[dont_care[word]]] = True
@@ -67,14 +73,16 @@ def match(
     else:
         taken = _take_in_turn(word, detection, ~excused[detection], (word, doubt, detection))
 
-    matches = Matches(
+    matches = MeasuredMatches(
         word_outcomes=np.where(dont_care, Outcome.DONT_CARE, Outcome.MISSED).astype(np.int8),
         detection_outcomes=np.where(excused, Outcome.DONT_CARE, Outcome.FALSE).astype(np.int8),
         found_words=np.full(len(excused), NO_WORD, dtype=np.int32),
+        ious=np.zeros(len(excused)),
     )
     outcomes = np.where(right[taken], Outcome.CORRECT, Outcome.MISREAD)
     matches.word_outcomes[word[taken]] = matches.detection_outcomes[detection[taken]] = outcomes
     matches.found_words[detection[taken]] = word[taken]
+    matches.ious[detection[taken]] = iou[taken]
     return matches
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evaluation.arrays import Bools, Floats, Ints, harmonic_mean, ratio
 from evaluation.limits import ON_WORDS
-from evaluation.matching.matcher import Matches, Outcome, match
+from evaluation.matching.matcher import Matches, MeasuredMatches, Outcome, match
 from evaluation.matching.words import Words, shortened
 from evaluation.protocol import Metric, OptionsT, Protocol, Ranking, Scored, Truth
 from evaluation.sample_truths import SampleTruth
@@ -56,7 +56,7 @@ class Spotting(Protocol[OptionsT, TruthT, Words, SpottingScored]):
     metrics = rate_metrics()
     rankings: tuple[Ranking, ...] = (Ranking("hmean", "H-mean"),)
 
-    def match(self, truth: TruthT, answers: Words) -> Matches:
+    def match(self, truth: TruthT, answers: Words) -> MeasuredMatches:
         return match(truth.words, truth.dont_care, answers, "geometry-first", self.same_text)
 
     def same_text(self, true_texts: NDArray[np.object_], readings: NDArray[np.object_]) -> Bools:
@@ -66,15 +66,20 @@ class Spotting(Protocol[OptionsT, TruthT, Words, SpottingScored]):
         """The words that each set of rates is about, by the prefix of their keys."""
         return {"": ~truth.dont_care}
 
-    def score(self, truth: TruthT, answers: Words) -> SpottingScored:
-        matches = self.match(truth, answers)
+    def tally(self, truth: TruthT, answers: Words, matches: MeasuredMatches) -> dict[str, Floats]:
+        """Columns with a row for each image."""
         columns = {"false_positives": answers.count_by_image(matches.false_positives)}
         correct = np.equal(matches.word_outcomes, Outcome.CORRECT)
         for prefix, chosen in self.subsets(truth).items():
             columns[f"{prefix}words"] = truth.words.count_by_image(chosen)
             columns[f"{prefix}correct"] = truth.words.count_by_image(chosen & correct)
+        return columns
+
+    def score(self, truth: TruthT, answers: Words) -> SpottingScored:
+        matches = self.match(truth, answers)
+        outcomes = Matches(matches.word_outcomes, matches.detection_outcomes, matches.found_words)
         kept = replace(answers, outlines=answers.outlines.for_drawing(), texts=list(map(shortened, answers.texts)))
-        return SpottingScored(Tallies(columns), kept, matches)
+        return SpottingScored(Tallies(self.tally(truth, answers, matches)), kept, outcomes)
 
     def compute(self, totals: Totals) -> dict[str, Floats]:
         return rates(totals)

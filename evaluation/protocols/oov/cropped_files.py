@@ -16,7 +16,7 @@ from evaluation.formats.table import NAME_HEADINGS, shown, whole_number_plain
 from evaluation.formats.table_pairs import PairFormat, Pairs
 from evaluation.formats.text import all_cleaned
 from evaluation.labels.labelling import LABEL_HEADINGS
-from evaluation.protocols.oov.subsets import Flag, Transcription
+from evaluation.matching.json_words import Flag, Transcription
 
 CAUSES = {"text": "this looks like a file for the end-to-end task"}
 FLAGS = ("legible", "oov")

@@ -13,11 +13,11 @@ from evaluation.formats.files import InputFile
 from evaluation.formats.json_entries import names_of
 from evaluation.formats.names import match_samples, require_distinct
 from evaluation.limits import ON_WORDS
-from evaluation.matching.matcher import Matches, Strategy, match
+from evaluation.matching.json_words import DetectedImage, TrueImage, read_images
+from evaluation.matching.matcher import MeasuredMatches, Strategy, match
 from evaluation.matching.spotting import Spotting, SpottingTruth, rate_metrics, rates
 from evaluation.matching.words import Words, checked_words
 from evaluation.protocol import Metric, Part, Ranking
-from evaluation.protocols.oov.images import DetectedImage, TrueImage, read_images
 from evaluation.protocols.oov.subsets import SubsetOptions, balanced, classify, members, subset_sizes
 from evaluation.tallies import Totals
 
@@ -118,7 +118,7 @@ class EndToEnd(Spotting[EndToEndOptions, EndToEndTruth]):
         listed = replace(listed, confidences=np.array(confidences))
         return checked_words(listed, found, len(samples or names), self.limits, findings)
 
-    def match(self, truth: EndToEndTruth, answers: Words) -> Matches:
+    def match(self, truth: EndToEndTruth, answers: Words) -> MeasuredMatches:
         return match(truth.words, truth.dont_care, answers, self.options.matching, np.equal)
 
     def subsets(self, truth: EndToEndTruth) -> dict[str, Bools]:

@@ -4,7 +4,7 @@ import string
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 from unicodedata import normalize
 
 import numpy as np
@@ -21,9 +21,6 @@ from evaluation.tallies import Totals
 
 ALPHABET = string.digits + string.ascii_letters + string.punctuation + "€£¥°₹"
 SUBSETS = {"oov": "OOV", "iv": "IV"}
-
-Transcription = Annotated[str, Meta(description="the transcription, as text in quotes")]
-Flag = Annotated[bool | Literal[0, 1] | None, Meta(description="true or false")]
 
 
 class SubsetOptions(Options, frozen=True):

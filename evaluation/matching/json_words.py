@@ -1,11 +1,11 @@
-"""The JSON files of the end-to-end task: a list of images, each with its words."""
+"""The words of JSON files that list images, each with its words, as in the Out-of-Vocabulary challenge."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from operator import attrgetter
 from types import GenericAlias
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_type_hints
 
 import msgspec
 import numpy as np
@@ -14,12 +14,12 @@ from msgspec import Meta, Raw, Struct, structs
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_entries import Identifier, JsonEntries
+from evaluation.formats.json_lists import Entries
 from evaluation.formats.json_points import Vertices, decode_outlines
 from evaluation.formats.json_problems import decoder
 from evaluation.formats.text import all_cleaned
 from evaluation.limits import Limits
 from evaluation.matching.words import ListedWords, too_many_points, too_many_words
-from evaluation.protocols.oov.subsets import Flag, Transcription
 
 CAUSES = {
     "text_id": "this looks like a file for the cropped-words task",
@@ -27,6 +27,8 @@ CAUSES = {
 }
 WORD_LIST = Meta(description="a list of words, which may be empty")
 
+Transcription = Annotated[str, Meta(description="the transcription, as text in quotes")]
+Flag = Annotated[bool | Literal[0, 1] | None, Meta(description="true or false")]
 # The bounds keep out "nan" and "inf" in quotes.
 Confidence = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max, description="a finite number")]
 Pixels = Annotated[Annotated[float, Meta(ge=0, le=1e9)] | None, Meta(description="a number of pixels")]
@@ -63,10 +65,20 @@ ImageT = TypeVar("ImageT", DetectedImage, TrueImage)
 
 
 def read_images(
-    files: Sequence[InputFile], declared: type[ImageT], word_fields: Sequence[str], limits: Limits, findings: Findings
+    files: Sequence[InputFile],
+    declared: type[ImageT],
+    word_fields: Sequence[str],
+    limits: Limits,
+    findings: Findings,
+    split: Callable[[InputFile], Entries] | None = None,
 ) -> tuple[list[ImageT], ListedWords, list[list[Any]]]:
-    """The images without their words; the words, with confidences of 0; and a column for each of `word_fields`."""
+    """The images without their words; the words, with confidences of 0; and a column for each of `word_fields`.
+
+    A subclass of an image type may have words with other keys. `split` is as for `JsonEntries`.
+    """
     image_type = _with_raw_vertices(declared)
+    # The path from an image to its words.
+    path = "" if split else ".text"
     sizes, coordinates = bytearray(), bytearray()
 
     def decode(data: bytes) -> Any:
@@ -77,7 +89,9 @@ def read_images(
         coordinates.extend(new_coordinates)
         return batch
 
-    entries = JsonEntries(declared, findings, CAUSES, partial(_check_size, image_type, limits), decode)
+    entries = JsonEntries(
+        declared, findings, CAUSES, partial(_check_size, image_type, path, limits), decode, split=split
+    )
     images, counts, texts = [], [], []
     columns: list[list[Any]] = [[] for _ in word_fields]
     for batch in entries.batches(files):
@@ -97,7 +111,7 @@ def read_images(
         sizes=np.frombuffer(sizes, np.int64),
         points=np.frombuffer(coordinates).reshape(-1, 2),
         image_place=entries.place,
-        place_within=lambda image, word: entries.place(image, f".text[{word}]"),
+        place_within=lambda image, word: entries.place(image, f"{path}[{word}]"),
     )
     return images, listed, columns
 
@@ -105,11 +119,11 @@ def read_images(
 @cache
 def _with_raw_vertices(image: type[Struct]) -> Any:
     """The same type, except that points stay JSON text, which `decode_outlines` reads faster."""
-    word = msgspec.defstruct("Word", [("vertices", Raw)], bases=(TrueWord if image is TrueImage else Detection,))
+    word = msgspec.defstruct("Word", [("vertices", Raw)], bases=get_args(get_type_hints(image)["text"]), kw_only=True)
     return msgspec.defstruct("Image", [("text", GenericAlias(list, word))], bases=(image,))
 
 
-def _check_size(image_type: Any, limits: Limits, entry: Raw) -> tuple[str, str] | None:
+def _check_size(image_type: Any, path: str, limits: Limits, entry: Raw) -> tuple[str, str] | None:
     """Checks the limits on a large image before any of its points is read."""
     try:
         words = decoder(image_type).decode(entry).text
@@ -120,5 +134,5 @@ def _check_size(image_type: Any, limits: Limits, entry: Raw) -> tuple[str, str] 
     for position, word in enumerate(words):
         points = (bytes(word.vertices).count(b",") + 1) // 2
         if points > limits.outline_points:
-            return f".text[{position}]", too_many_points(points, limits)
+            return f"{path}[{position}]", too_many_points(points, limits)
     return None
