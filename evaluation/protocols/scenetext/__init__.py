@@ -1,0 +1,1 @@
+"""Text of any shape, as in Total-Text, CTW1500, ArT, LSVT and MLT."""
