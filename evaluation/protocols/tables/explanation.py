@@ -12,8 +12,15 @@ from evaluation.reports.summaries import Count, count_table
 from evaluation.reports.views import Cell, Grid, Look, Selection, View
 
 MOST_CELL_CHARACTERS = 500
+# A browser takes long to lay out very many rows and columns.
 MOST_SPAN = 50
+MOST_AREA = 5_000
 LISTED_TAGS = 5
+MEANINGS = {
+    Look.FLAWED: "Cells with other content",
+    Look.MISSED: "Cells that are missing or merged differently",
+    Look.WRONG: "Cells that are extra or merged differently",
+}
 
 
 class TableExplanation(Explanation[ValueTruth[str], ScoredTables]):
@@ -72,27 +79,40 @@ def _grid(title: str, nodes: Sequence[Node], partners: Mapping[int, Node], unmat
             rows[-1].append(_cell(node, look))
         elif look == unmatched:
             others[node.tag] += 1
-    return Grid(title, (), rows, _legend(rows, others, unmatched))
+    drawn = _within_area(rows)
+    cut = [] if drawn == rows else ["The table is too large to draw whole."]
+    return Grid(title, (), drawn, " ".join(_legend(rows, others) + cut))
 
 
 def _cell(node: Node, look: Look) -> Cell:
     """Inner tags are shown only where they may be what differs."""
-    text = _shortened("".join(token for token in node.tokens if look != Look.PLAIN or len(token) == 1))
+    text = _shortened("".join(token for token in node.tokens if look == Look.FLAWED or len(token) == 1))
     rowspan, colspan = (min(max(span, 1), MOST_SPAN) for span in (node.rowspan, node.colspan))
     if (rowspan, colspan) != (node.rowspan, node.colspan):
         text += f" (rowspan {node.rowspan:,}, colspan {node.colspan:,})"
     return Cell(text, look=look, rowspan=rowspan, colspan=colspan)
 
 
+def _within_area(rows: Sequence[Sequence[Cell]]) -> list[list[Cell]]:
+    drawn: list[list[Cell]] = []
+    area = 0
+    for row in rows:
+        drawn.append([])
+        for cell in row:
+            if (area := area + cell.rowspan * cell.colspan) > MOST_AREA:
+                return drawn
+            drawn[-1].append(cell)
+    return drawn
+
+
 def _shortened(text: str) -> str:
     return text if len(text) <= MOST_CELL_CHARACTERS else f"{text[:MOST_CELL_CHARACTERS]}…"
 
 
-def _legend(rows: Sequence[Sequence[Cell]], others: Counter[str], unmatched: Look) -> str:
+def _legend(rows: Sequence[Sequence[Cell]], others: Counter[str]) -> list[str]:
     looks = Counter(cell.look for row in rows for cell in row)
-    meanings = {Look.FLAWED: "Cells with other content", unmatched: "Cells with no match of the same spans"}
-    notes = [f"{look.symbol} {meaning}: {looks[look]:,}." for look, meaning in meanings.items() if looks[look]]
+    notes = [f"{look.symbol} {meaning}: {looks[look]:,}." for look, meaning in MEANINGS.items() if looks[look]]
     if others:
         tags = [f"{count:,} <{tag}>" for tag, count in others.most_common(LISTED_TAGS)]
         notes.append(f"Other elements with no match: {', '.join(tags)}{', …' if len(others) > LISTED_TAGS else '.'}")
-    return " ".join(notes)
+    return notes

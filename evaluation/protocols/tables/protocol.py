@@ -1,4 +1,4 @@
-"""TEDS, the tree-edit-distance-based similarity of PubTabNet, and a variant that padding cannot raise."""
+"""TEDS, the tree-edit-distance-based similarity of PubTabNet, and a variant that caps the gain from padding."""
 
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
@@ -15,7 +15,7 @@ from evaluation.limits import MEGABYTE, Limits, total
 from evaluation.options import Options
 from evaluation.protocol import Metric, Ranking, Scored
 from evaluation.protocols.tables.distance import Comparison
-from evaluation.protocols.tables.trees import Annotation, Tree, read_tree
+from evaluation.protocols.tables.trees import Annotation, Tree, check_attributes, read_tree
 from evaluation.tallies import Tallies, Totals
 
 COLUMNS = ("tables", "merged", "answered", "teds_capped", "teds", "teds_structure")
@@ -104,6 +104,7 @@ each image, or PubTabNet's JSON Lines.
         for row, html in enumerate(pairs.values):
             try:
                 self._check_limit("table_characters", len(html), "characters of HTML")
+                check_attributes(html)
                 tree = read_tree(html)
                 findings.add_to_total("total_nodes", tree.nested_size, pairs.files[row])
                 self._check_limit("table_nodes", tree.nested_size, "nodes, each counted by its depth in the table")

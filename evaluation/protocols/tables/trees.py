@@ -1,8 +1,9 @@
 """Reads HTML as the tree that TEDS compares: a table's elements down to its cells."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
+from typing import Any, cast
 
 from lxml import etree
 from msgspec import Struct
@@ -11,6 +12,7 @@ from evaluation.findings import quoted
 from evaluation.formats.text import cleaned
 from evaluation.formats.xml import SAFE, Element
 
+MOST_ATTRIBUTES = 1_000
 SPAN = re.compile(r"\s*\+?\d{1,9}\s*")
 CELL_END = re.compile(r"(?=</t[dh]>)")
 
@@ -46,11 +48,24 @@ class Tree(Struct):
         return sum(node.size - 1 for node in self.nodes)
 
 
+class _AttributeLimit:
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        if len(attributes) > MOST_ATTRIBUTES:
+            raise ValueError(f"found {len(attributes):,} attributes in one tag; the limit is {MOST_ATTRIBUTES:,}")
+
+    def close(self) -> None:
+        """lxml requires it of a parser's target."""
+
+
+def check_attributes(html: str) -> None:
+    """Raises ValueError. It builds no element, which takes time by the square of the attributes."""
+    etree.fromstring(_encoded(html), etree.HTMLParser(encoding="utf-8", target=cast(Any, _AttributeLimit()), **SAFE))
+
+
 def read_tree(html: str) -> Tree:
     """The first table. Raises ValueError."""
     parser = etree.HTMLParser(encoding="utf-8", **SAFE)
-    # NFC has joined the end of a tag to a combining stroke that followed it.
-    root = etree.fromstring(html.replace("≯", ">\u0338").encode(errors="replace"), parser)
+    root = etree.fromstring(_encoded(html), parser)
     # The parser drops whatever follows such an error.
     if parser.error_log.filter_from_fatals():
         raise ValueError("found elements nested too deeply to read; close each tag that you open")
@@ -61,6 +76,11 @@ def read_tree(html: str) -> Tree:
     nodes: list[Node] = []
     _add_nodes(table, nodes)
     return Tree(nodes, inner_tags=sum(1 for _ in table.iter()) - len(nodes))
+
+
+def _encoded(html: str) -> bytes:
+    # The readers' NFC joins the end of a tag to a combining stroke that follows it.
+    return html.replace("≯", ">\u0338").encode(errors="replace")
 
 
 def _add_nodes(element: Element, nodes: list[Node]) -> None:
