@@ -142,7 +142,7 @@ class PairFormat:
     lines: bool = False
     # Lists and objects in JSON are values as they are. Everything else is given as text.
     nested: bool = False
-    # With `nested`, a null, a NaN and a key that a record lacks are None, and not an empty text.
+    # With `nested`, a null, a NaN and a key or a column that is left out are None, and not an empty text.
     nulls: bool = False
     # Under a header with all of these, such as a score for each class, the value is the list of their cells.
     list_headings: Sequence[str] = ()
@@ -201,8 +201,9 @@ class PairFormat:
 
         pairs.add_cells(table, lines, columns[name])
         pairs.values += read(values[0]) if len(values) == 1 else map(list, zip(*map(read, values), strict=True))
+        blank = None if self.nulls else ""
         for heading, column in extras.items():
-            pairs.extras.setdefault(heading, []).extend([""] * len(lines) if column is None else read(column))
+            pairs.extras.setdefault(heading, []).extend([blank] * len(lines) if column is None else read(column))
         if body.header:
             pairs.headings = (header.cell(name), header.cell(values[0]))
             pairs.layout = f"a table with the columns {first_few(pairs.headings)}"

@@ -1,0 +1,1 @@
+"""Questions about a picture or a document, scored by ANLS."""

@@ -1,0 +1,161 @@
+"""DocVQA, ST-VQA, InfographicVQA and DUDE."""
+
+from collections import Counter
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta
+
+from evaluation.arrays import Floats, ratio
+from evaluation.bases.values import ValueProtocol, ValueTruth, clusters_of
+from evaluation.findings import Findings
+from evaluation.formats.table_pairs import Pairs
+from evaluation.formats.text import cleaned
+from evaluation.limits import Limits
+from evaluation.options import Options
+from evaluation.protocol import Metric, Ranking, Scored
+from evaluation.protocols.question_answering.reading import IMAGE_HEADINGS, AnswerFormat
+from evaluation.protocols.question_answering.similarity import comparable, matched_items, similarities
+from evaluation.tallies import Grouping, Tallies, Totals
+
+MOST_SUMMARY_TYPES = 20
+# None for a question that is left out. Otherwise there is at least one text, and "" says that there is no answer.
+Answers = list[str] | None
+
+
+class QuestionLimits(Limits, frozen=True):
+    list_items: Annotated[int, Meta(ge=1, title="Answers a question")] = 1_000
+
+
+class QuestionTruth(ValueTruth[list[str]], kw_only=True):
+    """An entry of these lists is empty where the truth does not say."""
+
+    questions: list[str]
+    types: list[str]
+    image_names: list[str]
+
+    def asks_for_list(self, question: int) -> bool:
+        return "list" in self.types[question].lower()
+
+
+class ScoredAnswers(Scored):
+    answers: list[Answers]
+
+
+class QuestionAnswering(ValueProtocol[Options, QuestionTruth, Answers, ScoredAnswers]):
+    title = "Question answering"
+    submission_help = """\
+A JSON list with a record for each question, in any order. A table with these two columns will do as well.
+
+```json
+[
+  {"questionId": 1, "answer": "12 March 1921"},
+  {"questionId": 2, "answer": ["wheat", "barley"]},
+  {"questionId": 3, "answer": ""}
+]
+```
+
+Letter case and extra white space do not count. Give a list where the question asks for one: elsewhere only its first
+item counts. An empty answer says that the question cannot be answered. A question that you leave out scores 0.
+
+Where the task takes programs, each image comes with its question, in a `.txt` file of the same name. That name is the
+`questionId`.
+"""
+    truth_help = """\
+The JSON file of DocVQA, ST-VQA, InfographicVQA or DUDE, or your own records of `questionId` and `answers`.
+
+```json
+{"data": [{"questionId": 1, "question": "Who signed it?", "answers": ["the clerk", "clerk"], "image": "p7.png"}]}
+```
+
+`question`, `image`, `answer_type` and `docId` are optional. The questions of one document, or else of one image, are
+split and resampled together. Where `answer_type` holds `list`, the answers are the items of one list.
+"""
+    value_format = AnswerFormat(
+        # A file of results may repeat the true "answers" beside its own.
+        value_headings=("answer", "prediction", "answers"),
+        name_headings=("questionId", "id"),
+        extra_headings=("answers", "question"),
+        expected="a questionId and an answer",
+        blanks=True,
+        nested=True,
+        nulls=True,
+    )
+    missing_value, missing_answers = None, "score 0"
+    truth_type = QuestionTruth
+    scored_type = ScoredAnswers
+    limits_type = QuestionLimits
+    limits: QuestionLimits
+    explanation = "evaluation.protocols.question_answering.explanation:QuestionExplanation"
+    metrics = (Metric("anls", "ANLS"), Metric("accuracy", "Accuracy (%)", decimals=2))
+    rankings = (Ranking("anls", "ANLS"),)
+
+    def parse(self, given: Any) -> list[str]:
+        items = given if isinstance(given, list) else [given]
+        if len(items) > self.limits.list_items:
+            raise ValueError(f"it has {len(items):,} answers, and the limit is {self.limits.list_items:,} (list_items)")
+        if not all(isinstance(item, str | int) for item in items):
+            raise ValueError('expected a text or a list of texts as the answer, and "" where there is none')
+        return [cleaned(str(item)) for item in items] or [""]
+
+    def make_truth(self, pairs: Pairs, findings: Findings) -> QuestionTruth:
+        documents, images = _texts(pairs, "docId"), _texts(pairs, *IMAGE_HEADINGS)
+        return QuestionTruth(
+            samples=pairs.names,
+            values=pairs.values,
+            layout=pairs.layout,
+            clusters=clusters_of([document or image for document, image in zip(documents, images, strict=True)]),
+            questions=_texts(pairs, "question"),
+            types=_texts(pairs, "answer_type"),
+            image_names=[image or document for document, image in zip(documents, images, strict=True)],
+        )
+
+    def score(self, truth: QuestionTruth, answers: list[Answers]) -> ScoredAnswers:
+        scores = np.zeros(len(answers))
+        questions, true_texts, given_texts = [], [], []
+        for question, (true, given) in enumerate(zip(truth.values, answers, strict=True)):
+            if given and truth.asks_for_list(question):
+                scores[question] = sum(score for *_, score in matched_items(true, given)) / max(len(true), len(given))
+            elif given:
+                questions += [question] * len(true)
+                true_texts += true
+                given_texts += given[:1] * len(true)
+        if questions:
+            np.maximum.at(scores, questions, similarities(true_texts, given_texts))
+        columns = {"score": scores, "exact": (scores == 1).astype(np.float64), "questions": np.ones(len(scores))}
+        codes = {name: code for code, name in enumerate(sorted(set(truth.types)))}
+        types = Grouping(list(codes), np.array([codes[name] for name in truth.types]))
+        return ScoredAnswers(Tallies(columns, {"type": types}), answers)
+
+    def compute(self, totals: Totals) -> dict[str, Floats]:
+        questions = totals["questions"]
+        return {"anls": ratio(totals["score"], questions), "accuracy": ratio(100 * totals["exact"], questions)}
+
+    def breakdowns(self, totals: Totals) -> dict[str, dict[str, float]]:
+        types = zip(totals.names("type"), totals.by("type", "score"), totals.by("type", "questions"), strict=True)
+        return {"anls_by_type": {name: float(score / count) for name, score, count in types if name and count}}
+
+    def summarize(self, truth: QuestionTruth) -> dict[str, int | str]:
+        count = len(truth.samples)
+        types = Counter(filter(None, truth.types)).most_common(MOST_SUMMARY_TYPES)
+        return {
+            "Questions": count,
+            "Questions with their text": sum(map(bool, truth.questions)),
+            "Documents": count if truth.clusters is None else int(truth.clusters.max()) + 1,
+            "Unanswerable": truth.values.count([""]),
+            "Scored as lists": sum(map(truth.asks_for_list, range(count))),
+            **{f"Type {name}": size for name, size in types},
+        }
+
+    def labels(self, truth: QuestionTruth) -> list[str]:
+        return ["\n".join(sorted(map(comparable, answers))) for answers in truth.values]
+
+    def prompts(self, truth: QuestionTruth) -> list[str]:
+        return truth.questions
+
+
+def _texts(pairs: Pairs, *headings: str) -> list[str]:
+    """The first of these columns that is filled. InfographicVQA gives a list of types, which is joined."""
+    cells = next(filter(any, map(pairs.extras.__getitem__, headings)), [""] * len(pairs.names))
+    texts = (", ".join(sorted(map(str, cell))) if isinstance(cell, list) else cell for cell in cells)
+    return [text if isinstance(text, str) else "" for text in texts]

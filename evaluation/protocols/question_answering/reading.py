@@ -1,0 +1,54 @@
+"""Questions and answers, as DocVQA, ST-VQA, InfographicVQA and DUDE list them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import msgspec
+
+from evaluation.findings import Findings, quoted
+from evaluation.formats.files import InputFile
+from evaluation.formats.names import SampleIndex
+from evaluation.formats.table import Body, Table, heading_key
+from evaluation.formats.table_conversion import JsonTable
+from evaluation.formats.table_pairs import PairFormat, Pairs
+
+IMAGE_HEADINGS = ("image", "image_local_name", "file_path", "file_name", "image_name")
+TRUTH_HEADINGS = ("question", "answer_type", "docId", *IMAGE_HEADINGS)
+# "[1]" and "[sic]" are answers like any other.
+WRITTEN_LIST = re.compile(r"""\[\s*(['"].*['"]\s*)?\]""", re.DOTALL)
+
+
+class AnswerFormat(PairFormat):
+    def read(
+        self, files: Sequence[InputFile], index: SampleIndex | None, findings: Findings, *, as_truth: bool = False
+    ) -> Pairs:
+        if not as_truth:
+            return super().read(files, index, findings)
+        for_truth = replace(self, value_headings=("answers", "answer"), extra_headings=("answer", *TRUTH_HEADINGS))
+        pairs = PairFormat.read(for_truth, files, index, findings, as_truth=True)
+        # A test set is published without answers, and its one other column must not be taken for them.
+        if pairs.names and heading_key(pairs.headings[1]) not in for_truth.value_headings:
+            findings.refuse(pairs.files[0], "", f'has {quoted(pairs.headings[1])} but no "answers"; expected those')
+        return pairs
+
+    def read_rows(self, table: Table, body: Body, pairs: Pairs) -> None:
+        start = len(pairs.values)
+        super().read_rows(table, body, pairs)
+        values, others = pairs.values[start:], pairs.extras[self.extra_headings[0]][start:]
+        if not isinstance(table, JsonTable):
+            pairs.values[start:] = map(partial(_value_in_cell, table), values, pairs.lines[start:])
+        elif all(None in pair for pair in zip(values, others, strict=True)):
+            # Some records have "answer", and the others "answers".
+            pairs.values[start:] = (
+                other if value is None else value for value, other in zip(values, others, strict=True)
+            )
+
+
+def _value_in_cell(table: Table, cell: str, line: int) -> str | list[str]:
+    try:
+        return msgspec.json.decode(cell, type=list[str]) if WRITTEN_LIST.fullmatch(cell) else cell
+    except msgspec.DecodeError:
+        table.problem(line, f'found {quoted(cell)}; expected a list as JSON, such as ["a", "b"], from json.dumps')
+        return cell
