@@ -19,11 +19,7 @@ from evaluation.formats.rows import Place
 # COCO does not count a false detection whose area passes the square of this, so a giant box would hide one.
 MOST_PIXELS = 100_000
 MOST_ENTRY_BYTES = 4_000_000
-CAUSES = {
-    "category": 'write the id of the category as "category_id"',
-    "confidence": 'write the confidence as "score"',
-    "iscrowd": "this looks like truth, and not like results",
-}
+CAUSES = {"iscrowd": "this looks like truth, and not like results"}
 
 # The bounds keep out "nan" and "inf" in quotes.
 Score = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max, description="a finite number")]

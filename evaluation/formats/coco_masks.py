@@ -75,7 +75,7 @@ def _rectangle(x: float, y: float, width: float, height: float) -> list[list[flo
 
 def _from_runs(runs: RunLengths, height: int, width: int, limits: Limits, findings: Findings) -> Rle:
     pixels, size = runs.size[0] * runs.size[1], list(runs.size)
-    if height and size != [height, width]:
+    if height * width and size != [height, width]:
         raise ValueError(f"found a mask of size {size}; expected its image's [height, width], {[height, width]}")
     if pixels > min(limits.mask_megapixels * 10**6, MOST_MASK_PIXELS):
         raise ValueError(f"found a mask of {pixels:,} pixels; the limit is {limits.mask_megapixels:,} megapixels")
@@ -89,6 +89,9 @@ def _from_runs(runs: RunLengths, height: int, width: int, limits: Limits, findin
 def _from_polygons(polygons: list[list[float]], height: int, width: int, findings: Findings) -> Rle:
     if max(map(len, polygons)) < 6 or any(len(polygon) % 2 for polygon in polygons):
         raise ValueError("found a polygon with too few numbers, or an odd count; expected x and y of 3 or more points")
+    if not height * width:
+        # An image of unknown size is taken to hold the whole outline.
+        height = width = max(int(max(chain(*polygons))), 0) + 1
     if height * width > MOST_MASK_PIXELS:
         raise ValueError(f"its image is too large for a mask; the limit is {MOST_MASK_PIXELS:,} pixels")
     length = sum(max(_perimeter(polygon), len(polygon), SHORTEST_COUNTED) for polygon in polygons)

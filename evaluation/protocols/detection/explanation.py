@@ -19,6 +19,7 @@ from evaluation.reports.views import Cell, Look, Selection, Table, Verdict, View
 LEGEND = {Look.MISSED: "Missed", Look.WRONG: "False", Look.FLAWED: "Loose", Look.RIGHT: "Found", Look.IGNORED: "Crowd"}
 LINKS = {Look.MISSED: "missed objects", Look.WRONG: "false detections", Look.FLAWED: "loose detections"}
 IOU_90 = 8
+OVERHANG = 1.05
 
 
 class DetectionExplanation(Explanation[DetectionTruth, ScoredDetections]):
@@ -35,7 +36,7 @@ class DetectionExplanation(Explanation[DetectionTruth, ScoredDetections]):
                 "which gives the best F1. Scores and curves include them."
             )
         outcomes = count_table("What became of the objects", ("Outcome", "Count"), counts, self.chosen, note)
-        return [outcomes, self._class_table(), *self._curves()] if len(self._classes) else [outcomes]
+        return [outcomes, *self._curves(), self._class_table()] if len(self._classes) else [outcomes]
 
     def losses(self) -> Floats:
         return self._counts[Look.MISSED] + self._counts[Look.WRONG]
@@ -128,15 +129,15 @@ class DetectionExplanation(Explanation[DetectionTruth, ScoredDetections]):
         for code in self._classes[:MOST_TABLE_ROWS].tolist():
             name = self.truth.class_names[code]
             score = self.measures.breakdowns["ap_by_class"][name]
-            row = [Cell(name), Cell(f"{score:.4f}", score), Cell(f"{self._sizes[code]:,}")]
+            row = [Cell(name), Cell(f"{self._sizes[code]:,}")]
             for look in (Look.MISSED, Look.WRONG):
                 images, classes = self._owners(look)
                 images = images[self._outcomes[look] & (classes == code) & self.chosen[images]]
                 link = Selection(f"{LEGEND[look]}: {name}", np.unique(images)) if len(images) else None
                 row.append(Cell(f"{len(images):,}", selection=link))
-            rows.append(row)
+            rows.append([*row, Cell(f"{score:.4f}", score)])
         note = f"The {len(rows)} commonest of {len(self._classes):,}." if len(rows) < len(self._classes) else ""
-        return Table("By class", ("Class", "AP", "Objects", "Missed", "False"), rows, note)
+        return Table("By class", ("Class", "Objects", "Missed", "False", "AP"), rows, note)
 
     def _curves(self) -> list[View]:
         by_iou = {
@@ -165,7 +166,11 @@ class DetectionExplanation(Explanation[DetectionTruth, ScoredDetections]):
         rows = {look: np.flatnonzero(self._outcomes[look] & (self._owners(look)[0] == sample)) for look in LEGEND}
         marks = [self._mark(look, row) for look in LEGEND for row in rows[look][:most].tolist()][:most]
         width, height = self.truth.image_sizes[sample].tolist()
-        return Overlay(LEGEND, marks, (width, height), sorted({mark.group for mark in marks}))
+        # Some data sets swap width and height. A size that would cut true objects off gives way to the picture's.
+        fits = all(
+            mark.truth[4] <= width * OVERHANG and mark.truth[5] <= height * OVERHANG for mark in marks if mark.truth
+        )
+        return Overlay(LEGEND, marks, (width, height) if fits else (0, 0), sorted({mark.group for mark in marks}))
 
     def _mark(self, look: Look, row: int) -> Mark:
         name, scored = self.truth.class_names[self._owners(look)[1][row]], self.scored

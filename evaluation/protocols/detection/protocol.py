@@ -92,9 +92,9 @@ class ObjectDetection(Protocol[DetectionOptions, DetectionTruth, Objects, Scored
         Metric("ap50", "IoU 0.5", "AP at"),
         Metric("ap75", "IoU 0.75", "AP at"),
         *(Metric(f"ap_{size}", size.title(), "AP by size") for size in ("small", "medium", "large")),
-        Metric("ar1", "1 detection", "AR with", on_leaderboard=False),
-        Metric("ar10", "10 detections", "AR with", on_leaderboard=False),
-        Metric("ar100", "all that count", "AR with", on_leaderboard=False),
+        Metric("ar1", "Top 1", "AR", on_leaderboard=False),
+        Metric("ar10", "Top 10", "AR", on_leaderboard=False),
+        Metric("ar100", "All", "AR", on_leaderboard=False),
     )
     rankings = (Ranking("ap", "Average precision"),)
 
