@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluation.arrays import Bools, Floats
+from evaluation.arrays import Bools, Floats, sums_by
 from evaluation.protocol import AnyProtocol, Metric, Truth
 from evaluation.tallies import Tallies, Totals
 
@@ -32,8 +32,15 @@ def measure(
 
 def sample_values(protocol: AnyProtocol, tallies: Tallies, chosen: Bools) -> dict[Metric, Floats]:
     """Each tallied metric on each sample alone. It is NaN where it has no value, or the sample is not chosen."""
-    found = in_blocks(protocol, _each_alone(tallies.within(chosen), len(chosen)))
-    return {metric: np.where(chosen, values, np.nan) for metric, values in found.items()}
+    split = tallies.within(chosen)
+
+    def has_score(metric: Metric) -> Bools:
+        if not metric.counted_by:
+            return chosen
+        return sums_by(split.row_samples(), split.columns[metric.counted_by], len(chosen)) > 0
+
+    found = in_blocks(protocol, _each_alone(split, len(chosen)))
+    return {metric: np.where(has_score(metric), values, np.nan) for metric, values in found.items()}
 
 
 def in_blocks(protocol: AnyProtocol, blocks: Iterable[Totals]) -> dict[Metric, Floats]:

@@ -20,6 +20,8 @@ class Metric(Struct, frozen=True):
 
     With `significant`, `decimals` counts significant digits, for a metric whose scale depends on the data.
     Where its formula gives NaN or infinity, it is `if_undefined`. With None it has no value there, and no rank.
+    `counted_by` names a column of the tallies: a sample with 0 there has no score of its own.
+    Without `can_rank` it only describes entries, as it must if an empty one would do best.
     """
 
     key: str
@@ -30,6 +32,8 @@ class Metric(Struct, frozen=True):
     on_leaderboard: bool = True
     significant: bool = False
     if_undefined: float | None = None
+    counted_by: str = ""
+    can_rank: bool = True
 
     @property
     def full_label(self) -> str:
@@ -196,6 +200,10 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
     def summarize(self, truth: TruthT) -> dict[str, int | str]:
         """What an organizer should check after uploading truth."""
         return {"Samples": len(truth.samples)}
+
+    def options_from_truth(self, truth: TruthT, public: Bools) -> dict[str, Any]:
+        """The options that a new task takes from its first truth. They must tell nothing of the private samples."""
+        return {}
 
     def labels(self, truth: TruthT) -> Sequence[str] | None:
         """Each sample's hidden label, to warn of sample names that give it away."""

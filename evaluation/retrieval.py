@@ -14,22 +14,28 @@ BLOCK_CELLS = 2**17
 COLUMNS = ("queries", "average_precision", "top1")
 
 
-def tally_queries(chosen: Bools, samples: Ints, bands: Iterable[tuple[NDArray[np.floating], Bools]]) -> SplitTallies:
+def tally_queries(
+    chosen: Bools, samples: Ints, bands: Iterable[tuple[NDArray[np.floating], Bools]], *, nearest: int = 0
+) -> SplitTallies:
     """`samples` lists the chosen ones, in the order of the rows and columns of two square matrices.
 
     Each band has the next rows of both: the distances, and which samples are classmates. So neither need be in memory
     whole. No distance may be negative. Among equal distances classmates come last. The diagonals are ignored.
+    `details["nearest"]` lists so many of the nearest others in each sample's row.
     """
     columns, effects = np.zeros((2, len(COLUMNS), len(chosen)))
+    neighbours = np.zeros((len(chosen), max(min(nearest, len(samples) - 1), 0)), np.int64)
     done, step = 0, max(BLOCK_CELLS // max(len(samples), 1), 1)
     for distances, classmates in bands if len(samples) > 1 else ():
         for start in range(0, len(distances), step):
             block = np.asarray(distances[start : start + step], np.float64)
-            own, on_others = _tally_block(block, classmates[start : start + step], done)
-            columns[:, samples[done : done + len(block)]] = own
+            own, on_others, first = _tally_block(block, classmates[start : start + step], done, nearest)
+            queries = samples[done : done + len(block)]
+            columns[:, queries], neighbours[queries] = own, samples[first]
             effects[:, samples] += on_others
             done += len(block)
-    return SplitTallies(chosen, dict(zip(COLUMNS, columns, strict=True)), dict(zip(COLUMNS, effects, strict=True)))
+    by_name, effects_by_name = (dict(zip(COLUMNS, rows, strict=True)) for rows in (columns, effects))
+    return SplitTallies(chosen, by_name, effects_by_name, {"nearest": neighbours})
 
 
 def mean_over_queries(totals: Totals, column: str) -> Floats:
@@ -37,17 +43,28 @@ def mean_over_queries(totals: Totals, column: str) -> Floats:
     return np.clip(ratio(totals[column], totals["queries"]), 0, 1)
 
 
-def _tally_block(distances: Floats, classmates: Bools, start: int) -> tuple[list[Floats], list[Floats]]:
+def _tally_block(
+    distances: Floats, classmates: Bools, start: int, nearest: int
+) -> tuple[list[Floats], list[Floats], Ints]:
     # Floats that are not negative sort as their bits do. Sorting those with the column number in place of the last
     # few is three times as fast as argsort. It can swap distances that are nearly equal, so only the effects trust it.
     bits, width = distances.view(np.uint64), distances.shape[1].bit_length()
     low_bits = np.uint64(2**width - 1)
     keys = _sorted(((bits >> width << 1 | classmates) << width) | np.arange(distances.shape[1], dtype=np.uint64), start)
     hits = _Hits((keys & (low_bits + 1)) > 0)
-    effects = hits.effects((keys & low_bits).view(np.int64))
+    order = (keys & low_bits).view(np.int64)
+    effects = hits.effects(order)
     if (bits & low_bits).any():
-        hits = _Hits((_sorted(bits << 1 | classmates, start) & 1) > 0)
-    return [np.sign(hits.counts), hits.average_precisions, hits.marked[:, 0].astype(np.float64)], effects
+        exact = bits << 1 | classmates
+        if nearest:
+            order = _in_exact_order(order[:, : 2 * nearest], exact)
+        hits = _Hits((_sorted(exact, start) & 1) > 0)
+    own = [np.sign(hits.counts), hits.average_precisions, hits.marked[:, 0].astype(np.float64)]
+    return own, effects, order[:, :nearest]
+
+
+def _in_exact_order(columns: Ints, keys: NDArray[Any]) -> Ints:
+    return np.take_along_axis(columns, np.take_along_axis(keys, columns, axis=1).argsort(kind="stable"), axis=1)
 
 
 def _sorted(keys: NDArray[Any], start: int) -> NDArray[np.uint64]:

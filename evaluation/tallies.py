@@ -21,11 +21,13 @@ class SplitTallies(Struct):
 
     Each has a row for every sample, which is 0 unless it is chosen. `effects` gives, by column, how much each sample
     adds to the rows of the others. It changes no score, but lets a resample vary as a new test set would.
+    `details` has arrays for result pages alone.
     """
 
     chosen: Bools
     columns: dict[str, Floats]
     effects: dict[str, Floats] = {}
+    details: dict[str, Ints] = {}
 
 
 class Tallies(Struct):

@@ -37,9 +37,9 @@ def column_choice(column: Metric) -> str:
 
 
 def possible_rankings(rankings: Sequence[Ranking], metrics: Sequence[Metric]) -> dict[str, Ranking]:
-    """By metric: the protocol's own rankings, and then one for each of the other metrics."""
+    """By metric: the protocol's own rankings, and then one for each other metric that can rank."""
     declared = {ranking.metric: ranking for ranking in rankings}
-    others = [metric for metric in metrics if metric.key not in declared]
+    others = [metric for metric in metrics if metric.can_rank and metric.key not in declared]
     return declared | {metric.key: Ranking(metric.key, metric.full_label) for metric in others}
 
 

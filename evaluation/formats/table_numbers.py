@@ -9,7 +9,7 @@ import numpy as np
 
 from evaluation.arrays import Floats
 from evaluation.findings import counted
-from evaluation.formats.table import ONE_DECIMAL_MARK, Row, Table, shown
+from evaluation.formats.table import ONE_DECIMAL_MARK, Row, Table, counts_up, shown
 from evaluation.formats.table_pairs import NamedRows
 
 # Below this many cells, importing PyArrow takes longer than it saves.
@@ -26,6 +26,8 @@ class NumberLayout:
     columns: Sequence[int]
     width: int
     expected: str
+    # Allows negative numbers.
+    signed: bool = False
 
 
 def number(cell: str) -> float | None:
@@ -40,8 +42,14 @@ def all_numbers(cells: Sequence[str]) -> bool:
     return bool(cells) and all(number(cell) is not None for cell in cells)
 
 
+def is_name_and_numbers(row: Row) -> bool:
+    """False for a header, even one that numbers its columns."""
+    numbers_columns = len(row.cells) > 3 and counts_up(row.cells[1:4]) and number(row.cells[0]) is None
+    return bool(row.cells[0]) and all_numbers(row.cells[1:]) and not numbers_columns
+
+
 def read_numbers(table: Table, start: int, layout: NumberLayout) -> tuple[NamedRows, Floats]:
-    """The rows after `start` lines, which must be finite and not negative. Raises Refusal."""
+    """The rows after `start` lines, whose numbers must be finite. Raises Refusal."""
     if layout.width * (len(table.lines) - start) >= BULK_CELLS and (read := _in_bulk(table, start, layout)):
         return read
     return _row_by_row(table, start, layout)
@@ -73,21 +81,22 @@ def _row_by_row(table: Table, start: int, layout: NumberLayout) -> tuple[NamedRo
 def _row_values(table: Table, row: Row, joined: str, layout: NumberLayout) -> Floats:
     try:
         values = np.array(joined.replace(",", ".").split("\0"), dtype=np.float64)
-        if "_" not in joined and len(values) == len(layout.columns) and _acceptable(values):
+        if "_" not in joined and len(values) == len(layout.columns) and _acceptable(values, layout):
             return values
     except ValueError:
         pass
     for column in layout.columns:
         value = number(row.cells[column])
-        if value is None or not isfinite(value) or value < 0:
-            expected = "no negative number" if value and value < 0 else "a finite number"
+        if value is None or not isfinite(value) or (value < 0 and not layout.signed):
+            expected = "no negative number" if value and value < 0 and not layout.signed else "a finite number"
             table.problem(row.line, f"found {shown(row.cells[column])} in column {column + 1}; expected {expected}")
             break
     return np.zeros(0)
 
 
-def _acceptable(values: Floats) -> bool:
-    return bool(values.min() >= 0 and np.isfinite(values.max()))
+def _acceptable(values: Floats, layout: NumberLayout) -> bool:
+    least = values.min()
+    return bool(isfinite(least) and isfinite(values.max()) and (layout.signed or least >= 0))
 
 
 def _in_bulk(table: Table, start: int, layout: NumberLayout) -> tuple[NamedRows, Floats] | None:
@@ -118,7 +127,7 @@ def _in_bulk(table: Table, start: int, layout: NumberLayout) -> tuple[NamedRows,
             list(pool.map(read_block, range(0, len(texts), step)))
     except ValueError:
         return None
-    if not _acceptable(values):
+    if not _acceptable(values, layout):
         return None
     named = NamedRows()
     if layout.name_column is not None:

@@ -14,6 +14,7 @@ from evaluation.protocol import AnyProtocol, Metric, ScoredT, TruthT
 from evaluation.reports import charts
 from evaluation.reports.summaries import MOST_TABLE_ROWS
 from evaluation.reports.views import Cell, Figure, Selection, Table, Verdict, View
+from evaluation.tallies import SplitTallies
 
 HISTOGRAM_BINS = 10
 
@@ -79,9 +80,13 @@ class Explanation(Generic[TruthT, ScoredT]):
     @cached_property
     def columns(self) -> dict[str, Floats]:
         """Those of the tallies, and those that `score_split` gave for the chosen samples."""
-        tallies = self.scored.tallies
-        own = (split.columns for split in tallies.splits if np.array_equal(split.chosen, self.chosen))
-        return tallies.columns | next(own, {})
+        return self.scored.tallies.columns | self.split.columns
+
+    @cached_property
+    def split(self) -> SplitTallies:
+        """What `score_split` gave for the chosen samples."""
+        own = (split for split in self.scored.tallies.splits if np.array_equal(split.chosen, self.chosen))
+        return next(own, SplitTallies(self.chosen, {}))
 
     @cached_property
     def sample_metrics(self) -> dict[Metric, Floats]:

@@ -1,12 +1,12 @@
 """The distance matrix: the rules that it must meet, and its metrics."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from evaluation.arrays import Bools, Floats, Ints, ratio, sums_by
+from evaluation.arrays import Bools, Floats, ratio, sums_by
 from evaluation.findings import Findings
+from evaluation.formats.distance_matrices import Distances
 from evaluation.protocols.clamm.classes import ClammTruth
 from evaluation.protocols.clamm.guesses import TOLERANCE
 from evaluation.retrieval import mean_over_queries, tally_queries
@@ -18,16 +18,8 @@ MOST_TABLE_CLASSES = 50
 TILE = 128
 
 
-@dataclass(frozen=True)
-class Distances:
-    """Symmetric and with a zero diagonal, but not scaled, which could merge close values. Row i is `samples[i]`."""
-
-    values: Floats
-    samples: Ints
-
-
 def repair(values: Floats, file: str, strict: bool, findings: Findings) -> None:
-    """Average the matrix with its transpose and zero its diagonal, in place."""
+    """Average the matrix with its transpose and zero its diagonal, in place. Scaling could merge close values."""
     with np.errstate(over="ignore"):
         given_total = float(values.sum())
     if given_total > 1e300:

@@ -11,7 +11,7 @@ from evaluation.labels.labelling import NO_ANSWER, NOT_A_CLASS, LabelScored, Lab
 from evaluation.pipeline import Measures
 from evaluation.protocol import AnyProtocol
 from evaluation.protocols.clamm.classes import ClammTruth
-from evaluation.protocols.clamm.protocol import FuzzyScored
+from evaluation.protocols.clamm.protocol import RETRIEVAL_MAP, FuzzyScored
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.report import AnyExplanation
 from evaluation.reports.summaries import Count, count_table
@@ -30,12 +30,12 @@ class DistanceExplanation(Explanation[ClammTruth, LabelScored]):
         return _class_distances(self.truth, self.measures)
 
     def losses(self) -> Floats:
-        return np.where(self.columns["queries"] > 0, 1 - self.columns["average_precision"], np.nan)
+        return 1 - self.sample_metrics[RETRIEVAL_MAP]
 
     def verdict(self, sample: int) -> Verdict:
-        if not self.columns["queries"][sample]:
+        if np.isnan(precision := self.sample_metrics[RETRIEVAL_MAP][sample]):
             return Verdict("No other image of its script", Look.IGNORED)
-        return Verdict(f"Average precision {self.columns['average_precision'][sample]:.4f}")
+        return Verdict(f"Average precision {precision:.4f}")
 
     def preview(self, sample: int) -> LabelPair:
         codes = dict.fromkeys([self.truth.codes[sample], self.truth.second_codes[sample]])

@@ -22,9 +22,10 @@ from evaluation.tallies import SplitTallies, Tallies, Totals
 MOST_CLASS_COLUMNS = 15
 # The metric that counts the images with each number of points.
 OUTCOMES = {4: "images_4_points", 2: "images_2_points", 1: "images_1_point", -2: "images_minus_2_points"}
+RETRIEVAL_MAP = Metric("retrieval_map", "Retrieval mAP", counted_by="queries")
 DISTANCE_METRICS = (
     Metric("intraclass_distance", "Intraclass distance", higher_is_better=False, significant=True),
-    Metric("retrieval_map", "Retrieval mAP"),
+    RETRIEVAL_MAP,
 )
 DISTANCE_RANKINGS = (Ranking("intraclass_distance", "Intraclass distance"), Ranking("retrieval_map", "Retrieval"))
 DISTANCES_HELP = """
@@ -101,7 +102,7 @@ class Clamm(LabelProtocol[ClammOptionsT, ClammTruth, ClammAnswers, LabelScoredT]
     def read_submission(self, files: Sequence[InputFile], truth: ClammTruth | None, findings: Findings) -> ClammAnswers:
         index = SampleIndex(truth.samples, truth.dropped_samples) if truth else None
         classes = Classes(self.options.classes)
-        return SubmissionReader(classes, index, findings, self.fuzzy, self.options.strict).read(files)
+        return SubmissionReader(index, findings, classes, self.fuzzy, self.options.strict).read(files)
 
     def score_split(self, truth: ClammTruth, answers: ClammAnswers, chosen: Bools) -> SplitTallies | None:
         return SplitDistances(answers.distances, truth, chosen).tallies() if answers.distances else None

@@ -99,7 +99,7 @@ class EvaLTex(Protocol[EvaLTexOptions, TextTruth, Layout, TextScored]):
         Metric("precision", "Global", "Precision"),
         Metric("precision_quantity", "Quantity", "Precision"),
         Metric("precision_quality", "Quality", "Precision"),
-        Metric("fragmentation", "Fragmentation", decimals=2, higher_is_better=False),
+        Metric("fragmentation", "Fragmentation", decimals=2, higher_is_better=False, can_rank=False),
         Metric("area_f_score", "F-score", "Area"),
         Metric("area_recall", "Recall", "Area", on_leaderboard=False),
         Metric("area_precision", "Precision", "Area", on_leaderboard=False),

@@ -1,0 +1,1 @@
+"""Writer and fragment retrieval, from distances or vectors."""
