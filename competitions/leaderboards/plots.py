@@ -1,6 +1,7 @@
 """The plots under a leaderboard."""
 
 from collections.abc import Callable
+from itertools import combinations
 from typing import NamedTuple
 
 from competitions.leaderboards.boards import FULL_VIEW, Board
@@ -35,13 +36,18 @@ def plot_file(board: Board, plot: Plot, *, dark: bool) -> bytes:
 
 
 def contrast(board: Board) -> tuple[Metric, Metric] | None:
-    """The last ranking's column and its namesake in a later group (OOV and IV), or else the first two rankings'."""
+    """The last ranking's column and its namesake in a later group (OOV and IV), or else the first two rankings'.
+
+    Where an entry may send only some parts, they are the first two that one of the leading entries has both of.
+    """
     columns = {column.key: column for column in board.all_columns}
     ranked = [columns[ranking.metric] for ranking in board.setup.rankings]
     later = board.all_columns[board.all_columns.index(ranked[-1]) + 1 :]
     if namesake := next((column for column in later if column.label == ranked[-1].label), None):
         return ranked[-1], namesake
-    return (ranked[0], ranked[1]) if len(ranked) > 1 else None
+    rows = rows_at(board, board.top(INTERVAL_ROWS)) if len(ranked) > 1 else []
+    pairs = (pair for pair in combinations(ranked, 2) if any(len(row.metrics(pair)) == 2 for row in rows))
+    return next(pairs, None)
 
 
 def _intervals(title: str, board: Board) -> Chart:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.conf import settings
@@ -81,6 +81,7 @@ def _board_context(requested: BoardRequest, board: Board, address: Address) -> d
     exact_address = Address(board.phase.slug, board.visibility.subset.value, board.ranking.metric)
     is_full = address.is_full and board.visibility.privileged
     stranger = Viewer(AnonymousUser(), requested.viewer.competition)
+    in_files = board.visibility if is_full else board_visibility(stranger, board.phase, subset=board.visibility.subset)
     return {
         "page": page,
         "last_page": max(1, -(-page.count // PAGE_SIZE)),
@@ -92,8 +93,8 @@ def _board_context(requested: BoardRequest, board: Board, address: Address) -> d
         "subsets": [subset for subset in Subset if board_visibility(requested.viewer, board.phase, subset=subset)],
         "exact_address": exact_address,
         "files_address": exact_address.changed(view="full") if is_full else exact_address,
-        "has_files": is_full or board_visibility(stranger, board.phase, subset=board.visibility.subset) is not None,
-        "plots": plots_of(board),
+        "has_files": in_files is not None,
+        "plots": plots_of(replace(board, visibility=in_files) if in_files and in_files != board.visibility else board),
         "entry_url": entry_url.format,
         "compare_url": reverse("compare"),
         "site_url": settings.SITE_URL,
