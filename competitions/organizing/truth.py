@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 from django.core.files import File
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Phase, ScoringSetup, Task
+from competitions.catalog.models import Phase, ScoringSetup, Subset, Task
 from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.prepared import prepare
 from competitions.catalog.setups import Split, create_setup, rules_of
 from competitions.merging import Outdated
 from competitions.organizing.audit import record
@@ -33,6 +35,7 @@ def change_truth(
     Raises Refusal or ValidationError, and then keeps nothing.
     """
     rules = rules_of(rules_source(phase) if files or split else phase.task)
+    is_first = not phase.task.phases.exclude(setup=None).exists()
     draft = create_setup(
         phase,
         truth_files=files,
@@ -45,6 +48,8 @@ def change_truth(
     )
     with _deleting_on_error(draft) as setup, lock_competition(phase.competition_id):
         _adopt_checked(phase, setup, actor, "Uploaded truth" if files else "Changed the scoring")
+    if is_first:
+        _take_options_from_truth(setup, actor)
 
 
 def change_scoring(task: Task, *, actor: User, save: Callable[[], None]) -> None:
@@ -64,6 +69,14 @@ def change_scoring(task: Task, *, actor: User, save: Callable[[], None]) -> None
 def rules_source(phase: Phase) -> ScoringSetup | Task:
     """Where a truth correction takes its protocol and options from. The task may have ones that were discarded."""
     return phase.next_setup or phase.setup or phase.task
+
+
+def _take_options_from_truth(setup: ScoringSetup, actor: User) -> None:
+    prepared, task = prepare(setup), Task.objects.get(pk=setup.phase.task_id)
+    taken = prepared.protocol.options_from_truth(prepared.truth, prepared.subsets[Subset.PUBLIC])
+    if taken and rules_of(task) == rules_of(setup):
+        task.options = task.options | taken
+        change_scoring(task, actor=actor, save=partial(task.save, update_fields=["options"]))
 
 
 def _reread(phase: Phase, actor: User) -> ScoringSetup:

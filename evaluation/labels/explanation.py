@@ -85,8 +85,10 @@ class LabelExplanation(Explanation[LabelTruth, LabelScoredT]):
 class ClassificationExplanation(LabelExplanation[LabelScored]):
     @cached_property
     def answered(self) -> Ints:
-        """The classes come from the truth. Naming one that no chosen sample has would tell of the other samples."""
+        """Unless the classes are public, naming one that no chosen sample has would tell of the other samples."""
         answered = self.scored.answered
+        if self.protocol.options.classes:
+            return answered
         return np.where((answered < 0) | np.isin(answered, self.truth.codes[self.chosen]), answered, OTHER_LABEL)
 
 

@@ -38,12 +38,15 @@ LabelScoredT = TypeVar("LabelScoredT", bound=LabelScored)
 class LabelProtocol(Protocol[OptionsT, LabelTruthT, AnswersT, LabelScoredT]):
     """Its `score` counts with `tally`, unless the submission has left its labels out."""
 
-    # False where the classes come from the truth, so that one split's results must not name another's.
-    public_classes: ClassVar[bool] = True
     scored_type: ClassVar[type[Scored]] = LabelScored
     content_limits: ClassVar[tuple[str, ...]] = (*ON_TABLES, "total_characters")
     metrics: tuple[Metric, ...] = (ACCURACY, Metric("mean_class_accuracy", "Mean class accuracy (%)", decimals=2))
     rankings: tuple[Ranking, ...] = (Ranking("accuracy", "Accuracy"),)
+
+    @property
+    def public_classes(self) -> bool:
+        """False where the classes come from the truth, so that one split's results must not name another's."""
+        return True
 
     def compute(self, totals: Totals) -> dict[str, Floats]:
         if "correct" not in totals:

@@ -45,7 +45,6 @@ class ListedLabels(PairFormat):
         if not (self.list_headings and (layout := self._headed(table, body) or self._unheaded(table, body))):
             PairFormat.read_rows(replace(self, list_headings=()), table, body, pairs)
             return
-        # With no samples to look for, a first row of scores is taken for a header.
         table.findings.add_to_total("total_scores", len(self.classes) * (table.line_count - body.start), table.file)
         rows, scores = read_numbers(table, body.start, layout)
         pairs.add_cells(table, rows.lines, rows.names)
@@ -59,9 +58,12 @@ class ListedLabels(PairFormat):
         by_key = {label_key(label): code for code, label in enumerate(self.classes)}
         found = [(by_key.get(label_key(cell)), column) for column, cell in enumerate(header.cells) if column != name]
         columns = sorted((code, column) for code, column in found if code is not None)
+        others = {heading_key(header.cells[column]) for code, column in found if code is None}
+        has_labels = not others.isdisjoint(map(heading_key, self.value_headings))
         if [code for code, _ in columns] == list(range(len(self.classes))):
+            if has_labels:
+                table.findings.warn(f"{table.file} has both labels and scores. The highest score is the answer.")
             return self._layout(name, [column for _, column in columns], len(header.cells))
-        has_labels = not set(map(heading_key, header.cells)).isdisjoint(map(heading_key, self.value_headings))
         if len(columns) > 1 and not has_labels:
             absent = [self.classes[code] for code in sorted(set(by_key.values()) - dict(columns).keys())]
             fault = f"has no column for {first_few(absent)}" if absent else "has two columns for one class"
@@ -72,11 +74,18 @@ class ListedLabels(PairFormat):
         """Scores with no header, or with one that only numbers them, as a JSON list gets."""
         first, width = next(table.rows(body.start)), len(self.classes) + 1
         numbers = [cell.removeprefix("label") for cell in body.header.cells[1:]] if body.header else []
-        # With no samples to look for, a first row of scores is taken for a header.
-        is_headed = numbers and not counts_up(numbers) and not all_numbers(numbers)
+        # In a format check, with no samples to look for, a first row of scores is taken for a header.
+        is_data = all_numbers(numbers) and body.header and table.column(body.header, self.name_headings) is None
+        is_headed = numbers and not counts_up(numbers) and not is_data
         if is_headed or len(first.cells) != width or not all_numbers(first.cells[1:]):
             return None
-        table.findings.warn(f"{table.file} names no classes. Its scores were taken as of {first_few(self.classes)}.")
+        # Where numbers name the classes, this may be a label and its confidence.
+        if all(label_key(row.cell(1)) in self.classes for row in table.head if row.line > body.start):
+            table.refuse(first.line, "could hold labels or scores; expected a header that names the columns")
+        order = first_few(self.classes)
+        table.findings.warn(
+            f"{table.file} names no classes. Its numbers were taken as scores for {order}, in that order."
+        )
         return self._layout(0, range(1, width), width)
 
     def _layout(self, name: int, columns: Sequence[int], width: int) -> NumberLayout:

@@ -35,6 +35,10 @@ class ClassificationGenerator(DataGenerator[Classification, str, str]):
 
     classes: Sequence[str] = tuple(LAYOUTS)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.classes = self.protocol.options.classes or self.classes
+
     def names(self, count: int) -> list[str]:
         """In no order, which is the slower case to read."""
         return list(map(str, np.random.default_rng(0).permutation(count).tolist()))
@@ -53,7 +57,7 @@ class ClassificationGenerator(DataGenerator[Classification, str, str]):
         return {"labels.csv": self._table(answers)}
 
     def picture(self, truth: str) -> Image:
-        opening, lines, words = LAYOUTS[truth]
+        opening, lines, words = LAYOUTS.get(truth, ([truth], 6, 4))
         return text_page([*opening, *sentences(lines, self.random, words=words)], width=280, height=340, size=13)[0]
 
     def _table(self, labels: Mapping[str, str]) -> bytes:

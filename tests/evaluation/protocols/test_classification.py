@@ -8,7 +8,8 @@ TRUTH = {"truth.csv": "id,label\n1,Letter\n2,memo\n3,memo\n4,memo"}
 
 def test_labels_ignore_case_and_missing_or_unknown_ones_are_wrong():
     result = evaluate("classification", TRUTH, {"a.csv": "1,LETTER\n2,Memo\n3,poem"})
-    assert result.measures["all"].metrics == pytest.approx({"accuracy": 50, "mean_class_accuracy": (100 + 100 / 3) / 2})
+    expected = {"accuracy": 50, "mean_class_accuracy": (100 + 100 / 3) / 2, "macro_f1": (1 + 2 / 4) / 2}
+    assert result.measures["all"].metrics == pytest.approx(expected)
     assert result.measures["all"].breakdowns == {
         "accuracy_by_class": {"Letter": 100, "memo": pytest.approx(100 / 3)},
         "confusion": {"Letter → Letter": 1, "memo → memo": 1, "memo → (other)": 1, "memo → (no answer)": 1},

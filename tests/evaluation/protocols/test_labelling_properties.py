@@ -150,7 +150,8 @@ def test_truth_gets_full_marks(protocol, seed):
         assert result.measures["all"].metrics["fuzzy_score"] == 4
     else:
         result = evaluate(protocol, truth, truth, **case.options)
-        assert result.measures["all"].metrics == {"accuracy": 100, "mean_class_accuracy": 100}
+        own = {"macro_f1": 1} if protocol == "classification" else {}
+        assert result.measures["all"].metrics == {"accuracy": 100, "mean_class_accuracy": 100, **own}
 
 
 PIECES = [b"s0.jpg", b"s1", b"N/A", b"id", b"label", b"FILENAME", b"SCRIPT_TYPE1", b"Eng", b"0", b"1", b"-1", b"nan"]
@@ -188,5 +189,6 @@ def test_stored_truth_scores_the_sample_files_under_aliases(protocol):
     with written(rules.sample_files(truth.samples)) as sources:
         result = pipeline.evaluate(rules, truth, sources)
         assert result.warnings == pipeline.read_submission(rules, sources, None)[1] == []
-    assert list(result.measures["all"].metrics) == [metric.key for metric in rules.metrics]
+    # A file of labels has no scores to rank.
+    assert list(result.measures["all"].metrics) == [metric.key for metric in rules.metrics if metric.key != "macro_auc"]
     assert unpack(pack(result.scored), rules.scored_type).answered.tolist() == result.scored.answered.tolist()
