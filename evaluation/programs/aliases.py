@@ -36,11 +36,15 @@ def aliased(truth: TruthT, seed: str) -> TruthT:
     )
 
 
-def copy_as_aliases(images: Mapping[str, InputFile], seed: str, folder: Path) -> list[str]:
+def copy_as_aliases(
+    images: Mapping[str, InputFile], seed: str, folder: Path, prompts: Mapping[str, str] = {}
+) -> list[str]:
     """Copy each sample's image, without its metadata, into a new folder, and give the new names in order.
 
     A link or a mount would show the original's inode, times or path. The copies are made in the order of their
     aliases, which is a shuffle, so that their own inodes and creation times tell nothing either. Raises UnknownImage.
+
+    A sample's prompt, if it has one, is written beside its image as `<alias>.txt`.
     """
     samples = {
         _stem(seed, sample) + (_extension(image.name) or _extension(sample)): sample for sample, image in images.items()
@@ -52,7 +56,10 @@ def copy_as_aliases(images: Mapping[str, InputFile], seed: str, folder: Path) ->
             (folder / name).write_bytes(without_metadata(images[samples[name]].read()))
         except UnknownImage as error:
             raise UnknownImage(f"The image of {quoted(samples[name])} {error}.") from error
-        os.utime(folder / name, (FILE_TIME, FILE_TIME))
+        if prompt := prompts.get(samples[name]):
+            (folder / name).with_suffix(".txt").write_bytes(prompt.encode())
+    for file in folder.iterdir():
+        os.utime(file, (FILE_TIME, FILE_TIME))
     share(folder)
     return names
 
