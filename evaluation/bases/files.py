@@ -67,6 +67,10 @@ class FileProtocol(Protocol[OptionsT, FileTruth, Answers, FileScored], Generic[O
         """What looks like a mistake in a valid file, as a sentence. The files' names are added."""
         return ""
 
+    def answer_warning(self, given: ContentT) -> str:
+        """Override it for what is a mistake only in an answer."""
+        return self.warning(given)
+
     def counts(self, true: ContentT) -> dict[str, int]:
         """What a true file adds to the organizer's summary, by label."""
         return {}
@@ -160,7 +164,7 @@ class FileProtocol(Protocol[OptionsT, FileTruth, Answers, FileScored], Generic[O
 
         def step(sample: int) -> tuple[ResultT, str]:
             content = self.read_file(files[sample], findings)
-            return use(sample, content), self.warning(content)
+            return use(sample, content), self.answer_warning(content)
 
         findings.refuse_if_any()
         done = dict(map_files(step, files, findings))

@@ -8,7 +8,7 @@ from evaluation.protocols.binarization.protocol import Binarization
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.images import ImageDifference
 from evaluation.reports.summaries import Count, count_table
-from evaluation.reports.views import Cell, Look, Table, View
+from evaluation.reports.views import Cell, Look, Table, Verdict, View
 
 
 class BinarizationExplanation(Explanation[FileTruth, FileScored]):
@@ -31,6 +31,9 @@ class BinarizationExplanation(Explanation[FileTruth, FileScored]):
             "Lowest precision": self.columns["precision"],
             "Highest DRD": -self.columns["drd"],
         }
+
+    def verdict(self, sample: int) -> Verdict | None:
+        return super().verdict(sample) if sample in self.scored.files else Verdict("No answer", Look.MISSED)
 
     def preview(self, sample: int) -> ImageDifference:
         truth = partial(self.protocol.true_content, self.truth, sample)

@@ -47,7 +47,7 @@ class Binarization(ImageProtocol[Options]):
 
     def pixels(self, image: "Image") -> Bools:
         white, _ = masks.thresholded(image, on_white=True)
-        return ~white
+        return np.logical_not(white, out=white)
 
     def warning(self, content: Bools) -> str:
         text = np.count_nonzero(content)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,8 +21,8 @@ LabelMap = NDArray[np.uint8]
 UNKNOWN = 255
 MOST_CLASSES = UNKNOWN - 1
 LARGEST_NUMBER = 65_535
-# A refusal lists the values among so many pixels of no class.
-LISTED_PIXELS = 100_000
+# Working copies take many bytes for each pixel.
+PIXELS_AT_A_TIME = 2**18
 COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
 
 
@@ -42,21 +43,24 @@ class Classes:
                 raise ValueError(f"classes has {quoted(repeated[0])} twice; expected it once")
         self._values = [int(colour[1:], 16) for colour in self.colours] or list(range(len(entries)))
         self._ignored = self._parse_ignored(ignore.strip())
+        self.ignores_a_class = self._ignored in self._values
 
     def places(self, image: "Image") -> LabelMap:
         """Raises FileError at the first pixel that is of no class."""
-        if image.has_transparency_data and image.mode != "P" and _is_partly_transparent(image):
+        if "A" in image.getbands() and len(set(image.getchannel("A").getextrema())) > 1:
             raise FileError("is partly transparent; expected a class at every pixel, the background included")
-        values = _colours(image) if self.colours else self._numbers(image)
-        if values.dtype.kind == "u":
-            places = self._table[values]
-        else:
-            fits = (values >= 0) & (values <= LARGEST_NUMBER) & (values == values.round())
-            places = self._table[np.where(fits, values, LARGEST_NUMBER + 1).astype(np.uint32)]
-        if places.max() == UNKNOWN:
-            y, x = divmod(int(places.argmax()), image.width)
-            unknown = np.unique(values[places == UNKNOWN][:LISTED_PIXELS]).tolist()
-            raise FileError(self._refusal(unknown), f"first at pixel ({x}, {y})")
+        if not self.colours:
+            self._check_palette(image)
+        width, height = image.size
+        places, rows = np.empty((height, width), np.uint8), ceil(PIXELS_AT_A_TIME / width)
+        for top in range(0, height, rows):
+            strip = image.crop((0, top, width, min(top + rows, height)))
+            values = _colours(strip) if self.colours else _numbers(strip)
+            places[top : top + rows] = found = self._table.take(_whole(values))
+            if found.max() == UNKNOWN:
+                y, x = divmod(int(found.argmax()), width)
+                unknown = np.unique(values[found == UNKNOWN]).tolist()
+                raise FileError(self._refusal(unknown), f"first at pixel ({x}, {top + y})")
         return places
 
     @cached_property
@@ -80,27 +84,16 @@ class Classes:
             raise ValueError(f"ignore is {quoted(text)}; expected {expected}, or the name of a class")
         return None
 
-    def _numbers(self, image: "Image") -> NDArray[Any]:
-        if image.format == "GIF":
-            raise FileError("is a GIF, whose palette is often renumbered on saving; expected a PNG")
-        if image.mode == "1":
-            return np.asarray(image.convert("L")) // 255
-        if image.mode == "P":
-            self._check_palette(image)
-        if len(image.getbands()) == 1:
-            return np.asarray(image)
-        red, green, blue = map(np.asarray, image.convert("RGB").split())
-        if not np.array_equal(red, green) or not np.array_equal(red, blue):
-            raise FileError("is in colour; expected each pixel's class number, as a grey value or a palette index")
-        return red
-
     def _check_palette(self, image: "Image") -> None:
         """An optimizer may store grey class numbers as a palette, whose indexes are then other numbers."""
+        if image.format == "GIF":
+            raise FileError("is a GIF, whose palette is often renumbered on saving; expected a PNG")
         palette = np.reshape(image.getpalette() or [], (-1, 3)).tolist()
-        for index, (red, green, blue) in enumerate(palette):
-            if red == green == blue != index and 0 < red < len(self.names) and index in np.asarray(image):
-                found = f"has the grey value {red} under the palette index {index}, and either could be the class"
-                raise FileError(f"{found}; expected a grey image with no palette")
+        odd = {index: red for index, (red, green, blue) in enumerate(palette) if red == green == blue != index}
+        for index, count in enumerate(image.histogram() if odd else ()):
+            if count and 0 < odd.get(index, 0) < len(self.names):
+                found = f"has the grey value {odd[index]} under the palette index {index}"
+                raise FileError(f"{found}, and either could be the class; expected a grey image with no palette")
 
     def _refusal(self, unknown: Sequence[Any]) -> str:
         if self.colours:
@@ -112,14 +105,28 @@ class Classes:
         return f"found {first_few(found, 5)}; expected {expected}. {advice}. Resize by nearest neighbour only"
 
 
-def _is_partly_transparent(image: "Image") -> bool:
-    lowest, highest = image.convert("RGBA").getchannel("A").getextrema()
-    return lowest != highest
+def _numbers(image: "Image") -> NDArray[Any]:
+    if image.mode == "1":
+        return np.asarray(image.convert("L")) // 255
+    if len(image.getbands()) == 1:
+        return np.asarray(image)
+    red, green, blue = map(np.asarray, image.convert("RGB").split())
+    if not np.array_equal(red, green) or not np.array_equal(red, blue):
+        raise FileError("is in colour; expected each pixel's class number, as a grey value or a palette index")
+    return red
+
+
+def _whole(values: NDArray[Any]) -> NDArray[Any]:
+    """Negative, fractional and huge values become a number that no class has."""
+    if values.dtype.kind == "u":
+        return values
+    fits = (values >= 0) & (values <= LARGEST_NUMBER) & (values == values.round())
+    return np.where(fits, values, LARGEST_NUMBER + 1).astype(np.uint32)
 
 
 def _colours(image: "Image") -> NDArray[np.uint32]:
     """As 0xRRGGBB."""
     if image.mode.startswith(("I", "F")):
         raise FileError("holds one number for each pixel; expected the colours of the classes")
-    packed = (image if image.mode == "RGB" else image.convert("RGB")).tobytes("raw", "BGRX")
+    packed = image.convert("RGB").tobytes("raw", "BGRX")
     return np.frombuffer(packed, "<u4").reshape(image.height, image.width) & np.uint32(0xFFFFFF)

@@ -11,7 +11,7 @@ from evaluation.protocols.segmentation.protocol import NO_ANSWER, Segmentation
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.images import ImageDifference
 from evaluation.reports.summaries import confusions
-from evaluation.reports.views import Cell, Table, View
+from evaluation.reports.views import Cell, Look, Table, Verdict, View
 from evaluation.tallies import Totals
 
 # For classes that have no colours of their own. The first is usually the background.
@@ -29,7 +29,10 @@ class SegmentationExplanation(Explanation[FileTruth, FileScored]):
         tallies, names = self.scored.tallies, [*self.protocol.classes.names, NO_ANSWER]
         true, given = np.divmod(tallies.groupings["cell"].codes, len(names))
         matrix = confusions(true, given, tallies.row_samples(), self.chosen, names.__getitem__, self.columns["pixels"])
-        return [self._by_class("By class", self.chosen.astype(np.float64)), matrix, *self._histogram()]
+        return [self._by_class("By class", self.chosen.astype(np.float64)), matrix]
+
+    def verdict(self, sample: int) -> Verdict | None:
+        return super().verdict(sample) if sample in self.scored.files else Verdict("No answer", Look.MISSED)
 
     def preview(self, sample: int) -> ImageDifference:
         truth = partial(self.protocol.true_content, self.truth, sample)
@@ -51,9 +54,8 @@ class SegmentationExplanation(Explanation[FileTruth, FileScored]):
     def _by_class(self, title: str, weights: Floats) -> Table:
         right, true, given = self.protocol.by_class(Totals(self.scored.tallies, weights))
         columns = ratio(right, true + given - right), ratio(right, given), ratio(right, true)
-        rows = []
-        for place in np.flatnonzero(true).tolist():
-            iou, precision, recall = (float(column[place]) for column in columns)
-            name, size = Cell(self.protocol.classes.names[place]), Cell(f"{true[place]:,.0f}")
-            rows.append((name, Cell(f"{iou:.4f}", iou), Cell(f"{precision:.4f}"), Cell(f"{recall:.4f}"), size))
-        return Table(title, ("Class", "IoU", "Precision", "Recall", "True pixels"), rows)
+        rows = [
+            [Cell(self.protocol.classes.names[place]), *(Cell(f"{column[place]:.4f}") for column in columns)]
+            for place in np.flatnonzero(true).tolist()
+        ]
+        return Table(title, ("Class", "IoU", "Precision", "Recall"), rows)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from msgspec import Meta
+from numpy.typing import NDArray
 
 from evaluation.arrays import Floats, Ints, ratio
 from evaluation.bases.images import ImageProtocol
@@ -14,7 +15,7 @@ from evaluation.formats.each_file import FileError
 from evaluation.formats.files import InputFile
 from evaluation.options import Options
 from evaluation.protocol import Metric, Ranking
-from evaluation.protocols.segmentation.classes import Classes, LabelMap
+from evaluation.protocols.segmentation.classes import PIXELS_AT_A_TIME, Classes, LabelMap
 from evaluation.tallies import Totals
 
 if TYPE_CHECKING:
@@ -38,8 +39,6 @@ option `ignore` are not scored.
 {LABEL_MAPS}"""
 NO_ANSWER = "(no answer)"
 MOST_CONFUSION_CELLS = 500
-# Noise has a run for each pixel, and each run takes some 30 bytes.
-PIXELS_AT_A_TIME = 2**18
 
 
 class SegmentationOptions(Options, frozen=True):
@@ -55,7 +54,9 @@ class SegmentationOptions(Options, frozen=True):
         Classes(self.classes, self.ignore)
 
     def stated(self) -> dict[str, Any]:
-        return super().stated() | ({"ignore": self.ignore} if self.ignore else {})
+        # As one text, since the task's page would number a list from 1.
+        entries = (entry if "=" in entry else f"{number} = {entry}" for number, entry in enumerate(self.classes))
+        return {"classes": ", ".join(entries)} | ({"ignore": self.ignore} if self.ignore else {})
 
 
 class Segmentation(ImageProtocol[SegmentationOptions]):
@@ -92,6 +93,11 @@ class Segmentation(ImageProtocol[SegmentationOptions]):
     def sample_colours(self) -> tuple[str, str]:
         first, second, *_ = self.classes.colours or super().sample_colours()
         return first, second
+
+    def answer_warning(self, given: LabelMap) -> str:
+        if given.max() < len(self.classes.names) or self.classes.ignores_a_class:
+            return ""
+        return f"The value {self.options.ignore} is no class, so it is wrong wherever the truth is scored."
 
     def counts(self, true: LabelMap) -> dict[str, int]:
         labels = [*(f"Pixels of {name}" for name in self.classes.names), "Ignored pixels"]
@@ -135,7 +141,7 @@ class Segmentation(ImageProtocol[SegmentationOptions]):
         return matrix.diagonal(axis1=-2, axis2=-1), matrix.sum(axis=-1), matrix.sum(axis=-2)[..., :count]
 
 
-def _histogram(values: np.ndarray[Any, Any], length: int) -> Ints:
+def _histogram(values: NDArray[Any], length: int) -> Ints:
     """Counts runs of equal values, of which a label map has far fewer than pixels."""
     counts = np.zeros(length, np.int64)
     for start in range(0, values.size, PIXELS_AT_A_TIME):
