@@ -31,7 +31,7 @@ ALWAYS_NEW = re.compile(r'name="csrfmiddlewaretoken" value="\w+"|(?<=;version=)\
 def labels(*, only_private):
     """Public samples have the labels 0 to 3. Each private one has another label for each `only_private`, 4 or 5."""
     public = {name: number % 4 for number, name in enumerate(PUBLIC)}
-    private = {name: (number + only_private) % 4 if number % 2 else only_private for number, name in enumerate(PRIVATE)}
+    private = {name: number * only_private % 4 if number % 2 else only_private for number, name in enumerate(PRIVATE)}
     return dict(sorted((public | private).items()))
 
 
