@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta
 
 from evaluation.arrays import Bools, Floats
-from evaluation.findings import Findings
+from evaluation.findings import Findings, first_few
 from evaluation.formats.distance_matrices import Distances
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import SampleIndex
@@ -24,6 +24,7 @@ from evaluation.tallies import SplitTallies, Tallies, Totals
 
 # How many of each query's nearest samples are kept for its page.
 NEAREST = 10
+NO_CLASS = ("nan", "n/a", "na", "none", "null", "unknown", "-1", "?")
 MAP = Metric("map", "mAP", counted_by="queries")
 TRUTH_FORMAT = PairFormat(
     (*LABEL_HEADINGS, "class_id", "writer", "writer_id", "author", "scribe", "page", "page_id"),
@@ -95,6 +96,8 @@ as `filename,writer` or `id,class`. An `.xlsx` sheet or JSON such as `{"a.jpg": 
             findings.warn("No two samples share a class, so every entry will score 0.")
         if len({label.casefold() for label in codes}) < len(codes):
             findings.warn("Some classes differ only in letter case. They count as different.")
+        if unknown := [label for label in codes if label.lower() in NO_CLASS]:
+            findings.warn(f"{first_few(unknown)} counts as a class. Give each sample of unknown class one of its own.")
         if self.options.answers == "distances" and len(names) ** 2 > self.limits.total_cells:
             findings.warn("A distance matrix of so many samples is past the limit on table cells. Ask for vectors.")
         return LabelTruth(samples=names, classes=list(codes), codes=np.array([codes[label] for label in labels]))

@@ -42,7 +42,7 @@ class RetrievalReader(MatrixReader):
         self._require_all(samples, table)
         if np.mean(values.diagonal() > values.mean(axis=1)) > 1 / 4:
             self.findings.warn(
-                f"{table.file}: many samples are further from themselves than from most others. "
+                f"{table.file}: many samples are further from themselves than from the others on average. "
                 "Check that these are distances and not similarities, and that the columns are in the right order."
             )
         return self.without_dropped(Distances(values, samples), table.file)

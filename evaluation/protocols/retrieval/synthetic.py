@@ -32,10 +32,10 @@ class RetrievalGenerator(DataGenerator[Retrieval, int, Floats]):
 
     protocol_type = Retrieval
     methods = (
-        Method("Simulated strong descriptor", "Each writer's own vector under light noise.", 0.2),
-        Method("Simulated good descriptor", "Each writer's own vector under some noise.", 0.35),
-        Method("Simulated fair descriptor", "Each writer's own vector under much noise.", 0.5),
-        Method("Simulated weak descriptor", "Each writer's own vector under heavy noise.", 0.7),
+        Method("Simulated strong descriptor", "Each writer's own vector under light noise.", 0.32),
+        Method("Simulated good descriptor", "Each writer's own vector under some noise.", 0.39),
+        Method("Simulated fair descriptor", "Each writer's own vector under much noise.", 0.46),
+        Method("Simulated weak descriptor", "Each writer's own vector under heavy noise.", 0.56),
         Method("Simulated random vectors", "Noise alone.", 1),
     )
     demo_tasks = (DemoTask(samples=60),)
@@ -45,6 +45,8 @@ class RetrievalGenerator(DataGenerator[Retrieval, int, Floats]):
             "distances, from vectors of 512",
             settings={"length": 512},
             options={"answers": "vectors"},
+            # Classmates far down the lists cost the most.
+            method=methods[-2],
             shuffled=True,
             is_matrix=True,
             seconds=15,
