@@ -15,6 +15,7 @@ SUFFIXES = (".xml", *HTML_SUFFIXES)
 # The roots of the files that eScriptorium, OCR-D and Transkribus export beside the pages.
 METADATA = {"mets", "trpdocmetadata", "trpdoc"}
 HOCR_LINES = {"ocr_line", "ocrx_line", "ocr_header", "ocr_footer", "ocr_caption", "ocr_textfloat"}
+HTML_BREAKS = [f"{{*}}{tag}" for tag in ("br", "p", "div", "li", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6")]
 # Warnings, each about some of an upload's files.
 SKIPPED = "Skipped {count} of metadata: {names}."
 LEFT_OUT = "Left out text that is in no text region of the reading order in {count}, first in {first}."
@@ -62,9 +63,10 @@ def _page(root: Element, file: InputFile, by_line: bool) -> Iterable[tuple[Eleme
         raise MalformedXml(file, "", "has text in regions only; expected it in text lines, which are the samples")
     if by_line:
         return lines.items()
+    loose = {line: text for line, text in lines.items() if line.getparent() not in regions}
     read = [(region, regions.pop(region)) for region in _in_reading_order(root, file)]
-    for region in filter(regions.get, regions):
-        file.reader.add_warning(LEFT_OUT, file.name, line_of(region))
+    for part in filter((regions | loose).get, (*regions, *loose)):
+        file.reader.add_warning(LEFT_OUT, file.name, line_of(part))
     return read
 
 
@@ -90,7 +92,16 @@ def _own_text(element: Element, file: InputFile) -> str:
         readings.sort(key=lambda reading: _number(reading, "index", inf, file))
     elif len(readings) > 1:
         readings.sort(key=lambda reading: -_number(reading, "conf", -inf, file))
-    return readings[0].findtext("{*}Unicode", "").strip() if readings else ""
+    if not readings:
+        return ""
+    content = readings[0].find("{*}Unicode")
+    if content is None and _all_text(readings[0]).strip():
+        raise MalformedXml(file, line_of(readings[0]), "found a TextEquiv with text; expected it in a Unicode element")
+    return "" if content is None else _all_text(content).strip()
+
+
+def _all_text(element: Element) -> str:
+    return "".join(map(str, element.itertext())) if len(element) else element.text or ""
 
 
 def _number(element: Element, attribute: str, default: float, file: InputFile) -> float:
@@ -105,6 +116,9 @@ def _number(element: Element, attribute: str, default: float, file: InputFile) -
 
 
 def _alto(root: Element, file: InputFile, by_line: bool) -> Iterator[tuple[Element, str]]:
+    for word in root.iter("{*}String"):
+        if word.get("CONTENT") is None or next(word.iterancestors("{*}TextLine"), None) is None:
+            raise MalformedXml(file, line_of(word), "found a String with no CONTENT or in no TextLine; expected both")
     for line in root.iter("{*}TextLine"):
         words = " ".join(word.get("CONTENT", "") for word in line.iterchildren("{*}String"))
         yield line, words + "".join(hyphen.get("CONTENT", "") for hyphen in line.iterchildren("{*}HYP"))
@@ -125,9 +139,9 @@ def _hocr(root: Element, file: InputFile, by_line: bool) -> Iterator[tuple[Eleme
         word.clear()
         word.text, word.tail = text, tail or " "
     lines = _innermost(root, HOCR_LINES)
-    for element in (*lines, *root.iter("{*}br", "{*}p", "{*}div")):
+    for element in (*lines, *root.iter(*HTML_BREAKS)):
         element.tail = f"\n{element.tail or ''}"
-    return ((part, "".join(map(str, part.itertext()))) for part in (lines if by_line else pages))
+    return ((part, _all_text(part)) for part in (lines if by_line else pages))
 
 
 def _innermost(root: Element, classes: set[str]) -> list[Element]:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evaluation.arrays import Floats, ratio
+from evaluation.arrays import Bools, Floats, ratio
 from evaluation.findings import counted
 from evaluation.protocols.transcription.protocol import Transcription, TranscriptionScored, TranscriptionTruth
 from evaluation.reports.explanation import Explanation
@@ -13,7 +13,7 @@ from evaluation.reports.views import Look, Selection, TextDifference, Verdict, V
 
 # Up to this character error rate, a text is still easy to read.
 FEW_ERRORS = 0.1
-# Of an answer, beyond twice the truth's length.
+# An answer is shown up to twice the truth's length and this many characters. Aligning a giant one is slow.
 SHOWN_EXTRA_CHARACTERS = 200
 
 
@@ -23,7 +23,7 @@ class TranscriptionExplanation(Explanation[TranscriptionTruth, TranscriptionScor
 
     def summary(self) -> list[View]:
         outcomes = count_table("Outcomes", ("Outcome", "Samples"), self._outcomes, self.chosen)
-        confused = confused_characters(self._texts, self.scored.answers, self.chosen & (self.losses() > 0), gaps=True)
+        confused = confused_characters(self._texts, self._answers, self.chosen & self._wrong, gaps=True)
         return [outcomes, *confused, *super().summary()]
 
     def losses(self) -> Floats:
@@ -34,31 +34,42 @@ class TranscriptionExplanation(Explanation[TranscriptionTruth, TranscriptionScor
         return {"Highest error rate first": -ratio(self.losses(), self.columns["characters"])}
 
     def selections(self) -> list[Selection]:
-        return [self.where("Misread", self.losses() > 0)]
+        return [self.where("Misread", self._wrong)]
 
     def verdict(self, sample: int) -> Verdict:
         errors, length = int(self.losses()[sample]), int(self.columns["characters"][sample])
-        look = next(outcome.look for outcome in self._outcomes if outcome.by_sample[sample])
-        return Verdict(f"{counted(errors, 'error')} in {counted(length, 'character')}" if errors else "Exact", look)
+        outcome = next(outcome for outcome in self._outcomes if outcome.by_sample[sample])
+        text = f"{counted(errors, 'error')} in {counted(length, 'character')}" if errors else outcome.label
+        return Verdict(text, outcome.look)
 
     def preview(self, sample: int) -> TextDifference:
-        text, answer = self._texts[sample], self.scored.answers[sample]
-        most = 2 * len(text) + SHOWN_EXTRA_CHARACTERS
-        return TextDifference(text, answer[:most] + "…" * (len(answer) > most))
+        return TextDifference(self._texts[sample], self._answers[sample])
 
     @cached_property
     def _texts(self) -> list[str]:
         return self.protocol.normalized(self.truth.values, self.truth.equivalences)
 
     @cached_property
+    def _answers(self) -> list[str]:
+        return list(map(_shortened, self.scored.answers, self._texts))
+
+    @cached_property
+    def _wrong(self) -> Bools:
+        return np.logical_not(self.columns["correct"])
+
+    @cached_property
     def _outcomes(self) -> list[Count]:
         """Each sample has one."""
-        wrong = self.losses() > 0
-        empty = wrong & ~np.fromiter(map(bool, self.scored.answers), bool)
+        empty = self._wrong & ~np.fromiter(map(bool, self.scored.answers), bool)
         many = ~empty & (self.losses() > FEW_ERRORS * self.columns["characters"])
         return [
-            Count("Exact", ~wrong, Look.RIGHT),
-            Count(f"CER up to {FEW_ERRORS}", wrong & ~empty & ~many, Look.FLAWED),
+            Count("Exact", ~self._wrong, Look.RIGHT),
+            Count(f"CER up to {FEW_ERRORS}", self._wrong & ~empty & ~many, Look.FLAWED),
             Count(f"CER over {FEW_ERRORS}", many, Look.WRONG),
             Count("No answer", empty, Look.MISSED),
         ]
+
+
+def _shortened(answer: str, truth: str) -> str:
+    most = 2 * len(truth) + SHOWN_EXTRA_CHARACTERS
+    return answer if len(answer) <= most else answer[:most] + "…"

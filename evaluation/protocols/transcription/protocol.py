@@ -73,21 +73,21 @@ class TranscriptionTruth(ValueTruth[str], kw_only=True):
 
 
 class TranscriptionScored(Scored):
-    """The answers as they were compared."""
+    """The answers as they were compared. One that was left out is empty."""
 
     answers: list[str]
 
 
-class Transcription(ValueProtocol[TranscriptionOptions, TranscriptionTruth, str, TranscriptionScored]):
+class Transcription(ValueProtocol[TranscriptionOptions, TranscriptionTruth, str | None, TranscriptionScored]):
     title = "Transcription"
-    submission_help = HELP + "A sample that you leave out is read as empty.\n"
+    submission_help = HELP + "A sample that you leave out scores as wrong, with all of its text deleted.\n"
     truth_help = HELP + "A lone `.txt` file is read as lines, unless its name ends in `.gt.txt`.\n"
     options_type = TranscriptionOptions
     limits_type = TranscriptionLimits
     content_limits = ("transcription_characters", *ValueProtocol.content_limits)
     value_format = TEXTS
     file_suffixes = (".txt", ".md", *page_text.SUFFIXES)
-    missing_answers = "are read as empty"
+    missing_value = None
     truth_type = TranscriptionTruth
     scored_type = TranscriptionScored
     explanation = "evaluation.protocols.transcription.explanation:TranscriptionExplanation"
@@ -147,14 +147,18 @@ class Transcription(ValueProtocol[TranscriptionOptions, TranscriptionTruth, str,
             texts = all_cleaned(list(map(regex.compile(r"[^\p{L}\p{N}\p{M} ]+").sub, repeat(""), _collapsed(texts))))
         return _collapsed(texts)
 
-    def score(self, truth: TranscriptionTruth, answers: list[str]) -> TranscriptionScored:
-        compared, blocks = [], []
+    def score(self, truth: TranscriptionTruth, answers: list[str | None]) -> TranscriptionScored:
+        compared, blocks, written = [], [], [answer or "" for answer in answers]
         for start in range(0, len(answers), SAMPLES_PER_BLOCK):
             block = slice(start, start + SAMPLES_PER_BLOCK)
-            texts, given = (self.normalized(side[block], truth.equivalences) for side in (truth.values, answers))
+            texts, given = (self.normalized(side[block], truth.equivalences) for side in (truth.values, written))
             compared += given
             blocks.append(self._tally(texts, given))
         columns = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+        # Leaving a sample out is wrong even where its truth is empty.
+        is_given = _counts(answer is not None for answer in answers)
+        columns["correct"] *= is_given
+        columns["similarity"] *= is_given
         return TranscriptionScored(Tallies(columns), compared)
 
     def _tally(self, texts: list[str], answers: list[str]) -> dict[str, Floats]:
@@ -193,7 +197,7 @@ class Transcription(ValueProtocol[TranscriptionOptions, TranscriptionTruth, str,
 
 
 def _collapsed(texts: Sequence[str]) -> list[str]:
-    """Of stripped texts. Most need nothing, which is quick to see: the space is the only printable white space."""
+    """Stripped texts with each run of white space as one space. Most are skipped: no other kind is printable."""
     return [text if text.isprintable() and "  " not in text else " ".join(text.split()) for text in texts]
 
 

@@ -40,3 +40,8 @@ def test_a_sample_shows_the_texts_as_they_were_compared_and_cuts_a_giant_answer(
 def test_a_long_text_with_no_spaces_is_aligned_in_lines():
     lines = TextDifference("字" * 120, "字" * 120).lines()
     assert [sum(len(piece) for piece, _, _ in line) for line in lines] == [51, 51, 18]
+
+
+def test_a_blank_sample_that_is_left_out_has_no_answer():
+    [side] = report_on("transcription", {"t.json": '{"a": "x", "b": ""}'}, {"r.json": '{"a": "x"}'}).sides
+    assert [side.verdict(sample).text for sample in (0, 1)] == ["Exact", "No answer"]

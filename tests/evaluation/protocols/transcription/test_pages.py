@@ -108,6 +108,7 @@ def test_one_of_several_readings_counts(readings, chosen):
     [
         (region("s", f'<TextLine id="m"><Word>{text("w")}</Word></TextLine>'), "page", "Left out words"),
         (f"<TableRegion><TableCell>{line('m', 'w')}</TableCell></TableRegion>", "page", "Left out text"),
+        (line("m", "w"), "page", "Left out text"),
         (region("s", text("w")), "line", "Left out regions"),
     ],
 )
@@ -134,6 +135,8 @@ def test_one_refusal_locates_the_fault_of_each_file():
         "c.xml": page(region("r", line("l", "a")), region("s", text("a", 'index="x"'))),
         "d.xml": ALTO.replace('ID="l2"', ""),
         "e.xml": page(*REGIONS),
+        "f.xml": PAGE.replace("Unicode", "PlainText"),
+        "g.xml": ALTO.replace('CONTENT="c"', 'content="c"'),
     }
     with pytest.raises(Refusal) as raised:
         read(files, unit="line")
@@ -143,4 +146,11 @@ def test_one_refusal_locates_the_fault_of_each_file():
         'c.xml, line 4: found "x" as the index; expected a number',
         "d.xml, line 4: found a text line with no id; expected one, to name it by",
         "e.xml: has text in regions only; expected it in text lines, which are the samples",
+        "f.xml, line 3: found a TextEquiv with text; expected it in a Unicode element",
+        "g.xml, line 4: found a String with no CONTENT or in no TextLine; expected both",
     ]
+
+
+def test_markup_neither_cuts_a_text_short_nor_joins_words():
+    html = '<div class="ocr_page"><h1>a</h1><table><tr><td>b</td><td>c</td></tr></table></div>'
+    assert read({"p.xml": page(region("r", text("a <i>b</i> c"))), "q.hocr": html})[0] == {"p": "a b c", "q": "a b c"}

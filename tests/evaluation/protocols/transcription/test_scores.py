@@ -135,8 +135,10 @@ def test_each_form_gives_the_same_texts(files):
     [
         ("a\tQuite\t0.9\nb\t007\t0.8\nc\t\t0.1", 'Most texts in "r.tsv" hold a tab.'),
         ('a\t"""Quite"" so, sir"\nb\t007\nc\t', 'Quotation marks count as text in "r.tsv"'),
+        ('a\t"Quite"\nb\t"007"\nc\t""', 'Quotation marks count as text in "r.tsv"'),
+        ("id\ttext\tPred\na\tx\ty\nb\tx\ty\nc\tx\ty", 'Read the column "text" of "r.tsv", and not "Pred".'),
         ("a\nb\nc", "Every text is empty."),
-        ("a\tQuite\nc\t", 'No answer for 1 of 3 samples: "b". They are read as empty.'),
+        ("a\tQuite\nc\t", 'No answer for 1 of 3 samples: "b". They score as wrong.'),
     ],
 )
 def test_a_likely_slip_gets_a_warning(lines, warning):
@@ -165,3 +167,19 @@ def test_a_split_with_errors_and_no_true_text_has_no_error_rate():
 def test_a_page_fits_the_limit_and_a_giant_answer_does_not():
     assert scores(["ab"], ["a" * 100_000])["cer"] == 99_999 / 2
     assert "100,001 characters; the limit is 100,000" in refusal(NAME, listed(["ab"]), listed(["a" * 100_001]))
+
+
+def test_a_sample_that_is_left_out_is_wrong_even_where_its_truth_is_empty():
+    assert scores(["ab", ""], ["ab"]) == {"cer": 0, "wer": 0, "accuracy": 50, "one_minus_ned": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ('a.png, "Dear friend"\nb.png, "Yours"', 'line 1: found "a.png," as an id; expected a tab or a space'),
+        ("a|Dear friend\nb|Yours", 'line 1: found "a|Dear" as an id'),
+        ("a\tDear friend\nb Yours", 'line 2: found no tab in "b Yours"'),
+    ],
+)
+def test_lines_of_truth_with_another_separator_are_refused(lines, message):
+    assert message in refusal(NAME, {"t.txt": lines}, listed(["a"]))
