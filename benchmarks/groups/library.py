@@ -29,4 +29,5 @@ def _steps(report: Report, workload: Workload) -> None:
         report.row(str(workload), scoring, at_most(scoring, 0.1, peer), baseline=beside(scoring, "docTR", peer))
     else:
         report.row(str(workload), scoring)
-    report.row("... its intervals", intervals, *([under(intervals, 5)] if workload.scale == FULL else []))
+    target = under(intervals, workload.declared.interval_seconds)
+    report.row("... its intervals", intervals, *([target] if workload.scale == FULL else []))

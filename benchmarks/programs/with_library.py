@@ -25,7 +25,8 @@ def main(name: str, options: str, limits: str, truth_path: str, submission_path:
     # This first run also imports what a worker has imported beforehand.
     tallies = score().scored.tallies
     scoring = median_of(lambda: timed(score))
-    intervals = timed(lambda: statistics.replicates(protocol, truth, tallies, everything))
+    ranked = [ranking.metric for ranking in protocol.rankings]
+    intervals = timed(lambda: statistics.replicates(protocol, truth, tallies, everything, ranked))
     print(json.dumps({"scoring": scoring.seconds, "intervals": intervals.seconds}))
 
 

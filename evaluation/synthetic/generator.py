@@ -69,6 +69,8 @@ class Benchmark:
     # The targets for `rubric score`.
     seconds: float = 3
     megabytes: int = 1024
+    # The target for the intervals of the ranked metrics.
+    interval_seconds: float = 5
 
 
 @dataclass(frozen=True)

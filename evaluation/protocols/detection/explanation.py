@@ -135,7 +135,7 @@ class DetectionExplanation(Explanation[DetectionTruth, ScoredDetections]):
                 images = images[self._outcomes[look] & (classes == code) & self.chosen[images]]
                 link = Selection(f"{LEGEND[look]}: {name}", np.unique(images)) if len(images) else None
                 row.append(Cell(f"{len(images):,}", selection=link))
-            rows.append([*row, Cell(f"{score:.4f}", score)])
+            rows.append([*row, Cell(f"{score:.4f}")])
         note = f"The {len(rows)} commonest of {len(self._classes):,}." if len(rows) < len(self._classes) else ""
         return Table("By class", ("Class", "Objects", "Missed", "False", "AP"), rows, note)
 

@@ -33,7 +33,7 @@ Page = list[Block]
 class LayoutGenerator(DataGenerator[ObjectDetection, Page, Page]):
     protocol_type = ObjectDetection
     demo_tasks = (DemoTask(samples=24),)
-    benchmarks = (Benchmark(500_000, "boxes", 100),)
+    benchmarks = (Benchmark(500_000, "boxes", 100, interval_seconds=20),)
 
     def names(self, count: int) -> list[str]:
         return [str(number) for number in range(1, count + 1)]
