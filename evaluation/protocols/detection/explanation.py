@@ -129,15 +129,15 @@ class DetectionExplanation(Explanation[DetectionTruth, ScoredDetections]):
         for code in self._classes[:MOST_TABLE_ROWS].tolist():
             name = self.truth.class_names[code]
             score = self.measures.breakdowns["ap_by_class"][name]
-            row = [Cell(name), Cell(f"{self._sizes[code]:,}")]
+            row = [Cell(name), Cell(f"{score:.4f}"), Cell(f"{self._sizes[code]:,}")]
             for look in (Look.MISSED, Look.WRONG):
                 images, classes = self._owners(look)
                 images = images[self._outcomes[look] & (classes == code) & self.chosen[images]]
                 link = Selection(f"{LEGEND[look]}: {name}", np.unique(images)) if len(images) else None
                 row.append(Cell(f"{len(images):,}", selection=link))
-            rows.append([*row, Cell(f"{score:.4f}")])
+            rows.append(row)
         note = f"The {len(rows)} commonest of {len(self._classes):,}." if len(rows) < len(self._classes) else ""
-        return Table("By class", ("Class", "Objects", "Missed", "False", "AP"), rows, note)
+        return Table("By class", ("Class", "AP", "Objects", "Missed", "False"), rows, note)
 
     def _curves(self) -> list[View]:
         by_iou = {

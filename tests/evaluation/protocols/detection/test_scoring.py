@@ -81,5 +81,5 @@ def test_the_result_page_counts_outcomes_above_the_best_threshold():
     outcomes = view(report, "What became of the objects")
     assert rows(outcomes) == [["Found", "1"], ["Loose", "1"], ["Missed", "2"], ["False", "1"]]
     assert "a score below 0.7," in outcomes.note
-    assert rows(view(report, "By class")) == [["Text", "2", "1", "1", "0.5050"], ["Table", "2", "1", "0", "0.1515"]]
+    assert rows(view(report, "By class")) == [["Text", "0.5050", "2", "1", "1"], ["Table", "0.1515", "2", "1", "0"]]
     assert (listed(report), listed(report, show="Missed: Table")) == (["2", "1"], ["2"])
