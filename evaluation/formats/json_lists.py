@@ -22,6 +22,7 @@ from evaluation.formats.table import NAME_HEADINGS, heading_key
 LIST_OF_OBJECTS = re.compile(rb"\s*\[\s*[{\]]")
 FILLED_LIST = re.compile(rb"\[\s*\{")
 OBJECT = re.compile(rb"\s*\{")
+OTHER_AFTER_OBJECT = re.compile(rb"\}\s*+,\s*+[^{]")
 NESTED = re.compile(rb"[\[{]")
 BY_COLUMNS = 'found a table by columns; expected an object for each sample, as to_json(orient="records") writes them'
 SHOWN_BYTES = 30
@@ -54,11 +55,12 @@ def split_entries(
     With `keyed_as`, each member of an object keyed by sample becomes an entry, its key and value under these names.
     """
     data = file.text().encode()
-    findings.add_to_total("total_records", data.count(b"{"), file.name)
+    objects = data.count(b"{")
+    findings.add_to_total("total_records", objects, file.name)
     try:
         with suppress(msgspec.DecodeError):
-            return _split(data, declared, keyed_as)
-        return _split(with_numbers_for_nan(data), declared, keyed_as)
+            return _split(data, objects, declared, keyed_as)
+        return _split(with_numbers_for_nan(data), objects, declared, keyed_as)
     except _ShapeError as error:
         findings.problem(file.name, error.where, error.message)
     except msgspec.DecodeError:
@@ -68,19 +70,21 @@ def split_entries(
     return Entries([])
 
 
-def _split(data: bytes, declared: type[Struct], keyed_as: tuple[str, str] | None) -> Entries:
+def _split(data: bytes, objects: int, declared: type[Struct], keyed_as: tuple[str, str] | None) -> Entries:
     if LIST_OF_OBJECTS.match(data):
-        return Entries(_listed(data, declared))
+        return Entries(_listed(data, objects, declared))
     if OBJECT.match(data):
-        return _in_objects(data, declared, keyed_as)
+        return _in_objects(data, objects, declared, keyed_as)
     if start := data.lstrip()[:SHOWN_BYTES].decode(errors="ignore"):
         msgspec.json.decode(data, type=Raw)
     found = f"found {quoted(start)}" if start else "the file is empty"
     raise _ShapeError(f"{found}{expected_list(declared)}")
 
 
-def _listed(data: bytes, declared: type[Struct]) -> list[Raw]:
-    if len(data) > 2 * MANY_ENTRIES and data.count(b",") > MANY_ENTRIES:
+def _listed(data: bytes, objects: int, declared: type[Struct]) -> list[Raw]:
+    """The list starts with an object. If only objects follow one, it has no more entries than the file has objects."""
+    is_large = len(data) > 2 * MANY_ENTRIES
+    if is_large and (objects > MANY_ENTRIES or OTHER_AFTER_OBJECT.search(data)) and data.count(b",") > MANY_ENTRIES:
         _check_keys(declared, lambda entry: msgspec.json.decode(data, type=GenericAlias(list, entry)))
     return msgspec.json.decode(data, type=list[Raw])
 
@@ -96,7 +100,7 @@ def _check_keys(declared: type[Struct], decode_all: Callable[[type[Struct]], obj
         raise _ShapeError(f"found something else{expected(declared)}", f"[{next(passed)}]") from None
 
 
-def _in_objects(data: bytes, declared: type[Struct], keyed_as: tuple[str, str] | None) -> Entries:
+def _in_objects(data: bytes, objects: int, declared: type[Struct], keyed_as: tuple[str, str] | None) -> Entries:
     if len(data) > MOST_KEYS and data.count(b":") > MOST_KEYS:
         raise _ShapeError(f"has too many keys; the limit is {MOST_KEYS:,}, unless the file is one plain list")
     try:
@@ -110,7 +114,7 @@ def _in_objects(data: bytes, declared: type[Struct], keyed_as: tuple[str, str] |
         raise _ShapeError(f"found an object with several lists ({first_few(lists)}); expected just one")
     if lists:
         path = printable(lists[0][:SHOWN_BYTES])
-        return Entries(_listed(bytes(members[lists[0]]), declared), lambda position: f"{path}[{position}]")
+        return Entries(_listed(bytes(members[lists[0]]), objects, declared), lambda position: f"{path}[{position}]")
     if not keyed_as:
         found = f"found one object (its keys: {first_few(list(islice(members, 4))) or 'none'})"
         raise _ShapeError(f"{found}{expected_list(declared)}")

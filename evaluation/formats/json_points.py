@@ -12,8 +12,9 @@ from msgspec import Meta, Raw, Struct
 
 OUTLINES_A_BLOCK = 256
 NUMBERS_AND_SPACES = b"0123456789.eE+- \t\r\n"
-# What is left of outlines of 3 or more points once each point has become "*".
-SKELETON = re.compile(rb"(?:\[\*(?:,\*){2,}+\],)*+")
+NO_BRACKETS = bytes.maketrans(b"[]", b"  ")
+# An outline of 3 or more points, without its numbers and its end. A Raw is valid JSON, so "[,]" had two numbers.
+SKELETON = re.compile(rb"\[(?:\[,\],){2,}+\[,")
 NUMBERS = msgspec.json.Decoder(list[float])
 
 
@@ -43,21 +44,21 @@ def decode_outlines(outlines: Sequence[Raw]) -> tuple[bytes, bytes]:
 
     Raises ValidationError unless each outline fits `Vertices`.
     """
-    skeletons, coordinates = [], []
+    lengths: list[int] = []
+    coordinates = []
     for start in range(0, len(outlines), OUTLINES_A_BLOCK):
         text = b",".join(outlines[start : start + OUTLINES_A_BLOCK])
-        if not SKELETON.fullmatch(skeleton := _skeleton(text)):
+        *skeletons, rest = _skeletons(text)
+        # There is one skeleton for each number of points, so few need a check.
+        if rest or not all(map(SKELETON.fullmatch, set(skeletons))):
             text = msgspec.json.encode(OUTLINES.decode(b"[%b]" % text))[1:-1]
-            skeleton = _skeleton(text)
-        skeletons.append(skeleton)
-        numbers = NUMBERS.decode(b"[%b]" % text.translate(None, b"[] "))
+            *skeletons, _ = _skeletons(text)
+        lengths += map(len, skeletons)
+        numbers = NUMBERS.decode(b"[%b]" % text.translate(NO_BRACKETS))
         coordinates.append(struct.Struct(f"{len(numbers)}d").pack(*numbers))
-    # An outline of n points leaves 2n + 2 characters.
-    ends = np.flatnonzero(np.frombuffer(b"".join(skeletons), np.uint8) == ord("]"))
-    sizes = np.diff(ends, prepend=-2) // 2 - 1
-    return sizes.astype(np.int64).tobytes(), b"".join(coordinates)
+    # An outline of n points leaves 4n - 1 characters.
+    return (np.array(lengths, dtype=np.int64) // 4 + 1).tobytes(), b"".join(coordinates)
 
 
-def _skeleton(text: bytes) -> bytes:
-    # A Raw is valid JSON, so "[,]" had a number on each side of its comma.
-    return text.translate(None, NUMBERS_AND_SPACES).replace(b"[,]", b"*") + b","
+def _skeletons(text: bytes) -> list[bytes]:
+    return (text.translate(None, NUMBERS_AND_SPACES) + b",").split(b"]],")

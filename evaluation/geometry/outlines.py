@@ -15,7 +15,7 @@ from evaluation.geometry.runs import blocks, expand, groups, offsets_of, slices_
 FEW_POINTS = 40
 # Up to this many, even an outline with every edge beside every other is quick to test for crossings.
 MANY_POINTS = 200
-POINTS_A_BLOCK = 16_384
+POINTS_A_BLOCK = 32_768
 # Rounding leaves points on one slanted line with an area of about 1e-16 of their squared extent.
 FLATNESS = 1e-12
 
@@ -52,7 +52,7 @@ class Outlines(Struct):
     def rings(self, rows: Ints) -> tuple[Floats, Floats]:
         """x and y of outlines of one size: a column for each, with its first point repeated at the end."""
         size = len(self.outline(rows[0]))
-        at = 2 * (self.offsets[rows] + np.arange(size + 1)[:, None] % size)
+        at = 2 * self.offsets[rows] + 2 * (np.arange(size + 1)[:, None] % size)
         coordinates = self.points.reshape(-1)
         return coordinates.take(at), coordinates.take(at + 1)
 
@@ -105,17 +105,20 @@ def _signed_areas(x: Floats, y: Floats) -> Floats:
 def _edges_meet(x: Floats, y: Floats) -> Bools:
     """Whether two edges of a ring that are not neighbours have a point in common."""
     size, count = len(x) - 1, x.shape[1]
-    left, right = np.minimum(x[:-1], x[1:]), np.maximum(x[:-1], x[1:])
-    top, bottom = np.minimum(y[:-1], y[1:]), np.maximum(y[:-1], y[1:])
-    meet = np.zeros(count, dtype=bool)
+    # Comparing boxes in single precision is faster. Rounding keeps their order, so no pair that meets is lost.
+    rough_x, rough_y = x.astype(np.float32), y.astype(np.float32)
+    left, right = np.minimum(rough_x[:-1], rough_x[1:]), np.maximum(rough_x[:-1], rough_x[1:])
+    top, bottom = np.minimum(rough_y[:-1], rough_y[1:]), np.maximum(rough_y[:-1], rough_y[1:])
+    firsts, seconds = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
     for gap in range(2, size - 1):
         near = (left[:-gap] <= right[gap:]) & (left[gap:] <= right[:-gap])
         near &= (top[:-gap] <= bottom[gap:]) & (top[gap:] <= bottom[:-gap])
-        first = np.flatnonzero(near)
-        if len(first):
-            second = first + gap * count
-            ends = [(x.take(at), y.take(at)) for at in (first, first + count, second, second + count)]
-            meet[first[_straddles(*ends) & _straddles(*ends[::-1])] % count] = True
+        firsts.append(np.flatnonzero(near))
+        seconds.append(firsts[-1] + gap * count)
+    first, second = np.concatenate(firsts), np.concatenate(seconds)
+    ends = [(x.take(at), y.take(at)) for at in (first, first + count, second, second + count)]
+    meet = np.zeros(count, dtype=bool)
+    meet[first[_straddles(*ends) & _straddles(*ends[::-1])] % count] = True
     return meet
 
 

@@ -9,7 +9,7 @@ from evaluation.geometry.runs import blocks, groups
 # If both outlines have more points, Shapely's index of edges is faster than trying all pairs. If one has fewer, it
 # saves little, and on a zigzag it is many times slower.
 FEW_POINTS = 140
-EDGES_A_BLOCK = 6_000
+EDGES_A_BLOCK = 12_000
 POLYGONS_A_BLOCK = 256
 TINY = 1e-100
 
@@ -33,14 +33,14 @@ def shared_areas(first: Outlines, first_rows: Ints, second: Outlines, second_row
 
 
 class _Edges:
-    """The edges of rings as functions of x: each is `height + slope * (x - left)` from `left` to `right`."""
+    """The edges of rings as functions of x: each is `height + slope * x` from `left` to `right`."""
 
     def __init__(self, x: Floats, y: Floats) -> None:
         run = x[1:] - x[:-1]
         self.direction = np.sign(run)
         self.left, self.right = np.minimum(x[:-1], x[1:]), np.maximum(x[:-1], x[1:])
-        self.height = np.where(run > 0, y[:-1], y[1:])
         self.slope = (y[1:] - y[:-1]) / np.where(np.abs(run) > TINY, run, np.inf)
+        self.height = y[:-1] - self.slope * x[:-1]
 
 
 def _between_edges(ax: Floats, ay: Floats, bx: Floats, by: Floats) -> Floats:
@@ -51,21 +51,23 @@ def _between_edges(ax: Floats, ay: Floats, bx: Floats, by: Floats) -> Floats:
     terms cancel, only the areas between edges remain. These vary smoothly with the points: unlike in clipping,
     shared edges and touching corners are no special cases.
     """
-    a, b = _Edges(ax, ay), _Edges(bx, by)
+    # Rounding errors grow with x, so it is counted from a point of the pair.
+    a, b = _Edges(ax - ax[0], ay), _Edges(bx - ax[0], by)
     count = ax.shape[1]
     stacked = np.flatnonzero((a.left[:, None] < b.right) & (b.left < a.right[:, None]))
     # Flat positions in the arrays of edges, from positions in an array of shape (a's edges, b's edges, count).
     a_edge = stacked // b.left.size
     g = stacked - a_edge * b.left.size
-    pair = g - g // count * count
-    f = a_edge * count + pair
+    f = g + (a_edge - g // count) * count
 
-    f_left, g_left, f_slope, g_slope = a.left.take(f), b.left.take(g), a.slope.take(f), b.slope.take(g)
-    left = np.maximum(f_left, g_left)
+    left = np.maximum(a.left.take(f), b.left.take(g))
     width = np.minimum(a.right.take(f), b.right.take(g)) - left
-    gap_left = a.height.take(f) - b.height.take(g) + f_slope * (left - f_left) - g_slope * (left - g_left)
-    gap_right = gap_left + (f_slope - g_slope) * width
-    # A trapezoid, or two triangles where the edges cross.
-    gaps = np.abs(gap_left) + np.abs(gap_right) + TINY
-    between = width * (gaps / 2 + np.minimum(gap_left * gap_right, 0) / gaps)
-    return np.abs(np.bincount(pair, between * a.direction.take(f) * b.direction.take(g), count)) / 2
+    slope = a.slope.take(f) - b.slope.take(g)
+    half_rise = slope * width / 2
+    # The mean gap is that in the middle of a trapezoid. The few edges that cross make two triangles instead.
+    gap = np.abs(a.height.take(f) - b.height.take(g) + slope * left + half_rise)
+    crossing = np.flatnonzero(gap < np.abs(half_rise))
+    rise = np.abs(half_rise[crossing])
+    gap[crossing] = (gap[crossing] ** 2 / rise + rise) / 2
+    by_edge = np.bincount(f, gap * width * b.direction.take(g), a.left.size).reshape(a.left.shape)
+    return np.asarray(np.abs((by_edge * a.direction).sum(axis=0)) / 2)

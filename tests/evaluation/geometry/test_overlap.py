@@ -46,3 +46,15 @@ def test_areas_agree_with_shapely_on_stars_of_any_size_and_direction(seed):
 def test_points_on_a_slanted_line_have_no_area():
     outlines, crossed = built([[[0.1, 0.3], [0.2, 0.6], [0.7, 2.1], [0.3, 0.9]]])
     assert (outlines.areas.tolist(), crossed.tolist()) == ([0], [])
+
+
+def test_nearly_upright_edges_far_from_the_origin_lose_no_precision():
+    far = np.array([[0, 0], [80, 0], [80 + 1e-7, 20], [1e-7, 20]]) + 2.0**26
+    outlines, _ = built([far, far + np.array([0, 5])])
+    assert shared_areas(outlines, np.array([0]), outlines, np.array([1])).tolist() == pytest.approx([1200], abs=1e-5)
+
+
+def test_edges_that_only_single_precision_would_join_do_not_cross():
+    slit = np.array([[0, 0], [9, 0], [9, 4], [5, 4], [5, 1], [4.999, 1], [4.999, 4], [0, 4]]) + 1e6
+    outlines, crossed = built([slit])
+    assert (outlines.areas.tolist(), crossed.tolist()) == (pytest.approx([35.997]), [])
