@@ -25,6 +25,7 @@ JPEG_SCAN = b"\xff\xda"
 MOST_SCANS = 100
 # Pillow keeps a pointer for each row, so a mask one pixel wide would take many times the memory of a square one.
 LONGEST_SIDE = 1_000_000
+STRIP_PIXELS = 2**18
 
 Size = tuple[int, int]
 
@@ -66,6 +67,13 @@ def read_image(file: InputFile, findings: Findings) -> "Image":
     with _opened(_CountingStream(file, findings)) as image:
         image.load()
         return image
+
+
+def strips(image: "Image") -> Iterator[tuple[slice, "Image"]]:
+    """A few rows at a time, with their places. Working copies of a strip are small enough for the processor's cache."""
+    rows = STRIP_PIXELS // image.width + 1
+    for top in range(0, image.height, rows):
+        yield slice(top, top + rows), image.crop((0, top, image.width, min(top + rows, image.height)))
 
 
 def sample_images(sizes: Mapping[str, Size], ground: str, bar: str) -> dict[str, bytes]:

@@ -10,7 +10,7 @@ from evaluation.bases.images import ImageProtocol
 from evaluation.formats import masks
 from evaluation.options import Options
 from evaluation.protocol import Metric, Ranking
-from evaluation.protocols.binarization.distortion import drd
+from evaluation.protocols.binarization.bits import count, drd, packed
 from evaluation.tallies import Totals
 
 if TYPE_CHECKING:
@@ -46,8 +46,16 @@ class Binarization(ImageProtocol[Options]):
     rankings = (Ranking("f_measure", "F-measure"),)
 
     def pixels(self, image: "Image") -> Bools:
+        if image.mode in ("1", "L", "RGB") and not image.has_transparency_data:
+            image = image if image.mode == "L" else image.convert("L")
+            # The usual case, without the search for the range. Only an image that is all dark may be of 0 and 1.
+            text = np.empty((image.height, image.width), bool)
+            for rows, strip in masks.strips(image):
+                np.less(np.asarray(strip), 128, out=text[rows])
+            if not text.all():
+                return text
         white, _ = masks.thresholded(image, on_white=True)
-        return np.logical_not(white, out=white)
+        return ~white
 
     def warning(self, content: Bools) -> str:
         text = np.count_nonzero(content)
@@ -59,9 +67,9 @@ class Binarization(ImageProtocol[Options]):
         return {"Pixels": true.size, "Text pixels": int(np.count_nonzero(true))}
 
     def tally(self, true: Bools, given: Bools | None) -> dict[str, float]:
-        given = np.zeros_like(true) if given is None else given
-        found = int(np.count_nonzero(true & given))
-        missed, false = (int(np.count_nonzero(text)) - found for text in (true, given))
+        text = packed(true)
+        answer = np.zeros_like(text) if given is None else packed(given)
+        found, missed, false = count(text & answer), count(text & ~answer), count(answer & ~text)
         return {
             "pages": 1,
             "found": found,
@@ -71,7 +79,7 @@ class Binarization(ImageProtocol[Options]):
             "precision": float(ratio(100 * found, found + false)),
             "recall": float(ratio(100 * found, found + missed)),
             "psnr": 10 * log10(true.size / max(missed + false, FEWEST_WRONG_PIXELS)),
-            "drd": drd(true, given),
+            "drd": drd(text, answer, width=true.shape[1]),
         }
 
     def compute(self, totals: Totals) -> dict[str, Floats]:

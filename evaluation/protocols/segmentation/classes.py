@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from evaluation.findings import first_few, quoted
 from evaluation.formats.each_file import FileError
+from evaluation.formats.masks import strips
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -21,8 +21,6 @@ LabelMap = NDArray[np.uint8]
 UNKNOWN = 255
 MOST_CLASSES = UNKNOWN - 1
 LARGEST_NUMBER = 65_535
-# Working copies take many bytes for each pixel.
-PIXELS_AT_A_TIME = 2**18
 COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
 
 
@@ -51,16 +49,14 @@ class Classes:
             raise FileError("is partly transparent; expected a class at every pixel, the background included")
         if not self.colours:
             self._check_palette(image)
-        width, height = image.size
-        places, rows = np.empty((height, width), np.uint8), ceil(PIXELS_AT_A_TIME / width)
-        for top in range(0, height, rows):
-            strip = image.crop((0, top, width, min(top + rows, height)))
+        places = np.empty((image.height, image.width), np.uint8)
+        for rows, strip in strips(image):
             values = _colours(strip) if self.colours else _numbers(strip)
-            places[top : top + rows] = found = self._table.take(_whole(values))
+            places[rows] = found = self._table.take(_whole(values))
             if found.max() == UNKNOWN:
-                y, x = divmod(int(found.argmax()), width)
+                y, x = divmod(int(found.argmax()), image.width)
                 unknown = np.unique(values[found == UNKNOWN]).tolist()
-                raise FileError(self._refusal(unknown), f"first at pixel ({x}, {top + y})")
+                raise FileError(self._refusal(unknown), f"first at pixel ({x}, {rows.start + y})")
         return places
 
     @cached_property

@@ -15,7 +15,7 @@ from evaluation.formats.each_file import FileError
 from evaluation.formats.files import InputFile
 from evaluation.options import Options
 from evaluation.protocol import Metric, Ranking
-from evaluation.protocols.segmentation.classes import PIXELS_AT_A_TIME, Classes, LabelMap
+from evaluation.protocols.segmentation.classes import Classes, LabelMap
 from evaluation.tallies import Totals
 
 if TYPE_CHECKING:
@@ -144,8 +144,8 @@ class Segmentation(ImageProtocol[SegmentationOptions]):
 def _histogram(values: NDArray[Any], length: int) -> Ints:
     """Counts runs of equal values, of which a label map has far fewer than pixels."""
     counts = np.zeros(length, np.int64)
-    for start in range(0, values.size, PIXELS_AT_A_TIME):
-        part = values.reshape(-1)[start : start + PIXELS_AT_A_TIME]
+    for start in range(0, values.size, masks.STRIP_PIXELS):
+        part = values.reshape(-1)[start : start + masks.STRIP_PIXELS]
         ends = np.append(np.flatnonzero(part[1:] != part[:-1]), len(part) - 1)
         np.add.at(counts, part[ends], np.diff(ends, prepend=-1))
     return counts

@@ -7,7 +7,6 @@ from PIL import Image
 from scipy.ndimage import convolve
 from sklearn.metrics import precision_recall_fscore_support
 
-from evaluation.protocols.binarization.distortion import drd
 from portal.cli import scoring
 from tests.evaluation.protocols.pixel_files import saved
 from tests.evaluation.running import evaluate, metrics, refusal
@@ -46,13 +45,13 @@ def test_a_perfect_page_counts_half_a_wrong_pixel():
 
 def test_pixels_off_the_page_add_no_distortion():
     corner = 2 + 2 / 2 + 1 / sqrt(2) + 2 / sqrt(5) + 1 / sqrt(8)
-    assert drd(text_at(), text_at((15, 7))) == pytest.approx(corner / ALL_WEIGHTS)
+    assert score(text_at(), text_at((15, 7)))["drd"] == pytest.approx(corner / ALL_WEIGHTS)
 
 
 def test_distortion_is_divided_by_the_whole_blocks_that_hold_both_values():
     true = text_at((0, 0), (15, 7), (33, 0), (26, 9), size=(35, 10))
     true[:8, 16:24] = True
-    assert drd(true, true | text_at((4, 4), size=(35, 10))) == pytest.approx(1 / 2)
+    assert score(true, true | text_at((4, 4), size=(35, 10)))["drd"] == pytest.approx(1 / 2)
 
 
 def test_each_page_weighs_the_same_and_a_missing_one_is_blank():
@@ -96,6 +95,13 @@ SAVED_AS = {
 def test_a_page_reads_the_same_however_it_is_saved(name):
     result = evaluate("binarization", {"a_gt.png": saved(grey(TEXT))}, {f"a{name[-4:]}": SAVED_AS[name]})
     assert (result.measures["all"].metrics["f_measure"], result.warnings) == (100, [])
+
+
+def test_a_page_of_several_strips_is_read_whole():
+    true = np.random.default_rng(0).random((900, 700)) < 0.2
+    assert (
+        metrics("binarization", {"a.png": saved(grey(true))}, {"a.png": saved((~true).astype(np.uint16))})["drd"] == 0
+    )
 
 
 def test_white_text_on_black_is_warned_of():

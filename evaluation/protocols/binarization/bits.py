@@ -1,6 +1,6 @@
-"""Distance-reciprocal distortion (DRD).
+"""Pages as bits, 64 pixels to a word, and their distance-reciprocal distortion (DRD).
 
-Pixels are packed 64 to a word, so the time depends on the size of the page and not on how many are wrong.
+The time depends on the size of the page and not on how many are wrong.
 """
 
 from itertools import product
@@ -21,20 +21,23 @@ WORD = 64
 Words = NDArray[np.uint64]
 
 
-def drd(true: Bools, given: Bools) -> float:
-    text, answer, page = _packed(true), _packed(given), _packed(np.ones_like(true[:1]))
-    ground = page & ~text
+def drd(text: Words, answer: Words, width: int) -> float:
+    ground = packed(np.ones((1, width), bool)) & ~text
     # A neighbour differs from the given value if it is text around missed text, or ground around false text.
     distortion = _weighted_neighbours(text & ~answer, text) + _weighted_neighbours(ground & answer, ground)
-    return distortion / max(_mixed_blocks(text, true.shape[1]), 1)
+    return distortion / max(_mixed_blocks(text, width), 1)
 
 
-def _packed(pixels: Bools) -> Words:
+def count(words: Words) -> int:
+    return int(np.bitwise_count(words).sum())
+
+
+def packed(pixels: Bools) -> Words:
     """Each row ends in spare bits, so that a shift brings in no pixel of another row."""
     height, width = pixels.shape
-    packed = np.zeros((height, ceil((width + REACH) / WORD) * 8), np.uint8)
-    packed[:, : ceil(width / 8)] = np.packbits(pixels, axis=1, bitorder="little")
-    return packed.view("<u8")
+    rows = np.zeros((height, ceil((width + REACH) / WORD) * 8), np.uint8)
+    rows[:, : ceil(width / 8)] = np.packbits(pixels, axis=1, bitorder="little")
+    return rows.view("<u8")
 
 
 def _weighted_neighbours(centres: Words, neighbours: Words) -> float:
@@ -44,7 +47,7 @@ def _weighted_neighbours(centres: Words, neighbours: Words) -> float:
         shifted = _shifted(padded, dx)
         for dy in OFFSETS:
             if weight := WEIGHTS.get((dx, dy)):
-                total += weight * int(np.bitwise_count(centres & shifted[REACH + dy :][:height]).sum())
+                total += weight * count(centres & shifted[REACH + dy :][:height])
     return total / sum(WEIGHTS.values())
 
 
