@@ -12,8 +12,8 @@ from django.db.backends.signals import connection_created
 from django.urls import reverse
 
 from competitions.jobs.broker import app
-from competitions.jobs.heartbeats import touch_alive_file
 from competitions.jobs.models import Queue
+from competitions.jobs.queueing import touch_alive_file
 from competitions.workers import tasks
 from competitions.workers.warming import warm_up
 

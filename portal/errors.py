@@ -9,7 +9,7 @@ from django.utils.deprecation import MiddlewareMixin
 
 from competitions.catalog.storage import FileRemoved
 from competitions.catalog.versions import Upgrading
-from competitions.jobs.outages import Outage
+from competitions.jobs.isolation import Outage
 from competitions.submissions.retention import REMOVED
 from portal.context import site
 

@@ -8,8 +8,7 @@ from django.db import connection
 from django.utils import timezone
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Phase, ScoringSetup, Subset
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import Phase, ScoringSetup, Subset, lock_competition
 from competitions.leaderboards.models import Replicates, Score
 from competitions.leaderboards.rank_ranges import packed
 from competitions.leaderboards.recording import scores_of

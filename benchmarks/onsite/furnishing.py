@@ -10,8 +10,7 @@ from django.core.files import File
 from benchmarks.inputs.entries import fill_phase, score_at_random
 from competitions.accounts.models import User
 from competitions.accounts.tokens import create_token
-from competitions.catalog.models import Competition, DetailsAudience, Phase
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import Competition, DetailsAudience, Phase, lock_competition
 from competitions.catalog.setups import Split, create_setup
 from tests.competitions.cast import browser_of, make_cast, make_phase
 

@@ -3,6 +3,7 @@
 import logging
 import time
 from http import HTTPStatus
+from ipaddress import IPv6Address, IPv6Network, ip_address
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
@@ -12,16 +13,18 @@ from allauth.core import context, ratelimit
 from allauth.core.exceptions import ImmediateHttpResponse
 from django.conf import settings
 from django.core.validators import RegexValidator
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
 from competitions.accounts.models import User, Visitor
-from competitions.accounts.rate_limits import account_key, client_key
-from competitions.accounts.recovery import reset_address
 from competitions.accounts.smtp import is_refused_for_good
+from competitions.accounts.users import reset_address
+from competitions.names import name_key
 
 logger = logging.getLogger(__name__)
+
 
 # No "@": a username becomes a team's public name, where a mail address should not land.
 USERNAME_VALIDATORS = [RegexValidator(r"\A[\w.-]+\Z", "Use only letters, digits and . - _ in a username.")]
@@ -42,12 +45,12 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def pre_authenticate(self, request: HttpRequest, **credentials: Any) -> None:
         # django-allauth counts wrong passwords by the login that it is given here.
-        super().pre_authenticate(request, username=client_key(credentials, self.get_client_ip(request)))
-        if not ratelimit.consume(request, action="login_failed_anywhere", key=account_key(credentials), dry_run=True):
+        super().pre_authenticate(request, username=_client_key(credentials, self.get_client_ip(request)))
+        if not ratelimit.consume(request, action="login_failed_anywhere", key=_account_key(credentials), dry_run=True):
             raise self.validation_error("too_many_login_attempts")
 
     def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
-        ratelimit.consume(request, action="login_failed_anywhere", key=account_key(credentials))
+        ratelimit.consume(request, action="login_failed_anywhere", key=_account_key(credentials))
 
     def set_password(self, user: User, password: str) -> None:
         """Saves only the password, since a superuser may block the account while it is being hashed."""
@@ -101,3 +104,22 @@ class AddressStage(EmailVerificationStage):  # type: ignore[misc]
         # There is no user where a sign-up only pretends to succeed, because its address is taken.
         has_no_address = self.login.user is not None and not self.login.user.email
         return (None, True) if has_no_address else super().handle()
+
+
+def _account_key(credentials: dict[str, Any]) -> str:
+    return name_key(credentials.get("email") or credentials.get("username") or "")
+
+
+def _client_key(credentials: dict[str, Any], client_ip: str) -> str:
+    """Counts for each network, so that a rival cannot lock the owner out. A new password resets the count."""
+    login = _account_key(credentials)
+    accounts = User.objects.filter(Q(username_key=login) | Q(email=login))
+    return f"{login} {_network(client_ip)} {accounts.values_list('password', flat=True).first()}"
+
+
+def _network(client_ip: str) -> str:
+    """One machine can have a whole /64 of IPv6 addresses."""
+    address = ip_address(client_ip)
+    if isinstance(address, IPv6Address):
+        return str(address.ipv4_mapped or IPv6Network((address, 64), strict=False))
+    return client_ip

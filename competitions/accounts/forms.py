@@ -6,8 +6,8 @@ from allauth.socialaccount.adapter import get_adapter
 from django import forms
 from django.conf import settings
 
-from competitions.accounts.closing import is_last_superuser
 from competitions.accounts.models import User
+from competitions.accounts.users import is_last_superuser
 from competitions.merging import MergingForm
 
 

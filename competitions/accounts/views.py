@@ -21,11 +21,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from competitions.accounts.adapter import MailFailed
-from competitions.accounts.addresses import set_address
-from competitions.accounts.closing import close_account
 from competitions.accounts.forms import AddressForm, ClosingForm, LoginForm, TokenForm
 from competitions.accounts.models import User
 from competitions.accounts.tokens import create_token
+from competitions.accounts.users import close_account, set_address
 
 logger = logging.getLogger(__name__)
 

@@ -17,7 +17,7 @@ from urllib3.exceptions import HTTPError
 
 from competitions.catalog.models.files import LOCATION
 from competitions.catalog.streams import CallbackReader
-from competitions.jobs.outages import Outage
+from competitions.jobs.isolation import Outage
 
 CLIENT_CONFIG = Config(
     connect_timeout=5,

@@ -28,7 +28,7 @@ def send_emails(competition: Competition, users: QuerySet[User], *, subject: str
         emails = Email.objects.bulk_create(
             Email(competition=competition, recipient=user, subject=subject, body=body) for user in reachable(users)
         )
-        enqueue(MAIL_JOB, [email.pk for email in emails], priority=Priority.ERRAND)
+        enqueue(MAIL_JOB, [email.pk for email in emails], priority=Priority.NORMAL)
     return len(emails)
 
 

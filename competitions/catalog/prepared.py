@@ -1,31 +1,37 @@
 """A setup's protocol and parsed truth. Truth is parsed once for each host, and the uploaded file stays the source."""
 
+import hashlib
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
+from threading import Condition
 from typing import Any
 
 import numpy as np
+from cachetools import TTLCache, cached
 from django.conf import settings
 from msgspec import Struct, structs
 
 from competitions.catalog.host_cache import cached_file
 from competitions.catalog.models import ScoringSetup, StoredFile, Subset
-from competitions.catalog.referenced_files import files_by_name
-from competitions.catalog.splits import private_by_list, private_by_share
-from competitions.catalog.storage import local_path, local_sources
+from competitions.catalog.storage import cached_source, local_path, local_sources
 from competitions.catalog.versions import Upgrading
 from evaluation import pipeline
 from evaluation.arrays import Bools
-from evaluation.findings import Findings
-from evaluation.formats.files import InputFile
+from evaluation.findings import Findings, Problem, Refusal
+from evaluation.formats.files import InputFile, Source
+from evaluation.formats.names import SampleIndex
+from evaluation.formats.text import cleaned
 from evaluation.options import describe
 from evaluation.packing import pack, unpack
-from evaluation.protocol import AnyProtocol, Truth
+from evaluation.protocol import AnyProtocol, Part, Truth
 from evaluation.registry import load_protocol, protocol_class
 
 RELEASE = version("rubric-portal")
+
+OPEN_UPLOADS = 16
 
 
 class Packed(Struct):
@@ -113,7 +119,7 @@ class Prepared:
         if not self.private_list:
             return private_by_share(self.truth, share=self.setup.private_share, seed=self.setup.split_seed)
         with local_sources([self.private_list]) as [listed]:
-            return private_by_list(self.truth, listed)
+            return _private_by_list(self.truth, listed)
 
 
 def prepare(setup: ScoringSetup, new_files: Sequence[StoredFile] = ()) -> Prepared:
@@ -127,3 +133,52 @@ def prepare(setup: ScoringSetup, new_files: Sequence[StoredFile] = ()) -> Prepar
         dropped_samples=setup.truth.dropped_samples,
         private_list=setup.private_list,
     )
+
+
+def _private_by_list(truth: Truth, source: Source) -> Bools:
+    """The samples named in a text file, one a line."""
+    numbered = enumerate(map(cleaned, source.text().splitlines()), start=1)
+    lines = [(number, name) for number, name in numbered if name]
+    findings = Findings()
+    index = SampleIndex(truth.samples, truth.dropped_samples)
+    found = index.locate(
+        [name for _, name in lines], lambda row: (source.name, f"line {lines[row][0]}"), findings, repeats=True
+    )
+    findings.refuse_if_any()
+    private = np.zeros(len(truth.samples), dtype=bool)
+    private[found[index.is_scored(found)]] = True
+    return _checked(private)
+
+
+def private_by_share(truth: Truth, *, share: float, seed: str) -> Bools:
+    """A sample's side depends only on the seed and its name, or the first name in its cluster."""
+    names = truth.samples
+    if truth.clusters is not None:
+        # Words of one image stay together, under the first of their names.
+        clusters = truth.clusters.tolist()
+        first_name = dict(sorted(zip(clusters, names, strict=True), reverse=True))
+        names = [first_name[cluster] for cluster in clusters]
+    lots = b"".join(hashlib.blake2b(name.encode(), key=seed.encode(), digest_size=4).digest() for name in names)
+    return _checked(np.frombuffer(lots, dtype="<u4") < share * 2**32)
+
+
+def _checked(private: Bools) -> Bools:
+    if not len(private):
+        raise Refusal([Problem("", "split", "this protocol does not score sample by sample, so it has no split")])
+    if private.all() or not private.any():
+        side = "public" if private.all() else "private"
+        raise Refusal([Problem("", "split", f"leaves no {side} sample; expected some on each side")])
+    return private
+
+
+def _key(protocol: AnyProtocol, parts: Sequence[Part], upload: Sequence[StoredFile]) -> tuple[object, ...]:
+    # A forked process must not share an open zip's position with its parent.
+    return os.getpid(), *parts, *(file.key for file in upload)
+
+
+# The host's cache keeps a file for at least this long after it was asked for.
+@cached(TTLCache(OPEN_UPLOADS, ttl=settings.SCORING_SECONDS), key=_key, condition=Condition())
+def files_by_name(protocol: AnyProtocol, parts: Sequence[Part], upload: Sequence[StoredFile]) -> dict[str, InputFile]:
+    """The files that a stored truth's or result's FileReferences stand for, unread. It needs no database."""
+    with pipeline.open_parts(protocol, parts, list(map(cached_source, upload)), Findings()) as files:
+        return {file.name: file for file in files}

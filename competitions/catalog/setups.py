@@ -1,24 +1,38 @@
 """Making scoring setups. Truth is validated on the spot, and nothing is kept of truth that is refused."""
 
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple
 
 import msgspec
 from django.core.files import File
+from django.core.files.base import ContentFile
 
 from competitions.accounts.models import User
-from competitions.catalog import corrections
 from competitions.catalog.fingerprints import fingerprint_files
-from competitions.catalog.label_leaks import label_leak_warnings
-from competitions.catalog.models import Phase, ScoringSetup, StoredFile, Subset, Task, TruthVersion
-from competitions.catalog.models.competitions import lock_competition, new_secret
-from competitions.catalog.prepared import Prepared, configured_protocol, prepare
-from competitions.catalog.sandbox_limits import check_protocol
-from competitions.catalog.storage import joint_digest, saving_rows, write_files
-from evaluation.findings import Refusal, first_few
+from competitions.catalog.models import (
+    Phase,
+    ScoringSetup,
+    StoredFile,
+    Subset,
+    Task,
+    TruthVersion,
+    lock_competition,
+    new_secret,
+)
+from competitions.catalog.prepared import Prepared, configured_protocol, prepare, private_by_share
+from competitions.catalog.site_limits import check_protocol
+from competitions.catalog.storage import joint_digest, saving_rows, store, write_files
+from evaluation.findings import Refusal, counted, first_few
+from evaluation.formats.names import UNKNOWN, SampleIndex
 from evaluation.protocol import Truth
+
+# A shorter label, such as "1" or "a", turns up in names by chance.
+SHORTEST_LABEL = 3
+SEPARATORS = re.compile(r"[\W_]+")
 
 
 class Rules(NamedTuple):
@@ -108,10 +122,11 @@ def upgraded_copy(setup: ScoringSetup) -> ScoringSetup:
 
 
 def _carry_over_samples(in_use: ScoringSetup, setup: ScoringSetup, corrected: Truth) -> None:
+    """Under corrected truth, entries stay valid and private samples private."""
     try:
         earlier = prepare(in_use)
-        setup.truth.dropped_samples = corrections.dropped_samples(earlier.truth, corrected)
-        listed = corrections.list_keeping_sides(earlier, setup, corrected)
+        setup.truth.dropped_samples = _dropped_samples(earlier.truth, corrected)
+        listed = _list_keeping_sides(earlier, setup, corrected)
     except Refusal:
         # The truth in use no longer reads after an upgrade, so the organizer has named the samples that go.
         named = {*in_use.truth.dropped_samples, *setup.truth.dropped_samples}
@@ -135,3 +150,49 @@ def _describe(setup: ScoringSetup, prepared: Prepared) -> None:
     setup.declared_columns = msgspec.to_builtins([*protocol.metrics, *protocol.breakdown_columns(truth)])
     setup.declared_rankings = msgspec.to_builtins(list(protocol.rankings))
     setup.added_rankings = dict.fromkeys(setup.unranked(setup.phase.task.rankings), True)
+
+
+def _dropped_samples(earlier: Truth, corrected: Truth) -> list[str]:
+    """A sample that is only spelled otherwise now, as `a.png` for `a.jpg`, was not dropped."""
+    former, present = {*earlier.sample_names(), *earlier.dropped_samples}, set(corrected.sample_names())
+    gone = sorted(former - present)
+    return list(compress(gone, SampleIndex(sorted(present - former)).find(gone) == UNKNOWN)) if gone else []
+
+
+def _list_keeping_sides(earlier: Prepared, setup: ScoringSetup, corrected: Truth) -> StoredFile | None:
+    """A list of private samples that keeps each on its side, or None if the random split moves none.
+
+    A sample can move when its cluster is split by another name, as when an image loses its first word.
+    """
+    share, seed = setup.private_share, setup.split_seed
+    if not share or (share, seed) != (earlier.setup.private_share, earlier.setup.split_seed):
+        return None
+    drawn = dict(zip(corrected.samples, private_by_share(corrected, share=share, seed=seed).tolist(), strict=True))
+    sides = dict(zip(earlier.truth.samples, earlier.private.tolist(), strict=True))
+    kept = {name: sides.get(name, is_private) for name, is_private in drawn.items()}
+    if kept == drawn:
+        return None
+    lines = "".join(f"{name}\n" for name, is_private in kept.items() if is_private)
+    return store(ContentFile(lines.encode(), name="private-samples.txt"))
+
+
+def label_leak_warnings(samples: Sequence[str], labels: Sequence[str] | None) -> list[str]:
+    """About sample names that give their labels away."""
+    if labels is None:
+        return []
+    keys = {label: _comparable(label) for label in set(labels)}
+    leaking = [
+        name
+        for name, label in zip(samples, labels, strict=True)
+        if len(keys[label]) >= SHORTEST_LABEL and not keys[label].isdigit() and keys[label] in _comparable(name)
+    ]
+    if not leaking:
+        return []
+    return [
+        f"{len(leaking):,} of {counted(len(samples), 'sample name')} contain their label: {first_few(leaking)}. "
+        "Teams that upload result files see these names, so rename the samples before you release them."
+    ]
+
+
+def _comparable(text: str) -> str:
+    return SEPARATORS.sub("", text.casefold())

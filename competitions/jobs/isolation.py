@@ -1,5 +1,6 @@
 """Runs a scorer in a child process, so that one that hangs, crashes or eats memory cannot take the worker along."""
 
+import errno
 import os
 import signal
 import socket
@@ -12,7 +13,6 @@ from typing import NoReturn
 
 import psutil
 
-from competitions.jobs.outages import Outage, is_outage
 from evaluation.caps import CapPassed
 from evaluation.limits import MEGABYTE
 from evaluation.protocol import ScorerFault
@@ -23,6 +23,14 @@ EXIT_ERROR = 70
 EXIT_CAP = 71
 EXIT_OUTAGE = 75
 MEMORY_CAP = "The scorer passed its memory cap of {:,} MB."
+
+
+class Outage(OSError):
+    """The disk is full, or the file storage does not answer. A job then waits, and the try is not counted."""
+
+
+def is_outage(error: BaseException) -> bool:
+    return isinstance(error, Outage) or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT))
 
 
 def run_isolated(function: Callable[[], bytes], *, seconds: float, megabytes: int) -> bytes:

@@ -11,7 +11,7 @@ class Priority(models.IntegerChoices):
     """Lower goes first."""
 
     UPLOAD = 0
-    ERRAND = 1
+    NORMAL = 1
     RESCORING = 2
     ANALYSIS = 3
 
@@ -19,7 +19,7 @@ class Priority(models.IntegerChoices):
 class Job(models.Model):
     """A queued or running job. The transaction that records its result deletes it, so a result is recorded once."""
 
-    kind = models.CharField(max_length=40, help_text="A module of competitions.workers.handlers.")
+    kind = models.CharField(max_length=40, help_text="Names its handler.")
     target = models.BigIntegerField(help_text="The primary key of what the handler works on.")
     queue = models.CharField(max_length=20, choices=Queue)
     priority = models.SmallIntegerField(choices=Priority)

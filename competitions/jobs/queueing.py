@@ -1,14 +1,28 @@
-"""Adding jobs, and finding a job's place."""
+"""The job queue: adding jobs, leasing them to workers, and telling a busy queue from a stalled one."""
 
-from collections.abc import Iterable
+import logging
+import threading
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
+from pathlib import Path
 
-from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.conf import settings
+from django.db import Error, connection, transaction
+from django.db.models import Expression, F, Q, QuerySet
 from django.db.models.functions import Now
 
 from competitions.jobs.broker import wake_worker
-from competitions.jobs.models import Job, Priority, Queue
+from competitions.jobs.models import Heartbeat, Job, Priority, Queue
+
+logger = logging.getLogger(__name__)
+
+RENEWALS_PER_LEASE = 4
+
+LEASES_TO_STALL = 2
 
 
 def enqueue(kind: str, targets: Iterable[int], *, priority: Priority, queue: Queue = Queue.SCORING) -> None:
@@ -28,3 +42,90 @@ def place_in_queue(job: Job) -> int:
     """1 for the job that is next."""
     ahead = Q(priority__lt=job.priority) | Q(priority=job.priority, pk__lt=job.pk)
     return available_jobs(job.queue).filter(ahead).count() + 1
+
+
+class LeaseLost(Exception):
+    """The job has passed to another worker, or was cancelled."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A lease on a job. A worker that stops renewing it loses the job, and can then record nothing."""
+
+    job: Job
+
+    def finish(self) -> None:
+        """Call it in the transaction that records the result. Raises LeaseLost, which rolls that back."""
+        deleted, _ = self._held().delete()
+        if not deleted:
+            raise LeaseLost
+
+    def renew(self) -> bool:
+        return bool(self._held().update(available_at=_from_now(settings.JOB_LEASE_SECONDS)))
+
+    def retry(self, *, fault: str, seconds: float) -> None:
+        self._held().update(lease=None, available_at=_from_now(seconds), faults=F("faults") + 1, note=fault)
+
+    def postpone(self, *, reason: str, seconds: float) -> None:
+        """Give the job back without using up a try."""
+        self._held().update(lease=None, available_at=_from_now(seconds), claims=F("claims") - 1, note=reason)
+
+    def count_outage(self) -> None:
+        self._held().update(outages=F("outages") + 1)
+
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        done = threading.Event()
+        threading.Thread(target=self._renew_until, args=[done], daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+    def _renew_until(self, done: threading.Event) -> None:
+        while not done.wait(settings.JOB_LEASE_SECONDS / RENEWALS_PER_LEASE):
+            try:
+                if self.renew():
+                    _record_heartbeat(self.job.queue)
+            except Error as error:
+                logger.warning("Could not renew the lease of %s: %s", self.job, error)
+            finally:
+                connection.close()
+
+    def _held(self) -> QuerySet[Job]:
+        return Job.objects.filter(pk=self.job.pk, lease=self.job.lease)
+
+
+def claim_next(queue: str) -> Claim | None:
+    while job := available_jobs(queue).first():
+        job.lease = uuid.uuid4()
+        unchanged = available_jobs(queue).filter(pk=job.pk, claims=job.claims)
+        job.claims += 1
+        if unchanged.update(lease=job.lease, claims=job.claims, available_at=_from_now(settings.JOB_LEASE_SECONDS)):
+            _record_heartbeat(queue)
+            return Claim(job)
+    return None
+
+
+def _from_now(seconds: float) -> Expression:
+    return Now() + timedelta(seconds=seconds)
+
+
+def _record_heartbeat(queue: str) -> None:
+    beat = Heartbeat(queue=queue, beat_at=Now())
+    Heartbeat.objects.bulk_create([beat], update_conflicts=True, unique_fields=["queue"], update_fields=["beat_at"])
+
+
+def stalled_queues() -> list[str]:
+    """The queues in which a job has been due for a while, with no worker taking or renewing any."""
+    since = Now() - timedelta(seconds=LEASES_TO_STALL * settings.JOB_LEASE_SECONDS)
+    active = Heartbeat.objects.filter(beat_at__gt=since).values("queue")
+    overdue = Job.objects.filter(available_at__lte=since).exclude(queue__in=active)
+    return list(overdue.order_by("queue").values_list("queue", flat=True).distinct())
+
+
+def touch_alive_file() -> None:
+    """A container's health check reads this file's age."""
+    if settings.ALIVE_FILE:
+        with suppress(OSError):
+            Path(settings.ALIVE_FILE).touch()

@@ -9,7 +9,7 @@ from functools import partial
 from typing import IO, NamedTuple
 
 from competitions.catalog.models import Competition
-from competitions.catalog.snapshots import snapshot
+from competitions.catalog.sql import snapshot
 from competitions.leaderboards.boards import FULL_VIEW, Board, Places
 from competitions.leaderboards.caching import cached_download
 from competitions.leaderboards.items import json_chunks

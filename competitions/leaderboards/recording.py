@@ -1,7 +1,6 @@
 """Giving scored entries their rows in the ranked tables."""
 
-from competitions.catalog.models import Task
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import Task, lock_competition
 from competitions.catalog.versions import live_setups
 from competitions.jobs.models import Priority
 from competitions.jobs.queueing import enqueue
@@ -29,7 +28,7 @@ def request_rankings(task: Task) -> None:
             if added := setup.unranked(task.rankings):
                 setup.added_rankings |= dict.fromkeys(added, False)
                 setup.save(update_fields=["added_rankings"])
-                enqueue(ADD_RANKINGS_JOB, [setup.pk], priority=Priority.ERRAND)
+                enqueue(ADD_RANKINGS_JOB, [setup.pk], priority=Priority.NORMAL)
 
 
 def scores_of(evaluation: Evaluation) -> list[Score]:

@@ -9,7 +9,7 @@ from django.db.models import TextField
 from django.db.models.functions import Cast, Left
 
 from competitions.catalog.columns import at_precision
-from competitions.catalog.id_lists import id_list
+from competitions.catalog.sql import id_list
 from competitions.leaderboards.boards import Board, Places
 from competitions.leaderboards.models import Score
 from competitions.submissions.models import Visibility

@@ -6,10 +6,18 @@ from contextlib import contextmanager
 from django.core.exceptions import ValidationError
 from django.db.models import Model, ProtectedError, RestrictedError
 
-from competitions.catalog.models import Competition, Download, ImageSet, ScoringSetup, StoredFile, Task, TruthVersion
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import (
+    Competition,
+    Download,
+    ImageSet,
+    ScoringSetup,
+    StoredFile,
+    Task,
+    TruthVersion,
+    lock_competition,
+)
 from competitions.catalog.prepared import file_options
-from competitions.catalog.reclaiming import delete_files
+from competitions.catalog.storage import delete_files
 from competitions.participants.models import Membership
 from competitions.submissions.models import Method, QuotaGrant
 from evaluation.registry import protocol_names

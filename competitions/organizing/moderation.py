@@ -11,10 +11,8 @@ from django.utils import timezone
 from competitions.accounts.digests import accounts_of
 from competitions.accounts.models import User
 from competitions.catalog.mailing import send_emails
-from competitions.catalog.models import Competition, Phase
-from competitions.catalog.models.competitions import lock_competition, new_secret
+from competitions.catalog.models import Competition, Phase, audit, lock_competition, new_secret
 from competitions.merging import Outdated
-from competitions.organizing.audit import record
 from competitions.participants.models import Membership, Team, TeamStatus
 from competitions.participants.organizers import members_with_access
 from competitions.participants.teams import free_name, why_cannot_join
@@ -28,7 +26,7 @@ BASELINE_TEAM = "Baselines"
 def approve(team: Team, *, actor: User) -> None:
     with lock_competition(team.competition_id):
         if _set_status(team, TeamStatus.APPROVED):
-            record(team.competition_id, actor, "Approved a team", team.name)
+            audit(team.competition_id, actor, "Approved a team", team.name)
             address = settings.SITE_URL + team.competition.get_absolute_url()
             body = f'The organizers have approved your team "{team.name}". You can take part here:\n\n{address}'
             members = User.objects.filter(memberships__team=team, memberships__left_at=None)
@@ -38,7 +36,7 @@ def approve(team: Team, *, actor: User) -> None:
 def decline(team: Team, *, actor: User) -> None:
     with lock_competition(team.competition_id):
         if _set_status(team, TeamStatus.DECLINED):
-            record(team.competition_id, actor, "Declined a team", team.name)
+            audit(team.competition_id, actor, "Declined a team", team.name)
 
 
 def disqualify(row: Team | Submission, *, reason: str, actor: User) -> None:
@@ -63,7 +61,7 @@ def allow_ranking(team: Team, *, actor: User) -> None:
         cleared = members_with_access(team).update(is_cleared=True)
         if Team.objects.filter(pk=team.pk, has_organizer=True).update(has_organizer=False) or cleared:
             members = ", ".join(member.user.username for member in team.members) or "no members"
-            record(team.competition_id, actor, "Allowed a team to be ranked", f"{team}: {members}")
+            audit(team.competition_id, actor, "Allowed a team to be ranked", f"{team}: {members}")
 
 
 def move_member(membership: Membership, *, to: Team | None, actor: User) -> None:
@@ -81,15 +79,15 @@ def move_member(membership: Membership, *, to: Team | None, actor: User) -> None
         Team.objects.filter(pk=team.pk).update(invitation_code=new_secret())
         if to:
             Membership.objects.create(team=to, competition_id=to.competition_id, user=user)
-            record(team.competition_id, actor, "Moved a member", f"{user}: from {team} to {to}")
+            audit(team.competition_id, actor, "Moved a member", f"{user}: from {team} to {to}")
         else:
-            record(team.competition_id, actor, "Removed a member", f"{user}: from {team}")
+            audit(team.competition_id, actor, "Removed a member", f"{user}: from {team}")
 
 
 def grant(team: Team, *, phase: Phase, extra: int, reason: str, actor: User) -> None:
     with lock_competition(team.competition_id):
         QuotaGrant.objects.create(team=team, phase=phase, extra=extra, reason=reason)
-        record(team.competition_id, actor, "Granted extra submissions", f"{extra} for {team} in {phase}: {reason}")
+        audit(team.competition_id, actor, "Granted extra submissions", f"{extra} for {team} in {phase}: {reason}")
 
 
 def enter_baseline(
@@ -104,7 +102,7 @@ def enter_baseline(
     """Dates and quotas do not apply. Raises NotAccepted."""
     entrant = Entrant(actor, baseline_team(phase.task.competition), phase)
     submission = submit(entrant, method=method, files=files, encoding=encoding, method_details=details)
-    record(phase.competition_id, actor, "Entered a baseline", f"{method} in {phase}: {submission}")
+    audit(phase.competition_id, actor, "Entered a baseline", f"{method} in {phase}: {submission}")
     return submission
 
 
@@ -134,4 +132,4 @@ def _set_disqualification(row: Team | Submission, reason: str, actor: User, verb
         if not as_read.update(disqualification=reason):
             raise Outdated
         row.disqualification = reason
-        record(row.competition_id, actor, f"{verb} a {row._meta.verbose_name}", detail)
+        audit(row.competition_id, actor, f"{verb} a {row._meta.verbose_name}", detail)

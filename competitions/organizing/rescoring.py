@@ -3,13 +3,11 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Phase, ScoringSetup, Task
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import Phase, ScoringSetup, Task, audit, lock_competition
 from competitions.catalog.setups import rules_of
 from competitions.catalog.versions import is_installed, live_setups, why_not_installed
 from competitions.jobs.models import Priority, Queue
 from competitions.jobs.queueing import enqueue
-from competitions.organizing.audit import record
 from competitions.submissions.activation import activating_setup, is_rescored
 from competitions.submissions.evaluations import (
     BATCH,
@@ -52,7 +50,7 @@ def switch(phase: Phase, *, seen: int | None = None, actor: User | None = None) 
         raise NotReady("Rescoring has not finished.")
     with activating_setup(phase, new):
         _undecided(phase, new.pk)
-        record(phase.competition_id, actor, "Switched to new scores", f"{phase}: {new.truth}, {new.split_label}")
+        audit(phase.competition_id, actor, "Switched to new scores", f"{phase}: {new.truth}, {new.split_label}")
 
 
 def discard(phase: Phase, *, seen: int | None = None, actor: User | None = None) -> None:
@@ -62,7 +60,7 @@ def discard(phase: Phase, *, seen: int | None = None, actor: User | None = None)
         phase.next_setup = None
         phase.save(update_fields=["next_setup"])
         update_all_entries(phase)
-        record(phase.competition_id, actor, "Discarded a rescoring", f"{phase}: {new.truth}, {new.split_label}")
+        audit(phase.competition_id, actor, "Discarded a rescoring", f"{phase}: {new.truth}, {new.split_label}")
         _restore_options(phase, new, actor)
 
 
@@ -110,7 +108,7 @@ def _restore_options(phase: Phase, discarded: ScoringSetup, actor: User | None) 
         return
     task.protocol, task.options = rules_of(kept)
     task.save(update_fields=["protocol", "options"])
-    record(task.competition_id, actor, "Restored a task's options", str(task))
+    audit(task.competition_id, actor, "Restored a task's options", str(task))
     # Phases with no entries switched to the new options at once, so switch them back.
     for setup in changed:
         alike = setup.truth.setups.filter(private_list=setup.private_list_id, private_share=setup.private_share)
@@ -123,7 +121,7 @@ def _run_again(failed: QuerySet[Evaluation]) -> None:
     programs = list(failed.values_list("submission", flat=True))
     Evaluation.objects.filter(submission__in=programs).delete()
     Submission.objects.filter(pk__in=programs).update(status=Status.QUEUED)
-    enqueue(RUN_JOB, programs, priority=Priority.ERRAND, queue=Queue.PROGRAMS)
+    enqueue(RUN_JOB, programs, priority=Priority.NORMAL, queue=Queue.PROGRAMS)
 
 
 def _queue_again(phase: Phase, failed: list[tuple[int, int, int]]) -> None:
@@ -132,7 +130,7 @@ def _queue_again(phase: Phase, failed: list[tuple[int, int, int]]) -> None:
     for target in setups.scored_under:
         ids = [evaluation for setup, evaluation, _ in failed if setup == target]
         Evaluation.objects.filter(pk__in=ids).update(status=Status.QUEUED, errors=[], fault="", finished_at=None)
-        enqueue(SCORE_JOB, ids, priority=Priority.ERRAND if target == setups.current else Priority.RESCORING)
+        enqueue(SCORE_JOB, ids, priority=Priority.NORMAL if target == setups.current else Priority.RESCORING)
     shown = [submission for setup, _, submission in failed if setup != setups.upcoming]
     entries = Submission.objects.filter(pk__in=shown)
     entries.filter(status=Status.FAILED).update(status=Status.QUEUED)

@@ -6,9 +6,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from competitions.accounts.models import User
-from competitions.catalog.models import BoardMode, Competition, Phase
-from competitions.catalog.models.competitions import lock_competition
-from competitions.organizing.audit import record
+from competitions.catalog.models import BoardMode, Competition, Phase, audit, lock_competition
 from competitions.organizing.fairness import check_phase, phases_sharing_truth
 
 SCHEDULE_FIELDS = ["opens_at", "closes_at", "board", "freeze_at", "reveal_at"]
@@ -25,7 +23,7 @@ def publish(competition: Competition, *, published: bool, actor: User | None) ->
         competition.save(update_fields=["published"])
         for phase in Phase.objects.filter(task__competition=competition) if published else []:
             check_phase(phase)
-        record(competition.pk, actor, "Published" if published else "Unpublished")
+        audit(competition.pk, actor, "Published" if published else "Unpublished")
 
 
 def close_now(phase: Phase, *, actor: User) -> None:
@@ -36,7 +34,7 @@ def close_now(phase: Phase, *, actor: User) -> None:
         if not phase.has_closed_by(now):
             phase.close_by(now)
             _save(phase)
-            record(phase.competition_id, actor, "Closed a phase", str(phase))
+            audit(phase.competition_id, actor, "Closed a phase", str(phase))
 
 
 def reveal_now(phases: Sequence[Phase], *, actor: User) -> None:
@@ -48,7 +46,7 @@ def reveal_now(phases: Sequence[Phase], *, actor: User) -> None:
             phase.reveal_at = now
             phase.close_by(now)
             _save(phase)
-            record(phase.competition_id, actor, "Revealed a phase", str(phase))
+            audit(phase.competition_id, actor, "Revealed a phase", str(phase))
         for phase in hidden:
             check_phase(phase)
 
@@ -60,7 +58,7 @@ def copy_board(source: Phase, linked: Phase, *, actor: User) -> None:
     if linked.closes_at:
         linked.close_by(linked.closes_at)
     _save(linked)
-    record(linked.competition_id, actor, "Changed phase", f"{linked}\nleaderboard, freeze and reveal: as in {source}")
+    audit(linked.competition_id, actor, "Changed phase", f"{linked}\nleaderboard, freeze and reveal: as in {source}")
 
 
 def check_schedule(phase: Phase) -> None:

@@ -8,12 +8,10 @@ from typing import Any
 from django.core.files import File
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Phase, ScoringSetup, Subset, Task
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import Phase, ScoringSetup, Subset, Task, audit, lock_competition
 from competitions.catalog.prepared import prepare
 from competitions.catalog.setups import Split, create_setup, rules_of
 from competitions.merging import Outdated
-from competitions.organizing.audit import record
 from competitions.organizing.deleting import delete_setup
 from competitions.organizing.fairness import check_setup, phases_sharing_truth
 from competitions.organizing.rescoring import adopt
@@ -95,7 +93,7 @@ def _adopt_checked(phase: Phase, setup: ScoringSetup, actor: User, action: str) 
         raise Outdated
     check_setup(phase, setup)
     adopt(phase, setup)
-    record(phase.competition_id, actor, action, f"{phase}: {setup.truth}, {setup.split_label}")
+    audit(phase.competition_id, actor, action, f"{phase}: {setup.truth}, {setup.split_label}")
 
 
 @contextmanager

@@ -10,9 +10,9 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from competitions.catalog.folders import allowed_path
 from competitions.catalog.models import Audience, Download
 from competitions.catalog.serving import attachment, path_attachment
+from competitions.catalog.site_limits import allowed_path
 from competitions.participants.access import Viewer, may_be_offered, may_read
 
 CONDITIONS: dict[str, str] = {

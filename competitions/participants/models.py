@@ -2,8 +2,7 @@ from django.db import models
 from django.urls import reverse
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Competition
-from competitions.catalog.models.competitions import ShownOnBoards, new_secret
+from competitions.catalog.models import Competition, ShownOnBoards, new_secret
 from competitions.names import NameKeyField
 
 

@@ -14,8 +14,7 @@ from ninja.errors import HttpError
 
 from competitions.accounts.digests import accounts_of
 from competitions.accounts.models import User
-from competitions.catalog.models import Competition, Phase, Registration
-from competitions.catalog.models.competitions import lock_competition, new_secret
+from competitions.catalog.models import Competition, Phase, Registration, lock_competition, new_secret
 from competitions.merging import Outdated
 from competitions.names import name_key
 from competitions.participants.models import Membership, Team, TeamStatus

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 
 from django.db.models import QuerySet
 
-from competitions.catalog.models import Phase, ScoringSetup
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import Phase, ScoringSetup, lock_competition
 from competitions.jobs.models import Job
 from competitions.submissions.evaluations import BATCH, UPDATE_JOB, entries_of, update_all_entries, update_entries
 from competitions.submissions.final_entries import record_finals

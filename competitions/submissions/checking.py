@@ -17,13 +17,13 @@ from django.core.files import File
 
 from competitions.catalog.models import Phase, ScoringSetup
 from competitions.catalog.prepared import configured_protocol, prepare
+from competitions.catalog.storage import temporary_sources
 from competitions.participants.access import Viewer, may_see_sample_names
 from competitions.submissions import check_process
 from competitions.submissions.check_process import CheckOutput
-from competitions.submissions.refusals import NotAccepted
+from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from competitions.submissions.reports import LocatedProblem, shown_problems
 from competitions.submissions.submitting import check_size
-from competitions.submissions.temporary_files import temporary_sources
 from evaluation.findings import Problem
 from evaluation.formats.files import Source
 
@@ -67,7 +67,7 @@ def check_files(viewer: Viewer, phase: Phase, files: Sequence["File[Any]"], *, e
     if not RUNNING.acquire(timeout=WAIT_SECONDS):
         raise NotAccepted("The server is busy with other checks. Try again in a moment.", http_status=429)
     try:
-        with temporary_sources(files, encoding=encoding) as sources:
+        with refusing_when_full(), temporary_sources(files, encoding=encoding) as sources:
             found = _read_in_subprocess(phase.active_setup, phase.task.limits, sources)
     finally:
         RUNNING.release()

@@ -82,7 +82,7 @@ def update_all_entries(phase: Phase) -> None:
     """Call it when a phase's setups have changed. More than a batch of entries is left to a chain of jobs."""
     batch, following = batch_of(phase)
     if following:
-        enqueue(UPDATE_JOB, batch[:1], priority=Priority.ERRAND)
+        enqueue(UPDATE_JOB, batch[:1], priority=Priority.NORMAL)
     else:
         update_entries(phase, batch)
 

@@ -15,9 +15,8 @@ from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from competitions.catalog.columns import rankings_of
-from competitions.catalog.id_lists import id_list
-from competitions.catalog.models import Phase, ScoringSetup, Subset
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import Phase, ScoringSetup, Subset, lock_competition
+from competitions.catalog.sql import id_list
 from competitions.submissions.models import (
     GRACE,
     PENDING,

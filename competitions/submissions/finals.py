@@ -4,8 +4,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from competitions.catalog.formatting import in_utc
-from competitions.catalog.models import Phase
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import Phase, lock_competition
 from competitions.participants.access import Viewer, public_visibility
 from competitions.participants.models import Team
 from competitions.submissions.final_entries import awaited_entries, final_entries, had_visibility

@@ -9,6 +9,7 @@ from django.core.files import File
 from django.db.models import QuerySet
 
 from competitions.catalog.models import Phase, StoredFile, Task
+from competitions.catalog.storage import temporary_sources
 from competitions.jobs.models import Priority, Queue
 from competitions.jobs.queueing import enqueue
 from competitions.participants.access import Viewer
@@ -17,8 +18,7 @@ from competitions.submissions.evaluations import RUN_JOB, request_evaluations
 from competitions.submissions.models import ProgramRun, Status, Submission
 from competitions.submissions.programs.conventions import invocations_of
 from competitions.submissions.programs.reports import ProgramReport, program_report, why_unscored
-from competitions.submissions.refusals import NotAccepted
-from competitions.submissions.temporary_files import temporary_sources
+from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from evaluation.findings import Problem, Refusal
 from evaluation.limits import Limits
 from evaluation.options import parse
@@ -71,7 +71,7 @@ class Program:
             raise NotAccepted("A program is one file. Put it and its models in one zip.", http_status=400)
         invocations, limits = invocations_of(task, setup), parse(Limits, task.limits)
         try:
-            with temporary_sources(files) as [source]:
+            with refusing_when_full(), temporary_sources(files) as [source]:
                 inspect_program(source, invocations, limits, wine32=settings.PROGRAM_WINE32)
         except Refusal as refusal:
             raise NotAccepted(" ".join(f"{problem}." for problem in refusal.problems), http_status=400) from refusal

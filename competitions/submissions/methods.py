@@ -6,8 +6,7 @@ from typing import Any
 from django import forms
 from django.core.validators import URLValidator
 
-from competitions.catalog.models import Competition
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import Competition, lock_competition
 from competitions.merging import MergingForm
 from competitions.participants.forms import OneLineField
 from competitions.participants.models import Team

@@ -6,8 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Phase, ScoringSetup, StoredFile
-from competitions.catalog.models.competitions import ShownOnBoards, lock_competition, new_secret
+from competitions.catalog.models import Phase, ScoringSetup, ShownOnBoards, StoredFile, lock_competition, new_secret
 from competitions.participants.models import Team
 
 

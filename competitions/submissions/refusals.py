@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from django.db import OperationalError
 from ninja.errors import HttpError
 
-from competitions.jobs.outages import Outage
+from competitions.jobs.isolation import Outage
 
 logger = logging.getLogger(__name__)
 # SQLite's SQLITE_FULL, and Postgres's disk_full.

@@ -10,9 +10,8 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from competitions.catalog.formatting import in_utc
-from competitions.catalog.models import Phase, StoredFile
-from competitions.catalog.models.competitions import lock_competition
-from competitions.catalog.reclaiming import remove_content
+from competitions.catalog.models import Phase, StoredFile, lock_competition
+from competitions.catalog.storage import remove_content
 from competitions.catalog.versions import live_setups
 from competitions.submissions.models import PENDING, Evaluation, ProgramRun, Status, Submission
 from evaluation.limits import MEGABYTE

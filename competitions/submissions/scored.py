@@ -5,8 +5,7 @@ from typing import Any, Generic
 
 from msgspec import Struct
 
-from competitions.catalog.prepared import configured_protocol
-from competitions.catalog.referenced_files import files_by_name
+from competitions.catalog.prepared import configured_protocol, files_by_name
 from competitions.catalog.storage import stored_chunks
 from competitions.submissions.kinds import kind_of
 from competitions.submissions.models import Evaluation

@@ -10,8 +10,7 @@ from django.utils import timezone
 
 from competitions.accounts.models import User
 from competitions.catalog.formatting import in_utc
-from competitions.catalog.models import Phase, Task
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import Phase, Task, lock_competition
 from competitions.catalog.storage import joint_digest, storing
 from competitions.jobs.models import Job
 from competitions.participants.models import Membership, Team

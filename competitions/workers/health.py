@@ -4,7 +4,7 @@ from django.db import Error
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 
-from competitions.jobs.heartbeats import stalled_queues
+from competitions.jobs.queueing import stalled_queues
 
 
 @never_cache

@@ -6,7 +6,7 @@ from django.db import transaction
 from competitions.catalog.host_cache import tidy_host
 from competitions.catalog.images.closed import request_closed_indexes
 from competitions.catalog.models import StoredFile, Task
-from competitions.catalog.reclaiming import abort_abandoned_uploads, delete_files, delete_released, release_abandoned
+from competitions.catalog.storage import abort_abandoned_uploads, delete_files, delete_released, release_abandoned
 from competitions.catalog.versions import live_setups
 from competitions.jobs.models import Job
 from competitions.leaderboards.models import Replicates

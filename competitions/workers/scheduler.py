@@ -10,9 +10,8 @@ from typing import NoReturn
 from django.db import Error, connection
 
 from competitions.jobs.broker import wake_worker
-from competitions.jobs.heartbeats import touch_alive_file
 from competitions.jobs.models import Queue
-from competitions.jobs.queueing import available_jobs
+from competitions.jobs.queueing import available_jobs, touch_alive_file
 from competitions.workers.housekeeping import keep_house
 from competitions.workers.upgrading import SchedulerState, upgrade_protocols
 

@@ -12,11 +12,10 @@ from django.db import Error
 from django.utils import timezone
 
 from competitions.catalog.mailing import email_organizers
-from competitions.catalog.models import AuditEntry, Phase, ScoringSetup
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import Phase, ScoringSetup, audit, lock_competition
 from competitions.catalog.setups import upgraded_copy
 from competitions.catalog.versions import NOT_INSTALLED, installed_version, is_installed, live_setups
-from competitions.jobs.outages import is_outage
+from competitions.jobs.isolation import is_outage
 from competitions.submissions.activation import activating_setup, is_rescored, losing_scores
 from competitions.submissions.evaluations import setups_of, update_all_entries
 from competitions.submissions.models import Status
@@ -88,7 +87,7 @@ def _begin(phase: Phase, setup: ScoringSetup, successor: ScoringSetup) -> None:
         successor.save()
         detail = f"{phase}: from {_version(setup)} to version {successor.protocol_version}"
         if Phase.objects.filter(pk=phase.pk, next_setup=setup).update(next_setup=successor):
-            _audit(phase, "Restarted an undecided rescoring", detail)
+            audit(phase.competition_id, None, "Restarted an undecided rescoring", detail)
             update_all_entries(phase)
         else:
             _set_state(phase, setup, "Began an upgrade", detail, successor=successor)
@@ -117,7 +116,7 @@ def _set_state(
         unchanged = live_setups().filter(pk=setup.pk, successor=setup.successor_id, upgrade_fault=setup.upgrade_fault)
         if not unchanged.update(successor=successor, upgrade_fault=fault):
             raise ConcurrentChange
-        _audit(phase, action, detail)
+        audit(phase.competition_id, None, action, detail)
         update_all_entries(phase)
 
 
@@ -133,7 +132,7 @@ def _switch_when_rescored(phase: Phase, setup: ScoringSetup, successor: ScoringS
     with activating_setup(phase, successor):
         if setups_of(phase).successor != successor.pk:
             raise ConcurrentChange
-        _audit(phase, "Switched to upgraded scores", message)
+        audit(phase.competition_id, None, "Switched to upgraded scores", message)
         if count:
             _tell_organizers(phase, "Entries lost their score in an upgrade", message)
 
@@ -146,10 +145,6 @@ def _mostly_fails(successor: ScoringSetup) -> bool:
 
 def _version(setup: ScoringSetup) -> str:
     return f"{setup.protocol} version {setup.protocol_version}"
-
-
-def _audit(phase: Phase, action: str, detail: str) -> None:
-    AuditEntry.objects.create(competition_id=phase.competition_id, action=action, detail=detail)
 
 
 def _tell_organizers(phase: Phase, subject: str, message: str) -> None:

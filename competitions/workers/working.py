@@ -10,10 +10,9 @@ from types import ModuleType
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
-from competitions.catalog.reclaiming import delete_released
-from competitions.catalog.storage import check_storage
-from competitions.jobs.leases import Claim, LeaseLost, claim_next
-from competitions.jobs.outages import is_outage
+from competitions.catalog.storage import check_storage, delete_released
+from competitions.jobs.isolation import is_outage
+from competitions.jobs.queueing import Claim, LeaseLost, claim_next
 
 logger = logging.getLogger(__name__)
 # A job that raised will mostly raise again. A lost worker is seldom the job's fault, so that gets more tries.

@@ -24,8 +24,8 @@ from competitions.catalog.models import (
     Registration,
     StoredFile,
     Task,
+    lock_competition,
 )
-from competitions.catalog.models.competitions import lock_competition
 from competitions.catalog.setups import create_setup
 from competitions.catalog.storage import store
 from competitions.organizing.rescoring import adopt

@@ -1,30 +1,35 @@
-"""The images that a zip or a folder holds. The list is made once for each host, and any image is then one seek away."""
+"""The images in a zip or a folder, and which is each sample's. Each host lists them once."""
 
 import hashlib
 import os
 import re
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+from threading import Lock
 from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, BadZipFile
 
+import msgspec
 import numpy as np
+from cachetools import LRUCache, cached
 from django.core.exceptions import ValidationError
 from msgspec import Struct
 
-from competitions.catalog.folders import allowed_path
 from competitions.catalog.host_cache import cached_file
 from competitions.catalog.models import ImageSet
+from competitions.catalog.site_limits import allowed_path
 from competitions.catalog.storage import path_of_location
 from evaluation.arrays import Ints
 from evaluation.findings import Findings, Problem, Refusal
 from evaluation.formats.zips import ZIP_ERRORS, read_directory
+from evaluation.image_names import find_images, sample_images
 from evaluation.limits import MEGABYTE
 from evaluation.packing import pack, unpack
+from evaluation.protocol import Truth
 
 IMAGE_NAME = re.compile(r"\.(jpe?g|png|tiff?|bmp|gif|webp|jp2|p[bgpn]m)$", re.IGNORECASE)
 KEPT_IN_MEMORY = 4
@@ -148,3 +153,30 @@ def _read_entry(archive: Path, entry: list[int]) -> bytes:
     if (len(content), zlib.crc32(content)) != (size, checksum):
         raise BadZipFile("its size or checksum is not the one that the zip states")
     return content
+
+
+class Rows(Struct):
+    rows: Ints
+
+
+def image_rows(archive: ImageArchive, truth: Truth) -> Ints:
+    """Each sample's row in the listing, as `match` gives it."""
+    return sample_images(truth, partial(match, archive))
+
+
+def match(archive: ImageArchive, names: Sequence[str]) -> Ints:
+    """Each name's row in the listing: UNKNOWN if no image fits it, and AMBIGUOUS if several fit equally well.
+
+    The list must not change afterwards. Raises Refusal.
+    """
+    return _remembered(archive, names)[0]
+
+
+@cached(LRUCache(KEPT_IN_MEMORY), key=lambda archive, names: (archive, id(names)), lock=Lock())
+def _remembered(archive: ImageArchive, names: Sequence[str]) -> tuple[Ints, Sequence[str]]:
+    """A page asks once for each picture, with the same list. Keeping the list keeps its id from being used again."""
+    digest = hashlib.sha256(msgspec.msgpack.encode([archive.key, names])).hexdigest()
+    file = cached_file(
+        f"images-matched-{digest}", lambda copy: copy.write(pack(Rows(find_images(archive.listing().names, names))))
+    )
+    return unpack(file.read_bytes(), Rows).rows, names

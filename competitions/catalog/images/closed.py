@@ -8,8 +8,15 @@ from cachetools import LRUCache, cached
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from competitions.catalog.images.coverage import compare, current_report, save_report
-from competitions.catalog.images.indexing import KEPT_BYTES, current_index, digests_in, extend_index
+from competitions.catalog.images.indexing import (
+    KEPT_BYTES,
+    compare,
+    current_index,
+    current_report,
+    digests_in,
+    extend_index,
+    save_report,
+)
 from competitions.catalog.models import Accepts, Competition, ImageIndex, Phase
 from evaluation.arrays import Ints
 

@@ -1,25 +1,86 @@
-"""The digests of a set's pictures. Decoding 300,000 files takes minutes, so the work can stop and go on."""
+"""What workers find out about an image set, which may hold 300,000 files: how it fits the truth, and its digests."""
 
 import math
 import time
+from collections.abc import Sequence
 from threading import Lock
 
 import numpy as np
 from cachetools import LRUCache, cached
 
-from competitions.catalog.images.archives import ImageArchive
-from competitions.catalog.images.coverage import LISTED_NAMES
+from competitions.catalog.images.archives import ImageArchive, image_rows
 from competitions.catalog.images.pictures import DIGEST_BYTES, digest_of
-from competitions.catalog.models import ImageIndex, ImageSet
+from competitions.catalog.models import ImageIndex, ImageReport, ImageSet, Phase, lock_competition
+from competitions.catalog.prepared import prepare
 from competitions.jobs.models import Priority
 from competitions.jobs.queueing import enqueue
-from evaluation.arrays import Ints
+from evaluation.arrays import Bools, Ints
 from evaluation.findings import Refusal
+from evaluation.formats.names import AMBIGUOUS
 from evaluation.limits import MEGABYTE
 from evaluation.programs.metadata import UnknownImage, without_metadata
 
+INDEX_JOB = "index_images"
+LISTED_NAMES = 100
+
 DIGEST_JOB = "digest_images"
 KEPT_BYTES = 64 * MEGABYTE
+
+
+def current_report(phase: Phase) -> ImageReport | None:
+    """None without images or truth, and until a worker has made it. If it is missing, this queues the job."""
+    subject = _subject_of(phase.original)
+    if not subject:
+        return None
+    report: ImageReport | None = getattr(phase.original, "image_report", None)
+    if report and report.subject == subject:
+        return report
+    enqueue(INDEX_JOB, [phase.original.pk], priority=Priority.NORMAL)
+    return None
+
+
+def _subject_of(phase: Phase) -> str:
+    if not (phase.images and phase.setup_id):
+        return ""
+    images = f"{ImageArchive.of(phase.images).key} {phase.images.scanned_at.timestamp()}"
+    return f"{images} {phase.setup_id} {phase.next_setup_id}"
+
+
+def compare(phase: Phase) -> ImageReport:
+    """An unsaved report, for a phase with images and truth."""
+    assert phase.images and phase.setup
+    archive = ImageArchive.of(phase.images)
+    try:
+        truth = prepare(phase.setup).truth
+        names, rows = archive.listing().names, image_rows(archive, truth)
+        rows_to_be = image_rows(archive, prepare(phase.next_setup).truth) if phase.next_setup else rows
+    except Refusal as refusal:
+        return ImageReport(problem=str(refusal))
+    has_image = rows >= 0
+    every_row = np.arange(len(names))
+    is_extra = ~np.isin(every_row, rows)
+    # The image that a sample lacks may be in the set under another name.
+    is_known = has_image.all() and (rows_to_be >= 0).all()
+    return ImageReport(
+        matched=int(has_image.sum()),
+        lacking=int((~has_image).sum()),
+        extra=int(is_extra.sum()),
+        lacking_names=_first(truth.samples, ~has_image),
+        ambiguous_names=_first(truth.samples, rows == AMBIGUOUS),
+        extra_names=_first(names, is_extra),
+        used=np.packbits(~is_extra | np.isin(every_row, rows_to_be)).tobytes() if is_known else b"",
+    )
+
+
+def save_report(phase: Phase, report: ImageReport) -> None:
+    report.phase, report.subject = phase, _subject_of(phase)
+    with lock_competition(phase.competition_id):
+        ImageReport.objects.filter(phase=phase).delete()
+        report.save()
+
+
+def _first(names: Sequence[str], chosen: Bools) -> list[str]:
+    return [names[index] for index in np.flatnonzero(chosen)[:LISTED_NAMES]]
 
 
 def current_index(image_set: ImageSet) -> ImageIndex | None:
@@ -29,7 +90,7 @@ def current_index(image_set: ImageSet) -> ImageIndex | None:
     if index and is_begun and (index.is_complete or index.problem):
         return index
     # Most sets need one turn, and their pictures should not wait for a long rescoring.
-    enqueue(DIGEST_JOB, [image_set.pk], priority=Priority.RESCORING if is_begun else Priority.ERRAND)
+    enqueue(DIGEST_JOB, [image_set.pk], priority=Priority.RESCORING if is_begun else Priority.NORMAL)
     return None
 
 
@@ -46,7 +107,7 @@ def as_numbers(digests: bytes) -> Ints:
 
 
 def extend_index(image_set: ImageSet, *, seconds: float = math.inf) -> None:
-    """Two workers may do this at once, so each saves all the digests, not just its new ones."""
+    """It can take minutes, so it stops and goes on. Two workers may do it at once, so each saves all the digests."""
     image_archive, ends = ImageArchive.of(image_set), time.monotonic() + seconds
     ImageIndex.objects.filter(image_set=image_set).exclude(subject=image_archive.key).delete()
     index, _ = ImageIndex.objects.get_or_create(image_set=image_set, defaults={"subject": image_archive.key})

@@ -1,6 +1,14 @@
-from competitions.catalog.models.competitions import AuditEntry, Competition, Registration, lock_competition
+from competitions.catalog.models.competitions import (
+    AuditEntry,
+    Competition,
+    Email,
+    Registration,
+    ShownOnBoards,
+    audit,
+    lock_competition,
+    new_secret,
+)
 from competitions.catalog.models.content import Announcement, Audience, Download, Page, Released
-from competitions.catalog.models.emails import Email
 from competitions.catalog.models.files import ImageIndex, ImageReport, ImageSet, StoredFile
 from competitions.catalog.models.phases import BoardMode, DetailsAudience, Phase, State
 from competitions.catalog.models.setups import ScoringSetup, Subset, TruthVersion
@@ -25,10 +33,13 @@ __all__ = [
     "Registration",
     "Released",
     "ScoringSetup",
+    "ShownOnBoards",
     "State",
     "StoredFile",
     "Subset",
     "Task",
     "TruthVersion",
+    "audit",
     "lock_competition",
+    "new_secret",
 ]

@@ -1,3 +1,5 @@
+"""A competition with its lock, its audit log and its mail."""
+
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -99,3 +101,22 @@ class AuditEntry(models.Model):
 
     def __str__(self) -> str:
         return self.action
+
+
+class Email(models.Model):
+    """One mail to one person. The address is looked up on sending, so a deleted account gets nothing."""
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="emails")
+    recipient = models.ForeignKey(User, models.CASCADE, related_name="+")
+    subject = models.TextField()
+    body = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    sent_at = models.DateTimeField(null=True)
+    fault = models.TextField(blank=True, help_text="Why it was not delivered. For organizers.")
+
+    def __str__(self) -> str:
+        return self.subject
+
+
+def audit(competition_id: int, actor: User | None, action: str, detail: str = "") -> None:
+    AuditEntry.objects.create(competition_id=competition_id, actor=actor, action=action, detail=detail)

@@ -3,7 +3,7 @@ from django.db import models
 from django.urls import reverse
 
 from competitions.catalog.models.competitions import Competition, ShownOnBoards
-from competitions.catalog.sandbox_limits import check_program_settings
+from competitions.catalog.site_limits import check_program_settings
 from evaluation.findings import Refusal
 
 # A task's address sits beside these.

@@ -2,10 +2,9 @@
 
 from functools import cached_property
 
-from competitions.catalog.images.archives import ImageArchive
+from competitions.catalog.images.archives import ImageArchive, image_rows
 from competitions.catalog.images.closed import ClosedImages, closed_images
 from competitions.catalog.images.indexing import as_numbers, current_index, digests_in
-from competitions.catalog.images.matching import image_rows
 from competitions.catalog.images.pictures import Picture, digest_of, for_browsers
 from competitions.catalog.models import ImageSet, Phase
 from competitions.participants.access import Viewer, may_see_closed_images

@@ -13,10 +13,9 @@ from django.urls import reverse
 
 from competitions.accounts.models import User
 from competitions.accounts.views import signed_in_user
-from competitions.catalog.models import Competition
+from competitions.catalog.models import Competition, audit
 from competitions.organizing.admin.editing import SLUG_HELP, SLUG_LENGTH, free_slug
 from competitions.organizing.admin.pages import admin_url, form_data, run_if_valid, show
-from competitions.organizing.audit import record
 from competitions.organizing.bundles.exporting import export_bundle
 from competitions.organizing.bundles.importing import import_bundle, import_notes
 from competitions.organizing.bundles.templates import create_from_template, template_labels
@@ -40,7 +39,7 @@ class StartForm(forms.Form):
     def create(self, actor: User) -> None:
         key, slug, title = (self.cleaned_data[name] for name in ("template", "slug", "title"))
         self.competition = create_from_template(key, slug=slug, title=title, organizer=actor)
-        record(self.competition.pk, actor, "Created the competition", f"Template: {template_labels()[key]}")
+        audit(self.competition.pk, actor, "Created the competition", f"Template: {template_labels()[key]}")
 
 
 class ImportForm(forms.Form):
@@ -57,7 +56,7 @@ class ImportForm(forms.Form):
             with copy.open("wb") as target:
                 target.writelines(bundle.chunks())
             self.competition = import_bundle(copy, organizer=actor, slug=self.cleaned_data["slug"] or None)
-        record(self.competition.pk, actor, "Created the competition", f"Bundle: {bundle.name}")
+        audit(self.competition.pk, actor, "Created the competition", f"Bundle: {bundle.name}")
 
 
 class ExportForm(forms.Form):
@@ -92,7 +91,7 @@ def export(request: HttpRequest, competition: Competition) -> HttpResponseBase:
     target = TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
     export_bundle(competition, target, **form.cleaned_data)
     if form.cleaned_data["with_truth"]:
-        record(competition.pk, signed_in_user(request), "Downloaded truth", "In a bundle of the whole competition")
+        audit(competition.pk, signed_in_user(request), "Downloaded truth", "In a bundle of the whole competition")
     target.seek(0)
     return FileResponse(target, as_attachment=True, filename=f"{competition.slug}.zip")
 

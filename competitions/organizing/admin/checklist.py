@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Exists, OuterRef
 
 from competitions.catalog.images.closed import unreleased_archives
-from competitions.catalog.images.coverage import current_report
-from competitions.catalog.images.indexing import current_index
+from competitions.catalog.images.indexing import current_index, current_report
 from competitions.catalog.models import Competition, ImageSet, Phase, ScoringSetup, Task
 from competitions.catalog.setups import rules_of
 from competitions.catalog.versions import installed_version

@@ -10,13 +10,11 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, path
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Competition
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import Competition, audit, lock_competition
 from competitions.organizing import deleting
 from competitions.organizing.admin import bundles, control, mail, submissions
 from competitions.organizing.admin.editing import EditForm, Section
 from competitions.organizing.admin.scoped import ScopedAdmin
-from competitions.organizing.audit import record
 from competitions.participants.organizers import remember_organizer
 from competitions.participants.teams import why_cannot_organize
 from competitions.submissions.models import Submission
@@ -70,10 +68,10 @@ class CompetitionForm(EditForm[Competition]):
                 if reason := why_cannot_organize(user, self.siblings().filter(pk=self.instance.pk)):
                     raise forms.ValidationError(reason)
                 User.objects.filter(pk=user.pk).update(is_staff=True)
-                record(self.instance.pk, self.actor, "Added an organizer", user.username)
+                audit(self.instance.pk, self.actor, "Added an organizer", user.username)
             for user in self.organizers - users:
                 remember_organizer(user, [self.instance])
-                record(self.instance.pk, self.actor, "Removed an organizer", user.username)
+                audit(self.instance.pk, self.actor, "Removed an organizer", user.username)
 
     def _user(self, username: str) -> User:
         if known := [user for user in self.organizers if user.username == username]:

@@ -5,8 +5,8 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 
-from competitions.catalog.folders import allowed_path
 from competitions.catalog.models import Announcement, Download, Page
+from competitions.catalog.site_limits import allowed_path
 from competitions.catalog.storage import store
 from competitions.organizing.admin.editing import EditForm, file_in_words
 from competitions.organizing.admin.scoped import ScopedAdmin

@@ -10,12 +10,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from competitions.accounts.views import signed_in_user
-from competitions.catalog.models import Competition, Phase, Registration
-from competitions.catalog.models.competitions import new_secret
+from competitions.catalog.models import Competition, Phase, Registration, audit, new_secret
 from competitions.organizing import rescoring
 from competitions.organizing.admin.checklist import checklist
 from competitions.organizing.admin.pages import admin_url, confirm_action, get_row_or_404, show
-from competitions.organizing.audit import record
 from competitions.organizing.dashboard import MOST_LISTED, Dashboard
 from competitions.organizing.schedule import publish
 from competitions.participants.models import TeamStatus
@@ -59,7 +57,7 @@ def renew_invitation(request: HttpRequest, competition: Competition) -> HttpResp
     def renew() -> None:
         competition.invitation_code = new_secret()
         competition.save(update_fields=["invitation_code"])
-        record(competition.pk, signed_in_user(request), "Replaced the invitation link")
+        audit(competition.pk, signed_in_user(request), "Replaced the invitation link")
 
     return confirm_action(
         request,
@@ -80,7 +78,7 @@ def retry_failures(request: HttpRequest, competition: Competition) -> HttpRespon
         phase = get_row_or_404(Phase.objects.filter(task__competition=competition), request.POST["phase"])
         failed, back = failed.filter(setup=phase.next_setup_id), admin_url(phase, "rescoring")
     evaluations = counted(rescoring.try_again(competition.pk, failed), "evaluation")
-    record(competition.pk, signed_in_user(request), "Tried failures again", evaluations)
+    audit(competition.pk, signed_in_user(request), "Tried failures again", evaluations)
     messages.success(request, f"Queued again: {evaluations}.")
     return redirect(back)
 

@@ -13,9 +13,8 @@ from django.utils.text import slugify
 
 from competitions.accounts.models import User
 from competitions.catalog.formatting import in_utc
-from competitions.catalog.models import Competition, StoredFile
+from competitions.catalog.models import Competition, StoredFile, audit
 from competitions.merging import MergingForm, Outdated
-from competitions.organizing.audit import record
 from competitions.organizing.deleting import releasing_files
 
 ModelT = TypeVar("ModelT", bound=Model)
@@ -116,11 +115,11 @@ class EditForm(MergingForm, forms.ModelForm[ModelT]):
             noun = self.instance._meta.verbose_name
             if self.is_new:
                 self.instance.save()
-                record(self.competition.pk, self.actor, f"Added {noun}", str(self.instance))
+                audit(self.competition.pk, self.actor, f"Added {noun}", str(self.instance))
             elif changed:
                 self.instance.save(update_fields=list(changed))
                 lines = [self._change_text(name, new) for name, new in changed.items()]
-                record(self.competition.pk, self.actor, f"Changed {noun}", "\n".join([str(self.instance), *lines]))
+                audit(self.competition.pk, self.actor, f"Changed {noun}", "\n".join([str(self.instance), *lines]))
 
     def _is_outdated(self) -> bool:
         """Whether the row has changed since it was read, or anything else that the form shows or replaces."""

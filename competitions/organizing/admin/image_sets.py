@@ -10,12 +10,10 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
-from competitions.catalog.folders import allowed_path
 from competitions.catalog.images.archives import list_zip
-from competitions.catalog.images.coverage import LISTED_NAMES, current_report
-from competitions.catalog.images.indexing import current_index
-from competitions.catalog.models import ImageIndex, ImageSet, Phase
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.images.indexing import LISTED_NAMES, current_index, current_report
+from competitions.catalog.models import ImageIndex, ImageSet, Phase, lock_competition
+from competitions.catalog.site_limits import allowed_path
 from competitions.catalog.storage import store
 from competitions.organizing.admin.editing import EditForm, file_in_words
 from competitions.organizing.admin.pages import admin_url, show

@@ -10,9 +10,8 @@ from django.views.decorators.http import require_POST
 from competitions.accounts.models import User
 from competitions.accounts.views import signed_in_user
 from competitions.catalog.mailing import reachable, send_emails
-from competitions.catalog.models import Competition
+from competitions.catalog.models import Competition, audit
 from competitions.organizing.admin.pages import confirm_action, form_data, show
-from competitions.organizing.audit import record
 from competitions.participants.models import Membership, TeamStatus
 from competitions.submissions.models import Status, Submission
 from evaluation.findings import counted
@@ -45,7 +44,7 @@ def write(request: HttpRequest, competition: Competition) -> HttpResponse:
         if not count:
             raise forms.ValidationError("No one in these teams has a mail address.")
         detail = f"{subject}\n{AUDIENCES[audience]}: {counted(count, 'recipient')}"
-        record(competition.pk, signed_in_user(request), "Mailed participants", detail)
+        audit(competition.pk, signed_in_user(request), "Mailed participants", detail)
 
     return confirm_action(
         request,
@@ -63,7 +62,7 @@ def write(request: HttpRequest, competition: Competition) -> HttpResponse:
 @require_POST
 def addresses(request: HttpRequest, competition: Competition) -> HttpResponse:
     found = sorted(reachable(_members(competition, "registered")).values_list("email", flat=True))
-    record(competition.pk, signed_in_user(request), "Viewed the address list")
+    audit(competition.pk, signed_in_user(request), "Viewed the address list")
     return show(request, "addresses", competition, tab="Mail", title="Addresses", addresses=", ".join(found))
 
 

@@ -4,8 +4,7 @@ from django import forms
 from django.db.models import QuerySet
 
 from competitions.catalog.formatting import in_utc
-from competitions.catalog.models import Phase
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import Phase, lock_competition
 from competitions.organizing.admin.editing import EditForm, Section
 from competitions.organizing.fairness import no_new_conflicts
 from competitions.organizing.schedule import check_schedule, copy_board, linked_phases

@@ -7,7 +7,7 @@ from django import forms
 from msgspec import structs
 
 from competitions.catalog.models import Task
-from competitions.catalog.sandbox_limits import effective_caps, site_runtimes
+from competitions.catalog.site_limits import effective_caps, site_runtimes
 from competitions.organizing.admin.option_fields import OptionFields
 from evaluation.sandbox.types import Caps
 

@@ -12,7 +12,7 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
 
 from competitions.accounts.views import signed_in_user
-from competitions.catalog.models import AuditEntry, Competition
+from competitions.catalog.models import AuditEntry, Competition, audit
 from competitions.merging import retrying
 from competitions.organizing import deleting
 from competitions.organizing.admin.editing import EditForm
@@ -27,7 +27,6 @@ from competitions.organizing.admin.pages import (
     show,
     tab_context,
 )
-from competitions.organizing.audit import record
 from competitions.participants.access import organized_competitions
 
 ModelT = TypeVar("ModelT", bound=Model)
@@ -138,7 +137,7 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
     def delete_model(self, request: HttpRequest, obj: ModelT) -> None:
         competition, name = competition_of(obj), str(obj)
         deleting.delete(obj, competition_id=competition.pk)
-        record(competition.pk, signed_in_user(request), f"Deleted {self.opts.verbose_name}", name)
+        audit(competition.pk, signed_in_user(request), f"Deleted {self.opts.verbose_name}", name)
 
     def new_row(self, request: HttpRequest) -> ModelT | None:
         """An unsaved row that belongs to the parent named in the URL."""

@@ -13,13 +13,12 @@ from django.views.decorators.http import require_POST
 from competitions.accounts.views import signed_in_user
 from competitions.catalog.columns import columns_of, rankings_of
 from competitions.catalog.formatting import in_utc
-from competitions.catalog.models import Competition, Phase, Subset
+from competitions.catalog.models import Competition, Phase, Subset, audit
 from competitions.catalog.serving import attachment
 from competitions.organizing.admin import disqualifying
 from competitions.organizing.admin.pages import get_row_or_404, show
 from competitions.organizing.admin.scoped import ScopedAdmin, chosen_competition
 from competitions.organizing.archive import archive_chunks
-from competitions.organizing.audit import record
 from competitions.participants.access import Viewer
 from competitions.submissions.finals import known_finals
 from competitions.submissions.kinds import kind_of
@@ -47,13 +46,13 @@ class PhaseFilter(admin.SimpleListFilter):
 
 def download(request: HttpRequest, submission: Submission) -> HttpResponseBase:
     file = get_row_or_404(submission.files.all(), request.GET.get("file"))
-    record(submission.competition_id, signed_in_user(request), "Downloaded a submission", f"{submission}: {file}")
+    audit(submission.competition_id, signed_in_user(request), "Downloaded a submission", f"{submission}: {file}")
     return attachment(file, request)
 
 
 @require_POST
 def download_all(request: HttpRequest, competition: Competition) -> HttpResponseBase:
-    record(competition.pk, signed_in_user(request), "Downloaded all submissions")
+    audit(competition.pk, signed_in_user(request), "Downloaded all submissions")
     disposition = content_disposition_header(True, f"{competition.slug}-submissions.zip")
     return StreamingHttpResponse(
         archive_chunks(competition), content_type="application/zip", headers={"Content-Disposition": disposition}

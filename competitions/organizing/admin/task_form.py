@@ -8,7 +8,7 @@ from django.core.exceptions import NON_FIELD_ERRORS
 from competitions.catalog.encodings import EncodingField
 from competitions.catalog.models import Phase, StoredFile, Task
 from competitions.catalog.prepared import configured_protocol, file_options
-from competitions.catalog.sandbox_limits import check_protocol
+from competitions.catalog.site_limits import check_protocol
 from competitions.catalog.storage import store
 from competitions.leaderboards.recording import request_rankings
 from competitions.organizing.admin.board_fields import BoardFields

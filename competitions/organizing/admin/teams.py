@@ -12,8 +12,7 @@ from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from competitions.accounts.views import signed_in_user
-from competitions.catalog.models import Phase
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import Phase, lock_competition
 from competitions.organizing import moderation
 from competitions.organizing.admin import disqualifying
 from competitions.organizing.admin.pages import admin_url, confirm_action, form_data, get_row_or_404, show

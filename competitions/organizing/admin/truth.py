@@ -12,14 +12,13 @@ from django.views.decorators.http import require_POST
 from competitions.accounts.models import User
 from competitions.accounts.views import signed_in_user
 from competitions.catalog.encodings import EncodingField
-from competitions.catalog.models import Phase, StoredFile
+from competitions.catalog.models import Phase, StoredFile, audit
 from competitions.catalog.serving import attachment
 from competitions.catalog.setups import Split
 from competitions.catalog.storage import store
 from competitions.merging import MergingForm
 from competitions.organizing.admin.editing import FilesField, file_in_words
 from competitions.organizing.admin.pages import admin_url, form_data, get_row_or_404, run_if_valid, show
-from competitions.organizing.audit import record
 from competitions.organizing.deleting import deleting_on_error
 from competitions.organizing.truth import change_truth, rules_source
 from evaluation.registry import protocol_class, protocol_names
@@ -140,5 +139,5 @@ def download(request: HttpRequest, phase: Phase) -> HttpResponseBase:
     secret = Q(pk__in=phase.truth_versions.values("files")) | Q(pk__in=phase.setups.values("private_list"))
     file = get_row_or_404(StoredFile.objects.filter(secret), request.POST.get("file"))
     version = phase.truth_versions.filter(files=file).first()
-    record(phase.competition_id, signed_in_user(request), "Downloaded truth", f"{phase}: {version or 'Split'}, {file}")
+    audit(phase.competition_id, signed_in_user(request), "Downloaded truth", f"{phase}: {version or 'Split'}, {file}")
     return attachment(file)

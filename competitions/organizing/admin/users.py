@@ -15,10 +15,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
-from competitions.accounts.addresses import set_address
-from competitions.accounts.closing import close_account
 from competitions.accounts.models import User
-from competitions.accounts.recovery import reset_link, turn_off_two_factor
+from competitions.accounts.users import close_account, reset_link, set_address, turn_off_two_factor
 from competitions.catalog.models import Competition
 from competitions.merging import MergingForm
 from competitions.participants.organizers import remember_organizer

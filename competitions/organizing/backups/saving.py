@@ -20,10 +20,10 @@ from zstandard import ZstdError
 
 from competitions.catalog.compression import decompressing, is_compressed
 from competitions.catalog.prepared import RELEASE
-from competitions.catalog.snapshots import snapshot
+from competitions.catalog.sql import snapshot
 from competitions.catalog.storage import stream_location
 from competitions.catalog.streams import CallbackReader
-from competitions.jobs.outages import Outage
+from competitions.jobs.isolation import Outage
 from competitions.organizing.backups import tables
 from competitions.organizing.backups.contents import (
     CONTENTS_NAME,

@@ -11,13 +11,22 @@ from django.db.models import Model
 from msgspec import UNSET, structs
 
 from competitions.accounts.models import User
-from competitions.catalog.folders import allowed_path
-from competitions.catalog.models import Announcement, Competition, Download, ImageSet, Page, Phase, StoredFile, Task
+from competitions.catalog.models import (
+    Announcement,
+    Competition,
+    Download,
+    ImageSet,
+    Page,
+    Phase,
+    StoredFile,
+    Task,
+    audit,
+)
 from competitions.catalog.prepared import configured_protocol, file_options
 from competitions.catalog.setups import Split, create_setup
+from competitions.catalog.site_limits import allowed_path
 from competitions.catalog.storage import store
 from competitions.organizing import deleting
-from competitions.organizing.audit import record
 from competitions.organizing.bundles import manifest
 from competitions.organizing.bundles.reading import Bundle, open_bundle, refuse
 from competitions.organizing.fairness import conflict_of
@@ -141,7 +150,7 @@ class _Importer:
         if conflict := conflict_of(phase):
             notes.append(f"The competition cannot be published yet. {conflict}")
         for note in notes:
-            record(self.competition.pk, self.organizer, NOTE, note)
+            audit(self.competition.pk, self.organizer, NOTE, note)
 
     def _truth_encoding(self, names: list[str], place: str) -> str:
         stated = set(map(self.bundle.encoding, names)) - {""}

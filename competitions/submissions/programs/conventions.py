@@ -8,7 +8,7 @@ from msgspec import structs
 
 from competitions.catalog.models import ScoringSetup, Task
 from competitions.catalog.prepared import prepare
-from competitions.catalog.sandbox_limits import effective_caps
+from competitions.catalog.site_limits import effective_caps
 from evaluation.options import describe
 from evaluation.programs.command_lines import PLACEHOLDER, filled, with_command_line
 from evaluation.programs.working_folder import placeholder_paths

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from competitions.catalog.mailing import email_organizers
 from competitions.catalog.models import Competition
-from competitions.jobs.leases import Claim, LeaseLost
+from competitions.jobs.queueing import Claim, LeaseLost
 
 RETRY_SECONDS = 15
 MAIL_INTERVAL = timedelta(days=7)

@@ -1,9 +1,8 @@
 """Whether programs could run, found out before anyone sends one. Only their worker knows: it may be on another host."""
 
 from competitions.catalog.models import Competition
-from competitions.jobs.heartbeats import stalled_queues
 from competitions.jobs.models import Job, Priority, Queue
-from competitions.jobs.queueing import enqueue
+from competitions.jobs.queueing import enqueue, stalled_queues
 from competitions.submissions.models import ProgramRun
 
 PROBE_JOB = "probe_sandbox"
@@ -18,5 +17,5 @@ def why_programs_cannot_run(competition: Competition) -> str:
         return ""
     found = Job.objects.filter(kind=PROBE_JOB, target=competition.pk).values_list("note", flat=True).first()
     if found is None:
-        enqueue(PROBE_JOB, [competition.pk], priority=Priority.ERRAND, queue=Queue.PROGRAMS)
+        enqueue(PROBE_JOB, [competition.pk], priority=Priority.NORMAL, queue=Queue.PROGRAMS)
     return found or ""

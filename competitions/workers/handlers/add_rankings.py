@@ -1,10 +1,8 @@
 """Ranks a setup's earlier entries by the metrics that an organizer has since chosen. Nothing is rescored."""
 
-from competitions.catalog.models import ScoringSetup
-from competitions.catalog.models.competitions import lock_competition
-from competitions.jobs.leases import Claim
+from competitions.catalog.models import ScoringSetup, lock_competition
 from competitions.jobs.models import Job, Priority
-from competitions.jobs.queueing import enqueue
+from competitions.jobs.queueing import Claim, enqueue
 from competitions.leaderboards.models import Score
 from competitions.leaderboards.recording import ADD_RANKINGS_JOB, ANALYSIS_JOB, scores_of
 from competitions.submissions.evaluations import BATCH
@@ -32,7 +30,7 @@ def work(claim: Claim) -> None:
         setup.added_rankings |= dict.fromkeys(added, True)
         setup.save(update_fields=["added_rankings"])
         if not all(setup.added_rankings.values()):
-            enqueue(ADD_RANKINGS_JOB, [setup.pk], priority=Priority.ERRAND)
+            enqueue(ADD_RANKINGS_JOB, [setup.pk], priority=Priority.NORMAL)
 
 
 def give_up(claim: Claim, fault: str) -> None:

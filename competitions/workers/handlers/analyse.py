@@ -3,11 +3,11 @@
 from django.conf import settings
 from msgspec import Struct
 
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import lock_competition
 from competitions.catalog.prepared import Prepared, prepare
 from competitions.catalog.versions import is_installed, live_setups, why_not_installed
 from competitions.jobs.isolation import run_isolated
-from competitions.jobs.leases import Claim
+from competitions.jobs.queueing import Claim
 from competitions.leaderboards.analysis import store_replicates
 from competitions.leaderboards.rank_ranges import request_rank_ranges
 from competitions.submissions.models import Evaluation

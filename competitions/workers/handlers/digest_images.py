@@ -5,7 +5,7 @@ from django.db import transaction
 from competitions.catalog.images.archives import ImageArchive
 from competitions.catalog.images.indexing import current_index, extend_index
 from competitions.catalog.models import ImageIndex, ImageSet
-from competitions.jobs.leases import Claim
+from competitions.jobs.queueing import Claim
 
 TURN_SECONDS = 3
 

@@ -1,9 +1,8 @@
 """Matches a phase's images to its truth, and records how they fit."""
 
-from competitions.catalog.images.coverage import compare, save_report
-from competitions.catalog.models import ImageReport, Phase
-from competitions.catalog.models.competitions import lock_competition
-from competitions.jobs.leases import Claim
+from competitions.catalog.images.indexing import compare, save_report
+from competitions.catalog.models import ImageReport, Phase, lock_competition
+from competitions.jobs.queueing import Claim
 
 
 def work(claim: Claim) -> None:

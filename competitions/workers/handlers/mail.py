@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from competitions.accounts.smtp import cause_of, is_refused_for_good
 from competitions.catalog.models import Email
-from competitions.jobs.leases import Claim
+from competitions.jobs.queueing import Claim
 
 RETRY_SECONDS = 300
 RETRY_PERIOD = timedelta(hours=12)

@@ -1,7 +1,7 @@
 """Tries the sandbox with each of a competition's runtimes. While that fails, the job stays, and its note says why."""
 
 from competitions.catalog.models import Task
-from competitions.jobs.leases import Claim
+from competitions.jobs.queueing import Claim
 from evaluation.sandbox.running import probe
 
 RETRY_SECONDS = 60

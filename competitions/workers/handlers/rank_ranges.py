@@ -1,8 +1,7 @@
 """Brings a phase's rank ranges up to date. One job serves all the entries that were analysed before it began."""
 
-from competitions.catalog.models import Phase
-from competitions.catalog.models.competitions import lock_competition
-from competitions.jobs.leases import Claim
+from competitions.catalog.models import Phase, lock_competition
+from competitions.jobs.queueing import Claim
 from competitions.leaderboards.analysis import prepare_rank_ranges
 
 

@@ -11,20 +11,18 @@ from django.conf import settings
 from django.core.files import File
 from django.utils import timezone
 
-from competitions.catalog.images.archives import ENTRY_FIELDS, ImageArchive
+from competitions.catalog.images.archives import ENTRY_FIELDS, ImageArchive, image_rows
 from competitions.catalog.images.closed import closed_images, finish_closed_indexes
 from competitions.catalog.images.indexing import as_numbers
-from competitions.catalog.images.matching import image_rows
 from competitions.catalog.images.pictures import digest_of
 from competitions.catalog.mailing import tell_organizers_of_failure
-from competitions.catalog.models import Phase, ScoringSetup
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import Phase, ScoringSetup, lock_competition
 from competitions.catalog.prepared import prepare
-from competitions.catalog.sandbox_limits import effective_caps
+from competitions.catalog.site_limits import effective_caps
 from competitions.catalog.storage import local_sources, storing
 from competitions.catalog.versions import Upgrading
-from competitions.jobs.leases import Claim, LeaseLost
 from competitions.jobs.models import Job
+from competitions.jobs.queueing import Claim, LeaseLost
 from competitions.submissions.evaluations import request_evaluations
 from competitions.submissions.kinds import NO_SAMPLES
 from competitions.submissions.models import Evaluation, ProgramRun, Status, Submission

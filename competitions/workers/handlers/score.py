@@ -7,11 +7,11 @@ from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from competitions.catalog.mailing import tell_organizers_of_failure
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import lock_competition
 from competitions.catalog.prepared import configured_protocol, prepare
 from competitions.catalog.storage import local_sources, storing
 from competitions.catalog.versions import is_installed, why_not_installed
-from competitions.jobs.leases import Claim, LeaseLost
+from competitions.jobs.queueing import Claim, LeaseLost
 from competitions.leaderboards.recording import enter_in_tables
 from competitions.submissions.evaluations import setups_of, update_entries, update_statuses
 from competitions.submissions.kinds import kind_of

@@ -1,9 +1,8 @@
 """Brings one batch of a phase's entries in step with its setups, and queues the next. The target is its first entry."""
 
-from competitions.catalog.models.competitions import lock_competition
-from competitions.jobs.leases import Claim
+from competitions.catalog.models import lock_competition
 from competitions.jobs.models import Priority
-from competitions.jobs.queueing import enqueue
+from competitions.jobs.queueing import Claim, enqueue
 from competitions.submissions.evaluations import UPDATE_JOB, batch_of, update_entries
 from competitions.submissions.models import Submission
 
@@ -14,7 +13,7 @@ def work(claim: Claim) -> None:
     with lock_competition(phase.competition_id):
         claim.finish()
         update_entries(phase, batch)
-        enqueue(UPDATE_JOB, following, priority=Priority.ERRAND)
+        enqueue(UPDATE_JOB, following, priority=Priority.NORMAL)
 
 
 def give_up(claim: Claim, fault: str) -> None:

@@ -5,9 +5,9 @@ from django.contrib.sessions.models import Session
 from django.core.management import call_command
 from django.utils.crypto import salted_hmac
 
-from competitions.accounts.closing import close_account
 from competitions.accounts.digests import accounts_of
 from competitions.accounts.models import User
+from competitions.accounts.users import close_account
 from competitions.participants.models import Team
 from competitions.submissions.quotas import allowance
 from tests.competitions.accounts.visiting import sign_in, sign_up, turn_on_two_factor, who

@@ -7,7 +7,7 @@ from django.contrib.auth.hashers import make_password
 from django.core.management import call_command
 
 from competitions.accounts.models import User
-from competitions.accounts.recovery import reset_link
+from competitions.accounts.users import reset_link
 from tests.competitions.accounts.visiting import NEW_PASSWORD, set_password_by, sign_in, who
 from tests.competitions.cast import api_of, browser_of
 

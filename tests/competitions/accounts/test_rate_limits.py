@@ -2,7 +2,7 @@
 
 import pytest
 
-from competitions.accounts.recovery import reset_link
+from competitions.accounts.users import reset_link
 from tests.competitions.accounts.visiting import NEW_PASSWORD, set_password_by, sign_in, sign_up, who
 from tests.competitions.cast import make_user
 

@@ -5,10 +5,9 @@ from itertools import count
 import pytest
 from django.core.files.base import ContentFile
 
-from competitions.catalog.fingerprints import share_truth
-from competitions.catalog.label_leaks import label_leak_warnings
+from competitions.catalog.fingerprints import Digests, overlap, share_truth
 from competitions.catalog.models import ScoringSetup, Task
-from competitions.catalog.overlap import Digests, overlap
+from competitions.catalog.setups import label_leak_warnings
 from competitions.catalog.storage import store
 from evaluation.sample_truths import SampleTruth
 from tests.competitions.cast import make_phase

@@ -1,7 +1,7 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from competitions.catalog.folders import allowed_path
+from competitions.catalog.site_limits import allowed_path
 
 
 @pytest.fixture

@@ -7,9 +7,8 @@ from django.core.files.base import ContentFile
 from django.utils import timezone
 from PIL import Image
 
-from competitions.catalog.images.archives import ImageArchive
-from competitions.catalog.images.coverage import current_report
-from competitions.catalog.images.matching import match
+from competitions.catalog.images.archives import ImageArchive, match
+from competitions.catalog.images.indexing import current_report
 from competitions.catalog.models import ImageSet
 from competitions.catalog.storage import store
 from competitions.leaderboards.results.pictures import PhasePictures

@@ -8,8 +8,7 @@ from django.core.files.base import ContentFile
 from PIL import Image
 
 from competitions.catalog.models import Task
-from competitions.catalog.prepared import prepare
-from competitions.catalog.referenced_files import files_by_name
+from competitions.catalog.prepared import files_by_name, prepare
 from competitions.catalog.setups import create_setup
 from competitions.organizing import rescoring
 from competitions.organizing.bundles.exporting import export_bundle

@@ -7,8 +7,7 @@ import time
 import psutil
 import pytest
 
-from competitions.jobs.isolation import run_isolated
-from competitions.jobs.outages import Outage
+from competitions.jobs.isolation import Outage, run_isolated
 from evaluation.protocol import ScorerFault
 
 

@@ -3,9 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from competitions.jobs.leases import LeaseLost, claim_next
 from competitions.jobs.models import Job, Priority, Queue
-from competitions.jobs.queueing import enqueue, place_in_queue
+from competitions.jobs.queueing import LeaseLost, claim_next, enqueue, place_in_queue
 
 pytestmark = pytest.mark.django_db
 

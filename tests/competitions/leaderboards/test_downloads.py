@@ -11,7 +11,7 @@ from django.db import connection
 from django.utils import timezone
 
 from benchmarks.inputs.entries import fill_phase
-from competitions.catalog.models.competitions import lock_competition
+from competitions.catalog.models import lock_competition
 from competitions.leaderboards import exports
 from competitions.submissions.models import Method
 from tests.competitions.cast import browser_of

@@ -5,8 +5,8 @@ from django.db import connection
 
 from competitions.catalog.models import Phase
 from competitions.catalog.setups import create_setup
-from competitions.jobs.leases import claim_next
 from competitions.jobs.models import Job, Queue
+from competitions.jobs.queueing import claim_next
 from competitions.organizing import rescoring
 from competitions.submissions import evaluations
 from competitions.submissions.models import Evaluation, Submission

@@ -7,8 +7,8 @@ import pytest
 from allauth.account.models import EmailAddress
 from django.utils import timezone
 
-from competitions.accounts.closing import close_account
 from competitions.accounts.models import User
+from competitions.accounts.users import close_account
 from competitions.catalog.models import AuditEntry, Competition
 from competitions.participants import teams
 from competitions.participants.models import FormerOrganizer, Team

@@ -2,7 +2,7 @@
 
 import pytest
 
-from competitions.accounts.closing import close_account
+from competitions.accounts.users import close_account
 from competitions.catalog.models import Phase
 from competitions.organizing import moderation, schedule
 from competitions.participants import teams

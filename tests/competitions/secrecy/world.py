@@ -11,11 +11,10 @@ from PIL import Image
 
 from competitions.accounts.models import User
 from competitions.accounts.tokens import create_token
-from competitions.catalog.models import Competition, Task
+from competitions.catalog.models import Competition, Task, audit
 from competitions.catalog.setups import Split
 from competitions.catalog.storage import store
 from competitions.organizing import moderation
-from competitions.organizing.audit import record
 from competitions.submissions.models import ProgramRun, Submission
 from competitions.submissions.submitting import Entrant, submit
 from tests.competitions.cast import drain, make_phase, make_team, make_user
@@ -149,7 +148,7 @@ def _add_content(world):
         content, name = (world.secret(f"{part} of a {kind} download", readers) for part in ("content", "name"))
         file = store(ContentFile(content.encode(), name=name))
         world.rows["download"] = signs.downloads.create(title=kind, description=name, file=file, **release)
-    record(signs.pk, world.users[OWNER], "Noted", world.secret("audit entry", {OWNER}))
+    audit(signs.pk, world.users[OWNER], "Noted", world.secret("audit entry", {OWNER}))
     world.rows["auditentry"] = signs.audit_entries.get()
 
 

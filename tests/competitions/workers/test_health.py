@@ -3,9 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from competitions.jobs.leases import claim_next
 from competitions.jobs.models import Heartbeat, Job, Priority, Queue
-from competitions.jobs.queueing import enqueue
+from competitions.jobs.queueing import claim_next, enqueue
 from tests.competitions.cast import browser_of
 
 pytestmark = pytest.mark.django_db

@@ -5,9 +5,8 @@ import pytest
 from django.utils import timezone
 
 from competitions.catalog.storage import local_path
-from competitions.jobs.leases import claim_next
 from competitions.jobs.models import Job, Priority, Queue
-from competitions.jobs.queueing import enqueue
+from competitions.jobs.queueing import claim_next, enqueue
 from competitions.workers.handlers import score
 from competitions.workers.working import MOST_CLAIMS, work_once
 

@@ -18,9 +18,9 @@ from django.core.files.base import ContentFile
 from django.db import connection
 from PIL import Image, ImageDraw
 
-from competitions.accounts.closing import close_account
 from competitions.accounts.models import User
 from competitions.accounts.tokens import create_token
+from competitions.accounts.users import close_account
 from competitions.catalog.models import Competition, Download, ImageSet, Page, Phase, Task
 from competitions.catalog.setups import Split, create_setup
 from competitions.catalog.storage import store

@@ -1,6 +1,6 @@
 from competitions.accounts.management.user_command import UserCommand
 from competitions.accounts.models import User
-from competitions.accounts.recovery import reset_link
+from competitions.accounts.users import reset_link
 
 
 class Command(UserCommand):

@@ -1,6 +1,6 @@
 from competitions.accounts.management.user_command import UserCommand
 from competitions.accounts.models import User
-from competitions.accounts.recovery import turn_off_two_factor
+from competitions.accounts.users import turn_off_two_factor
 
 
 class Command(UserCommand):

@@ -3,9 +3,8 @@
 from django.core.files.base import ContentFile
 from lxml import html
 
-from competitions.catalog.images.archives import ImageArchive
+from competitions.catalog.images.archives import ImageArchive, match
 from competitions.catalog.images.closed import request_closed_indexes
-from competitions.catalog.images.matching import match
 from competitions.catalog.models import Task
 from tests.competitions.cast import browser_of, drain, make_phase
 from tests.competitions.leaderboards.results.test_pages import get, images_of, private

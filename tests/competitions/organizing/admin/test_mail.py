@@ -3,8 +3,8 @@ import socket
 import pytest
 
 from competitions.catalog.models import Email
-from competitions.jobs.leases import claim_next
 from competitions.jobs.models import Job
+from competitions.jobs.queueing import claim_next
 from competitions.workers.handlers.score import give_up
 from tests.competitions.cast import drain, make_team
 from tests.competitions.organizing.admin.desk import audit_actions, text_of

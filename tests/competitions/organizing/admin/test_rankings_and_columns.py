@@ -2,8 +2,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 from competitions.catalog.models import Task
-from competitions.jobs.leases import LeaseLost, claim_next
 from competitions.jobs.models import Job
+from competitions.jobs.queueing import LeaseLost, claim_next
 from competitions.leaderboards.models import Score
 from competitions.organizing.bundles.exporting import export_bundle
 from competitions.organizing.bundles.importing import import_bundle

@@ -3,8 +3,8 @@ from django.core.files.base import ContentFile
 
 from competitions.catalog.models import Phase, ScoringSetup, StoredFile
 from competitions.catalog.storage import local_path
-from competitions.jobs.leases import claim_next
 from competitions.jobs.models import Job
+from competitions.jobs.queueing import claim_next
 from competitions.submissions.evaluations import current_evaluation
 from competitions.submissions.models import Submission
 from competitions.workers.handlers.score import give_up

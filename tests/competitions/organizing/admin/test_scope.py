@@ -8,9 +8,8 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Announcement, Competition, Download, ImageSet, Page, Task
+from competitions.catalog.models import Announcement, Competition, Download, ImageSet, Page, Task, audit
 from competitions.organizing.admin.pages import admin_url
-from competitions.organizing.audit import record
 from competitions.participants.models import Team
 from tests.competitions.cast import WORDS, make_phase, make_team, make_user, truth_file
 from tests.competitions.organizing.admin.desk import Desk, audit_actions, text_of
@@ -36,7 +35,7 @@ def add_rows(cast, name):
     Announcement.objects.create(competition=competition, title="Secret")
     Download.objects.create(competition=competition, title="Secret", file=cast.phase.setup.truth.files.get())
     ImageSet.objects.create(competition=competition, title="Secret")
-    record(competition.pk, cast.organizer, "Secret")
+    audit(competition.pk, cast.organizer, "Secret")
 
 
 @pytest.fixture

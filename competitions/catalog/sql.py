@@ -1,7 +1,15 @@
-from collections.abc import Iterator
+"""Raw SQL, for two kinds of reading that Django's ORM does not offer."""
+
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from django.db import connection, transaction
+from django.db.models.expressions import RawSQL
+
+
+def id_list(ids: Iterable[int]) -> RawSQL:
+    """For `__in` with thousands of ids. Django is slow to make a parameter of each, and SQLite limits their number."""
+    return RawSQL(",".join(f"{pk:d}" for pk in ids) or "NULL", [])
 
 
 @contextmanager

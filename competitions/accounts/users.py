@@ -1,22 +1,49 @@
-"""Deleting an account. Its row is anonymized and kept, so that results and spent quota stay too."""
+"""Changing an account for its owner or a superuser: its address, its ways to sign in, and deleting it."""
 
 import secrets
 
+from allauth.account.forms import default_token_generator
+from allauth.account.models import EmailAddress
+from allauth.account.utils import user_pk_to_url_str
+from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
+from django.conf import settings
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth import SESSION_KEY
 from django.contrib.contenttypes.models import ContentType
 from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.dispatch import Signal
+from django.urls import reverse
 
-from competitions.accounts.addresses import set_address
 from competitions.accounts.digests import verified_address_digest
 from competitions.accounts.models import User
-from competitions.accounts.recovery import turn_off_two_factor
 
 # For the apps that this one may not import. Sent inside the transaction, with `user` still under the old name.
 account_closing = Signal()
+
+
+@transaction.atomic
+def set_address(user: User, address: str) -> None:
+    """Replace every earlier address, so that none of them can sign in or reset the password. No mail is sent."""
+    user.email = address.lower()
+    user.save(update_fields=["email"])
+    EmailAddress.objects.filter(user=user).exclude(email=user.email).delete()
+    if user.email:
+        EmailAddress.objects.update_or_create(user=user, email=user.email, defaults={"primary": True})
+
+
+def reset_link(user: User) -> str:
+    """The link that a reset mail would hold. It stops working once the password changes or the user signs in."""
+    return reset_address(user_pk_to_url_str(user), default_token_generator.make_token(user))
+
+
+def reset_address(user_key: str, token: str) -> str:
+    return f"{settings.SITE_URL}{reverse('account_reset_password_from_key', args=[user_key, token])}"
+
+
+def turn_off_two_factor(user: User) -> None:
+    Authenticator.objects.filter(user=user).delete()
 
 
 def is_last_superuser(user: User) -> bool:
@@ -24,6 +51,7 @@ def is_last_superuser(user: User) -> bool:
 
 
 def close_account(user: User) -> None:
+    """Its row is anonymized and kept, so that results and spent quota stay too."""
     sessions = _session_keys(user)
     with transaction.atomic():
         account_closing.send(User, user=user)

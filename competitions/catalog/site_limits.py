@@ -1,9 +1,11 @@
-"""Keeps what organizers ask of the sandbox, for programs and for their own scorers, within what the operator allows."""
+"""Keeps what organizers ask for within what the operator allows: the sandbox's caps, runtimes, and folders."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from msgspec import structs
 
 from evaluation.findings import Findings, quoted
@@ -63,3 +65,19 @@ def _check_runtime(name: str, where: str, findings: Findings) -> None:
     offered = site_runtimes()
     if name not in offered:
         findings.problem("", where, f"{quoted(name)} is not one that this site offers: {', '.join(offered) or 'none'}")
+
+
+def allowed_path(text: str) -> Path:
+    """The existing file or folder that `text` names, with links resolved. Ask again at each use: links can change."""
+    folders: list[Path] = settings.IMPORT_FOLDERS
+    if not folders:
+        raise ValidationError("This site's operator has allowed no folder. They can set RUBRIC_IMPORT_FOLDERS.")
+    # One message for every cause, so that it tells nothing about what lies outside the folders.
+    refusal = ValidationError(f"Give the full path of something that exists in {' or '.join(map(str, folders))}.")
+    try:
+        path = Path(text).resolve(strict=True)
+    except (OSError, RuntimeError, ValueError):
+        raise refusal from None
+    if not (Path(text).is_absolute() and any(path.is_relative_to(folder) for folder in folders)):
+        raise refusal
+    return path
