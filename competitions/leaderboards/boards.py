@@ -12,7 +12,7 @@ from competitions.catalog.models import Phase, ScoringSetup, Subset
 from competitions.leaderboards.models import Score
 from competitions.leaderboards.standings import RankedRow, Version, standings, version, version_of
 from competitions.participants.access import BoardVisibility
-from competitions.submissions.final_entries import unrecorded_finals
+from competitions.submissions.finals import unrecorded_finals
 from evaluation.protocol import Metric, Ranking
 
 # How many scores to look at for each row that is wanted, before looking at them all.

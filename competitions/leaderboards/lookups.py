@@ -10,8 +10,7 @@ from competitions.catalog.columns import rankings_of
 from competitions.catalog.models import Competition, Phase, Subset, Task
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.caching import cached
-from competitions.participants.access import Viewer, board_visibility
-from competitions.participants.lookups import phase_or_404, phases_of
+from competitions.participants.access import Viewer, board_visibility, phase_or_404, phases_of
 
 
 @dataclass(frozen=True)

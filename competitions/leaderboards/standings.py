@@ -10,7 +10,7 @@ from msgspec import Struct
 from competitions.catalog.models import BoardRows, Phase, ScoringSetup, Subset
 from competitions.leaderboards.models import Score
 from competitions.participants.access import BoardVisibility, listed_entries
-from competitions.submissions.final_entries import had_visibility, is_final_entry, unrecorded_finals
+from competitions.submissions.finals import had_visibility, is_final_entry, unrecorded_finals
 from competitions.submissions.models import Visibility
 
 BEST_FIRST = ("sort_key", "submission__received_at", "submission_id")

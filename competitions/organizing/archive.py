@@ -12,7 +12,7 @@ from zipfile import ZipFile
 from competitions.catalog.models import Competition, StoredFile
 from competitions.catalog.storage import FileRemoved, stored_chunks
 from competitions.leaderboards.exports import spreadsheet_text
-from competitions.submissions.final_entries import final_entries
+from competitions.submissions.finals import final_entries
 from competitions.submissions.models import Submission
 from competitions.submissions.retention import REMOVED
 

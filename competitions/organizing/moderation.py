@@ -14,9 +14,8 @@ from competitions.catalog.mailing import send_emails
 from competitions.catalog.models import Competition, Phase, audit, lock_competition, new_secret
 from competitions.merging import Outdated
 from competitions.participants.models import Membership, Team, TeamStatus
-from competitions.participants.organizers import members_with_access
-from competitions.participants.teams import free_name, why_cannot_join
-from competitions.submissions.final_entries import record_finals
+from competitions.participants.teams import free_name, members_with_access, why_cannot_join
+from competitions.submissions.finals import record_finals
 from competitions.submissions.models import QuotaGrant, Submission
 from competitions.submissions.submitting import Entrant, submit
 

@@ -8,14 +8,15 @@ from competitions.catalog.setups import rules_of
 from competitions.catalog.versions import is_installed, live_setups, why_not_installed
 from competitions.jobs.models import Priority, Queue
 from competitions.jobs.queueing import enqueue
-from competitions.submissions.activation import activating_setup, is_rescored
 from competitions.submissions.evaluations import (
     BATCH,
     REFUSED,
     RUN_JOB,
     SCORABLE,
     SCORE_JOB,
+    activating_setup,
     entries_of,
+    is_rescored,
     request_evaluations,
     setups_of,
     update_all_entries,

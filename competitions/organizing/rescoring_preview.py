@@ -8,10 +8,9 @@ from django.db.models import Count, Q
 from competitions.catalog.models import Phase, ScoringSetup, Subset
 from competitions.organizing.rescoring_columns import ColumnChange, column_changes
 from competitions.organizing.rescoring_ranks import MOST_LISTED, RankChanges, rank_changes, scores_differ, tables_of
-from competitions.submissions.activation import gaining_scores, is_rescored
-from competitions.submissions.evaluations import SCORABLE, entries_of
+from competitions.submissions.evaluations import SCORABLE, entries_of, gaining_scores, is_rescored
 from competitions.submissions.models import PENDING, Evaluation, Status, Submission
-from competitions.submissions.readmission import admitted
+from competitions.submissions.quotas import admitted
 
 COLUMNS = "columns"
 # One that was refused before has nothing to lose.

@@ -22,6 +22,7 @@ from competitions.catalog.models import (
     Phase,
     Released,
     Subset,
+    Task,
 )
 from competitions.participants.models import Team, TeamStatus
 
@@ -218,3 +219,22 @@ def is_output_secret(viewer: Viewer, submission: "Submission") -> bool:
     """A program's logs, output and the messages about that output could carry a closed set out."""
     is_own_trial = submission.phase.is_trial and viewer.owns(submission.team_id)
     return submission.is_program and not (viewer.is_organizer or is_own_trial)
+
+
+def task_or_404(user: Visitor, *, competition: str, task: str) -> tuple[Viewer, Task]:
+    found = get_object_or_404(Task.objects.select_related("competition"), competition__slug=competition, slug=task)
+    return viewer_of(user, found.competition), found
+
+
+def phases_of(task: Task) -> list[Phase]:
+    return list(task.phases.select_related("setup", "continues__setup"))
+
+
+def phase_or_404(phases: list[Phase], slug: str | None) -> Phase:
+    """The named phase or, with no name, the last ranked one that has opened, or else the first."""
+    now = timezone.now()
+    opened = [phase for phase in reversed(phases) if phase.has_opened_by(now) and not phase.is_trial]
+    candidates = [phase for phase in phases if phase.slug == slug] if slug else opened + phases
+    if not candidates:
+        raise Http404
+    return candidates[0]

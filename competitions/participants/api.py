@@ -1,42 +1,151 @@
 """Competitions, downloads and teams in the API."""
 
+from datetime import datetime
 from http import HTTPStatus
 from types import SimpleNamespace
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
-from ninja import Router, Status
+from ninja import Field, Router, Schema, Status
 from ninja.errors import HttpError
 
 from competitions.accounts.tokens import OPTIONAL_TOKEN
 from competitions.accounts.views import signed_in_user
+from competitions.catalog.models import State
 from competitions.merging import retrying
-from competitions.participants import schemas, teams
+from competitions.participants import teams
 from competitions.participants.access import readable, viewer_or_404, visible_competitions
-from competitions.participants.downloads import ListedDownload, listed_downloads, send_download
+from competitions.participants.downloads import ListedDownload, OfferedFile, listed_downloads, send_download
 from competitions.participants.forms import JoinForm, TeamChangeForm, TermsForm, require_valid
 from competitions.participants.models import Team
 from competitions.participants.schedule import schedule_of, schedules_of
 
 router = Router(tags=["Competitions and teams"])
 COMPETITION = "/competitions/{slug:competition}"
-NO_DETAILS = schemas.NewTeam()
-JOINED = {HTTPStatus.CREATED.value: schemas.OwnTeam}
 
 
-@router.get("/me", response=schemas.OwnAccount)
+class PhaseOutline(Schema):
+    slug: str
+    title: str
+    state: State
+    opens_at: datetime | None
+    deadline: datetime | None
+    reveal_at: datetime | None
+    daily_quota: int | None
+    total_quota: int | None
+    is_trial: bool
+
+
+class TaskOutline(Schema):
+    slug: str
+    title: str
+    description: str
+    protocol: str
+    accepts: str
+    phases: list[PhaseOutline]
+
+
+class CompetitionOutline(Schema):
+    slug: str = Field(alias="competition.slug")
+    title: str = Field(alias="competition.title")
+    summary: str = Field(alias="competition.summary")
+    registration: str = Field(alias="competition.registration")
+    state: State
+    next_deadline: datetime | None
+    tasks: list[TaskOutline]
+
+
+class CompetitionList(Schema):
+    items: list[CompetitionOutline]
+    count: int
+
+
+class Article(Schema):
+    title: str
+    body: str = Field(description="Markdown.")
+
+
+class DownloadOffer(Schema):
+    id: int = Field(alias="download.pk")
+    title: str = Field(alias="download.title")
+    audience: str = Field(alias="download.audience")
+    release_at: datetime | None = Field(alias="download.release_at")
+    is_locked: bool
+    file: OfferedFile | None
+
+
+class CompetitionDetail(CompetitionOutline):
+    description: str = Field(alias="competition.description")
+    terms: str = Field(alias="competition.terms")
+    announcements: list[Article]
+    pages: list[Article]
+    downloads: list[DownloadOffer]
+
+
+class OwnTeam(Schema):
+    name: str
+    affiliation: str
+    status: str
+    disqualification: str
+    has_organizer: bool = Field(description="If so, its entries are left off the leaderboards.")
+    members: list[str]
+    invitation_code: str
+    invitation_url: str
+
+    @staticmethod
+    def resolve_members(team: Team) -> list[str]:
+        return [member.user.username for member in team.members]
+
+    @staticmethod
+    def resolve_invitation_url(team: Team) -> str:
+        return f"{settings.SITE_URL}{team.invitation_path}"
+
+
+class OwnMembership(Schema):
+    competition: str = Field(alias="competition.slug")
+    team: str = Field(alias="team.name")
+    status: str = Field(alias="team.status")
+
+
+class OwnAccount(Schema):
+    username: str
+    email: str
+    teams: list[OwnMembership]
+
+
+class TermsAnswer(Schema):
+    accept_terms: bool = Field(default=False, description="Needed where the competition has terms.")
+
+
+class NewTeam(TermsAnswer):
+    name: str = Field(default="", description="Empty: your username.")
+    affiliation: str = ""
+    code: str = Field(default="", description="The last part of the organizers' invitation link, where one is needed.")
+
+
+class TeamChange(Schema):
+    name: str | None = None
+    affiliation: str | None = None
+
+
+NO_DETAILS = NewTeam()
+JOINED = {HTTPStatus.CREATED.value: OwnTeam}
+
+
+@router.get("/me", response=OwnAccount)
 def me(request: HttpRequest) -> dict[str, object]:
     user = signed_in_user(request)
     memberships = user.memberships.filter(left_at=None, competition__in=visible_competitions(user))
     return {"username": user.username, "email": user.email, "teams": memberships.select_related("competition", "team")}
 
 
-@router.get("/competitions", response=schemas.CompetitionList, auth=OPTIONAL_TOKEN)
+@router.get("/competitions", response=CompetitionList, auth=OPTIONAL_TOKEN)
 def list_competitions(request: HttpRequest) -> dict[str, object]:
     schedules = schedules_of(visible_competitions(request.user))
     return {"items": schedules, "count": len(schedules)}
 
 
-@router.get(COMPETITION, response=schemas.CompetitionDetail, auth=OPTIONAL_TOKEN)
+@router.get(COMPETITION, response=CompetitionDetail, auth=OPTIONAL_TOKEN)
 def read_competition(request: HttpRequest, competition: str) -> SimpleNamespace:
     viewer = viewer_or_404(request.user, competition=competition)
     schedule = schedule_of(viewer.competition)
@@ -51,7 +160,7 @@ def read_competition(request: HttpRequest, competition: str) -> SimpleNamespace:
     )
 
 
-@router.get(f"{COMPETITION}/downloads", response=list[schemas.DownloadOffer], auth=OPTIONAL_TOKEN)
+@router.get(f"{COMPETITION}/downloads", response=list[DownloadOffer], auth=OPTIONAL_TOKEN)
 def list_downloads(request: HttpRequest, competition: str) -> list[ListedDownload]:
     return listed_downloads(viewer_or_404(request.user, competition=competition))
 
@@ -63,7 +172,7 @@ def fetch_download(request: HttpRequest, competition: str, download: int) -> Htt
 
 
 @router.post(f"{COMPETITION}/join", response=JOINED)
-def join_competition(request: HttpRequest, competition: str, body: schemas.NewTeam = NO_DETAILS) -> Status[Team]:
+def join_competition(request: HttpRequest, competition: str, body: NewTeam = NO_DETAILS) -> Status[Team]:
     """Register with a new team."""
     user, found = signed_in_user(request), viewer_or_404(request.user, competition=competition).competition
     name = body.name or teams.suggested_name(user, found)
@@ -74,7 +183,7 @@ def join_competition(request: HttpRequest, competition: str, body: schemas.NewTe
 
 @router.post(f"{COMPETITION}/invitations/{{slug:code}}", response=JOINED)
 def accept_invitation(
-    request: HttpRequest, competition: str, code: str, body: schemas.TermsAnswer = NO_DETAILS
+    request: HttpRequest, competition: str, code: str, body: TermsAnswer = NO_DETAILS
 ) -> Status[Team]:
     """Join the team whose invitation code this is."""
     found = viewer_or_404(request.user, competition=competition).competition
@@ -82,20 +191,20 @@ def accept_invitation(
     return Status(HTTPStatus.CREATED, teams.accept_invitation(signed_in_user(request), found, code=code))
 
 
-@router.get(f"{COMPETITION}/team", response=schemas.OwnTeam)
+@router.get(f"{COMPETITION}/team", response=OwnTeam)
 def read_team(request: HttpRequest, competition: str) -> Team:
     return _own_team(request, competition)
 
 
-@router.patch(f"{COMPETITION}/team", response=schemas.OwnTeam)
+@router.patch(f"{COMPETITION}/team", response=OwnTeam)
 @retrying
-def change_team(request: HttpRequest, competition: str, body: schemas.TeamChange) -> Team:
+def change_team(request: HttpRequest, competition: str, body: TeamChange) -> Team:
     team = _own_team(request, competition)
     form = TeamChangeForm(body.model_dump(exclude_none=True), team=team)
     return teams.change_details(team, **require_valid(form))
 
 
-@router.post(f"{COMPETITION}/team/invitation", response=schemas.OwnTeam)
+@router.post(f"{COMPETITION}/team/invitation", response=OwnTeam)
 def renew_invitation(request: HttpRequest, competition: str) -> Team:
     """Replace the invitation code. Nobody is removed."""
     team = _own_team(request, competition)

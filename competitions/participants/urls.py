@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from competitions.participants import team_views, views
+from competitions.participants import views
 
 competition_patterns = [
     path("", views.overview, name="competition"),
@@ -8,13 +8,13 @@ competition_patterns = [
     path("terms/", views.terms, name="terms"),
     path("downloads/", views.downloads, name="downloads"),
     path("downloads/<int:download>/", views.download, name="download"),
-    path("join/", team_views.join, name="join"),
-    path("join/<slug:code>/", team_views.join, name="join"),
-    path("team/", team_views.team, name="team"),
-    path("team/invitation/<slug:code>/", team_views.invitation, name="team_invitation"),
-    path("team/renew/", team_views.renew_invitation, name="renew_invitation"),
-    path("team/leave/", team_views.leave, name="leave"),
-    path("team/rejoin/", team_views.rejoin, name="rejoin"),
+    path("join/", views.join, name="join"),
+    path("join/<slug:code>/", views.join, name="join"),
+    path("team/", views.team, name="team"),
+    path("team/invitation/<slug:code>/", views.invitation, name="team_invitation"),
+    path("team/renew/", views.renew_invitation, name="renew_invitation"),
+    path("team/leave/", views.leave, name="leave"),
+    path("team/rejoin/", views.rejoin, name="rejoin"),
 ]
 
 urlpatterns = [

@@ -7,19 +7,17 @@ from ninja import Field, Query, Router, Schema, Status
 from pydantic import ConfigDict
 
 from competitions.accounts.tokens import OPTIONAL_TOKEN
-from competitions.participants.access import viewer_or_404
+from competitions.participants.access import phases_of, task_or_404, viewer_or_404
 from competitions.participants.forms import require_valid
-from competitions.participants.lookups import phases_of, task_or_404
 from competitions.submissions import downloads, lookups, receiving, submitting
 from competitions.submissions.checking import CheckResult
+from competitions.submissions.downloads import sample_or_404
 from competitions.submissions.finals import set_final
-from competitions.submissions.forms import UploadForm
+from competitions.submissions.forms import API_FIELDS, UploadForm
 from competitions.submissions.methods import MethodForm
 from competitions.submissions.models import Method, Visibility
-from competitions.submissions.programs.fields import API_FIELDS
-from competitions.submissions.quota_status import QuotaStatus, quota_status
 from competitions.submissions.reports import MethodDetails, Report, Summary, method_details, report_or_404, summaries
-from competitions.submissions.samples import sample_or_404
+from competitions.submissions.submitting import QuotaStatus, quota_status
 
 router = Router(tags=["Submissions"])
 COMPETITION = "/competitions/{slug:competition}"

@@ -1,4 +1,4 @@
-"""Views that download a submission's files, receipt, log and output. The API calls them too."""
+"""Downloads of a task's sample file, and of a submission's files, receipt, log and output. The API has them too."""
 
 import io
 import zipfile
@@ -13,14 +13,21 @@ from django.shortcuts import get_object_or_404
 from django.utils.cache import add_never_cache_headers
 from django.views.decorators.http import require_safe
 
-from competitions.catalog.models import StoredFile
+from competitions.catalog.host_cache import cached_file
+from competitions.catalog.models import Phase, StoredFile, Task
+from competitions.catalog.prepared import RELEASE, configured_protocol, prepare
 from competitions.catalog.serving import BLOCK_BYTES
 from competitions.catalog.storage import stored_chunks, stream_stored
-from competitions.participants.access import is_output_secret
+from competitions.catalog.versions import Upgrading, is_installed
+from competitions.participants.access import Viewer, is_output_secret, may_see_sample_names, phase_or_404, phases_of
 from competitions.submissions.kinds import kind_of
 from competitions.submissions.lookups import managed_or_404
 from competitions.submissions.models import ProgramRun
 from competitions.submissions.reports import receipt_of
+from evaluation.findings import Refusal
+from evaluation.protocol import AnyProtocol
+
+INVENTED_NAMES = ["img_1", "img_2", "img_3"]
 
 
 def attachment(content: IO[bytes], name: str) -> FileResponse:
@@ -32,7 +39,7 @@ def attachment(content: IO[bytes], name: str) -> FileResponse:
     return response
 
 
-def stored_attachment(file: StoredFile, name: str) -> FileResponse:
+def _stored_attachment(file: StoredFile, name: str) -> FileResponse:
     """It is unpacked as it is sent, so a slow download takes no room on this host."""
     response = attachment(stream_stored(file), name)
     response.block_size = BLOCK_BYTES
@@ -46,7 +53,7 @@ def files(request: HttpRequest, submission: int) -> FileResponse:
     _, found = managed_or_404(request.user, submission=submission)
     uploaded = list(found.files.all())
     if len(uploaded) == 1:
-        return stored_attachment(uploaded[0], uploaded[0].name)
+        return _stored_attachment(uploaded[0], uploaded[0].name)
     uses = Counter(file.name for file in uploaded)
     packed = TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115 (the response closes it)
     with zipfile.ZipFile(packed, "w") as archive:
@@ -72,7 +79,7 @@ def log(request: HttpRequest, submission: int) -> FileResponse:
 @require_safe
 def output(request: HttpRequest, submission: int) -> FileResponse:
     archive = get_object_or_404(_ended_run_or_404(request, submission).output.all())
-    return stored_attachment(archive, f"output-{submission}.zip")
+    return _stored_attachment(archive, f"output-{submission}.zip")
 
 
 def _ended_run_or_404(request: HttpRequest, submission: int) -> ProgramRun:
@@ -81,3 +88,49 @@ def _ended_run_or_404(request: HttpRequest, submission: int) -> ProgramRun:
     if not (run and run.cause) or is_output_secret(viewer, found):
         raise Http404
     return run
+
+
+def protocol_of(task: Task, phase: Phase | None) -> AnyProtocol:
+    """The rules that an upload would meet now. Raises Upgrading."""
+    setup = phase.active_setup if phase else None
+    rules = setup or task
+    try:
+        return configured_protocol(rules.protocol, rules.options, task.limits)
+    except Refusal as refusal:
+        if setup and not is_installed(setup):
+            raise Upgrading(setup) from refusal
+        raise
+
+
+def has_real_names(viewer: Viewer, phase: Phase | None) -> bool:
+    return bool(phase and phase.active_setup and may_see_sample_names(viewer, phase))
+
+
+def sample_or_404(viewer: Viewer, task: Task, phase_slug: str | None) -> FileResponse:
+    phases = phases_of(task)
+    phase = phase_or_404(phases, phase_slug) if phases else None
+    protocol = protocol_of(task, phase)
+    packed: IO[bytes]
+    if phase and (setup := phase.active_setup) and has_real_names(viewer, phase):
+
+        def write(target: IO[bytes]) -> None:
+            write_zip(protocol.sample_files_for(prepare(setup).truth), target)
+
+        packed = cached_file(f"sample-{setup.cache_key}-{RELEASE}-{protocol.version}", write).open("rb")
+    else:
+        packed = io.BytesIO()
+        write_zip(protocol.sample_files(INVENTED_NAMES), packed)
+    archive = zipfile.ZipFile(packed)
+    names = archive.namelist()
+    if len(names) > 1:
+        return attachment(packed, f"{task.slug}-sample.zip")
+    with packed:
+        if not names:
+            raise Http404
+        return attachment(io.BytesIO(archive.read(names[0])), names[0])
+
+
+def write_zip(files: dict[str, bytes], target: IO[bytes]) -> None:
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)

@@ -5,18 +5,20 @@ filtered in Python: asked to filter by a new setup, a database with old statisti
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from competitions.catalog.models import Phase, ScoringSetup
+from competitions.catalog.models import Phase, ScoringSetup, lock_competition
 from competitions.jobs.models import Job, Priority
 from competitions.jobs.queueing import enqueue
+from competitions.submissions.finals import record_finals
 from competitions.submissions.models import HAS_ANSWERS, PENDING, Evaluation, Status, Submission
-from competitions.submissions.readmission import readmit
+from competitions.submissions.quotas import readmit
 from competitions.submissions.retention import FILES_REMOVED
 
 SCORE_JOB = "score"
@@ -179,3 +181,44 @@ def _queue(entries: Sequence[Entry], setup: int, priority: Priority) -> None:
 def _cancel(evaluations: Sequence[int]) -> None:
     Job.objects.filter(kind=SCORE_JOB, target__in=evaluations).delete()
     Evaluation.objects.filter(pk__in=evaluations).update(status=Status.CANCELLED, finished_at=timezone.now())
+
+
+def _is_being_queued(phase: Phase) -> bool:
+    batches = Job.objects.filter(kind=UPDATE_JOB).values_list("target", flat=True)
+    return entries_of(phase).filter(pk__in=list(batches)).exists()
+
+
+def is_rescored(setup: ScoringSetup) -> bool:
+    """Uploads that came in after the rescoring began need not be waited for."""
+    awaited = setup.evaluations.filter(status__in=PENDING, submission__received_at__lt=setup.created_at)
+    return not (_is_being_queued(setup.phase) or awaited.exists())
+
+
+def gaining_scores(setup: ScoringSetup) -> QuerySet[Submission]:
+    """Entries that have a score under this setup, and none now."""
+    accepted = Submission.objects.filter(evaluations__setup=setup, evaluations__status=Status.SCORED)
+    return accepted.exclude(status__in=[Status.SCORED, Status.CANCELLED]).order_by("pk")
+
+
+def losing_scores(setup: ScoringSetup) -> QuerySet[Evaluation]:
+    """This setup's evaluations of entries that have a score now, and none under it."""
+    unscored = setup.evaluations.filter(status__in=[Status.REJECTED, Status.FAILED])
+    return unscored.filter(submission__status=Status.SCORED).order_by("pk")
+
+
+@contextmanager
+def activating_setup(phase: Phase, setup: ScoringSetup) -> Iterator[None]:
+    """The block holds the lock, on a fresh `phase`. Unless it raises, the setup is then put in use."""
+    # The finals are those of the deadline, also if the scheduler has yet to record them.
+    record_finals(phase)
+    # A board lists scored entries only, so these must change with it. Other statuses can follow in a moment.
+    returning = list(gaining_scores(setup).values_list("pk", flat=True)[:BATCH])
+    with lock_competition(phase.competition_id):
+        phase.refresh_from_db()
+        yield
+        phase.setup = setup
+        if phase.next_setup == setup:
+            phase.next_setup = None
+        phase.save(update_fields=["setup", "next_setup"])
+        update_entries(phase, returning)
+        update_all_entries(phase)

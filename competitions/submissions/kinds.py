@@ -16,8 +16,7 @@ from competitions.participants.access import Viewer
 from competitions.participants.models import Team
 from competitions.submissions.evaluations import RUN_JOB, request_evaluations
 from competitions.submissions.models import ProgramRun, Status, Submission
-from competitions.submissions.programs.conventions import invocations_of
-from competitions.submissions.programs.reports import ProgramReport, program_report, why_unscored
+from competitions.submissions.programs import ProgramReport, invocations_of, program_report, why_unscored
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from evaluation.findings import Problem, Refusal
 from evaluation.limits import Limits

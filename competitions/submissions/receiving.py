@@ -13,17 +13,15 @@ from django.http.multipartparser import MultiPartParserError
 
 from competitions.catalog.models import Phase, Task
 from competitions.catalog.storage import open_stored
-from competitions.participants.access import Viewer
+from competitions.participants.access import Viewer, phase_or_404
 from competitions.participants.forms import require_valid
-from competitions.participants.lookups import phase_or_404
 from competitions.submissions.checking import CheckResult, check_files, spend_check
-from competitions.submissions.forms import EncodingForm, UploadForm
+from competitions.submissions.forms import EncodingForm, UploadForm, described_program
 from competitions.submissions.kinds import kind_of
 from competitions.submissions.middleware import declared_length, start_time
 from competitions.submissions.models import Status, Submission
-from competitions.submissions.programs.fields import described_program
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
-from competitions.submissions.submitting import Entrant, check_admission, check_size, submit
+from competitions.submissions.submitting import check_admission, check_size, entrant_of, submit
 from evaluation.findings import quoted
 from evaluation.limits import MEGABYTE
 
@@ -80,14 +78,6 @@ def send_again(request: HttpRequest, viewer: Viewer, rejected: Submission) -> Su
             encoding=_stated_encoding(request),
             instead_of=rejected,
         )
-
-
-def entrant_of(viewer: Viewer, phase: Phase) -> Entrant:
-    if not viewer.user.is_authenticated:
-        raise NotAccepted("Sign in before you submit.", http_status=403)
-    if not viewer.team:
-        raise NotAccepted("Join the competition before you submit.", http_status=403)
-    return Entrant(viewer.user, viewer.team, phase)
 
 
 def requested_phase(request: HttpRequest, phases: list[Phase]) -> Phase:

@@ -19,7 +19,7 @@ from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB, current_eva
 from competitions.submissions.finals import known_finals
 from competitions.submissions.kinds import kind_of
 from competitions.submissions.models import Evaluation, Method, Status, Submission
-from competitions.submissions.programs.reports import ProgramReport
+from competitions.submissions.programs import ProgramReport
 from competitions.submissions.retention import files_are_removed, removal_note
 from evaluation.findings import Problem
 from evaluation.formats.text import ENCODINGS

@@ -13,13 +13,14 @@ from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Phase, Task, lock_competition
 from competitions.catalog.storage import joint_digest, storing
 from competitions.jobs.models import Job
+from competitions.participants.access import Viewer
 from competitions.participants.models import Membership, Team
-from competitions.participants.organizers import why_team_must_wait
+from competitions.participants.teams import why_team_must_wait
 from competitions.submissions.evaluations import RUN_JOB, cancel_pending
 from competitions.submissions.kinds import Program, ResultFiles
 from competitions.submissions.methods import save_method
 from competitions.submissions.models import GRACE, PENDING, ProgramRun, Status, Submission
-from competitions.submissions.quotas import allowance, check_rate_limits
+from competitions.submissions.quotas import Allowance, allowance, check_rate_limits
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from evaluation.limits import MEGABYTE, Limits
 from evaluation.options import parse
@@ -30,6 +31,26 @@ class Entrant:
     user: User
     team: Team
     phase: Phase
+
+
+@dataclass(frozen=True)
+class QuotaStatus:
+    """A null count means no limit. `refusal` is what an upload would be told, or null if it would be taken."""
+
+    phase: str
+    refusal: str | None
+    left_today: int | None
+    left_in_all: int | None
+    extras_left: int
+    next_slot_at: datetime | None
+
+
+def entrant_of(viewer: Viewer, phase: Phase) -> Entrant:
+    if not viewer.user.is_authenticated:
+        raise NotAccepted("Sign in before you submit.", http_status=403)
+    if not viewer.team:
+        raise NotAccepted("Join the competition before you submit.", http_status=403)
+    return Entrant(viewer.user, viewer.team, phase)
 
 
 def submit(
@@ -160,3 +181,13 @@ def _check_quota(entrant: Entrant) -> bool:
         opens = in_utc(left.next_slot_at + timedelta(seconds=59))
         raise NotAccepted(f"Your team has used its daily quota. The next slot opens at {opens}.", http_status=429)
     raise NotAccepted("Your team has used its quota for this phase.", http_status=429)
+
+
+def quota_status(viewer: Viewer, phase: Phase) -> QuotaStatus:
+    refusal = None
+    try:
+        check_admission(entrant_of(viewer, phase), started_at=timezone.now())
+    except NotAccepted as error:
+        refusal = str(error)
+    left = allowance(viewer.team, phase) if viewer.team else Allowance(left_today=0, left_in_all=0)
+    return QuotaStatus(phase.slug, refusal, **vars(left))

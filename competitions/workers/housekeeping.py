@@ -11,7 +11,7 @@ from competitions.catalog.versions import live_setups
 from competitions.jobs.models import Job
 from competitions.leaderboards.models import Replicates
 from competitions.leaderboards.recording import ANALYSIS_JOB, request_rankings
-from competitions.submissions.final_entries import record_all_finals
+from competitions.submissions.finals import record_all_finals
 from competitions.submissions.models import Evaluation, Status
 from competitions.submissions.retention import remove_expired_uploads
 

@@ -16,8 +16,13 @@ from competitions.catalog.models import Phase, ScoringSetup, audit, lock_competi
 from competitions.catalog.setups import upgraded_copy
 from competitions.catalog.versions import NOT_INSTALLED, installed_version, is_installed, live_setups
 from competitions.jobs.isolation import is_outage
-from competitions.submissions.activation import activating_setup, is_rescored, losing_scores
-from competitions.submissions.evaluations import setups_of, update_all_entries
+from competitions.submissions.evaluations import (
+    activating_setup,
+    is_rescored,
+    losing_scores,
+    setups_of,
+    update_all_entries,
+)
 from competitions.submissions.models import Status
 from evaluation.findings import Refusal, printable
 

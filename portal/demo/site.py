@@ -30,8 +30,8 @@ from competitions.catalog.setups import create_setup
 from competitions.catalog.storage import store
 from competitions.organizing.rescoring import adopt
 from competitions.participants.models import Team, TeamStatus
+from competitions.submissions.downloads import write_zip
 from competitions.submissions.models import ProgramRun, Submission
-from competitions.submissions.samples import write_zip
 from competitions.submissions.submitting import Entrant, submit
 from evaluation.synthetic.files import Files
 from evaluation.synthetic.generator import Dataset

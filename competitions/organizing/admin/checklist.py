@@ -14,7 +14,7 @@ from competitions.organizing.admin.pages import admin_url, list_url
 from competitions.organizing.dashboard import obstacles
 from competitions.organizing.fairness import conflicts_in
 from competitions.submissions.models import GRACE, Evaluation, Status, Submission
-from competitions.submissions.programs.readiness import why_programs_cannot_run
+from competitions.submissions.programs import why_programs_cannot_run
 from evaluation.findings import counted
 from evaluation.registry import protocol_names
 

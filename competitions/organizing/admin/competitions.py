@@ -15,8 +15,7 @@ from competitions.organizing import deleting
 from competitions.organizing.admin import bundles, control, mail, submissions
 from competitions.organizing.admin.editing import EditForm, Section
 from competitions.organizing.admin.scoped import ScopedAdmin
-from competitions.participants.organizers import remember_organizer
-from competitions.participants.teams import why_cannot_organize
+from competitions.participants.teams import remember_organizer, why_cannot_organize
 from competitions.submissions.models import Submission
 from evaluation.findings import quoted
 

@@ -8,7 +8,6 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 
 from competitions.accounts.views import signed_in_user
-from competitions.catalog.encodings import EncodingField
 from competitions.catalog.models import Phase, Task
 from competitions.organizing import schedule
 from competitions.organizing.admin import rescoring, truth
@@ -19,6 +18,7 @@ from competitions.organizing.admin.scoped import ScopedAdmin
 from competitions.organizing.moderation import enter_baseline
 from competitions.participants.access import organized_competitions
 from competitions.participants.forms import OneLineField
+from competitions.submissions.forms import EncodingField
 from competitions.submissions.methods import MethodForm
 from competitions.submissions.models import Submission
 

@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.core.exceptions import NON_FIELD_ERRORS
 
-from competitions.catalog.encodings import EncodingField
 from competitions.catalog.models import Phase, StoredFile, Task
 from competitions.catalog.prepared import configured_protocol, file_options
 from competitions.catalog.site_limits import check_protocol
@@ -18,6 +17,7 @@ from competitions.organizing.admin.programs import COMMAND_LINE_HELP, PROGRAMS_N
 from competitions.organizing.deleting import deleting_on_error
 from competitions.organizing.rescoring import has_entries
 from competitions.organizing.truth import change_scoring
+from competitions.submissions.forms import EncodingField
 from evaluation.findings import Refusal
 from evaluation.options import parse
 from evaluation.registry import protocol_class

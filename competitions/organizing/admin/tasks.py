@@ -10,7 +10,7 @@ from competitions.catalog.models import Phase, Task
 from competitions.organizing.admin.pages import admin_url, show
 from competitions.organizing.admin.scoped import ScopedAdmin
 from competitions.organizing.admin.task_form import TaskForm
-from competitions.submissions.final_entries import record_finals
+from competitions.submissions.finals import record_finals
 from competitions.submissions.models import Submission
 from evaluation.registry import protocol_class, protocol_names
 

@@ -18,7 +18,7 @@ from competitions.organizing.admin import disqualifying
 from competitions.organizing.admin.pages import admin_url, confirm_action, form_data, get_row_or_404, show
 from competitions.organizing.admin.scoped import ScopedAdmin
 from competitions.participants.models import Membership, Team, TeamStatus
-from competitions.participants.organizers import why_team_must_wait
+from competitions.participants.teams import why_team_must_wait
 from competitions.submissions.models import Submission
 from evaluation.findings import counted
 

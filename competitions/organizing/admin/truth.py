@@ -11,7 +11,6 @@ from django.views.decorators.http import require_POST
 
 from competitions.accounts.models import User
 from competitions.accounts.views import signed_in_user
-from competitions.catalog.encodings import EncodingField
 from competitions.catalog.models import Phase, StoredFile, audit
 from competitions.catalog.serving import attachment
 from competitions.catalog.setups import Split
@@ -21,6 +20,7 @@ from competitions.organizing.admin.editing import FilesField, file_in_words
 from competitions.organizing.admin.pages import admin_url, form_data, get_row_or_404, run_if_valid, show
 from competitions.organizing.deleting import deleting_on_error
 from competitions.organizing.truth import change_truth, rules_source
+from competitions.submissions.forms import EncodingField
 from evaluation.registry import protocol_class, protocol_names
 
 SPLITS = {

@@ -19,8 +19,7 @@ from competitions.accounts.models import User
 from competitions.accounts.users import close_account, reset_link, set_address, turn_off_two_factor
 from competitions.catalog.models import Competition
 from competitions.merging import MergingForm
-from competitions.participants.organizers import remember_organizer
-from competitions.participants.teams import why_cannot_organize
+from competitions.participants.teams import remember_organizer, why_cannot_organize
 
 # Importing their admin modules has registered these. Rights come from competitions, providers from the environment,
 # and the rest would show secrets.

@@ -26,7 +26,7 @@ from competitions.jobs.queueing import Claim, LeaseLost
 from competitions.submissions.evaluations import request_evaluations
 from competitions.submissions.kinds import NO_SAMPLES
 from competitions.submissions.models import Evaluation, ProgramRun, Status, Submission
-from competitions.submissions.programs.postponing import postpone_and_notify
+from competitions.submissions.programs import postpone_and_notify
 from evaluation.findings import Refusal, counted, first_few
 from evaluation.formats.files import InputFile, Source
 from evaluation.limits import MEGABYTE, Limits

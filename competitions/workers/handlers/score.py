@@ -16,7 +16,7 @@ from competitions.leaderboards.recording import enter_in_tables
 from competitions.submissions.evaluations import setups_of, update_entries, update_statuses
 from competitions.submissions.kinds import kind_of
 from competitions.submissions.models import PENDING, Evaluation, Status, Submission
-from competitions.submissions.programs.postponing import postpone_and_notify
+from competitions.submissions.programs import postpone_and_notify
 from competitions.workers.scoring import Scoring, ScoringOutput
 from evaluation.caps import CapPassed
 from evaluation.findings import Problem

@@ -16,8 +16,8 @@ from competitions.organizing import moderation, schedule
 from competitions.organizing.archive import archive_chunks
 from competitions.organizing.rescoring import adopt, switch
 from competitions.participants.access import BoardVisibility
-from competitions.submissions import final_entries
-from competitions.submissions.final_entries import record_all_finals
+from competitions.submissions import finals
+from competitions.submissions.finals import record_all_finals
 from competitions.submissions.models import Evaluation, Final, Method, Submission
 from competitions.submissions.submitting import Entrant, submit
 from competitions.workers.housekeeping import keep_house
@@ -255,7 +255,7 @@ def test_rescoring_changes_a_default_final_only_before_the_deadline(cast, schedu
     phase = rescore(cast, {"1": "x"})
     expected = old_best if has_closed else new_best
 
-    final_entries.record_finals(phase)
+    finals.record_finals(phase)
     (previewed,) = standings(phase, phase.next_setup, BoardVisibility("private"), "balanced_crw")
     assert expected.scores.filter(pk=previewed.score_id).exists()
 
@@ -316,7 +316,7 @@ def test_baseline_can_join_a_board_whose_finals_are_recorded(cast):
 
 
 def test_recording_takes_the_lock_for_a_few_teams_at_a_time_and_changes_no_row(cast, monkeypatch):
-    monkeypatch.setattr(final_entries, "TEAMS_PER_LOCK", 3)
+    monkeypatch.setattr(finals, "TEAMS_PER_LOCK", 3)
     fill_phase(cast.phase, 40)
     close(cast, minutes_ago=0)
     before = private_board(cast)

@@ -1,3 +1,5 @@
+"""Template tags for a competition's pages."""
+
 from dataclasses import dataclass
 
 from django import template
@@ -6,6 +8,7 @@ from django.urls import reverse
 
 from competitions.catalog.models import Task
 from competitions.participants.access import Viewer, readable
+from competitions.participants.teams import why_team_must_wait
 
 register = template.Library()
 # More tasks than this share one tab, and get a row of their own under it.
@@ -45,3 +48,6 @@ def _sections(viewer: Viewer) -> list[tuple[str, str]]:
         sections.append(("Downloads", reverse("downloads", args=[competition.slug])))
     label, route = ("My team", "team") if viewer.team else ("Join", "join")
     return [*sections, (label, reverse(route, args=[competition.slug]))]
+
+
+register.simple_tag(why_team_must_wait)

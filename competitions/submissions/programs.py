@@ -1,0 +1,162 @@
+"""What the portal says about submitted programs: how a task starts them, how a run went, and why they wait."""
+
+import shlex
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.core.cache import caches
+from msgspec import structs
+
+from competitions.catalog.mailing import email_organizers
+from competitions.catalog.models import Competition, ScoringSetup, Task
+from competitions.catalog.prepared import prepare
+from competitions.catalog.site_limits import effective_caps
+from competitions.jobs.models import Job, Priority, Queue
+from competitions.jobs.queueing import Claim, LeaseLost, enqueue, stalled_queues
+from competitions.participants.access import Viewer, is_output_secret
+from competitions.submissions.models import ProgramRun, Status, Submission
+from competitions.submissions.retention import files_are_removed
+from evaluation.options import describe
+from evaluation.programs.command_lines import PLACEHOLDER, filled, with_command_line
+from evaluation.programs.working_folder import placeholder_paths
+from evaluation.protocol import Invocation
+from evaluation.sandbox.types import Caps, Cause
+
+MEANINGS = {
+    "images": "The folder of test images, read-only.",
+    "list": "A text file with the path of one image on each line.",
+    "output": "The working folder. Write your result files here.",
+    "result": "The result file to write.",
+}
+
+RUN_FAILED = "The run failed through no fault of yours. It cost no quota, and the organizers were told."
+SCORING_FAILED = (
+    "The program ran, and scoring its output failed. The organizers were told. "
+    "The output is kept, so they can score it without another run."
+)
+STILL_COUNTS = "It counts against your quota, as does every closed run that wrote output."
+
+PROBE_JOB = "probe_sandbox"
+NO_WORKER = "No worker is taking them. The site's operator starts one with `rubric run programs`."
+
+RETRY_SECONDS = 15
+MAIL_INTERVAL = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Convention:
+    """What a task's page says about running programs. `calls` is empty until the task has truth."""
+
+    calls: list[str]
+    # The paths in the calls, each with its meaning.
+    paths: list[tuple[str, str]]
+    caps: list[tuple[str, int | float]]
+    runtimes: list[str]
+
+
+def invocations_of(task: Task, setup: ScoringSetup) -> list[Invocation]:
+    """The invocations without their samples, which only a worker needs. A web process loads the truth once."""
+
+    def declared() -> list[Invocation]:
+        prepared = prepare(setup)
+        return [structs.replace(each, samples=None) for each in prepared.protocol.invocations(prepared.truth)]
+
+    invocations = caches["boards"].get_or_set(f"calls:{setup.cache_key}", declared, timeout=None)
+    return with_command_line(invocations or [], task.command_line)
+
+
+def convention_of(task: Task, setup: ScoringSetup | None) -> Convention:
+    calls = invocations_of(task, setup) if setup else []
+    caps = effective_caps(task.program_caps)
+    return Convention(
+        calls=[_written_out(call) for call in calls],
+        paths=_paths(calls[0]) if calls else [],
+        caps=[(field.label, _plain(getattr(caps, field.name))) for field in describe(Caps)],
+        runtimes=task.runtimes,
+    )
+
+
+def _written_out(call: Invocation) -> str:
+    return shlex.join([call.command, *filled(call.arguments, placeholder_paths(call) | {"command": call.command})])
+
+
+def _paths(call: Invocation) -> list[tuple[str, str]]:
+    used = PLACEHOLDER.findall(" ".join(call.arguments))
+    return [(path, MEANINGS[name]) for name, path in placeholder_paths(call).items() if name in used]
+
+
+def _plain(number: float) -> int | float:
+    return int(number) if number == int(number) else number
+
+
+@dataclass(frozen=True)
+class ProgramReport:
+    """`cause` is null until the run has ended. `log` is null unless the run is a trial."""
+
+    environment: str
+    resources: str
+    expected_seconds: float | None
+    runtime: str
+    cause: Cause | None
+    spent_quota: bool
+    log: str | None = None
+    output_is_offered: bool = False
+
+
+def program_report(viewer: Viewer, submission: Submission) -> ProgramReport:
+    """For those who may manage the submission. After a closed run, no text in it comes from the program."""
+    run = submission.run
+    is_open = not is_output_secret(viewer, submission)
+    return ProgramReport(
+        environment=run.environment,
+        resources=run.resources,
+        expected_seconds=run.expected_seconds,
+        runtime=run.runtime,
+        cause=_cause_of(submission),
+        spent_quota=submission.spent_quota,
+        log=run.log if is_open and run.cause else None,
+        output_is_offered=is_open and run.has_output and not files_are_removed(submission),
+    )
+
+
+def _cause_of(submission: Submission) -> Cause | None:
+    run = submission.run
+    if run.has_output and submission.status == Status.REJECTED:
+        return Cause.UNREADABLE_OUTPUT
+    return Cause(run.cause) if run.cause else None
+
+
+def why_unscored(submission: Submission) -> list[str]:
+    cause = _cause_of(submission)
+    if submission.status == Status.FAILED:
+        if not submission.run.has_output:
+            return [RUN_FAILED]
+        return [SCORING_FAILED, STILL_COUNTS] if submission.spent_quota else [SCORING_FAILED]
+    if submission.status != Status.REJECTED or cause is None:
+        return []
+    # The log of a program that never started holds only the reasons why, so it is safe to show.
+    return [cause.sentence, *submission.run.log.splitlines()] if cause is Cause.NOT_STARTED else [cause.sentence]
+
+
+def why_programs_cannot_run(competition: Competition) -> str:
+    """Empty if no reason is known. Only their worker can tell, so this queues a test until a program is sent."""
+    if Queue.PROGRAMS in stalled_queues():
+        return NO_WORKER
+    if ProgramRun.objects.filter(submission__team__competition=competition).exists():
+        return ""
+    found = Job.objects.filter(kind=PROBE_JOB, target=competition.pk).values_list("note", flat=True).first()
+    if found is None:
+        enqueue(PROBE_JOB, [competition.pk], priority=Priority.NORMAL, queue=Queue.PROGRAMS)
+    return found or ""
+
+
+def postpone_and_notify(claim: Claim, competition: Competition, reason: str) -> None:
+    """Call it inside `lock_competition`. The reason shows on the dashboard, and is mailed once. Raises LeaseLost."""
+    if not claim.renew():
+        raise LeaseLost
+    claim.postpone(reason=reason, seconds=RETRY_SECONDS)
+    text = (
+        f"Submissions to {competition.title} are waiting:\n\n{reason}\n\n"
+        "They go on by themselves once this is mended. See them here:"
+    )
+    email_organizers(competition, subject="Submissions are waiting", text=text, interval=MAIL_INTERVAL)

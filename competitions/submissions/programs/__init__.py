@@ -1,1 +1,0 @@
-"""Submissions that are programs, to be run on images that their authors do not see."""
