@@ -18,5 +18,4 @@ urlpatterns = [
     path("", include("competitions.participants.urls")),
     path("", include("competitions.submissions.urls")),
     path("", include("competitions.leaderboards.urls")),
-    path("", include("competitions.leaderboards.results.urls")),
 ]

@@ -7,7 +7,7 @@ from ninja import Field, Query, Router, Schema
 from competitions.accounts.tokens import OPTIONAL_TOKEN
 from competitions.leaderboards.caching import cached
 from competitions.leaderboards.comparisons import Entry, pair_or_404
-from competitions.leaderboards.items import as_json
+from competitions.leaderboards.exports import json_chunks
 from competitions.leaderboards.lookups import board_request_or_404
 from competitions.leaderboards.paging import PAGE_SIZE, Selection, page_of
 from competitions.participants.access import viewer_or_404
@@ -60,7 +60,7 @@ def leaderboard(request: HttpRequest, competition: str, task: str, query: Query[
     requested = board_request_or_404(viewer, task=task, phase=query.phase, subset=query.subset, ranking=query.ranking)
     board, selection = requested.board_or_404, Selection(query.offset, query.limit)
     key = ("items", requested.cache_key, selection)
-    body = cached(requested.viewer.competition, key, lambda: as_json(board, page_of(board, selection)))
+    body = cached(requested.viewer.competition, key, lambda: b"".join(json_chunks(board, [page_of(board, selection)])))
     return HttpResponse(body, content_type="application/json")
 
 
@@ -84,4 +84,4 @@ class ComparisonResponse(Schema):
 def comparison(request: HttpRequest, first: int, second: int, subset: SubsetName | None = None) -> dict[str, object]:
     """Whether the difference between two entries on one test set is more than chance, under each ranking."""
     pair = pair_or_404(request.user, first=first, second=second, subset=subset)
-    return {"entries": pair.entries, "subset": pair.subset.value, "rankings": pair.verdicts()}
+    return {"entries": pair.entries, "subset": pair.subset.value, "rankings": pair.comparisons()}

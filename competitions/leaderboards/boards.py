@@ -4,15 +4,19 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
+from typing import NamedTuple, TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, Case, Count, ExpressionWrapper, F, Q, QuerySet, Sum, When, Window
+from django.db.models.expressions import Combinable
+from django.db.models.functions import RowNumber
+from msgspec import Struct
 
 from competitions.catalog.columns import columns_of, rankings_of
-from competitions.catalog.models import Phase, ScoringSetup, Subset
+from competitions.catalog.models import BoardRows, Phase, ScoringSetup, Subset
 from competitions.leaderboards.models import Score
-from competitions.leaderboards.standings import RankedRow, Version, standings, version, version_of
-from competitions.participants.access import BoardVisibility
-from competitions.submissions.finals import unrecorded_finals
+from competitions.participants.access import BoardVisibility, listed_entries
+from competitions.submissions.finals import had_visibility, is_final_entry, unrecorded_finals
+from competitions.submissions.models import Visibility
 from evaluation.protocol import Metric, Ranking
 
 # How many scores to look at for each row that is wanted, before looking at them all.
@@ -21,6 +25,28 @@ SCORES_PER_ROW = 4
 FULL_VIEW = "Organizers' full view, not for publication"
 # The id and the rank of each listed score.
 Places = list[tuple[int, int]]
+
+BEST_FIRST = ("sort_key", "submission__received_at", "submission_id")
+IS_BASELINE = Q(submission__team__is_baseline=True)
+# Identifies the method or team whose entries compete for one row.
+Owner = int
+NumberT = TypeVar("NumberT", int, Combinable)
+
+
+class RankedRow(Struct, gc=False):
+    score_id: int
+    rank: int
+    sort_key: float
+    owner: Owner
+    # Of all the scores that compete for the row.
+    score_ids: list[int]
+
+
+class Version(NamedTuple):
+    """A checksum of a board's rows, which the database can work out without ranking them."""
+
+    row_count: int
+    checksum: int
 
 
 @dataclass(frozen=True)
@@ -75,7 +101,10 @@ class Board:
     def version(self) -> Version:
         if self._is_loaded or self._lists_finals:
             return self.whole[1]
-        return version(self.phase, self.setup, self.visibility, self.ranking.metric)
+        # The same as `version_of` the standings, and quicker.
+        scores, owner = self.ranked_scores(), self._owner
+        checksum = Sum(_hashed(F("pk"), owner), default=0, output_field=BigIntegerField())
+        return Version(**scores.aggregate(row_count=Count(owner, distinct=True), checksum=checksum))
 
     @property
     def count(self) -> int:
@@ -86,7 +115,7 @@ class Board:
         if self._is_loaded:
             return self.places[:length]
         # This usually fills the page. It does not if most leading scores are by the same few methods.
-        found = _places(self._standings(among_best=length * SCORES_PER_ROW))
+        found = _places(self.standings(among_best=length * SCORES_PER_ROW))
         return (found if len(found) >= length else self.places)[:length]
 
     @property
@@ -102,17 +131,82 @@ class Board:
     def unrecorded(self) -> list[int]:
         if self.sibling_of:
             return self.sibling_of.unrecorded
-        return unrecorded_finals(self.phase.original, self.setup) if self._lists_finals else []
+        return unrecorded_finals(self.phase.original, self.setup, returning=self.visibility.returning)
 
     @cached_property
     def whole(self) -> tuple[Places, Version]:
-        rows = self._standings(among_best=None)
+        rows = self.standings()
         return _places(rows), version_of(rows)
 
-    def _standings(self, among_best: int | None) -> list[RankedRow]:
-        metric, unrecorded = self.ranking.metric, self.unrecorded
-        return standings(self.phase, self.setup, self.visibility, metric, among_best=among_best, unrecorded=unrecorded)
+    def standings(self, *, among_best: int | None = None) -> list[RankedRow]:
+        """Each method's or team's best score, best first. Equal scores share a rank.
+
+        `among_best` is how many scores to look at, which gives the start of the list and changes no rank.
+        """
+        scores = self.ranked_scores().order_by(*BEST_FIRST).values_list("pk", "sort_key", self._owner)
+        best: dict[Owner, RankedRow] = {}
+        rank, ranked_key = 0, None
+        # One pass here takes half the time of the two window functions that it would take in SQL.
+        for score_id, sort_key, owner in scores[:among_best]:
+            if owner not in best:
+                if sort_key != ranked_key:
+                    rank, ranked_key = len(best) + 1, sort_key
+                best[owner] = RankedRow(score_id, rank, sort_key, owner, [])
+            best[owner].score_ids.append(score_id)
+        return list(best.values())
+
+    def ranked_scores(self) -> QuerySet[Score]:
+        """The scores that count: all listed ones or, if private, those of finals, baselines and later phases."""
+        original, visibility, ranking = self.phase.original, self.visibility, self.ranking.metric
+        is_listed = listed_entries(visibility, through="submission__")
+        listed = Score.objects.filter(is_listed, setup=self.setup, ranking=ranking)
+        scores = listed.filter(subset=visibility.subset, submission__phase__in={self.phase.pk, original.pk})
+        if visibility.subset == Subset.PUBLIC:
+            return scores
+        baselines = listed.filter(IS_BASELINE, subset=Subset.PUBLIC, submission__phase=original)
+        placed = baselines.annotate(place=Window(RowNumber(), partition_by="submission__method", order_by=BEST_FIRST))
+        return scores.filter(
+            is_final_entry(original, self.unrecorded, through="submission__", ranking=ranking)
+            | Q(submission__in=placed.filter(place=1).values("submission"))
+            | ~Q(submission__phase=original)
+        )
+
+    @cached_property
+    def _owner(self) -> Combinable:
+        """The row's `Owner` in SQL. Post-competition entries get rows of their own, and displace no original one."""
+        phase, visibility = self.phase, self.visibility
+        owner = _part_of_team(phase, visibility) if phase.task.board_rows == BoardRows.TEAM else F("submission__method")
+        if not phase.continues_id:
+            return owner
+        is_later = Case(When(submission__phase=phase, then=1), default=0)
+        return ExpressionWrapper(2 * owner + is_later, BigIntegerField())
 
 
 def _places(rows: list[RankedRow]) -> Places:
     return [(row.score_id, row.rank) for row in rows]
+
+
+def version_of(rows: list[RankedRow]) -> Version:
+    return Version(len(rows), sum(_hashed(score_id, row.owner) for row in rows for score_id in row.score_ids))
+
+
+def _part_of_team(phase: Phase, visibility: BoardVisibility) -> Case:
+    """The `Owner` on a board that lists teams. Each baseline has a row, and so have a team's anonymous methods.
+
+    If named and anonymous methods shared a row, a team's name would vanish just as an anonymous row took the lead,
+    which would unmask it. Finals use the visibility at the deadline, so that hiding a name later adds no row.
+    """
+    is_anonymous = Q(submission__method__visibility=Visibility.ANONYMOUS)
+    if visibility.subset == Subset.PRIVATE:
+        is_final = Q(submission__phase=phase.original)
+        was_anonymous = had_visibility(phase.original, Visibility.ANONYMOUS, through="submission__")
+        is_anonymous = (is_final & was_anonymous) | (~is_final & is_anonymous)
+    team, method = F("submission__team"), F("submission__method")
+    cases = When(IS_BASELINE, then=3 * method + 2), When(is_anonymous, then=3 * team + 1)
+    return Case(*cases, default=3 * team, output_field=BigIntegerField())
+
+
+def _hashed(score_id: NumberT, owner: NumberT) -> NumberT:
+    """Python and SQL work it out alike, within 64 bits. Plain sums of different ids are too often equal."""
+    spread = (score_id % 2_147_483_647 * 1_583_458_089 + owner) % 2_147_483_647
+    return spread * spread % 2_147_483_629

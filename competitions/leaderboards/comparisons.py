@@ -58,21 +58,21 @@ class Pair:
     def has_details(self) -> bool:
         return all(self.subset in detail_subsets(self.viewer, each) for each in (self.first, self.second))
 
-    def verdicts(self) -> list[PairedScores]:
+    def comparisons(self) -> list[PairedScores]:
         """One for each ranking that both entries are in."""
         setup = self.first.phase.active_setup
         assert setup, "pair_or_404 has checked that."
         found = Score.objects.filter(setup=setup, subset=self.subset, submission__in=[self.first, self.second])
         scores = {(each.submission_id, each.ranking): each for each in found.select_related("evaluation", "replicates")}
         columns = {column.key: column for column in setup.columns}
-        verdicts = []
+        comparisons = []
         for ranking in rankings_of(self.first.phase.task, setup):
             first, second = (scores.get((each.pk, ranking.metric)) for each in (self.first, self.second))
             if first and second:
-                verdicts.append(self._verdict(ranking, columns[ranking.metric], first, second))
-        return verdicts
+                comparisons.append(self._compare(ranking, columns[ranking.metric], first, second))
+        return comparisons
 
-    def _verdict(self, ranking: Ranking, metric: Metric, first: Score, second: Score) -> PairedScores:
+    def _compare(self, ranking: Ranking, metric: Metric, first: Score, second: Score) -> PairedScores:
         def shown(value: float, column: Metric = metric) -> float:
             return value if self.viewer.is_organizer else column.rounded(value)
 

@@ -1,4 +1,4 @@
-"""A whole board as a file, in which names stay text."""
+"""A board as CSV, LaTeX or JSON, in which names stay text. The API gives the same JSON."""
 
 import codecs
 import csv
@@ -8,13 +8,14 @@ from dataclasses import replace
 from functools import partial
 from typing import IO, NamedTuple
 
+import msgspec
+
 from competitions.catalog.models import Competition
 from competitions.catalog.sql import snapshot
 from competitions.leaderboards.boards import FULL_VIEW, Board, Places
 from competitions.leaderboards.caching import cached_download
-from competitions.leaderboards.items import json_chunks
 from competitions.leaderboards.paging import Page
-from competitions.leaderboards.rank_ranges import Ranges, kept_rank_ranges, rank_ranges
+from competitions.leaderboards.rank_ranges import Ranges, cached_rank_ranges, rank_ranges
 from competitions.leaderboards.rows import Row, rows_at
 
 # A bound on memory. Smaller reads are slower on Postgres.
@@ -59,7 +60,7 @@ def _write(competition: Competition, board: Board, suffix: str, file: IO[bytes])
     with snapshot():
         if not Competition.objects.filter(pk=competition.pk, revision=competition.revision).exists():
             board = replace(board)
-            places, ranges = board.places, kept_rank_ranges(board) or {}
+            places, ranges = board.places, cached_rank_ranges(board) or {}
         file.writelines(FORMATS[suffix].chunks(board, _pages(board, places, ranges)))
 
 
@@ -126,6 +127,37 @@ def _latex_line(cells: list[str]) -> str:
 
 def _latex(text: str) -> str:
     return text.translate(LATEX_ESCAPES)
+
+
+def json_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
+    """One document, with the rows of all the pages."""
+    yield b'{"items":['
+    for index, page in enumerate(pages):
+        items = msgspec.json.encode([_item(row, page.rank_ranges.get(row.score_id)) for row in page.rows])
+        yield (b"," if index else b"") + items[1:-1]
+    visibility = board.visibility
+    shown = {"phase": board.phase.slug, "subset": visibility.subset.value, "ranking": board.ranking.metric}
+    view = {"frozen_at": visibility.frozen_at, "view": "full" if visibility.privileged else "public"}
+    notice = board.setup.upgrade_notice or None
+    yield b"]," + msgspec.json.encode({"count": board.count, **shown, **view, "notice": notice})[1:]
+
+
+def _item(row: Row, rank_range: tuple[int, int] | None) -> dict[str, object]:
+    return {
+        "rank": row.rank,
+        "team": row.names.team,
+        "method": row.names.method,
+        "metrics": row.metrics(row.board.all_columns),
+        "interval": row.interval,
+        "rank_range": rank_range,
+        "submission": row.submission_id,
+        "submitted_at": row.received_at,
+        "paper_url": row.names.paper_url,
+        "code_url": row.names.code_url,
+        "anonymous": row.is_anonymous,
+        "baseline": row.names.is_baseline,
+        "original": row.is_original,
+    }
 
 
 FORMATS = {

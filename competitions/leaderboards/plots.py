@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from competitions.leaderboards.boards import FULL_VIEW, Board
 from competitions.leaderboards.rows import Row, rows_at
-from competitions.leaderboards.standings import ranked_scores
 from evaluation.protocol import Metric
 from evaluation.reports import charts
 from evaluation.reports.charts import Axis, Chart, Estimate, Point, Series
@@ -67,7 +66,7 @@ def _scatter(title: str, board: Board, upward: Metric, across: Metric) -> Chart:
 
 
 def _history(title: str, board: Board) -> Chart:
-    scores = ranked_scores(board.phase, board.setup, board.visibility, board.ranking.metric)
+    scores = board.ranked_scores()
     by_time = list(scores.order_by("submission__received_at", "submission_id").values_list("pk", "sort_key"))
     records, best = [], float("inf")
     for score_id, sort_key in by_time:

@@ -6,15 +6,18 @@ costs a pass over the board.
 
 import hashlib
 from collections.abc import Collection
+from itertools import product
 
 import numpy as np
 from django.core.cache import cache
 
-from competitions.catalog.models import Phase
+from competitions.catalog.columns import rankings_of
+from competitions.catalog.models import Phase, Subset
 from competitions.jobs.models import Job, Priority
 from competitions.jobs.queueing import enqueue
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.models import Replicates
+from competitions.participants.access import BoardVisibility, public_visibility
 from evaluation import statistics
 from evaluation.arrays import Floats, Ints
 
@@ -32,16 +35,16 @@ Rivals = dict[int, Ints]
 
 def rank_ranges(board: Board) -> Ranges:
     """Empty until every row has its interval and, on a long board, until a worker has worked the ranges out."""
-    if (kept := kept_rank_ranges(board)) is not None:
+    if (kept := cached_rank_ranges(board)) is not None:
         return kept
     if board.count > MOST_ROWS_FOR_A_PAGE:
         request_rank_ranges(board.phase)
         return {}
-    update_rank_ranges(board)
-    return kept_rank_ranges(board) or {}
+    _update_rank_ranges(board)
+    return cached_rank_ranges(board) or {}
 
 
-def kept_rank_ranges(board: Board) -> Ranges | None:
+def cached_rank_ranges(board: Board) -> Ranges | None:
     """The cached ranges, or None if the board's rows have changed since."""
     version, ranges = cache.get(_key("rank-ranges", board), (None, None))
     return ranges if version == board.version else None
@@ -53,7 +56,7 @@ def request_rank_ranges(phase: Phase) -> None:
         enqueue(RANGES_JOB, [phase.pk], priority=Priority.ANALYSIS)
 
 
-def update_rank_ranges(board: Board) -> None:
+def _update_rank_ranges(board: Board) -> None:
     """It does nothing while a row awaits its analysis."""
     places, version = board.whole
     rows = {score_id for score_id, _ in places}
@@ -98,3 +101,16 @@ def _key(kind: str, board: Board) -> str:
     visibility = board.visibility
     name = f"{board.setup.cache_key} {board.phase.pk} {visibility.subset} {visibility.frozen_at} {board.ranking.metric}"
     return f"{kind}-{hashlib.sha256(name.encode()).hexdigest()}"
+
+
+def prepare_rank_ranges(phase: Phase) -> None:
+    """Work them out for the public and for organizers, so that no page has to."""
+    setup, public = phase.active_setup, public_visibility(phase)
+    if not setup:
+        return
+    subsets = list(Subset) if setup.has_split else [Subset.PUBLIC]
+    freezes = {None, public.frozen_at if public else None}
+    for subset, frozen_at, ranking in product(subsets, freezes, rankings_of(phase.task, setup)):
+        board = Board(phase, setup, BoardVisibility(subset, frozen_at), ranking)
+        if cached_rank_ranges(board) is None:
+            _update_rank_ranges(board)

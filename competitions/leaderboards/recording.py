@@ -1,17 +1,33 @@
-"""Giving scored entries their rows in the ranked tables."""
+"""What is stored of a scored entry: its rows in the ranked tables, their intervals, and its tallies and details."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Generic
+
+from msgspec import Struct
 
 from competitions.catalog.models import Task, lock_competition
+from competitions.catalog.prepared import configured_protocol, files_by_name
+from competitions.catalog.storage import stored_chunks
 from competitions.catalog.versions import live_setups
 from competitions.jobs.models import Priority
 from competitions.jobs.queueing import enqueue
-from competitions.leaderboards.models import Score
+from competitions.leaderboards.models import Replicates, Score
+from competitions.leaderboards.rank_ranges import packed
+from competitions.submissions.kinds import kind_of
 from competitions.submissions.models import Evaluation
+from evaluation import statistics
+from evaluation.arrays import Floats
+from evaluation.formats.files import InputFile
+from evaluation.packing import unpack
+from evaluation.protocol import ScoredT
+from evaluation.registry import protocol_class
 
 ANALYSIS_JOB = "analyse"
 ADD_RANKINGS_JOB = "add_rankings"
 
 
-def enter_in_tables(evaluation: Evaluation) -> None:
+def record_scores(evaluation: Evaluation) -> None:
     """Call it in the transaction that records the evaluation. Its intervals follow when no score is waiting."""
     evaluation.setup.refresh_from_db(fields=["added_rankings"])
     if Score.objects.bulk_create(scores_of(evaluation)):
@@ -47,3 +63,33 @@ def scores_of(evaluation: Evaluation) -> list[Score]:
         for column in evaluation.setup.columns
         if column.key in ranked and column.key in values
     ]
+
+
+def store_replicates(evaluation: Evaluation, found: Mapping[str, Mapping[str, Floats]]) -> None:
+    """`found` is by subset and metric. A score that it lacks is marked as having no interval. Needs the lock."""
+    for score in evaluation.scores.all():
+        values = found.get(score.subset, {}).get(score.ranking)
+        if values is not None:
+            score.low, score.high = statistics.interval(values)
+            score.save(update_fields=["low", "high"])
+        Replicates(score=score, values=b"" if values is None else packed(values)).save()
+
+
+class StoredResult(Struct, Generic[ScoredT]):
+    """`breakdowns` are by subset. Some need the submission itself, so result pages could not work them out."""
+
+    scored: ScoredT
+    breakdowns: dict[str, dict[str, dict[str, float]]]
+
+
+def load_result(evaluation: Evaluation) -> StoredResult[Any]:
+    assert evaluation.scored, "Only a scored evaluation has tallies."
+    scored_type = protocol_class(evaluation.setup.protocol).scored_type
+    content = b"".join(stored_chunks(evaluation.scored))
+    return unpack(content, StoredResult[scored_type], partial(_answer_file, evaluation))  # type: ignore[valid-type]
+
+
+def _answer_file(evaluation: Evaluation, name: str) -> InputFile:
+    setup, submission = evaluation.setup, evaluation.submission
+    protocol = configured_protocol(setup.protocol, setup.options, setup.limits)
+    return files_by_name(protocol, protocol.parts, list(kind_of(submission).files_to_score(submission)))[name]

@@ -15,9 +15,8 @@ from competitions.catalog.formatting import moment
 from competitions.catalog.models import Subset
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.caching import cached
-from competitions.leaderboards.links import Address
 from competitions.leaderboards.lookups import BoardRequest
-from competitions.leaderboards.paging import PAGE_SIZE, Page, page_of
+from competitions.leaderboards.paging import PAGE_SIZE, Address, Page, page_of
 from competitions.leaderboards.plots import plots_of
 from competitions.leaderboards.rows import SUMMARY_LENGTH, Row, rows_at
 from competitions.participants.access import Viewer, board_visibility, public_visibility

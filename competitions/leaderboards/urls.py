@@ -1,8 +1,15 @@
-from django.urls import path
+from django.urls import include, path
 
 from competitions.leaderboards import views
+from competitions.leaderboards.results import views as results
 
 BOARD = "c/<slug:competition>/<slug:task>/leaderboard/"
+RESULT = "submissions/<int:submission>/result/"
+RESULT_PAGES = [
+    path("", results.page, {"kind": "overview"}, name="result"),
+    path("samples/", results.page, {"kind": "gallery"}, name="result-gallery"),
+    path("samples/<int:number>/", results.page, {"kind": "sample"}, name="result-sample"),
+]
 
 urlpatterns = [
     path(BOARD, views.leaderboard, name="leaderboard"),
@@ -11,4 +18,8 @@ urlpatterns = [
     path(BOARD + "plots/<slug:name>.svg", views.plot, name="leaderboard-plot"),
     path("compare/", views.compare, name="compare"),
     path("submissions/<int:first>/versus/<int:second>/", views.comparison, name="comparison"),
+    path(RESULT, include(RESULT_PAGES)),
+    path(RESULT + "versus/<int:other>/", include(RESULT_PAGES)),
+    path(RESULT + "samples/<int:number>/<slug:name>", results.image, name="result-image"),
+    path(RESULT + "reports.zip", results.files, name="result-files"),
 ]

@@ -14,8 +14,8 @@ from competitions.leaderboards import exports
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.caching import cached
 from competitions.leaderboards.comparisons import pair_or_404
-from competitions.leaderboards.links import Address
 from competitions.leaderboards.lookups import BoardRequest, board_request_or_404
+from competitions.leaderboards.paging import Address
 from competitions.leaderboards.plots import plot_file, plots_of
 from competitions.leaderboards.rendering import rendered_board
 from competitions.participants.access import Viewer, viewer_or_404
@@ -82,7 +82,7 @@ def compare(request: HttpRequest) -> HttpResponse:
 @never_stale
 def comparison(request: HttpRequest, first: int, second: int) -> HttpResponse:
     pair = pair_or_404(request.user, first=first, second=second, subset=request.GET.get("subset"))
-    context = {"viewer": pair.viewer, "task": pair.first.phase.task, "pair": pair, "verdicts": pair.verdicts()}
+    context = {"viewer": pair.viewer, "task": pair.first.phase.task, "pair": pair, "comparisons": pair.comparisons()}
     return render(request, "leaderboards/comparison.html", context)
 
 

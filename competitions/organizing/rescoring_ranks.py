@@ -8,10 +8,9 @@ from django.db.models import Exists, OuterRef
 
 from competitions.catalog.columns import rankings_of
 from competitions.catalog.models import Phase, ScoringSetup, Subset
-from competitions.leaderboards.boards import Board
+from competitions.leaderboards.boards import Board, Owner, RankedRow
 from competitions.leaderboards.models import Score
 from competitions.leaderboards.rows import Names, Row, rows_at
-from competitions.leaderboards.standings import Owner, RankedRow, standings
 from competitions.participants.access import BoardVisibility
 from evaluation.protocol import Ranking
 
@@ -81,7 +80,7 @@ def rank_changes(table: RankedBoard, old: ScoringSetup, new: ScoringSetup, retur
     """As organizers see the table."""
     old_board = Board(table.phase, old, BoardVisibility(table.subset, privileged=True), table.ranking)
     new_board = replace(old_board, setup=new, visibility=replace(old_board.visibility, returning=returning))
-    before, after = _standings(old_board), _standings(new_board)
+    before, after = ({row.owner: row for row in board.standings()} for board in (old_board, new_board))
     owners = after | before
     moved_count, changed = 0, []
     for owner in owners:
@@ -94,10 +93,6 @@ def rank_changes(table: RankedBoard, old: ScoringSetup, new: ScoringSetup, retur
     listed = changed[:MOST_LISTED]
     changes = map(Change, _rows(old_board, before, listed), _rows(new_board, after, listed))
     return RankChanges(table.label, len(owners), moved_count, list(changes))
-
-
-def _standings(board: Board) -> dict[Owner, RankedRow]:
-    return {row.owner: row for row in standings(board.phase, board.setup, board.visibility, board.ranking.metric)}
 
 
 def _rows(board: Board, ranked: dict[Owner, RankedRow], owners: list[Owner]) -> list[Row | None]:

@@ -11,8 +11,8 @@ from django.conf import settings
 from competitions.catalog.columns import PROGRAM_SPEED
 from competitions.catalog.prepared import Prepared
 from competitions.jobs.isolation import run_isolated
+from competitions.leaderboards.recording import StoredResult
 from competitions.submissions.models import ProgramRun
-from competitions.submissions.scored import StoredResult
 from evaluation import pipeline
 from evaluation.findings import Problem, Refusal
 from evaluation.formats.files import Source

@@ -45,7 +45,7 @@ def test_a_third_tick_replaces_the_oldest(board_url, page):
         page.get_by_label(f"Compare {method}").check()
     page.get_by_role("button", name="Compare").click()
 
-    expect(page.locator(".verdict").first).to_contain_text("Strong reader leads Weak reader by 50.00")
+    expect(page.locator(".comparison").first).to_contain_text("Strong reader leads Weak reader by 50.00")
 
 
 def test_sorting_searching_and_comparing_need_no_javascript(board_url, browser):
@@ -59,4 +59,4 @@ def test_sorting_searching_and_comparing_need_no_javascript(board_url, browser):
         for box in page.get_by_role("checkbox").all():
             box.check()
         page.get_by_role("button", name="Compare").click()
-        expect(page.locator(".verdict").first).to_contain_text("Weak reader leads Weakest reader by 16.66")
+        expect(page.locator(".comparison").first).to_contain_text("Weak reader leads Weakest reader by 16.66")

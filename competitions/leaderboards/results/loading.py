@@ -12,8 +12,8 @@ from cachetools import LRUCache, cached
 
 from competitions.catalog.models import Subset
 from competitions.catalog.prepared import prepare
+from competitions.leaderboards.recording import load_result
 from competitions.submissions.models import Evaluation
-from competitions.submissions.scored import load_result
 from evaluation.limits import MEGABYTE
 from evaluation.pipeline import Measures
 from evaluation.reports.report import Report, Samples, SideBySideReport

@@ -1,3 +1,5 @@
+"""An entry's result pages, with their images and files."""
+
 from tempfile import TemporaryFile
 from urllib.parse import urlencode
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -9,12 +11,14 @@ from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
 from competitions.catalog.models import Subset
+from competitions.catalog.versions import Upgrading, is_installed
 from competitions.leaderboards.results.loading import report_on
-from competitions.leaderboards.results.lookups import evaluations_or_404
 from competitions.leaderboards.results.pictures import PhasePictures
 from competitions.leaderboards.rows import MASKED, Names
-from competitions.participants.access import may_see_names
-from competitions.submissions.models import Evaluation
+from competitions.participants.access import Viewer, detail_subsets, may_see_names
+from competitions.submissions.evaluations import current_evaluation
+from competitions.submissions.lookups import submission_or_404
+from competitions.submissions.models import Evaluation, Status, Submission
 from evaluation.reports import pages
 from evaluation.reports.report import Query
 
@@ -27,7 +31,7 @@ def page(
     request: HttpRequest, kind: str, submission: int, other: int | None = None, number: int | None = None
 ) -> HttpResponse:
     """The overview, the gallery or a sample, of one entry or of two side by side."""
-    viewer, evaluations, subsets, subset = evaluations_or_404(request, submission, other)
+    viewer, evaluations, subsets, subset = _evaluations_or_404(request, submission, other)
     report, phase = report_on(subset, *evaluations), evaluations[0].submission.phase
     entries = [
         (each.pk, Names(each.method.name, each.team.name) if may_see_names(viewer, each.method) else MASKED)
@@ -53,7 +57,7 @@ def page(
 @require_safe
 @cache_control(private=True, max_age=PICTURE_SECONDS)
 def image(request: HttpRequest, submission: int, number: int, name: str) -> HttpResponse:
-    viewer, [evaluation], _, subset = evaluations_or_404(request, submission)
+    viewer, [evaluation], _, subset = _evaluations_or_404(request, submission)
     report = report_on(subset, evaluation)
     if number >= len(report.samples):
         raise Http404
@@ -75,7 +79,7 @@ def image(request: HttpRequest, submission: int, number: int, name: str) -> Http
 @require_safe
 @cache_control(private=True, no_cache=True)
 def files(request: HttpRequest, submission: int) -> FileResponse:
-    _, [evaluation], _, subset = evaluations_or_404(request, submission)
+    _, [evaluation], _, subset = _evaluations_or_404(request, submission)
     report = report_on(subset, evaluation)
     if not report.has_files:
         raise Http404
@@ -99,3 +103,36 @@ def _addresses(evaluations: list[Evaluation], subset: Subset, pictures: PhasePic
         return f"{roots[side]}samples/{number}/{name}?{query}"
 
     return pages.Addresses(own, own + "samples/", own + "samples/{}/", to_image, pictures, fixed)
+
+
+def _evaluations_or_404(
+    request: HttpRequest, *ids: int | None
+) -> tuple[Viewer, list[Evaluation], list[Subset], Subset]:
+    """The viewer, each submission's evaluation, the subsets whose samples the viewer may see, and the one asked for.
+
+    With no `subset` in the query, that is the private one if the viewer may see it.
+    """
+    found = [submission_or_404(request.user, submission=pk) for pk in ids if pk is not None]
+    allowed = [detail_subsets(viewer, each) for viewer, each in found]
+    subsets = [subset for subset in allowed[0] if subset in allowed[-1]]
+    wanted = request.GET.get("subset")
+    if not subsets or (wanted and wanted not in subsets):
+        raise Http404
+    evaluations = [_scored_or_404(submission) for _, submission in found]
+    if evaluations[0].setup_id != evaluations[-1].setup_id:
+        raise Http404
+    return found[0][0], evaluations, subsets, Subset(wanted or subsets[-1])
+
+
+def _scored_or_404(submission: Submission) -> Evaluation:
+    """Only under the phase's setup, which access goes by: an earlier one may have split the samples otherwise."""
+    evaluation, setup = current_evaluation(submission), submission.phase.active_setup
+    if not (evaluation and setup and evaluation.status == Status.SCORED):
+        raise Http404
+    # Another version would draw what was stored by rules that did not score it.
+    if not is_installed(setup):
+        raise Upgrading(setup)
+    if evaluation.setup_id != setup.pk:
+        raise Http404
+    evaluation.setup, evaluation.submission = setup, submission
+    return evaluation

@@ -8,10 +8,9 @@ from competitions.catalog.prepared import Prepared, prepare
 from competitions.catalog.versions import is_installed, live_setups, why_not_installed
 from competitions.jobs.isolation import run_isolated
 from competitions.jobs.queueing import Claim
-from competitions.leaderboards.analysis import store_replicates
 from competitions.leaderboards.rank_ranges import request_rank_ranges
+from competitions.leaderboards.recording import load_result, store_replicates
 from competitions.submissions.models import Evaluation
-from competitions.submissions.scored import load_result
 from evaluation import statistics
 from evaluation.arrays import Floats
 from evaluation.packing import pack, unpack

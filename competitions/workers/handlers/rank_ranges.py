@@ -2,7 +2,7 @@
 
 from competitions.catalog.models import Phase, lock_competition
 from competitions.jobs.queueing import Claim
-from competitions.leaderboards.analysis import prepare_rank_ranges
+from competitions.leaderboards.rank_ranges import prepare_rank_ranges
 
 
 def work(claim: Claim) -> None:

@@ -12,7 +12,7 @@ from competitions.catalog.prepared import configured_protocol, prepare
 from competitions.catalog.storage import local_sources, storing
 from competitions.catalog.versions import is_installed, why_not_installed
 from competitions.jobs.queueing import Claim, LeaseLost
-from competitions.leaderboards.recording import enter_in_tables
+from competitions.leaderboards.recording import record_scores
 from competitions.submissions.evaluations import setups_of, update_entries, update_statuses
 from competitions.submissions.kinds import kind_of
 from competitions.submissions.models import PENDING, Evaluation, Status, Submission
@@ -102,7 +102,7 @@ def _record(claim: Claim, evaluation: Evaluation, output: ScoringOutput) -> None
             scored=stored[0] if stored else None,
             finished_at=timezone.now(),
         )
-        enter_in_tables(evaluation)
+        record_scores(evaluation)
 
 
 def _evaluation(claim: Claim) -> Evaluation:

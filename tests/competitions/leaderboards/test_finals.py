@@ -11,7 +11,7 @@ from django.apps import apps
 from benchmarks.inputs.entries import fill_phase
 from competitions.catalog.models import Phase
 from competitions.catalog.setups import Split, create_setup
-from competitions.leaderboards.standings import standings
+from competitions.leaderboards.boards import Board
 from competitions.organizing import moderation, schedule
 from competitions.organizing.archive import archive_chunks
 from competitions.organizing.rescoring import adopt, switch
@@ -256,7 +256,7 @@ def test_rescoring_changes_a_default_final_only_before_the_deadline(cast, schedu
     expected = old_best if has_closed else new_best
 
     finals.record_finals(phase)
-    (previewed,) = standings(phase, phase.next_setup, BoardVisibility("private"), "balanced_crw")
+    (previewed,) = Board(phase, phase.next_setup, BoardVisibility("private"), phase.next_setup.rankings[0]).standings()
     assert expected.scores.filter(pk=previewed.score_id).exists()
 
 

@@ -6,8 +6,8 @@ from django.test.utils import CaptureQueriesContext
 from benchmarks.inputs.entries import fill_phase
 from competitions.jobs.models import Job, Queue
 from competitions.leaderboards import rank_ranges
+from competitions.leaderboards.boards import Board, version_of
 from competitions.leaderboards.models import Replicates
-from competitions.leaderboards.standings import standings, version, version_of
 from competitions.organizing import moderation
 from competitions.participants.access import BoardVisibility
 from competitions.submissions.models import Method, Submission
@@ -146,7 +146,7 @@ def test_database_and_ranking_agree_on_the_version_of_a_board_with_later_entries
     for phase in (cast.phase, later):
         fill_phase(phase, 16, entries_per_method=2)
     Method.objects.filter(name__endswith="1").update(visibility="anonymous")
-    table = later, cast.phase.setup, BoardVisibility("public"), "balanced_crw"
+    board = Board(later, cast.phase.setup, BoardVisibility("public"), cast.phase.setup.rankings[0])
 
-    assert version(*table) == version_of(standings(*table))
-    assert version(*table).row_count == {"method": 16, "team": 6}[board_rows]
+    assert board.version == version_of(board.standings())
+    assert board.version.row_count == {"method": 16, "team": 6}[board_rows]

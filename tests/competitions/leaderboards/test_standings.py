@@ -3,8 +3,8 @@ import pytest
 from benchmarks.inputs.entries import fill_phase
 from competitions.catalog.models import Phase
 from competitions.catalog.setups import create_setup
+from competitions.leaderboards.boards import Board
 from competitions.leaderboards.models import Score
-from competitions.leaderboards.standings import standings
 from competitions.organizing.rescoring import adopt
 from competitions.participants.access import BoardVisibility
 from competitions.submissions.models import Submission
@@ -145,7 +145,7 @@ def test_a_rescored_board_can_be_ranked_before_the_switch(cast):
     drain()
 
     phase = Phase.objects.get(pk=cast.phase.pk)
-    rescored = standings(phase, phase.next_setup, BoardVisibility("public"), "balanced_crw")
+    rescored = Board(phase, phase.next_setup, BoardVisibility("public"), phase.next_setup.rankings[0]).standings()
     names = dict(Score.objects.values_list("pk", "submission__method__name"))
     assert [(row.rank, names[row.score_id]) for row in rescored] == [(1, "Wronged"), (2, "Lucky")]
     assert ranks() == [(1, "Lucky"), (2, "Wronged")]
