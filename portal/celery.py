@@ -1,8 +1,11 @@
 """The Celery worker. Import it once Django has started."""
 
+import gc
+import logging
 import os
 import sys
 import warnings
+from importlib import import_module
 from typing import Any
 
 from celery import signals
@@ -10,15 +13,31 @@ from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db.backends.signals import connection_created
 from django.urls import reverse
+from django.utils.module_loading import import_string
 
 from competitions.jobs.broker import app
 from competitions.jobs.models import Queue
 from competitions.jobs.queueing import touch_alive_file
 from competitions.workers import tasks
-from competitions.workers.warming import warm_up
+from evaluation.registry import protocol_class, protocol_names
+
+logger = logging.getLogger(__name__)
 
 __all__ = ["app", "run_worker", "tasks"]
 ALIVE_SECONDS = 5
+
+# The scoring library imports these on first use, which in a forked scorer would be every time.
+LATE_IMPORTS = [
+    "numpy.random",
+    "PIL.Image",
+    "PIL.PngImagePlugin",
+    "pyarrow.compute",
+    "pyarrow.csv",
+    "rapidfuzz.distance",
+    "rapidfuzz.process",
+    "scipy.sparse.csgraph",
+    "shapely",
+]
 
 
 def run_worker(queue: str, processes: int) -> None:
@@ -52,3 +71,17 @@ def _limit_stalled_transactions(connection: Any, **arguments: Any) -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SET idle_in_transaction_session_timeout = %s", [settings.JOB_LEASE_SECONDS * 1000 // 2])
+
+
+def warm_up() -> None:
+    """Import all that scoring may need before the worker forks, so that no job waits for an import."""
+    for name in LATE_IMPORTS:
+        import_module(name)
+    import_string(settings.STORAGES["default"]["BACKEND"])
+    for name in protocol_names():
+        try:
+            protocol_class(name)
+        except Exception:
+            logger.exception("The protocol %s cannot be loaded", name)
+    # The collector would otherwise write to every object, and so copy the whole heap in each fork.
+    gc.freeze()

@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from benchmarks.measuring import median_of, timed
 from competitions.jobs.models import Queue
 from competitions.workers.handlers import score
-from competitions.workers.working import work_once
+from competitions.workers.tasks import work_once
 from tests.competitions.cast import drain
 
 

@@ -13,7 +13,7 @@ from competitions.catalog.models import Phase
 from competitions.catalog.setups import create_setup
 from competitions.organizing.rescoring import adopt, discard
 from competitions.submissions.submitting import Entrant, submit
-from competitions.workers.housekeeping import keep_house
+from competitions.workers.scheduler import run_housekeeping
 from tests.competitions.cast import drain
 
 
@@ -34,7 +34,7 @@ def _steps(phase: Phase, files: list[str]) -> Iterator[None]:
     adopt(phase, create_setup(phase))
     drain()
     discard(phase)
-    keep_house()
+    run_housekeeping()
     yield
 
 

@@ -14,7 +14,7 @@ from competitions.jobs.models import Queue
 from competitions.organizing.rescoring import adopt
 from competitions.participants.models import Membership, Team, TeamStatus
 from competitions.submissions.submitting import Entrant, submit
-from competitions.workers.working import work_once
+from competitions.workers.tasks import work_once
 
 # Words 1 to 3 are out of vocabulary, and words 4 to 6 in it.
 WORDS = {"1": "Taronga", "2": "Mosman", "3": "Bradleys", "4": "park", "5": "gate", "6": "ferry"}

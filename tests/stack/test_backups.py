@@ -107,9 +107,9 @@ def test_compressed_shared_and_removed_files_come_back_as_they_were(tmp_path):
     with Site(tmp_path / "old") as old:
         old.python(
             "from tests.competitions.cast import make_cast\n"
-            "from tests.competitions.catalog.test_retention import age, keep_house, padded, refused\n"
+            "from tests.competitions.catalog.test_retention import age, run_housekeeping, padded, refused\n"
             "cast = make_cast(); [cast.submit(files=[file]) for file in (padded(), padded(), refused())]\n"
-            "age(31); keep_house()"
+            "age(31); run_housekeeping()"
         )
         old.rubric("backup", tmp_path / "backup.zip")
     new = Site(tmp_path / "new")

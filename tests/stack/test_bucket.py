@@ -11,7 +11,7 @@ from competitions.catalog import storage
 from competitions.catalog.models import StoredFile
 from competitions.catalog.serving import attachment
 from competitions.catalog.storage import local_path, store
-from competitions.workers.housekeeping import keep_house
+from competitions.workers.scheduler import run_housekeeping
 from tests.competitions.cast import api_of, browser_of, make_cast
 from tests.competitions.catalog.stored import padded
 from tests.competitions.catalog.test_storage import TEXT, kept
@@ -63,7 +63,7 @@ def test_only_our_own_abandoned_multipart_uploads_are_aborted(server, prefix, mo
         server.client.upload_part(Bucket="rubric", Key=key, UploadId=begun["UploadId"], PartNumber=1, Body=b"part")
 
     def unfinished():
-        keep_house()
+        run_housekeeping()
         return sorted(upload["Key"] for upload in server.client.list_multipart_uploads(Bucket="rubric")["Uploads"])
 
     assert unfinished() == sorted(others + ours)

@@ -1,25 +1,37 @@
-"""Scores one evaluation."""
+"""The job that scores one evaluation, in a child process."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
+from django.conf import settings
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
+from competitions.catalog.columns import PROGRAM_SPEED
 from competitions.catalog.mailing import tell_organizers_of_failure
 from competitions.catalog.models import lock_competition
-from competitions.catalog.prepared import configured_protocol, prepare
+from competitions.catalog.prepared import Prepared, configured_protocol, prepare
 from competitions.catalog.storage import local_sources, storing
 from competitions.catalog.versions import is_installed, why_not_installed
+from competitions.jobs.isolation import run_isolated
 from competitions.jobs.queueing import Claim, LeaseLost
-from competitions.leaderboards.recording import record_scores
+from competitions.leaderboards.recording import StoredResult, record_scores
 from competitions.submissions.evaluations import setups_of, update_entries, update_statuses
 from competitions.submissions.kinds import kind_of
-from competitions.submissions.models import PENDING, Evaluation, Status, Submission
+from competitions.submissions.models import PENDING, Evaluation, ProgramRun, Status, Submission
 from competitions.submissions.programs import postpone_and_notify
-from competitions.workers.scoring import Scoring, ScoringOutput
+from evaluation import pipeline
 from evaluation.caps import CapPassed
-from evaluation.findings import Problem
+from evaluation.findings import Problem, Refusal
+from evaluation.formats.files import Source
+from evaluation.packing import pack
+from evaluation.programs.aliases import aliased
+from evaluation.protocol import AnyProtocol
+from evaluation.sandbox.types import SandboxFault
 
 OUR_FAULT = Problem("", "", "Scoring failed through no fault of yours. It cost no quota, and the organizers were told.")
 OUR_FAULT_IN_RESCORING = Problem("", "", "Rescoring failed through no fault of yours. The organizers were told.")
@@ -27,6 +39,80 @@ TOO_HEAVY = "Other files stay within it, so look for what makes this one so larg
 OTHER_VERSION_SECONDS = 5
 # Uploads outrank a rescoring. If paused ones retried often, they would starve the rescoring that they wait for.
 PAUSED_SECONDS = 120
+
+
+class ScoringOutput(msgspec.Struct):
+    """What the child process hands back."""
+
+    metrics: dict[str, dict[str, float]] = {}
+    warnings: list[str] = []
+    errors: list[Problem] = []
+    scored: bytes = b""
+    # Why the sandbox that an outside scorer needs cannot start.
+    obstacle: str = ""
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """All that the child process needs, fetched beforehand. The public methods raise as `run_isolated` does."""
+
+    prepared: Prepared
+    protocol: AnyProtocol
+    sources: Sequence[Source]
+    run: ProgramRun | None
+
+    def parse_truth(self) -> None:
+        """In a process of its own, so that it uses none of an entry's time and memory."""
+        if not self.prepared.is_parsed:
+            _isolated(self._parse)
+
+    def score(self) -> ScoringOutput:
+        return _isolated(self.evaluate_here)
+
+    def scores_sample_file(self) -> bool:
+        """Score the protocol's own sample submission under the same caps. False if it has none."""
+        return bool(_isolated(self._evaluate_sample).metrics)
+
+    def _parse(self) -> ScoringOutput:
+        return ScoringOutput(warnings=self.prepared.warnings)
+
+    def _evaluate_sample(self) -> ScoringOutput:
+        files = self.protocol.sample_files_for(self.prepared.truth)
+        if not files:
+            return ScoringOutput()
+        with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+            sources = [Source(name, Path(folder, str(number))) for number, name in enumerate(files)]
+            for source in sources:
+                source.path.write_bytes(files[source.name])
+            return Scoring(self.prepared, self.protocol, sources, None).evaluate_here()
+
+    def evaluate_here(self) -> ScoringOutput:
+        truth = aliased(self.prepared.truth, self.run.alias_seed) if self.run else self.prepared.truth
+        try:
+            result = pipeline.evaluate(self.protocol, truth, self.sources, self.prepared.subsets)
+        except Refusal as refusal:
+            return ScoringOutput(errors=refusal.problems)
+        except SandboxFault as fault:
+            return ScoringOutput(obstacle=str(fault))
+        metrics = {subset: self._columns(measures) for subset, measures in result.measures.items()}
+        breakdowns = {subset: measures.breakdowns for subset, measures in result.measures.items()}
+        return ScoringOutput(
+            metrics, result.warnings, scored=pack(StoredResult(result.scored, breakdowns), compact=True)
+        )
+
+    def _columns(self, measures: pipeline.Measures) -> dict[str, float]:
+        values = measures.flattened()
+        shown = {
+            column.key: float(values[column.key]) for column in self.prepared.setup.columns if column.key in values
+        }
+        if self.run and self.run.seconds_per_1000_images is not None:
+            shown[PROGRAM_SPEED.key] = self.run.seconds_per_1000_images
+        return shown
+
+
+def _isolated(function: Callable[[], ScoringOutput]) -> ScoringOutput:
+    caps = {"seconds": settings.SCORING_SECONDS, "megabytes": settings.SCORING_MEGABYTES}
+    return msgspec.msgpack.decode(run_isolated(lambda: msgspec.msgpack.encode(function()), **caps), type=ScoringOutput)
 
 
 def work(claim: Claim) -> None:

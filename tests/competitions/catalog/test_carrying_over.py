@@ -13,8 +13,8 @@ Submission.objects.update(received_at=timezone.now() - timedelta(days=400))
 DAYS_LEFT = """
 from competitions.catalog.formatting import in_utc
 from competitions.submissions.retention import removal_note
-from competitions.workers.housekeeping import keep_house
-keep_house()
+from competitions.workers.scheduler import run_housekeeping
+run_housekeeping()
 rejected = Submission.objects.get(status="rejected")
 expiry = rejected.files.get().carried_over_at + timedelta(days=30)
 assert removal_note(rejected) == f"The files are kept until {in_utc(expiry)}."

@@ -13,7 +13,7 @@ from competitions.catalog.models import ImageSet
 from competitions.catalog.storage import store
 from competitions.leaderboards.results.pictures import PhasePictures
 from competitions.participants.access import Viewer
-from competitions.workers.handlers.run_program import NotReady, _images
+from competitions.workers.handlers.programs import NotReady, _images
 from evaluation.protocol import Truth
 from tests.competitions.cast import drain
 

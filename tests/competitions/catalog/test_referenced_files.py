@@ -13,7 +13,7 @@ from competitions.catalog.setups import create_setup
 from competitions.organizing import rescoring
 from competitions.organizing.bundles.exporting import export_bundle
 from competitions.organizing.bundles.importing import import_bundle
-from competitions.workers.housekeeping import keep_house
+from competitions.workers.scheduler import run_housekeeping
 from evaluation.findings import Refusal
 from tests.competitions.cast import api_of, browser_of, drain, make_phase
 from tests.competitions.submissions.programs import closed
@@ -54,7 +54,7 @@ def task(cast, ink):  # noqa: F811
 def test_a_host_with_no_cache_draws_a_page_from_the_uploads(cast, task, packed, settings, tmp_path):
     phase = make_phase(task, truth=uploads(packed(TRUTH)))
     entry = cast.submit(phase=phase, files=uploads(packed(ANSWERS)))
-    keep_house()
+    run_housekeeping()
     settings.CACHE_FOLDER = tmp_path
     files_by_name.cache_clear()
     drawn = [columns_of_ink(cast.organizer, entry.pk, n, side) for n in (0, 1) for side in ("truth", "answer")]
@@ -96,7 +96,7 @@ def test_rescoring_draws_the_same_answers_against_the_corrected_truth(cast, task
     rescoring.adopt(phase, create_setup(phase, truth_files=uploads({"b_gt.png": page(40, "PNG", SIZE)})))
     drain()
     rescoring.switch(phase)
-    keep_house()
+    run_housekeeping()
     drawn = [columns_of_ink(cast.organizer, entry.pk, 0, side) for side in ("truth", "answer")]
     assert (recall(cast.participant, entry.pk), drawn) == (0.75, [40, 30])
 

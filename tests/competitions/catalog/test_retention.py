@@ -20,8 +20,8 @@ from competitions.submissions import evaluations
 from competitions.submissions.models import Submission
 from competitions.submissions.retention import FILES_REMOVED, removal_note
 from competitions.submissions.submitting import cancel
-from competitions.workers.housekeeping import keep_house
-from competitions.workers.working import work_once
+from competitions.workers.scheduler import run_housekeeping
+from competitions.workers.tasks import work_once
 from tests.competitions.cast import WORDS, api_of, browser_of, drain, truth_file
 from tests.competitions.catalog.stored import padded, refused
 
@@ -31,7 +31,7 @@ def age(days):
 
 
 def without_files():
-    keep_house()
+    run_housekeeping()
     return list(Submission.objects.filter(FILES_REMOVED).order_by("pk"))
 
 
@@ -44,11 +44,11 @@ def test_results_that_nothing_shows_go_and_their_metrics_stay(held, cast, decide
     entry = cast.submit()
     begin_rescoring(cast)
     drain()
-    keep_house()
+    run_housekeeping()
     both = set(entry.evaluations.values_list("scored__location", flat=True))
     assert len(both & held().keys()) == 2
     decide(cast.phase)
-    keep_house()
+    run_housekeeping()
     [left] = entry.evaluations.exclude(scored=None)
     assert (both & held().keys(), round(left.metrics["public"]["balanced_crw"], 2)) == ({left.scored.location}, shown)
     assert sorted(round(each.metrics["public"]["balanced_crw"]) for each in entry.evaluations.all()) == [83, 100]
@@ -61,7 +61,7 @@ def test_no_interval_is_owed_for_a_result_that_has_gone(cast, caplog):
     begin_rescoring(cast)
     work_once("scoring")
     discard(cast.phase)
-    keep_house()
+    run_housekeeping()
     drain()
     assert caplog.messages == []
 
@@ -158,7 +158,7 @@ def test_downloads_say_that_the_files_are_gone_and_the_receipt_stays(cast):
     file, api = entry.files.first(), api_of(cast.participant)
     receipt = api.get(f"/api/v1/submissions/{entry.pk}").json()["receipt"]["files"]
     age(31)
-    keep_house()
+    run_housekeeping()
     replies = [
         api.get(f"/api/v1/submissions/{entry.pk}/files"),
         browser_of(cast.participant).get(f"/submissions/{entry.pk}/files/"),
@@ -175,7 +175,7 @@ def test_download_all_says_which_files_are_gone(cast, is_under_way):
     scored, rejected = cast.submit(files=[padded()]), cast.submit(files=[refused()])
     age(31)
     begun = archive_chunks(cast.competition)
-    keep_house()
+    run_housekeeping()
     archive = zipfile.ZipFile(io.BytesIO(b"".join(begun if is_under_way else archive_chunks(cast.competition))))
     assert archive.namelist()[1:] == [f"words/test/{scored.pk}/results.json", f"words/test/{rejected.pk}/REMOVED.txt"]
     assert archive.read(archive.namelist()[1]) == padded().read()

@@ -5,7 +5,7 @@ from django.core.files.base import ContentFile
 
 from competitions.catalog.storage import local_path
 from competitions.jobs.models import Job, Queue
-from competitions.workers.working import work_once
+from competitions.workers.tasks import work_once
 from tests.competitions.cast import api_of, browser_of, drain, make_phase, truth_file
 from tests.competitions.leaderboards.reading import hours, items, use_split_phase
 

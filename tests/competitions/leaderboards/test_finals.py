@@ -20,7 +20,7 @@ from competitions.submissions import finals
 from competitions.submissions.finals import record_all_finals
 from competitions.submissions.models import Evaluation, Final, Method, Submission
 from competitions.submissions.submitting import Entrant, submit
-from competitions.workers.housekeeping import keep_house
+from competitions.workers.scheduler import run_housekeeping
 from tests.competitions.cast import WORDS, api_of, browser_of, drain, result_file, truth_file
 from tests.competitions.leaderboards.reading import hours, items, ranks, use_split_phase
 from tests.competitions.organizing.admin.desk import Desk
@@ -278,7 +278,7 @@ def test_other_first_ranking_after_the_deadline_keeps_the_finals(cast):
 def test_housekeeping_records_the_final_that_organizers_see_marked(cast):
     _, final = cast.submit("1"), cast.submit("14")
     close(cast)
-    keep_house()
+    run_housekeeping()
     assert Final.objects.get().submission == final
     with ZipFile(io.BytesIO(b"".join(archive_chunks(cast.competition)))) as archive:
         index = csv.DictReader(io.StringIO(archive.read("index.csv").decode("utf-8-sig")))

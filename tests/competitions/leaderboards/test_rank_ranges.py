@@ -11,7 +11,7 @@ from competitions.leaderboards.models import Replicates
 from competitions.organizing import moderation
 from competitions.participants.access import BoardVisibility
 from competitions.submissions.models import Method, Submission
-from competitions.workers.working import work_once
+from competitions.workers.tasks import work_once
 from evaluation.statistics import RESAMPLES, compare
 from tests.competitions.cast import api_of, drain, make_phase
 from tests.competitions.leaderboards.reading import hours, items, use_split_phase

@@ -10,7 +10,7 @@ from competitions.jobs.queueing import claim_next
 from competitions.organizing import rescoring
 from competitions.submissions import evaluations
 from competitions.submissions.models import Evaluation, Submission
-from competitions.workers.working import work_once
+from competitions.workers.tasks import work_once
 from tests.competitions.cast import WORDS, api_of, drain, truth_file
 
 ENTRIES = 5

@@ -4,7 +4,7 @@ from zipfile import ZipFile
 import pytest
 
 from competitions.organizing.backups import saving
-from competitions.workers.housekeeping import keep_house
+from competitions.workers.scheduler import run_housekeeping
 from tests.competitions.cast import make_cast
 from tests.competitions.catalog.stored import refused
 from tests.competitions.catalog.test_retention import age
@@ -19,7 +19,7 @@ def test_a_file_that_is_reclaimed_during_a_backup_costs_no_second_copy_of_the_ot
     fetched, stream = [], saving.stream_location
 
     def reclaim_and_stream(location):
-        keep_house()
+        run_housekeeping()
         fetched.append(location)
         return stream(location)
 

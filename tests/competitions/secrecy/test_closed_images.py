@@ -15,8 +15,8 @@ from competitions.catalog.setups import create_setup
 from competitions.jobs.models import Job, Queue
 from competitions.organizing.moderation import enter_baseline
 from competitions.organizing.rescoring import adopt
-from competitions.workers.handlers import digest_images
-from competitions.workers.working import work_once
+from competitions.workers.handlers import images as image_jobs
+from competitions.workers.tasks import work_once
 from tests.competitions.cast import WORDS, browser_of, drain, make_phase, make_user, truth_file
 from tests.competitions.organizing.admin.desk import Desk, text_of
 from tests.competitions.submissions.programs.closed import image_set, run, text_file
@@ -85,7 +85,7 @@ def test_copy_of_a_closed_picture_is_shown_to_organizers_alone(cast, copy, is_ow
 
 
 def test_no_picture_is_shown_until_the_organizers_closed_sets_are_indexed(cast, monkeypatch):
-    monkeypatch.setattr(digest_images, "TURN_SECONDS", 0)
+    monkeypatch.setattr(image_jobs, "TURN_SECONDS", 0)
     entry = open_entry(cast, image_set(cast.competition, {"1.png": picture(2), "2.png": picture(3)}))
     assert (fetched(None, entry), Job.objects.count()) == ([True, True], 0)
     closed_phase(elsewhere(cast.organizer))
@@ -108,7 +108,7 @@ def test_another_organizers_set_blanks_nothing_and_closes_its_pictures_once_publ
 
 
 def test_indexing_lets_uploads_go_first_and_begins_before_a_rescoring(cast, monkeypatch):
-    monkeypatch.setattr(digest_images, "TURN_SECONDS", 0)
+    monkeypatch.setattr(image_jobs, "TURN_SECONDS", 0)
     cast.submit()
     adopt(cast.phase, create_setup(cast.phase, truth_files=[truth_file(WORDS | {"1": "zoo"})]))
     closed_phase(cast.competition)

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 from competitions.catalog.formatting import in_utc
-from competitions.workers.housekeeping import keep_house
+from competitions.workers.scheduler import run_housekeeping
 from tests.competitions.cast import api_of, browser_of
 from tests.competitions.catalog.stored import refused
 from tests.competitions.catalog.test_retention import age
@@ -20,7 +20,7 @@ def test_the_page_and_the_api_say_how_long_files_are_kept_and_then_that_they_are
     note = f"The files are kept until {until}, or until the team has 2,048 MB of newer rejected or cancelled uploads."
     assert seen(cast, rejected) == (False, True, note)
     age(31)
-    keep_house()
+    run_housekeeping()
     assert seen(cast, rejected)[:2] == (True, False)
     assert seen(cast, rejected)[2].startswith("The files have been removed")
     assert seen(cast, scored) == (False, True, None)

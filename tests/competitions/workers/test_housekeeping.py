@@ -10,7 +10,7 @@ from django.utils import timezone
 from competitions.catalog.models import StoredFile
 from competitions.catalog.storage import local_path, path_of_location, saving_rows, store, write_files
 from competitions.jobs.models import PendingFile
-from competitions.workers.housekeeping import keep_house
+from competitions.workers.scheduler import run_housekeeping
 
 pytestmark = pytest.mark.django_db
 
@@ -24,7 +24,7 @@ def begin_storing(*, hours_ago):
 
 def test_only_files_abandoned_a_day_ago_are_deleted():
     files = [store(ContentFile(b"kept", name="kept")), begin_storing(hours_ago=23), begin_storing(hours_ago=25)]
-    keep_house()
+    run_housekeeping()
     assert [path_of_location(file.location).exists() for file in files] == [True, True, False]
     assert [pending.key for pending in PendingFile.objects.all()] == [files[1].key]
 
@@ -33,13 +33,13 @@ def test_files_that_this_database_does_not_know_are_left_alone():
     path = local_path(store(ContentFile(b"another site's", name="truth")).key)
     os.utime(path, (0, 0))
     StoredFile.objects.all().delete()
-    keep_house()
+    run_housekeeping()
     assert path.exists()
 
 
 def test_a_writer_that_wakes_after_housekeeping_cannot_refer_to_its_file():
     row = begin_storing(hours_ago=25)
-    keep_house()
+    run_housekeeping()
     with pytest.raises(FileNotFoundError), saving_rows([row], ExitStack()):
         pass
     assert not StoredFile.objects.exists()
@@ -48,5 +48,5 @@ def test_a_writer_that_wakes_after_housekeeping_cannot_refer_to_its_file():
 def test_expired_sessions_are_deleted():
     for key, days in [("expired", -1), ("live", 1)]:
         Session.objects.create(session_key=key, expire_date=timezone.now() + timedelta(days=days))
-    keep_house()
+    run_housekeeping()
     assert Session.objects.get().session_key == "live"

@@ -8,13 +8,14 @@ from django.utils import timezone
 from competitions.catalog.disk_storage import DurableStorage
 from competitions.jobs.models import Job
 from competitions.workers.handlers import score
+from competitions.workers.tasks import HANDLERS, Handler
 from tests.competitions.workers.test_working import try_now
 
 
 @pytest.fixture
 def scorings(monkeypatch):
     begun, work = [], score.work
-    monkeypatch.setattr(score, "work", lambda claim: begun.append(claim) or work(claim))
+    monkeypatch.setitem(HANDLERS, "score", Handler(lambda claim: begun.append(claim) or work(claim), score.give_up))
     return begun
 
 

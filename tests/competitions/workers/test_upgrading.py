@@ -14,8 +14,8 @@ from competitions.organizing import rescoring
 from competitions.submissions import evaluations
 from competitions.submissions.models import Evaluation, Submission
 from competitions.submissions.quotas import allowance
+from competitions.workers.tasks import work_once
 from competitions.workers.upgrading import SchedulerState, upgrade_protocols
-from competitions.workers.working import work_once
 from evaluation import registry
 from evaluation.protocols.oov.cropped_words import CroppedWords
 from tests.competitions.cast import WORDS, api_of, browser_of, drain, result_file, truth_file

@@ -8,7 +8,7 @@ from competitions.catalog.storage import local_path
 from competitions.jobs.models import Job, Priority, Queue
 from competitions.jobs.queueing import claim_next, enqueue
 from competitions.workers.handlers import score
-from competitions.workers.working import MOST_CLAIMS, work_once
+from competitions.workers.tasks import MOST_CLAIMS, work_once
 
 
 def make_due():
@@ -47,7 +47,7 @@ def test_a_job_that_outlives_all_its_workers_fails(cast):
 
 def test_a_fault_gets_one_more_try_and_any_text_is_kept(cast, failing, caplog):
     # pytest-xdist cannot pass on a captured log line that holds half a surrogate pair.
-    caplog.set_level("CRITICAL", "competitions.workers.working")
+    caplog.set_level("CRITICAL", "competitions.workers.tasks")
     submission = cast.queue()
     failing(ValueError("odd \x00 and \ud800"))
     try_now()

@@ -29,7 +29,7 @@ from competitions.organizing.rescoring import adopt
 from competitions.participants.models import Membership, Team
 from competitions.submissions.models import ProgramRun, Submission
 from competitions.submissions.submitting import Entrant, submit
-from competitions.workers.working import work_once
+from competitions.workers.tasks import work_once
 
 HERE = Path(__file__).parent
 PAST, LATER, FUTURE = (datetime(*day, tzinfo=UTC) for day in [(2026, 3, 1), (2026, 4, 1), (2099, 1, 1)])

@@ -5,7 +5,7 @@ from django.core.files.base import ContentFile
 
 from competitions.catalog.models import Task
 from competitions.jobs.models import Job
-from competitions.workers import working
+from competitions.workers import tasks
 from tests.competitions.cast import api_of, browser_of, drain
 from tests.competitions.organizing.admin.desk import text_of
 from tests.evaluation.programs.building import zipped
@@ -52,7 +52,7 @@ def test_rrc_script_fills_the_leaderboard_and_rejects_in_its_own_words(cast, des
 
 @stack
 def test_codabench_programs_traceback_goes_to_the_organizer_alone(cast, desk, monkeypatch):
-    monkeypatch.setattr(working, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(tasks, "RETRY_SECONDS", 0)
     move_here(cast, desk, "codabench-program", {"value.txt": "10"}, option__columns="error:Error, absolute:lower")
     assert upload(cast, {"value.txt": "7.5"})["metrics"] == board()[0] == {"error": 2.5}
     report = upload(cast, {"value.txt": "seven"})

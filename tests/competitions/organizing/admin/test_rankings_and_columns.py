@@ -8,9 +8,9 @@ from competitions.leaderboards.models import Score
 from competitions.organizing.bundles.exporting import export_bundle
 from competitions.organizing.bundles.importing import import_bundle
 from competitions.submissions.models import Evaluation
-from competitions.workers.handlers import add_rankings, analyse
-from competitions.workers.housekeeping import keep_house
-from competitions.workers.working import work_once
+from competitions.workers.handlers import boards
+from competitions.workers.scheduler import run_housekeeping
+from competitions.workers.tasks import work_once
 from tests.competitions.cast import WORDS, api_of, browser_of, drain, truth_file
 from tests.competitions.leaderboards.reading import API, PAGE, items, ranks
 
@@ -31,7 +31,7 @@ def headings():
 
 
 def test_any_metric_ranks_earlier_and_later_entries_without_rescoring(cast, desk, entries, monkeypatch):
-    monkeypatch.setattr(add_rankings, "BATCH", 1)
+    monkeypatch.setattr(boards, "BATCH", 1)
     rank_by_distance(desk, cast)
     drain()
     cast.submit("123456", method="Perfect")
@@ -61,7 +61,7 @@ def test_an_analysis_that_had_begun_is_done_again_for_the_new_ranking(cast, desk
     rank_by_distance(desk, cast)
     drain()
     with pytest.raises(LeaseLost):
-        analyse.work(begun)
+        boards.analyse(begun)
     assert Score.objects.get(ranking="iv_ed").high > 0
 
 
@@ -75,9 +75,9 @@ def test_corrected_truth_keeps_the_chosen_ranking(cast, desk, entries):
 
 def test_housekeeping_adds_a_ranking_that_a_setup_has_missed(cast, entries):
     Task.objects.update(rankings=["iv_ed"])
-    keep_house()
+    run_housekeeping()
     drain()
-    keep_house()
+    run_housekeeping()
     assert (ranks(), Job.objects.count()) == ([(1, "Loses park"), (2, "Loses ferry")], 0)
 
 

@@ -13,7 +13,7 @@ from competitions.catalog.storage import local_path
 from competitions.jobs.models import Job, Queue
 from competitions.organizing import rescoring
 from competitions.submissions.models import Submission
-from competitions.workers import working
+from competitions.workers import tasks
 from tests.competitions.cast import api_of, browser_of, drain, make_phase
 from tests.competitions.organizing.admin.desk import Desk, text_of
 from tests.competitions.submissions.programs.closed import (
@@ -40,7 +40,7 @@ ROUTES = ["/api/v1/submissions/{}", "/api/v1/submissions/{}/log", "/api/v1/submi
 
 @pytest.fixture(autouse=True)
 def no_pause_before_a_retry(monkeypatch):
-    monkeypatch.setattr(working, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(tasks, "RETRY_SECONDS", 0)
 
 
 def everything_seen(user, submission):

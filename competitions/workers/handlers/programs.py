@@ -1,4 +1,4 @@
-"""Runs one submitted program and keeps its output, which is then scored like an upload."""
+"""The jobs of the worker that runs submitted programs."""
 
 import shutil
 import zipfile
@@ -16,7 +16,7 @@ from competitions.catalog.images.closed import closed_images, finish_closed_inde
 from competitions.catalog.images.indexing import as_numbers
 from competitions.catalog.images.pictures import digest_of
 from competitions.catalog.mailing import tell_organizers_of_failure
-from competitions.catalog.models import Phase, ScoringSetup, lock_competition
+from competitions.catalog.models import Phase, ScoringSetup, Task, lock_competition
 from competitions.catalog.prepared import prepare
 from competitions.catalog.site_limits import effective_caps
 from competitions.catalog.storage import local_sources, storing
@@ -39,12 +39,15 @@ from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import probe
 from evaluation.sandbox.types import Cause, SandboxFault
 
+PROBE_RETRY_SECONDS = 60
+
 
 class NotReady(Exception):
     """The text tells the organizer what the program waits for."""
 
 
 def work(claim: Claim) -> None:
+    """Runs one program and keeps its output, which is then scored like an upload."""
     submission = _submission(claim)
     try:
         with staging_folder(settings.CACHE_FOLDER) as staging:
@@ -197,3 +200,13 @@ def _setup(phase: Phase) -> ScoringSetup:
 
 def _set(submission: Submission, **fields: Any) -> None:
     Submission.objects.filter(pk=submission.pk).update(**fields)
+
+
+def probe_sandbox(claim: Claim) -> None:
+    """Tries the sandbox with each of a competition's runtimes. While that fails, the job stays with a note."""
+    tasks = [task for task in Task.objects.filter(competition=claim.job.target) if task.takes_programs]
+    runtimes = sorted({runtime for task in tasks for runtime in ("", *task.runtimes)})
+    if obstacle := next(filter(None, map(probe, runtimes)), None):
+        claim.postpone(reason=obstacle, seconds=PROBE_RETRY_SECONDS)
+    else:
+        claim.finish()
