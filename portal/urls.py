@@ -2,12 +2,12 @@ from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
 from django.urls import include, path, re_path
 
-from competitions.workers.health import healthz
 from portal.api import api, no_such_route
+from portal.views import healthz
 
 # The admin's own form would skip the second factor and the rate limits.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
-handler500 = "portal.errors.server_error"
+handler500 = "portal.views.server_error"
 
 urlpatterns = [
     path("healthz", healthz, name="healthz"),

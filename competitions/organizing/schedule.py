@@ -69,7 +69,7 @@ def check_schedule(phase: Phase) -> None:
         raise ValidationError([f"{phase}: {message}" for message in error.messages]) from error
 
 
-def mend_imported(phase: Phase) -> list[str]:
+def fix_imported_schedule(phase: Phase) -> list[str]:
     """Make the dates and the mode fit each other, and say what that changed. It does not save."""
     changes = []
     if phase.reveal_at and phase.reveal_at <= timezone.now():

@@ -19,10 +19,10 @@ COMMANDS = {
     "submit": "portal.cli.submit:submit",
     "serve": "portal.cli.serve:serve",
     "run": "portal.cli.processes:run",
-    "import": "portal.cli.bundles:import_bundle",
-    "export": "portal.cli.bundles:export_bundle",
-    "backup": "portal.cli.backups:backup",
-    "restore": "portal.cli.backups:restore",
+    "import": "portal.cli.archives:import_bundle",
+    "export": "portal.cli.archives:export_bundle",
+    "backup": "portal.cli.archives:backup",
+    "restore": "portal.cli.archives:restore",
     "manage": "portal.cli.manage:manage",
 }
 

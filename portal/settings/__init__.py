@@ -2,6 +2,5 @@
 
 from portal.settings.accounts import *  # noqa: F403
 from portal.settings.environment import *  # noqa: F403
-from portal.settings.programs import *  # noqa: F403
 from portal.settings.services import *  # noqa: F403
 from portal.settings.web import *  # noqa: F403

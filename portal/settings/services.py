@@ -1,4 +1,4 @@
-"""The database, the broker, file storage, caches, mail and logs."""
+"""The database, the broker, workers' limits, file storage, caches, mail and logs."""
 
 import logging
 import socket
@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ImproperlyConfigured
 
 from portal.data_folder import private_folder
-from portal.logs import hide_addresses
 from portal.settings.environment import DATA_FOLDER, SENDS_MAIL, SITE_ADDRESS, env
 from portal.settings.postgres import tls_options
 
@@ -74,6 +73,19 @@ ALIVE_FILE = env.str("RUBRIC_ALIVE_FILE", "")
 JOB_LEASE_SECONDS = env.int("RUBRIC_LEASE_SECONDS", 30)
 SCORING_SECONDS = env.int("RUBRIC_SCORING_SECONDS", 600)
 SCORING_MEGABYTES = env.int("RUBRIC_SCORING_MEGABYTES", 8192)
+# The most that an organizer may allow a program, by the names of the sandbox's caps.
+PROGRAM_CEILINGS = {
+    "seconds": env.int("RUBRIC_PROGRAM_SECONDS", 86_400),
+    "memory_megabytes": env.int("RUBRIC_PROGRAM_MEGABYTES", 16_384),
+    "processes": env.int("RUBRIC_PROGRAM_PROCESSES", 4096),
+    "disk_megabytes": env.int("RUBRIC_PROGRAM_DISK_MEGABYTES", 4096),
+    "disk_files": 1_000_000,
+    "output_megabytes": 4096,
+    "output_files": 100_000,
+    "log_kilobytes": 4096,
+}
+# Whether the program worker has wine32. Unset, a web host takes itself to be like the worker.
+PROGRAM_WINE32 = env.bool("RUBRIC_WINE32") if env.str("RUBRIC_WINE32", "") else None
 
 MEDIA_ROOT = private_folder(DATA_FOLDER / "files")
 CACHE_FOLDER = private_folder(DATA_FOLDER / "cache")
@@ -120,6 +132,19 @@ if MAIL_SERVER["EMAIL_HOST_PASSWORD"] and not MAIL_SERVER.get("EMAIL_USE_SSL"):
 vars().update(MAIL_SERVER)
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = env.str("RUBRIC_MAIL_FROM", "") or f"rubric@{SITE_ADDRESS.hostname}"
+
+
+def hide_addresses(record: logging.LogRecord) -> bool:
+    """Reset and invitation links are secrets, so Django's lines name a request's route in place of its address."""
+    request = vars(record).pop("request", None)
+    if path := getattr(request, "path", None):
+        route = f"/{request.resolver_match.route}" if request.resolver_match else "an unknown address"
+        # Django escapes what it puts in a log line.
+        logged = path.encode("unicode_escape").decode()
+        if isinstance(record.args, tuple):
+            record.args = tuple(route if argument in (path, logged) else argument for argument in record.args)
+    return True
+
 
 LOGGING = {
     "version": 1,

@@ -60,7 +60,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "portal.errors.StorageErrors",
+    "portal.views.StorageErrors",
 ]
 
 TEMPLATE_FOLDER = ASSET_FOLDER / "templates"

@@ -21,8 +21,8 @@ from competitions.accounts.models import User
 from competitions.catalog.models import Announcement, Competition, Download, ImageSet, Page, Phase
 from competitions.catalog.storage import open_stored, store
 from competitions.merging import MergingForm
-from competitions.organizing.admin.editing import EditForm
-from competitions.organizing.admin.pages import admin_url
+from competitions.organizing.admin.base import admin_url
+from competitions.organizing.admin.forms import EditForm
 from competitions.participants import teams
 from competitions.submissions.methods import MethodForm
 from tests.competitions.cast import WORDS, api_of, make_cast, make_phase, make_team, make_user, truth_file

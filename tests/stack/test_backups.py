@@ -13,7 +13,7 @@ pytestmark = pytest.mark.stack
 TASK = "/competitions/signs/tasks/words"
 EVERY_ROW = """
 from django.apps import apps
-from competitions.organizing.backups.tables import models_by_table
+from competitions.organizing.backups.contents import models_by_table
 answer = {
     name: [[bytes(value).hex() if isinstance(value, memoryview | bytes) else value for value in row] for row in model._base_manager.order_by("pk").values_list()]
     for name, model in models_by_table(apps).items()

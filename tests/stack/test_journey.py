@@ -18,7 +18,7 @@ pytestmark = [pytest.mark.stack, pytest.mark.timeout(900)]
 OPEN_OOV = """
 from django.core.files.base import ContentFile
 from competitions.catalog.setups import create_setup
-from competitions.organizing.bundles.templates import create_from_template
+from competitions.organizing.bundles.importing import create_from_template
 from competitions.organizing.rescoring import adopt
 from tests.competitions.cast import make_user
 oov = create_from_template("oov", slug="oov", title="Unseen words", organizer=make_user("chair", is_staff=True))

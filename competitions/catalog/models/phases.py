@@ -235,3 +235,9 @@ class Phase(ShownOnBoards):
         if self.is_open:
             return State.POST_COMPETITION if self.continues else State.OPEN
         return State.CLOSED if self.has_closed_by(timezone.now()) else State.UPCOMING
+
+    @property
+    def awaits_reveal(self) -> bool:
+        """Whether "Reveal now" would show anything."""
+        has_scores = self.continues.is_revealed if self.continues else self.setup is not None
+        return has_scores and not (self.is_trial or self.is_revealed)

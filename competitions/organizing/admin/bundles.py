@@ -14,11 +14,10 @@ from django.urls import reverse
 from competitions.accounts.models import User
 from competitions.accounts.views import signed_in_user
 from competitions.catalog.models import Competition, audit
-from competitions.organizing.admin.editing import SLUG_HELP, SLUG_LENGTH, free_slug
-from competitions.organizing.admin.pages import admin_url, form_data, run_if_valid, show
+from competitions.organizing.admin.base import admin_url, form_data, run_if_valid, show
+from competitions.organizing.admin.forms import SLUG_HELP, SLUG_LENGTH, free_slug
 from competitions.organizing.bundles.exporting import export_bundle
-from competitions.organizing.bundles.importing import import_bundle, import_notes
-from competitions.organizing.bundles.templates import create_from_template, template_labels
+from competitions.organizing.bundles.importing import create_from_template, import_bundle, import_notes, template_labels
 
 
 class StartForm(forms.Form):

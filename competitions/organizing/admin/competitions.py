@@ -1,23 +1,171 @@
-"""A competition's settings and its organizers."""
+"""The admin's pages for a competition as a whole: its overview, settings, mail and audit log."""
 
 from typing import Any
 
 from django import forms
-from django.contrib import admin
-from django.db.models import QuerySet
+from django.conf import settings
+from django.contrib import admin, messages
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Count, Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import URLPattern, path
+from django.template.defaultfilters import linebreaksbr
+from django.urls import URLPattern, path, reverse
+from django.views.decorators.http import require_POST
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Competition, audit, lock_competition
-from competitions.organizing import deleting
-from competitions.organizing.admin import bundles, control, mail, submissions
-from competitions.organizing.admin.editing import EditForm, Section
-from competitions.organizing.admin.scoped import ScopedAdmin
+from competitions.accounts.views import signed_in_user
+from competitions.catalog.formatting import in_utc
+from competitions.catalog.mailing import reachable, send_emails
+from competitions.catalog.models import (
+    AuditEntry,
+    Competition,
+    Phase,
+    Registration,
+    audit,
+    lock_competition,
+    new_secret,
+)
+from competitions.organizing import deleting, rescoring
+from competitions.organizing.admin import bundles, submissions
+from competitions.organizing.admin.base import ScopedAdmin, admin_url, confirm_action, form_data, get_row_or_404, show
+from competitions.organizing.admin.forms import EditForm, Section
+from competitions.organizing.admin.overview import MOST_LISTED, Dashboard, checklist
+from competitions.organizing.schedule import publish
+from competitions.participants.models import Membership, TeamStatus
 from competitions.participants.teams import remember_organizer, why_cannot_organize
-from competitions.submissions.models import Submission
-from evaluation.findings import quoted
+from competitions.submissions.models import Status, Submission
+from evaluation.findings import counted, quoted
+
+AUDIENCES = {
+    "registered": "Registered teams",
+    "submitted": "Teams that have a scored entry",
+    "silent": "Registered teams that have none",
+    "pending": "Teams that wait for approval",
+}
+
+
+def control_page(request: HttpRequest, competition: Competition) -> HttpResponse:
+    related = ["setup", "continues__setup", "images__archive", "image_report"]
+    phases = Phase.objects.prefetch_related(*related).annotate(entry_count=Count("submissions"))
+    tasks = list(competition.tasks.prefetch_related(Prefetch("phases", phases.order_by("position", "pk"))))
+    found = checklist(competition, tasks)
+    waiting = competition.teams.filter(status=TeamStatus.PENDING).order_by("pk")
+    return show(
+        request,
+        "control",
+        competition,
+        title="Overview",
+        tasks=tasks,
+        missing=[item for item in found if not item.is_advice],
+        advice=[item for item in found if item.is_advice],
+        waiting=waiting[:MOST_LISTED],
+        waiting_count=waiting.count(),
+        invitation_url=_invitation_url(competition) if competition.registration == Registration.INVITATION else "",
+        dashboard=Dashboard(competition),
+    )
+
+
+@require_POST
+def set_published(request: HttpRequest, competition: Competition) -> HttpResponse:
+    published = "publish" in request.POST
+    try:
+        publish(competition, published=published, actor=signed_in_user(request))
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+    else:
+        messages.success(request, "Everyone can now see the competition." if published else "Only organizers see it.")
+    return redirect(admin_url(competition, "control"))
+
+
+def renew_invitation(request: HttpRequest, competition: Competition) -> HttpResponse:
+    def renew() -> None:
+        competition.invitation_code = new_secret()
+        competition.save(update_fields=["invitation_code"])
+        audit(competition.pk, signed_in_user(request), "Replaced the invitation link")
+
+    return confirm_action(
+        request,
+        competition,
+        renew,
+        title="Replace the invitation link?",
+        explanation="The present link stops working. Teams that have joined stay.",
+        button="Replace",
+        done="There is a new invitation link.",
+    )
+
+
+@require_POST
+def retry_failures(request: HttpRequest, competition: Competition) -> HttpResponse:
+    """Queue failed evaluations again: the whole competition's, or those of one phase's rescoring."""
+    failed, back = rescoring.failures(competition.pk), admin_url(competition, "control")
+    if "phase" in request.POST:
+        phase = get_row_or_404(Phase.objects.filter(task__competition=competition), request.POST["phase"])
+        failed, back = failed.filter(setup=phase.next_setup_id), admin_url(phase, "rescoring")
+    evaluations = counted(rescoring.try_again(competition.pk, failed), "evaluation")
+    audit(competition.pk, signed_in_user(request), "Tried failures again", evaluations)
+    messages.success(request, f"Queued again: {evaluations}.")
+    return redirect(back)
+
+
+def _invitation_url(competition: Competition) -> str:
+    return settings.SITE_URL + reverse("join", args=[competition.slug, competition.invitation_code])
+
+
+class MailForm(forms.Form):
+    audience = forms.ChoiceField(
+        label="To", choices=list(AUDIENCES.items()), initial="registered", widget=forms.RadioSelect
+    )
+    subject = forms.CharField(max_length=200)
+    body = forms.CharField(label="Message", widget=forms.Textarea, max_length=20_000, help_text="Plain text.")
+
+
+def write_mail(request: HttpRequest, competition: Competition) -> HttpResponse:
+    if not settings.SENDS_MAIL:
+        return show(request, "no_mail", competition, tab="Mail", title="Mail")
+    form = MailForm(**form_data(request))
+
+    @transaction.atomic
+    def send() -> None:
+        audience, subject, body = (form.cleaned_data[name] for name in ("audience", "subject", "body"))
+        count = send_emails(competition, _members(competition, audience), subject=subject, body=body)
+        if not count:
+            raise forms.ValidationError("No one in these teams has a mail address.")
+        detail = f"{subject}\n{AUDIENCES[audience]}: {counted(count, 'recipient')}"
+        audit(competition.pk, signed_in_user(request), "Mailed participants", detail)
+
+    return confirm_action(
+        request,
+        competition,
+        send,
+        form=form,
+        tab="Mail",
+        title="Mail the participants",
+        explanation="Each person gets a message of their own, and sees no other address.",
+        button="Send",
+        done="The messages are on their way.",
+    )
+
+
+@require_POST
+def addresses(request: HttpRequest, competition: Competition) -> HttpResponse:
+    found = sorted(reachable(_members(competition, "registered")).values_list("email", flat=True))
+    audit(competition.pk, signed_in_user(request), "Viewed the address list")
+    return show(request, "addresses", competition, tab="Mail", title="Addresses", addresses=", ".join(found))
+
+
+def _members(competition: Competition, audience: str) -> QuerySet[User]:
+    status = TeamStatus.PENDING if audience == "pending" else TeamStatus.APPROVED
+    members = Membership.objects.filter(
+        competition=competition, left_at=None, team__status=status, team__disqualification=""
+    )
+    scored = Submission.objects.filter(team__competition=competition, status=Status.SCORED, phase__is_trial=False)
+    if audience == "submitted":
+        members = members.filter(team__in=scored.values("team"))
+    elif audience == "silent":
+        members = members.exclude(team__in=scored.values("team"))
+    return User.objects.filter(pk__in=members.values("user"))
 
 
 class CompetitionForm(EditForm[Competition]):
@@ -86,14 +234,14 @@ class CompetitionAdmin(ScopedAdmin[Competition]):
     competition_path = "pk"
     edit_form = CompetitionForm
     row_views = {
-        "control": control.control_page,
-        "publish": control.set_published,
-        "invitation": control.renew_invitation,
-        "retry": control.retry_failures,
+        "control": control_page,
+        "publish": set_published,
+        "invitation": renew_invitation,
+        "retry": retry_failures,
         "export": bundles.export,
         "archive": submissions.download_all,
-        "mail": mail.write,
-        "addresses": mail.addresses,
+        "mail": write_mail,
+        "addresses": addresses,
     }
 
     def get_urls(self) -> list[URLPattern]:
@@ -114,3 +262,22 @@ class CompetitionAdmin(ScopedAdmin[Competition]):
 
     def delete_model(self, request: HttpRequest, obj: Competition) -> None:
         deleting.delete(obj, competition_id=obj.pk)
+
+
+@admin.register(AuditEntry)
+class AuditLogAdmin(ScopedAdmin[AuditEntry]):
+    empty_text = "What organizers do is recorded here, and no one can change the record."
+    list_display = ["time", "actor", "action", "details"]
+    list_display_links = None
+    list_select_related = ["actor"]
+    search_fields = ["action", "detail", "actor__username"]
+
+    def edit(self, request: HttpRequest, row: AuditEntry, **context: Any) -> HttpResponse:
+        return redirect(self.home_url(row))
+
+    @admin.display(description="time", ordering="created_at")
+    def time(self, entry: AuditEntry) -> str:
+        return in_utc(entry.created_at)
+
+    def details(self, entry: AuditEntry) -> str:
+        return linebreaksbr(entry.detail)

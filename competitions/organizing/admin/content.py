@@ -8,8 +8,8 @@ from django.contrib import admin
 from competitions.catalog.models import Announcement, Download, Page
 from competitions.catalog.site_limits import allowed_path
 from competitions.catalog.storage import store
-from competitions.organizing.admin.editing import EditForm, file_in_words
-from competitions.organizing.admin.scoped import ScopedAdmin
+from competitions.organizing.admin.base import ScopedAdmin
+from competitions.organizing.admin.forms import EditForm, file_in_words
 from competitions.organizing.deleting import deleting_on_error
 
 RELEASE_FIELDS = ["audience", "release_at"]

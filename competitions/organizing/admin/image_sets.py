@@ -15,9 +15,8 @@ from competitions.catalog.images.indexing import LISTED_NAMES, current_index, cu
 from competitions.catalog.models import ImageIndex, ImageSet, Phase, lock_competition
 from competitions.catalog.site_limits import allowed_path
 from competitions.catalog.storage import store
-from competitions.organizing.admin.editing import EditForm, file_in_words
-from competitions.organizing.admin.pages import admin_url, show
-from competitions.organizing.admin.scoped import ScopedAdmin
+from competitions.organizing.admin.base import ScopedAdmin, admin_url, show
+from competitions.organizing.admin.forms import EditForm, file_in_words
 from competitions.organizing.deleting import deleting_on_error
 
 PHASE_ORDER = ("task__position", "task", "position")

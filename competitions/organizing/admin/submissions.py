@@ -15,9 +15,8 @@ from competitions.catalog.columns import columns_of, rankings_of
 from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Competition, Phase, Subset, audit
 from competitions.catalog.serving import attachment
-from competitions.organizing.admin import disqualifying
-from competitions.organizing.admin.pages import get_row_or_404, show
-from competitions.organizing.admin.scoped import ScopedAdmin, chosen_competition
+from competitions.organizing.admin import teams
+from competitions.organizing.admin.base import ScopedAdmin, chosen_competition, get_row_or_404, show
 from competitions.organizing.archive import archive_chunks
 from competitions.participants.access import Viewer
 from competitions.submissions.finals import known_finals
@@ -69,7 +68,7 @@ class SubmissionAdmin(ScopedAdmin[Submission]):
     search_fields = ["team__name", "method__name", "^digest"]
     ordering = ["-pk"]
     sortable_by = ["id", "state"]
-    row_views = {"download": download, "disqualify": disqualifying.disqualify, "reinstate": disqualifying.reinstate}
+    row_views = {"download": download, "disqualify": teams.disqualify, "reinstate": teams.reinstate}
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Submission]:
         phases = Phase.objects.select_related("task", "setup", "continues__setup")

@@ -1,4 +1,4 @@
-"""Teams, their members and their quotas."""
+"""Teams, their members and their quotas, and disqualifying a team or one of its submissions."""
 
 from typing import Any
 
@@ -13,16 +13,44 @@ from django.views.decorators.http import require_POST
 
 from competitions.accounts.views import signed_in_user
 from competitions.catalog.models import Phase, lock_competition
+from competitions.merging import MergingForm
 from competitions.organizing import moderation
-from competitions.organizing.admin import disqualifying
-from competitions.organizing.admin.pages import admin_url, confirm_action, form_data, get_row_or_404, show
-from competitions.organizing.admin.scoped import ScopedAdmin
+from competitions.organizing.admin.base import ScopedAdmin, admin_url, confirm_action, form_data, get_row_or_404, show
 from competitions.participants.models import Membership, Team, TeamStatus
 from competitions.participants.teams import why_team_must_wait
 from competitions.submissions.models import Submission
 from evaluation.findings import counted
 
 BADGES: dict[str, str] = {TeamStatus.APPROVED: "success", TeamStatus.PENDING: "warning", TeamStatus.DECLINED: "error"}
+
+
+class ReasonForm(MergingForm, forms.Form):
+    reason = forms.CharField(max_length=300, help_text="The team sees it, and the audit log keeps it.")
+
+
+def disqualify(request: HttpRequest, row: Team | Submission) -> HttpResponse:
+    form = ReasonForm(**form_data(request), initial={"reason": row.disqualification})
+    effect = "Its entries lose their ranks, and it can submit no more" if isinstance(row, Team) else "It loses its rank"
+    return confirm_action(
+        request,
+        row,
+        lambda: moderation.disqualify(row, reason=form.cleaned_data["reason"], actor=signed_in_user(request)),
+        form=form,
+        title=f"Disqualify {row}?",
+        explanation=f"{effect}. Nothing is deleted, and you can reinstate it.",
+        button="Disqualify",
+        done=f"{row} is disqualified.",
+    )
+
+
+@require_POST
+def reinstate(request: HttpRequest, row: Team | Submission) -> HttpResponse:
+    try:
+        moderation.reinstate(row, actor=signed_in_user(request))
+        messages.success(request, f"{row} is reinstated.")
+    except ValidationError as error:
+        messages.error(request, error.message)
+    return redirect(admin_url(row, "change"))
 
 
 class GrantForm(forms.Form):
@@ -99,8 +127,8 @@ class TeamAdmin(ScopedAdmin[Team]):
         "decide": decide,
         "grant": grant,
         "move": move,
-        "disqualify": disqualifying.disqualify,
-        "reinstate": disqualifying.reinstate,
+        "disqualify": disqualify,
+        "reinstate": reinstate,
     }
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Team]:

@@ -1,4 +1,4 @@
-"""Uploading a phase's truth, splitting it, and downloading it again."""
+"""Uploading, splitting and downloading a phase's truth, and deciding on the rescoring that follows."""
 
 from typing import Any
 
@@ -11,14 +11,17 @@ from django.views.decorators.http import require_POST
 
 from competitions.accounts.models import User
 from competitions.accounts.views import signed_in_user
-from competitions.catalog.models import Phase, StoredFile, audit
+from competitions.catalog.models import Phase, StoredFile, Task, audit
 from competitions.catalog.serving import attachment
-from competitions.catalog.setups import Split
+from competitions.catalog.setups import Split, rules_of
 from competitions.catalog.storage import store
 from competitions.merging import MergingForm
-from competitions.organizing.admin.editing import FilesField, file_in_words
-from competitions.organizing.admin.pages import admin_url, form_data, get_row_or_404, run_if_valid, show
+from competitions.organizing import rescoring
+from competitions.organizing.admin.base import admin_url, form_data, get_row_or_404, run_if_valid, show
+from competitions.organizing.admin.forms import FilesField, file_in_words
+from competitions.organizing.admin.overview import why_outdated
 from competitions.organizing.deleting import deleting_on_error
+from competitions.organizing.rescoring_preview import losses, preview, progress
 from competitions.organizing.truth import change_truth, rules_source
 from competitions.submissions.forms import EncodingField
 from evaluation.registry import protocol_class, protocol_names
@@ -28,6 +31,13 @@ SPLITS = {
     "share": "A random share of the samples is private until the reveal",
     "list": "The samples in a list are private until the reveal",
 }
+
+OUTCOMES = {
+    "start": "The phase is being scored under its task's present options.",
+    "switch": "The leaderboard now shows the new scores. The old ones stay on record.",
+    "discard": "The rescoring was discarded. The leaderboard is as it was.",
+}
+OPTIONS_KEPT = "The task keeps its changed options while another phase uses or tries them. This phase keeps its own."
 
 
 class TruthForm(MergingForm, forms.Form):
@@ -141,3 +151,41 @@ def download(request: HttpRequest, phase: Phase) -> HttpResponseBase:
     version = phase.truth_versions.filter(files=file).first()
     audit(phase.competition_id, signed_in_user(request), "Downloaded truth", f"{phase}: {version or 'Split'}, {file}")
     return attachment(file)
+
+
+class DecisionForm(forms.Form):
+    decision = forms.ChoiceField(choices=list(OUTCOMES.items()))
+    setup = forms.IntegerField(required=False)
+
+    def commit(self, phase: Phase, actor: User) -> None:
+        decision, seen = self.cleaned_data["decision"], self.cleaned_data["setup"]
+        if decision == "start":
+            if phase.next_setup_id:
+                raise rescoring.NotReady("A rescoring has begun since you opened the page.")
+            change_truth(phase, actor=actor)
+        elif not seen:
+            raise rescoring.NotReady(rescoring.REPLACED)
+        elif decision == "switch":
+            rescoring.switch(phase, seen=seen, actor=actor)
+        else:
+            rescoring.discard(phase, seen=seen, actor=actor)
+
+
+def rescoring_page(request: HttpRequest, phase: Phase) -> HttpResponse:
+    if not phase.setup:
+        return redirect(admin_url(phase, "truth"))
+    form = DecisionForm(**form_data(request))
+    if run_if_valid(form, lambda: form.commit(phase, signed_in_user(request))):
+        decision = form.cleaned_data["decision"]
+        messages.success(request, OUTCOMES[decision])
+        if decision == "discard" and rules_of(phase.setup) != rules_of(Task.objects.get(pk=phase.task_id)):
+            messages.warning(request, OPTIONS_KEPT)
+        return redirect(request.path if phase.next_setup else admin_url(phase.task.competition, "control"))
+    successor, new = phase.setup.successor, phase.next_setup
+    context: dict[str, Any] = {"title": f"Rescoring of {phase}", "phase": phase, "form": form}
+    context["upgrade"] = successor and progress(successor)
+    if not new:
+        return show(request, "rescoring_offer", phase, reason=why_outdated(phase.task, phase.setup), **context)
+    state = progress(new)
+    changes = preview(phase, request.GET.get("table", "")) if state.is_finished else None
+    return show(request, "rescoring", phase, setup=new, progress=state, losses=losses(new), changes=changes, **context)

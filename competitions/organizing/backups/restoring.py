@@ -1,13 +1,16 @@
 """Checks a backup, and loads it into an empty site: all of it, or nothing."""
 
 import hashlib
+import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import msgspec
+from django.apps import apps
 from django.apps import apps as installed_apps
 from django.conf import settings
 from django.core.files import File
@@ -18,19 +21,22 @@ from django.db import Error, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import CharField, IntegerField, Model
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition
 from competitions.catalog.models.files import LOCATION
 from competitions.catalog.storage import stream_location
-from competitions.organizing.backups import fitting, tables
 from competitions.organizing.backups.contents import (
     CONTENTS_NAME,
     FORMAT_VERSION,
     BackupError,
     Contents,
+    SavedTable,
     Versioned,
     file_member,
+    load_table,
+    models_by_table,
     table_member,
 )
 from competitions.submissions.retention import restart_retention
@@ -39,6 +45,10 @@ OLD_DIGESTS = (
     "This backup knows deleted users by the old site's secret key. Run the site with that key (RUBRIC_SECRET_KEY, or "
     "the file secret-key in its data folder), or they can sign up again for a fresh quota."
 )
+
+# Each escape is matched whole, so that an escaped backslash before "u0000" is not taken for one.
+ESCAPE = re.compile(rb"\\(?:u0000|.)")
+NUL = rb"\u0000"
 
 
 def restore_backup(path: Path) -> tuple[Contents, list[str]]:
@@ -92,7 +102,7 @@ def _checked_contents(archive: ZipFile) -> Contents:
     loader = MigrationLoader(None)
     if set(contents.migrations) - loader.graph.nodes.keys():
         raise BackupError(f"The backup is from a later Rubric ({contents.release}). Upgrade, then restore it.")
-    if odd := contents.tables.keys() ^ tables.models_by_table(loader.project_state(contents.migrations).apps).keys():
+    if odd := contents.tables.keys() ^ models_by_table(loader.project_state(contents.migrations).apps).keys():
         raise BadZipFile(f"its tables do not fit its migrations ({', '.join(sorted(odd))})")
     for name, table in contents.tables.items():
         # Reading a member to its end checks its CRC.
@@ -181,19 +191,73 @@ def _mark_as_demo(logins: str) -> None:
 
 
 def _restore_tables(archive: ZipFile, contents: Contents) -> list[str]:
-    models = tables.models_by_table(MigrationLoader(None).project_state(contents.migrations).apps)
+    models = models_by_table(MigrationLoader(None).project_state(contents.migrations).apps)
     notes = []
     if connection.vendor == "postgresql":
         for name, table in contents.tables.items():
             with archive.open(table_member(name)) as member:
-                notes += fitting.fit_table(models[name], table, member)
+                notes += _fit_table(models[name], table, member)
     with transaction.atomic(), connection.cursor() as cursor:
         # Migrations may have added rows, such as content types, with ids that differ from the backup's.
         connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(models)))
         for name, table in contents.tables.items():
             with archive.open(table_member(name)) as member:
-                lines = map(fitting.without_nuls, member) if connection.vendor == "postgresql" else member
-                tables.load(models[name], table, lines)
+                lines = map(without_nuls, member) if connection.vendor == "postgresql" else member
+                load_table(models[name], table, lines)
         for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
             cursor.execute(statement)
     return notes
+
+
+def _fit_table(model: type[Model], table: SavedTable, lines: Iterable[bytes]) -> list[str]:
+    """Change the empty table so that it takes these rows. Returns notes for the operator."""
+    _drop_outdated_constraints(model)
+    name = model._meta.db_table
+    by_column = {field.column: field for field in model._meta.local_concrete_fields}
+    bounded = {at: by_column[column] for at, column in enumerate(table.columns) if _is_bounded(by_column[column])}
+    wider: dict[str, str] = {}
+    with_nuls = 0
+    for line in lines:
+        with_nuls += without_nuls(line) != line
+        row = msgspec.json.decode(line)
+        for at, field in bounded.items():
+            if row[at] is not None and not _fits(field, row[at]):
+                wider[table.columns[at]] = "varchar" if isinstance(field, CharField) else "bigint"
+    quote = connection.ops.quote_name
+    with connection.cursor() as cursor:
+        for column, kind in wider.items():
+            cursor.execute(f"ALTER TABLE {quote(name)} ALTER COLUMN {quote(column)} TYPE {kind}")
+    notes = [f"Widened {name}.{column}, which holds a larger value than its form allows." for column in wider]
+    if with_nuls:
+        notes.append(
+            f"Postgres cannot hold the character NUL. It became U+FFFD in {with_nuls:,} of the rows of {name}."
+        )
+    return notes
+
+
+def without_nuls(line: bytes) -> bytes:
+    return ESCAPE.sub(lambda escape: rb"\ufffd" if escape[0] == NUL else escape[0], line) if NUL in line else line
+
+
+def _drop_outdated_constraints(model: type[Model]) -> None:
+    """Drop the expression constraints that a later migration removes anyway.
+
+    SQLite's LOWER() knows only A to Z, so rows that were unique there may be duplicates in Postgres. The migration that
+    removes such a constraint also renames those rows.
+    """
+    kept = [each for installed in apps.get_models() for each in installed._meta.constraints]
+    with connection.schema_editor() as editor:
+        for constraint in model._meta.constraints:
+            if getattr(constraint, "expressions", ()) and constraint not in kept:
+                editor.remove_constraint(model, constraint)
+
+
+def _is_bounded(field: Any) -> bool:
+    return isinstance(field, IntegerField) or (isinstance(field, CharField) and field.max_length is not None)
+
+
+def _fits(field: Any, value: Any) -> bool:
+    if isinstance(field, CharField):
+        return len(value) <= (field.max_length or 0)
+    least, most = connection.ops.integer_field_range(field.get_internal_type())
+    return bool(least <= value <= most)

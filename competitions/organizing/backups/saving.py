@@ -24,14 +24,15 @@ from competitions.catalog.sql import snapshot
 from competitions.catalog.storage import stream_location
 from competitions.catalog.streams import CallbackReader
 from competitions.jobs.isolation import Outage
-from competitions.organizing.backups import tables
 from competitions.organizing.backups.contents import (
     CONTENTS_NAME,
     FORMAT_VERSION,
     BackupError,
     Contents,
     SavedTable,
+    dump_table,
     file_member,
+    models_by_table,
     table_member,
 )
 from evaluation.limits import MEGABYTE
@@ -75,9 +76,9 @@ def save_backup(target: IO[bytes]) -> Contents:
 
 def _dump_tables(apps: Apps, folder: Path) -> dict[str, SavedTable]:
     dumped = {}
-    for name, model in tables.models_by_table(apps).items():
+    for name, model in models_by_table(apps).items():
         with (folder / name).open("wb") as target:
-            dumped[name] = tables.dump(model, target)
+            dumped[name] = dump_table(model, target)
     return dumped
 
 

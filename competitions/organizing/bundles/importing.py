@@ -1,11 +1,13 @@
-"""Makes a new, unpublished competition from a bundle. A bundle that is refused leaves no competition behind."""
+"""Makes a new, unpublished competition from a bundle or a template. One that is refused leaves nothing behind."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
+import tomli_w
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db.models import Model
 from msgspec import UNSET, structs
@@ -26,13 +28,16 @@ from competitions.catalog.prepared import configured_protocol, file_options
 from competitions.catalog.setups import Split, create_setup
 from competitions.catalog.site_limits import allowed_path
 from competitions.catalog.storage import store
+from competitions.catalog.versions import NOT_INSTALLED, installed_version
 from competitions.organizing import deleting
 from competitions.organizing.bundles import manifest
-from competitions.organizing.bundles.reading import Bundle, open_bundle, refuse
+from competitions.organizing.bundles.manifest import FORMAT_VERSION, MANIFEST_NAME, Bundle, open_bundle, refuse
 from competitions.organizing.fairness import conflict_of
 from competitions.organizing.rescoring import adopt
-from competitions.organizing.schedule import SCHEDULE_FIELDS, mend_imported
+from competitions.organizing.schedule import SCHEDULE_FIELDS, fix_imported_schedule
+from evaluation.families import starter
 from evaluation.findings import Problem, Refusal, quoted
+from evaluation.registry import protocol_class, protocol_names
 
 ModelT = TypeVar("ModelT", bound=Model)
 NOTE = "Noted on import"
@@ -145,7 +150,7 @@ class _Importer:
         for name in SCHEDULE_FIELDS:
             if (value := getattr(entry, name)) is not UNSET:
                 setattr(phase, name, _model_value(name, value))
-        notes = [f"{phase}: {change}" for change in mend_imported(phase)]
+        notes = [f"{phase}: {change}" for change in fix_imported_schedule(phase)]
         _save(phase, place)
         if conflict := conflict_of(phase):
             notes.append(f"The competition cannot be published yet. {conflict}")
@@ -202,3 +207,25 @@ def _located(place: str) -> Iterator[None]:
 
 def _within(place: str, field: str) -> str:
     return ".".join(filter(None, [place, field]))
+
+
+def templates() -> dict[str, dict[str, Any]]:
+    """Manifests by slug. A plug-in that does not load is left out."""
+    loaded = [protocol_class(name) for name in protocol_names() if installed_version(name) != NOT_INSTALLED]
+    starters = filter(None, map(starter, loaded))
+    return {each["slug"]: each for each in [*starters, {"format": FORMAT_VERSION, "slug": "blank", "title": "Blank"}]}
+
+
+def template_labels() -> dict[str, str]:
+    labels = {}
+    for key, template in templates().items():
+        protocols = ", ".join(dict.fromkeys(task["protocol"] for task in template.get("tasks", [])))
+        labels[key] = f"{template['title']} ({protocols})" if protocols else template["title"]
+    return labels
+
+
+def create_from_template(key: str, *, slug: str, title: str, organizer: User | None) -> Competition:
+    """Raises Refusal."""
+    with TemporaryDirectory() as folder:
+        Path(folder, MANIFEST_NAME).write_text(tomli_w.dumps(templates()[key]), encoding="utf-8")
+        return import_bundle(Path(folder), organizer=organizer, slug=slug, title=title)

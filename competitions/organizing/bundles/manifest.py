@@ -1,9 +1,29 @@
-"""What a bundle's competition.toml holds. Fields are named as the models name them; a missing one takes its default."""
+"""A bundle's competition.toml, and reading it from a zip or a folder.
 
+Fields are named as the models name them, and a missing one takes its default.
+"""
+
+import shutil
+import tomllib
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from functools import partial
+from io import FileIO
+from pathlib import Path, PurePosixPath
+from typing import IO, Annotated, Any, Literal, NoReturn
+from zipfile import BadZipFile, ZipFile
 
+import msgspec
+from django.conf import settings
+from django.core.files import File
 from msgspec import UNSET, Meta, Struct, UnsetType
+
+from evaluation.findings import Problem, Refusal
+from evaluation.formats.json_problems import mismatches
+from evaluation.formats.text import WINDOWS_1252, checked_encoding, decode
+from evaluation.limits import MEGABYTE
 
 MANIFEST_NAME = "competition.toml"
 FORMAT_VERSION = 2
@@ -16,6 +36,10 @@ Quota = Annotated[int, Meta(ge=0)] | Literal["unlimited"] | UnsetType
 Moment = datetime | UnsetType
 Table = dict[str, Any] | UnsetType
 Names = list[str] | UnsetType
+
+TEXT_MEGABYTES = 4
+ENCRYPTED = 0x1
+Member = tuple[int, Callable[[], IO[bytes]]]
 
 
 class Entry(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -118,3 +142,89 @@ def copied_fields(entry_type: type[Entry]) -> list[str]:
     references = {"archive", "continues", "encodings", "file", "format", "images", "name", "options", "split", "truth"}
     children = {"announcements", "downloads", "dropped_samples", "image_sets", "pages", "phases", "tasks"}
     return [name for name in entry_type.__struct_fields__ if name not in references | children]
+
+
+def refuse(file: str, where: str, message: str) -> NoReturn:
+    raise Refusal([Problem(file, where, message)])
+
+
+class Bundle:
+    """Names are looked up among the bundle's own files, so a manifest cannot reach outside it."""
+
+    def __init__(self, name: str, members: Mapping[str, Member], opened: ExitStack) -> None:
+        manifests = [path for path in map(PurePosixPath, members) if path.name == MANIFEST_NAME]
+        if not manifests:
+            refuse(name, "", f"holds no {MANIFEST_NAME}; expected a bundle made by Export")
+        self._root = min(manifests, key=lambda path: len(path.parts)).parent
+        self._members = members
+        self._opened = opened
+        self.manifest = self._read_manifest()
+
+    def file(self, name: str) -> "File[bytes]":
+        member = self._members.get(str(self._root / name))
+        if not member:
+            refuse(name, "", f"is named in {MANIFEST_NAME}, but is not in the bundle")
+        size, open_member = member
+        file = File(self._opened.enter_context(open_member()), name=PurePosixPath(name).name)
+        file.size = size
+        return file
+
+    def encoding(self, name: str) -> str:
+        """For the text in this file that is not UTF-8. Format 1 could not state it, and meant Windows-1252."""
+        unstated = WINDOWS_1252 if self.manifest.format == 1 else ""
+        try:
+            return checked_encoding(self.manifest.encodings.get(name, unstated))
+        except ValueError as error:
+            refuse(MANIFEST_NAME, "encodings", str(error))
+
+    def text(self, name: str, encoding: str) -> str:
+        file = self.file(name)
+        if file.size > TEXT_MEGABYTES * MEGABYTE:
+            refuse(name, "", f"is {file.size / MEGABYTE:,.0f} MB; the limit is {TEXT_MEGABYTES} MB")
+        return decode(file.read(file.size), name, encoding).replace("\r\n", "\n")
+
+    def _read_manifest(self) -> Manifest:
+        try:
+            document = tomllib.loads(self.text(MANIFEST_NAME, WINDOWS_1252))
+            found = document.get("format", "missing")
+            if found not in range(1, FORMAT_VERSION + 1):
+                refuse(MANIFEST_NAME, "format", f"is {found}; this Rubric reads formats 1 to {FORMAT_VERSION}")
+            if found > 1:
+                document = tomllib.loads(self.text(MANIFEST_NAME, "utf-8"))
+            return msgspec.convert(document, Manifest)
+        except tomllib.TOMLDecodeError as error:
+            refuse(MANIFEST_NAME, "", str(error))
+        except msgspec.ValidationError as error:
+            # The search lets a number in quotes pass.
+            unexplained = ("", str(error))
+            refuse(MANIFEST_NAME, *next(mismatches(msgspec.Raw(msgspec.json.encode(document)), Manifest), unexplained))
+
+
+@contextmanager
+def open_bundle(path: Path) -> Iterator[Bundle]:
+    with ExitStack() as opened:
+        members = _folder_members(path) if path.is_dir() else _zip_members(path, opened)
+        try:
+            yield Bundle(path.name, members, opened)
+        except (BadZipFile, zlib.error, EOFError) as error:
+            refuse(path.name, "", f"is damaged ({error}); export or zip it again")
+
+
+def _folder_members(folder: Path) -> dict[str, Member]:
+    paths = [path for path in folder.rglob("*") if path.is_file() and not path.is_symlink()]
+    return {path.relative_to(folder).as_posix(): (path.stat().st_size, partial(FileIO, path)) for path in paths}
+
+
+def _zip_members(path: Path, opened: ExitStack) -> dict[str, Member]:
+    try:
+        archive = opened.enter_context(ZipFile(path))
+    except BadZipFile:
+        refuse(path.name, "", "is not a zip; expected a bundle made by Export")
+    members = archive.infolist()
+    if any(member.flag_bits & ENCRYPTED for member in members):
+        refuse(path.name, "", "has a password; zip it again without one")
+    megabytes = sum(member.file_size for member in members) / MEGABYTE
+    room = shutil.disk_usage(settings.MEDIA_ROOT).free / MEGABYTE / 2
+    if megabytes > room:
+        refuse(path.name, "", f"unpacks to {megabytes:,.0f} MB; the limit is half of the free disk, {room:,.0f} MB")
+    return {item.filename.replace("\\", "/"): (item.file_size, partial(archive.open, item)) for item in members}

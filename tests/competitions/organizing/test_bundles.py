@@ -12,8 +12,7 @@ from competitions.catalog.prepared import prepare
 from competitions.catalog.setups import Split
 from competitions.catalog.storage import store
 from competitions.organizing.bundles.exporting import export_bundle
-from competitions.organizing.bundles.importing import import_bundle
-from competitions.organizing.bundles.templates import create_from_template, templates
+from competitions.organizing.bundles.importing import create_from_template, import_bundle, templates
 from competitions.organizing.rescoring import switch
 from competitions.organizing.truth import change_scoring, change_truth
 from evaluation.findings import Refusal

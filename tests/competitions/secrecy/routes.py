@@ -10,7 +10,7 @@ from itertools import product
 from django.core.files.base import ContentFile
 from django.urls import URLResolver, get_resolver
 
-from competitions.organizing.admin.pages import admin_url
+from competitions.organizing.admin.base import admin_url
 from tests.competitions.cast import browser_of
 from tests.competitions.secrecy.world import (
     EVERYONE,

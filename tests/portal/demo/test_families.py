@@ -2,7 +2,7 @@
 
 import pytest
 
-from competitions.organizing.bundles.templates import create_from_template, template_labels, templates
+from competitions.organizing.bundles.importing import create_from_template, template_labels, templates
 from evaluation import registry
 from portal.demo import site
 from portal.demo.plan import planned_tasks

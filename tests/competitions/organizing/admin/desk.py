@@ -2,7 +2,7 @@
 
 from bs4 import BeautifulSoup
 
-from competitions.organizing.admin.pages import admin_url
+from competitions.organizing.admin.base import admin_url
 from tests.competitions.cast import browser_of
 
 

@@ -5,7 +5,7 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 
 from competitions.catalog.models import Phase, ScoringSetup
-from competitions.organizing.bundles.templates import create_from_template
+from competitions.organizing.bundles.importing import create_from_template
 from evaluation.registry import load_protocol
 from tests.competitions.cast import WORDS, make_phase, truth_file
 from tests.competitions.organizing.admin.desk import text_of

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Announcement, Competition, Download, ImageSet, Page, Task, audit
-from competitions.organizing.admin.pages import admin_url
+from competitions.organizing.admin.base import admin_url
 from competitions.participants.models import Team
 from tests.competitions.cast import WORDS, make_phase, make_team, make_user, truth_file
 from tests.competitions.organizing.admin.desk import Desk, audit_actions, text_of

@@ -1,21 +1,40 @@
+"""Replies that belong to no app: the health check and error pages."""
+
 import logging
 from http import HTTPStatus
 
+from django.db import Error
 from django.http import HttpRequest, HttpResponse, HttpResponseServerError, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
+from django.views.decorators.cache import never_cache
 
 from competitions.catalog.storage import FileRemoved
 from competitions.catalog.versions import Upgrading
 from competitions.jobs.isolation import Outage
+from competitions.jobs.queueing import stalled_queues
 from competitions.submissions.retention import REMOVED
 from portal.context import site
 
 logger = logging.getLogger(__name__)
+
 UNREACHABLE = "The server cannot reach its file storage. Try again in a few minutes."
 RETRY_SECONDS = 60
+
+
+@never_cache
+def healthz(request: HttpRequest) -> JsonResponse:
+    """A site whose queue has stalled still serves pages and takes uploads, so that is an error only with ?strict."""
+    try:
+        stalled = stalled_queues()
+    except Error:
+        return JsonResponse({"status": "the database does not answer"}, status=HTTPStatus.SERVICE_UNAVAILABLE)
+    if not stalled:
+        return JsonResponse({"status": "ok"})
+    status = HTTPStatus.SERVICE_UNAVAILABLE if "strict" in request.GET else HTTPStatus.OK
+    return JsonResponse({"status": "stalled", "queues": stalled}, status=status)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

@@ -1,12 +1,17 @@
-"""`rubric export` and `rubric import`."""
+"""The commands that write or load a zip: `rubric export`, `import`, `backup` and `restore`."""
 
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import mkstemp
+from typing import IO
 
 import click
 
-from evaluation.findings import Refusal
-from portal.cli.manage import open_site
-from portal.cli.output import whole_or_nothing
+from evaluation.findings import Refusal, counted
+from portal.cli.manage import open_site, start_django
 
 
 @click.command("export")
@@ -62,3 +67,48 @@ def import_bundle(file: Path, slug: str | None, username: str | None, publish: b
             raise click.ClickException(f"Imported {competition.slug}, but did not publish it. {reasons}") from error
     state = "published" if publish else "not published yet"
     click.echo(f"Imported {competition.slug}, at {competition.get_absolute_url()} ({state}).")
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, writable=True, path_type=Path))
+def backup(file: Path) -> None:
+    """Copy the database and the files to one zip, while the site runs. It holds the truth: keep it secret."""
+    start_django()
+    from competitions.organizing.backups.saving import save_backup
+
+    with whole_or_nothing(file) as target:
+        contents = save_backup(target)
+    click.echo(f"Wrote {file}, with the database and {counted(len(contents.files), 'file')}.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def restore(file: Path) -> None:
+    """Check a backup, and load it into an empty site, on SQLite or Postgres."""
+    start_django()
+    from competitions.organizing.backups.restoring import restore_backup
+
+    # Being told to stop then empties the site again, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    contents, notes = restore_backup(file)
+    files = counted(len(contents.files), "file")
+    click.echo(f"Restored the site as it was at {contents.created_at:%Y-%m-%d %H:%M:%S} UTC, with {files}.")
+    for note in notes:
+        click.echo(note)
+
+
+@contextmanager
+def whole_or_nothing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that only its owner can read, and that replaces an earlier one only once it is complete."""
+    try:
+        descriptor, draft = mkstemp(dir=path.parent, prefix=f".{path.name}.")
+        try:
+            with os.fdopen(descriptor, "wb") as target:
+                yield target
+                target.flush()
+                os.fsync(descriptor)
+            Path(draft).replace(path)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+    except OSError as error:
+        raise click.ClickException(f"{path} was not written: {error}") from error

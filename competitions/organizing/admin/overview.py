@@ -1,22 +1,29 @@
-"""A competition's checklist: what is still to do, each with a link to the page where it is done."""
+"""What a competition's overview shows: a checklist of what is still to do, and how background work is going."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 
 from competitions.catalog.images.closed import unreleased_archives
 from competitions.catalog.images.indexing import current_index, current_report
+from competitions.catalog.mailing import MAIL_JOB
 from competitions.catalog.models import Competition, ImageSet, Phase, ScoringSetup, Task
 from competitions.catalog.setups import rules_of
 from competitions.catalog.versions import installed_version
-from competitions.organizing.admin.pages import admin_url, list_url
-from competitions.organizing.dashboard import obstacles
+from competitions.jobs.models import Job
+from competitions.organizing.admin.base import admin_url, list_url
 from competitions.organizing.fairness import conflicts_in
-from competitions.submissions.models import GRACE, Evaluation, Status, Submission
+from competitions.organizing.rescoring import failures
+from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB
+from competitions.submissions.models import GRACE, PENDING, Evaluation, ProgramRun, Status, Submission
 from competitions.submissions.programs import why_programs_cannot_run
 from evaluation.findings import counted
 from evaluation.registry import protocol_names
+
+MOST_LISTED = 10
+WORK = {SCORE_JOB: "Scoring", RUN_JOB: "Program runs", MAIL_JOB: "Mail"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,7 @@ def _competition_items(competition: Competition, tasks: Sequence[Task]) -> Itera
     if not tasks:
         yield ChecklistItem("There is no task yet.", "Add a task", admin_url(Task, "add", competition=competition.pk))
     queued, rejected = (list_url(Submission, competition, status__exact=name) for name in ("queued", "rejected"))
-    for obstacle in obstacles(competition):
+    for obstacle in _obstacles(competition):
         yield ChecklistItem(f"Submissions are waiting. {obstacle}", "See them", queued)
     if lost := _lost_in_upgrade(competition):
         text = f"An upgraded protocol refuses {counted(lost, 'submission')} that had a score."
@@ -147,3 +154,57 @@ def _setting_items(phase: Phase) -> Iterator[ChecklistItem]:
     elif phase.deadline and phase.reveal_at < phase.deadline + GRACE:
         text = f"{phase} is revealed less than 15 minutes after its deadline, which refuses uploads still under way."
         yield ChecklistItem(text, "Reveal it later", url, is_advice=True)
+
+
+@dataclass(frozen=True)
+class Backlog:
+    work: str
+    count: int
+    note: str
+
+
+@dataclass(frozen=True)
+class IdenticalFiles:
+    digest: str
+    teams: list[str]
+
+
+class Dashboard:
+    def __init__(self, competition: Competition) -> None:
+        jobs = _jobs(competition)
+        counts = jobs.aggregate(running=Count("lease"), total=Count("pk"))
+        self.running, self.queued = counts["running"], counts["total"] - counts["running"]
+        notes = jobs.exclude(note="").values_list("kind", "note").annotate(count=Count("pk")).order_by("-count")
+        self.held_up = [Backlog(WORK[kind], count, note) for kind, note, count in notes[:MOST_LISTED]]
+        failed = failures(competition.pk)
+        self.failure_count = failed.count()
+        self.failures = list(failed.select_related("submission__team").order_by("-pk")[:MOST_LISTED])
+        bounces = competition.emails.exclude(fault="").values_list("fault").annotate(count=Count("pk"))
+        self.undelivered = [Backlog(WORK[MAIL_JOB], count, fault) for fault, count in bounces[:MOST_LISTED]]
+        self.identical = _identical_files(competition)
+
+
+def _obstacles(competition: Competition) -> list[str]:
+    """Why submissions are waiting for an organizer or the operator to fix something."""
+    held = _jobs(competition).filter(kind__in=[RUN_JOB, SCORE_JOB], claims=0).exclude(note="")
+    return list(held.order_by("note").values_list("note", flat=True).distinct()[:MOST_LISTED])
+
+
+def _jobs(competition: Competition) -> QuerySet[Job]:
+    evaluations = Evaluation.objects.filter(setup__phase__task__competition=competition, status__in=PENDING)
+    programs = ProgramRun.objects.filter(submission__team__competition=competition)
+    return Job.objects.filter(
+        Q(kind=SCORE_JOB, target__in=evaluations.values("pk"))
+        | Q(kind=RUN_JOB, target__in=programs.values("submission"))
+        | Q(kind=MAIL_JOB, target__in=competition.emails.values("pk"))
+    )
+
+
+def _identical_files(competition: Competition) -> list[IdenticalFiles]:
+    ranked = Submission.objects.filter(team__competition=competition, phase__is_trial=False)
+    by_digest = ranked.values("digest").annotate(teams=Count("team", distinct=True), latest=Max("pk"))
+    shared = [row["digest"] for row in by_digest.filter(teams__gt=1).order_by("-latest")[:MOST_LISTED]]
+    teams = defaultdict(list)
+    for digest, name in ranked.filter(digest__in=shared).values_list("digest", "team__name").distinct():
+        teams[digest].append(name)
+    return [IdenticalFiles(digest, sorted(teams[digest])) for digest in shared]

@@ -1,36 +1,130 @@
-"""The base of every admin for a competition's rows. An organizer reaches no row but through `get_queryset`."""
+"""The base of the admin's pages: URLs, tabs, confirmations, and scoping rows to an organizer's competitions."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
+from django import forms
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 
 from competitions.accounts.views import signed_in_user
-from competitions.catalog.models import AuditEntry, Competition, audit
+from competitions.catalog.models import Announcement, AuditEntry, Competition, Download, ImageSet, Page, Phase, audit
 from competitions.merging import retrying
 from competitions.organizing import deleting
-from competitions.organizing.admin.editing import EditForm
-from competitions.organizing.admin.pages import (
-    admin_url,
-    competition_of,
-    confirm_action,
-    form_data,
-    get_row_or_404,
-    list_url,
-    run_if_valid,
-    show,
-    tab_context,
-)
+from competitions.organizing.admin.forms import EditForm
+from competitions.organizing.rescoring import NotReady
 from competitions.participants.access import organized_competitions
+from competitions.participants.models import Team
+from competitions.submissions.models import Submission
+from competitions.submissions.refusals import NotAccepted
+from competitions.submissions.reports import shown_problems
+from evaluation.findings import Refusal
 
 ModelT = TypeVar("ModelT", bound=Model)
+# The rows of other models are reached from the overview.
+LIST_TABS: dict[type[Model], str] = {
+    Team: "Teams",
+    Submission: "Submissions",
+    Page: "Pages",
+    Announcement: "Announcements",
+    Download: "Downloads",
+    ImageSet: "Images",
+    AuditEntry: "Audit log",
+}
+
 RowView = Callable[[HttpRequest, Any], HttpResponseBase]
+
+
+def _competition_of(row: Any) -> Competition:
+    parent = row.task if isinstance(row, Phase) else row.team if isinstance(row, Submission) else row
+    return parent if isinstance(parent, Competition) else parent.competition
+
+
+def admin_url(target: Model | type[Model], view: str, **query: object) -> str:
+    """A page of a row, such as "change", or of a model, such as "add"."""
+    name = f"admin:{target._meta.app_label}_{target._meta.model_name}_{view}"
+    return reverse(name, args=[target.pk] if isinstance(target, Model) else [], query=query)
+
+
+def list_url(model: type[Model], competition: Competition, **filters: object) -> str:
+    """The page that lists the competition's rows of this model."""
+    if model not in LIST_TABS:
+        return admin_url(competition, "control")
+    return admin_url(model, "changelist", competition=competition.pk, **filters)
+
+
+def get_row_or_404(rows: QuerySet[ModelT], key: str | None) -> ModelT:
+    """Like get_object_or_404, for a primary key from a request, which may not be a number."""
+    try:
+        return get_object_or_404(rows, pk=key)
+    except ValueError:
+        raise Http404 from None
+
+
+def _tab_context(competition: Competition, current: type[Model]) -> dict[str, Any]:
+    tabs = {
+        "Overview": admin_url(competition, "control"),
+        **{label: list_url(model, competition) for model, label in LIST_TABS.items()},
+        "Mail": admin_url(competition, "mail"),
+        "Settings": admin_url(competition, "change"),
+    }
+    return {"competition": competition, "tabs": tabs, "tab": LIST_TABS.get(current, "Overview")}
+
+
+def show(request: HttpRequest, template: str, row: Model | None, **context: Any) -> HttpResponse:
+    """A page about this row, under its competition's tabs."""
+    tabs = _tab_context(_competition_of(row), type(row)) if row else {}
+    return TemplateResponse(request, f"admin/organizing/{template}.html", tabs | context)
+
+
+def form_data(request: HttpRequest) -> dict[str, Any]:
+    """The arguments that bind a form, if one was sent."""
+    return {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}
+
+
+def run_if_valid(form: forms.BaseForm, action: Callable[[], object]) -> bool:
+    """Run the action if the form is valid. If it raises an error meant for users, add that to the form."""
+    if not form.is_valid():
+        return False
+    try:
+        action()
+    except Refusal as refusal:
+        _, decodings = shown_problems(refusal.problems)
+        form.add_error(None, ValidationError([str(problem) for problem in refusal.problems]))
+        if decodings and "encoding" in form.fields:
+            form.decodings = decodings  # type: ignore[attr-defined]
+            form.add_error("encoding", "Choose the encoding, and the files once more.")
+    except ValidationError as error:
+        form.add_error(None, ValidationError(error.messages))
+    except (NotAccepted, NotReady) as error:
+        form.add_error(None, str(error))
+    return not form.errors
+
+
+def confirm_action(
+    request: HttpRequest,
+    row: Model,
+    action: Callable[[], object],
+    *,
+    done: str,
+    onward: str = "",
+    form: forms.BaseForm | None = None,
+    **context: Any,
+) -> HttpResponse:
+    """A page that explains an action, and runs it once its form is sent. It needs a `title` and a `button`."""
+    # Teams and submissions have pages of their own, which hold their buttons.
+    back = admin_url(row, "change") if isinstance(row, Team | Submission) else list_url(type(row), _competition_of(row))
+    form = form or forms.Form(**form_data(request))
+    if run_if_valid(form, action):
+        messages.success(request, done)
+        return redirect(onward or back)
+    return show(request, "form", row, form=form, back=back, **context)
 
 
 def chosen_competition(request: HttpRequest) -> Competition | None:
@@ -99,7 +193,7 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         context = {"title": str(self.opts.verbose_name_plural).capitalize(), "empty_text": self.empty_text}
         if competition := chosen_competition(request):
-            context |= tab_context(competition, self.model)
+            context |= _tab_context(competition, self.model)
         return super().changelist_view(request, context)
 
     def add_view(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
@@ -116,7 +210,7 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
         return self.edit(request, get_row_or_404(self.get_queryset(request), object_id))
 
     def history_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
-        competition = competition_of(get_row_or_404(self.get_queryset(request), object_id))
+        competition = _competition_of(get_row_or_404(self.get_queryset(request), object_id))
         return redirect(list_url(AuditEntry, competition))
 
     def delete_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
@@ -135,7 +229,7 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
         )
 
     def delete_model(self, request: HttpRequest, obj: ModelT) -> None:
-        competition, name = competition_of(obj), str(obj)
+        competition, name = _competition_of(obj), str(obj)
         deleting.delete(obj, competition_id=competition.pk)
         audit(competition.pk, signed_in_user(request), f"Deleted {self.opts.verbose_name}", name)
 
@@ -146,7 +240,7 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
 
     def edit(self, request: HttpRequest, row: ModelT, **context: Any) -> HttpResponse:
         assert self.edit_form
-        competition, is_new = competition_of(row), row._state.adding
+        competition, is_new = _competition_of(row), row._state.adding
         context = {
             "title": f"Add {self.opts.verbose_name}" if is_new else str(row),
             "delete_url": not is_new and self.has_delete_permission(request, row) and admin_url(row, "delete"),
@@ -163,7 +257,7 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
 
     def home_url(self, row: ModelT) -> str:
         """The page that lists the row."""
-        return list_url(self.model, competition_of(row))
+        return list_url(self.model, _competition_of(row))
 
     def url_after_saving(self, row: ModelT) -> str:
         return self.home_url(row)
