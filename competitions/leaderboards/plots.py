@@ -40,9 +40,10 @@ def contrast(board: Board) -> tuple[Metric, Metric] | None:
     Where an entry may send only some parts, they are the first two that one of the leading entries has both of.
     """
     columns = {column.key: column for column in board.all_columns}
-    ranked = [columns[ranking.metric] for ranking in board.setup.rankings]
+    ranked = [columns[ranking.metric] for ranking in board.rankings]
     later = board.all_columns[board.all_columns.index(ranked[-1]) + 1 :]
-    if namesake := next((column for column in later if column.label == ranked[-1].label), None):
+    namesakes = (column for column in later if column.on_leaderboard and column.label == ranked[-1].label)
+    if namesake := next(namesakes, None):
         return ranked[-1], namesake
     rows = rows_at(board, board.top(INTERVAL_ROWS)) if len(ranked) > 1 else []
     pairs = (pair for pair in combinations(ranked, 2) if any(len(row.metrics(pair)) == 2 for row in rows))

@@ -117,3 +117,12 @@ def test_the_choice_travels_in_a_bundle(cast, desk, tmp_path):
         export_bundle(cast.competition, target, with_truth=False)
     copy = import_bundle(tmp_path / "signs.zip", organizer=None, slug="copy").tasks.get()
     assert (copy.rankings, copy.shown_columns["iv_ed"]) == (["iv_ed"], False)
+
+
+def test_the_scatter_plot_follows_the_chosen_rankings_and_columns(cast, desk, entries):
+    desk.fill(cast.task, shown_rankings=["oov_crw", "iv_ed"], first_ranking="oov_crw", columns=["oov_crw", "iv_ed"])
+    drain()
+    assert "<title>OOV CRW against IV ED</title>" in browser_of(None).get(PAGE + "plots/contrast.svg").text
+
+    desk.fill(cast.task, shown_rankings=["oov_crw"])
+    assert browser_of(None).get(PAGE + "plots/contrast.svg").status_code == 404
