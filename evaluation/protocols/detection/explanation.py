@@ -178,7 +178,8 @@ class DetectionExplanation(Explanation[DetectionTruth, ScoredDetections]):
             return Mark(look, name, (), _outline(*scored.boxes[row]), f"score {scored.scores[row]:.3g}", name)
         truth, finder = _outline(*self.truth.objects.boxes[row]), self._finders[row]
         if finder == NO_OBJECT:
-            return Mark(look, name, truth, group=name)
+            note = "has the id 0, which is never found" if self.truth.has_id_0[row] else ""
+            return Mark(look, name, truth, (), note, name)
         if look == Look.MISSED:
             return Mark(look, name, truth, (), f"found only with the score {scored.scores[finder]:.3g}", name)
         note = f"score {scored.scores[finder]:.3g}, IoU {scored.ious[finder]:.2f}"

@@ -45,6 +45,7 @@ One JSON file in COCO's format:
 ```
 
 Masks need each annotation's `segmentation`. The ids in `categories` are public, so list all that a method may answer.
+Annotations need no `id`. If they have one, number them from 1: as in pycocotools, the id 0 is never found.
 """
 
 # Both ends belong to a range.
@@ -78,6 +79,7 @@ class ScoredDetections(Scored):
 
 class ObjectDetection(Protocol[DetectionOptions, DetectionTruth, Objects, ScoredDetections]):
     title = "Object detection (COCO)"
+    version = 2
     submission_help = SUBMISSION_HELP
     truth_help = TRUTH_HELP
     options_type = DetectionOptions
@@ -114,6 +116,7 @@ class ObjectDetection(Protocol[DetectionOptions, DetectionTruth, Objects, Scored
         for key, (low, high) in AREAS.items():
             ignored = truth.crowds | (truth.objects.areas < low) | (truth.objects.areas > high)
             columns[key], matches[key] = (~ignored).astype(np.float64), match(truth, pairs, ignored)
+            matches[key][(truth.has_id_0 & ~ignored)[pairs.objects]] = False
             hits = _hits(pairs, matches[key], ignored, in_range=(areas >= low) & (areas <= high))
             kept = np.arange(len(rows)) if key == "ap" else np.flatnonzero(hits.max(axis=0) > Hit.IGNORED)
             # The rows are ranked already, and COCO lets no two share a rank.
@@ -164,6 +167,11 @@ class ObjectDetection(Protocol[DetectionOptions, DetectionTruth, Objects, Scored
             names = [truth.class_names[code] for code in objects.classes[rows]]
             found[objects.images[rows[0]]] = SampleTruth.of_objects(names, corners[rows])
         return found
+
+    def sample_files_for(self, truth: DetectionTruth) -> dict[str, bytes]:
+        from evaluation.protocols.detection.synthetic import LayoutGenerator  # Scoring alone needs no generator.
+
+        return LayoutGenerator(self).sample_files(sorted(truth.samples), truth.category_ids[0])
 
 
 def _hits(pairs: Pairs, matches: Bools, ignored: Bools, in_range: Bools) -> NDArray[np.int8]:

@@ -12,13 +12,13 @@ from evaluation.formats import coco
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_entries import names_of
 from evaluation.formats.json_objects import read_json
-from evaluation.formats.names import UNKNOWN, SampleIndex, require_distinct
+from evaluation.formats.names import AMBIGUOUS, UNKNOWN, SampleIndex, require_distinct
 from evaluation.formats.rows import report_rows
 from evaluation.geometry.pixels import require_pixels
 from evaluation.limits import Limits
 from evaluation.protocol import Truth
 
-# So many boxes that all reach past twice their own corner are hardly chance.
+# If this many boxes all have a width over their x and a height over their y, they are probably two corners.
 FEWEST_SUSPECT_BOXES = 20
 
 
@@ -34,7 +34,10 @@ class Objects(Struct):
 
 
 class DetectionTruth(Truth, kw_only=True):
-    """The samples are the images' ids, in the order in which COCO settles equal scores."""
+    """The samples are the images' ids, in the order in which COCO settles equal scores.
+
+    `has_id_0` marks the object that pycocotools never finds, since it writes 0 for "no match".
+    """
 
     image_names: list[str]
     image_sizes: Ints
@@ -42,6 +45,7 @@ class DetectionTruth(Truth, kw_only=True):
     class_names: list[str]
     objects: Objects
     crowds: Bools
+    has_id_0: Bools
 
     def sample_names(self) -> list[str]:
         """An entry may have named a dropped image by its file."""
@@ -59,9 +63,7 @@ def read_truth(files: Sequence[InputFile], with_masks: bool, limits: Limits, fin
     crowds = np.array([each.iscrowd for each in dataset.annotations], bool)
     if crowds.all():
         findings.refuse(file, "annotations", "found no object to detect; expected at least one that is no crowd")
-    if any(each.id == 0 for each in dataset.annotations):
-        findings.warn("An annotation has the id 0. Rubric scores it as any other, but pycocotools never finds it.")
-    order = np.argsort([int(name) for name in ids] if all(map(_is_number, ids)) else ids).tolist()
+    order = sorted(range(len(ids)), key=lambda row: (isinstance(dataset.images[row].id, str), dataset.images[row].id))
     samples, images = [ids[row] for row in order], [dataset.images[row] for row in order]
     sizes = np.array([(image.width, image.height) for image in images], np.int64).reshape(-1, 2)
     if with_masks and not sizes.all():
@@ -89,13 +91,14 @@ def read_truth(files: Sequence[InputFile], with_masks: bool, limits: Limits, fin
         ],
         objects=objects,
         crowds=crowds,
+        has_id_0=_check_annotation_ids(dataset.annotations, findings),
     )
 
 
 def read_submission(
     files: Sequence[InputFile], truth: DetectionTruth | None, with_masks: bool, limits: Limits, findings: Findings
 ) -> Objects:
-    """Detections on dropped images are kept, under numbers past the last sample."""
+    """Detections on dropped images are kept, with image numbers from `len(truth.samples)` on."""
     listed = coco.read_detections(files, findings)
     images, classes = listed.images.codes, listed.categories.codes
     if truth:
@@ -111,8 +114,17 @@ def read_submission(
     return _objects(listed, images, classes, sizes, with_masks, limits, findings)
 
 
-def _is_number(name: str) -> bool:
-    return name.removeprefix("-").isdecimal() and len(name) < 100
+def _check_annotation_ids(annotations: Sequence[coco.Annotation], findings: Findings) -> Bools:
+    """Marks the id 0, unless ids repeat: pycocotools then scores other objects than the file has."""
+    ids, advice = names_of([each.id for each in annotations]), "Number the annotations from 1"
+    if repeated := [name for name, uses in Counter(ids).items() if name and uses > 1]:
+        findings.warn(
+            f"Annotations share the ids {first_few(repeated)}. {advice}, or pycocotools will score otherwise."
+        )
+        return np.zeros(len(ids), bool)
+    if "0" in ids:
+        findings.warn(f"No method can find the annotation with the id 0, as in pycocotools. {advice} to avoid that.")
+    return np.array([name == "0" for name in ids])
 
 
 def _look_up(column: coco.IdColumn, known: Sequence[str], kind: str, findings: Findings) -> Ints:
@@ -129,13 +141,19 @@ def _look_up(column: coco.IdColumn, known: Sequence[str], kind: str, findings: F
 def _find_images(column: coco.IdColumn, truth: DetectionTruth, findings: Findings) -> Ints:
     """A name such as 7 may be one image's id and another's file. It is the id, unless only file names fit all."""
     names, ids = column.names, {*truth.samples, *truth.dropped_samples}
-    if not ids.issuperset(names):
-        files = SampleIndex(truth.image_names).find(names).tolist()
-        are_files = min(files) >= 0
-        names = [
-            truth.samples[file] if file >= 0 and (are_files or name not in ids) else name
-            for name, file in zip(names, files, strict=True)
-        ]
+    files = SampleIndex(truth.image_names).find(names)
+    are_ids, are_files = np.array([name in ids for name in names]), files >= 0
+    as_files = [truth.samples[file] if file >= 0 else name for name, file in zip(names, files.tolist(), strict=True)]
+    message = "fits the files of several images; give its folder too, or the image's id"
+    unclear = np.flatnonzero((files == AMBIGUOUS) & ~are_ids)
+    report_rows(unclear, column.place, lambda code: f"{quoted(names[code])} {message}", findings)
+    if not are_ids.all():
+        pairs = zip(names, as_files, strict=True)
+        names = as_files if are_files.all() else [name if name in ids else other for name, other in pairs]
+    elif are_files.all() and as_files != names:
+        findings.warn(
+            'Each "image_id" is read as an id, but also fits a file name. To mean the file, add its extension.'
+        )
     index = SampleIndex(truth.samples, truth.dropped_samples)
     found = index.locate(names, column.place, findings, repeats=True)
     index.warn_of_dropped(found, findings)

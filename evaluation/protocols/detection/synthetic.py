@@ -59,9 +59,10 @@ class LayoutGenerator(DataGenerator[ObjectDetection, Page, Page]):
         entries = (self._entry(name, each) | {"score": each.score} for name, page in answers.items() for each in page)
         return {"results.json": json_file(entries)}
 
-    def sample_files(self, names: Sequence[str]) -> Files:
-        """The task's categories are unknown here, but nearly every task has one with the id 1."""
-        return self.result_files({name: [Block(1, (140, 160, 120, 90), 0.9)] for name in names})
+    def sample_files(self, names: Sequence[str], category: str = "1") -> Files:
+        block = Block(TEXT, (140, 160, 120, 90))
+        entries = (self._entry(name, block) | {"category_id": _id(category), "score": 0.9} for name in names)
+        return {"results.json": json_file(entries)}
 
     def picture(self, truth: Page) -> Image.Image:
         page = blank_page(WIDTH, HEIGHT)

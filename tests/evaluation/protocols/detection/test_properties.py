@@ -27,7 +27,7 @@ def invented(seed):
         return {"image_id": image, "category_id": category, "bbox": box, "segmentation": parts[: random.integers(1, 3)]}
 
     annotations, detections = [], []
-    for number in range(1, 40):
+    for number in range(39):
         box = [*(random.integers(3, size=2) * 8).tolist(), *[int(random.choice([16, 32, 40, 88, 96, 112]))] * 2]
         owners = int(random.choice(IMAGES[:3])), int(random.choice(CATEGORIES[:2]))
         area = box[2] * box[3] * random.choice([1, 1, 0.7])

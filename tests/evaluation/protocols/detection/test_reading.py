@@ -39,6 +39,20 @@ def test_numbers_are_ids_unless_only_file_names_fit_them_all():
     assert metrics(shifted, found(image=1), found(image=2, score=0.1))["ap"] == 0.5
 
 
+def test_numbers_that_fit_ids_and_other_images_files_alike_get_a_warning():
+    swapped, same = (truth(true(), images={1: f"{one}.png", 2: f"{other}.png"}) for one, other in ((2, 1), (1, 2)))
+    [warning] = running.evaluate(PROTOCOL, swapped, results(found())).warnings
+    assert "also fits a file name" in warning
+    assert running.evaluate(PROTOCOL, swapped, results(found(image="2.png"))).warnings == []
+    assert running.evaluate(PROTOCOL, same, results(found())).warnings == []
+
+
+def test_a_file_name_of_two_folders_is_not_taken_for_an_id():
+    books = truth(true(image=2), images={1: "a/2.png", 2: "a/1.png", 3: "b/1.png"})
+    assert '[0]: "1.png" fits the files of several images' in refusal(books, found(image="1.png"))
+    assert metrics(books, found(image="a/1.png"))["ap"] == 1
+
+
 @pytest.mark.parametrize("text", [json.dumps(found()) + "\n", json.dumps({"annotations": [found()]})])
 def test_results_may_be_json_lines_or_wrapped(text):
     assert running.metrics(PROTOCOL, truth(true()), {"results.json": text})["ap"] == 1
@@ -146,9 +160,26 @@ def test_truth_for_masks_needs_them():
     assert 'annotations[0]: has no "segmentation"' in refusal(truth(true()), found(), shape="mask")
 
 
-def test_an_annotation_with_the_id_0_is_scored_and_the_organizer_is_told():
-    assert metrics(truth(true(id=0)), found())["ap"] == 1
-    assert "pycocotools never finds it" in parsed(truth(true(id=0)))[1][0]
+def test_the_annotation_with_the_id_0_is_never_found_and_the_organizer_is_told():
+    from_0 = truth(true(id=0), true(image=2, id=1))
+    scores = metrics(from_0, found(), found(image=2, score=0.5))
+    assert (scores["ap"], scores["ar100"]) == (pytest.approx(0.5 * 51 / 101), 0.5)
+    assert "Number the annotations from 1" in parsed(from_0)[1][0]
+
+
+def test_repeated_annotation_ids_are_ignored_and_the_organizer_is_told():
+    repeated = truth(true(id=0), true(image=2, id=0))
+    assert metrics(repeated, found(), found(image=2))["ap"] == 1
+    assert parsed(repeated)[1][0].startswith('Annotations share the ids "0".')
+
+
+@pytest.mark.parametrize("shape", ["box", "mask"])
+@pytest.mark.parametrize("category", [0, 7, "stamp"])
+def test_the_sample_file_uses_the_first_listed_category(category, shape):
+    files = truth(true(category=9, segmentation=SQUARE), categories={category: "Stamp", 9: "Text"})
+    sample = load_protocol(PROTOCOL, {"shape": shape}).sample_files_for(parsed(files)[0])
+    assert {entry["category_id"] for entry in json.loads(sample["results.json"])} == {category}
+    assert running.evaluate(PROTOCOL, files, sample, shape=shape).warnings == []
 
 
 def test_categories_with_one_name_are_kept_apart():

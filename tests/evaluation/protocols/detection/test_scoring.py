@@ -40,6 +40,11 @@ def test_equal_scores_go_by_the_number_of_the_image_and_then_by_file_order():
     assert metrics(truth(true()), found(FAR), found())["ap"] == 0.5
 
 
+def test_equal_scores_go_by_text_where_the_ids_are_in_quotes():
+    images = {"9": "a.png", "10": "b.png"}
+    assert metrics(truth(true(image="10"), images=images), found(image="9"), found(image="10"))["ap"] == 1
+
+
 def test_any_number_of_detections_inside_a_crowd_count_neither_way():
     crowd = true([100, 0, 100, 100], iscrowd=1)
     assert metrics(truth(true(), crowd), found(FAR), found(FAR), found(score=0.1))["ap"] == 1
