@@ -45,6 +45,7 @@ def run_program(
     cache: Path,
     caps: Caps,
     limits: Limits,
+    prompts: Mapping[str, str] = {},
     hidden: Sequence[Path] = (),
     runtime: str = "",
     on_start: Callable[[], object] = lambda: None,
@@ -74,7 +75,7 @@ def run_program(
 
         logs, seconds, shown = [], 0.0, 0
         for invocation in invocations:
-            names = copy_as_aliases(_chosen(images, invocation), seed, workspace.images)
+            names = copy_as_aliases(_chosen(images, invocation), seed, workspace.images, prompts)
             command = replace(executables[invocation.command].command(invocation, names, workspace), hidden=hidden)
             left = structs.replace(caps, seconds=caps.seconds - seconds)
             # If the arguments name a result file, no other file is kept.

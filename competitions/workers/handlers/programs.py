@@ -82,6 +82,10 @@ def _run(claim: Claim, submission: Submission, destination: Path) -> running.Pro
         raise SandboxFault(obstacle)
     prepared = prepare(_setup(phase))
     images, folders = _images(phase.original, prepared.truth)
+    prompts = dict(zip(prepared.truth.samples, prepared.protocol.prompts(prepared.truth), strict=False))
+    if lacking := [sample for sample, prompt in prompts.items() if not prompt]:
+        found = f"{counted(len(lacking), 'sample')}: {first_few(lacking)}"
+        raise NotReady(f"The truth of {phase} has no question to give to programs for {found}.")
     if phase.is_trial:
         _refuse_closed_images(phase, images.values())
     invocations = with_command_line(prepared.protocol.invocations(prepared.truth), phase.task.command_line)
@@ -96,6 +100,7 @@ def _run(claim: Claim, submission: Submission, destination: Path) -> running.Pro
                 seed=run.alias_seed,
                 destination=destination,
                 cache=settings.CACHE_FOLDER,
+                prompts=prompts,
                 hidden=folders,
                 caps=caps,
                 limits=limits,
