@@ -179,3 +179,5 @@ class LabelPair(View):
     truth: str
     answer: str
     is_right: bool
+    # What was asked for, such as a question or a field.
+    subject: str = ""

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import zip_longest
 
 import numpy as np
+from rapidfuzz import process
+from scipy.optimize import linear_sum_assignment
 
 from evaluation.arrays import Floats, sums_by
 from evaluation.bases.values import ValueTruth
@@ -19,7 +20,8 @@ from evaluation.reports.views import Cell, Grid, LabelPair, Look, Selection, Tab
 
 MOST_SHOWN_VALUES = 500
 LONGEST_SHOWN = 2_000
-# A field, its true value, the given one, and the outcome. A value that is not there is empty.
+NONE = "(none)"
+# A field, its true value, the given one, and the outcome.
 Row = tuple[str, str, str, Look]
 
 
@@ -54,8 +56,7 @@ class FieldExplanation(Explanation[ValueTruth[Fields], ScoredFields]):
         """The first error."""
         for field, true, given, look in self._rows(sample):
             if look is not Look.RIGHT:
-                truth, answer = (f"{field}: {shortened(text) or '(none)'}" for text in (true, given))
-                return LabelPair(truth, answer, is_right=False)
+                return LabelPair(shortened(true), shortened(given), is_right=False, subject=field)
         return None
 
     def details(self, sample: int) -> list[View]:
@@ -80,8 +81,12 @@ class FieldExplanation(Explanation[ValueTruth[Fields], ScoredFields]):
             (found, missed), (right, wrong) = self._parted(true, given), self._parted(given, true)
             for pair in zip(sorted(found, key=str.casefold), sorted(right, key=str.casefold), strict=True):
                 yield field, *pair, Look.RIGHT
-            for text, answer in zip_longest(missed, wrong, fillvalue=""):
-                yield field, text, answer, Look.WRONG if answer else Look.MISSED
+            # Each missed value is shown beside the wrong one that is most like it.
+            partners = _most_alike(missed[:MOST_SHOWN_VALUES], wrong[:MOST_SHOWN_VALUES])
+            for row, text in enumerate(missed):
+                yield field, text, *((wrong[partners[row]], Look.WRONG) if row in partners else (NONE, Look.MISSED))
+            taken = set(partners.values())
+            yield from ((field, NONE, text, Look.WRONG) for column, text in enumerate(wrong) if column not in taken)
 
     def _parted(self, values: list[str], others: list[str]) -> tuple[list[str], list[str]]:
         """The values that have a partner among the others, and the rest."""
@@ -110,3 +115,8 @@ class FieldExplanation(Explanation[ValueTruth[Fields], ScoredFields]):
         note = f" These are the {MOST_TABLE_ROWS} commonest of {len(members):,}." * (len(members) > MOST_TABLE_ROWS)
         headings = ("Field", "True", "Given", "Right", "F1")
         return Table("F1 by field", headings, table, "Choose a field to see its errors." + note)
+
+
+def _most_alike(missed: list[str], wrong: list[str]) -> dict[int, int]:
+    rows, columns = linear_sum_assignment(process.cdist(missed, wrong, processor=shortened), maximize=True)
+    return dict(zip(rows.tolist(), columns.tolist(), strict=True))

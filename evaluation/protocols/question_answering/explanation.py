@@ -1,7 +1,5 @@
 """Each question with its true and given answers."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from evaluation.geometry.runs import groups
@@ -15,12 +13,6 @@ from evaluation.reports.views import Cell, Grid, LabelPair, Look, Selection, Tab
 HEADINGS = ("Truth", "Answer", "Similarity")
 LEFT_OUT = "(left out)"
 LONGEST_SHOWN = 2_000
-
-
-@dataclass(frozen=True)
-class AnsweredQuestion(LabelPair):
-    template = "evaluation.protocols.question_answering.explanation:question.jinja"
-    question: str
 
 
 class QuestionExplanation(Explanation[QuestionTruth, ScoredAnswers]):
@@ -45,11 +37,11 @@ class QuestionExplanation(Explanation[QuestionTruth, ScoredAnswers]):
         score = self.columns["score"][sample]
         return Verdict(f"Score {_rounded(score)}", _look(score))
 
-    def preview(self, sample: int) -> AnsweredQuestion:
+    def preview(self, sample: int) -> LabelPair:
         true, given = self.truth.values[sample], self.scored.answers[sample] or [LEFT_OUT]
         joiner, counted = ("; ", given) if self.truth.asks_for_list(sample) else (" or ", given[:1])
         truth, answer = (shortened(joiner.join(map(_shown, answers))) for answers in (true, counted))
-        return AnsweredQuestion(truth, answer, self.columns["score"][sample] == 1, self.truth.questions[sample])
+        return LabelPair(truth, answer, self.columns["score"][sample] == 1, shortened(self.truth.questions[sample]))
 
     def details(self, sample: int) -> list[View]:
         true, given = self.truth.values[sample], self.scored.answers[sample]
@@ -85,7 +77,7 @@ def _list_rows(true: list[str], given: list[str]) -> list[list[Cell]]:
 
 
 def _row(true: str | None, given: str | None, score: float = 0) -> list[Cell]:
-    answer = Cell("", look=Look.MISSED) if given is None else Cell(_shown(given), look=_look(score))
+    answer = Cell(LEFT_OUT, look=Look.MISSED) if given is None else Cell(_shown(given), look=_look(score))
     return [Cell("" if true is None else _shown(true)), answer, Cell(_rounded(score))]
 
 

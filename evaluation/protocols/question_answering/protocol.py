@@ -94,8 +94,10 @@ split and resampled together. Where `answer_type` holds `list`, the answers are 
         items = given if isinstance(given, list) else [given]
         if len(items) > self.limits.list_items:
             raise ValueError(f"it has {len(items):,} answers, and the limit is {self.limits.list_items:,} (list_items)")
+        if given is None:
+            raise ValueError('the answer is null, NaN or missing; expected one, or "" where there is none')
         if not all(isinstance(item, str | int) for item in items):
-            raise ValueError('expected a text or a list of texts as the answer, and "" where there is none')
+            raise ValueError("expected a text or a list of texts as the answer")
         return [cleaned(str(item)) for item in items] or [""]
 
     def make_truth(self, pairs: Pairs, findings: Findings) -> QuestionTruth:

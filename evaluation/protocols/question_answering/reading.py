@@ -25,7 +25,14 @@ class AnswerFormat(PairFormat):
         self, files: Sequence[InputFile], index: SampleIndex | None, findings: Findings, *, as_truth: bool = False
     ) -> Pairs:
         if not as_truth:
-            return super().read(files, index, findings)
+            for file in files:
+                if file.suffix == ".json":
+                    # Decoding makes an object of each item, long before a list's length can be checked.
+                    findings.add_to_total("total_records", sum(map(file.read().count, b",[")), file.name)
+            pairs = super().read(files, index, findings)
+            if not any(pairs.values):
+                findings.warn("Every answer is empty, which says that no question can be answered.")
+            return pairs
         for_truth = replace(self, value_headings=("answers", "answer"), extra_headings=("answer", *TRUTH_HEADINGS))
         pairs = PairFormat.read(for_truth, files, index, findings, as_truth=True)
         # A test set is published without answers, and its one other column must not be taken for them.
