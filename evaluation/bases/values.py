@@ -30,8 +30,10 @@ from evaluation.protocol import OptionsT, Part, Protocol, ScoredT, Truth, TruthT
 ValueT = TypeVar("ValueT")
 # Before three digits, a comma may mark thousands.
 DECIMAL_COMMA = re.compile(r"-?\d+,(?!\d{3}$)\d+")
-# The key in `Pairs.extras` of what each sample's file is named after, such as the page of a line.
-NAMED_AFTER = "named after"
+# A sample's name, its place in the file, and its value to parse. A fourth item is for `make_truth`.
+FileSample = tuple[str, str, Any] | tuple[str, str, Any, Any]
+# The key in `Pairs.extras` of those fourth items, with None where there is none.
+FROM_FILE = "from file"
 
 
 class ValueTruth(Truth, Generic[ValueT], kw_only=True):
@@ -80,8 +82,8 @@ class ValueProtocol(Protocol[OptionsT, TruthT, list[ValueT], ScoredT]):
         """For headings that depend on the options, or on the truth once it is read."""
         return self.value_format
 
-    def read_file(self, file: InputFile, name: str, findings: Findings) -> Iterable[tuple[str, str, Any]]:
-        """The samples in a file that is named after `name`: each one's name, place in the file, and value to parse."""
+    def read_file(self, file: InputFile, name: str, findings: Findings) -> Iterable[FileSample]:
+        """The samples in a file that is named after `name`."""
         return [(name, "", cleaned(file.text()))]
 
     def make_truth(self, pairs: Pairs, findings: Findings) -> TruthT:
@@ -139,9 +141,10 @@ class ValueProtocol(Protocol[OptionsT, TruthT, list[ValueT], ScoredT]):
         own = [file for file in files if file.suffix in self.file_suffixes and not is_note_name(file.stem)]
         tables = [file for file in files if file.suffix in SUFFIXES]
         # A lone `results.txt` lists the samples, and a lone `about.md` beside a table is a note.
-        if len(own) == 1 and tables and not _is_named_after_sample(own[0], index):
+        may_list_samples = tables or (pair_format.lines and own and own[0].suffix == ".md")
+        if len(own) == 1 and may_list_samples and not _is_named_after_sample(own[0], index):
             own = []
-        names = {file.name for file in own or tables}
+        names = {file.name for file in own or tables or files}
         if skipped := [file.name for file in files if file.name not in names]:
             findings.warn(f"Skipped {counted(len(skipped), 'file')} taken for notes: {first_few(skipped)}.")
         if not own:
@@ -149,10 +152,10 @@ class ValueProtocol(Protocol[OptionsT, TruthT, list[ValueT], ScoredT]):
         pairs = Pairs(layout="files named after their samples")
         for file, name in zip(own, _sample_names(own, index), strict=True):
             samples = list(self.read_file(file, name, findings))
-            characters = sum(len(value) for _, _, value in samples if isinstance(value, str))
+            characters = sum(len(sample[2]) for sample in samples if isinstance(sample[2], str))
             findings.add_to_total("total_characters", characters, file.name)
-            pairs.add_values(file.name, samples)
-            pairs.extras.setdefault(NAMED_AFTER, []).extend([name] * len(samples))
+            pairs.add_values(file.name, [sample[:3] for sample in samples])
+            pairs.extras.setdefault(FROM_FILE, []).extend(sample[3] if len(sample) > 3 else None for sample in samples)
         if not pairs.names:
             findings.refuse_if_any()
             findings.refuse(own[0].name, "", f"names no sample; expected {pair_format.expected}")

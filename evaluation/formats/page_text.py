@@ -1,7 +1,8 @@
 """Reads the text of a page from PAGE, ALTO or hOCR, in any version."""
 
+import re
 from collections.abc import Iterable, Iterator
-from math import inf, isnan, nan
+from math import inf, isfinite, isnan, nan
 from typing import NamedTuple
 
 from lxml import etree
@@ -16,6 +17,8 @@ SUFFIXES = (".xml", *HTML_SUFFIXES)
 METADATA = {"mets", "trpdocmetadata", "trpdoc"}
 HOCR_LINES = {"ocr_line", "ocrx_line", "ocr_header", "ocr_footer", "ocr_caption", "ocr_textfloat"}
 HTML_BREAKS = [f"{{*}}{tag}" for tag in ("br", "p", "div", "li", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6")]
+NUMBER = re.compile(r"-?\d++(?:\.\d++)?")
+HOCR_BOX = re.compile(r"\bbbox([\d\s]*)")
 # Warnings, each about some of an upload's files.
 SKIPPED = "Skipped {count} of metadata: {names}."
 LEFT_OUT = "Left out text that is in no text region of the reading order in {count}, first in {first}."
@@ -24,11 +27,15 @@ ONLY_IN_REGIONS = "Left out regions whose text is not in their lines in {count},
 
 
 class Text(NamedTuple):
-    """A line or a whole page, with its element's id and place."""
+    """A line or a whole page, with its element's id and place.
+
+    `box` is a line's left, top, right and bottom, and its page's width and height. It is empty if one is not given.
+    """
 
     id: str
     where: str
     text: str
+    box: tuple[float, ...] = ()
 
 
 def read_texts(file: InputFile, findings: Findings, *, by_line: bool) -> list[Text]:
@@ -42,8 +49,38 @@ def read_texts(file: InputFile, findings: Findings, *, by_line: bool) -> list[Te
         raise MalformedXml(file, line_of(root), f"has the root element {quoted(kind)}; expected PAGE, ALTO or hOCR")
     parts = READERS[kind](root, file, by_line)
     if by_line:
-        return [Text(line.get("id", line.get("ID", "")), line_of(line), text) for line, text in parts]
+        return [Text(line.get("id", line.get("ID", "")), line_of(line), text, _box(line)) for line, text in parts]
     return [Text("", "", "\n".join(text for _, text in parts))]
+
+
+def _box(line: Element) -> tuple[float, ...]:
+    """It only serves to show the line, so a faulty one is dropped and not refused."""
+    page = next((each for each in line.iterancestors() if _is_page(each)), None)
+    if page is None:
+        return ()
+    if (outline := line.find("{*}Coords")) is not None:
+        points, size = _numbers(outline, "points"), _numbers(page, "imageWidth", "imageHeight")
+    elif len(points := _numbers(line, "HPOS", "VPOS", "WIDTH", "HEIGHT")) == 4:
+        left, top, width, height = points
+        points, size = [left, top, left + width, top + height], _numbers(page, "WIDTH", "HEIGHT")
+    else:
+        points, size = _hocr_box(line), _hocr_box(page)[2:]
+    if len(points) < 4 or len(size) != 2 or not all(map(isfinite, points + size)):
+        return ()
+    return min(points[0::2]), min(points[1::2]), max(points[0::2]), max(points[1::2]), *size
+
+
+def _is_page(element: Element) -> bool:
+    return plain_name(element.tag) == "page" or "ocr_page" in element.get("class", "").split()
+
+
+def _numbers(element: Element, *attributes: str) -> list[float]:
+    return [float(number) for name in attributes for number in NUMBER.findall(element.get(name, ""))]
+
+
+def _hocr_box(element: Element) -> list[float]:
+    found = HOCR_BOX.search(element.get("title", ""))
+    return list(map(float, found[1].split())) if found else []
 
 
 def _page(root: Element, file: InputFile, by_line: bool) -> Iterable[tuple[Element, str]]:

@@ -1,19 +1,17 @@
 """Tables that give each sample one value, such as a label or a transcription."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from evaluation.arrays import Ints
 from evaluation.findings import Findings, first_few
 from evaluation.formats import printed
 from evaluation.formats.files import InputFile
-from evaluation.formats.names import SampleIndex, require_distinct
+from evaluation.formats.named_rows import NamedRows, Pairs
+from evaluation.formats.names import SampleIndex
 from evaluation.formats.table import (
     DELIMITERS,
     HEAD_LINES,
@@ -27,7 +25,6 @@ from evaluation.formats.table import (
     is_typographic,
     shown,
     trimmed,
-    whole_number_plain,
 )
 from evaluation.formats.table_conversion import KEYED_AS, JsonTable, open_tables
 from evaluation.formats.table_files import samples_in_head, tables_with_rows
@@ -36,87 +33,10 @@ from evaluation.formats.text import all_cleaned
 if TYPE_CHECKING:
     from evaluation.protocol import Truth
 
+__all__ = ["NamedRows", "PairFormat", "Pairs"]
 
-@dataclass
-class NamedRows:
-    """The sample that each row names, and where the row stands."""
-
-    names: list[str] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
-    # By file, how a line is named.
-    wheres: dict[str, Callable[[int], str]] = field(default_factory=dict)
-
-    def add(self, table: Table, line: int, name: str) -> None:
-        self.add_cells(table, [line], [name])
-
-    def add_cells(self, table: Table, lines: Sequence[int], cells: Sequence[str]) -> None:
-        names = list(map(whole_number_plain, all_cleaned(cells)))
-        for line, name in zip(lines, names, strict=True):
-            if not name or is_typographic(name):
-                table.problem(line, f"found {shown(name)} as the sample's name; expected a name in each row")
-        self._add_names(table.file, table.where, lines, names)
-
-    def _add_names(self, file: str, where: Callable[[int], str], lines: Iterable[int], names: Sequence[str]) -> None:
-        self.names += names
-        self.files += [file] * len(names)
-        self.lines += lines
-        self.wheres[file] = where
-
-    def place(self, row: int) -> tuple[str, str]:
-        return self.files[row], self.wheres[self.files[row]](self.lines[row])
-
-    def locate(self, index: SampleIndex | None, findings: Findings) -> Ints:
-        """Each row's sample. With no index, the rows are the samples. Reports unknown and repeated names."""
-        if index is None:
-            require_distinct(self.names, self.place, findings)
-            return np.arange(len(self.names))
-        return index.locate(self.names, self.place, findings)
-
-
-@dataclass
-class Pairs(NamedRows):
-    values: list[Any] = field(default_factory=list)
-    # What the last header called the two columns.
-    headings: tuple[str, ...] = ()
-    # A column for each of the format's `extra_headings`, with empty cells where a table lacks it.
-    extras: dict[str, list[Any]] = field(default_factory=dict)
-    # How the files were understood, for the organizer to check.
-    layout: str = "lines of a name and its value"
-
-    def add_values(self, file: str, samples: Sequence[tuple[str, str, Any]]) -> None:
-        """Samples that stand in no table: each one's name, place in the file, and value."""
-        places = [place for _, place, _ in samples]
-        self._add_names(file, places.__getitem__, range(len(samples)), [name for name, _, _ in samples])
-        self.values += [value for _, _, value in samples]
-
-    def sorted(self, findings: Findings) -> "Pairs":
-        """Truth in name order, since a file's own order often follows its labels. Raises Refusal."""
-        self.locate(None, findings)
-        findings.refuse_if_any()
-        order = sorted(range(len(self.names)), key=self.names.__getitem__)
-
-        def arranged(column: list[Any]) -> list[Any]:
-            return list(map(column.__getitem__, order))
-
-        columns: list[list[Any]] = [self.names, self.files, self.lines, self.values]
-        names, files, lines, values = map(arranged, columns)
-        extras = {heading: arranged(column) for heading, column in self.extras.items()}
-        return replace(self, names=names, files=files, lines=lines, values=values, extras=extras)
-
-    def answers(
-        self, index: SampleIndex | None, findings: Findings, missing: Any = "", consequence: str = "score as wrong"
-    ) -> list[Any]:
-        """A value for each sample of the index, in its order. Raises Refusal."""
-        found = self.locate(index, findings)
-        findings.refuse_if_any()
-        if index is None:
-            return self.values
-        index.warn_of_missing(found, consequence, findings)
-        answers = np.empty(len(index.names), dtype=object)
-        answers.fill(missing)
-        answers[found] = np.fromiter(self.values, object, len(found))
-        return list(answers[: len(index.samples)].tolist())
+# Such as `line_id` or `image path`.
+LONGER_NAME_HEADING = re.compile(r"[a-z]+[_ ](id|name|path)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -247,13 +167,14 @@ class PairFormat:
             own = (self.name_headings[0], self.value_headings[0])
             keyed_as = KEYED_AS if KEYED_AS[1] in self.value_headings else own
             return [JsonTable(file, findings, keyed_as, nested=self.nested)]
-        if self.lines and file.suffix in TEXT_SUFFIXES:
+        if self.lines and file.suffix in (*TEXT_SUFFIXES, ".md"):
             text = file.text()
             head = text.lstrip().split("\n", HEAD_LINES)[:HEAD_LINES]
-            if any(self._is_header(line.split("\t")) for line in head):
+            if self._heads_names(head[0].split("\t")) or any(self._is_header(line.split("\t")) for line in head):
                 return [UnquotedTable(file, findings, "\t", has_header=True)]
             is_csv = file.suffix == ".csv" and "\t" not in head[0]
-            if not (is_csv or self._is_header(re.split("[,;]", head[0].replace('"', "")))):
+            cells = re.split("[,;]", head[0].replace('"', ""))
+            if not (is_csv or self._is_header(cells) or self._heads_names(cells)):
                 return [UnquotedTable(file, findings, "\t" if "\t" in text else " ", has_header=False)]
         return open_tables(file, findings, delimiters)
 
@@ -262,9 +183,16 @@ class PairFormat:
         known = (self.name_headings, (*self.value_headings, *self.list_headings[:1]))
         return all(not keys.isdisjoint(map(heading_key, headings)) for headings in known)
 
+    def _heads_names(self, cells: list[str]) -> bool:
+        """Whether a first line is a header by its first cell, whatever it calls the values."""
+        is_known = heading_key(cells[0]) in map(heading_key, self.name_headings)
+        return len(cells) > 1 and (is_known or bool(LONGER_NAME_HEADING.fullmatch(cells[0].strip())))
+
     def _body(self, table: Table, index: SampleIndex | None, as_truth: bool) -> Body | None:
         def is_data(row: Row) -> bool:
             if isinstance(table, UnquotedTable):
+                return not self._heads_names(row.cells)
+            if self.lines and any(map(str.isdecimal, row.cells[0])):
                 return True
             if len(row.cells) < 2 or not row.cells[0]:
                 return False

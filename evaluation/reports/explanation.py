@@ -12,6 +12,7 @@ from evaluation.metrics import sample_values
 from evaluation.pipeline import Measures
 from evaluation.protocol import AnyProtocol, Metric, ScoredT, TruthT
 from evaluation.reports import charts
+from evaluation.reports.pictures import Crop
 from evaluation.reports.summaries import MOST_TABLE_ROWS
 from evaluation.reports.views import Cell, Figure, Selection, Table, Verdict, View
 from evaluation.tallies import SplitTallies
@@ -73,6 +74,10 @@ class Explanation(Generic[TruthT, ScoredT]):
         scores = [(Cell(metric.full_label), Cell(_formatted(metric, values[sample]))) for metric, values in metrics]
         tables = Table(f"On this {self.noun} alone", ("Metric", "Value"), scores), _breakdown("tallies", sums)
         return [table for table in tables if table.rows]
+
+    def crop(self, sample: int) -> Crop | None:
+        """The part of its picture to show, where samples share a page."""
+        return None
 
     def views(self, sample: int, *, small: bool) -> list[View]:
         return list(filter(None, [self.preview(sample)])) if small else self.details(sample)

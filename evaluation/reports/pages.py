@@ -99,7 +99,7 @@ def image(report: Report, pictures: Pictures | None, number: int, name: str) -> 
     """The sample's picture as a JPEG, or a PNG of one of the first side's views: `small-0-errors`, `full-2-truth`."""
     index = int(report.samples.indexes[number])
     if name in PICTURE_SIZES:
-        return pictures.as_jpeg(index, PICTURE_SIZES[name]) if pictures else None
+        return pictures.as_jpeg(index, PICTURE_SIZES[name], report.sides[0].crop(index)) if pictures else None
     small = name.startswith("small-")
     for position, view in enumerate(report.sides[0].views(index, small=small)):
         prefix = f"{'small' if small else 'full'}-{position}-"

@@ -3,6 +3,8 @@
 import io
 from abc import ABC, abstractmethod
 from contextlib import suppress
+from math import ceil, floor, isclose
+from typing import NamedTuple
 
 from PIL import Image
 
@@ -13,6 +15,32 @@ FULL_SIZE = (4096, 4096)
 THUMBNAIL = (480, 360)
 QUALITY = 88
 DAMAGE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
+# Around a crop, as a share of its shorter side.
+CROP_MARGIN = 0.15
+# Rounding changes the shape of a scaled page by less than this.
+SHAPE_TOLERANCE = 0.01
+
+
+class Crop(NamedTuple):
+    """A box on a page, and the page's size in the same unit."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    width: float
+    height: float
+
+    def of(self, picture: Image.Image) -> Image.Image:
+        """The page may be scaled. A picture of another shape, such as the line alone, is left whole."""
+        margin = CROP_MARGIN * min(self.right - self.left, self.bottom - self.top)
+        left, right = max(self.left - margin, 0), min(self.right + margin, self.width)
+        top, bottom = max(self.top - margin, 0), min(self.bottom + margin, self.height)
+        is_page = isclose(picture.width * self.height, picture.height * self.width, rel_tol=SHAPE_TOLERANCE)
+        if not (is_page and left < right and top < bottom):
+            return picture
+        scale = picture.width / self.width
+        return picture.crop((floor(left * scale), floor(top * scale), ceil(right * scale), ceil(bottom * scale)))
 
 
 class Pictures(ABC):
@@ -34,10 +62,12 @@ class Pictures(ABC):
             return _opened(content).size
         return None
 
-    def as_jpeg(self, sample: int, within: Size) -> bytes | None:
+    def as_jpeg(self, sample: int, within: Size, crop: Crop | None = None) -> bytes | None:
         content = self.read(sample)
         with suppress(*DAMAGE):
             picture = _opened(content)
+            if crop:
+                picture = crop.of(picture)
             picture.draft("RGB", within)
             picture = _in_eight_bits(picture)
             picture.thumbnail(within)

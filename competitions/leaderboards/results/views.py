@@ -63,9 +63,9 @@ def image(request: HttpRequest, submission: int, number: int, name: str) -> Http
         raise Http404
     pictures = PhasePictures(viewer, evaluation.submission.phase, report.samples.truth)
     index = int(report.samples.indexes[number])
-    if name == "picture":
+    if name == "picture" and not report.sides[0].crop(index):
         content, media_type = pictures.picture(index) or (None, "")
-    elif name == "thumbnail":
+    elif name in pages.PICTURE_SIZES:
         content, media_type = pages.image(report, pictures, number, name), "image/jpeg"
     elif pictures.may_trace(index):
         content, media_type = pages.image(report, pictures, number, name), "image/png"

@@ -8,6 +8,7 @@ from evaluation.arrays import Bools, Floats, ratio
 from evaluation.findings import counted
 from evaluation.protocols.transcription.protocol import Transcription, TranscriptionScored, TranscriptionTruth
 from evaluation.reports.explanation import Explanation
+from evaluation.reports.pictures import Crop
 from evaluation.reports.summaries import Count, confused_characters, count_table
 from evaluation.reports.views import Look, Selection, TextDifference, Verdict, View
 
@@ -44,6 +45,10 @@ class TranscriptionExplanation(Explanation[TranscriptionTruth, TranscriptionScor
 
     def preview(self, sample: int) -> TextDifference:
         return TextDifference(self._texts[sample], self._answers[sample])
+
+    def crop(self, sample: int) -> Crop | None:
+        box = self.truth.boxes[sample] if self.truth.boxes else ()
+        return Crop(*box) if box else None
 
     @cached_property
     def _texts(self) -> list[str]:

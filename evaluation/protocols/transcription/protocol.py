@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Meta
 
 from evaluation.arrays import Floats, ratio
-from evaluation.bases.values import NAMED_AFTER, ValueProtocol, ValueTruth, clusters_of
+from evaluation.bases.values import FROM_FILE, FileSample, ValueProtocol, ValueTruth, clusters_of
 from evaluation.findings import Findings, first_few
 from evaluation.formats import page_text
 from evaluation.formats.files import InputFile
@@ -66,10 +66,11 @@ class TranscriptionLimits(Limits, frozen=True):
 
 
 class TranscriptionTruth(ValueTruth[str], kw_only=True):
-    """`values` are as they were read. `image_names` has each line's page, if the unit is the line."""
+    """`values` are as they were read. If samples are the lines of pages, each has its page's name and its box."""
 
     equivalences: dict[str, str]
     image_names: list[str]
+    boxes: list[tuple[float, ...]]
 
 
 class TranscriptionScored(Scored):
@@ -99,7 +100,7 @@ class Transcription(ValueProtocol[TranscriptionOptions, TranscriptionTruth, str 
     )
     rankings = (Ranking("cer", "Character error rate"),)
 
-    def read_file(self, file: InputFile, name: str, findings: Findings) -> Iterable[tuple[str, str, str]]:
+    def read_file(self, file: InputFile, name: str, findings: Findings) -> Iterable[FileSample]:
         if file.suffix not in page_text.SUFFIXES and not (text := cleaned(file.text())).startswith("<?xml"):
             return [(name, "", text)]
         by_line = self.options.unit == "line"
@@ -108,18 +109,20 @@ class Transcription(ValueProtocol[TranscriptionOptions, TranscriptionTruth, str 
         except MalformedXml as error:
             findings.problem(file.name, error.where, error.message)
             return []
-        for line in texts if by_line else ():
+        if not by_line:
+            return [(name, "", cleaned(page.text)) for page in texts]
+        for line in texts:
             if not line.id:
                 findings.problem(file.name, line.where, "found a text line with no id; expected one, to name it by")
-        named = [each for each in texts if each.id or not by_line]
-        return [(f"{name}_{each.id}" if by_line else name, each.where, cleaned(each.text)) for each in named]
+        return [(f"{name}_{line.id}", line.where, cleaned(line.text), (name, line.box)) for line in texts if line.id]
 
     def make_truth(self, pairs: Pairs, findings: Findings) -> TranscriptionTruth:
         path, encoding = self.options.equivalences, self.option_encodings.get("equivalences", "")
         equivalences = read_equivalences(Path(path), encoding, findings) if path else {}
         if not any(self.normalized(pairs.values, equivalences)):
             findings.refuse(pairs.files[0], "", "the truth has no text to score; expected some in at least one sample")
-        pages = pairs.extras.get(NAMED_AFTER, []) if self.options.unit == "line" else []
+        on_pages = [each or ("", ()) for each in pairs.extras.get(FROM_FILE, []) if self.options.unit == "line"]
+        pages = [page for page, _ in on_pages]
         return TranscriptionTruth(
             samples=pairs.names,
             clusters=clusters_of(pages),
@@ -127,6 +130,7 @@ class Transcription(ValueProtocol[TranscriptionOptions, TranscriptionTruth, str 
             layout=pairs.layout,
             equivalences=equivalences,
             image_names=pages,
+            boxes=[box for _, box in on_pages],
         )
 
     def check_answers(self, pairs: Pairs, findings: Findings) -> None:

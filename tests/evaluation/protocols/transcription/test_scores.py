@@ -183,3 +183,26 @@ def test_a_sample_that_is_left_out_is_wrong_even_where_its_truth_is_empty():
 )
 def test_lines_of_truth_with_another_separator_are_refused(lines, message):
     assert message in refusal(NAME, {"t.txt": lines}, listed(["a"]))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "image\tgt\na1\tDear friend",
+        "line_id\ttext\tconf\na1\tDear friend\t0.9",
+        "image gt\na1 Dear friend",
+        "image,gt\na1,Dear friend",
+    ],
+)
+def test_a_header_is_no_sample_whatever_it_calls_the_text(content):
+    result = evaluate(NAME, {"t.txt": content}, {"r.txt": content})
+    assert (result.scored.answers, result.warnings) == (["Dear friend"], [])
+
+
+def test_truth_in_csv_with_no_header_does_not_lose_its_first_row():
+    assert "line 1: looks like data" in refusal(NAME, {"t.csv": "a1,Dear friend\na2,Yours"}, {"r.txt": "a2 Yours"})
+
+
+def test_a_lone_markdown_file_is_lines_unless_it_is_named_after_a_sample():
+    for files in ({"r.md": "a1\tDear friend"}, {"a1.md": "Dear friend"}):
+        assert evaluate(NAME, {"t.md": "a1\tDear friend"}, files).scored.answers == ["Dear friend"]
