@@ -9,6 +9,7 @@ from competitions.catalog.models.competitions import (
     new_secret,
 )
 from competitions.catalog.models.content import Announcement, Audience, Download, Page, Released
+from competitions.catalog.models.facts import FactField, FactKind
 from competitions.catalog.models.files import ImageIndex, ImageReport, ImageSet, StoredFile
 from competitions.catalog.models.phases import BoardMode, DetailsAudience, Phase, State
 from competitions.catalog.models.setups import ScoringSetup, Subset, TruthVersion
@@ -25,6 +26,8 @@ __all__ = [
     "DetailsAudience",
     "Download",
     "Email",
+    "FactField",
+    "FactKind",
     "ImageIndex",
     "ImageReport",
     "ImageSet",
