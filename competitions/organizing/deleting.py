@@ -79,6 +79,7 @@ def _file_keys(competition_id: int) -> set[str]:
     installed = [(protocol, values) for protocol, values in options if protocol in protocol_names()]
     keys = {values.get(name) for protocol, values in installed for name in file_options(protocol)}
     return keys.union(
+        Competition.objects.filter(pk=competition_id).values_list("logo__key", flat=True),
         truths.values_list("files__key", flat=True),
         setups.values_list("private_list__key", flat=True),
         Download.objects.filter(competition=competition_id).values_list("file__key", flat=True),

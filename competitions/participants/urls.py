@@ -5,6 +5,7 @@ from competitions.participants import views
 competition_patterns = [
     path("", views.overview, name="competition"),
     path("pages/<slug:slug>/", views.page, name="page"),
+    path("logo.png", views.logo, name="logo"),
     path("terms/", views.terms, name="terms"),
     path("downloads/", views.downloads, name="downloads"),
     path("downloads/<int:download>/", views.download, name="download"),

@@ -32,6 +32,7 @@ class Competition(models.Model):
     slug = models.SlugField("short name", unique=True, help_text="Part of the competition's address.")
     summary = models.CharField(max_length=300, blank=True, help_text="One sentence, for the list of competitions.")
     description = models.TextField(blank=True, help_text="Markdown.")
+    logo = models.ForeignKey("catalog.StoredFile", models.PROTECT, null=True, blank=True, related_name="+")
     terms = models.TextField(blank=True, help_text="Markdown. Each participant accepts them on joining.")
     organizers = models.ManyToManyField(User, related_name="organized_competitions", blank=True)
     published = models.BooleanField(default=False, help_text="Until then, only organizers see the competition.")
@@ -56,6 +57,11 @@ class Competition(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("competition", args=[self.slug])
+
+    @property
+    def logo_url(self) -> str:
+        """A new logo has a new address, so browsers can keep it."""
+        return reverse("logo", args=[self.slug], query={"version": self.logo_id}) if self.logo_id else ""
 
 
 @contextmanager

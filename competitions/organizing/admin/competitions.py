@@ -17,6 +17,7 @@ from django.views.decorators.http import require_POST
 from competitions.accounts.models import User
 from competitions.accounts.views import signed_in_user
 from competitions.catalog.formatting import in_utc
+from competitions.catalog.logos import MOST_MEGABYTES, check_logo
 from competitions.catalog.mailing import reachable, send_emails
 from competitions.catalog.models import (
     AuditEntry,
@@ -27,10 +28,11 @@ from competitions.catalog.models import (
     lock_competition,
     new_secret,
 )
+from competitions.catalog.storage import store
 from competitions.organizing import deleting, rescoring
 from competitions.organizing.admin import bundles, submissions
 from competitions.organizing.admin.base import ScopedAdmin, admin_url, confirm_action, form_data, get_row_or_404, show
-from competitions.organizing.admin.forms import EditForm, Section
+from competitions.organizing.admin.forms import EditForm, Section, file_in_words
 from competitions.organizing.admin.overview import MOST_LISTED, Dashboard, checklist
 from competitions.organizing.schedule import publish
 from competitions.participants.models import Membership, TeamStatus
@@ -169,6 +171,11 @@ def _members(competition: Competition, audience: str) -> QuerySet[User]:
 
 
 class CompetitionForm(EditForm[Competition]):
+    new_logo = forms.FileField(
+        label="Logo",
+        required=False,
+        help_text=f"A PNG, JPEG, GIF or WebP of up to {MOST_MEGABYTES} MB, for the overview and the home page.",
+    )
     usernames = forms.CharField(
         label="Organizers",
         required=False,
@@ -189,10 +196,13 @@ class CompetitionForm(EditForm[Competition]):
         super().__init__(**options)
         self.organizers = set(self.instance.organizers.all())
         self.initial["usernames"] = "\n".join(sorted(user.username for user in self.organizers))
+        if logo := self.instance.logo:
+            self.fields["remove_logo"] = forms.BooleanField(label=f"Remove the present logo, {logo}", required=False)
+            self.replaces |= dict.fromkeys(["new_logo", "remove_logo"], file_in_words(logo))
 
     def sections(self) -> list[Section]:
         return [
-            self.section("Front page", "title", "slug", "summary", "description"),
+            self.section("Front page", "title", "slug", "summary", "description", "new_logo", "remove_logo"),
             self.section("Taking part", "registration", "terms", "allow_private_methods", "allow_anonymous_methods"),
             self.section("People", "usernames"),
         ]
@@ -208,7 +218,12 @@ class CompetitionForm(EditForm[Competition]):
 
     def commit(self) -> None:
         users: set[User] = self.cleaned_data["usernames"]
-        with lock_competition(self.instance.pk):
+        if upload := self.cleaned_data["new_logo"]:
+            check_logo(upload)
+        logo = store(upload) if upload else None
+        if logo or self.cleaned_data.get("remove_logo"):
+            self.instance.logo = logo
+        with deleting.deleting_on_error([logo] if logo else []), lock_competition(self.instance.pk):
             super().commit()
             self.instance.organizers.set(users)
             for user in users - self.organizers:

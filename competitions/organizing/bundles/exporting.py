@@ -43,6 +43,7 @@ class _Exporter:
             manifest.Manifest,
             competition,
             format=manifest.FORMAT_VERSION,
+            logo=self._add_file("logo", competition.logo),
             pages=[_entry(manifest.PageEntry, page) for page in pages],
             announcements=[_entry(manifest.AnnouncementEntry, item) for item in competition.announcements.reverse()],
             downloads=[

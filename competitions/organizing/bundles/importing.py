@@ -13,6 +13,7 @@ from django.db.models import Model
 from msgspec import UNSET, structs
 
 from competitions.accounts.models import User
+from competitions.catalog.logos import check_logo
 from competitions.catalog.models import (
     Announcement,
     Competition,
@@ -77,6 +78,10 @@ class _Importer:
 
     def fill(self, described: manifest.Manifest) -> None:
         competition = self.competition
+        if described.logo:
+            check_logo(self.bundle.file(described.logo))
+            competition.logo = self._store(described.logo)
+            competition.save(update_fields=["logo"])
         for position, page in enumerate(described.pages):
             path = f"pages/{page.slug}.md"
             body = self.bundle.text(path, self.bundle.encoding(path))

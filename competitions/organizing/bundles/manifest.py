@@ -124,6 +124,7 @@ class Manifest(Entry):
     title: str
     summary: Text = UNSET
     description: Text = UNSET
+    logo: str = ""
     terms: Text = UNSET
     registration: Text = UNSET
     allow_private_methods: Flag = UNSET
@@ -139,7 +140,8 @@ class Manifest(Entry):
 
 def copied_fields(entry_type: type[Entry]) -> list[str]:
     """The fields that pass between an entry and its model as they are. The others name files or other entries."""
-    references = {"archive", "continues", "encodings", "file", "format", "images", "name", "options", "split", "truth"}
+    files = {"archive", "encodings", "file", "logo", "options", "split", "truth"}
+    references = files | {"continues", "format", "images", "name"}
     children = {"announcements", "downloads", "dropped_samples", "image_sets", "pages", "phases", "tasks"}
     return [name for name in entry_type.__struct_fields__ if name not in references | children]
 

@@ -17,6 +17,7 @@ from competitions.organizing.rescoring import switch
 from competitions.organizing.truth import change_scoring, change_truth
 from evaluation.findings import Refusal
 from tests.competitions.cast import WORDS, drain, make_phase, truth_file
+from tests.competitions.organizing.test_logo import picture_file
 
 MINIMAL = 'format = 2\nslug = "new"\ntitle = "New"\n'
 ONE_TASK = MINIMAL + '[[tasks]]\nslug = "words"\ntitle = "Words"\nprotocol = "oov-cropped-words"\n'
@@ -27,6 +28,7 @@ def competition(cast):
     """It uses every part of a bundle."""
     competition = cast.competition
     competition.description = 'Two lines,\r\nwith """quotes""" and ₹.'
+    competition.logo = store(picture_file())
     competition.save()
     Page.objects.create(competition=competition, slug="rules", title="Rules", body="# Rules\r\n", audience="registered")
     for title in ("First", "Second"):
@@ -89,7 +91,7 @@ def test_export_import_export_gives_the_same_bytes(competition, tmp_path, everyt
 
 def test_a_plain_bundle_holds_settings_and_pages_and_no_secret(competition):
     files = members(exported(competition, with_truth=False))
-    assert sorted(files) == ["competition.toml", "options/split/words.txt", "pages/rules.md"]
+    assert sorted(files) == ["competition.toml", "logo/logo.png", "options/split/words.txt", "pages/rules.md"]
     for secret in (b"secret", b"Taronga", b"private_share", competition.invitation_code.encode()):
         assert secret not in b"".join(files.values())
     phase = tomllib.loads(files["competition.toml"].decode())["tasks"][0]["phases"][0]
@@ -122,6 +124,7 @@ def test_a_bundle_edited_on_windows_and_zipped_in_its_folder_imports(db, tmp_pat
         (MINIMAL.replace('"new"', '"signs"'), ["signs", "another short name"]),
         (MINIMAL + '[[pages]]\nslug = "gone"\ntitle = "Gone"', ["pages/gone.md", "not in the bundle"]),
         (MINIMAL + '[[downloads]]\ntitle = "Data"\npath = "/"', ["downloads[0]"]),
+        (MINIMAL + 'logo = "bad.json"', ["bad.json", "PNG"]),
         (ONE_TASK.replace("oov-cropped-words", "bleu"), ["tasks[0]", "bleu", "evaltex"]),
         (ONE_TASK + 'options = { vocabulary = "../outside.txt" }', ["outside.txt", "not in the bundle"]),
         (ONE_TASK + 'options = { vocabulary = "bad.json", colour = 1 }', ["tasks[0]", "colour"]),

@@ -18,6 +18,7 @@ from competitions.organizing import moderation
 from competitions.submissions.models import ProgramRun, Submission
 from competitions.submissions.submitting import Entrant, submit
 from tests.competitions.cast import drain, make_phase, make_team, make_user
+from tests.competitions.organizing.test_logo import picture_file
 from tests.competitions.submissions.uploads import in_minutes
 
 # Those who may see most come first, so that they fill the caches for the others.
@@ -209,6 +210,10 @@ def _add_draft(world):
     """It was withdrawn after the participant had entered it."""
     title = world.secret("unpublished competition", {OWNER})
     draft = Competition.objects.create(title=title, slug="draft", description=title, terms=title, registration="open")
+    draft.logo = store(picture_file())
+    draft.save()
+    # A logo is drawn anew and so holds no planted text: the status of its address stands in.
+    world.secret("unpublished logo", {OWNER}, "200 /c/draft/logo.png")
     draft.organizers.add(world.users[OWNER])
     draft.pages.create(slug="public", title=title, body=title)
     make_team(draft, title, world.users[PARTICIPANT])

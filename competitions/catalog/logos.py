@@ -1,0 +1,69 @@
+"""A competition's logo. The upload is kept for bundles, and browsers only get a small PNG that is drawn from it."""
+
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+from django.core.files import File
+
+from competitions.catalog.host_cache import cached_file
+from competitions.catalog.models import StoredFile
+from competitions.catalog.storage import open_stored
+from evaluation.findings import Problem, Refusal
+from evaluation.limits import MEGABYTE
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
+MOST_MEGABYTES = 10
+MOST_MEGAPIXELS = 25
+# Twice the room that pages give it, for sharp screens.
+DRAWN_SIZE = (480, 160)
+MARGIN = 12
+# The mean grey level above which a transparent logo would vanish on white.
+PALE = 215
+
+
+def check_logo(file: "File[Any]") -> None:
+    """Raises Refusal."""
+    from PIL import Image
+
+    def refusal(message: str) -> Refusal:
+        return Refusal([Problem(file.name or "logo", "", message)])
+
+    if file.size > MOST_MEGABYTES * MEGABYTE:
+        raise refusal(f"is {file.size / MEGABYTE:,.1f} MB; the limit for a logo is {MOST_MEGABYTES} MB")
+    too_large = refusal(f"has more than {MOST_MEGAPIXELS} million pixels, the limit for a logo")
+    try:
+        with Image.open(file, formats=FORMATS) as image:
+            if image.width * image.height > MOST_MEGAPIXELS * 1_000_000:
+                raise too_large
+            _drawn(image)
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, ValueError, SyntaxError) as error:
+        raise refusal("cannot be read as a picture; save the logo as PNG or JPEG") from error
+
+
+def drawn_logo(logo: StoredFile) -> Path:
+    from PIL import Image
+
+    def write(target: IO[bytes]) -> None:
+        with open_stored(logo) as source, Image.open(source, formats=FORMATS) as image:
+            _drawn(image).save(target, "PNG")
+
+    return cached_file(f"logo-{logo.sha256}", write)
+
+
+def _drawn(image: "Image.Image") -> "Image.Image":
+    """A transparent logo gets a plate that it shows on, so that it suits light and dark pages alike."""
+    from PIL import Image, ImageOps, ImageStat
+
+    logo = ImageOps.exif_transpose(image).convert("RGBA")
+    logo.thumbnail(DRAWN_SIZE)
+    opacity = logo.getchannel("A")
+    margin = MARGIN if any(opacity.histogram()[:-1]) else 0
+    is_pale = bool(opacity.getbbox()) and ImageStat.Stat(logo.convert("L"), opacity).mean[0] > PALE
+    plate = Image.new("RGB", (logo.width + 2 * margin, logo.height + 2 * margin), "#292725" if is_pale else "white")
+    plate.paste(logo, (margin, margin), opacity)
+    return plate
