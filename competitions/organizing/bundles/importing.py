@@ -47,19 +47,26 @@ NOTE = "Noted on import"
 def import_bundle(path: Path, *, organizer: User | None, slug: str | None = None, title: str = "") -> Competition:
     """Raises Refusal."""
     with open_bundle(path) as bundle:
-        described = bundle.manifest
-        described.slug, described.title = slug or described.slug, title or described.title
-        if Competition.objects.filter(slug=described.slug).exists():
-            refuse("", "", f"The short name {quoted(described.slug)} is taken already. Give another short name.")
-        competition = _create(Competition, described, "")
-        importer = _Importer(bundle, competition, organizer)
-        with deleting.deleting_on_error(importer.stored_files):
-            try:
-                competition.organizers.set([organizer] if organizer else [])
-                importer.fill(described)
-            except BaseException:
-                deleting.delete(competition, competition_id=competition.pk)
-                raise
+        return create_from_bundle(bundle, organizer=organizer, slug=slug, title=title)
+
+
+def create_from_bundle(
+    bundle: Bundle, *, organizer: User | None, slug: str | None = None, title: str = ""
+) -> Competition:
+    """Raises Refusal."""
+    described = bundle.manifest
+    described.slug, described.title = slug or described.slug, title or described.title
+    if Competition.objects.filter(slug=described.slug).exists():
+        refuse("", "", f"The short name {quoted(described.slug)} is taken already. Give another short name.")
+    competition = _create(Competition, described, "")
+    importer = _Importer(bundle, competition, organizer)
+    with deleting.deleting_on_error(importer.stored_files):
+        try:
+            competition.organizers.set([organizer] if organizer else [])
+            importer.fill(described)
+        except BaseException:
+            deleting.delete(competition, competition_id=competition.pk)
+            raise
     return competition
 
 

@@ -156,7 +156,7 @@ class Bundle:
     def __init__(self, name: str, members: Mapping[str, Member], opened: ExitStack) -> None:
         manifests = [path for path in map(PurePosixPath, members) if path.name == MANIFEST_NAME]
         if not manifests:
-            refuse(name, "", f"holds no {MANIFEST_NAME}; expected a bundle made by Export")
+            refuse(name, "", f"holds no {MANIFEST_NAME} or competition.yaml; expected a bundle of Rubric or Codabench")
         self._root = min(manifests, key=lambda path: len(path.parts)).parent
         self._members = members
         self._opened = opened
@@ -204,10 +204,17 @@ class Bundle:
 
 @contextmanager
 def open_bundle(path: Path) -> Iterator[Bundle]:
+    with open_members(path) as members, ExitStack() as opened:
+        yield Bundle(path.name, members, opened)
+
+
+@contextmanager
+def open_members(path: Path) -> Iterator[Mapping[str, Member]]:
+    """The files of a zip or a folder, by their paths in it."""
     with ExitStack() as opened:
         members = _folder_members(path) if path.is_dir() else _zip_members(path, opened)
         try:
-            yield Bundle(path.name, members, opened)
+            yield members
         except (BadZipFile, zlib.error, EOFError) as error:
             refuse(path.name, "", f"is damaged ({error}); export or zip it again")
 
