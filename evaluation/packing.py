@@ -8,14 +8,18 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
-from evaluation.differences import Differences, from_differences, to_differences
+from evaluation.arrays import Ints
 from evaluation.formats.files import FileReference, InputFile
 
 StructT = TypeVar("StructT", bound=Struct)
 ARRAY_CODE = 1
 DIFFERENCES_CODE = 2
 FILE_CODE = 3
+
+LEAST_SIZE = 1000
+MOST_DECIMALS = 6
 
 
 def pack(value: Struct, *, compact: bool = False) -> bytes:
@@ -45,3 +49,46 @@ def _decode(find_file: Callable[[str], InputFile] | None, code: int, data: memor
     if code == DIFFERENCES_CODE:
         return from_differences(unpack(bytes(data), Differences))
     return np.load(io.BytesIO(data), allow_pickle=False)
+
+
+class Differences(Struct):
+    dtype: str
+    shape: tuple[int, ...]
+    decimals: int
+    # A row for each byte of a difference, the lowest first.
+    planes: NDArray[np.uint8]
+
+
+def to_differences(array: NDArray[Any]) -> Differences | None:
+    """None if it holds other values, or is too small to gain."""
+    if array.size < LEAST_SIZE or array.dtype not in (np.float64, np.int64, np.int32):
+        return None
+    for decimals in range(MOST_DECIMALS + 1):
+        # The first values rule out most guesses at little cost.
+        if _scaled(array.flat[:LEAST_SIZE], decimals) is not None and (whole := _scaled(array, decimals)) is not None:
+            steps = np.diff(whole, axis=0, prepend=0).ravel()
+            # Zigzag coding: 0, -1, 1, -2 become 0, 1, 2, 3, so that small steps leave the high bytes empty.
+            coded = ((steps << 1) ^ (steps >> 63)).astype("<u8")
+            width = np.min_scalar_type(coded.max()).itemsize
+            planes = np.ascontiguousarray(coded.view(np.uint8).reshape(-1, 8)[:, :width].T)
+            return Differences(array.dtype.str, array.shape, decimals, planes)
+    return None
+
+
+def from_differences(differences: Differences) -> NDArray[Any]:
+    width = len(differences.planes)
+    coded = np.stack(tuple(differences.planes), axis=1).view(f"<u{width}").reshape(differences.shape)
+    steps = ((coded >> 1) ^ -(coded & 1)).view(f"<i{width}")
+    return _unscaled(steps.cumsum(axis=0, dtype=np.int64), differences.decimals, differences.dtype)
+
+
+def _scaled(array: NDArray[Any], decimals: int) -> Ints | None:
+    if array.dtype.kind == "i":
+        return array.astype(np.int64, copy=False)
+    with np.errstate(all="ignore"):
+        whole = np.rint(array * 10**decimals).astype(np.int64)
+    return whole if np.array_equal(_unscaled(whole, decimals, array.dtype.str), array) else None
+
+
+def _unscaled(whole: Ints, decimals: int, dtype: str) -> NDArray[Any]:
+    return (whole / 10**decimals if decimals else whole).astype(dtype, copy=False)

@@ -3,7 +3,9 @@
 import logging
 from http import HTTPStatus
 
+from django.conf import settings
 from django.db import Error
+from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, HttpResponse, HttpResponseServerError, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -16,7 +18,6 @@ from competitions.catalog.versions import Upgrading
 from competitions.jobs.isolation import Outage
 from competitions.jobs.queueing import stalled_queues
 from competitions.submissions.retention import REMOVED
-from portal.context import site
 
 logger = logging.getLogger(__name__)
 
@@ -66,3 +67,12 @@ def _refusal(request: HttpRequest, title: str, reason: str, status: int) -> Http
         response = render(request, "unavailable.html", {"title": title, "reason": reason}, status=status)
     add_never_cache_headers(response)
     return response
+
+
+class FormRenderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+
+
+def site(request: HttpRequest) -> dict[str, object]:
+    return {"site_name": settings.SITE_NAME, "site_address": settings.SITE_URL, "is_demo": settings.IS_DEMO}

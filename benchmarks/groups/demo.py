@@ -12,7 +12,7 @@ import httpx
 from benchmarks.measuring import Figure, watching
 from benchmarks.report import Report, under
 from benchmarks.stage import poll
-from portal.demo.plan import planned_tasks
+from portal.demo.installing import planned_tasks
 from tests.stack.services import free_port
 from tests.stack.site import RUBRIC, clean_environment
 

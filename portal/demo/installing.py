@@ -1,13 +1,83 @@
 """Turns an empty data folder into the demo site."""
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from inspect import getfile
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
+from zlib import crc32
 
+from evaluation.families import generator_class, starter
+from evaluation.registry import load_protocol, protocol_class, protocol_names
 from evaluation.sandbox.running import probe
+from evaluation.synthetic.generator import AnyGenerator, Dataset, DemoTask
 from portal.cli.manage import open_site
-from portal.demo.plan import planned_tasks
+
+TRIAL_SAMPLES = 30
+SHARED_COMPETITION = {
+    "slug": "general",
+    "title": "Document Analysis Tasks",
+    "summary": "The field's common tasks, each scored by its usual rules.",
+}
+
+
+@dataclass(frozen=True)
+class PlannedTask:
+    """`competition` and `fields` are tables of a manifest, whose keys are the names of the models' fields."""
+
+    competition: dict[str, Any]
+    fields: dict[str, Any]
+    position: int
+    generator_type: type[AnyGenerator]
+    declared: DemoTask
+
+    def __str__(self) -> str:
+        return f"{self.competition['slug']}/{self.fields['slug']}"
+
+    def datasets(self) -> dict[str, Dataset]:
+        """By the phase's slug."""
+        trial = {"trial": self._dataset("trial", TRIAL_SAMPLES)} if self.declared.program else {}
+        return {"test": self._dataset("test", self.declared.samples), **trial}
+
+    def program(self) -> Path:
+        return Path(getfile(self.generator_type)).with_name(self.declared.program)
+
+    def _dataset(self, phase: str, samples: int) -> Dataset:
+        protocol = load_protocol(self.fields["protocol"], self.fields.get("options"))
+        # Each phase has a seed of its own, so that no two share their truth.
+        generator = self.generator_type(protocol, crc32(f"{self}/{phase}".encode()), **self.declared.settings)
+        return generator.dataset(samples, pictures=True)
+
+
+def planned_tasks() -> list[PlannedTask]:
+    """Those of the shared competition come first, which puts it last on the front page."""
+    planned = [task for name in protocol_names() for task in _tasks_of(name)]
+    return sorted(planned, key=lambda task: (task.declared.own_competition, bool(task.declared.program)))
+
+
+def _tasks_of(protocol: str) -> Iterator[PlannedTask]:
+    protocol_type = protocol_class(protocol)
+    if not (generator_type := generator_class(protocol_type)):
+        return
+    manifest = starter(protocol_type)
+    entries = manifest.get("tasks", [])
+    own = {entry["slug"]: entry for entry in entries if entry["protocol"] == protocol}
+    own = own or {protocol: {"slug": protocol, "title": protocol_type.title, "protocol": protocol}}
+    for declared in generator_type.demo_tasks:
+        entry = own[declared.starter_task or next(iter(own))]
+        fields = {name: value for name, value in entry.items() if name != "phases"}
+        if declared.own_competition:
+            competition, position = manifest, entries.index(entry)
+        else:
+            competition, position = SHARED_COMPETITION, 0
+            fields["slug"] = f"{protocol}-{declared.starter_task}".rstrip("-")
+        if declared.program:
+            position += len(entries)
+            fields |= {"slug": f"{fields['slug']}-closed", "title": f"{fields['title']}, closed"}
+        yield PlannedTask(competition, fields, position, generator_type, declared)
 
 
 def install_demo(folder: Path) -> None:

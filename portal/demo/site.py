@@ -37,7 +37,7 @@ from evaluation.synthetic.files import Files
 from evaluation.synthetic.generator import Dataset
 from portal.cli.archives import whole_or_nothing
 from portal.data_folder import DEMO_LOGINS
-from portal.demo.plan import PlannedTask
+from portal.demo.installing import PlannedTask
 
 SYNTHETIC = "\n**This is a demo.** Its pictures and truth are synthetic, and its methods are simulated.\n"
 CLOSED = """\

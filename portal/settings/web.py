@@ -74,13 +74,13 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "portal.context.site",
+                "portal.views.site",
             ],
             "builtins": ["django.templatetags.static", "competitions.catalog.formatting"],
         },
     }
 ]
-FORM_RENDERER = "portal.context.FormRenderer"
+FORM_RENDERER = "portal.views.FormRenderer"
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSET_FOLDER / "static", str(files("evaluation.reports") / "static")]

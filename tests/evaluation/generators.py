@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from evaluation.families import generator_class
 from evaluation.registry import load_protocol, protocol_class, protocol_names
-from portal.demo.plan import planned_tasks
+from portal.demo.installing import planned_tasks
 
 
 @dataclass(frozen=True)

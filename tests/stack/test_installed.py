@@ -11,7 +11,7 @@ import httpx
 import psutil
 import pytest
 
-from portal.demo.plan import planned_tasks
+from portal.demo.installing import planned_tasks
 from tests.stack.services import free_port, wait_until
 from tests.stack.site import ROOT, clean_environment, outcome
 

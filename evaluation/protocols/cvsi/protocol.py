@@ -11,8 +11,7 @@ from evaluation.labels.labelling import NO_ANSWER, LabelProtocol, LabelScored, a
 from evaluation.options import Options
 from evaluation.protocol import Invocation, Metric, Part
 from evaluation.protocols.cvsi import reading
-from evaluation.protocols.cvsi.reading import CvsiAnswers, CvsiTruth
-from evaluation.protocols.cvsi.scripts import CODES, SCRIPTS, TASKS
+from evaluation.protocols.cvsi.reading import CODES, SCRIPTS, TASKS, CvsiAnswers, CvsiTruth
 from evaluation.tallies import Grouping, Totals
 
 

@@ -13,7 +13,7 @@ from evaluation.formats.files import InputFile
 from evaluation.options import Options
 from evaluation.protocol import Metric, Part, Protocol, Ranking
 from evaluation.protocols.evaltex import reading, scoring, writing
-from evaluation.protocols.evaltex.box_rules import EvaLTexLimits
+from evaluation.protocols.evaltex.boxes import EvaLTexLimits
 from evaluation.protocols.evaltex.layout import Layout, TextScored, TextTruth
 from evaluation.sample_truths import SampleTruth
 from evaluation.tallies import Totals

@@ -10,7 +10,7 @@ from PIL import ImageChops
 
 from evaluation.registry import load_protocol
 from evaluation.synthetic import drawing
-from portal.demo.plan import planned_tasks
+from portal.demo.installing import planned_tasks
 from tests.evaluation.generators import VARIANTS, Variant
 from tests.evaluation.protocols.evaltex.test_writing import SCHEMA
 from tests.evaluation.running import evaluate, metrics

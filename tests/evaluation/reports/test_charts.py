@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from evaluation.reports import charts
-from evaluation.reports.charts import Axis, Estimate, Point, Series
-from evaluation.reports.scales import scale_of
+from evaluation.reports.charts import Axis, Estimate, Point, Series, scale_of
 
 X, Y = Axis("Across"), Axis("Up")
 

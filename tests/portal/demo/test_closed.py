@@ -2,8 +2,7 @@ import pytest
 
 from competitions.jobs.models import Queue
 from portal.demo import site
-from portal.demo.installing import needs
-from portal.demo.plan import planned_tasks
+from portal.demo.installing import needs, planned_tasks
 from tests.competitions.cast import api_of, drain
 
 

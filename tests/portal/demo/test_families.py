@@ -5,7 +5,7 @@ import pytest
 from competitions.organizing.bundles.importing import create_from_template, template_labels, templates
 from evaluation import registry
 from portal.demo import site
-from portal.demo.plan import planned_tasks
+from portal.demo.installing import planned_tasks
 from tests.competitions.cast import api_of, browser_of, drain
 
 PACKAGE = {

@@ -8,7 +8,7 @@ from PIL.Image import Image
 
 from evaluation.arrays import Floats
 from evaluation.protocols.cvsi.protocol import Cvsi
-from evaluation.protocols.cvsi.scripts import TASKS, scripts_of
+from evaluation.protocols.cvsi.reading import TASKS, scripts_of
 from evaluation.synthetic.classifiers import CLASSIFIERS, balanced_classes, class_weights
 from evaluation.synthetic.files import Files
 from evaluation.synthetic.generator import Benchmark, DataGenerator, DemoTask, Method

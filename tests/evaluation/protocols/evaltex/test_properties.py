@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evaluation.findings import Refusal
-from evaluation.protocols.evaltex import matching, overlay, rectangles, runs
+from evaluation.protocols.evaltex import overlay, rectangles, runs, scoring
 from tests.evaluation import running
 from tests.evaluation.protocols.evaltex import reference
 from tests.evaluation.protocols.evaltex.files import Word, dataset_xml, evaluate, files_of, painted, saved, score
@@ -43,7 +43,7 @@ def as_files(drawn):
 def test_every_object_scores_as_on_sets_of_pixels(draw_truth, draw_results, tiny_blocks, monkeypatch):
     if tiny_blocks:
         # Small pictures then take the paths that crowded ones do.
-        monkeypatch.setattr(matching, "MOST_UNIONS", 1)
+        monkeypatch.setattr(scoring, "MOST_UNIONS", 1)
         monkeypatch.setattr(overlay, "MEMBERS_PER_BLOCK", 200)
         monkeypatch.setattr(overlay, "FEW_BOXES", 2)
         monkeypatch.setattr(overlay, "TILE", 7)
