@@ -35,7 +35,9 @@ class RetrievalReader(MatrixReader):
             self._require_names(table, body)
             if width - 1 not in (rows, self.size(table, body.start)):
                 found = f"found {counted(rows, 'row')} of a name and {counted(width - 1, 'number')}"
-                self.findings.refuse(table.file, "", f"{found}; expected a distance to each sample, and not a vector")
+                # ICDAR 2019's writer retrieval allowed a count of relevant images before the distances.
+                cause = "no other column, such as a count" if width == rows + 2 else "not a vector"
+                self.findings.refuse(table.file, "", f"{found}; expected a distance to each sample, and {cause}")
             matrix = MatrixPlace(table, body.start, matrix_layout(0, range(1, width), width))
         values, samples = self.read_matrix(matrix, signed=True)
         assert samples is not None, "The rows or the columns have names."

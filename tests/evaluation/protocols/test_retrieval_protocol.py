@@ -103,6 +103,7 @@ def test_equal_answers_tie_against_the_classmates(answers, row):
     [
         ("distances", "a,0,1,3\nb,1,0,2\nc,3,2,0", 'expected 4 x 4, for every image (missing: "d.jpg")'),
         ("distances", table(VECTORS), "found 4 rows of a name and 3 numbers; expected a distance to each sample"),
+        ("distances", ROWS.replace(".jpg,", ".jpg,2,"), "to each sample, and no other column, such as a count"),
         ("distances", ROWS.replace("3,2,0", "nan,2,0"), 'line 3: found "nan" in column 2; expected a finite number'),
         ("distances", "0.0,1.0\n1.0,0.0", "line 1: found only numbers; expected each row to start with its sample's"),
         ("vectors", "a,1,0\nb,0,1\nc,1,1", 'expected a row for every sample (missing: "d.jpg")'),
