@@ -48,7 +48,7 @@ class ImageProtocol(FileProtocol[OptionsT, NDArray[Any]]):
         return masks.sample_images(sizes, *self.sample_colours())
 
     def read_file(self, file: InputFile, findings: Findings) -> NDArray[Any]:
-        return self.pixels(masks.read_image(file, findings))
+        return self.pixels(masks.read_image(file, findings, upright=True))
 
     def read_sizes(
         self, files: Answers, expected: Mapping[int, masks.Size], findings: Findings

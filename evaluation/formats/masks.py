@@ -23,6 +23,10 @@ WIDE_MODES = ("I", "F")
 PLAIN_PNM = (b"P1", b"P2", b"P3")
 JPEG_SCAN = b"\xff\xda"
 MOST_SCANS = 100
+TIFF_STARTS = (b"II*\0", b"MM\0*")
+ORIENTATION = 274
+# Where a BMP's header gives the bits of a pixel, and the length of its palette.
+BMP_BITS, BMP_COLOURS = slice(28, 30), slice(46, 50)
 # Pillow keeps a pointer for each row, so a mask one pixel wide would take many times the memory of a square one.
 LONGEST_SIDE = 1_000_000
 STRIP_PIXELS = 2**18
@@ -37,7 +41,7 @@ class _CountingStream(io.BytesIO):
     """
 
     def __init__(self, file: InputFile, findings: Findings) -> None:
-        super().__init__(data := file.read())
+        super().__init__(data := _mended(file.read()))
         self._name, self._findings = file.name, findings
         self._is_plain_text = data.startswith(PLAIN_PNM)
 
@@ -62,10 +66,15 @@ def read_sizes(
     return sizes
 
 
-def read_image(file: InputFile, findings: Findings) -> "Image":
-    """Of a file that has passed `read_sizes`. Raises FileError."""
+def read_image(file: InputFile, findings: Findings, *, upright: bool = False) -> "Image":
+    """Of a file that has passed `read_sizes`. Raises FileError.
+
+    With `upright`, an image is refused if viewers turn it and Pillow does not. Both turn a TIFF.
+    """
     with _opened(_CountingStream(file, findings)) as image:
         image.load()
+        if upright and image.format != "TIFF" and image.getexif().get(ORIENTATION) in range(2, 9):
+            raise FileError("is turned or mirrored by an EXIF tag, which only some programs obey; save it without one")
         return image
 
 
@@ -88,6 +97,13 @@ def sample_images(sizes: Mapping[str, Size], ground: str, bar: str) -> dict[str,
         image.save(saved := io.BytesIO(), "PNG", compress_level=1)
         drawn[width, height] = saved.getvalue()
     return {f"{name}.png": drawn[sizes[name]] for name in sorted(sizes)}
+
+
+def _mended(data: bytes) -> bytes:
+    """Pillow reads a BMP whose palette is black and white as one bit a pixel. A third, unused colour prevents that."""
+    if data.startswith(b"BM") and data[BMP_BITS] in (b"\4\0", b"\10\0") and data[BMP_COLOURS] == b"\2\0\0\0":
+        return data[: BMP_COLOURS.start] + b"\3\0\0\0" + data[BMP_COLOURS.stop :]
+    return data
 
 
 def _size(file: InputFile, expected: Size | None, megapixels: int, findings: Findings) -> Size:
@@ -113,6 +129,8 @@ def _opened(stream: io.BytesIO) -> Iterator["Image"]:
         with PIL.Image.open(stream, formats=FORMATS) as image:
             yield image
     except PIL.UnidentifiedImageError as error:
+        if stream.getvalue().startswith(TIFF_STARTS):
+            raise FileError("is a damaged TIFF or an unusual one, such as of 64 bits; save it with 8 bits") from error
         raise FileError(f"is not an image that can be read; expected one of: {', '.join(FORMATS)}") from error
     except (FileError, MemoryError, Refusal, PIL.Image.DecompressionBombError):
         raise
@@ -128,7 +146,10 @@ def _check_header(image: "Image", megapixels: int, size: Size | None) -> None:
         raise FileError(f"{found}; the limit is {LONGEST_SIDE:,} pixels a side")
     if size and image.size != size:
         cause = "; width and height are swapped" if image.size == size[::-1] else ""
+        cause += ", and a rotation in its EXIF tags does not count" if cause and "exif" in image.info else ""
         raise FileError(f"{found}; expected {size[0]} x {size[1]}, the size of the picture{cause}")
+    if image.mode == "LAB":
+        raise FileError("is in Lab colour; expected a grey or RGB image")
     if getattr(image, "is_animated", False):
         raise FileError("holds several pages or frames; expected one image for each picture")
 

@@ -47,8 +47,6 @@ class Classes:
         """Raises FileError at the first pixel that is of no class."""
         if "A" in image.getbands() and len(set(image.getchannel("A").getextrema())) > 1:
             raise FileError("is partly transparent; expected a class at every pixel, the background included")
-        if not self.colours:
-            self._check_palette(image)
         places = np.empty((image.height, image.width), np.uint8)
         for rows, strip in strips(image):
             values = _colours(strip) if self.colours else _numbers(strip)
@@ -79,17 +77,6 @@ class Classes:
             expected = "a colour as #rrggbb" if self.colours else f"a whole number from 0 to {LARGEST_NUMBER:,}"
             raise ValueError(f"ignore is {quoted(text)}; expected {expected}, or the name of a class")
         return None
-
-    def _check_palette(self, image: "Image") -> None:
-        """An optimizer may store grey class numbers as a palette, whose indexes are then other numbers."""
-        if image.format == "GIF":
-            raise FileError("is a GIF, whose palette is often renumbered on saving; expected a PNG")
-        palette = np.reshape(image.getpalette() or [], (-1, 3)).tolist()
-        odd = {index: red for index, (red, green, blue) in enumerate(palette) if red == green == blue != index}
-        for index, count in enumerate(image.histogram() if odd else ()):
-            if count and 0 < odd.get(index, 0) < len(self.names):
-                found = f"has the grey value {odd[index]} under the palette index {index}"
-                raise FileError(f"{found}, and either could be the class; expected a grey image with no palette")
 
     def _refusal(self, unknown: Sequence[Any]) -> str:
         if self.colours:

@@ -11,11 +11,11 @@ from evaluation.arrays import Floats, Ints, ratio
 from evaluation.bases.images import ImageProtocol
 from evaluation.findings import Findings
 from evaluation.formats import masks
-from evaluation.formats.each_file import FileError
 from evaluation.formats.files import InputFile
 from evaluation.options import Options
 from evaluation.protocol import Metric, Ranking
 from evaluation.protocols.segmentation.classes import Classes, LabelMap
+from evaluation.protocols.segmentation.encodings import require_exact_values, require_plain_numbers
 from evaluation.tallies import Totals
 
 if TYPE_CHECKING:
@@ -79,12 +79,10 @@ class Segmentation(ImageProtocol[SegmentationOptions]):
         return Classes(self.options.classes, self.options.ignore)
 
     def read_file(self, file: InputFile, findings: Findings) -> LabelMap:
-        image = masks.read_image(file, findings)
-        is_jpeg = image.format in ("JPEG", "MPO") or "jpeg" in str(image.info.get("compression"))
-        # Pillow does not tell the two kinds of WebP apart. The lossless one has a chunk of this name.
-        if is_jpeg or (image.format == "WEBP" and b"VP8L" not in file.read()):
-            kind = "JPEG" if is_jpeg else "lossy WebP"
-            raise FileError(f"is compressed as {kind}, which changes the values of pixels; expected a PNG")
+        image = masks.read_image(file, findings, upright=True)
+        require_exact_values(image, file)
+        if not self.classes.colours:
+            require_plain_numbers(image, len(self.classes.names))
         return self.pixels(image)
 
     def pixels(self, image: "Image") -> LabelMap:

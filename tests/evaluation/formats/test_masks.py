@@ -1,3 +1,5 @@
+import struct
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -13,7 +15,7 @@ WHITE = painted([(8, 8, 16, 8)])
 
 def read(data):
     files, findings = {0: InputFile("mask", len(data), lambda: data)}, Findings()
-    read_sizes(files, {0: (40, 20)}, 1, findings)
+    read_sizes(files, {0: (40, 20)}, 1, findings, total=True)
     findings.refuse_if_any()
     masks = dict(map_files(lambda _: thresholded(read_image(files[0], findings)), files, findings))
     findings.refuse_if_any()
@@ -50,6 +52,8 @@ SAME_MASK = {
     "alpha never set": saved(coloured((255, 255, 255, 0), (0, 0, 0, 0))),
     "grey with alpha": saved(coloured((255, 255), (255, 0))),
     "palette with white first": saved(with_palette(coloured(0, 1), [255, 255, 255, 0, 0, 0])),
+    "8-bit BMP of two colours": saved(with_palette(coloured(1, 0), [0, 0, 0, 255, 255, 255]), "BMP"),
+    "fax in which 0 is white": saved(WHITE, "TIFF", compression="group4", tiffinfo={262: 0}),
     "palette of labels": saved(with_palette(coloured(1, 0), [0, 0, 0, 128, 0, 0])),
     "palette with clear white": saved(with_palette(coloured(1, 0), [255] * 6), transparency=0),
 }
@@ -70,10 +74,13 @@ def test_mask_with_no_white_is_faint_if_it_shows_anything(pixels, faint):
 
 
 PROGRESSIVE = saved(coloured(255, 0), "JPEG", progressive=True)
+BITS_32_AND_64 = (struct.pack("<HHIH", 258, 3, 1, bits) for bits in (32, 64))
 REFUSED = {
     "is not an image": b"1,2,3,4",
     "cut off": saved(WHITE, "BMP")[:-60],
     "NaN": saved(coloured(np.nan, 0, np.float32), "TIFF"),
+    "Lab colour": saved(Image.new("LAB", (40, 20)), "TIFF"),
+    "such as of 64 bits": saved(coloured(1, 0, np.float32), "TIFF").replace(*BITS_32_AND_64),
     "several pages": saved(WHITE, "TIFF", save_all=True, append_images=[Image.fromarray(WHITE)]),
     "scans; the limit is 100": PROGRESSIVE[:-2] + PROGRESSIVE[PROGRESSIVE.rindex(b"\xff\xda") : -2] * 100,
     # Headers with no pixels after them: decoding would fail in another way.

@@ -3,7 +3,7 @@ from math import log10, sqrt
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from PIL import Image
+from PIL import ExifTags, Image
 from scipy.ndimage import convolve
 from sklearn.metrics import precision_recall_fscore_support
 
@@ -112,6 +112,27 @@ def test_white_text_on_black_is_warned_of():
 def test_another_size_is_refused():
     message = refusal("binarization", {"a.png": saved(grey(TEXT))}, {"a.png": saved(grey(TEXT.T))})
     assert message == "a.png: is 8 x 16 pixels; expected 16 x 8, the size of the picture; width and height are swapped"
+
+
+def turned(pixels, kind, orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    return {f"a.{kind}": saved(pixels, kind, exif=exif)}
+
+
+@pytest.mark.parametrize("protocol", ["binarization", "segmentation"])
+@pytest.mark.parametrize(
+    ("kind", "turns", "orientation"), [("png", 2, 3), ("png", 1, 6), ("jpeg", 2, 3), ("webp", 2, 3)]
+)
+def test_an_image_that_only_some_programs_turn_is_refused(protocol, kind, turns, orientation):
+    answer = turned(np.rot90(~TEXT, turns), kind, orientation)
+    assert "EXIF tag" in refusal(protocol, {"a.png": saved(~TEXT)}, answer)
+
+
+@pytest.mark.parametrize(("kind", "turns", "orientation"), [("tiff", 1, 6), ("tiff", 2, 3), ("png", 0, 1)])
+def test_an_orientation_that_is_beyond_doubt_is_obeyed(kind, turns, orientation):
+    answer = turned(np.rot90(~TEXT, turns), kind, orientation)
+    assert metrics("binarization", {"a.png": saved(~TEXT)}, answer)["f_measure"] == 100
 
 
 @pytest.mark.parametrize("width", [1, 7, 8, 61, 62, 63, 64, 65, 127, 130])

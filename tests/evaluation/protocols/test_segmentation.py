@@ -1,5 +1,10 @@
+import io
+import struct
+import zlib
+
 import numpy as np
 import pytest
+from PIL import PngImagePlugin
 from sklearn.metrics import accuracy_score, confusion_matrix, f1_score, jaccard_score
 
 from evaluation import pipeline
@@ -115,7 +120,21 @@ def test_one_bit_is_the_classes_0_and_1():
     )
 
 
+def deep_png(pixels):
+    """With three equal channels of 16 bits, which Pillow cannot write."""
+    header = struct.pack(">IIBBBBB", *pixels.shape[::-1], 16, 2, 0, 0, 0)
+    rows = b"".join(b"\0" + row.repeat(3).astype(">u2").tobytes() for row in pixels)
+    file = io.BytesIO()
+    file.write(b"\x89PNG\r\n\x1a\n")
+    for kind, data in {b"IHDR": header, b"IDAT": zlib.compress(rows), b"IEND": b""}.items():
+        PngImagePlugin.putchunk(file, kind, data)
+    return file.getvalue()
+
+
 REFUSED = {
+    "has several channels of 16 bits": (NAMES, deep_png(MAP)),
+    "expected 8 bits a channel": (COLOURS, b"P6 4 2 65535 " + MAP.repeat(3).astype(">u2").tobytes()),
+    "TIFF in which 0 is white": (NAMES, saved(MAP > 0, "TIFF", tiffinfo={262: 0})),
     'first at pixel (2, 0): found "170", "255"; expected a class from 0 to 3': (NAMES, saved(MAP * 85)),
     'first at pixel (0, 0): found "-1"': (NAMES, saved(MAP.astype(np.int32) - 1, "TIFF")),
     'found "1.5"': (NAMES, saved(MAP.astype(np.float32) / 2, "TIFF")),
