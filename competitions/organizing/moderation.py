@@ -22,6 +22,17 @@ from competitions.submissions.submitting import Entrant, submit
 BASELINE_TEAM = "Baselines"
 
 
+def decide(team: Team, status: TeamStatus, *, seen: str | None, actor: User) -> None:
+    """Approve or decline. Raises ValidationError if that would overturn a decision which the organizer has not seen."""
+    with lock_competition(team.competition_id):
+        team.refresh_from_db(fields=["status"])
+        if seen and team.status not in (status, seen):
+            raise ValidationError(f"{team} is {team.status} by now, and stays so.")
+        act = approve if status == TeamStatus.APPROVED else decline
+        act(team, actor=actor)
+        team.status = status
+
+
 def approve(team: Team, *, actor: User) -> None:
     with lock_competition(team.competition_id):
         if _set_status(team, TeamStatus.APPROVED):

@@ -12,7 +12,7 @@ from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from competitions.accounts.views import signed_in_user
-from competitions.catalog.models import Phase, lock_competition
+from competitions.catalog.models import Phase
 from competitions.merging import MergingForm
 from competitions.organizing import moderation
 from competitions.organizing.admin.base import ScopedAdmin, admin_url, confirm_action, form_data, get_row_or_404, show
@@ -74,13 +74,11 @@ def decide(request: HttpRequest, team: Team) -> HttpResponse:
 
 def _decided(request: HttpRequest, team: Team, status: TeamStatus) -> bool:
     """Approve or decline. False, with a message, if another organizer decided after this page was opened."""
-    with lock_competition(team.competition_id):
-        team.refresh_from_db(fields=["status"])
-        if team.status not in (status, request.POST.get(f"status_shown-{team.pk}", team.status)):
-            messages.warning(request, f"{team} was {team.status} after you opened the page, and stays so.")
-            return False
-        act = moderation.approve if status == TeamStatus.APPROVED else moderation.decline
-        act(team, actor=signed_in_user(request))
+    try:
+        moderation.decide(team, status, seen=request.POST.get(f"status_shown-{team.pk}"), actor=signed_in_user(request))
+    except ValidationError:
+        messages.warning(request, f"{team} was {team.status} after you opened the page, and stays so.")
+        return False
     return True
 
 
