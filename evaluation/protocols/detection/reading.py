@@ -12,9 +12,10 @@ from evaluation.formats import coco
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_entries import names_of
 from evaluation.formats.json_objects import read_json
-from evaluation.formats.names import AMBIGUOUS, UNKNOWN, SampleIndex, require_distinct
+from evaluation.formats.names import UNKNOWN, require_distinct
 from evaluation.formats.rows import report_rows
 from evaluation.geometry.pixels import require_pixels
+from evaluation.image_names import locate_samples
 from evaluation.limits import Limits
 from evaluation.protocol import Truth
 
@@ -102,7 +103,7 @@ def read_submission(
     listed = coco.read_detections(files, findings)
     images, classes = listed.images.codes, listed.categories.codes
     if truth:
-        images = _find_images(listed.images, truth, findings)[images]
+        images = locate_samples(truth, listed.images.names, listed.images.place, findings)[images]
         # The list of categories is public. Whether an annotation uses one is not, and is never asked.
         classes = _look_up(listed.categories, truth.category_ids, "categories", findings)
     findings.refuse_if_any()
@@ -136,28 +137,6 @@ def _look_up(column: coco.IdColumn, known: Sequence[str], kind: str, findings: F
 
     report_rows(np.flatnonzero(found == UNKNOWN), column.place, message, findings)
     return found[column.codes]
-
-
-def _find_images(column: coco.IdColumn, truth: DetectionTruth, findings: Findings) -> Ints:
-    """A name such as 7 may be one image's id and another's file. It is the id, unless only file names fit all."""
-    names, ids = column.names, {*truth.samples, *truth.dropped_samples}
-    files = SampleIndex(truth.image_names).find(names)
-    are_ids, are_files = np.array([name in ids for name in names]), files >= 0
-    as_files = [truth.samples[file] if file >= 0 else name for name, file in zip(names, files.tolist(), strict=True)]
-    message = "fits the files of several images; give its folder too, or the image's id"
-    unclear = np.flatnonzero((files == AMBIGUOUS) & ~are_ids)
-    report_rows(unclear, column.place, lambda code: f"{quoted(names[code])} {message}", findings)
-    if not are_ids.all():
-        pairs = zip(names, as_files, strict=True)
-        names = as_files if are_files.all() else [name if name in ids else other for name, other in pairs]
-    elif are_files.all() and as_files != names:
-        findings.warn(
-            'Each "image_id" is read as an id, but also fits a file name. To mean the file, add its extension.'
-        )
-    index = SampleIndex(truth.samples, truth.dropped_samples)
-    found = index.locate(names, column.place, findings, repeats=True)
-    index.warn_of_dropped(found, findings)
-    return found
 
 
 def _objects(

@@ -42,14 +42,19 @@ def test_numbers_are_ids_unless_only_file_names_fit_them_all():
 def test_numbers_that_fit_ids_and_other_images_files_alike_get_a_warning():
     swapped, same = (truth(true(), images={1: f"{one}.png", 2: f"{other}.png"}) for one, other in ((2, 1), (1, 2)))
     [warning] = running.evaluate(PROTOCOL, swapped, results(found())).warnings
-    assert "also fits a file name" in warning
+    assert "also fits a file." in warning
     assert running.evaluate(PROTOCOL, swapped, results(found(image="2.png"))).warnings == []
     assert running.evaluate(PROTOCOL, same, results(found())).warnings == []
 
 
 def test_a_file_name_of_two_folders_is_not_taken_for_an_id():
     books = truth(true(image=2), images={1: "a/2.png", 2: "a/1.png", 3: "b/1.png"})
-    assert '[0]: "1.png" fits the files of several images' in refusal(books, found(image="1.png"))
+    assert '[0]: "1.png" fits the files of several samples' in refusal(books, found(image="1.png"))
+
+
+def test_a_file_name_that_two_images_share_is_refused():
+    twins = truth(true(), images={1: "a.png", 2: "a.png"})
+    assert '"a.png" fits the files of several samples' in refusal(twins, found(image="a.png"))
     assert metrics(books, found(image="a/1.png"))["ap"] == 1
 
 
