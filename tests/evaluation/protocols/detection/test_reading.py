@@ -50,12 +50,12 @@ def test_numbers_that_fit_ids_and_other_images_files_alike_get_a_warning():
 def test_a_file_name_of_two_folders_is_not_taken_for_an_id():
     books = truth(true(image=2), images={1: "a/2.png", 2: "a/1.png", 3: "b/1.png"})
     assert '[0]: "1.png" fits the files of several samples' in refusal(books, found(image="1.png"))
+    assert metrics(books, found(image="a/1.png"))["ap"] == 1
 
 
 def test_a_file_name_that_two_images_share_is_refused():
     twins = truth(true(), images={1: "a.png", 2: "a.png"})
     assert '"a.png" fits the files of several samples' in refusal(twins, found(image="a.png"))
-    assert metrics(books, found(image="a/1.png"))["ap"] == 1
 
 
 @pytest.mark.parametrize("text", [json.dumps(found()) + "\n", json.dumps({"annotations": [found()]})])
