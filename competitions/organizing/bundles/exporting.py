@@ -46,6 +46,7 @@ class _Exporter:
             logo=self._add_file("logo", competition.logo),
             pages=[_entry(manifest.PageEntry, page) for page in pages],
             announcements=[_entry(manifest.AnnouncementEntry, item) for item in competition.announcements.reverse()],
+            facts=[_entry(manifest.FactEntry, fact) for fact in competition.fact_fields.all()],
             downloads=[
                 _entry(manifest.DownloadEntry, download, file=self._add_file("downloads", download.file))
                 for download in downloads

@@ -18,6 +18,7 @@ from competitions.catalog.models import (
     Announcement,
     Competition,
     Download,
+    FactField,
     ImageSet,
     Page,
     Phase,
@@ -95,6 +96,8 @@ class _Importer:
             _create(Page, page, f"pages[{position}]", competition=competition, position=position, body=body)
         for position, announcement in enumerate(described.announcements):
             _create(Announcement, announcement, f"announcements[{position}]", competition=competition)
+        for position, fact in enumerate(described.facts):
+            _create(FactField, fact, f"facts[{position}]", competition=competition, position=position)
         for position, download in enumerate(described.downloads):
             place = f"downloads[{position}]"
             file = self._file_or_path(download.file, download.path or "", place)

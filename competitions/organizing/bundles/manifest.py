@@ -118,6 +118,16 @@ class ImageSetEntry(Entry):
     archive: str = ""
 
 
+class FactEntry(Entry):
+    key: str
+    label: str
+    kind: Text = UNSET
+    choices: Names = UNSET
+    help_text: Text = UNSET
+    required: Flag = UNSET
+    on_leaderboard: Flag = UNSET
+
+
 class Manifest(Entry):
     format: int
     slug: str
@@ -131,6 +141,7 @@ class Manifest(Entry):
     allow_anonymous_methods: Flag = UNSET
     pages: list[PageEntry] = []
     announcements: list[AnnouncementEntry] = []
+    facts: list[FactEntry] = []
     downloads: list[DownloadEntry] = []
     image_sets: list[ImageSetEntry] = []
     tasks: list[TaskEntry] = []
@@ -142,7 +153,7 @@ def copied_fields(entry_type: type[Entry]) -> list[str]:
     """The fields that pass between an entry and its model as they are. The others name files or other entries."""
     files = {"archive", "encodings", "file", "logo", "options", "split", "truth"}
     references = files | {"continues", "format", "images", "name"}
-    children = {"announcements", "downloads", "dropped_samples", "image_sets", "pages", "phases", "tasks"}
+    children = {"announcements", "downloads", "dropped_samples", "facts", "image_sets", "pages", "phases", "tasks"}
     return [name for name in entry_type.__struct_fields__ if name not in references | children]
 
 

@@ -34,6 +34,7 @@ def competition(cast):
     for title in ("First", "Second"):
         competition.announcements.create(title=title, body="News")
     Download.objects.create(competition=competition, title="Data", file=store(ContentFile(b"data", name="data.bin")))
+    competition.fact_fields.create(key="data", label="Extra data", kind="choice", choices=["none", "public"])
     vocabulary = store(ContentFile(b"park\ngate\n", name="words.txt"))
     task = Task.objects.create(
         competition=competition,
