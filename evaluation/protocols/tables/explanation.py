@@ -1,7 +1,7 @@
 """Draws both tables from their trees, so that submitted HTML reaches a page only as text."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from evaluation.bases.values import ValueTruth
 from evaluation.protocols.tables.distance import Comparison
@@ -16,6 +16,7 @@ MOST_CELL_CHARACTERS = 500
 MOST_SPAN = 50
 MOST_AREA = 5_000
 LISTED_TAGS = 5
+SECTIONS = ("thead", "tbody", "tfoot", "table")
 MEANINGS = {
     Look.FLAWED: "Cells with other content",
     Look.MISSED: "Cells that are missing or merged differently",
@@ -62,32 +63,46 @@ class TableExplanation(Explanation[ValueTruth[str], ScoredTables]):
 
 def _grid(title: str, nodes: Sequence[Node], partners: Mapping[int, Node], unmatched: Look) -> Grid:
     """`partners` has the node of the other table that each is matched to."""
-    rows: list[list[Cell]] = []
+    looks = [unmatched] * len(nodes)
+    for place, partner in partners.items():
+        if partner.label == nodes[place].label:
+            looks[place] = Look.PLAIN if partner.tokens == nodes[place].tokens else Look.FLAWED
+    rows = [
+        [_cell(nodes[place], looks[place], rows_left=len(section) - number) for place in row]
+        for section in _sections(nodes)
+        for number, row in enumerate(section)
+    ]
+    others = Counter(
+        node.tag for node, look in zip(nodes, looks, strict=True) if look == unmatched and node.tag != "td"
+    )
+    drawn = _within_area(rows)
+    cut = [] if drawn == rows else ["The table is too large to draw whole."]
+    return Grid(title, (), drawn, " ".join(_legend(rows, others) + cut))
+
+
+def _sections(nodes: Sequence[Node]) -> Iterator[list[list[int]]]:
+    """The rows of the head, of the body and so on, each as the places of its cells."""
     row_starts = {place - node.size + 1 for place, node in enumerate(nodes) if node.tag == "tr"}
-    others: Counter[str] = Counter()
+    rows: list[list[int]] = []
     is_open = False
     for place, node in enumerate(nodes):
         # HTML allows cells outside any row, and they get one here.
         if place in row_starts or (node.tag == "td" and not is_open):
             rows.append([])
             is_open = True
-        is_open &= node.tag != "tr"
-        look = unmatched
-        if (partner := partners.get(place)) and partner.label == node.label:
-            look = Look.PLAIN if partner.tokens == node.tokens else Look.FLAWED
         if node.tag == "td":
-            rows[-1].append(_cell(node, look))
-        elif look == unmatched:
-            others[node.tag] += 1
-    drawn = _within_area(rows)
-    cut = [] if drawn == rows else ["The table is too large to draw whole."]
-    return Grid(title, (), drawn, " ".join(_legend(rows, others) + cut))
+            rows[-1].append(place)
+        elif node.tag == "tr":
+            is_open = False
+        elif node.tag in SECTIONS:
+            yield rows
+            rows, is_open = [], False
 
 
-def _cell(node: Node, look: Look) -> Cell:
-    """Inner tags are shown only where they may be what differs."""
+def _cell(node: Node, look: Look, rows_left: int) -> Cell:
+    """Inner tags are shown only where they may be what differs. As in a browser, a span ends with its section."""
     text = _shortened("".join(token for token in node.tokens if look == Look.FLAWED or len(token) == 1))
-    rowspan, colspan = (min(max(span, 1), MOST_SPAN) for span in (node.rowspan, node.colspan))
+    rowspan, colspan = (min(max(span, 1), MOST_SPAN) for span in (min(node.rowspan, rows_left), node.colspan))
     if (rowspan, colspan) != (node.rowspan, node.colspan):
         text += f" (rowspan {node.rowspan:,}, colspan {node.colspan:,})"
     return Cell(text, look=look, rowspan=rowspan, colspan=colspan)

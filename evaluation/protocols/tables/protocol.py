@@ -20,9 +20,9 @@ from evaluation.tallies import Tallies, Totals
 
 COLUMNS = ("tables", "merged", "answered", "teds_capped", "teds", "teds_structure")
 NO_TABLE = "Found no <table> in {count}: {names}. Those score 0, and so does a table in Markdown or LaTeX."
-INDENTED = (
-    "Found cells that start or end with a line break in {count}: {names}. "
-    "White space in a cell counts as its text, so save the HTML without indenting it."
+PADDED = (
+    "Found line breaks or spaces around the cells' text in {count}: {names}. "
+    "White space in a cell counts as its text, so save the HTML without indenting or padding it."
 )
 
 
@@ -53,7 +53,13 @@ and the white space inside a cell. An answer with no table scores 0.
 The HTML of each table: JSON keyed by the image's name (of a string, or of an object with `html`), an `.html` file for
 each image, or PubTabNet's JSON Lines.
 """
-    value_format = PairFormat(("html",), expected="the HTML of a table", blanks=True, nested=True)
+    value_format = PairFormat(
+        ("html",),
+        expected="a name and its HTML, or an .html file for each table",
+        blanks=True,
+        nested=True,
+        is_value=lambda cell: "<table" in cell,
+    )
     file_suffixes = (".html", ".htm")
     missing_answers = "score 0"
     limits: TableLimits
@@ -100,7 +106,7 @@ each image, or PubTabNet's JSON Lines.
 
     def _checked_trees(self, pairs: Pairs, findings: Findings) -> Iterator[tuple[int, Tree]]:
         """The rows that are sound. The others are reported."""
-        indented = []
+        padded = []
         for row, html in enumerate(pairs.values):
             try:
                 self._check_limit("table_characters", len(html), "characters of HTML")
@@ -111,10 +117,10 @@ each image, or PubTabNet's JSON Lines.
             except ValueError as error:
                 findings.problem(*pairs.place(row), str(error))
                 continue
-            if any("\n" in cell.tokens[:1] or "\n" in cell.tokens[-1:] for cell in tree.cells):
-                indented.append(pairs.names[row])
+            if _is_padded(tree):
+                padded.append(pairs.names[row])
             yield row, tree
-        _warn(INDENTED, indented, findings)
+        _warn(PADDED, padded, findings)
 
     def _check_limit(self, key: str, amount: int, unit: str) -> None:
         if amount > (limit := getattr(self.limits, key)):
@@ -124,6 +130,13 @@ each image, or PubTabNet's JSON Lines.
 def _warn(warning: str, names: Sequence[str], findings: Findings) -> None:
     if names:
         findings.warn(warning.format(count=counted(len(names), "sample"), names=first_few(names)))
+
+
+def _is_padded(tree: Tree) -> bool:
+    """Real truth has spaces around some cells' text, so those tell only if all cells have them."""
+    texts = ["".join(cell.tokens) for cell in tree.cells if cell.tokens]
+    is_indented = any(text.startswith("\n") or text.rstrip(" \t").endswith("\n") for text in texts)
+    return is_indented or {text[0] + text[-1] for text in texts} == {"  "}
 
 
 def _tally(truth: Tree, answer: Tree) -> dict[str, float]:

@@ -138,4 +138,6 @@ class Annotation(Struct):
             raise ValueError(f'expected {len(rest):,} entries in "cells", one for each </td>, not {len(self.cells):,}')
         # A longer token is a tag.
         contents = ("".join(token if token[1:] else escape(token) for token in cell.tokens) for cell in self.cells)
-        return f"<table>{start}{''.join(content + tags for content, tags in zip(contents, rest, strict=True))}</table>"
+        html = start + "".join(content + tags for content, tags in zip(contents, rest, strict=True))
+        # FinTabNet's structure includes the `table` tags, and PubTabNet's does not.
+        return html if "<table" in start else f"<table>{html}</table>"

@@ -26,6 +26,12 @@ def test_empty_rows_and_cells_outside_rows_are_drawn():
     assert rows(answer) == [["a", "b"], [], ["c"], ["d"]]
 
 
+def test_a_span_ends_with_the_head_and_does_not_shift_the_body():
+    _, answer = grids("<table><thead><tr><td rowspan=3>a<td>b<tr><td>c</thead><tbody><tr><td>d<td>e")
+    assert rows(answer) == [["a (rowspan 3, colspan 1)", "b"], ["c"], ["d", "e"]]
+    assert answer.rows[0][0].rowspan == 2
+
+
 def test_huge_spans_and_texts_are_cut_for_drawing():
     _, answer = grids(f"<table><tr><td colspan=999999999 rowspan=0>a<td>{'b' * 9_000}")
     assert rows(answer) == [["a (rowspan 0, colspan 999,999,999)", "b" * 500 + "…"]]
@@ -33,7 +39,7 @@ def test_huge_spans_and_texts_are_cut_for_drawing():
 
 
 def test_drawing_stops_at_an_area_that_a_browser_lays_out_quickly():
-    _, answer = grids("<table><tr>" + "<td colspan=50 rowspan=10>" * 1_000)
+    _, answer = grids("<table><tr>" + "<td colspan=50 rowspan=10>" * 1_000 + "<tr>" * 9)
     assert [len(row) for row in answer.rows] == [10]
     assert "merged differently: 1,000." in answer.note
     assert answer.note.endswith("The table is too large to draw whole.")

@@ -26,6 +26,8 @@ FORMS = [
     keyed(*({"html": html, "width": 238, "type": "simple"} for html in TABLES.values())),
     {"t1.html": TABLES["t1"], "t2.htm": TABLES["t2"].encode("utf-16")},
     {"tables.csv": write_table([("filename", "html"), *TABLES.items()])},
+    # As PaddleOCR keeps them.
+    {"gt.txt": "".join(f"{name}.png\t{html}\n" for name, html in TABLES.items())},
     {
         "tables.jsonl": annotation("t1.png", FIRST_ROW + MERGED_ROW, ["a"], ["b", "c"], ["d"])
         + annotation("t2.png", ["<tr>", "<td>", "</td>", "</tr>"], ["<b>", "p", "</b>", *'<i & "é"'])
@@ -43,6 +45,11 @@ def identities(files):
 def test_every_form_serves_as_truth_and_as_answers(files):
     for result in (evaluate(NAME, files, FORMS[0]), evaluate(NAME, FORMS[0], files)):
         assert (result.measures["all"].metrics["teds"], result.warnings) == (1, [])
+
+
+def test_a_structure_that_has_its_own_table_tags_is_not_wrapped_again():
+    truth = annotation("t1.png", ["<table>", *FIRST_ROW, *MERGED_ROW, "</table>"], ["a"], ["b", "c"], ["d"])
+    assert evaluate(NAME, {"truth.jsonl": truth}, keyed(TRUTH)).measures["all"].metrics["teds"] == 1
 
 
 @pytest.mark.parametrize("files", FORMS)
@@ -87,7 +94,11 @@ def test_truth_needs_a_cell(html):
     assert found == 'truth.json, ["t2.png"]: found no <table> with a cell; expected the HTML of a table'
 
 
-@pytest.mark.parametrize("content", ["\n  x\n ", "\n <b>\n  x\n </b>\n"])
-def test_indented_html_gets_a_warning(content):
+@pytest.mark.parametrize("content", ["\n  x\n ", "\n <b>\n  x\n </b>\n", "x\r\n\t", " x </td><td></td><td> y "])
+def test_indented_or_padded_html_gets_a_warning(content):
     [warning] = evaluate(NAME, keyed(cell("x")), keyed(cell(content))).warnings
-    assert warning.startswith('Found cells that start or end with a line break in 1 sample: "t1.png".')
+    assert warning.startswith("""Found line breaks or spaces around the cells' text in 1 sample: "t1.png".""")
+
+
+def test_spaces_around_some_cells_get_no_warning():
+    assert evaluate(NAME, keyed(cell("x")), keyed(cell(" x </td><td>y"))).warnings == []
