@@ -43,11 +43,12 @@ class TableStructure(ValueProtocol[Options, ValueTruth[str], str, ScoredTables])
 Send the HTML of each table, as JSON keyed by the image's name, or as an `.html` file named after each image.
 
 ```json
-{"table_1.png": "<table><tr><td colspan=\\"2\\"><b>Dose</b></td></tr><tr><td>5</td><td>mg</td></tr></table>"}
+{"table_1.png": "<table><tr><td colspan=\\"2\\"><b>Dose</b></td></tr></table>"}
 ```
 
 The first `table` counts, and `th` is `td`. Elements such as `thead` and `tbody` are compared too, and so are the tags
-and the white space inside a cell. An answer with no table scores 0.
+and the white space inside a cell. An answer with no table scores 0. Capped TEDS is the official TEDS, except that
+an answer's tags inside cells enlarge the divisor only up to the truth's number.
 """
     truth_help = """\
 The HTML of each table: JSON keyed by the image's name (of a string, or of an object with `html`), an `.html` file for
