@@ -10,6 +10,7 @@ from django.core.files import File
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, UnreadablePostError
 from django.http.multipartparser import MultiPartParserError
+from django.utils.datastructures import MultiValueDict
 
 from competitions.catalog.models import Phase, Task
 from competitions.catalog.storage import open_stored
@@ -107,10 +108,14 @@ def _stated_encoding(request: HttpRequest) -> str:
 
 
 def _check_length(request: HttpRequest, task: Task) -> None:
+    check_size(task, _length(request), slack=ENVELOPE_BYTES)
+
+
+def _length(request: HttpRequest) -> int:
     length = declared_length(request)
     if length is None:
         raise NotAccepted("An upload needs a Content-Length header.", http_status=411)
-    check_size(task, length, slack=ENVELOPE_BYTES)
+    return length
 
 
 def _check_some_admission(request: HttpRequest, viewer: Viewer, phases: list[Phase]) -> None:
@@ -129,9 +134,18 @@ def _check_some_admission(request: HttpRequest, viewer: Viewer, phases: list[Pha
 
 
 def _read_files(request: HttpRequest) -> list[UploadedFile]:
+    files = read_upload(request).getlist("files")
+    if not files:
+        raise NotAccepted('Choose at least one file. It goes in the multipart field "files".', http_status=400)
+    return files
+
+
+def read_upload(request: HttpRequest) -> MultiValueDict[str, UploadedFile]:
+    """The request's files, by field. Raises NotAccepted."""
+    _length(request)
     try:
         with refusing_when_full():
-            files = _parse_files(request)
+            return _parse_files(request)
     except TooManyFilesSent as error:
         most = settings.DATA_UPLOAD_MAX_NUMBER_FILES
         raise NotAccepted(f"An upload holds at most {most:,} files. Send them in one zip.", http_status=413) from error
@@ -139,14 +153,11 @@ def _read_files(request: HttpRequest) -> list[UploadedFile]:
         raise NotAccepted('The text fields are too large. Attach files as "files".', http_status=413) from error
     except (MultiPartParserError, UnreadablePostError, BadRequest) as error:
         raise NotAccepted("The upload broke off, or is not multipart/form-data.", http_status=400) from error
-    if not files:
-        raise NotAccepted('Choose at least one file. It goes in the multipart field "files".', http_status=400)
-    return files
 
 
-def _parse_files(request: HttpRequest) -> list[UploadedFile]:
+def _parse_files(request: HttpRequest) -> MultiValueDict[str, UploadedFile]:
     try:
-        return request.FILES.getlist("files")
+        return request.FILES
     except OSError:
         # Django leaves the file that it was writing to the garbage collector.
         for handler in request.upload_handlers:
