@@ -163,7 +163,7 @@ class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
         label = f"{true_text} → {reading or '(empty)'}" if outcome == Outcome.MISREAD else true_text or reading
         return Mark(
             LOOKS[outcome],
-            label or "(no text)",
+            label or ("Word" if has_word else "Detection"),
             truth=_drawn(words, word, most_points) if has_word else (),
             detection=_drawn(detections, detection, most_points) if has_detection else (),
             note=f"confidence {detections.confidences[detection]:.4g}" if is_confident else "",

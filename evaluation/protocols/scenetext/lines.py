@@ -21,7 +21,9 @@ STRAYS = {STARTS_WITH_CONFIDENCE: "a confidence"}
 CONFIDENCE_AND_MARK = re.compile(rf"({NUMBER})\s*+,(####.*)")
 # The run of numbers has ended too early: before the mark, or at a gap among the coordinates.
 BROKEN = re.compile(rf'(?!####|").*?,####|(?:{NUMBER},\s*+)?(?:nan|-?inf|)\s*+,\s*+(?:{NUMBER}|nan)(?:,|$)')
-LIKE_COORDINATES = re.compile(r'(?!####|").*?[,;\t] *+-?\d')
+# A word, such as MLT's script name, or a price is no mistyped coordinate.
+LIKE_COORDINATES = re.compile(r'(?!####|"|[^\W\d_]{4}|[$€£¥]).*?[,;\t] *+-?\d')
+OFFSET_SLACK = 2
 THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
@@ -55,6 +57,7 @@ def read_lines(
         found = "every line ends with a pair of numbers, so none has a text"
         findings.refuse(*listed.word_place(0), f"{found}; expected {expected}. If they are words, put them in quotes")
     _check_outlines(listed, expected, findings)
+    _check_offsets(listed, findings)
     listed_words = with_transcriptions(listed, STRAYS, expected, findings, is_truth=is_truth)
     _warn_of_doubts(listed, needs_text, findings)
     return listed_words
@@ -80,6 +83,18 @@ def _check_outlines(listed: ListedWords, expected: str, findings: Findings) -> N
     is_faulty = is_broken | (listed.sizes < 3) | ~np.isfinite(listed.confidences)
     report_rows(np.flatnonzero(is_faulty), listed.word_place, message, findings)
     findings.refuse_if_any()
+
+
+def _check_offsets(listed: ListedWords, findings: Findings) -> None:
+    """CTW1500's own files give a box and then 14 offsets within it, which would pass for an outline of 16 points."""
+    if not listed.texts or (listed.sizes != 16).any():
+        return
+    points = listed.points.reshape(-1, 16, 2)
+    offsets, sides = points[:, 2:], points[:, 1] - points[:, 0]
+    misfits = np.abs(np.hstack([offsets.min(axis=1), offsets.max(axis=1) - sides])).max(axis=1)
+    if np.median(misfits) <= OFFSET_SLACK:
+        found = "found a box and then 14 offsets from its top left corner, as in CTW1500's own files"
+        findings.refuse(*listed.word_place(0), f"{found}; add that corner to each offset, and leave the box out")
 
 
 def _warn_of_doubts(listed: ListedWords, needs_text: bool, findings: Findings) -> None:

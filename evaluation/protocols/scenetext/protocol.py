@@ -101,6 +101,10 @@ class SceneText(Spotting[OptionsT, SceneTruth]):
         dont_care = upload.illegible | is_unreadable
         if dont_care.all():
             findings.warn("The truth has no scored word, so every score is 0.")
+        if "#" in texts and not dont_care.any():
+            findings.warn(
+                'Words that read "#" are scored. If they are Total-Text\'s illegible words, write them "###".'
+            )
         sizes = [(image.image_width or 0, image.image_height or 0) for image in upload.images]
         return SceneTruth(
             samples=names,

@@ -125,6 +125,22 @@ def test_truth_may_have_a_script_column():
     assert words_in(f"{ARCH},Latin,1,000\n{BOX},Arabic,###") == [(6, "1,000"), (4, "###")]
 
 
+@pytest.mark.parametrize("text", [f"{ARCH},Latin,2015\n{BOX},None,###", f"{ARCH},$100,000\n{BOX},March 12, 2015"])
+def test_a_script_name_or_a_price_is_not_taken_for_a_mistyped_coordinate(text):
+    assert read(SPOTTING, {"gt_1.txt": text})[1] == []
+
+
+def test_a_box_with_offsets_is_not_taken_for_an_outline():
+    offsets = ",".join([f"{x},0" for x in range(0, 70, 10)] + [f"{x},20" for x in range(60, -10, -10)])
+    assert "line 1: found a box and then 14 offsets" in lines(LOCALIZATION, f"100,50,160,70,{offsets}", BOX, refusal)
+    assert words_in(f"0,10,0,5,{offsets}", LOCALIZATION) == [(16, "")]
+
+
+def test_total_texts_mark_for_illegible_words_gets_a_warning():
+    assert 'write them "###"' in read(LOCALIZATION, {"gt_1.txt": f"{ARCH},a\n{BOX},#"})[1][0]
+    assert read(LOCALIZATION, {"gt_1.txt": f"{ARCH},###\n{BOX},#"})[1] == []
+
+
 @pytest.mark.parametrize("end", ["", ",", ",####"])
 def test_an_odd_last_number_is_a_confidence_and_the_higher_one_is_matched(end):
     scores = lines(LOCALIZATION, f"{BOX},a", f"{BOX},0.2{end}\n10,50,70,50,70,70,10,70,0.9{end}\n")
