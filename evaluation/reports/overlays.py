@@ -21,7 +21,8 @@ class Mark:
     """A true object, a detection, or both where they pair up: one line of the viewer's list.
 
     `group` is a subset to filter by. `partners` are the positions of marks that light up with this one. `pixels` has
-    the left, top and length of each run of a mask, and the outline is then the box around them.
+    the left, top and length of each run of a mask, and the outline is then the box around them. `contours` has the
+    edges of a true and of a detected mask, each of which is drawn in place of its box.
     """
 
     look: Look
@@ -32,6 +33,7 @@ class Mark:
     group: str = ""
     partners: Sequence[int] = ()
     pixels: Sequence[Sequence[int]] = ()
+    contours: tuple[Sequence[Outline], Sequence[Outline]] = ((), ())
 
     @property
     def anchor(self) -> tuple[str, str]:
@@ -42,7 +44,8 @@ class Mark:
     @property
     def paths(self) -> tuple[str, str]:
         """Of the truth and of the detection, each empty if there is none."""
-        return _path(self.truth), _path(self.detection)
+        truth, detection = ("".join(map(_path, outlines)) for outlines in self.contours)
+        return truth or _path(self.truth), detection or _path(self.detection)
 
     @property
     def pixels_path(self) -> str:

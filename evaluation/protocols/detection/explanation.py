@@ -1,11 +1,13 @@
 """Result pages of object detection: what was found at IoU 0.5, and precision against recall."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from evaluation.arrays import Bools, Floats, Ints, sums_by
 from evaluation.curves import Hit, RankedPredictions
+from evaluation.formats.coco_contours import mask_contours
 from evaluation.protocols.detection.matching import THRESHOLDS
 from evaluation.protocols.detection.protocol import IOU_50, IOU_75, NO_OBJECT, RECALL_POINTS, ScoredDetections
 from evaluation.protocols.detection.reading import DetectionTruth
@@ -20,6 +22,8 @@ LEGEND = {Look.MISSED: "Missed", Look.WRONG: "False", Look.FLAWED: "Loose", Look
 LINKS = {Look.MISSED: "missed objects", Look.WRONG: "false detections", Look.FLAWED: "loose detections"}
 IOU_90 = 8
 OVERHANG = 1.05
+# An image with more run lengths than this is drawn by boxes, so that its page stays quick.
+MOST_DRAWN_MASK_BYTES = 300_000
 
 
 class DetectionExplanation(Explanation[DetectionTruth, ScoredDetections]):
@@ -163,14 +167,27 @@ class DetectionExplanation(Explanation[DetectionTruth, ScoredDetections]):
         return np.asarray(best[np.searchsorted(found / self._sizes[code], RECALL_POINTS)])
 
     def _overlay(self, sample: int, most: int | None) -> Overlay:
+        """A preview, which has a `most`, is too small to show more than boxes."""
         rows = {look: np.flatnonzero(self._outcomes[look] & (self._owners(look)[0] == sample)) for look in LEGEND}
-        marks = [self._mark(look, row) for look in LEGEND for row in rows[look][:most].tolist()][:most]
+        shown = [(look, row) for look in LEGEND for row in rows[look][:most].tolist()][:most]
+        marks = [self._mark(look, row) for look, row in shown]
         width, height = self.truth.image_sizes[sample].tolist()
+        masks = [self._masks(look, row) for look, row in shown] if self.truth.objects.masks and not most else []
+        if 0 < sum(len(true) + len(found) for true, found in masks) <= MOST_DRAWN_MASK_BYTES:
+            contours = [(mask_contours(true, height), mask_contours(found, height)) for true, found in masks]
+            marks = [replace(mark, contours=pair) for mark, pair in zip(marks, contours, strict=True)]
         # Some data sets swap width and height. A size that would cut true objects off gives way to the picture's.
         fits = all(
             mark.truth[4] <= width * OVERHANG and mark.truth[5] <= height * OVERHANG for mark in marks if mark.truth
         )
         return Overlay(LEGEND, marks, (width, height) if fits else (0, 0), sorted({mark.group for mark in marks}))
+
+    def _masks(self, look: Look, row: int) -> tuple[str, str]:
+        """The true and the detected one. Either may be empty."""
+        if look == Look.WRONG:
+            return "", self.scored.masks.get(row, "")
+        finder = NO_OBJECT if look == Look.MISSED else int(self._finders[row])
+        return self.truth.objects.masks[row], self.scored.masks.get(finder, "")
 
     def _mark(self, look: Look, row: int) -> Mark:
         name, scored = self.truth.class_names[self._owners(look)[1][row]], self.scored
@@ -182,7 +199,7 @@ class DetectionExplanation(Explanation[DetectionTruth, ScoredDetections]):
             return Mark(look, name, truth, (), note, name)
         if look == Look.MISSED:
             return Mark(look, name, truth, (), f"found only with the score {scored.scores[finder]:.3g}", name)
-        note = f"score {scored.scores[finder]:.3g}, IoU {scored.ious[finder]:.2f}"
+        note = f"score {scored.scores[finder]:.3g}, IoU {scored.ious[finder]:.3f}"
         return Mark(look, name, truth, _outline(*scored.boxes[finder]), note, name)
 
 

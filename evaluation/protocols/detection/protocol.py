@@ -54,6 +54,8 @@ RECALL_POINTS = np.linspace(0, 1, 101)
 # Positions in THRESHOLDS.
 IOU_50, IOU_75 = 0, 5
 NO_OBJECT = -1
+# Every result page loads the masks that are kept for drawing.
+MOST_KEPT_MASK_BYTES = 20_000_000
 
 
 class DetectionOptions(Options, frozen=True):
@@ -69,17 +71,21 @@ class DetectionLimits(Limits, frozen=True):
 
 
 class ScoredDetections(Scored):
-    """They follow the rows of `tallies.ranked["ap"]`. Partners and IoUs are those of the matches at IoU 0.5."""
+    """They follow the rows of `tallies.ranked["ap"]`. Partners and IoUs are those of the matches at IoU 0.5.
+
+    `masks` has those of the highest scored detections, by row.
+    """
 
     boxes: NDArray[np.float32]
     scores: Floats
     partners: Ints
     ious: NDArray[np.float32]
+    masks: dict[int, str]
 
 
 class ObjectDetection(Protocol[DetectionOptions, DetectionTruth, Objects, ScoredDetections]):
     title = "Object detection (COCO)"
-    version = 2
+    version = 3
     submission_help = SUBMISSION_HELP
     truth_help = TRUTH_HELP
     options_type = DetectionOptions
@@ -131,7 +137,7 @@ class ObjectDetection(Protocol[DetectionOptions, DetectionTruth, Objects, Scored
         partners, ious, found = np.full(len(rows), NO_OBJECT), np.zeros(len(rows), np.float32), matches["ap"][:, IOU_50]
         partners[pairs.detections[found]], ious[pairs.detections[found]] = pairs.objects[found], pairs.ious[found]
         boxes = answers.boxes.astype(np.float32).take(rows, axis=0)
-        return ScoredDetections(tallies, boxes, answers.scores[rows], partners, ious)
+        return ScoredDetections(tallies, boxes, answers.scores[rows], partners, ious, _kept_masks(answers, rows))
 
     def compute(self, totals: Totals) -> dict[str, Floats]:
         """Each `ap` column counts the true objects of its range, and each `ar` column those that were found."""
@@ -181,6 +187,15 @@ def _hits(pairs: Pairs, matches: Bools, ignored: Bools, in_range: Bools) -> NDAr
     for row, matched in zip(hits, map(np.flatnonzero, matches.T), strict=True):
         row[pairs.detections[matched]] = outcomes[matched]
     return hits
+
+
+def _kept_masks(answers: Objects, rows: Ints) -> dict[int, str]:
+    if not answers.masks:
+        return {}
+    order = np.argsort(-answers.scores[rows], kind="stable")
+    masks = [answers.masks[row] for row in rows[order].tolist()]
+    fits = np.cumsum(list(map(len, masks))) <= MOST_KEPT_MASK_BYTES
+    return dict(zip(order[fits].tolist(), masks, strict=False))
 
 
 def _average_precisions(totals: Totals, key: str) -> Floats:

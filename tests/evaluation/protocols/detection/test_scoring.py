@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from evaluation.protocols.detection import explanation, protocol
 from tests.evaluation.protocols.detection.files import FAR, PROTOCOL, SQUARE, found, metrics, results, true, truth
 from tests.evaluation.reports.reading import listed, report_on, rows, view
 from tests.evaluation.running import evaluate
@@ -88,3 +89,18 @@ def test_the_result_page_counts_outcomes_above_the_best_threshold():
     assert "a score below 0.7," in outcomes.note
     assert rows(view(report, "By class")) == [["Text", "0.5050", "2", "1", "1"], ["Table", "0.1515", "2", "1", "0"]]
     assert (listed(report), listed(report, show="Missed: Table")) == (["2", "1"], ["2"])
+
+
+def test_masks_are_drawn_by_their_edges_or_past_a_limit_as_boxes(monkeypatch):
+    notched = [[10, 10, 50, 10, 50, 30, 30, 30, 30, 50, 10, 50]]
+
+    def corners():
+        files = truth(true(segmentation=notched)), results(found(segmentation=notched))
+        [overlay] = report_on(PROTOCOL, *files, shape="mask").sides[0].details(0)
+        return [len(path.split()) // 2 for path in overlay.marks[0].paths]
+
+    assert corners() == [6, 6]
+    monkeypatch.setattr(protocol, "MOST_KEPT_MASK_BYTES", 10)
+    assert corners() == [6, 4]
+    monkeypatch.setattr(explanation, "MOST_DRAWN_MASK_BYTES", 10)
+    assert corners() == [4, 4]
