@@ -15,6 +15,8 @@ NUMBER = r"[-+]?(?:[0-9]++{mark}?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 # Adding each line's points to the upload's total would slow reading down.
 POINTS_A_CHECK = 10_000
 HEADER = re.compile(r"[\W_]*x_?([01])\W+y_?\1\W", re.IGNORECASE)
+DECIMAL_CELL = re.compile(r"(?<!\d)\d++[.,]\d++(?= *+[;\t])")
+THOUSANDS = re.compile(r"[1-9][.,]\d{3}")
 
 # The coordinates; the text as written; and the text as one or two numbers, if it is nothing else.
 Cut = tuple[list[float], str, list[float]]
@@ -56,6 +58,16 @@ def read_outlines(file: InputFile, findings: Findings, *, needs_text: bool) -> I
             yield number, (coordinates, text[: -padding or None].strip(), as_numbers)
     findings.add_to_total("total_points", points, file.name)
     check_marks(file.name, marks, findings)
+    if marks:
+        _check_thousands(file, lines, findings)
+
+
+def _check_thousands(file: InputFile, lines: dict[int, str], findings: Findings) -> None:
+    """If 1.102 and its like are the only numbers with a mark, a spreadsheet has grouped their digits."""
+    cells = [(number, cell) for number, line in lines.items() for cell in DECIMAL_CELL.findall(line)]
+    if cells and all(THOUSANDS.fullmatch(cell) for _, cell in cells):
+        number, cell = cells[0]
+        findings.problem(file.name, f"line {number}", f"found {cell}; expected numbers without a thousands separator")
 
 
 def _stripped(line: str) -> str:

@@ -35,6 +35,7 @@ def read_lines(
     rows = count()
     # By row, the texts that could be a last point instead.
     pairs: dict[int, list[float]] = {}
+    confident: list[int] = []
 
     def read(file: InputFile) -> Iterator[WordLine]:
         for line, (coordinates, text, as_numbers) in read_outlines(file, findings, needs_text=needs_text):
@@ -46,6 +47,7 @@ def read_lines(
                 coordinates, text = coordinates + as_numbers, ""
             elif as_numbers:
                 confidence, text = as_numbers[0], ""
+                confident.append(row)
             elif marked := CONFIDENCE_AND_MARK.fullmatch(text):
                 confidence, text = float(marked[1]), marked[2]
             yield line, coordinates, confidence, text
@@ -60,6 +62,7 @@ def read_lines(
     _check_offsets(listed, findings)
     listed_words = with_transcriptions(listed, STRAYS, expected, findings, is_truth=is_truth)
     _warn_of_doubts(listed, needs_text, findings)
+    _warn_of_odd_numbers(listed, confident, findings)
     return listed_words
 
 
@@ -106,4 +109,16 @@ def _warn_of_doubts(listed: ListedWords, needs_text: bool, findings: Findings) -
         findings.warn(
             f"Read the end of {counted(len(rows), 'line')} as a text, not as coordinates (first: {first}). "
             "To leave no doubt, start each text with ####."
+        )
+
+
+def _warn_of_odd_numbers(listed: ListedWords, confident: list[int], findings: Findings) -> None:
+    """A line that has lost a coordinate still has a valid outline, and a confidence."""
+    # Where every line has one, it may be a percentage.
+    most = 100 if len(confident) == len(listed.texts) else 1
+    if rows := [confident[place] for place in np.flatnonzero(listed.confidences[confident] > most)]:
+        first = f"{', '.join(listed.word_place(rows[0]))}: {listed.confidences[rows[0]]:g}"
+        findings.warn(
+            f"Read the odd last number of {counted(len(rows), 'line')} as a confidence (first: {first}). "
+            "Check that no coordinate is missing."
         )

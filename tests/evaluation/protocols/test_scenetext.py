@@ -180,6 +180,8 @@ def test_pictures_are_found_under_the_names_that_the_data_sets_give_them():
         (LOCALIZATION, "10,50,90,70", "res_1.txt, line 1: found 2 points; expected x1,y1,...,xn,yn[,confidence]"),
         (LOCALIZATION, f"{BOX}\n{FAR},nan,nan", 'line 2: found 3 points and then "nan,nan"'),
         (LOCALIZATION, f"{BOX},1e999", "line 1: found 4 points"),
+        (LOCALIZATION, "990;5;1.102;5;1.102;30", "line 1: found 1.102; expected numbers without a thousands"),
+        (SPOTTING, "990\t5\t1,102\t5\t1,102\t30\ta", "line 1: found 1,102; expected numbers without a thousands"),
         (LOCALIZATION, "Traceback (most recent call last):", "line 1: found 0 points and then"),
         (SPOTTING, f"{FAR},,30,a", 'line 1: found 3 points and then ",30,a"'),
         (SPOTTING, f"{BOX},0.9,####a", 'line 1: found 4 points and then "0.9,####a"'),
@@ -209,6 +211,16 @@ def test_a_fault_is_refused_with_its_place(name, results, message):
 def test_a_text_that_may_be_coordinates_gets_a_warning(name, results):
     [warning] = lines(name, f"{BOX},a", results, evaluate).warnings
     assert warning.startswith("Read the end of 1 line as a text, not as coordinates (first: res_1.txt, line 2")
+
+
+def test_a_confidence_that_may_be_a_coordinate_gets_a_warning():
+    [warning] = lines(LOCALIZATION, BOX, f"{BOX}\n{ARCH.removesuffix(',30')}", evaluate).warnings
+    assert warning.startswith("Read the odd last number of 1 line as a confidence (first: res_1.txt, line 2: 10)")
+    assert lines(LOCALIZATION, BOX, f"{BOX},97\n{ARCH},10", evaluate).warnings == []
+
+
+def test_three_decimals_are_not_taken_for_thousands():
+    assert lines(LOCALIZATION, BOX, "9,875;50;90,125;50;90;70;9,875;70")["hmean"] == 1
 
 
 def test_a_file_for_spotting_serves_for_localization_but_not_the_other_way():
