@@ -1,7 +1,8 @@
 """Result pages of `segmentation`: each class's IoU, the confusions, and a map of the errors."""
 
 from functools import cached_property, partial
-from itertools import chain, cycle
+from itertools import chain, combinations, cycle
+from math import dist
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from evaluation.tallies import Totals
 # For classes that have no colours of their own. The first is usually the background.
 FIRST_COLOUR = "#ffffff"
 COLOURS = ("#3b6fb6", "#e08a1e", "#3d9970", "#b5485d", "#8467b8", "#8c6239", "#e377c2", "#b5b524", "#27b4c4", "#222222")
+# Codes such as #000001 and #000008 look alike, so COLOURS stand in for them.
+LEAST_COLOUR_DISTANCE = 32
 BACKGROUND_NAMES = ("background", "bg")
 
 
@@ -49,7 +52,10 @@ class SegmentationExplanation(Explanation[FileTruth, FileScored]):
     @cached_property
     def _colours(self) -> dict[str, str]:
         classes = self.protocol.classes
-        return dict(zip(classes.names, classes.colours or chain([FIRST_COLOUR], cycle(COLOURS)), strict=False))
+        own = [bytes.fromhex(colour[1:]) for colour in classes.colours]
+        are_distinct = own and all(dist(*pair) >= LEAST_COLOUR_DISTANCE for pair in combinations(own, 2))
+        colours = classes.colours if are_distinct else chain([FIRST_COLOUR], cycle(COLOURS))
+        return dict(zip(classes.names, colours, strict=False))
 
     def _by_class(self, title: str, weights: Floats) -> Table:
         right, true, given = self.protocol.by_class(Totals(self.scored.tallies, weights))

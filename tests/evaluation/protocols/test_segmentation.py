@@ -220,3 +220,10 @@ def test_the_overview_has_each_classs_scores_and_the_confusion_matrix():
         (1, 1): "1",
         (1, 2): "2",
     }
+
+
+@pytest.mark.parametrize(("text", "shown"), [("ff0000", ["#000001", "#ff0000"]), ("000008", ["#ffffff", "#3b6fb6"])])
+def test_classes_are_shown_in_their_own_colours_unless_these_look_alike(text, shown):
+    files = {"a.png": saved([[0, 1]], palette=bytes.fromhex("000001" + text))}
+    [explanation] = report_on("segmentation", files, files, classes=f"paper=#000001,text=#{text}").sides
+    assert list(explanation.preview(0).classes.values()) == shown
