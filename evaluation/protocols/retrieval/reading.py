@@ -13,7 +13,7 @@ from evaluation.formats.table import DELIMITERS, NAME_HEADINGS, Body, Row, Table
 from evaluation.formats.table_files import tables_with_rows
 from evaluation.formats.table_numbers import NumberLayout, all_numbers, is_name_and_numbers, read_numbers
 
-# A few short vectors can look like a distance matrix by chance.
+# Fewer rows can look like another kind of table by chance.
 FEWEST_TELLING_ROWS = 5
 
 
@@ -42,6 +42,8 @@ class RetrievalReader(MatrixReader):
         values, samples = self.read_matrix(matrix, signed=True)
         assert samples is not None, "The rows or the columns have names."
         self._require_all(samples, table)
+        if len(values) >= FEWEST_TELLING_ROWS and _is_triangular(values) != _is_triangular(values.T):
+            self.findings.refuse(table.file, "", "has only zeros on one side of its diagonal; expected both halves")
         if np.mean(values.diagonal() > values.mean(axis=1)) > 1 / 4:
             self.findings.warn(
                 f"{table.file}: many samples are further from themselves than from the others on average. "
@@ -59,6 +61,10 @@ class RetrievalReader(MatrixReader):
             self.findings.refuse(
                 table.file, "", "looks like a distance matrix; this task takes a vector for each sample"
             )
+        # pandas writes its index first, which may pass for the names where those are numbers.
+        if len(values) >= FEWEST_TELLING_ROWS and {f"{value:g}" for value in values[:, 0]} == set(rows.names):
+            found = "has two columns that could each name the samples"
+            self.findings.refuse(table.file, "", f"{found}; expected one, so leave out any row numbers")
         samples = rows.locate(self.index, self.findings)
         self.findings.refuse_if_any()
         self._require_all(samples, table)
@@ -119,6 +125,10 @@ class RetrievalReader(MatrixReader):
         if len(columns) < 2:
             table.refuse(first.line, f"found {counted(width, 'cell')}; expected a name and two or more numbers")
         return NumberLayout(name, columns, width, f"a name and {counted(len(columns), 'number')}", signed=True)
+
+
+def _is_triangular(values: Floats) -> bool:
+    return not any(row[:diagonal].any() for diagonal, row in enumerate(values))
 
 
 def _is_distance_matrix(values: Floats) -> bool:

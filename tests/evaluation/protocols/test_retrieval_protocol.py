@@ -118,6 +118,19 @@ def test_a_refusal_says_what_to_fix(answers, content, message):
     assert message in refusal("retrieval", TRUTH, {"r.csv": content}, answers=answers)
 
 
+@pytest.mark.parametrize(
+    ("answers", "values", "message"),
+    [
+        ("distances", np.triu(1 - np.eye(5)), "only zeros on one side of its diagonal"),
+        ("distances", np.tril(1 - np.eye(5)), "only zeros on one side of its diagonal"),
+        ("vectors", [[name, 0.5, -0.5] for name in (3, 0, 4, 1, 2)], "two columns that could each name the samples"),
+    ],
+)
+def test_half_a_matrix_and_names_after_row_numbers_are_refused(answers, values, message):
+    truth, answer = {"t.csv": "0,x\n1,x\n2,y\n3,y\n4,y"}, {"r.csv": table(dict(enumerate(values)))}
+    assert message in refusal("retrieval", truth, answer, answers=answers)
+
+
 def test_similarities_get_a_warning():
     [warning] = evaluate("retrieval", TRUTH, {"r.csv": ROWS.replace("0", "9")}).warnings
     assert "distances and not similarities" in warning
