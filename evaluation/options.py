@@ -38,6 +38,9 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True):
         public = [field.name for field in describe(type(self)) if field.kind not in ("text", "file")]
         return {name: getattr(self, name) for name in public}
 
+    def check_change(self, stored: Mapping[str, Any]) -> None:
+        """Raise ValueError for a value that stays valid where it is stored, but that a form may not newly set."""
+
 
 @dataclass(frozen=True)
 class OptionField:

@@ -11,7 +11,7 @@ from evaluation.arrays import Bools
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile, Source, open_files
 from evaluation.metrics import measure
-from evaluation.protocol import AnyProtocol, Part, Scored, Truth
+from evaluation.protocol import AnyProtocol, ExampleReport, Part, Scored, Truth
 
 ALL_SAMPLES = "all"
 
@@ -52,6 +52,20 @@ def check_truth(protocol: AnyProtocol, truth: Truth) -> list[str]:
     protocol.check_truth(truth, findings := Findings())
     findings.refuse_if_any()
     return findings.warnings
+
+
+def try_example(protocol: AnyProtocol, truth: Truth, sources: Sequence[Source]) -> ExampleReport:
+    """Score an organizer's example submission. Raises Refusal, or SandboxFault where no sandbox starts."""
+    if not protocol.takes_example:
+        Findings().refuse("", "example submission", "is not needed: only an organizer's own scorer takes one")
+    with open_parts(protocol, protocol.parts, sources, findings := Findings()) as files:
+        return protocol.try_example(truth, files, findings)
+
+
+def with_example(protocol: AnyProtocol, truth: Truth, sources: Sequence[Source], report: ExampleReport) -> Truth:
+    with open_parts(protocol, protocol.parts, sources, Findings()) as files:
+        completed: Truth = protocol.with_example(truth, files, report)
+    return completed
 
 
 def read_submission(protocol: AnyProtocol, sources: Sequence[Source], truth: Truth | None) -> tuple[Any, list[str]]:

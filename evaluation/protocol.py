@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from msgspec import Struct
 
 from evaluation.arrays import Bools, Floats, Ints
-from evaluation.findings import Findings
+from evaluation.findings import Findings, Problem, Refusal
 from evaluation.formats.files import InputFile
 from evaluation.limits import Limits
 from evaluation.options import Options
@@ -22,6 +22,7 @@ class Metric(Struct, frozen=True):
     Where its formula gives NaN or infinity, it is `if_undefined`. With None it has no value there, and no rank.
     `counted_by` names a column of the tallies: a sample with 0 there has no score of its own.
     Without `can_rank` it only describes entries, as it must if an empty one would do best.
+    A dot in `key` marks a breakdown's entry, unless `is_nested` says that it is a path into a scorer's output.
     """
 
     key: str
@@ -34,6 +35,11 @@ class Metric(Struct, frozen=True):
     if_undefined: float | None = None
     counted_by: str = ""
     can_rank: bool = True
+    is_nested: bool = False
+
+    @property
+    def is_breakdown(self) -> bool:
+        return "." in self.key and not self.is_nested
 
     @property
     def full_label(self) -> str:
@@ -87,17 +93,36 @@ class SandboxNeeds(Struct, frozen=True):
     runtime: str
 
 
+class Ingestion(Struct, frozen=True):
+    """Programs follow Codabench's convention: they read all files of the phase's set, under their own names."""
+
+    # The path of the organizer's ingestion program. Without one, a submission states its own command.
+    program: str
+    runtime: str
+    during_scoring: bool
+
+
+class ExampleReport(Struct, frozen=True):
+    """What an organizer's scorer made of their example submission."""
+
+    samples: list[str] = []
+    totals: dict[str, float] = {}
+    warnings: list[str] = []
+
+
 class Truth(Struct, kw_only=True):
     """Base of a protocol's parsed truth. Subclasses add arrays, lists and structs, which are cached as they are.
 
     Other fields refer to samples by index only, so that the names can be swapped for aliases in a closed run.
     `clusters` numbers the samples that stand or fall together (words of one image) from 0.
     The portal fills `dropped_samples` with the names that an earlier version had. Answers for them are ignored.
+    It sets `has_split` if some samples are private.
     """
 
     samples: list[str]
     clusters: Ints | None = None
     dropped_samples: list[str] = []
+    has_split: bool = False
 
     def sample_names(self) -> list[str]:
         """All that a later version can drop."""
@@ -112,6 +137,14 @@ class Scored(Struct):
 
 class ScorerFault(Exception):
     """Scoring broke through no fault of the submission. The text is for organizers alone."""
+
+
+class ScorerRefusal(Refusal):
+    """An organizer's scorer cannot score the submission. `log` is for organizers alone."""
+
+    def __init__(self, problems: Sequence[Problem], log: str) -> None:
+        super().__init__(problems)
+        self.log = log
 
 
 OptionsT = TypeVar("OptionsT", bound=Options)
@@ -147,6 +180,12 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
     opens_zips_only: bool = False
     # Set by a protocol that scores by running an organizer's code in the sandbox.
     sandbox_needs: SandboxNeeds | None = None
+    # Set where programs are started as on Codabench, and not by `invocations`.
+    ingestion: Ingestion | None = None
+    # Whether truth comes with an example submission, for `try_example` and `with_example`.
+    takes_example: ClassVar[bool] = False
+    # False if only scoring finds out whether a submission is in the right format.
+    checks_format: ClassVar[bool] = True
     # False if the truth lists no samples, so that there are no images to give to a participant's program.
     supports_programs: ClassVar[bool] = True
     # The defaults that options had when bundles were of format 1, where they have changed since.
@@ -175,6 +214,18 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
 
     def check_truth(self, truth: TruthT, findings: Findings) -> None:
         """Checks that are too slow for `read_truth`, which each host repeats. They run once, on new truth."""
+
+    def try_example(self, truth: TruthT, files: Sequence[InputFile], findings: Findings) -> ExampleReport:
+        """Score the organizer's example, and refuse it if that fails. It runs once, where there is a sandbox."""
+        raise NotImplementedError
+
+    def with_example(self, truth: TruthT, files: Sequence[InputFile], report: ExampleReport) -> TruthT:
+        """The truth with what the example adds to it, such as its samples."""
+        raise NotImplementedError
+
+    def why_no_split(self) -> str:
+        """What keeps it from scoring some of the samples alone, if anything."""
+        return ""
 
     def score_split(self, truth: TruthT, answers: AnswersT, chosen: Bools) -> SplitTallies | None:
         """Further columns for `compute`, where a sample's tallies depend on which other samples are chosen."""
@@ -241,6 +292,10 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
     def report_files(self, truth: TruthT, scored: ScoredT, chosen: Bools) -> Iterator[tuple[str, bytes]]:
         """Files in the protocol's own report format, on the chosen samples."""
         return iter(())
+
+    def detailed_results(self, scored: ScoredT) -> bytes:
+        """A scorer's own HTML page on all samples. It is shown apart from the site, and trusted with nothing."""
+        return b""
 
 
 AnyProtocol = Protocol[Any, Any, Any, Any]

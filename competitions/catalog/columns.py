@@ -24,7 +24,7 @@ def columns_of(task: Task, setup: ScoringSetup) -> list[Metric]:
     """A program's time comes before the breakdowns' columns, of which there may be many."""
     columns = setup.columns
     if task.takes_programs:
-        columns = sorted([*columns, PROGRAM_SPEED], key=lambda column: "." in column.key)
+        columns = sorted([*columns, PROGRAM_SPEED], key=lambda column: column.is_breakdown)
     return [
         structs.replace(column, on_leaderboard=task.shown_columns.get(column_choice(column), column.on_leaderboard))
         for column in columns
@@ -33,7 +33,7 @@ def columns_of(task: Task, setup: ScoringSetup) -> list[Metric]:
 
 def column_choice(column: Metric) -> str:
     """Its key in `Task.shown_columns`. A breakdown's columns depend on the truth, so they are chosen together."""
-    return column.key.partition(".")[0]
+    return column.key.partition(".")[0] if column.is_breakdown else column.key
 
 
 def possible_rankings(rankings: Sequence[Ranking], metrics: Sequence[Metric]) -> dict[str, Ranking]:

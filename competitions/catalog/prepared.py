@@ -16,17 +16,17 @@ from msgspec import Struct, structs
 
 from competitions.catalog.host_cache import cached_file
 from competitions.catalog.models import ScoringSetup, StoredFile, Subset
-from competitions.catalog.storage import cached_source, local_path, local_sources
+from competitions.catalog.storage import cached_source, local_path, local_sources, stored_chunks
 from competitions.catalog.versions import Upgrading
 from evaluation import pipeline
 from evaluation.arrays import Bools
 from evaluation.findings import Findings, Problem, Refusal
 from evaluation.formats.files import InputFile, Source
-from evaluation.formats.names import SampleIndex
 from evaluation.formats.text import cleaned
+from evaluation.image_names import locate_samples
 from evaluation.options import describe
 from evaluation.packing import pack, unpack
-from evaluation.protocol import AnyProtocol, Part, Truth
+from evaluation.protocol import AnyProtocol, ExampleReport, Part, Truth
 from evaluation.registry import load_protocol, protocol_class
 
 RELEASE = version("rubric-portal")
@@ -61,13 +61,15 @@ class Prepared:
     truth_files: list[StoredFile]
     dropped_samples: list[str]
     private_list: StoredFile | None
+    example: StoredFile | None
+    example_report: StoredFile | None
 
     @cached_property
     def truth(self) -> Truth:
         truth = unpack(self._packed.truth, self.protocol.truth_type, self._truth_file)
         # Under other options, the same files may give other names.
         dropped = set(self.dropped_samples).difference(truth.sample_names()) if self.dropped_samples else ()
-        return structs.replace(truth, dropped_samples=sorted(dropped))
+        return structs.replace(truth, dropped_samples=sorted(dropped), has_split=self.setup.has_split)
 
     @property
     def warnings(self) -> list[str]:
@@ -113,6 +115,11 @@ class Prepared:
         with local_sources(self.truth_files) as sources:
             # The truth of a saved setup has passed the slow checks already.
             truth, warnings = pipeline.read_truth(self.protocol, sources, check=self.setup.pk is None)
+        if self.example and self.example_report:
+            report = unpack(b"".join(stored_chunks(self.example_report)), ExampleReport)
+            with local_sources([self.example]) as sources:
+                truth = pipeline.with_example(self.protocol, truth, sources, report)
+            warnings += report.warnings
         return Packed(pack(truth), warnings)
 
     def _split(self) -> Bools:
@@ -132,6 +139,8 @@ def prepare(setup: ScoringSetup, new_files: Sequence[StoredFile] = ()) -> Prepar
         truth_files=list(new_files or setup.truth.files.all()),
         dropped_samples=setup.truth.dropped_samples,
         private_list=setup.private_list,
+        example=setup.example,
+        example_report=setup.example_report,
     )
 
 
@@ -140,13 +149,11 @@ def _private_by_list(truth: Truth, source: Source) -> Bools:
     numbered = enumerate(map(cleaned, source.text().splitlines()), start=1)
     lines = [(number, name) for number, name in numbered if name]
     findings = Findings()
-    index = SampleIndex(truth.samples, truth.dropped_samples)
-    found = index.locate(
-        [name for _, name in lines], lambda row: (source.name, f"line {lines[row][0]}"), findings, repeats=True
-    )
+    names = [name for _, name in lines]
+    found = locate_samples(truth, names, lambda row: (source.name, f"line {lines[row][0]}"), findings)
     findings.refuse_if_any()
     private = np.zeros(len(truth.samples), dtype=bool)
-    private[found[index.is_scored(found)]] = True
+    private[found[found < len(private)]] = True
     return _checked(private)
 
 

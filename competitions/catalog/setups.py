@@ -12,6 +12,7 @@ from django.core.files import File
 from django.core.files.base import ContentFile
 
 from competitions.accounts.models import User
+from competitions.catalog.examples import ExampleRun
 from competitions.catalog.fingerprints import fingerprint_files
 from competitions.catalog.models import (
     Phase,
@@ -26,13 +27,16 @@ from competitions.catalog.models import (
 from competitions.catalog.prepared import Prepared, configured_protocol, prepare, private_by_share
 from competitions.catalog.site_limits import check_protocol
 from competitions.catalog.storage import joint_digest, saving_rows, store, write_files
-from evaluation.findings import Refusal, counted, first_few
+from evaluation.findings import Problem, Refusal, counted, first_few
 from evaluation.formats.names import UNKNOWN, SampleIndex
+from evaluation.packing import pack
 from evaluation.protocol import Truth
 
 # A shorter label, such as "1" or "a", turns up in names by chance.
 SHORTEST_LABEL = 3
 SEPARATORS = re.compile(r"[\W_]+")
+# The list of private samples that Rubric itself writes, so that corrected truth moves none.
+KEPT_SIDES = "private-samples.txt"
 
 
 class Rules(NamedTuple):
@@ -53,20 +57,30 @@ def rules_of(scored: Task | ScoringSetup) -> Rules:
     return Rules(scored.protocol, scored.options)
 
 
-def create_setup(
+def create_setup(phase: Phase, **settings: Any) -> ScoringSetup:
+    """With the settings of `draft_setup`. It is not in use until `organizing.rescoring.adopt` is given it."""
+    with ExitStack() as undo:
+        setup, new_files = draft_setup(phase, undo, **settings)
+        save_setup(setup, new_files, undo)
+    return setup
+
+
+def draft_setup(
     phase: Phase,
+    undo: ExitStack,
     *,
     truth_files: Sequence["File[Any]"] = (),
     encoding: str = "",
     dropped_samples: Sequence[str] = (),
+    example: StoredFile | None = None,
     split: Split | None = None,
     rules: Rules | None = None,
     note: str = "",
     actor: User | None = None,
-) -> ScoringSetup:
-    """Rules default to the task's present ones, and truth and split to the phase's latest. Raises Refusal.
+) -> tuple[ScoringSetup, list[StoredFile]]:
+    """An unsaved setup, and its new truth files. It takes seconds, so call it before the transaction. Raises Refusal.
 
-    It is not in use until `organizing.rescoring.adopt` is given it.
+    Rules default to the task's present ones, and truth, example and split to the phase's latest.
     """
     task = phase.task
     latest = phase.next_setup or phase.setup
@@ -81,39 +95,53 @@ def create_setup(
         protocol_version=protocol.version,
         options=rules.options,
         limits=task.limits,
+        example=example or (latest.example if latest and protocol.takes_example else None),
         private_list=split.private_list,
         private_share=split.share,
         split_seed=split.seed or (latest and latest.split_seed) or new_secret(),
     )
-    with ExitStack() as undo:
-        new_files = write_files(truth_files, undo, encoding=encoding)
+    new_files = write_files(truth_files, undo, encoding=encoding)
+    if new_files:
+        setup.truth = TruthVersion(
+            phase=phase,
+            digest=joint_digest(new_files),
+            dropped_samples=list(dropped_samples),
+            note=note,
+            uploaded_by=actor,
+        )
+    else:
+        assert latest, "The first setup needs truth."
+        setup.truth = latest.truth
+    if setup.example:
+        run = ExampleRun(*rules, setup.limits, new_files or list(setup.truth.files.all()), setup.example)
+        report = run.report(protocol.sandbox_needs.seconds if protocol.sandbox_needs else 0)
+        [setup.example_report] = write_files([ContentFile(pack(report), name="example-report.msgpack")], undo)
+    if not protocol.metrics:
+        raise Refusal(
+            [Problem("", "", "The task has no columns yet. Give an example submission, which suggests some.")]
+        )
+    if setup.has_split and (reason := protocol.why_no_split()):
+        raise Refusal([Problem("", "split", reason)])
+    if new_files and phase.setup:
+        _carry_over_samples(phase.setup, setup, prepare(setup, new_files).truth)
+    _describe(setup, prepare(setup, new_files))
+    return setup, new_files
+
+
+def save_setup(setup: ScoringSetup, new_files: list[StoredFile], undo: ExitStack) -> None:
+    unsaved = [*new_files, *filter(None, [setup.example_report])]
+    with saving_rows(unsaved, undo), lock_competition(setup.phase.competition_id):
         if new_files:
-            setup.truth = TruthVersion(
-                phase=phase,
-                digest=joint_digest(new_files),
-                dropped_samples=list(dropped_samples),
-                note=note,
-                uploaded_by=actor,
-            )
-        else:
-            assert latest, "The first setup needs truth."
-            setup.truth = latest.truth
-        # Parsing takes seconds, so it comes before the transaction.
-        if new_files and phase.setup:
-            _carry_over_samples(phase.setup, setup, prepare(setup, new_files).truth)
-        _describe(setup, prepare(setup, new_files))
-        with saving_rows(new_files, undo), lock_competition(task.competition_id):
-            if new_files:
-                setup.truth.number = phase.truth_versions.count() + 1
-                setup.truth.save()
-                setup.truth.files.set(new_files)
-            setup.save()
-    return setup
+            setup.truth.number = setup.phase.truth_versions.count() + 1
+            setup.truth.save()
+            setup.truth.files.set(new_files)
+        setup.save()
 
 
 def upgraded_copy(setup: ScoringSetup) -> ScoringSetup:
     """The same truth, split and options under the installed version of the protocol, unsaved. Raises Refusal."""
     kept = ["phase", "truth", "protocol", "options", "limits", "private_list", "private_share", "split_seed"]
+    kept += ["example", "example_report"]
     copy = ScoringSetup(**{name: getattr(setup, name) for name in kept})
     prepared = prepare(copy)
     copy.protocol_version = prepared.protocol.version
@@ -142,7 +170,7 @@ def _describe(setup: ScoringSetup, prepared: Prepared) -> None:
     if setup.has_split:
         summary |= {f"{subset.label} samples": int(prepared.subsets[subset].sum()) for subset in Subset}
     if dropped := truth.dropped_samples:
-        summary["Dropped samples, whose answers are ignored"] = f"{len(dropped):,}: {first_few(dropped)}"
+        summary["Dropped samples, whose answers are ignored"] = f"{counted(len(dropped), 'name')}: {first_few(dropped)}"
     setup.summary = list(summary.items())
     setup.warnings = prepared.warnings + label_leak_warnings(truth.samples, protocol.labels(truth))
     setup.fingerprints = [fingerprint_files(prepared)]
@@ -173,7 +201,7 @@ def _list_keeping_sides(earlier: Prepared, setup: ScoringSetup, corrected: Truth
     if kept == drawn:
         return None
     lines = "".join(f"{name}\n" for name, is_private in kept.items() if is_private)
-    return store(ContentFile(lines.encode(), name="private-samples.txt"))
+    return store(ContentFile(lines.encode(), name=KEPT_SIDES))
 
 
 def label_leak_warnings(samples: Sequence[str], labels: Sequence[str] | None) -> list[str]:

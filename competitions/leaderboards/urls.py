@@ -21,5 +21,6 @@ urlpatterns = [
     path(RESULT, include(RESULT_PAGES)),
     path(RESULT + "versus/<int:other>/", include(RESULT_PAGES)),
     path(RESULT + "samples/<int:number>/<slug:name>", results.image, name="result-image"),
+    path(RESULT + "detailed_results.html", results.detailed_results, name="result-detailed"),
     path(RESULT + "reports.zip", results.files, name="result-files"),
 ]

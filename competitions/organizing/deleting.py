@@ -81,7 +81,7 @@ def _file_keys(competition_id: int) -> set[str]:
     return keys.union(
         Competition.objects.filter(pk=competition_id).values_list("logo__key", flat=True),
         truths.values_list("files__key", flat=True),
-        setups.values_list("private_list__key", flat=True),
+        *setups.values_list("private_list__key", "example__key", "example_report__key"),
         Download.objects.filter(competition=competition_id).values_list("file__key", flat=True),
         ImageSet.objects.filter(competition=competition_id).values_list("archive__key", flat=True),
     )

@@ -6,17 +6,19 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from competitions.accounts.models import User
-from competitions.catalog.models import BoardMode, Competition, Phase, audit, lock_competition
+from competitions.catalog.models import BoardMode, Competition, Phase, ScoringSetup, Task, audit, lock_competition
 from competitions.organizing.fairness import check_phase, phases_sharing_truth
+from evaluation.registry import protocol_class, protocol_names
 
 SCHEDULE_FIELDS = ["opens_at", "closes_at", "board", "freeze_at", "reveal_at"]
 
 
 def publish(competition: Competition, *, published: bool, actor: User | None) -> None:
-    """Raises ValidationError if a phase would give away one of another competition."""
+    """Raises ValidationError if a scorer is untried, or a phase would give away one of another competition."""
     competition.published = published
     # Fill the cache of truth comparisons now: it reads each phase's truth, which is too slow under the lock.
     for task in competition.tasks.all() if published else []:
+        _check_scorer(task)
         for phase in task.phases.all():
             phases_sharing_truth(phase)
     with lock_competition(competition.pk):
@@ -24,6 +26,25 @@ def publish(competition: Competition, *, published: bool, actor: User | None) ->
         for phase in Phase.objects.filter(task__competition=competition) if published else []:
             check_phase(phase)
         audit(competition.pk, actor, "Published" if published else "Unpublished")
+
+
+def is_untried(setup: ScoringSetup) -> bool:
+    """Whether it needs an organizer's scorer that has scored neither an example nor an entry."""
+    if setup.example_id or not _takes_example(setup.protocol):
+        return False
+    return not setup.evaluations.exclude(scored=None).exists()
+
+
+def _takes_example(protocol: str) -> bool:
+    return protocol in protocol_names() and protocol_class(protocol).takes_example
+
+
+def _check_scorer(task: Task) -> None:
+    setups = [phase.setup for phase in task.phases.all() if phase.setup]
+    if _takes_example(task.protocol) and not setups:
+        raise ValidationError(f"The scorer of {task} has not been tried. Upload truth and an example submission.")
+    for setup in filter(is_untried, setups):
+        raise ValidationError(f"The scorer has not been tried on {setup.phase}. Upload an example submission there.")
 
 
 def close_now(phase: Phase, *, actor: User) -> None:

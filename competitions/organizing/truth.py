@@ -5,16 +5,18 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.core.files import File
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Phase, ScoringSetup, Subset, Task, audit, lock_competition
+from competitions.catalog.models import Phase, ScoringSetup, StoredFile, Subset, Task, audit, lock_competition
 from competitions.catalog.prepared import prepare
 from competitions.catalog.setups import Split, create_setup, rules_of
 from competitions.merging import Outdated
 from competitions.organizing.deleting import delete_setup
 from competitions.organizing.fairness import check_setup, phases_sharing_truth
 from competitions.organizing.rescoring import adopt
+from competitions.organizing.schedule import is_untried
 from evaluation.findings import Problem, Refusal
 
 
@@ -25,20 +27,22 @@ def change_truth(
     files: Sequence["File[Any]"] = (),
     encoding: str = "",
     dropped_samples: Sequence[str] = (),
+    example: StoredFile | None = None,
     split: Split | None = None,
     note: str = "",
 ) -> None:
-    """What is left out stays as it is, options included. With neither files nor a split, it takes the task's options.
+    """What is left out stays as it is, options included. With no files, example or split, it takes the task's options.
 
     Raises Refusal or ValidationError, and then keeps nothing.
     """
-    rules = rules_of(rules_source(phase) if files or split else phase.task)
+    rules = rules_of(rules_source(phase) if files or example or split else phase.task)
     is_first = not phase.task.phases.exclude(setup=None).exists()
     draft = create_setup(
         phase,
         truth_files=files,
         encoding=encoding,
         dropped_samples=dropped_samples,
+        example=example,
         split=split,
         rules=rules,
         note=note,
@@ -92,6 +96,8 @@ def _adopt_checked(phase: Phase, setup: ScoringSetup, actor: User, action: str) 
     if (phase.next_setup_id or phase.setup_id) != built_on:
         raise Outdated
     check_setup(phase, setup)
+    if phase.task.competition.published and not phase.setup and is_untried(setup):
+        raise ValidationError("The competition is published, so give an example submission to prove the scorer.")
     adopt(phase, setup)
     audit(phase.competition_id, actor, action, f"{phase}: {setup.truth}, {setup.split_label}")
 

@@ -26,6 +26,7 @@ from competitions.submissions.reports import LocatedProblem, shown_problems
 from competitions.submissions.submitting import check_size
 from evaluation.findings import Problem
 from evaluation.formats.files import Source
+from evaluation.registry import protocol_class
 
 logger = logging.getLogger(__name__)
 MOST_CHECKS = 20
@@ -43,6 +44,8 @@ class CheckResult:
     warnings: list[str]
     errors: list[LocatedProblem]
     decodings: dict[str, str]
+    # False where only the organizers' scorer knows the format, so that `valid` covers size and packing alone.
+    format_checked: bool
 
 
 def spend_check(viewer: Viewer) -> None:
@@ -71,7 +74,8 @@ def check_files(viewer: Viewer, phase: Phase, files: Sequence["File[Any]"], *, e
             found = _read_in_subprocess(phase.active_setup, phase.task.limits, sources)
     finally:
         RUNNING.release()
-    return CheckResult(phase.slug, not found.errors, found.warnings, *shown_problems(found.errors))
+    format_checked = protocol_class(phase.active_setup.protocol).checks_format
+    return CheckResult(phase.slug, not found.errors, found.warnings, *shown_problems(found.errors), format_checked)
 
 
 def _take_slot(counter: str) -> bool:

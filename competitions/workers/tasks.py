@@ -11,6 +11,7 @@ from typing import NamedTuple
 from django.db import InterfaceError, OperationalError, close_old_connections, connection
 from django.utils import timezone
 
+from competitions.catalog import examples
 from competitions.catalog.storage import check_storage, delete_released
 from competitions.jobs.broker import WORK_TASK, app, wake_worker
 from competitions.jobs.isolation import is_outage
@@ -46,6 +47,7 @@ class Handler(NamedTuple):
 # By the kind that a job's row stores.
 HANDLERS = {
     "score": Handler(score.work, score.give_up),
+    "try_example": Handler(examples.work, examples.give_up),
     "run_program": Handler(programs.work, programs.give_up),
     "probe_sandbox": Handler(programs.probe_sandbox),
     "mail": Handler(mail.work, mail.give_up),

@@ -135,6 +135,11 @@ class Report:
     def has_files(self) -> bool:
         return next(self.files(), None) is not None
 
+    @property
+    def detailed_results(self) -> bytes:
+        """The scorer's own page on the first side. It covers every sample, chosen or not."""
+        return self.sides[0].protocol.detailed_results(self.sides[0].scored)
+
     def _orders(self) -> dict[str, Floats]:
         losses = self.sides[0].losses()
         return {"Worst first": -losses, "Best first": losses, **self.sides[0].orders()}

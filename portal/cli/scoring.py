@@ -13,7 +13,7 @@ from evaluation.findings import Problem, Refusal, printable
 from evaluation.formats.files import Source
 from evaluation.formats.json_objects import collector_paused
 from evaluation.formats.text import checked_encoding
-from evaluation.protocol import AnyProtocol, ScorerFault, Truth
+from evaluation.protocol import AnyProtocol, ScorerFault, ScorerRefusal, Truth
 from evaluation.registry import load_protocol, protocol_class, protocol_names
 from portal.cli import scoring_text
 from portal.cli.paths import expand_wildcards
@@ -68,6 +68,11 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
     callback=expand_wildcards,
     help="The truth: a file, a folder or an archive. Repeat it for several.",
 )
+@click.option(
+    "--example",
+    type=click.Path(exists=True),
+    help="For your own scorer: a submission that it can score, as on a task's truth page.",
+)
 @options_option
 @limits_option
 @encoding_option
@@ -85,6 +90,7 @@ def score(
     name: str,
     paths: Sequence[str],
     truth_paths: Sequence[str],
+    example: str | None,
     options: dict[str, str],
     limits: dict[str, str],
     encoding: str,
@@ -99,7 +105,10 @@ def score(
     with _exit_on_failure(as_json), collector_paused():
         protocol = load_protocol(name, options, limits, dict.fromkeys(options, encoding))
         truth_sources, sources = ([Source.at(path, encoding) for path in each] for each in (truth_paths, paths))
-        truth, result = _evaluate(protocol, truth_sources, sources)
+        # A report needs the samples' names, which the submission itself can give.
+        own_example = sources if report and protocol.takes_example else []
+        examples = [Source.at(example, encoding)] if example else own_example
+        truth, result = _evaluate(protocol, truth_sources, sources, examples)
     if report:
         from portal.cli.reporting import write_report  # Slow to import.
 
@@ -132,6 +141,8 @@ def check(
         _print_json({"protocol": name, "warnings": warnings})
     else:
         verdict = f"The format suits {name}. Sample names were not checked, as that needs the truth."
+        if not protocol.checks_format:
+            verdict = "Only the size and the packing were checked. The scorer reads the files in rubric score."
         _print([verdict], scoring_text.warnings(warnings))
 
 
@@ -151,11 +162,14 @@ def protocols(name: str | None, as_json: bool) -> None:
 
 
 def _evaluate(
-    protocol: AnyProtocol, truth_sources: Sequence[Source], sources: Sequence[Source]
+    protocol: AnyProtocol, truth_sources: Sequence[Source], sources: Sequence[Source], example: Sequence[Source]
 ) -> tuple[Truth, pipeline.Result]:
     """What is said of the truth goes to stderr, so that stdout holds only what a participant would see."""
     with _blaming_the_truth():
         truth, warnings = pipeline.read_truth(protocol, truth_sources, check=False)
+    if example:
+        tried = pipeline.try_example(protocol, truth, example)
+        truth, warnings = pipeline.with_example(protocol, truth, example, tried), warnings + tried.warnings
     try:
         return truth, pipeline.evaluate(protocol, truth, sources)
     finally:
@@ -179,10 +193,11 @@ def _exit_on_failure(as_json: bool) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
+        if isinstance(refusal, ScorerRefusal):
+            _print(["The scorer's log, which only organizers see:", *refusal.log.splitlines(), ""], err=True)
         _fail("Refused:", refusal.problems, REFUSED, as_json)
     except ScorerFault as fault:
-        heading = "The scorer failed, through no fault of the submission:"
-        _fail(heading, [Problem("", "scorer", str(fault))], SCORER_FAULT, as_json)
+        _fail("The scorer failed:", [Problem("", "scorer", str(fault))], SCORER_FAULT, as_json)
 
 
 def _fail(heading: str, problems: Sequence[Problem], status: int, as_json: bool) -> NoReturn:

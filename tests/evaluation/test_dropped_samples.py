@@ -89,4 +89,4 @@ def test_an_outside_scorer_gets_no_result_file_for_a_dropped_image(written):
     protocol = load_protocol("rrc-script")
     truth = protocol.truth_type(samples=[], files={"gt_img_2.txt": b""}, dropped_samples=["img_1"])
     answers, _ = pipeline.read_submission(protocol, written({"res_img_1.txt": "1", "res_img_2.txt": "2"}), truth)
-    assert (truth.sample_names(), answers) == (["img_2"], {"res_img_2.txt": b"2"})
+    assert (truth.sample_names(), answers.files) == (["img_2"], {"res_img_2.txt": b"2"})

@@ -57,7 +57,13 @@ class ScoringSetup(models.Model):
     private_list = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     private_share = models.FloatField(default=0)
     split_seed = models.CharField(max_length=40, blank=True)
+    example = models.ForeignKey(
+        StoredFile, models.PROTECT, null=True, related_name="+", help_text="A submission, as secret as the truth."
+    )
     # What follows is derived once, so that pages need not load the protocol or the truth.
+    example_report = models.ForeignKey(
+        StoredFile, models.PROTECT, null=True, related_name="+", help_text="What the scorer made of the example."
+    )
     declared_columns = models.JSONField(default=list)
     declared_rankings = models.JSONField(default=list)
     sample_count = models.PositiveIntegerField(default=0)

@@ -4,13 +4,16 @@ from tempfile import TemporaryFile
 from urllib.parse import urlencode
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from csp.constants import NONE, SELF, UNSAFE_INLINE
+from csp.decorators import csp
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.cache import cache_control
+from django.views.decorators.clickjacking import xframe_options_sameorigin
 from django.views.decorators.http import require_safe
 
-from competitions.catalog.models import Subset
+from competitions.catalog.models import Phase, Subset
 from competitions.catalog.versions import Upgrading, is_installed
 from competitions.leaderboards.results.loading import report_on
 from competitions.leaderboards.results.pictures import PhasePictures
@@ -23,6 +26,17 @@ from evaluation.reports import pages
 from evaluation.reports.report import Query
 
 PICTURE_SECONDS = 3600
+# A scorer's page may quote a submission beside the truth. With a script, that could send the truth elsewhere.
+ISOLATED = {
+    "sandbox": True,
+    "default-src": [NONE],
+    "img-src": ["data:"],
+    "font-src": ["data:"],
+    "style-src": [UNSAFE_INLINE],
+    "base-uri": [NONE],
+    "form-action": [NONE],
+    "frame-ancestors": [SELF],
+}
 
 
 @require_safe
@@ -51,6 +65,8 @@ def page(
         raise Http404
     context = {"viewer": viewer, "task": phase.task, "phase": phase, "subsets": subsets, "subset": subset}
     context |= {"entries": entries, "report": report, "overview": addresses.overview, "body": body}
+    is_own_overview = kind == "overview" and other is None
+    context["is_detailed"] = is_own_overview and _sees_every_sample(phase, subsets) and bool(report.detailed_results)
     return render(request, "results/result.html", context)
 
 
@@ -89,6 +105,22 @@ def files(request: HttpRequest, submission: int) -> FileResponse:
             archive.writestr(name, content)
     stream.seek(0)
     return FileResponse(stream, as_attachment=True, filename=f"submission-{submission}-{subset}-reports.zip")
+
+
+@require_safe
+@cache_control(private=True, no_cache=True)
+@csp(ISOLATED)  # type: ignore[arg-type]  # Its annotation admits no view with arguments.
+@xframe_options_sameorigin
+def detailed_results(request: HttpRequest, submission: int) -> HttpResponse:
+    _, [evaluation], subsets, subset = _evaluations_or_404(request, submission)
+    content = report_on(subset, evaluation).detailed_results
+    if not (content and _sees_every_sample(evaluation.submission.phase, subsets)):
+        raise Http404
+    return HttpResponse(content)
+
+
+def _sees_every_sample(phase: Phase, subsets: list[Subset]) -> bool:
+    return Subset.PRIVATE in subsets or not phase.has_split
 
 
 def _addresses(evaluations: list[Evaluation], subset: Subset, pictures: PhasePictures) -> pages.Addresses:

@@ -16,6 +16,7 @@ from competitions.jobs.models import Job
 from competitions.organizing.admin.base import admin_url, list_url
 from competitions.organizing.fairness import conflicts_in
 from competitions.organizing.rescoring import failures
+from competitions.organizing.schedule import is_untried
 from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB
 from competitions.submissions.models import GRACE, PENDING, Evaluation, ProgramRun, Status, Submission
 from competitions.submissions.programs import why_programs_cannot_run
@@ -118,6 +119,8 @@ def _truth_items(phase: Phase) -> Iterator[ChecklistItem]:
         yield ChecklistItem(text, "Watch", rescoring_url, is_advice=True)
     elif reason := why_outdated(phase.task, phase.setup):
         yield ChecklistItem(f"{phase} {reason}.", "Rescore", rescoring_url)
+    if phase.setup and is_untried(phase.setup):
+        yield ChecklistItem(f"The scorer has not been tried on {phase}.", "Upload an example submission", truth_url)
     if phase.setup and phase.setup.warnings:
         warnings = counted(len(phase.setup.warnings), "warning")
         yield ChecklistItem(f"{phase} has {warnings} about its truth.", "Read", truth_url, is_advice=True)

@@ -24,7 +24,7 @@ from competitions.organizing.truth import change_scoring
 from competitions.submissions.finals import record_finals
 from competitions.submissions.forms import EncodingField
 from competitions.submissions.models import Submission
-from evaluation.findings import Refusal
+from evaluation.findings import Problem, Refusal
 from evaluation.options import parse
 from evaluation.protocol import Metric
 from evaluation.registry import protocol_class, protocol_names
@@ -53,7 +53,7 @@ class BoardFields:
         rankings = {key: each.label for key, each in possible_rankings(protocol.rankings, protocol.metrics).items()}
         setups = live_setups().filter(phase__task=task.pk, protocol=task.protocol)
         columns = [*protocol.metrics, *[PROGRAM_SPEED] * task.takes_programs]
-        columns += [column for setup in setups for column in setup.columns if "." in column.key]
+        columns += [column for setup in setups for column in setup.columns if column.is_breakdown]
         self.default_columns = {column_choice(column): column.on_leaderboard for column in columns}
         labels = {column_choice(column): _choice_label(column) for column in columns}
         if len(rankings) > 1:
@@ -169,7 +169,12 @@ class TaskForm(EditForm[Task]):
             for name, file in self.option_fields.uploads(self.cleaned_data).items():
                 uploaded.append(store(file, encoding=self.cleaned_data["encoding"]))
                 options[name] = uploaded[-1].key
-            check_protocol(configured_protocol(task.protocol, options, task.limits), takes_programs=task.takes_programs)
+            protocol = configured_protocol(task.protocol, options, task.limits)
+            check_protocol(protocol, takes_programs=task.takes_programs)
+            try:
+                protocol.options.check_change(self.instance.options)
+            except ValueError as error:
+                raise Refusal([Problem("", "options", str(error))]) from error
             if self._scores_alike(options):
                 super().commit()
             elif self.is_new:

@@ -42,6 +42,12 @@ OPTIONS_KEPT = "The task keeps its changed options while another phase uses or t
 
 class TruthForm(MergingForm, forms.Form):
     truth = FilesField(label="Truth files", help_text="One file, a few, or a zip of many.")
+    example = forms.FileField(
+        label="Example submission",
+        required=False,
+        help_text="One file or a zip, as a participant would send it, with an answer for every sample. "
+        "It proves that the scorer works, and names the samples. It stays as secret as the truth.",
+    )
     encoding = EncodingField()
     dropped_samples = forms.CharField(
         widget=forms.Textarea({"rows": 3}),
@@ -69,12 +75,16 @@ class TruthForm(MergingForm, forms.Form):
             listed = f", {file_in_words(latest.private_list)}" if latest.private_list else ""
             self.replaces = dict.fromkeys(["split", "percent", "private_list"], latest.split_label + listed)
             self.replaces["truth"] = str(latest.truth)
+            self.replaces["example"] = file_in_words(latest.example) if latest.example else ""
             self.fields["truth"].required = False
-            self.fields["truth"].help_text = "The whole truth, as files or a zip. Empty: change the split alone."
+            self.fields["truth"].help_text = "The whole truth, as files or a zip. Empty: keep the present truth."
         else:
             del self.fields["note"]
         if not (phase.setup and phase.setup.upgrade_fault):
             del self.fields["dropped_samples"]
+        protocol = rules_source(phase).protocol
+        if not (protocol in protocol_names() and protocol_class(protocol).takes_example):
+            del self.fields["example"]
         if self.present.private_list:
             self.initial["split"] = "list"
         elif self.present.share:
@@ -90,20 +100,22 @@ class TruthForm(MergingForm, forms.Form):
             self.add_error("private_list", "Choose the file that lists the private samples.")
         elif cleaned["split"] != "list" and cleaned["private_list"]:
             self.add_error("split", "You gave a list of private samples, so choose the split by a list.")
-        elif not (cleaned["truth"] or cleaned["private_list"]) and self._split(None) == self.present:
+        elif not any(map(cleaned.get, ["truth", "example", "private_list"])) and self._split(None) == self.present:
             self.add_error(None, "Nothing has changed. Choose corrected truth, or another split.")
         return cleaned
 
     def commit(self, actor: User) -> None:
         cleaned = self.cleaned_data
-        listed = store(cleaned["private_list"], encoding=cleaned["encoding"]) if cleaned["private_list"] else None
-        with deleting_on_error([listed] if listed else []):
+        uploads = {name: cleaned[name] for name in ("example", "private_list") if cleaned.get(name)}
+        stored = {name: store(file, encoding=cleaned["encoding"]) for name, file in uploads.items()}
+        with deleting_on_error(list(stored.values())):
             change_truth(
                 self.phase,
                 files=cleaned["truth"],
                 encoding=cleaned["encoding"],
                 dropped_samples=list(filter(None, map(str.strip, cleaned.get("dropped_samples", "").splitlines()))),
-                split=self._split(listed),
+                example=stored.get("example"),
+                split=self._split(stored.get("private_list")),
                 note=cleaned.get("note", ""),
                 actor=actor,
             )
@@ -147,9 +159,11 @@ def truth_page(request: HttpRequest, phase: Phase) -> HttpResponse:
 @require_POST
 def download(request: HttpRequest, phase: Phase) -> HttpResponseBase:
     secret = Q(pk__in=phase.truth_versions.values("files")) | Q(pk__in=phase.setups.values("private_list"))
+    secret |= Q(pk__in=phase.setups.values("example"))
     file = get_row_or_404(StoredFile.objects.filter(secret), request.POST.get("file"))
     version = phase.truth_versions.filter(files=file).first()
-    audit(phase.competition_id, signed_in_user(request), "Downloaded truth", f"{phase}: {version or 'Split'}, {file}")
+    kind = version or ("Example" if phase.setups.filter(example=file).exists() else "Split")
+    audit(phase.competition_id, signed_in_user(request), "Downloaded truth", f"{phase}: {kind}, {file}")
     return attachment(file)
 
 

@@ -1,7 +1,7 @@
 """The job that scores one evaluation, in a child process."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -30,7 +30,7 @@ from evaluation.findings import Problem, Refusal
 from evaluation.formats.files import Source
 from evaluation.packing import pack
 from evaluation.programs.aliases import aliased
-from evaluation.protocol import AnyProtocol
+from evaluation.protocol import AnyProtocol, ExampleReport, ScorerFault, ScorerRefusal
 from evaluation.sandbox.types import SandboxFault
 
 OUR_FAULT = Problem("", "", "Scoring failed through no fault of yours. It cost no quota, and the organizers were told.")
@@ -50,6 +50,8 @@ class ScoringOutput(msgspec.Struct):
     scored: bytes = b""
     # Why the sandbox that an outside scorer needs cannot start.
     obstacle: str = ""
+    # The log of an outside scorer that rejected the files, for organizers.
+    log: str = ""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class Scoring:
     protocol: AnyProtocol
     sources: Sequence[Source]
     run: ProgramRun | None
+    # An entry that was scored, to stand in for the example submission of a setup that has none.
+    scored_entry: Sequence[Source] = ()
 
     def parse_truth(self) -> None:
         """In a process of its own, so that it uses none of an entry's time and memory."""
@@ -70,13 +74,16 @@ class Scoring:
         return _isolated(self.evaluate_here)
 
     def scores_sample_file(self) -> bool:
-        """Score the protocol's own sample submission under the same caps. False if it has none."""
+        """Score the example, or the protocol's own sample submission, under the same caps. False with neither."""
         return bool(_isolated(self._evaluate_sample).metrics)
 
     def _parse(self) -> ScoringOutput:
         return ScoringOutput(warnings=self.prepared.warnings)
 
     def _evaluate_sample(self) -> ScoringOutput:
+        if self.prepared.example:
+            with local_sources([self.prepared.example]) as sources:
+                return Scoring(self.prepared, self.protocol, sources, None).evaluate_here()
         files = self.protocol.sample_files_for(self.prepared.truth)
         if not files:
             return ScoringOutput()
@@ -87,11 +94,15 @@ class Scoring:
             return Scoring(self.prepared, self.protocol, sources, None).evaluate_here()
 
     def evaluate_here(self) -> ScoringOutput:
-        truth = aliased(self.prepared.truth, self.run.alias_seed) if self.run else self.prepared.truth
+        truth = self.prepared.truth
+        if self.scored_entry:
+            truth = pipeline.with_example(self.protocol, truth, self.scored_entry, ExampleReport())
+        if self.run and self.run.alias_seed:
+            truth = aliased(truth, self.run.alias_seed)
         try:
             result = pipeline.evaluate(self.protocol, truth, self.sources, self.prepared.subsets)
         except Refusal as refusal:
-            return ScoringOutput(errors=refusal.problems)
+            return ScoringOutput(errors=refusal.problems, log=refusal.log if isinstance(refusal, ScorerRefusal) else "")
         except SandboxFault as fault:
             return ScoringOutput(obstacle=str(fault))
         metrics = {subset: self._columns(measures) for subset, measures in result.measures.items()}
@@ -166,13 +177,31 @@ def _score(evaluation: Evaluation) -> ScoringOutput:
             if not _is_to_blame(evaluation, scoring):
                 raise
             return ScoringOutput(errors=[Problem("", "", f"{cap} {TOO_HEAVY}")])
+        except ScorerFault:
+            if rejection := _rejection_beside_scored_entry(evaluation, scoring):
+                return rejection
+            raise
+
+
+def _rejection_beside_scored_entry(evaluation: Evaluation, scoring: Scoring) -> ScoringOutput | None:
+    """Where an outside scorer has no example, an entry that it has scored shows as well that it works."""
+    if not scoring.protocol.takes_example or scoring.prepared.example:
+        return None
+    latest = evaluation.setup.evaluations.exclude(scored=None).order_by("pk").last()
+    files = list(kind_of(latest.submission).files_to_score(latest.submission)) if latest else []
+    if not files or any(file.is_removed for file in files):
+        return None
+    with local_sources(files) as sources:
+        output = replace(scoring, scored_entry=sources).score()
+    # No score may depend on another team's entry.
+    return output if output.errors else None
 
 
 def _is_to_blame(evaluation: Evaluation, scoring: Scoring) -> bool:
     """Whether the entry's own files passed the cap: they have never been scored, and other files can be."""
     if evaluation.submission.evaluations.filter(status=Status.SCORED).exists():
         return False
-    return scoring.scores_sample_file() or evaluation.setup.evaluations.filter(status=Status.SCORED).exists()
+    return scoring.scores_sample_file() or evaluation.setup.evaluations.exclude(scored=None).exists()
 
 
 def _record(claim: Claim, evaluation: Evaluation, output: ScoringOutput) -> None:
@@ -185,6 +214,7 @@ def _record(claim: Claim, evaluation: Evaluation, output: ScoringOutput) -> None
             metrics=output.metrics,
             warnings=output.warnings,
             errors=msgspec.to_builtins(output.errors),
+            fault=output.log,
             scored=stored[0] if stored else None,
             finished_at=timezone.now(),
         )

@@ -1,20 +1,21 @@
 """A Codabench (or CodaLab) scoring program."""
 
-import json
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from evaluation.findings import Refusal
 from evaluation.formats.text import decode
-from evaluation.programs.unpacking import Member, write_files
+from evaluation.programs.unpacking import Member
 from evaluation.protocol import ScorerFault
-from evaluation.protocols.outside.scorer import OUTPUT, PROGRAM, Files, OutsideScorer, ScorerOptions
-from evaluation.sandbox.folders import share, staging_folder
+from evaluation.protocols.outside.files import Files
+from evaluation.protocols.outside.options import Columns, MetricsAt, ScorerOptions
+from evaluation.protocols.outside.scorer import INPUT, OUTPUT, PROGRAM, SCORES, OutsideScorer
 
-INPUT = "/app/input"
+FOLDERS = {"truth": "ref", "submission": "res"}
 VARIABLES = {
     "program": PROGRAM,
     "input": INPUT,
@@ -29,11 +30,16 @@ METADATA_BYTES = 2**16
 TIGHT_KEY = re.compile(r"^[^:\n]+:(?=\S)", re.MULTILINE)
 
 
-class CodabenchProgram(OutsideScorer[ScorerOptions]):
-    title = "Your own scorer: a Codabench scoring program"
-    options_type = ScorerOptions
+class CodabenchOptions(ScorerOptions, frozen=True):
+    columns: Columns = ("score:score:higher",)
+    metrics_at: MetricsAt = ""
 
-    def command_line(self, scorer: Mapping[str, Member]) -> list[str]:
+
+class CodabenchProgram(OutsideScorer[CodabenchOptions]):
+    title = "Your own scorer: a Codabench scoring program"
+    options_type = CodabenchOptions
+
+    def usual_command(self, scorer: Mapping[str, Member]) -> str:
         file = scorer.get("metadata.yaml") or scorer.get("metadata")
         if file is None:
             raise ScorerFault("The scorer has no metadata.yaml at its top.")
@@ -44,22 +50,21 @@ class CodabenchProgram(OutsideScorer[ScorerOptions]):
         command = metadata.get("command") if isinstance(metadata, dict) else None
         if not isinstance(command, str) or not command.strip():
             raise ScorerFault(f"The scorer's {file.name} has no line such as `command: python3 $program/score.py`.")
-        return ["sh", "-c", VARIABLE.sub(lambda found: VARIABLES[found[1]], command)]
+        return VARIABLE.sub(lambda found: VARIABLES[found[1]], command)
 
-    def scores(self, truth: Files, submission: Files) -> Any:
-        with staging_folder() as staging:
-            write_files(truth, staging / "input" / "ref")
-            write_files(submission, staging / "input" / "res")
-            output, log = self.run_scorer(staging, {INPUT: share(staging / "input")})
-            try:
-                if (output / "scores.json").is_file():
-                    return json.loads((output / "scores.json").read_bytes())
-                if (output / "scores.txt").is_file():
-                    text = self._text((output / "scores.txt").read_bytes(), "scores.txt")
-                    return yaml.safe_load(TIGHT_KEY.sub(r"\g<0> ", text))
-            except (ValueError, yaml.YAMLError) as error:
-                raise ScorerFault(f"The scorer's scores cannot be read: {error}\n{log}") from error
-        raise ScorerFault(f"The scorer wrote neither scores.json nor scores.txt in {OUTPUT}.\n{log}")
+    def lay_out(self, side: str, files: Files) -> tuple[str, Files]:
+        return FOLDERS[side], {f"{FOLDERS[side]}/{name}": content for name, content in files.items()}
+
+    def read_scores(self, folder: Path, truth: Files) -> Any:
+        if (folder / SCORES).is_file():
+            return super().read_scores(folder, truth)
+        if not (folder / "scores.txt").is_file():
+            raise ValueError(f"it wrote neither scores.json nor scores.txt in {OUTPUT}")
+        text = self._text((folder / "scores.txt").read_bytes(), "scores.txt")
+        try:
+            return yaml.safe_load(TIGHT_KEY.sub(r"\g<0> ", text))
+        except yaml.YAMLError as error:
+            raise ValueError(error) from error
 
     def _text(self, data: bytes, name: str) -> str:
         try:

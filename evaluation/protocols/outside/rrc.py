@@ -2,29 +2,37 @@
 
 import io
 import json
+import re
+import shlex
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal
 from zipfile import ZipFile
 
 from msgspec import Meta
 
-from evaluation.findings import Findings, Problem, Refusal, counted, first_few, quoted
+from evaluation.findings import Findings, counted, first_few, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.zips import ZIP_ERRORS
-from evaluation.programs.unpacking import Member, write_files
+from evaluation.programs.unpacking import Member
 from evaluation.protocol import ScorerFault
-from evaluation.protocols.outside.scorer import OUTPUT, Columns, Files, OutsideScorer, ScorerOptions, TruthFiles
-from evaluation.sandbox.folders import staging_folder
+from evaluation.protocols.outside.failures import Ending, ScorerFailed, last_words
+from evaluation.protocols.outside.files import Files, ScorerTruth, names_after
+from evaluation.protocols.outside.options import Columns, KeepFolders, MetricsAt, SamplesAt, ScorerOptions
+from evaluation.protocols.outside.scorer import OutsideScorer, Results
 
-INPUT = "/app/input"
 Packing = Literal["zip", "json", "txt", "xml", "csv"]
-LONGEST_MESSAGE = 500
 TRACEBACK_SIGNS = ("Traceback", 'File "')
+LAST_NUMBER = re.compile(r"\d+$")
 
 
 class RrcOptions(ScorerOptions, frozen=True):
     columns: Columns = ("hmean:H-mean:higher", "precision:Precision:higher", "recall:Recall:higher")
+    metrics_at: MetricsAt = "method"
+    samples_at: SamplesAt = "per_sample"
+    # These scripts read only the top of a zip.
+    keep_folders: KeepFolders = False
     script: Annotated[
         str, Meta(title="Script", description="Its path in the zip, unless it is script.py or the only script.")
     ] = ""
@@ -37,55 +45,36 @@ class RrcScript(OutsideScorer[RrcOptions]):
     title = "Your own scorer: a Robust Reading Competition script"
     options_type = RrcOptions
 
-    def command_line(self, scorer: Mapping[str, Member]) -> list[str]:
-        files = [f"-g={INPUT}/gt.{self.options.truth_as}", f"-s={INPUT}/submit.{self.options.submission_as}"]
-        parameters = [f"-p={self.options.parameters}"] if self.options.parameters else []
-        return ["python", f"./{self._script(scorer)}", *files, f"-o={OUTPUT}", *parameters]
+    def usual_command(self, scorer: Mapping[str, Member]) -> str:
+        script = shlex.quote(f"./{self._script(scorer)}")
+        parameters = shlex.quote(f"-p={self.options.parameters}") if self.options.parameters else ""
+        return f"python {script} -g={{truth}} -s={{submission}} -o={{output}} {parameters}"
 
-    def read_truth(self, files: Sequence[InputFile], findings: Findings) -> TruthFiles:
+    def lay_out(self, side: str, files: Files) -> tuple[str, Files]:
+        stem, packing = ("gt", self.options.truth_as) if side == "truth" else ("submit", self.options.submission_as)
+        return f"{stem}.{packing}", {f"{stem}.{packing}": _packed(files, packing)}
+
+    def read_truth(self, files: Sequence[InputFile], findings: Findings) -> ScorerTruth:
         _require_packing(files, self.options.truth_as, findings)
         return super().read_truth(files, findings)
 
-    def read_submission(self, files: Sequence[InputFile], truth: TruthFiles | None, findings: Findings) -> Files:
+    def read_submission(self, files: Sequence[InputFile], truth: ScorerTruth | None, findings: Findings) -> Results:
         _require_packing(files, self.options.submission_as, findings)
         return super().read_submission(files, truth, findings)
 
-    def scores(self, truth: Files, submission: Files) -> Any:
-        report = self._report(truth, submission)
-        if report.get("calculated"):
-            return report.get("method")
-        message = str(report.get("Message", ""))
-        if not self._is_safe_to_show(message, truth, submission):
-            raise ScorerFault(f"The scorer stopped with a message that may give truth away: {message}")
-        shown = "".join(letter if letter.isprintable() else " " for letter in message[:LONGEST_MESSAGE])
-        raise Refusal([Problem("", "", f"the organizers' scorer says: {shown}")])
-
-    def _is_safe_to_show(self, message: str, truth: Files, submission: Files) -> bool:
-        """These scripts put any exception's text in the message, a line of the truth included.
-
-        A message that comes again, word for word, when every truth file is emptied cannot have come from the truth.
-        """
-        if not message.strip() or any(sign in message for sign in TRACEBACK_SIGNS):
-            return False
+    def read_scores(self, folder: Path, truth: Files) -> Any:
         try:
-            report = self._report({name: _emptied(name, content) for name, content in truth.items()}, submission)
-        except ScorerFault:
-            return False
-        return str(report.get("Message", "")) == message
-
-    def _report(self, truth: Files, submission: Files) -> dict[str, Any]:
-        truth_as, submission_as = self.options.truth_as, self.options.submission_as
-        files = {
-            f"gt.{truth_as}": _packed(truth, truth_as),
-            f"submit.{submission_as}": _packed(submission, submission_as),
-        }
-        with staging_folder() as staging:
-            output, log = self.run_scorer(staging, {INPUT: write_files(files, staging / "input")})
-            try:
-                with ZipFile(output / "results.zip") as archive:
-                    return dict(json.loads(archive.read("method.json")))
-            except (*ZIP_ERRORS, KeyError, TypeError) as error:
-                raise ScorerFault(f"The scorer wrote no results.zip with a valid method.json.\n{log}") from error
+            with ZipFile(folder / "results.zip") as archive:
+                report = dict(json.loads(archive.read("method.json")))
+                rows = _rows(archive, truth)
+        except (*ZIP_ERRORS, KeyError, TypeError) as error:
+            raise ValueError("it wrote no results.zip with a valid method.json") from error
+        if not report.get("calculated"):
+            message = str(report.get("Message", ""))
+            if any(sign in message for sign in TRACEBACK_SIGNS):
+                raise ScorerFailed(Ending.CRASH, [last_words(message)], message)
+            raise ScorerFailed(Ending.EXCEPTION, [message])
+        return report | ({"per_sample": rows} if rows else {})
 
     def _script(self, scorer: Mapping[str, Member]) -> str:
         scripts = sorted(path for path in scorer if path.endswith(".py"))
@@ -97,6 +86,26 @@ class RrcScript(OutsideScorer[RrcOptions]):
             return own[0]
         found = first_few(scripts) or "no script"
         raise ScorerFault(f"The scorer has {found} but no {quoted(wanted)}; name the one to run in option script.")
+
+
+def _rows(archive: ZipFile, truth: Files) -> dict[str, Any]:
+    """Most scripts call the row of `gt_img_7.txt` just `7.json`. It is named `img_7`, as its image is."""
+    by_number = defaultdict(list)
+    for name in names_after("gt_", list(truth)):
+        if number := LAST_NUMBER.search(name):
+            by_number[number[0]].append(name)
+    rows = {}
+    for key in (name.removesuffix(".json") for name in archive.namelist() if name.endswith(".json")):
+        try:
+            row = json.loads(archive.read(f"{key}.json"))
+        except ValueError:
+            # A script may add any file of its own.
+            continue
+        if key != "method" and isinstance(row, dict):
+            # Each row repeats the script's parameters, which participants are not told.
+            row.pop("evaluationParams", None)
+            rows[by_number[key][0] if len(by_number[key]) == 1 else key] = row
+    return rows
 
 
 def _require_packing(files: Sequence[InputFile], packing: Packing, findings: Findings) -> None:
@@ -112,9 +121,3 @@ def _packed(files: Files, packing: Packing) -> bytes:
         for name, content in files.items():
             archive.writestr(name, content)
     return buffer.getvalue()
-
-
-def _emptied(name: str, content: bytes) -> bytes:
-    if not name.lower().endswith(".json"):
-        return b""
-    return b"[]" if content.lstrip().startswith(b"[") else b"{}"

@@ -1,151 +1,288 @@
-"""The base of the protocols that run an organizer's scorer. Files reach it unread, and options name its columns."""
+"""Scoring with an organizer's own command. Its presets differ in how they start it and what they read back."""
 
+import json
 import math
 import re
-from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-from msgspec import Meta
+import numpy as np
+from msgspec import Struct, structs
 
 from evaluation.arrays import Bools, Floats
 from evaluation.caps import CapPassed
-from evaluation.findings import Findings, Refusal, first_few, quoted
+from evaluation.findings import Findings, Refusal, first_few, printable, quoted
 from evaluation.formats.files import InputFile, Source
-from evaluation.limits import Limits
-from evaluation.options import FileOption, Options
+from evaluation.limits import MEGABYTE, Limits
+from evaluation.programs.command_lines import filled
 from evaluation.programs.scripts import fix_line_ends
-from evaluation.programs.unpacking import Member, open_members, safe_paths, unpack
-from evaluation.protocol import Metric, Part, Protocol, Ranking, SandboxNeeds, Scored, ScorerFault, Truth
+from evaluation.programs.unpacking import Member, open_members, unpack, write_files
+from evaluation.protocol import ExampleReport, Part, Protocol, Ranking, SandboxNeeds, Scored, ScorerFault
+from evaluation.protocols.outside import files as scorer_files
+from evaluation.protocols.outside.failures import Ending, ScorerFailed, blame, last_words
+from evaluation.protocols.outside.files import Files, ScorerTruth
+from evaluation.protocols.outside.formulas import ROWS, Formulas
+from evaluation.protocols.outside.options import EXPECTED_COLUMN, ScorerOptions, ScriptOptions
+from evaluation.protocols.outside.output import Output, Scalar, scalars
+from evaluation.sample_truths import SampleTruth
 from evaluation.sandbox.copies import with_writable_copy
+from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import run
-from evaluation.sandbox.types import Caps, Cause, Command
+from evaluation.sandbox.types import Caps, Cause, Command, RunResult, SandboxFault
 from evaluation.tallies import Tallies, Totals
 
-Files = dict[str, bytes]
-Columns = Annotated[
-    tuple[str, ...],
-    Meta(
-        title="Columns",
-        description="Each as key:Label:higher or key:Label:lower, or just the scorer's key. The first is ranked.",
-    ),
-]
-PROGRAM, OUTPUT = "/app/program", "/app/output"
-DIRECTIONS = {"": True, "higher": True, "lower": False}
-COLUMN = re.compile(r"([^:]+)(?::([^:]*))?(?::([^:]*))?")
+PROGRAM, INPUT, OUTPUT = "/app/program", "/app/input", "/app/output"
+SCORES, DETAILED_RESULTS, EXIT_STATUS = "scores.json", "detailed_results.html", "rubric-exit-status"
+# The sandbox keeps no output of a command that fails, and a scorer may write its errors and then exit with 1.
+KEEPING_OUTPUT = f'sh -c "$0"; echo $? > {OUTPUT}/{EXIT_STATUS}'
+SHELL_CHARACTER = re.compile(r"[^\w./-]")
+DETAILED_RESULTS_MEGABYTES = 16
+MOST_FIELDS = 100
+LONGEST_FIELD = 200
+MOST_SUGGESTED = 40
 
 
-class ScorerOptions(Options, frozen=True):
-    scorer: Annotated[FileOption, Meta(title="Scorer", description="A zip with the scorer and its own files.")] = ""
-    columns: Columns = ("score",)
-    runtime: Annotated[
-        str, Meta(title="Runtime", description="One that the site's operator offers; empty for the system's Python.")
-    ] = ""
-    seconds: Annotated[int, Meta(ge=1, title="Time limit (s)", description="For one run of the scorer.")] = 300
-    memory_megabytes: Annotated[int, Meta(ge=16, title="Memory limit (MB)", description="For all its processes.")] = (
-        2048
-    )
-    keep_folders: Annotated[
-        bool, Meta(title="Keep wrapping folders", description="Pass on a folder that holds all of a zip's files.")
-    ] = False
-    keep_archives: Annotated[
-        bool, Meta(title="Keep tar and gzip files", description="Pass them on unopened. A zip is always opened.")
-    ] = False
+class Results(Struct):
+    """A submission's files and, once it is scored, the scorer's own totals."""
 
-    def __post_init__(self) -> None:
-        keys = [_metric(column).key for column in self.columns]
-        if not keys or len(set(keys)) < len(keys):
-            raise ValueError("columns must name at least one key, and each key once")
-
-    def stated(self) -> dict[str, Any]:
-        """These options say how the scorer is run, which participants need not know."""
-        return {}
+    files: Files
+    totals: dict[str, float] = {}
 
 
-class TruthFiles(Truth, kw_only=True):
-    """Only the scorer knows what a sample is, so `samples` is empty."""
+class ScoredRows(Scored):
+    """`rows` follow the truth's samples, with None where the scorer gave none."""
 
-    files: dict[str, bytes]
-
-    def sample_names(self) -> list[str]:
-        """The names by the Robust Reading convention, in which `res_img_7.txt` answers `gt_img_7.txt`."""
-        return [name for path in self.files if (name := _named_after("gt_", path))]
+    rows: list[dict[str, Scalar] | None] = []
+    detailed_results: bytes = b""
 
 
 OptionsT = TypeVar("OptionsT", bound=ScorerOptions)
 
 
-class OutsideScorer(Protocol[OptionsT, TruthFiles, Files, Scored]):
-    truth_type = TruthFiles
+class OutsideScorer(Protocol[OptionsT, ScorerTruth, Results, ScoredRows]):
+    truth_type = ScorerTruth
+    scored_type = ScoredRows
+    explanation = "evaluation.protocols.outside.explanation:RowExplanation"
     parts = (Part("Results", ()),)
     submission_help = "Upload your results in the format that the organizers describe, as files or as one archive."
     truth_help = "The files that your scorer reads as truth, bare or in one archive. They reach it unchanged."
-    supports_programs = False
-    # A scorer of that time got tar and gzip files unopened, and may open them itself.
-    format_1_defaults = {"keep_archives": True}
+    takes_example = True
+    checks_format = False
+    # A scorer of that time got tar and gzip files unopened, no wrapping folder, and no say in rejections.
+    format_1_defaults = {"keep_archives": True, "keep_folders": False, "errors_at": ""}
 
     def __init__(self, options: OptionsT, limits: Limits) -> None:
         super().__init__(options, limits)
         self.opens_zips_only = options.keep_archives
         self.sandbox_needs = SandboxNeeds(options.seconds, options.memory_megabytes, options.runtime)
-        self.metrics = tuple(map(_metric, options.columns))
-        self.rankings = (Ranking(self.metrics[0].key, self.metrics[0].label),)
+        self.metrics = options.metrics()
+        self.rankings = tuple(Ranking(metric.key, metric.label) for metric in self.metrics[:1])
+        self.formulas = Formulas(options.formulas)
 
-    @abstractmethod
-    def command_line(self, scorer: Mapping[str, Member]) -> list[str]:
-        """How this scorer is started. Raises ScorerFault if it does not follow the convention."""
+    def usual_command(self, scorer: Mapping[str, Member]) -> str:
+        """For a shell, if the options have none. Raises ScorerFault if the scorer does not follow the convention."""
+        raise ScorerFault("There is no command; expected one such as: python eval.py {truth} {submission} {scores}")
 
-    @abstractmethod
-    def scores(self, truth: Files, submission: Files) -> Any:
-        """Run the scorer, and give what it reported."""
+    def lay_out(self, side: str, files: Files) -> tuple[str, Files]:
+        """For "truth" or "submission", the path that its placeholder stands for, and its files. Both are in INPUT."""
+        if len(files) > 1:
+            return side, {f"{side}/{name}": content for name, content in files.items()}
+        [(name, content)] = files.items()
+        # A participant chose this name, and it goes into a command.
+        path = f"{side}/{SHELL_CHARACTER.sub('_', name)}"
+        return path, {path: content}
 
-    def read_truth(self, files: Sequence[InputFile], findings: Findings) -> TruthFiles:
+    def read_scores(self, folder: Path, truth: Files) -> Any:
+        """The document that a run left in its output folder. Raises ValueError or ScorerFailed."""
+        if not (folder / SCORES).is_file():
+            raise ValueError(f"it wrote no {SCORES} in {OUTPUT}")
+        return json.loads((folder / SCORES).read_bytes())
+
+    def run_command(self, command: Command, caps: Caps, destination: Path) -> RunResult:
+        return run(command, caps, destination)
+
+    def read_truth(self, files: Sequence[InputFile], findings: Findings) -> ScorerTruth:
         try:
             with self._scorer() as scorer:
-                self.command_line(scorer)
+                self._command(scorer)
         except ScorerFault as fault:
             findings.refuse("", "option scorer", str(fault))
-        return TruthFiles(samples=[], files=self._contents(files, findings))
+        for column in self.options.without_direction():
+            findings.warn(f"The column {quoted(column)} has no direction, so higher ranks first: {EXPECTED_COLUMN}.")
+        contents = scorer_files.contents(files, findings, keep_folders=self.options.keep_folders)
+        return ScorerTruth(samples=[], files=contents)
 
-    def read_submission(self, files: Sequence[InputFile], truth: TruthFiles | None, findings: Findings) -> Files:
-        dropped = set(truth.dropped_samples if truth else ())
-        return self._contents([file for file in files if _named_after("res_", file.name) not in dropped], findings)
+    def read_submission(self, files: Sequence[InputFile], truth: ScorerTruth | None, findings: Findings) -> Results:
+        dropped, example = (set(truth.dropped_samples), truth.example) if truth else (set(), {})
+        kept = [file for file in files if dropped.isdisjoint(scorer_files.names_after("res_", [file.name]))]
+        if not kept:
+            findings.refuse("", "", "every file is for a sample that the truth no longer has")
+        keep_folders = self.options.keep_folders and not scorer_files.is_wrapped([file.name for file in kept], example)
+        contents = scorer_files.contents(kept, findings, keep_folders=keep_folders)
+        for mismatch in scorer_files.type_mismatch(contents, example):
+            if scorer_files.is_executable(contents):
+                findings.refuse("", "", f"found a program; expected results. {mismatch}")
+            findings.warn(mismatch)
+        if truth and truth.samples != truth.report.samples:
+            contents = scorer_files.with_real_names(contents, truth, findings)
+        return Results(contents)
 
-    def _contents(self, files: Sequence[InputFile], findings: Findings) -> Files:
-        paths = safe_paths([file.name for file in files], findings, unwrap=not self.options.keep_folders)
-        if len(paths) < len(files):
-            findings.refuse("", "", "two files have the same name; expected each name once")
-        return {paths[file.name]: file.read() for file in files}
+    def try_example(self, truth: ScorerTruth, files: Sequence[InputFile], findings: Findings) -> ExampleReport:
+        example = self.read_submission(files, truth, findings).files
+        try:
+            output = self._run(truth.files, example)
+            self._require_columns(output)
+            report = ExampleReport(sorted(output.rows()), output.totals())
+            self._tally(report.samples, output)
+        except SandboxFault:
+            raise
+        except ScorerFault as fault:
+            findings.refuse("", "example submission", f"the scorer fails on it: {fault}")
+        self._totals(output, findings)
+        return structs.replace(report, warnings=findings.warnings)
 
-    def score(self, truth: TruthFiles, answers: Files) -> Scored:
-        return Scored(Tallies({}))
+    def with_example(self, truth: ScorerTruth, files: Sequence[InputFile], report: ExampleReport) -> ScorerTruth:
+        example = self.read_submission(files, truth, Findings()).files
+        return structs.replace(truth, samples=report.samples, example=example, report=report)
+
+    def read_and_score(
+        self, files: Sequence[InputFile], truth: ScorerTruth, findings: Findings
+    ) -> tuple[Results, ScoredRows]:
+        answers = self.read_submission(files, truth, findings)
+        findings.refuse_if_any()
+        output = self._judge(truth, answers.files)
+        # With an example, the organizer has heard of the columns that the scorer leaves out.
+        totals = self._totals(output, Findings() if truth.example else findings)
+        return Results(answers.files, totals), self._tally(truth.report.samples, output)
+
+    def score(self, truth: ScorerTruth, answers: Results) -> ScoredRows:
+        return self._tally(truth.report.samples, self._judge(truth, answers.files))
 
     def compute(self, totals: Totals) -> dict[str, Floats]:
-        return {}
+        if ROWS not in totals:
+            return {}
+        # A formula that is a bare number needs a value for each resample too.
+        return {key: value + 0 * totals[ROWS] for key, value in self.formulas.values(totals.__getitem__).items()}
 
-    def compute_whole(self, truth: TruthFiles, answers: Files, chosen: Bools) -> dict[str, float]:
-        reported = self.scores(truth.files, answers)
-        if not isinstance(reported, dict):
-            raise ScorerFault(f"The scorer reported {quoted(reported)}; expected a number for each key.")
-        return {metric.key: _number(reported, metric.key) for metric in self.metrics}
+    def compute_whole(self, truth: ScorerTruth, answers: Results, chosen: Bools) -> dict[str, float]:
+        """The scorer's own figures, to their last digit. They cover all samples, so no split may show them."""
+        return answers.totals if chosen.all() else {}
 
-    def summarize(self, truth: TruthFiles) -> dict[str, int | str]:
-        return {"Files": len(truth.files), "As the scorer sees them": first_few(sorted(truth.files))}
+    def why_no_split(self) -> str:
+        if lacking := [metric.key for metric in self.metrics if metric.key not in self.formulas.by_key]:
+            return f"the scorer's totals cover all samples, so each column needs a formula: {first_few(lacking)}"
+        return ""
 
-    def run_scorer(self, staging: Path, inputs: Mapping[str, Path]) -> tuple[Path, str]:
-        """The output folder (in `staging`) and the log of a run that finished. Raises ScorerFault for any other."""
+    def summarize(self, truth: ScorerTruth) -> dict[str, int | str]:
+        summary: dict[str, int | str] = {
+            "Files": len(truth.files),
+            "As the scorer sees them": first_few(sorted(truth.files)),
+        }
+        if not truth.example:
+            return summary
+        summary["Samples"] = f"{len(truth.samples):,}: {first_few(truth.samples)}" if truth.samples else "no rows"
+        totals = dict(truth.report.totals)
+        for metric in self.metrics:
+            if metric.key in totals:
+                summary[f"The example's {metric.label}"] = metric.formatted(totals.pop(metric.key))
+        return summary | ({"Further columns to choose from": _listed(totals)} if totals else {})
+
+    def sample_truths(self, truth: ScorerTruth) -> Sequence[SampleTruth]:
+        return ()
+
+    def detailed_results(self, scored: ScoredRows) -> bytes:
+        return scored.detailed_results
+
+    def _judge(self, truth: ScorerTruth, submission: Files) -> Output:
+        """Raises ScorerRefusal or ScorerFault."""
+        try:
+            output = self._run(truth.files, submission)
+        except ScorerFailed as failure:
+            raise blame(failure, self._run, truth, submission) from None
+        self._require_columns(output)
+        return output
+
+    def _require_columns(self, output: Output) -> None:
+        if not self.metrics:
+            numbers = _listed(output.totals())
+            raise ScorerFault(f"There are no columns yet. Choose among {numbers}, and give each as {EXPECTED_COLUMN}.")
+
+    def _totals(self, output: Output, findings: Findings) -> dict[str, float]:
+        totals = {metric.key: output.total(metric.key) for metric in self.metrics}
+        if lacking := [key for key, value in totals.items() if math.isnan(value)]:
+            findings.warn(f"The scorer reported no number for {first_few(lacking)}.")
+        return totals
+
+    def _tally(self, samples: Sequence[str], output: Output) -> ScoredRows:
+        """With no samples, the formulas are checked on all the rows, and none is kept. Raises ScorerFault."""
+        given = output.rows() if samples or self.options.formulas else {}
+        rows = {name: given.get(name) for name in samples or given}
+        columns = self.formulas.tallies(rows) if self.options.formulas else {}
+        if columns:
+            self._check_formulas(columns, output, unknown=sorted(given.keys() - rows.keys()))
+        if not samples:
+            return ScoredRows(Tallies({}), [], output.detailed_results)
+        shown = [None if row is None else _shown_fields(row) for row in rows.values()]
+        return ScoredRows(Tallies(columns), shown, output.detailed_results)
+
+    def _check_formulas(self, columns: Mapping[str, Floats], output: Output, unknown: list[str]) -> None:
+        if not columns[ROWS].any():
+            raise ScorerFault(f"The formulas need rows, and there are none at {quoted(self.options.samples_at)}.")
+        derived = self.formulas.values(lambda name: np.asarray(columns[name].sum()))
+        for metric in (metric for metric in self.metrics if metric.key in derived):
+            ours, theirs = float(derived[metric.key]), output.total(metric.key)
+            # The scorer may round to the column's decimals, or add up in single precision.
+            agrees = math.isclose(ours, theirs, rel_tol=1e-6, abs_tol=0.501 * 10**-metric.decimals)
+            if not agrees and (math.isfinite(ours) or math.isfinite(theirs)):
+                hint = f" The example named no sample {first_few(unknown)}." if unknown else ""
+                found = f"gives {ours:.10g}, and the scorer {theirs:.10g}"
+                raise ScorerFault(f"The formula for {quoted(metric.key)} {found}.{hint}")
+
+    def _run(self, truth: Files, submission: Files) -> Output:
+        """Raises ScorerFailed, or another ScorerFault if a cap is passed or the scorer cannot start."""
+        with staging_folder() as staging:
+            log = self._start(staging, {"truth": truth, "submission": submission})
+            folder = staging / "output"
+            has_crashed = (folder / EXIT_STATUS).read_bytes().strip() != b"0"
+            crash = ScorerFailed(Ending.CRASH, [last_words(log)], f"{Cause.CRASHED.sentence}\n{log}")
+            try:
+                document = self.read_scores(folder, truth)
+            except ValueError as error:
+                unread = ScorerFailed(Ending.CRASH, [last_words(log)], f"The scores cannot be read: {error}\n{log}")
+                raise (crash if has_crashed else unread) from error
+            output = Output(document, self.options.metrics_at, self.options.samples_at, _detailed_results(folder))
+        if errors := output.errors(self.options.errors_at):
+            raise ScorerFailed(Ending.ERRORS, errors, log)
+        if has_crashed:
+            raise crash
+        for key in (metric.key for metric in self.metrics[:1] if math.isnan(output.total(metric.key))):
+            numbers = f"It reported {_listed(output.totals())}.\n{log}"
+            raise ScorerFailed(Ending.CRASH, [f"There is no finite number for {quoted(key)}."], numbers)
+        return output
+
+    def _start(self, staging: Path, sides: Mapping[str, Files]) -> str:
+        """Run the command to its end, with its output in `staging`, and give its log."""
+        places = {"output": OUTPUT, "scores": f"{OUTPUT}/{SCORES}"}
+        inputs: Files = {}
+        for side, files in sides.items():
+            path, laid_out = self.lay_out(side, files)
+            places[side] = f"{INPUT}/{path}"
+            inputs |= laid_out
         with self._scorer() as scorer:
             command = Command(
-                arguments=self.command_line(scorer),
-                inputs={**inputs, PROGRAM: fix_line_ends(unpack(scorer, staging / "scorer"))},
+                arguments=["sh", "-c", KEEPING_OUTPUT, *filled([self._command(scorer)], places)],
+                inputs={
+                    INPUT: write_files(inputs, staging / "input"),
+                    PROGRAM: fix_line_ends(unpack(scorer, staging / "scorer")),
+                },
                 output=OUTPUT,
                 folder=PROGRAM,
+                # Or else what it printed earlier would follow its traceback in the log.
+                environment={"PYTHONUNBUFFERED": "1"},
                 runtime=self.options.runtime,
             )
-        for place in (*inputs, PROGRAM):
-            command = with_writable_copy(command, place)
         caps = Caps(
             seconds=self.options.seconds,
             memory_megabytes=self.options.memory_megabytes,
@@ -153,14 +290,18 @@ class OutsideScorer(Protocol[OptionsT, TruthFiles, Files, Scored]):
             output_megabytes=self.limits.unpacked_megabytes,
             output_files=self.limits.unpacked_files,
         )
-        outcome = run(command, caps, staging / "output")
+        writable = with_writable_copy(with_writable_copy(command, INPUT), PROGRAM)
+        outcome = self.run_command(writable, caps, staging / "output")
         if outcome.cause is Cause.TIME:
             raise CapPassed(f"The scorer passed the time limit of {caps.seconds:,} s.")
         if outcome.cause is Cause.MEMORY:
             raise CapPassed(f"The scorer passed the memory limit of {caps.memory_megabytes:,} MB.")
         if outcome.cause is not Cause.FINISHED:
-            raise ScorerFault(f"{outcome.cause.sentence}\n{outcome.log}")
-        return staging / "output", outcome.log
+            raise ScorerFailed(Ending.CRASH, [outcome.cause.sentence], outcome.log)
+        return outcome.log
+
+    def _command(self, scorer: Mapping[str, Member]) -> str:
+        return self.options.command.strip() or self.usual_command(scorer)
 
     @contextmanager
     def _scorer(self) -> Iterator[dict[str, Member]]:
@@ -176,28 +317,25 @@ class OutsideScorer(Protocol[OptionsT, TruthFiles, Files, Scored]):
             raise ScorerFault(f"The scorer cannot be unpacked: {refusal}") from refusal
 
 
-def _named_after(prefix: str, path: str) -> str:
-    stem = Path(path).stem
-    return stem.removeprefix(prefix) if stem.startswith(prefix) else ""
+class Script(OutsideScorer[ScriptOptions]):
+    title = "Your own scorer: any command"
+    options_type = ScriptOptions
 
 
-def _metric(column: str) -> Metric:
-    parts = COLUMN.fullmatch(column)
-    key, label, direction = (part.strip() for part in parts.groups("")) if parts else ("", "", "")
-    if not direction and label.lower() in DIRECTIONS:
-        label, direction = "", label
-    if not key or direction.lower() not in DIRECTIONS:
-        raise ValueError(f"found the column {quoted(column)}; expected key:Label:higher or key:Label:lower")
-    return Metric(key, label or key, higher_is_better=DIRECTIONS[direction.lower()])
+def _listed(totals: Mapping[str, float]) -> str:
+    pairs = [f"{printable(key)} = {value:.6g}" for key, value in list(totals.items())[:MOST_SUGGESTED]]
+    return ", ".join(pairs) + ", …" * (len(totals) > MOST_SUGGESTED) or "no number"
 
 
-def _number(reported: Mapping[Any, Any], key: str) -> float:
-    if key not in reported:
-        raise ScorerFault(f"The scorer reported no {quoted(key)}, only: {first_few(list(reported), most=20)}.")
-    try:
-        value = float(reported[key])
-    except (TypeError, ValueError, OverflowError):
-        value = math.nan
-    if not math.isfinite(value):
-        raise ScorerFault(f"The scorer reported {quoted(reported[key])} for {quoted(key)}; expected a finite number.")
-    return value
+def _shown_fields(row: Mapping[str, Any]) -> dict[str, Scalar]:
+    short = [(key, value) for key, value in scalars(row) if not isinstance(value, str) or len(value) <= LONGEST_FIELD]
+    return {printable(key): printable(value) if isinstance(value, str) else value for key, value in short[:MOST_FIELDS]}
+
+
+def _detailed_results(folder: Path) -> bytes:
+    page = folder / DETAILED_RESULTS
+    if not page.is_file():
+        return b""
+    if page.stat().st_size > DETAILED_RESULTS_MEGABYTES * MEGABYTE:
+        return f"<p>The scorer's page is over {DETAILED_RESULTS_MEGABYTES} MB, and was not kept.</p>".encode()
+    return page.read_bytes()

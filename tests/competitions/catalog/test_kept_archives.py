@@ -16,7 +16,7 @@ SENT = {"a.tgz": tarred({"a.txt": "a"}, "gz"), "b.csv.gz": gzip.compress(b"b")}
 
 def handed_over(name, options):
     with written(SENT) as sources:
-        return pipeline.read_submission(load_protocol(name, options), sources, None)[0]
+        return pipeline.read_submission(load_protocol(name, options), sources, None)[0].files
 
 
 @pytest.mark.parametrize("name", ["rrc-script", "codabench-program"])
@@ -31,3 +31,5 @@ def test_a_task_from_before_they_were_opened_still_gets_them_whole(transactional
             apps.get_model("catalog", "Task").objects.create(competition=competition, slug=protocol, protocol=protocol)
     assert handed_over("codabench-program", Task.objects.get(slug="codabench-program").options) == SENT
     assert Task.objects.get(slug="cvsi").options == {}
+    stored = load_protocol("codabench-program", Task.objects.get(slug="codabench-program").options).options
+    assert (stored.keep_folders, stored.errors_at) == (False, "")

@@ -136,7 +136,7 @@ def _entry_routes(world):
         "submission_final": _posted({"pick": ""}, {PARTICIPANT}, values=few),
         "api:final": Route({"PUT": {}, "DELETE": {}}, {PARTICIPANT}, values=few),
         "compare": Route(queries=(f"entry={world.entries['hidden'].pk}&entry={world.entries['private'].pk}",)),
-        **_each("comparison api:comparison result result-gallery result-files", subsets),
+        **_each("comparison api:comparison result result-gallery result-files result-detailed", subsets),
         "result-sample": subsets,
         "result-image": Route(queries=subsets.queries, values=subsets.values | {"name": ["picture", "thumbnail"]}),
     }

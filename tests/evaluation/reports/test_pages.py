@@ -18,7 +18,7 @@ from tests.evaluation.scenes import box, detection, word
 from tests.plugin import plugin, plugin_folder  # noqa: F401
 
 HOSTILE = "<img src=x onerror=alert(1)>\"'&amp;{{7*7}}"
-OUTSIDE = {"rrc-script", "codabench-program"}
+OUTSIDE = {"script", "rrc-script", "codabench-program"}
 QUAD = "0,0,9,0,9,9,0,9"
 
 
@@ -102,7 +102,9 @@ def test_no_page_depends_on_a_sample_that_is_not_chosen(protocol):
 def test_scorer_that_gives_only_totals_says_so(name):
     samples = Samples(Truth(samples=[]), np.zeros(0, dtype=bool))
     protocol = load_protocol(name, {"columns": "score"})
-    overview = every_page(Report.of(protocol, samples, Scored(Tallies({})), Measures({"score": 0.5}, {})))[0]
+    overview = every_page(
+        Report.of(protocol, samples, protocol.scored_type(Tallies({})), Measures({"score": 0.5}, {}))
+    )[0]
     assert (texts(overview, "//dd"), texts(overview, "//h2")) == (["0.5000"], ["No per-sample results"])
 
 

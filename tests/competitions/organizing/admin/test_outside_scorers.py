@@ -3,7 +3,7 @@
 import pytest
 from django.core.files.base import ContentFile
 
-from competitions.catalog.models import Task
+from competitions.catalog.models import Competition, Task
 from competitions.jobs.models import Job
 from competitions.workers import tasks
 from tests.competitions.cast import api_of, browser_of, drain
@@ -26,8 +26,12 @@ def add_task(cast, desk, protocol, **fields):
 
 
 def move_here(cast, desk, protocol, truth, **fields):
+    """Before it is published, and with no example, as every task was once."""
+    competition = Competition.objects.filter(pk=cast.competition.pk)
+    competition.update(published=False)
     truth_page = desk.send(add_task(cast, desk, protocol, **fields), title="Test")
     assert "Truth version 1" in text_of(desk.send(truth_page, truth=archive("truth.zip", truth)))
+    competition.update(published=True)
 
 
 def upload(cast, files):
@@ -54,11 +58,15 @@ def test_rrc_script_fills_the_leaderboard_and_rejects_in_its_own_words(cast, des
 def test_codabench_programs_traceback_goes_to_the_organizer_alone(cast, desk, monkeypatch):
     monkeypatch.setattr(tasks, "RETRY_SECONDS", 0)
     move_here(cast, desk, "codabench-program", {"value.txt": "10"}, option__columns="error:Error, absolute:lower")
-    assert upload(cast, {"value.txt": "7.5"})["metrics"] == board()[0] == {"error": 2.5}
     report = upload(cast, {"value.txt": "seven"})
     seen = str(report) + browser_of(cast.participant).get(f"/submissions/{report['id']}/").text
     assert (report["status"], "ValueError" in seen) == ("failed", False)
     assert "ValueError" in text_of(desk.open(cast.competition, "control"))
+    assert upload(cast, {"value.txt": "7.5"})["metrics"] == board()[0] == {"error": 2.5}
+    # That entry shows that the scorer works.
+    report = upload(cast, {"value.txt": "seven"})
+    assert report["status"] == "rejected"
+    assert "could not convert string to float: 'seven'" in report["errors"][0]["message"]
 
 
 def test_submission_waits_where_the_sandbox_cannot_start(cast, desk, monkeypatch, tmp_path):
@@ -74,7 +82,7 @@ def test_submission_waits_where_the_sandbox_cannot_start(cast, desk, monkeypatch
     [
         ({"option__seconds": 601}, "The scorer's time limit (s): is 601; this site's operator allows at most 600"),
         ({"option__runtime": "torch"}, '"torch" is not one that this site offers: none'),
-        ({"accepts": "both"}, "cannot be programs"),
+        ({"option__columns": "cer"}, 'the column "cer" must say which way is better'),
     ],
 )
 def test_terms_that_the_site_cannot_keep_are_refused(cast, desk, fields, reason):

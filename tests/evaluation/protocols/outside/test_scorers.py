@@ -132,8 +132,8 @@ def test_scorer_saved_on_windows_may_write_among_its_inputs(scorer):
     [
         ("sleep 20", "passed the time limit"),
         ("echo > $output/other", "neither scores.json nor scores.txt"),
-        ("echo 'other: 1' > $output/scores.txt", 'no "score", only: "other"'),
-        ("echo '{\"score\": NaN}' > $output/scores.json", "expected a finite number"),
+        ("echo 'other: 1' > $output/scores.txt", 'no finite number for "score".\nIt reported other = 1'),
+        ("echo '{\"score\": NaN}' > $output/scores.json", "no finite number"),
         ("echo '{' > $output/scores.json", "cannot be read"),
     ],
 )
@@ -149,7 +149,7 @@ def test_columns_are_declared_and_the_first_is_ranked():
     assert [ranking.metric for ranking in protocol.rankings] == ["cer"]
 
 
-@pytest.mark.parametrize("columns", ["", "a, a", "a:A:sideways", ":A"])
+@pytest.mark.parametrize("columns", ["a, a", "a:A:sideways", ":A"])
 def test_bad_columns_are_refused(columns):
     with pytest.raises(Refusal, match="column"):
         load_protocol("rrc-script", {"columns": columns})
@@ -157,9 +157,9 @@ def test_bad_columns_are_refused(columns):
 
 def test_checking_a_file_needs_no_scorer():
     with written({"results.zip": zipped({"mine/a.txt": "1"})}) as sources:
-        assert pipeline.read_submission(load_protocol("rrc-script"), sources, None) == ({"a.txt": b"1"}, [])
-        protocol = load_protocol("codabench-program", {"keep_folders": True})
-        assert pipeline.read_submission(protocol, sources, None) == ({"mine/a.txt": b"1"}, [])
+        for name, path in [("rrc-script", "a.txt"), ("codabench-program", "mine/a.txt"), ("script", "mine/a.txt")]:
+            answers, warnings = pipeline.read_submission(load_protocol(name), sources, None)
+            assert (answers.files, warnings) == ({path: b"1"}, [])
 
 
 def test_truth_has_no_samples_and_survives_the_cache(scorer):

@@ -1,0 +1,110 @@
+"""Whose fault it is when a scorer fails on a submission, and how much of its message the participant may read."""
+
+import re
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
+
+from evaluation.findings import Findings, printable
+from evaluation.protocol import ScorerFault, ScorerRefusal
+from evaluation.protocols.outside.files import Files, ScorerTruth, type_mismatch
+from evaluation.sandbox.types import SandboxFault
+
+LONGEST_MESSAGE = 500
+LAST_FRAME = re.compile(r'.*^  File "[^\n]*\n(?: [^\n]*\n)*', re.DOTALL | re.MULTILINE)
+SAYS = "the organizers' scorer says: "
+SAYS_ALONE = "the organizers' scorer cannot score this upload, and given it as its own truth, says: "
+WITHHELD = (
+    "the organizers' scorer cannot score this upload. Its message could give away hidden truth, so only the "
+    "organizers can read it. Compare your files with the format that the task describes"
+)
+
+
+class Ending(Enum):
+    # It broke off, or left no score. That may as well be the scorer's own fault.
+    CRASH = auto()
+    # It caught an exception and passed on the text, which may be a line of the truth.
+    EXCEPTION = auto()
+    # It gave `errors`, which are meant for the participant.
+    ERRORS = auto()
+
+
+class ScorerFailed(ScorerFault):
+    """A run gave no score. The text has the whole log, and `messages` its gist."""
+
+    def __init__(self, ending: Ending, messages: Sequence[str], log: str = "") -> None:
+        super().__init__("\n".join([*(message for message in messages if message not in log), log]).strip())
+        self.ending = ending
+        self.messages = list(messages)
+
+
+def last_words(log: str) -> str:
+    """The exception of a Python traceback, or else the last line."""
+    if frames := LAST_FRAME.match(log):
+        return log[frames.end() :].strip().removeprefix("Exception: ")
+    return log.strip().rpartition("\n")[2]
+
+
+def blame(
+    failure: ScorerFailed, run: Callable[[Files, Files], object], truth: ScorerTruth, submission: Files
+) -> Exception:
+    """A ScorerRefusal if the submission is at fault, and else a ScorerFault. `run` takes truth and a submission."""
+    if failure.ending is Ending.ERRORS:
+        # An error about one sample could tell of its private label.
+        if not truth.has_split:
+            return _refusal(failure, [SAYS + message for message in failure.messages])
+    elif not truth.example:
+        if failure.ending is Ending.CRASH:
+            return failure
+    elif also := _fault_of(run, truth.files, truth.example):
+        return ScorerFault(f"{failure}\n\nThe scorer fails on the example submission too:\n{also}")
+    safe = _messages_without_truth(failure, run, truth, submission)
+    if not (safe or truth.example or failure.ending is Ending.ERRORS):
+        return failure
+    return _refusal(failure, [*(safe or [WITHHELD]), *type_mismatch(submission, truth.example)])
+
+
+def _messages_without_truth(
+    failure: ScorerFailed, run: Callable[[Files, Files], object], truth: ScorerTruth, submission: Files
+) -> list[str]:
+    """Only the words of a run that never saw the truth are passed on."""
+    emptied = {name: _emptied(name, content) for name, content in truth.files.items()}
+    again = set(_messages_of(run, emptied, submission))
+    if repeated := [SAYS + message for message in failure.messages if message in again]:
+        return repeated
+    # Many scorers stop at empty truth. Where a submission can stand for truth, a faulty one fails by itself.
+    if truth.example and not _fault_of(run, _as_truth(truth.example, truth.files), truth.example):
+        return [SAYS_ALONE + message for message in _messages_of(run, _as_truth(submission, truth.files), submission)]
+    return []
+
+
+def _fault_of(run: Callable[[Files, Files], object], truth: Files, submission: Files) -> ScorerFault | None:
+    try:
+        run(truth, submission)
+    except SandboxFault:
+        raise
+    except ScorerFault as fault:
+        return fault
+    return None
+
+
+def _messages_of(run: Callable[[Files, Files], object], truth: Files, submission: Files) -> list[str]:
+    fault = _fault_of(run, truth, submission)
+    return list(filter(str.strip, fault.messages)) if isinstance(fault, ScorerFailed) else []
+
+
+def _as_truth(submission: Files, truth: Files) -> Files:
+    return dict(zip(truth, submission.values(), strict=True)) if len(truth) == len(submission) == 1 else submission
+
+
+def _emptied(name: str, content: bytes) -> bytes:
+    if not name.lower().endswith(".json"):
+        return b""
+    return b"[]" if content.lstrip().startswith(b"[") else b"{}"
+
+
+def _refusal(failure: ScorerFailed, messages: Sequence[str]) -> ScorerRefusal:
+    findings = Findings()
+    for message in messages[: findings.room]:
+        findings.problem("", "", printable(" ".join(message.split())[:LONGEST_MESSAGE]))
+    findings.count_unlisted(len(messages) - findings.problem_count)
+    return ScorerRefusal(findings.refusal().problems, str(failure))
