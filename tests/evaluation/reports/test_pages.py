@@ -101,7 +101,7 @@ def test_no_page_depends_on_a_sample_that_is_not_chosen(protocol):
 @pytest.mark.parametrize("name", sorted(OUTSIDE))
 def test_scorer_that_gives_only_totals_says_so(name):
     samples = Samples(Truth(samples=[]), np.zeros(0, dtype=bool))
-    protocol = load_protocol(name, {"columns": "score"})
+    protocol = load_protocol(name, {"columns": "score:higher"})
     overview = every_page(
         Report.of(protocol, samples, protocol.scored_type(Tallies({})), Measures({"score": 0.5}, {}))
     )[0]
