@@ -26,6 +26,8 @@ KEYED_AS = ("id", "label")
 # With a hook, a number out of range becomes infinity instead of an error.
 RECORD = msgspec.json.Decoder(dict[str, Any], float_hook=float)
 TEXTS = msgspec.json.Decoder(dict[str, str])
+# `json.dumps` would make an encoder for each cell.
+ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 # By heading, the value in each record.
 Columns = dict[str, list[Any]]
 
@@ -99,6 +101,8 @@ class JsonTable(Table):
         """Cells of one column, with the lists, the objects and perhaps the nulls among them as they were sent."""
         kept = (list, dict, NoneType) if nulls else (list, dict)
         sent = self._values[self._columns[column][0]]
+        if set(map(type, sent)).isdisjoint(kept):
+            return cells
         values = (sent[line - 2] for line in lines)
         return [value if isinstance(value, kept) else cell for value, cell in zip(values, cells, strict=True)]
 
@@ -159,4 +163,4 @@ def _cell(value: object) -> str:
         return with_plain_line_ends(value)
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return ""
-    return str(value) if type(value) is int else json.dumps(value, ensure_ascii=False)
+    return str(value) if type(value) is int else ENCODER.encode(value)

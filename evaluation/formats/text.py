@@ -8,6 +8,8 @@ from unicodedata import is_normalized, normalize
 
 from evaluation.findings import Problem, Refusal, printable, quoted
 
+SPLIT_CHARACTERS = 100_000
+WHOLE_WORDS = re.compile(rf".{{1,{SPLIT_CHARACTERS}}}\S*+", re.DOTALL)
 WINDOWS_1252 = "windows-1252"
 # The ones to offer. Windows saves the supersets cp932, cp949 and cp950 under the names of the standards.
 ENCODINGS = {
@@ -92,6 +94,14 @@ def cleaned(text: str) -> str:
 def all_cleaned(texts: Sequence[str]) -> list[str]:
     """As `cleaned`, several times faster on a column that is in NFC already."""
     return list(map(str.strip if is_normalized("NFC", "\n".join(texts)) else cleaned, texts))
+
+
+def collapsed(text: str) -> str:
+    """Each run of white space becomes one space, and none is left at the ends."""
+    if len(text) <= SPLIT_CHARACTERS:
+        return " ".join(text.split())
+    # A list of all its words would take 20 times its length in memory.
+    return " ".join(filter(None, (" ".join(piece[0].split()) for piece in WHOLE_WORDS.finditer(text))))
 
 
 def with_plain_line_ends(text: str) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from rapidfuzz import process
@@ -60,12 +61,12 @@ class FieldExplanation(Explanation[ValueTruth[Fields], ScoredFields]):
         return None
 
     def details(self, sample: int) -> list[View]:
-        rows = list(self._rows(sample))
+        rows = list(islice(self._rows(sample), MOST_SHOWN_VALUES + 1))
         cells = [
             (Cell(field), Cell(shortened(true, LONGEST_SHOWN)), Cell(shortened(given, LONGEST_SHOWN), look=look))
             for field, true, given, look in rows[:MOST_SHOWN_VALUES]
         ]
-        note = f"The first {len(cells)} of {len(rows):,} rows." * (len(cells) < len(rows))
+        note = f"Only the first {len(cells)} rows are shown." * (len(cells) < len(rows))
         return [Grid("Fields", ("Field", "Truth", "Answer"), cells, note if rows else "Neither has any value.")]
 
     @cached_property

@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -14,7 +15,7 @@ from evaluation.formats.names import SampleIndex
 from evaluation.formats.per_image import bare_name
 from evaluation.formats.table import whole_number_plain
 from evaluation.formats.table_pairs import PairFormat, Pairs
-from evaluation.formats.text import cleaned
+from evaluation.formats.text import cleaned, collapsed
 
 Fields = dict[str, list[str]]
 # A document's name, its place in the file, and its fields.
@@ -81,30 +82,26 @@ def document(file: InputFile, name: str, place: str, members: Any, findings: Fin
 
 def _add_values(value: Any, field: str, fields: Fields) -> None:
     if isinstance(value, str):
-        if text := _collapsed(value):
+        if text := collapsed(value if value.isascii() else cleaned(value)):
             fields.setdefault(field, []).append(text)
+    elif isinstance(value, tuple):
+        if len(dict(value)) < len(value):
+            [(key, _)] = Counter(key for key, _ in value).most_common(1)
+            raise ValueError(f"{quoted(key)} appears twice in one object; expected it once, with a list of its values")
+        for key, member in value:
+            _add_values(member, _dotted_name(field, key), fields)
     elif isinstance(value, list):
         for item in value:
             _add_values(item, field, fields)
-    elif isinstance(value, tuple):
-        for name, member in _named_members(value, field):
-            _add_values(member, name, fields)
     elif isinstance(value, float):
         raise ValueError(f"{quoted(field)} is NaN or infinity; expected a text, a number, or null for no value")
     elif value is not None:
         _add_values(json.dumps(value), field, fields)
 
 
-def _named_members(members: tuple[tuple[str, Any], ...], parent: str) -> Iterator[tuple[str, Any]]:
-    if len(dict(members)) < len(members):
-        [(key, _)] = Counter(key for key, _ in members).most_common(1)
-        raise ValueError(f"{quoted(key)} appears twice in one object; expected it once, with a list of its values")
-    for key, member in members:
-        name = f"{parent}.{_collapsed(key)}" if parent else _collapsed(key)
-        if len(name) > LONGEST_NAME:
-            raise ValueError(f"the field's name {quoted(name)} is too long; the limit is {LONGEST_NAME} characters")
-        yield name, member
-
-
-def _collapsed(text: str) -> str:
-    return " ".join(cleaned(text).split())
+@lru_cache(maxsize=1_000)
+def _dotted_name(parent: str, key: str) -> str:
+    name = (f"{parent}." if parent else "") + collapsed(cleaned(key))
+    if len(name) > LONGEST_NAME:
+        raise ValueError(f"the field's name {quoted(name)} is too long; the limit is {LONGEST_NAME} characters")
+    return name

@@ -4,7 +4,7 @@ import numpy as np
 
 from evaluation.geometry.runs import groups
 from evaluation.matching.words import shortened
-from evaluation.protocols.question_answering.protocol import QuestionTruth, ScoredAnswers
+from evaluation.protocols.question_answering.protocol import QuestionTruth, ScoredAnswers, is_list
 from evaluation.protocols.question_answering.similarity import matched_items, similarities
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.summaries import MOST_TABLE_ROWS, Count, count_table
@@ -39,7 +39,7 @@ class QuestionExplanation(Explanation[QuestionTruth, ScoredAnswers]):
 
     def preview(self, sample: int) -> LabelPair:
         true, given = self.truth.values[sample], self.scored.answers[sample] or [LEFT_OUT]
-        joiner, counted = ("; ", given) if self.truth.asks_for_list(sample) else (" or ", given[:1])
+        joiner, counted = ("; ", given) if is_list(self.truth.types[sample]) else (" or ", given[:1])
         truth, answer = (shortened(joiner.join(map(_shown, answers))) for answers in (true, counted))
         return LabelPair(truth, answer, self.columns["score"][sample] == 1, shortened(self.truth.questions[sample]))
 
@@ -47,11 +47,11 @@ class QuestionExplanation(Explanation[QuestionTruth, ScoredAnswers]):
         true, given = self.truth.values[sample], self.scored.answers[sample]
         if given is None:
             rows, note = [_row(text, None) for text in true], "The submission leaves this question out."
-        elif self.truth.asks_for_list(sample):
+        elif is_list(self.truth.types[sample]):
             rows = _list_rows(true, given)
             note = f"A list: the sum is divided by {max(len(true), len(given))}, the length of the longer one."
         else:
-            rows = list(map(_row, true, given[:1] * len(true), similarities(true, given[:1] * len(true))))
+            rows = [_row(text, given[0], score) for text, score in zip(true, similarities(true, given[0]), strict=True)]
             note = "The most similar true answer counts. " * (len(true) > 1) + "A similarity below 0.5 is 0."
             note += f" Only the first of the {len(given)} given answers counts." * (len(given) > 1)
         return [Grid(self.truth.questions[sample] or "Answers", HEADINGS, rows, note)]

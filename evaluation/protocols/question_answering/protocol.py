@@ -14,11 +14,13 @@ from evaluation.formats.text import cleaned
 from evaluation.limits import Limits
 from evaluation.options import Options
 from evaluation.protocol import Metric, Ranking, Scored
-from evaluation.protocols.question_answering.reading import IMAGE_HEADINGS, AnswerFormat
-from evaluation.protocols.question_answering.similarity import comparable, matched_items, similarities
+from evaluation.protocols.question_answering.reading import IMAGE_HEADINGS, PREDICTION_HEADINGS, AnswerFormat
+from evaluation.protocols.question_answering.similarity import comparable, question_score
 from evaluation.tallies import Grouping, Tallies, Totals
 
 MOST_SUMMARY_TYPES = 20
+# A decimal number is read as a text.
+TEXT_TYPES = {str, int, bool}
 # None for a question that is left out. Otherwise there is at least one text, and "" says that there is no answer.
 Answers = list[str] | None
 
@@ -33,9 +35,6 @@ class QuestionTruth(ValueTruth[list[str]], kw_only=True):
     questions: list[str]
     types: list[str]
     image_names: list[str]
-
-    def asks_for_list(self, question: int) -> bool:
-        return "list" in self.types[question].lower()
 
 
 class ScoredAnswers(Scored):
@@ -72,8 +71,7 @@ The JSON file of DocVQA, ST-VQA, InfographicVQA or DUDE, or your own records of 
 split and resampled together. Where `answer_type` holds `list`, the answers are the items of one list.
 """
     value_format = AnswerFormat(
-        # A file of results may repeat the true "answers" beside its own.
-        value_headings=("answer", "prediction", "answers"),
+        value_headings=("answer", *PREDICTION_HEADINGS, "answers"),
         name_headings=("questionId", "id"),
         extra_headings=("answers", "question"),
         expected="a questionId and an answer",
@@ -91,14 +89,15 @@ split and resampled together. Where `answer_type` holds `list`, the answers are 
     rankings = (Ranking("anls", "ANLS"),)
 
     def parse(self, given: Any) -> list[str]:
-        items = given if isinstance(given, list) else [given]
-        if len(items) > self.limits.list_items:
-            raise ValueError(f"it has {len(items):,} answers, and the limit is {self.limits.list_items:,} (list_items)")
+        if isinstance(given, str):
+            return [given]
         if given is None:
             raise ValueError('the answer is null, NaN or missing; expected one, or "" where there is none')
-        if not all(isinstance(item, str | int) for item in items):
+        if not (isinstance(given, list) and TEXT_TYPES.issuperset(map(type, given))):
             raise ValueError("expected a text or a list of texts as the answer")
-        return [cleaned(str(item)) for item in items] or [""]
+        if len(given) > self.limits.list_items:
+            raise ValueError(f"it has {len(given):,} answers, and the limit is {self.limits.list_items:,} (list_items)")
+        return [cleaned(str(item)) for item in given] or [""]
 
     def make_truth(self, pairs: Pairs, findings: Findings) -> QuestionTruth:
         documents, images = _texts(pairs, "docId"), _texts(pairs, *IMAGE_HEADINGS)
@@ -113,17 +112,7 @@ split and resampled together. Where `answer_type` holds `list`, the answers are 
         )
 
     def score(self, truth: QuestionTruth, answers: list[Answers]) -> ScoredAnswers:
-        scores = np.zeros(len(answers))
-        questions, true_texts, given_texts = [], [], []
-        for question, (true, given) in enumerate(zip(truth.values, answers, strict=True)):
-            if given and truth.asks_for_list(question):
-                scores[question] = sum(score for *_, score in matched_items(true, given)) / max(len(true), len(given))
-            elif given:
-                questions += [question] * len(true)
-                true_texts += true
-                given_texts += given[:1] * len(true)
-        if questions:
-            np.maximum.at(scores, questions, similarities(true_texts, given_texts))
+        scores = np.fromiter(map(question_score, truth.values, answers, map(is_list, truth.types)), np.float64)
         columns = {"score": scores, "exact": (scores == 1).astype(np.float64), "questions": np.ones(len(scores))}
         codes = {name: code for code, name in enumerate(sorted(set(truth.types)))}
         types = Grouping(list(codes), np.array([codes[name] for name in truth.types]))
@@ -145,7 +134,7 @@ split and resampled together. Where `answer_type` holds `list`, the answers are 
             "Questions with their text": sum(map(bool, truth.questions)),
             "Documents": count if truth.clusters is None else int(truth.clusters.max()) + 1,
             "Unanswerable": truth.values.count([""]),
-            "Scored as lists": sum(map(truth.asks_for_list, range(count))),
+            "Scored as lists": sum(map(is_list, truth.types)),
             **{f"Type {name}": size for name, size in types},
         }
 
@@ -156,8 +145,11 @@ split and resampled together. Where `answer_type` holds `list`, the answers are 
         return truth.questions
 
 
+def is_list(answer_type: str) -> bool:
+    return "list" in answer_type.lower()
+
+
 def _texts(pairs: Pairs, *headings: str) -> list[str]:
     """The first of these columns that is filled. InfographicVQA gives a list of types, which is joined."""
     cells = next(filter(any, map(pairs.extras.__getitem__, headings)), [""] * len(pairs.names))
-    texts = (", ".join(sorted(map(str, cell))) if isinstance(cell, list) else cell for cell in cells)
-    return [text if isinstance(text, str) else "" for text in texts]
+    return [cell if isinstance(cell, str) else ", ".join(sorted(map(str, cell or ()))) for cell in cells]

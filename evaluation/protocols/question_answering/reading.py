@@ -15,6 +15,7 @@ from evaluation.formats.table_conversion import JsonTable
 from evaluation.formats.table_pairs import PairFormat, Pairs
 
 IMAGE_HEADINGS = ("image", "image_local_name", "file_path", "file_name", "image_name")
+PREDICTION_HEADINGS = ("prediction", "predicted_answer", "pred_answer", "pred")
 TRUTH_HEADINGS = ("question", "answer_type", "docId", *IMAGE_HEADINGS)
 # "[1]" and "[sic]" are answers like any other.
 WRITTEN_LIST = re.compile(r"""\[\s*(['"].*['"]\s*)?\]""", re.DOTALL)
@@ -41,8 +42,10 @@ class AnswerFormat(PairFormat):
         return pairs
 
     def read_rows(self, table: Table, body: Body, pairs: Pairs) -> None:
-        start = len(pairs.values)
-        super().read_rows(table, body, pairs)
+        start, own = len(pairs.values), [heading for heading in self.value_headings if heading in PREDICTION_HEADINGS]
+        # Evaluation tools write the true "answer" beside a method's own.
+        has_own = body.header and table.column(body.header, own) is not None
+        PairFormat.read_rows(replace(self, value_headings=own) if has_own else self, table, body, pairs)
         values, others = pairs.values[start:], pairs.extras[self.extra_headings[0]][start:]
         if not isinstance(table, JsonTable):
             pairs.values[start:] = map(partial(_value_in_cell, table), values, pairs.lines[start:])

@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from functools import cache
 from itertools import permutations
 from random import Random
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 from evaluation import pipeline
+from evaluation.formats.text import collapsed
 from evaluation.registry import load_protocol
 from tests.evaluation.formats.packing import workbook
 from tests.evaluation.reports.reading import listed, report_on, rows, view
@@ -76,6 +78,16 @@ def test_padding_and_a_giant_answer_earn_nothing(given):
     assert anls(["abc"], given) == 0
 
 
+def test_a_giant_answer_is_collapsed_without_a_list_of_its_words():
+    text = "ab \t" * 400_000
+    tracemalloc.start()
+    try:
+        assert collapsed(text) == ("ab " * 400_000).strip()
+        assert tracemalloc.get_traced_memory()[1] < 5 * len(text)
+    finally:
+        tracemalloc.stop()
+
+
 def plain_similarity(true, given):
     true, given = (" ".join(text.lower().split()) for text in (true, given))
 
@@ -126,6 +138,8 @@ FORMS = {
     "keyed": files(RIGHT),
     "both keys": files([{"questionId": name, "answer" + "s" * (name % 2): text} for name, text in RIGHT.items()]),
     "beside old answers": files([{"questionId": n, "answers": ["x"], "answer": text} for n, text in RIGHT.items()]),
+    "beside the truth": files([{"id": n, "answer": ["x"], "predicted_answer": text} for n, text in RIGHT.items()]),
+    "sheet beside the truth": {"r.xlsx": workbook([("id", "prediction", "answer"), *((*row, "x") for row in CELLS)])},
     "number": {"r.json": json.dumps(RIGHT).replace('"3.50"', "3.50")},
     "lines": {"r.jsonl": "\n".join(json.dumps({"questionId": n, "answers": text}) for n, text in RIGHT.items())},
     "csv": {"r.csv": 'Answer;Question ID\n3.50;1\n"[""rope"", ""salt""]";2\n[];3\nYork;4.0\n'},
