@@ -124,7 +124,8 @@ split and resampled together. Where `answer_type` holds `list`, the answers are 
 
     def breakdowns(self, totals: Totals) -> dict[str, dict[str, float]]:
         types = zip(totals.names("type"), totals.by("type", "score"), totals.by("type", "questions"), strict=True)
-        return {"anls_by_type": {name: float(score / count) for name, score, count in types if name and count}}
+        scores = {name: float(score / count) for name, score, count in types if name and count}
+        return {"anls_by_type": scores} if scores else {}
 
     def summarize(self, truth: QuestionTruth) -> dict[str, int | str]:
         count = len(truth.samples)

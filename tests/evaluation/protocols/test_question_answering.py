@@ -161,6 +161,10 @@ def test_a_question_that_is_left_out_scores_nothing_even_if_it_is_unanswerable()
     assert result.measures["all"].breakdowns == {"anls_by_type": pytest.approx(by_type)}
 
 
+def test_questions_without_types_have_no_breakdown():
+    assert evaluate(NAME, files({1: ["a"]}), files({1: "a"})).measures["all"].breakdowns == {}
+
+
 def test_a_split_names_only_its_own_types():
     result = evaluate(NAME, TRUTH, FLAWED, subsets={"public": np.array([True, False, False, False])})
     assert result.measures["public"].breakdowns == {"anls_by_type": {"extractive": 1}}
