@@ -11,6 +11,8 @@ from competitions.leaderboards.exports import json_chunks
 from competitions.leaderboards.lookups import board_request_or_404
 from competitions.leaderboards.paging import PAGE_SIZE, Selection, page_of
 from competitions.participants.access import viewer_or_404
+from competitions.submissions.facts import Answer
+from competitions.submissions.models import Origin
 
 router = Router(tags=["Leaderboards"], auth=OPTIONAL_TOKEN)
 SubsetName = Literal["public", "private"]
@@ -38,6 +40,8 @@ class LeaderboardItem(Schema):
     anonymous: bool
     baseline: bool
     original: bool = Field(description="On a post-competition board: the entry is from the competition itself.")
+    origin: Origin = Field(description="A reported score was published elsewhere, and not checked here.")
+    facts: dict[str, Answer] = Field(description="The answers to the fact sheet. Empty for an anonymous method.")
 
 
 class Leaderboard(Schema):

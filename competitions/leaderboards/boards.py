@@ -12,11 +12,11 @@ from django.db.models.functions import RowNumber
 from msgspec import Struct
 
 from competitions.catalog.columns import columns_of, rankings_of
-from competitions.catalog.models import BoardRows, Phase, ScoringSetup, Subset
+from competitions.catalog.models import BoardRows, FactField, Phase, ScoringSetup, Subset
 from competitions.leaderboards.models import Score
 from competitions.participants.access import BoardVisibility, listed_entries
 from competitions.submissions.finals import had_visibility, is_final_entry, unrecorded_finals
-from competitions.submissions.models import Visibility
+from competitions.submissions.models import Origin, Visibility
 from evaluation.protocol import Metric, Ranking
 
 # How many scores to look at for each row that is wanted, before looking at them all.
@@ -28,6 +28,7 @@ Places = list[tuple[int, int]]
 
 BEST_FIRST = ("sort_key", "submission__received_at", "submission_id")
 IS_BASELINE = Q(submission__team__is_baseline=True)
+IS_UPLOADED = Q(submission__origin=Origin.UPLOADED)
 # Identifies the method or team whose entries compete for one row.
 Owner = int
 NumberT = TypeVar("NumberT", int, Combinable)
@@ -70,6 +71,14 @@ class Board:
     @cached_property
     def metric(self) -> Metric:
         return next(column for column in self.all_columns if column.key == self.ranking.metric)
+
+    @cached_property
+    def fact_fields(self) -> list[FactField]:
+        return list(FactField.objects.filter(competition=self.phase.task.competition_id))
+
+    @cached_property
+    def fact_columns(self) -> list[FactField]:
+        return [fact for fact in self.fact_fields if fact.on_leaderboard]
 
     @property
     def rankings(self) -> list[Ranking]:
@@ -156,7 +165,10 @@ class Board:
         return list(best.values())
 
     def ranked_scores(self) -> QuerySet[Score]:
-        """The scores that count: all listed ones or, if private, those of finals, baselines and later phases."""
+        """The scores that count: all listed ones or, if private, those of finals, baselines and later phases.
+
+        An imported entry is no team's final, and is there if it is marked so.
+        """
         original, visibility, ranking = self.phase.original, self.visibility, self.ranking.metric
         is_listed = listed_entries(visibility, through="submission__")
         listed = Score.objects.filter(is_listed, setup=self.setup, ranking=ranking)
@@ -164,18 +176,30 @@ class Board:
         if visibility.subset == Subset.PUBLIC:
             return scores
         baselines = listed.filter(IS_BASELINE, subset=Subset.PUBLIC, submission__phase=original)
-        placed = baselines.annotate(place=Window(RowNumber(), partition_by="submission__method", order_by=BEST_FIRST))
+        row = "submission__method", "submission__origin"
+        placed = baselines.annotate(place=Window(RowNumber(), partition_by=row, order_by=BEST_FIRST))
         return scores.filter(
             is_final_entry(original, self.unrecorded, through="submission__", ranking=ranking)
             | Q(submission__in=placed.filter(place=1).values("submission"))
+            | Q(~IS_UPLOADED, submission__is_final=True)
             | ~Q(submission__phase=original)
         )
 
     @cached_property
     def _owner(self) -> Combinable:
-        """The row's `Owner` in SQL. Post-competition entries get rows of their own, and displace no original one."""
+        """The row's `Owner` in SQL. Post-competition entries get rows of their own, and displace no original one.
+
+        Nor does an imported entry displace an uploaded one, and each reported entry has a row to itself.
+        """
         phase, visibility = self.phase, self.visibility
+        owner: Combinable
         owner = _part_of_team(phase, visibility) if phase.task.board_rows == BoardRows.TEAM else F("submission__method")
+        owner = Case(
+            When(IS_UPLOADED, then=owner),
+            When(submission__origin=Origin.IMPORTED, then=-2 * owner),
+            default=-2 * F("submission") - 1,
+            output_field=BigIntegerField(),
+        )
         if not phase.continues_id:
             return owner
         is_later = Case(When(submission__phase=phase, then=1), default=0)

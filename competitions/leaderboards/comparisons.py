@@ -111,6 +111,8 @@ def pair_or_404(user: Visitor, *, first: int, second: int, subset: str | None) -
     _, other = submission_or_404(user, submission=second)
     if not one.phase.active_setup or one.phase.active_setup != other.phase.active_setup:
         raise Http404
+    if one.is_reported or other.is_reported:
+        raise Http404
     readable = readable_subsets(viewer, other)
     subsets = [each for each in readable_subsets(viewer, one) if each in readable]
     if not subsets or (subset and subset not in subsets):

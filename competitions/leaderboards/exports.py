@@ -17,6 +17,7 @@ from competitions.leaderboards.caching import cached_download
 from competitions.leaderboards.paging import Page
 from competitions.leaderboards.rank_ranges import Ranges, cached_rank_ranges, rank_ranges
 from competitions.leaderboards.rows import Row, rows_at
+from competitions.submissions.facts import PREFIX, Answer
 
 # A bound on memory. Smaller reads are slower on Postgres.
 ROWS_PER_READ = 10_000
@@ -54,6 +55,10 @@ def spreadsheet_text(text: str) -> str:
     return "'" + text if text.lstrip().startswith(FORMULA_STARTS) else text
 
 
+def answer_cell(answer: Answer | None) -> Answer | None:
+    return spreadsheet_text(answer) if isinstance(answer, str) else answer
+
+
 def _write(competition: Competition, board: Board, suffix: str, file: IO[bytes]) -> None:
     # Rank ranges may write to the cache, which the read-only snapshot forbids. So rank first, and retry on a change.
     places, ranges = board.places, rank_ranges(board)
@@ -75,8 +80,9 @@ def _csv_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
     header = ["rank", "method", "team", *keys, *uncertainty, "submission", "submitted_at", "baseline", "original"]
     # A line of its own for the warning would break every reader of CSV.
     marks = ["anonymous", "view"] if board.visibility.privileged else []
+    facts = [PREFIX + fact.key for fact in board.fact_fields]
     # Without the byte order mark, Excel misreads names that are not ASCII.
-    yield codecs.BOM_UTF8 + _csv_lines([map(spreadsheet_text, [*header, *marks])])
+    yield codecs.BOM_UTF8 + _csv_lines([map(spreadsheet_text, [*header, "origin", *facts, *marks])])
     for page in pages:
         yield _csv_lines(_csv_row(row, keys, page.rank_ranges.get(row.score_id)) for row in page.rows)
 
@@ -87,7 +93,8 @@ def _csv_row(row: Row, keys: list[str], rank_range: tuple[int, int] | None) -> l
     spreads = *(row.interval or ("", "")), *(rank_range or ("", ""))
     entry = row.submission_id, row.received_at.isoformat(timespec="seconds"), row.names.is_baseline, row.is_original
     marks = [row.is_anonymous, FULL_VIEW] if row.board.visibility.privileged else []
-    return [row.rank, *names, *values, *spreads, *entry, *marks]
+    facts = map(answer_cell, map(row.facts.get, (fact.key for fact in row.board.fact_fields)))
+    return [row.rank, *names, *values, *spreads, *entry, row.origin, *facts, *marks]
 
 
 def _csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
@@ -98,13 +105,15 @@ def _csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
 
 def _latex_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
     groups = [rf"\multicolumn{{{len(columns)}}}{{c}}{{{_latex(group)}}}" for group, columns in board.column_groups]
-    warning = rf"\multicolumn{{{3 + len(board.columns)}}}{{l}}{{{FULL_VIEW}. \dag{{}} Anonymous to others.}}"
+    facts = [_latex(fact.label) for fact in board.fact_columns]
+    width = 3 + len(board.columns) + len(facts)
+    warning = rf"\multicolumn{{{width}}}{{l}}{{{FULL_VIEW}. \dag{{}} Anonymous to others.}}"
     yield _lines(
-        rf"\begin{{tabular}}{{rll{'r' * len(board.columns)}}}",
+        rf"\begin{{tabular}}{{rll{'r' * len(board.columns)}{'l' * len(facts)}}}",
         *([_latex_line([warning])] if board.visibility.privileged else []),
         r"\hline",
         *([_latex_line(["", "", "", *groups])] if any(column.group for column in board.columns) else []),
-        _latex_line(["Rank", "Method", "Team", *(_latex(column.label) for column in board.columns)]),
+        _latex_line(["Rank", "Method", "Team", *(_latex(column.label) for column in board.columns), *facts]),
         r"\hline",
     )
     for page in pages:
@@ -118,7 +127,9 @@ def _lines(*lines: str) -> bytes:
 
 def _latex_row(row: Row) -> str:
     method = (r"\dag{} " if row.is_unmasked else "") + _latex(row.names.method)
-    return _latex_line([str(row.rank), method, _latex(row.names.team), *(cell or "--" for cell in row.cells())])
+    method += " (reported)" if row.is_reported else ""
+    cells = [*row.cells(), *map(_latex, row.fact_cells())]
+    return _latex_line([str(row.rank), method, _latex(row.names.team), *(cell or "--" for cell in cells)])
 
 
 def _latex_line(cells: list[str]) -> str:
@@ -157,6 +168,8 @@ def _item(row: Row, rank_range: tuple[int, int] | None) -> dict[str, object]:
         "anonymous": row.is_anonymous,
         "baseline": row.names.is_baseline,
         "original": row.is_original,
+        "origin": row.origin,
+        "facts": row.facts,
     }
 
 

@@ -57,7 +57,7 @@ def _matching(board: Board, search: str) -> Places:
     if words:
         texts = {score_id: _searchable(names) for score_id, names in all_names(board).items()}
         for word in words:
-            places = [place for place in places if word in texts[place[0]]]
+            places = [place for place in places if word in texts.get(place[0], "")]
     return places
 
 
@@ -66,12 +66,14 @@ def _searchable(names: Names) -> str:
 
 
 def _sorted(board: Board, places: Places, selection: Selection) -> Places:
-    """Sorting is stable, so rows that look equal stay in the order of their ranks."""
+    """Sorting is stable, so rows that look equal stay in the order of their ranks. One just removed is dropped."""
     if selection.sort == "method":
         names = all_names(board)
+        places = [place for place in places if place[0] in names]
         return sorted(places, key=lambda place: names[place[0]].method.casefold(), reverse=selection.reverse)
     if selection.sort == "date":
         times = all_times(board)
+        places = [place for place in places if place[0] in times]
         return sorted(places, key=lambda place: times[place[0]], reverse=not selection.reverse)
     column = next((column for column in board.all_columns if column.key == selection.sort), None)
     if not column:

@@ -84,8 +84,9 @@ def _history(title: str, board: Board) -> Chart:
 
 
 def _name(row: Row) -> str:
-    # The dagger goes in front, since a long name is cut short.
-    return f"† {row.names.method}" if row.is_unmasked else row.names.method
+    # The marks go in front, since a long name is cut short.
+    name = f"Reported: {row.names.method}" if row.is_reported else row.names.method
+    return f"† {name}" if row.is_unmasked else name
 
 
 def _note(row: Row) -> str:

@@ -13,11 +13,13 @@ from django.core.cache import cache
 
 from competitions.catalog.columns import rankings_of
 from competitions.catalog.models import Phase, Subset
+from competitions.catalog.sql import id_list
 from competitions.jobs.models import Job, Priority
 from competitions.jobs.queueing import enqueue
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.models import Replicates
 from competitions.participants.access import BoardVisibility, public_visibility
+from competitions.submissions.models import Origin
 from evaluation import statistics
 from evaluation.arrays import Floats, Ints
 
@@ -57,17 +59,24 @@ def request_rank_ranges(phase: Phase) -> None:
 
 
 def _update_rank_ranges(board: Board) -> None:
-    """It does nothing while a row awaits its analysis."""
+    """It does nothing while a row awaits its analysis. Reported rows are not tested, and only take up places."""
     places, version = board.whole
-    rows = {score_id for score_id, _ in places}
-    if not rows.isdisjoint(board.table.filter(replicates=None).values_list("pk", flat=True)):
+    unanalysed = dict(board.table.filter(replicates=None).values_list("pk", "submission__origin"))
+    positions = {pk: at for at, (pk, _) in enumerate(places, 1) if unanalysed.get(pk) != Origin.REPORTED}
+    rows = set(positions)
+    if not rows.isdisjoint(unanalysed):
         return
-    leaders = [score_id for score_id, _ in places[:RANGED_ROWS]]
+    leaders = {score_id: rank for score_id, rank in places[:RANGED_ROWS] if score_id in rows}
     earlier_rows, earlier = cache.get(_key("rivals", board), (set(), {}))
-    staying = earlier.keys() & leaders
-    joined, left = _rivals(staying, rows - earlier_rows), _rivals(staying, earlier_rows - rows)
+    # What a removed entry added to the counts can no longer be worked out.
+    gone = earlier_rows - rows
+    is_known = not gone or Replicates.objects.filter(score__in=id_list(gone)).count() == len(gone)
+    staying = earlier.keys() & leaders if is_known else set()
+    joined, left = _rivals(staying, rows - earlier_rows), _rivals(staying, gone)
     rivals = {pk: earlier[pk] + joined[pk] - left[pk] for pk in staying} | _rivals(set(leaders) - staying, rows)
-    ranges = {pk: (1 + int(ahead), len(rows) - int(behind)) for pk, (ahead, behind) in rivals.items()}
+    tested = list(positions.values())
+    # A tie with a reported row shares its rank.
+    ranges = {pk: (min(tested[ahead], leaders[pk]), tested[-1 - behind]) for pk, (ahead, behind) in rivals.items()}
     cache.set(_key("rivals", board), (rows, rivals), KEPT_SECONDS)
     cache.set(_key("rank-ranges", board), (tuple(version), ranges), KEPT_SECONDS)
 

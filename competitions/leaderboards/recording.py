@@ -1,12 +1,13 @@
 """What is stored of a scored entry: its rows in the ranked tables, their intervals, and its tallies and details."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Generic
 
+from django.utils import timezone
 from msgspec import Struct
 
-from competitions.catalog.models import Task, lock_competition
+from competitions.catalog.models import Phase, ScoringSetup, Task, lock_competition
 from competitions.catalog.prepared import configured_protocol, files_by_name
 from competitions.catalog.storage import stored_chunks
 from competitions.catalog.versions import live_setups
@@ -14,8 +15,9 @@ from competitions.jobs.models import Priority
 from competitions.jobs.queueing import enqueue
 from competitions.leaderboards.models import Replicates, Score
 from competitions.leaderboards.rank_ranges import packed
+from competitions.submissions.evaluations import setups_of
 from competitions.submissions.kinds import kind_of
-from competitions.submissions.models import Evaluation
+from competitions.submissions.models import Evaluation, Status, Submission
 from evaluation import statistics
 from evaluation.arrays import Floats
 from evaluation.formats.files import InputFile
@@ -30,8 +32,18 @@ ADD_RANKINGS_JOB = "add_rankings"
 def record_scores(evaluation: Evaluation) -> None:
     """Call it in the transaction that records the evaluation. Its intervals follow when no score is waiting."""
     evaluation.setup.refresh_from_db(fields=["added_rankings"])
-    if Score.objects.bulk_create(scores_of(evaluation)):
+    if Score.objects.bulk_create(scores_of(evaluation)) and not evaluation.submission.is_reported:
         enqueue(ANALYSIS_JOB, [evaluation.pk], priority=Priority.ANALYSIS)
+
+
+def record_reported(phase: Phase, entries: Sequence[Submission]) -> None:
+    """Rank new reported entries at once, also under a rescoring or an upgrade that is under way. Needs the lock."""
+    for setup in ScoringSetup.objects.filter(pk__in=setups_of(phase)):
+        done = {"setup": setup, "status": Status.SCORED, "finished_at": timezone.now()}
+        evaluations = Evaluation.objects.bulk_create(
+            Evaluation(submission=entry, metrics=entry.reported_metrics(setup), **done) for entry in entries
+        )
+        Score.objects.bulk_create(score for evaluation in evaluations for score in scores_of(evaluation))
 
 
 def request_rankings(task: Task) -> None:

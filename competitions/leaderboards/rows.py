@@ -12,7 +12,8 @@ from competitions.catalog.columns import at_precision
 from competitions.catalog.sql import id_list
 from competitions.leaderboards.boards import Board, Places
 from competitions.leaderboards.models import Score
-from competitions.submissions.models import Visibility
+from competitions.submissions.facts import Answer, answer_text, answers_to
+from competitions.submissions.models import Origin, Visibility
 from evaluation.protocol import Metric
 
 SUMMARY_LENGTH = 300
@@ -28,6 +29,7 @@ ENTRY_FIELDS = (
     "low",
     "high",
     RECEIVED_TEXT,
+    "submission__origin",
 )
 # The visibility, and then the fields of `Names`.
 SEARCHED_FIELDS = (
@@ -44,9 +46,11 @@ FIELDS = (
     "submission__method__paper_url",
     "submission__method__code_url",
     "submission__team__is_baseline",
+    Cast("submission__facts", TextField()),
 )
 VISIBILITY_AT = len(ENTRY_FIELDS)
 PUBLIC = Visibility.PUBLIC.value
+REPORTED = Origin.REPORTED.value
 METRICS = msgspec.json.Decoder(dict[str, dict[str, float]])
 
 
@@ -59,6 +63,8 @@ class Names(msgspec.Struct, frozen=True, gc=False):
     paper_url: str = ""
     code_url: str = ""
     is_baseline: bool = False
+    # The answers to the fact sheet, as JSON. They could tell who is behind an anonymous method.
+    facts: str = "{}"
 
 
 MASKED = Names("Anonymous method", "Anonymous")
@@ -77,6 +83,7 @@ class Row(msgspec.Struct, gc=False):
     exact_low: float | None
     exact_high: float | None
     received_text: str
+    origin: str
     is_anonymous: bool
     names: Names
 
@@ -88,6 +95,19 @@ class Row(msgspec.Struct, gc=False):
     def is_original(self) -> bool:
         """Whether a post-competition board has this entry from the competition itself."""
         return self.phase_id != self.board.phase.pk
+
+    @property
+    def is_reported(self) -> bool:
+        return self.origin == REPORTED
+
+    @property
+    def facts(self) -> dict[str, Answer]:
+        fields = self.board.fact_fields
+        return answers_to(fields, msgspec.json.decode(self.names.facts)) if fields else {}
+
+    def fact_cells(self) -> list[str]:
+        answers = self.facts
+        return [answer_text(answers.get(fact.key)) for fact in self.board.fact_columns]
 
     @property
     def is_unmasked(self) -> bool:
@@ -131,7 +151,8 @@ def rows_at(board: Board, places: Places) -> list[Row]:
     # Fetched after ranking, since the database is slow to sort wide rows.
     scores = Score.objects.filter(pk__in=id_list(score_id for score_id, _ in places))
     fields = {found[0]: found for found in scores.values_list(*FIELDS)}
-    return [_row(board, rank, fields[score_id]) for score_id, rank in places]
+    # An organizer may have removed an entry since it was ranked.
+    return [_row(board, rank, fields[score_id]) for score_id, rank in places if score_id in fields]
 
 
 def all_names(board: Board) -> dict[int, Names]:

@@ -24,7 +24,7 @@ class OrganizingSite(admin.AdminSite):
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
         ranked = Q(teams__status=TeamStatus.APPROVED, teams__is_baseline=False, teams__has_organizer=False)
         competitions = organized_competitions(request.user).annotate(
-            team_count=Count("teams", ranked),
+            team_count=Count("teams", ranked & Q(teams__is_imported=False)),
             waiting_count=Count("teams", Q(teams__status=TeamStatus.PENDING)),
         )
         context = {

@@ -66,7 +66,8 @@ class Viewer:
     @cached_property
     def has_submitted(self) -> bool:
         """Only a scored entry counts. Otherwise anyone could unlock the test set with an empty file."""
-        return bool(self.team and self.team.submissions.filter(status="scored", phase__is_trial=False).exists())
+        counted = Q(status="scored", origin="uploaded", phase__is_trial=False)
+        return bool(self.team and self.team.submissions.filter(counted).exists())
 
     @cached_property
     def withheld_archives(self) -> set[str]:
@@ -199,7 +200,7 @@ def readable_subsets(viewer: Viewer, submission: "Submission") -> list[Subset]:
 def detail_subsets(viewer: Viewer, submission: "Submission") -> list[Subset]:
     """The subsets on which the viewer may see per-sample results, images, confusions and class distances."""
     # A program's answers are its output, however they are shown.
-    if is_output_secret(viewer, submission):
+    if submission.is_reported or is_output_secret(viewer, submission):
         return []
     phase = submission.phase
     # A baseline can be a result file for a closed set, or be entered while a phase's truth is still in play.

@@ -20,6 +20,9 @@ class Team(ShownOnBoards):
     status = models.CharField(max_length=20, choices=TeamStatus, default=TeamStatus.PENDING)
     invitation_code = models.CharField(max_length=40, default=new_secret, unique=True, editable=False)
     is_baseline = models.BooleanField(default=False, editable=False, help_text="Holds the organizers' own entries.")
+    is_imported = models.BooleanField(
+        default=False, editable=False, help_text="A name on imported entries. Nobody can join it, or is kept from it."
+    )
     has_organizer = models.BooleanField(
         default=False, editable=False, help_text="It takes part like any other, but is left off leaderboards."
     )
@@ -27,7 +30,9 @@ class Team(ShownOnBoards):
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["competition", "name_key"], name="one_team_per_name")]
+        constraints = [
+            models.UniqueConstraint(fields=["competition", "name_key", "is_imported"], name="one_team_per_name")
+        ]
 
     def __str__(self) -> str:
         return self.name

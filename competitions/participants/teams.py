@@ -60,6 +60,8 @@ def why_cannot_organize(user: User, competitions: QuerySet[Competition]) -> str:
 
 def why_cannot_join(user: User, team: Team) -> str:
     """An organizer must not be ranked, and a participant must not see the truth in an organizer's uploads."""
+    if team.is_imported:
+        return f'"{team}" is a name on imported entries, and takes no members.'
     is_organizer = has_organized(user, team.competition)
     if is_organizer and not team.has_organizer:
         return f"{user} has had access to this competition's truth, and so cannot be in a ranked team."
@@ -74,7 +76,7 @@ def suggested_name(user: User, competition: Competition) -> str:
 
 def free_name(competition: Competition, stem: str) -> str:
     names = (stem if number == 1 else f"{stem} {number}" for number in count(1))
-    return next(name for name in names if not competition.teams.filter(name_key=name_key(name)).exists())
+    return next(name for name in names if not _teams_named(competition, name).exists())
 
 
 def create_team(user: User, competition: Competition, *, name: str, affiliation: str = "", code: str = "") -> Team:
@@ -90,7 +92,7 @@ def create_team(user: User, competition: Competition, *, name: str, affiliation:
 
 
 def invited_team(competition: Competition, code: str) -> Team | None:
-    return competition.teams.filter(invitation_code=code, is_baseline=False).first()
+    return competition.teams.filter(invitation_code=code, is_baseline=False, is_imported=False).first()
 
 
 def accept_invitation(user: User, competition: Competition, *, code: str) -> Team:
@@ -188,8 +190,13 @@ def _check_free(user: User, competition: Competition, *, joining: Team | None = 
         raise Refused(f'Your former team "{former}" has submitted, so you can rejoin it but not enter with another.')
 
 
+def _teams_named(competition: Competition, name: str) -> QuerySet[Team]:
+    """An imported name stays free for its authors. Refusing it would also tell who is behind an anonymous row."""
+    return competition.teams.filter(name_key=name_key(name), is_imported=False)
+
+
 def _save_details(team: Team, *, name: str, affiliation: str) -> None:
-    if team.competition.teams.filter(name_key=name_key(name)).exclude(pk=team.pk).exists():
+    if _teams_named(team.competition, name).exclude(pk=team.pk).exists():
         raise Refused("A team of this name has joined already.")
     team.name, team.affiliation = name, affiliation
     team.save()

@@ -7,6 +7,7 @@ from ninja import Field, Query, Router, Schema, Status
 from pydantic import ConfigDict
 
 from competitions.accounts.tokens import OPTIONAL_TOKEN
+from competitions.catalog.models import FactField, FactKind
 from competitions.participants.access import phases_of, task_or_404, viewer_or_404
 from competitions.participants.forms import require_valid
 from competitions.submissions import downloads, lookups, receiving, submitting
@@ -40,6 +41,15 @@ class Pagination(Schema):
 class SubmissionList(Schema):
     items: list[Summary]
     count: int
+
+
+class FactQuestion(Schema):
+    key: str
+    label: str
+    kind: FactKind
+    choices: list[str]
+    help_text: str
+    required: bool
 
 
 class MethodChanges(Schema):
@@ -84,7 +94,10 @@ ENTRY_BODY = multipart(
 
 @router.post(f"{TASK}/submissions", response={201: Report, **UPLOAD_REFUSALS}, openapi_extra=ENTRY_BODY)
 def submit(request: HttpRequest, competition: str, task: str, phase: str = "") -> Status[Report]:
-    """Queue result files or a program. A method's details that are left out stay, and so does its visibility."""
+    """Queue result files or a program. A method's details that are left out stay, and so does its visibility.
+
+    Each answer to the competition's fact sheet goes in a field of its own, named `fact.KEY`.
+    """
     viewer, found = task_or_404(request.user, competition=competition, task=task)
     phases = phases_of(found)
     files = receiving.receive_entry(request, viewer, found, phases)
@@ -170,6 +183,12 @@ def download_log(request: HttpRequest, submission: int) -> FileResponse:
 def download_output(request: HttpRequest, submission: int) -> FileResponse:
     """A zip of what a program wrote. Its team gets it for a trial run only."""
     return downloads.output(request, submission)
+
+
+@router.get(f"{COMPETITION}/facts", response={200: list[FactQuestion], **refusals()}, auth=OPTIONAL_TOKEN)
+def fact_sheet(request: HttpRequest, competition: str) -> list[FactField]:
+    """What each upload is asked."""
+    return list(viewer_or_404(request.user, competition=competition).competition.fact_fields.all())
 
 
 @router.get(f"{COMPETITION}/methods", response={200: list[MethodDetails], **refusals()})

@@ -27,6 +27,7 @@ from competitions.submissions.models import (
     Evaluation,
     Final,
     Method,
+    Origin,
     Status,
     Submission,
     Visibility,
@@ -45,6 +46,8 @@ def why_not_pickable(viewer: Viewer, submission: Submission, *, is_final: bool) 
     phase = submission.phase
     if not viewer.owns(submission.team_id):
         return NotAccepted("Only a team's members pick its finals.", http_status=403)
+    if submission.origin != Origin.UPLOADED:
+        return NotAccepted("An imported entry is listed beside the finals, and cannot be one.", http_status=409)
     if not phase.ranks_finals:
         return NotAccepted(f'The phase "{phase.title}" has no private split to pick finals for.', http_status=409)
     if phase.deadline and phase.has_closed_by(timezone.now()):
@@ -65,7 +68,7 @@ def set_final(viewer: Viewer, submission: Submission, *, is_final: bool) -> None
         current = Submission.objects.select_related("method", "phase__setup").get(pk=submission.pk)
         if obstacle := why_not_pickable(viewer, current, is_final=is_final):
             raise obstacle
-        entries = Submission.objects.filter(team=current.team_id, phase=current.phase)
+        entries = Submission.objects.filter(team=current.team_id, phase=current.phase, origin=Origin.UPLOADED)
         others = entries.filter(is_final=True).exclude(pk=current.pk)
         most = current.phase.final_count
         if is_final:
@@ -93,7 +96,7 @@ def why_not_private(method: Method) -> str:
     """A team could otherwise hide its final, and show it again only if its private score is good."""
     phases = Phase.objects.filter(task__competition=method.competition_id, continues=None)
     for phase in (each for each in phases.select_related("task", "setup") if each.ranks_finals):
-        entries = method.submissions.filter(phase=phase)
+        entries = method.submissions.filter(phase=phase, origin=Origin.UPLOADED)
         if phase.has_closed_by(timezone.now()):
             if _possible_finals(phase, method.team, entries).exists():
                 return f'"{phase}" has closed, and this method may hold your final there, so it cannot become private.'
@@ -210,7 +213,7 @@ def _candidates(phase: Phase, team: int | None) -> QuerySet[Submission]:
     """The entries of the teams with no recorded finals. Disqualified teams count, since they can be reinstated."""
     entries = phase.submissions.filter(_of_team(team), team__is_baseline=False, disqualification="")
     is_recorded = Exists(_recorded(phase).filter(team=OuterRef("team")))
-    return entries.filter(~is_recorded, ~had_visibility(phase, Visibility.PRIVATE))
+    return entries.filter(~is_recorded, ~had_visibility(phase, Visibility.PRIVATE), origin=Origin.UPLOADED)
 
 
 def _chosen(

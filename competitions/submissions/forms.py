@@ -8,8 +8,10 @@ from django import forms
 
 from competitions.catalog.models import Accepts, Task
 from competitions.participants.forms import OneLineField
+from competitions.submissions.facts import PREFIX, form_field
 from competitions.submissions.methods import DETAILS, MethodForm, visibility_choices
 from competitions.submissions.models import ProgramRun
+from evaluation.findings import first_few
 from evaluation.formats.text import ENCODINGS, checked_encoding
 
 UNCHANGED = ("", "As before; public for a new method")
@@ -54,8 +56,8 @@ class UploadForm(EncodingForm):
         widget=forms.TextInput({"list": "earlier-methods", "autocomplete": "off"}),
     )
 
-    def __init__(self, data: Mapping[str, Any] | None, *, task: Task) -> None:
-        super().__init__(data)
+    def __init__(self, data: Mapping[str, Any] | None, *, task: Task, **options: Any) -> None:
+        super().__init__(data, **options)
         self.fields.update({name: deepcopy(MethodForm.base_fields[name]) for name in DETAILS})
         choices = visibility_choices(task.competition)
         offered = ", ".join(value for value, _ in choices)
@@ -67,6 +69,18 @@ class UploadForm(EncodingForm):
             error_messages={"invalid_choice": f"This competition allows: {offered}."},
         )
         self.fields |= program_fields(task)
+        for fact in task.competition.fact_fields.all():
+            self.fields[PREFIX + fact.key] = form_field(fact, required=fact.required)
+
+    def clean(self) -> None:
+        """A misspelt key would lose its answer."""
+        if unknown := [name for name in self.data if name.startswith(PREFIX) and name not in self.fields]:
+            known = ", ".join(field.name for field in self.fact_sheet) or "none"
+            raise forms.ValidationError(f"The fact sheet has no field {first_few(unknown)}. Its fields are: {known}.")
+
+    @property
+    def fact_sheet(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name.startswith(PREFIX)]
 
     @property
     def method_details(self) -> dict[str, str]:

@@ -6,7 +6,15 @@ from django.urls import reverse
 from django.utils import timezone
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Phase, ScoringSetup, ShownOnBoards, StoredFile, lock_competition, new_secret
+from competitions.catalog.models import (
+    Phase,
+    ScoringSetup,
+    ShownOnBoards,
+    StoredFile,
+    Subset,
+    lock_competition,
+    new_secret,
+)
 from competitions.participants.models import Team
 
 
@@ -23,6 +31,12 @@ class Status(models.TextChoices):
     REJECTED = "rejected"
     FAILED = "failed"
     CANCELLED = "cancelled"
+
+
+class Origin(models.TextChoices):
+    UPLOADED = "uploaded", "Uploaded"
+    IMPORTED = "imported", "Imported, and scored here"
+    REPORTED = "reported", "Reported"
 
 
 PENDING = [Status.QUEUED, Status.SCORING]
@@ -91,6 +105,12 @@ class Submission(ShownOnBoards):
     uses_grant = models.BooleanField(default=False, help_text="It counts against granted extras, not the quota.")
     is_final = models.BooleanField(default=False)
     disqualification = models.CharField("reason for disqualification", max_length=300, blank=True)
+    facts = models.JSONField(default=dict, help_text="Its answers to the fact sheet, by key.")
+    # Only an uploaded entry uses quota or can be its team's final. On any other, `is_final` lists it on the private
+    # split, `received_at` is the date that its table gave, and `started_at` is the time of the import.
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.UPLOADED)
+    reported_scores = models.JSONField(default=dict, help_text="By column key. They stand in for files.")
+    import_key = models.CharField(max_length=64, blank=True, help_text="Tells its row in a later import.")
 
     class Meta:
         indexes = [models.Index(fields=["team", "phase", "started_at"], name="submission_quota")]
@@ -108,6 +128,21 @@ class Submission(ShownOnBoards):
     @property
     def is_pending(self) -> bool:
         return self.status in PENDING
+
+    @property
+    def is_reported(self) -> bool:
+        return self.origin == Origin.REPORTED
+
+    @property
+    def is_organizers(self) -> bool:
+        """Whether an organizer entered it, and so may edit or remove it."""
+        return self.origin != Origin.UPLOADED or self.team.is_baseline
+
+    def reported_metrics(self, setup: ScoringSetup) -> dict[str, dict[str, float]]:
+        """A published score belongs to neither side of a split, so both show it."""
+        scores = self.reported_scores
+        values = {column.key: scores[column.key] for column in setup.columns if column.key in scores}
+        return dict.fromkeys(Subset.values if setup.has_split else [Subset.PUBLIC.value], values)
 
 
 class AtDeadline(models.Model):

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from competitions.catalog.models import Phase
 from competitions.participants.models import Team
-from competitions.submissions.models import PENDING, Evaluation, QuotaGrant, Status, Submission
+from competitions.submissions.models import PENDING, Evaluation, Origin, QuotaGrant, Status, Submission
 from competitions.submissions.refusals import NotAccepted
 from evaluation.findings import Problem
 from evaluation.limits import MEGABYTE, Limits
@@ -26,7 +26,7 @@ UNCOUNTED_AN_HOUR = 100
 MEGABYTES_AN_HOUR = 2048
 # A task that takes large uploads allows this many of its largest, if that is more.
 LARGEST_UPLOADS_AN_HOUR = 4
-COUNTED = Q(status__in=[*PENDING, Status.SCORED]) | Q(spent_quota=True)
+COUNTED = (Q(status__in=[*PENDING, Status.SCORED]) | Q(spent_quota=True)) & Q(origin=Origin.UPLOADED)
 
 NO_ROOM = Problem("", "", "A correction by the organizers made this upload valid, but your quota had no room for it.")
 
@@ -157,7 +157,7 @@ def readmit(evaluation_ids: Sequence[int]) -> None:
 
 def _has_quota(entry: Submission) -> bool:
     phase = entry.phase
-    return not (entry.team.is_baseline or phase.is_trial or (phase.daily_quota is None and phase.total_quota is None))
+    return not (entry.is_organizers or phase.is_trial or (phase.daily_quota is None and phase.total_quota is None))
 
 
 def _usages(teams: set[int], phases: set[int]) -> dict[tuple[int, int], Usage]:

@@ -16,9 +16,10 @@ from competitions.jobs.queueing import place_in_queue
 from competitions.participants import access
 from competitions.participants.access import Viewer
 from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB, current_evaluation
+from competitions.submissions.facts import Answer, answers_to
 from competitions.submissions.finals import known_finals
 from competitions.submissions.kinds import kind_of
-from competitions.submissions.models import Evaluation, Method, Status, Submission
+from competitions.submissions.models import Evaluation, Method, Origin, Status, Submission
 from competitions.submissions.programs import ProgramReport
 from competitions.submissions.retention import files_are_removed, removal_note
 from evaluation.findings import Problem
@@ -77,6 +78,7 @@ class Summary:
     status: Status
     phase: str
     submitted_on: date
+    origin: Origin
     team: str | None = None
     method: MethodDetails | None = None
     metrics: dict[str, float] = field(default_factory=dict)
@@ -96,6 +98,7 @@ class Report(Summary):
     upgrade that the phase is going through.
     """
 
+    facts: dict[str, Answer] = field(default_factory=dict)
     notice: str | None = None
     place_in_queue: int | None = None
     warnings: list[str] = field(default_factory=list)
@@ -112,7 +115,9 @@ def report_or_404(viewer: Viewer, submission: Submission) -> Report:
     evaluation = current_evaluation(submission)
     report = Report(**vars(_summary_or_404(viewer, submission, evaluation)))
     report.notice = (setup.upgrade_notice or None) if (setup := submission.phase.active_setup) else None
-    if access.may_manage(viewer, submission):
+    if report.method:
+        report.facts = answers_to(viewer.competition.fact_fields.all(), submission.facts)
+    if access.may_manage(viewer, submission) and not submission.is_reported:
         _mark_finals(viewer, [submission], [report])
         report.receipt = receipt_of(submission)
         report.files_removed, report.files_note = files_are_removed(submission), removal_note(submission)
@@ -179,13 +184,14 @@ def _summary_or_404(viewer: Viewer, submission: Submission, evaluation: Evaluati
     may_manage = access.may_manage(viewer, submission)
     if not (subsets or may_manage):
         raise Http404
-    summary = Summary(submission.pk, Status(submission.status), submission.phase.slug, submission.received_at.date())
+    status, origin = Status(submission.status), Origin(submission.origin)
+    summary = Summary(submission.pk, status, submission.phase.slug, submission.received_at.date(), origin)
     if access.may_see_names(viewer, submission.method):
         summary.team = submission.team.name
         summary.method = method_details(submission.method)
     if may_manage:
         summary.received_at = submission.received_at
-        summary.is_final = submission.is_final
+        summary.is_final = submission.is_final and origin == Origin.UPLOADED
         summary.disqualification = submission.disqualification or submission.team.disqualification or None
     if evaluation and submission.status == Status.SCORED:
         columns = columns_of(submission.phase.task, evaluation.setup)

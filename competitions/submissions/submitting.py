@@ -17,6 +17,7 @@ from competitions.participants.access import Viewer
 from competitions.participants.models import Membership, Team
 from competitions.participants.teams import why_team_must_wait
 from competitions.submissions.evaluations import RUN_JOB, cancel_pending
+from competitions.submissions.facts import Answer
 from competitions.submissions.kinds import Program, ResultFiles
 from competitions.submissions.methods import save_method
 from competitions.submissions.models import GRACE, PENDING, ProgramRun, Status, Submission
@@ -61,6 +62,7 @@ def submit(
     encoding: str = "",
     started_at: datetime | None = None,
     method_details: Mapping[str, str] | None = None,
+    facts: Mapping[str, Answer] | None = None,
     program: ProgramRun | None = None,
     instead_of: Submission | None = None,
 ) -> Submission:
@@ -90,6 +92,7 @@ def submit(
             received_at=timezone.now(),
             is_program=program is not None,
             uses_grant=uses_grant,
+            facts=facts or {},
         )
         submission.files.add(*stored)
         kind.queue(submission)

@@ -23,6 +23,7 @@ from competitions.participants import access
 from competitions.participants.access import Viewer, phase_or_404, phases_of, task_or_404
 from competitions.submissions import finals, receiving, submitting
 from competitions.submissions.downloads import INVENTED_NAMES, has_real_names, protocol_of, sample_or_404
+from competitions.submissions.facts import answer_text
 from competitions.submissions.forms import UploadForm
 from competitions.submissions.lookups import (
     managed_or_404,
@@ -32,7 +33,7 @@ from competitions.submissions.lookups import (
     submission_or_404,
 )
 from competitions.submissions.methods import MethodForm
-from competitions.submissions.models import Submission, Visibility
+from competitions.submissions.models import Origin, Submission, Visibility
 from competitions.submissions.programs import convention_of
 from competitions.submissions.refusals import NotAccepted
 from competitions.submissions.reports import Summary, queue_place, report_or_404, summaries
@@ -227,6 +228,7 @@ def _history(viewer: Viewer, task: Task, page_number: str | None) -> dict[str, A
 def submission_page(request: HttpRequest, submission: int) -> HttpResponse:
     viewer, found = submission_or_404(request.user, submission=submission)
     report, phase = report_or_404(viewer, found), found.phase
+    answered = viewer.competition.fact_fields.filter(key__in=report.facts)
     # The template gets the report and not the submission, so it cannot show more than the API does.
     context = {
         "viewer": viewer,
@@ -235,6 +237,9 @@ def submission_page(request: HttpRequest, submission: int) -> HttpResponse:
         "report": report,
         "headlines": _headlines(phase, report),
         "table": _score_table(phase, report),
+        "facts": [
+            (fact.label, answer_text(report.facts[fact.key])) for fact in fact_fields if fact.key in report.facts
+        ],
         "is_pending": found.is_pending,
         "is_owner": viewer.owns(found.team_id),
         "finals": _finals_card(viewer, found),
@@ -288,7 +293,7 @@ def edit_method(request: HttpRequest, competition: str, method: int) -> HttpResp
 
 def _finals_card(viewer: access.Viewer, submission: Submission) -> dict[str, object] | None:
     phase = submission.phase
-    if not (phase.ranks_finals and viewer.owns(submission.team_id)):
+    if submission.is_organizers or not (phase.ranks_finals and viewer.owns(submission.team_id)):
         return None
     return {
         "entries": finals.known_finals(phase, submission.team),
@@ -305,6 +310,8 @@ def _headlines(phase: Phase, summary: Summary) -> list[Headline]:
         return []
     values = summary.private_metrics or summary.metrics
     split = " (private)" if summary.private_metrics else " (public)" if phase.has_split else ""
+    if summary.origin == Origin.REPORTED:
+        split = " (reported)"
     columns = {column.key: column for column in setup.columns}
     return [
         Headline(ranking.label + split, columns[ranking.metric].formatted(values[ranking.metric]))
@@ -320,6 +327,8 @@ def _score_table(phase: Phase, summary: Summary) -> ScoreTable | None:
     columns = [column for column in columns_of(phase.task, phase.active_setup) if column.key in keys]
     groups = [(group, len(list(members))) for group, members in groupby(column.group for column in columns)]
     subsets = {"Public" if phase.has_split else "All": summary.metrics, "Private": summary.private_metrics}
+    if summary.origin == Origin.REPORTED:
+        subsets = {"As reported": summary.metrics}
     rows = [(label, [_cell(column, values) for column in columns]) for label, values in subsets.items() if values]
     return ScoreTable(groups if any(column.group for column in columns) else [], columns, rows)
 

@@ -50,6 +50,7 @@ class Failure(Exception):
 @click.option("--authors", help="The method's authors.")
 @click.option("--paper-url", help="A link to the paper.")
 @click.option("--code-url", help="A link to the code.")
+@click.option("--fact", "facts", metavar="KEY=ANSWER", multiple=True, help="One answer to the fact sheet. Repeat it.")
 @click.option("--encoding", help="The encoding of each file that is not UTF-8, such as gbk or windows-1252.")
 @click.option("--program", "kind", flag_value="program", help="It is a program, for a task that also takes results.")
 @click.option("--runtime", help="The runtime that the program needs, among those that the task offers.")
@@ -66,6 +67,7 @@ def submit(
     url: str,
     token: str,
     phase: str | None,
+    facts: Sequence[str],
     check: bool,
     wait: float,
     as_json: bool,
@@ -81,6 +83,10 @@ def submit(
         raise click.UsageError("--check is for result files. Try a program in the task's trial phase.")
     route = f"competitions/{quote(competition, safe='')}/tasks/{quote(task, safe='')}/"
     given = {name: value for name, value in fields.items() if value}
+    for key, separator, answer in (fact.partition("=") for fact in facts):
+        if not separator:
+            raise click.BadParameter("write it as KEY=ANSWER", param_hint="--fact")
+        given[f"fact.{key}"] = answer
     console = Console(stderr=True, quiet=as_json, markup=False, highlight=False, soft_wrap=True)
     try:
         with _client(url, token) as client:

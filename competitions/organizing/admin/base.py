@@ -14,7 +14,17 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 
 from competitions.accounts.views import signed_in_user
-from competitions.catalog.models import Announcement, AuditEntry, Competition, Download, ImageSet, Page, Phase, audit
+from competitions.catalog.models import (
+    Announcement,
+    AuditEntry,
+    Competition,
+    Download,
+    FactField,
+    ImageSet,
+    Page,
+    Phase,
+    audit,
+)
 from competitions.merging import retrying
 from competitions.organizing import deleting
 from competitions.organizing.admin.forms import EditForm
@@ -31,6 +41,7 @@ ModelT = TypeVar("ModelT", bound=Model)
 LIST_TABS: dict[type[Model], str] = {
     Team: "Teams",
     Submission: "Submissions",
+    FactField: "Fact sheet",
     Page: "Pages",
     Announcement: "Announcements",
     Download: "Downloads",

@@ -1,16 +1,17 @@
-"""Pages, announcements and downloads."""
+"""Pages, announcements, downloads and the fact sheet."""
 
 from typing import Any
 
 from django import forms
 from django.contrib import admin
 
-from competitions.catalog.models import Announcement, Download, Page
+from competitions.catalog.models import Announcement, Download, FactField, Page
 from competitions.catalog.site_limits import allowed_path
 from competitions.catalog.storage import store
 from competitions.organizing.admin.base import ScopedAdmin
-from competitions.organizing.admin.forms import EditForm, file_in_words
+from competitions.organizing.admin.forms import EditForm, LinesField, file_in_words
 from competitions.organizing.deleting import deleting_on_error
+from competitions.submissions.models import Submission
 
 RELEASE_FIELDS = ["audience", "release_at"]
 RELEASE_WIDGETS = {"audience": forms.RadioSelect}
@@ -67,6 +68,40 @@ class DownloadForm(EditForm[Download]):
             self.instance.file = stored
         with deleting_on_error([stored] if stored else []):
             super().commit()
+
+
+class FactFieldForm(EditForm[FactField]):
+    choices = LinesField(required=False, help_text="One a line, for a field of several choices.")
+
+    class Meta:
+        model = FactField
+        fields = ["label", "key", "kind", "choices", "help_text", "required", "on_leaderboard", "position"]
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        entries = Submission.objects.filter(team__competition=self.competition)
+        if not self.is_new and entries.filter(facts__has_key=self.instance.key).exists():
+            for name in ("key", "kind"):
+                self.fields[name].disabled = True
+                self.fields[name].help_text = "Entries have answered it, so this is settled."
+
+    def clean_key(self) -> str:
+        key: str = self.cleaned_data["key"]
+        if self.siblings().filter(key=key).exclude(pk=self.instance.pk).exists():
+            raise forms.ValidationError("Another field has this key.")
+        return key
+
+    def clean_choices(self) -> list[str]:
+        return list(dict.fromkeys(self.cleaned_data["choices"]))
+
+
+@admin.register(FactField)
+class FactFieldAdmin(ScopedAdmin[FactField]):
+    edit_form = FactFieldForm
+    empty_text = (
+        "Ask each upload a question, such as whether it used extra data. A board can show the answers."
+    )
+    list_display = ["label", "key", "kind", "required", "on_leaderboard"]
 
 
 @admin.register(Page)
