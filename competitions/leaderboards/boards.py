@@ -176,7 +176,7 @@ class Board:
         if visibility.subset == Subset.PUBLIC:
             return scores
         baselines = listed.filter(IS_BASELINE, subset=Subset.PUBLIC, submission__phase=original)
-        row = "submission__method", "submission__origin"
+        row = F("submission__method"), F("submission__origin")
         placed = baselines.annotate(place=Window(RowNumber(), partition_by=row, order_by=BEST_FIRST))
         return scores.filter(
             is_final_entry(original, self.unrecorded, through="submission__", ranking=ranking)

@@ -1,4 +1,4 @@
-"""All of a competition's submissions as one zip, made while it is sent."""
+"""All of a competition's submissions as one zip, made while it is sent. `history` imports it."""
 
 import csv
 import io
@@ -12,12 +12,19 @@ from zipfile import ZipFile
 from competitions.catalog.models import Competition, StoredFile
 from competitions.catalog.storage import FileRemoved, stored_chunks
 from competitions.leaderboards.exports import spreadsheet_text
+from competitions.organizing.history.cells import SCORE_PREFIX
+from competitions.participants.models import TeamStatus
+from competitions.submissions.facts import PREFIX
 from competitions.submissions.finals import final_entries
-from competitions.submissions.models import Submission
+from competitions.submissions.forms import PROGRAM, RESULTS
+from competitions.submissions.kinds import kind_of
+from competitions.submissions.models import Origin, Submission
 from competitions.submissions.retention import REMOVED
 
 HEADINGS = ["id", "task", "phase", "team", "method", "visibility", "received_at", "status", "final"]
 HEADINGS += ["disqualification", "sha256", "folder", "files_removed"]
+HEADINGS += ["affiliation", "description", "authors", "paper_url", "code_url"]
+HEADINGS += ["origin", "baseline", "ranked", "kind", "runtime", "encoding"]
 
 
 class _ZipStream(io.RawIOBase):
@@ -42,10 +49,14 @@ def archive_chunks(competition: Competition) -> Iterator[bytes]:
 
 def _chunks(competition: Competition) -> Iterator[bytes]:
     entries = Submission.objects.filter(team__competition=competition).order_by("pk")
-    submissions = list(entries.select_related("team", "method").prefetch_related("phase__task", "files"))
+    submissions = list(
+        entries.select_related("team", "method", "run").prefetch_related(
+            "phase__task", "phase__setup", "phase__continues__setup", "files"
+        )
+    )
     stream = _ZipStream()
     with ZipFile(stream, "w") as archive:
-        archive.writestr("index.csv", _index(submissions))
+        archive.writestr("index.csv", _index(competition, submissions))
         for submission in submissions:
             try:
                 for name, file in _members(submission).items():
@@ -79,35 +90,50 @@ def _folder(submission: Submission) -> PurePosixPath:
 def _members(submission: Submission) -> dict[str, StoredFile]:
     members = {}
     for file in submission.files.all():
-        # A name such as ".." would lead out of the folder.
-        name = re.sub(r"[^\w.-]", "_", file.name).rstrip(".") or "file"
+        # A name may tell its sample, so only what leads out of the folder, or what Windows refuses, is replaced.
+        name = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", file.name).rstrip(".") or "file"
         while str(_folder(submission) / name) in members:
             name = f"{file.pk}-{name}"
         members[str(_folder(submission) / name)] = file
     return members
 
 
-def _index(submissions: list[Submission]) -> bytes:
+def _index(competition: Competition, submissions: list[Submission]) -> bytes:
     phases = {submission.phase for submission in submissions}
     ranked = [final_entries(phase, phase.setup) for phase in phases if phase.setup and phase.ranks_finals]
     finals = {pk for entries in ranked for pk in entries.values_list("pk", flat=True)}
+    facts = list(competition.fact_fields.all())
+    scores = list(dict.fromkeys(key for entry in submissions for key in entry.reported_scores))
     table = io.StringIO()
-    csv.writer(table).writerows([HEADINGS, *(_index_row(entry, entry.pk in finals) for entry in submissions)])
+    writer = csv.writer(table)
+    writer.writerow([*HEADINGS, *(PREFIX + fact.key for fact in facts), *(SCORE_PREFIX + key for key in scores)])
+    for entry in submissions:
+        is_final = entry.pk in finals if entry.origin == Origin.UPLOADED else entry.is_final
+        answers = [entry.facts.get(fact.key) for fact in facts]
+        cells = [*_index_row(entry, is_final), *answers, *map(entry.reported_scores.get, scores)]
+        writer.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in cells)
     # Spreadsheets need the byte order mark to read it as UTF-8.
     return table.getvalue().encode("utf-8-sig")
 
 
 def _index_row(submission: Submission, is_final: bool) -> list[object]:
-    phase, team, method = submission.phase, submission.team, submission.method
+    phase, team, method, run = submission.phase, submission.team, submission.method, kind_of(submission).run
+    is_ranked = team.status == TeamStatus.APPROVED and not team.has_organizer
+    files = submission.files.all()
     return [
-        submission.pk,
-        *map(spreadsheet_text, [phase.task.slug, phase.slug, team.name, method.name]),
-        method.visibility,
+        *[submission.pk, phase.task.slug, phase.slug, team.name, method.name, method.visibility],
         submission.received_at.isoformat(),
         submission.status,
-        "yes" if is_final else "no",
-        spreadsheet_text(submission.disqualification or team.disqualification),
+        "yes" if is_final else "no" if phase.ranks_finals else "",
+        submission.disqualification or team.disqualification,
         submission.digest,
-        spreadsheet_text(str(_folder(submission))),
-        "yes" if any(file.is_removed for file in submission.files.all()) else "no",
+        "" if submission.is_reported else str(_folder(submission)),
+        "yes" if any(file.is_removed for file in files) else "no",
+        *[team.affiliation, method.description, method.authors, method.paper_url, method.code_url],
+        submission.origin,
+        "yes" if team.is_baseline else "no",
+        "yes" if is_ranked else "no",
+        PROGRAM if run else RESULTS,
+        run.runtime if run else "",
+        files[0].encoding if files else "",
     ]

@@ -15,8 +15,9 @@ from competitions.catalog.models import Competition, Phase, audit, lock_competit
 from competitions.merging import Outdated
 from competitions.participants.models import Membership, Team, TeamStatus
 from competitions.participants.teams import free_name, members_with_access, why_cannot_join
+from competitions.submissions.facts import Answer
 from competitions.submissions.finals import record_finals
-from competitions.submissions.models import QuotaGrant, Submission
+from competitions.submissions.models import ProgramRun, QuotaGrant, Submission
 from competitions.submissions.submitting import Entrant, submit
 
 BASELINE_TEAM = "Baselines"
@@ -108,10 +109,14 @@ def enter_baseline(
     details: Mapping[str, str],
     actor: User,
     encoding: str = "",
+    facts: Mapping[str, Answer] | None = None,
+    program: ProgramRun | None = None,
 ) -> Submission:
     """Dates and quotas do not apply. Raises NotAccepted."""
     entrant = Entrant(actor, baseline_team(phase.task.competition), phase)
-    submission = submit(entrant, method=method, files=files, encoding=encoding, method_details=details)
+    submission = submit(
+        entrant, method=method, files=files, encoding=encoding, method_details=details, facts=facts, program=program
+    )
     audit(phase.competition_id, actor, "Entered a baseline", f"{method} in {phase}: {submission}")
     return submission
 

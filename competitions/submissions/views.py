@@ -237,9 +237,7 @@ def submission_page(request: HttpRequest, submission: int) -> HttpResponse:
         "report": report,
         "headlines": _headlines(phase, report),
         "table": _score_table(phase, report),
-        "facts": [
-            (fact.label, answer_text(report.facts[fact.key])) for fact in fact_fields if fact.key in report.facts
-        ],
+        "facts": [(fact.label, answer_text(report.facts[fact.key])) for fact in answered],
         "is_pending": found.is_pending,
         "is_owner": viewer.owns(found.team_id),
         "finals": _finals_card(viewer, found),

@@ -145,9 +145,7 @@ def _switch_when_rescored(phase: Phase, setup: ScoringSetup, successor: ScoringS
 def _mostly_fails(successor: ScoringSetup) -> bool:
     """A broken installation must not empty the board. Organizers have heard of the failures, and can try them again."""
     failed = losing_scores(successor).filter(status=Status.FAILED).count()
-    return (
-        failed > successor.evaluations.filter(status=Status.SCORED).exclude(scored=None).count()
-    )
+    return failed > successor.evaluations.filter(status=Status.SCORED).exclude(scored=None).count()
 
 
 def _version(setup: ScoringSetup) -> str:

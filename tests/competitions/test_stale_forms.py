@@ -18,7 +18,7 @@ from django.db import connection
 
 import competitions
 from competitions.accounts.models import User
-from competitions.catalog.models import Announcement, Competition, Download, ImageSet, Page, Phase
+from competitions.catalog.models import Announcement, Competition, Download, FactField, ImageSet, Page, Phase
 from competitions.catalog.storage import open_stored, store
 from competitions.merging import MergingForm
 from competitions.organizing.admin.base import admin_url
@@ -104,14 +104,15 @@ def test_saving_an_untouched_page_changes_nothing_that_was_saved_since(cast, des
         Announcement.objects.create(**own, body="One\r\ntwo\n"),
         Download.objects.create(**own, file=store(zip_of("1.png"))),
         ImageSet.objects.create(**own, archive=store(zip_of("1.png"))),
+        cast.competition.fact_fields.create(label="Old", key="size", kind="choice", choices=["Small", "Large"]),
     ]
     edited = {each.model for each in model_admins() if getattr(each, "edit_form", None)}
     assert {type(row) for row in rows} == edited
     for row in rows:
-        earlier = desk.open(row)
-        desk.fill(row, title="Newer")
+        earlier, name = desk.open(row), "label" if isinstance(row, FactField) else "title"
+        desk.fill(row, **{name: "Newer"})
         assert "was saved" in desk.send(earlier).text
-        assert fresh(row).title == "Newer"
+        assert getattr(fresh(row), name) == "Newer"
 
 
 def test_settings_keep_newer_terms_and_organizers_and_switches(cast, desk):

@@ -98,9 +98,7 @@ class FactFieldForm(EditForm[FactField]):
 @admin.register(FactField)
 class FactFieldAdmin(ScopedAdmin[FactField]):
     edit_form = FactFieldForm
-    empty_text = (
-        "Ask each upload a question, such as whether it used extra data. A board can show the answers."
-    )
+    empty_text = "Ask each upload a question, such as whether it used extra data. A board can show the answers."
     list_display = ["label", "key", "kind", "required", "on_leaderboard"]
 
 

@@ -1,6 +1,5 @@
-"""The admin's pages for a phase: editing, closing, revealing and adding a baseline."""
+"""The admin's pages for a phase: editing, closing and revealing."""
 
-from copy import deepcopy
 from typing import Any
 
 from django import forms
@@ -12,28 +11,20 @@ from competitions.accounts.views import signed_in_user
 from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Phase, Task, lock_competition
 from competitions.organizing import schedule
-from competitions.organizing.admin import truth
+from competitions.organizing.admin import entries, truth
 from competitions.organizing.admin.base import (
     ScopedAdmin,
     admin_url,
     confirm_action,
     form_data,
     get_row_or_404,
-    list_url,
 )
-from competitions.organizing.admin.forms import EditForm, FilesField, Section
+from competitions.organizing.admin.forms import EditForm, Section
 from competitions.organizing.fairness import no_new_conflicts
-from competitions.organizing.moderation import enter_baseline
 from competitions.organizing.schedule import check_schedule, copy_board, linked_phases
 from competitions.participants.access import organized_competitions
-from competitions.participants.forms import OneLineField
-from competitions.submissions.forms import EncodingField
-from competitions.submissions.methods import MethodForm
-from competitions.submissions.models import Submission
 
 BOARD_FIELDS = ["board", "freeze_at", "reveal_at"]
-
-BASELINE_DETAILS = ["description", "authors", "paper_url", "code_url"]
 
 
 def _linked_phases_field(label: str, phases: list[Phase]) -> forms.BooleanField:
@@ -118,16 +109,6 @@ class PhaseForm(EditForm[Phase]):
             self.fields[name].help_text = reason
 
 
-class BaselineForm(forms.Form):
-    method = OneLineField(label="Method name", max_length=100)
-    results = FilesField(label="Result files", help_text="As a participant would upload them.")
-    encoding = EncodingField()
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self.fields |= {name: deepcopy(MethodForm.base_fields[name]) for name in BASELINE_DETAILS}
-
-
 def close(request: HttpRequest, phase: Phase) -> HttpResponse:
     return confirm_action(
         request,
@@ -166,29 +147,6 @@ def reveal(request: HttpRequest, phase: Phase) -> HttpResponse:
     )
 
 
-def baseline(request: HttpRequest, phase: Phase) -> HttpResponse:
-    form = BaselineForm(**form_data(request))
-
-    def act() -> None:
-        method, files, encoding = (form.cleaned_data[name] for name in ("method", "results", "encoding"))
-        details = {name: form.cleaned_data[name] for name in BASELINE_DETAILS}
-        enter_baseline(
-            phase, method=method, files=files, encoding=encoding, details=details, actor=signed_in_user(request)
-        )
-
-    return confirm_action(
-        request,
-        phase,
-        act,
-        form=form,
-        title=f"Enter a baseline for {phase}",
-        explanation="It is scored like any entry and marked as a baseline. Dates and quotas do not apply.",
-        button="Enter baseline",
-        done="The baseline is queued for scoring.",
-        onward=list_url(Submission, phase.task.competition),
-    )
-
-
 @admin.register(Phase)
 class PhaseAdmin(ScopedAdmin[Phase]):
     competition_path = "task__competition"
@@ -201,7 +159,7 @@ class PhaseAdmin(ScopedAdmin[Phase]):
         "rescoring": truth.rescoring_page,
         "close": close,
         "reveal": reveal,
-        "baseline": baseline,
+        "baseline": entries.baseline,
     }
 
     def has_delete_permission(self, request: HttpRequest, obj: Phase | None = None) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.urls import URLPattern, path
 from django.utils.html import format_html
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
@@ -15,10 +16,11 @@ from competitions.catalog.columns import columns_of, rankings_of
 from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Competition, Phase, Subset, audit
 from competitions.catalog.serving import attachment
-from competitions.organizing.admin import teams
+from competitions.organizing.admin import entries, teams
 from competitions.organizing.admin.base import ScopedAdmin, chosen_competition, get_row_or_404, show
 from competitions.organizing.archive import archive_chunks
 from competitions.participants.access import Viewer
+from competitions.submissions.facts import answer_text
 from competitions.submissions.finals import known_finals
 from competitions.submissions.kinds import kind_of
 from competitions.submissions.models import Evaluation, Submission
@@ -63,12 +65,17 @@ class SubmissionAdmin(ScopedAdmin[Submission]):
     competition_path = "team__competition"
     empty_text = "Uploads and baselines appear here. Each opens to its exact scores."
     list_display = ["id", "received", "team", "method", "phase", "state", "main_score"]
-    list_filter = [PhaseFilter, "status"]
+    list_filter = [PhaseFilter, "status", "origin"]
     list_select_related = ["team", "method"]
     search_fields = ["team__name", "method__name", "^digest"]
     ordering = ["-pk"]
     sortable_by = ["id", "state"]
     row_views = {"download": download, "disqualify": teams.disqualify, "reinstate": teams.reinstate}
+    row_views |= {"edit": entries.edit, "remove": entries.remove, "handover": entries.hand_over}
+
+    def get_urls(self) -> list[URLPattern]:
+        importing = self.admin_site.admin_view(entries.import_page)
+        return [path("import/", importing, name="submissions_submission_import"), *super().get_urls()]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Submission]:
         phases = Phase.objects.select_related("task", "setup", "continues__setup")
@@ -83,6 +90,9 @@ class SubmissionAdmin(ScopedAdmin[Submission]):
             title=str(row),
             submission=row,
             state=self.state(row),
+            facts=[
+                (fact.label, answer_text(row.facts.get(fact.key))) for fact in row.team.competition.fact_fields.all()
+            ],
             finals=known_finals(row.phase, row.team, is_organizer=True) or [],
             program=kind_of(row).run_report(Viewer(request.user, row.team.competition), row),
             summaries=[_summary(row, evaluation) for evaluation in evaluations],
@@ -96,6 +106,8 @@ class SubmissionAdmin(ScopedAdmin[Submission]):
     def state(self, submission: Submission) -> str:
         if submission.disqualification or submission.team.disqualification:
             return format_html('<span class="badge error">{}</span>', "Disqualified")
+        if submission.is_reported:
+            return format_html('<span class="badge outlined">{}</span>', "Reported")
         return format_html('<span class="badge {}">{}</span>', submission.status, submission.get_status_display())
 
     @admin.display(description="main score")

@@ -98,7 +98,7 @@ def grant(request: HttpRequest, team: Team) -> HttpResponse:
 
 def move(request: HttpRequest, team: Team) -> HttpResponse:
     membership = get_row_or_404(team.memberships.filter(left_at=None), request.GET.get("member"))
-    others = team.competition.teams.filter(is_baseline=False).exclude(pk=team.pk).order_by("name")
+    others = team.competition.teams.filter(is_baseline=False, is_imported=False).exclude(pk=team.pk).order_by("name")
     form = forms.Form(**form_data(request))
     form.fields["to"] = forms.ModelChoiceField(others, label="Move to", required=False, empty_label="No team: remove")
     return confirm_action(
@@ -132,7 +132,12 @@ class TeamAdmin(ScopedAdmin[Team]):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Team]:
         members = Membership.objects.filter(left_at=None).select_related("user").order_by("pk")
         entries = Submission.objects.filter(team=OuterRef("pk")).values("team").annotate(count=Count("pk"))
-        teams = super().get_queryset(request).annotate(entry_count=Subquery(entries.values("count")))
+        teams = (
+            super()
+            .get_queryset(request)
+            .filter(is_imported=False)
+            .annotate(entry_count=Subquery(entries.values("count")))
+        )
         return teams.prefetch_related(Prefetch("memberships", members))
 
     def edit(self, request: HttpRequest, row: Team, **context: Any) -> HttpResponse:

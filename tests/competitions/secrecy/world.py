@@ -16,6 +16,7 @@ from competitions.catalog.setups import Split
 from competitions.catalog.storage import store
 from competitions.organizing import moderation
 from competitions.submissions.models import ProgramRun, Submission
+from competitions.organizing.history.importing import import_entries
 from competitions.submissions.submitting import Entrant, submit
 from tests.competitions.cast import drain, make_phase, make_team, make_user
 from tests.competitions.organizing.test_logo import picture_file
@@ -97,6 +98,7 @@ def make_world():
     _add_content(world)
     _add_phases(world)
     _add_draft(world)
+    _add_history(world)
     drain()
     _plant_outcomes(world)
     world.entries["queued"] = world.enter(world.phases["split"])
@@ -192,6 +194,19 @@ def _add_phases(world):
     entries["run"], entries["failed"] = (world.enter(phases["split"]) for _ in range(2))
     typed = dict.fromkeys(["method", "description", "authors"], MARKUP)
     world.rival_entry = world.enter(phases["split"], by=RIVAL, answers=(MARKUP, MARKUP), visibility="public", **typed)
+
+
+def _add_history(world):
+    signs = world.rows["competition"]
+    world.rows["factfield"] = signs.fact_fields.create(label=f"Lab {MARKUP}", key="lab", on_leaderboard=True)
+    live = world.entries["live"]
+    live.facts = {"lab": world.secret("answer to the fact sheet of an anonymous method", INSIDERS)}
+    live.save(update_fields=["facts"])
+    team, method, lab = (world.secret(f"imported anonymous {part}", {OWNER}) for part in ("team", "method", "lab"))
+    table = f"team,method,date,visibility,lab,oov_crw\n{team},{method},2019-01-01,anonymous,{lab},50\n"
+    table += f"{MARKUP},{MARKUP},2019-01-01,public,{MARKUP},40\n"
+    import_entries(signs, ContentFile(table.encode(), name="old.csv"), actor=world.users[OWNER], phase=live.phase)
+    world.entries["reported"] = live.phase.submissions.get(method__name=method)
 
 
 def _image_set(world):

@@ -35,6 +35,7 @@ def add_rows(cast, name):
     Announcement.objects.create(competition=competition, title="Secret")
     Download.objects.create(competition=competition, title="Secret", file=cast.phase.setup.truth.files.get())
     ImageSet.objects.create(competition=competition, title="Secret")
+    competition.fact_fields.create(label="Secret", key=name)
     audit(competition.pk, cast.organizer, "Secret")
 
 

@@ -1,0 +1,1 @@
+"""Entries from before a benchmark moved here: importing, editing, removing and handing over."""
