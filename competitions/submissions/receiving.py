@@ -17,6 +17,7 @@ from competitions.catalog.storage import open_stored
 from competitions.participants.access import Viewer, phase_or_404
 from competitions.participants.forms import require_valid
 from competitions.submissions.checking import CheckResult, check_files, spend_check
+from competitions.submissions.facts import answers_in
 from competitions.submissions.forms import EncodingForm, UploadForm, described_program
 from competitions.submissions.kinds import kind_of
 from competitions.submissions.middleware import declared_length, start_time
@@ -57,6 +58,7 @@ def submit_form(
         encoding=form.cleaned_data["encoding"],
         started_at=start_time(request),
         method_details=form.method_details,
+        facts=answers_in(form.cleaned_data),
         program=described_program(phase.task, form.cleaned_data),
     )
 
@@ -77,6 +79,7 @@ def send_again(request: HttpRequest, viewer: Viewer, rejected: Submission) -> Su
             method=rejected.method.name,
             files=files,
             encoding=_stated_encoding(request),
+            facts=rejected.facts,
             instead_of=rejected,
         )
 

@@ -16,7 +16,7 @@ from competitions.organizing.history.forms import EntryForm, ImportForm
 from competitions.organizing.history.importing import import_entries
 from competitions.organizing.moderation import enter_baseline
 from competitions.submissions.facts import answers_in
-from competitions.submissions.forms import RUN_FIELDS, UploadForm, described_program
+from competitions.submissions.forms import PROGRAM, RESULTS, RUN_FIELDS, UploadForm, described_program
 from competitions.submissions.models import Origin, Submission
 
 
@@ -28,6 +28,7 @@ class BaselineForm(UploadForm):
         super().__init__(sent.get("data"), files=sent.get("files"), task=phase.task)
         self.order_fields(["method", "kind", "results", "encoding"])
         self.fields["visibility"].help_text = "For a new method."
+        self.fields["kind"].initial = RESULTS if phase.task.takes_files else PROGRAM
         for name in [] if phase.task.takes_programs else ["kind", *RUN_FIELDS]:
             del self.fields[name]
 

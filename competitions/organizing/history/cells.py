@@ -10,14 +10,13 @@ from dateutil import parser
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from competitions.catalog.models import ScoringSetup, Subset
 from evaluation.formats.table import ONE_DECIMAL_MARK
 from evaluation.protocol import Metric
 
 DATE_ORDERS = {"": "Tell it from the table", "dmy": "Day first: 31/12/2019", "mdy": "Month first: 12/31/2019"}
 PERCENTAGES = {"": "Ask me", "divide": "Divide by 100", "multiply": "Multiply by 100", "keep": "Keep as written"}
 FACTORS = {"divide": Decimal("0.01"), "multiply": Decimal(100), "keep": Decimal(1)}
-YEAR_LAST = re.compile(r"(\d\d?)([./-]) ?(\d\d?)\2 ?\d\d")
+YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([./ -]) ?(\d\d?)\2 ?\d\d")
 SCORE = re.compile(r"([+−-]?(?:\d{1,15}(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d\d?)?)\s*(%?)")
 NO_SCORE = {"", "-", "--", "–", "—", "n/a", "na", "#n/a", "nan", "null", "none"}
 # The parser fills what a date lacks from a default, so a complete date reads alike under both of these.
@@ -30,13 +29,13 @@ class DateReader:
     """Unless the order of day and month is stated, a date such as 25/03/2019 tells it for the whole table."""
 
     def __init__(self, cells: Iterable[str], order: str) -> None:
-        told = {_only_order(match) for match in map(YEAR_LAST.match, cells) if match} - {""}
+        told = {_only_order(match) for match in map(YEAR_LAST.search, cells) if match} - {""}
         self.order = order or (told.pop() if len(told) == 1 else "")
 
     def read(self, cell: str) -> datetime:
         """In UTC, unless it has an offset. Raises ValidationError."""
         order = ""
-        if match := YEAR_LAST.match(cell):
+        if match := YEAR_LAST.search(cell):
             # Nobody puts the month first in 01.02.2019.
             order = self.order or ("dmy" if match[2] == "." or int(match[1]) == int(match[3]) else "")
             if not order or _only_order(match) not in ("", order):

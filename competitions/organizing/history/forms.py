@@ -23,7 +23,9 @@ class ImportForm(forms.Form):
     file = forms.FileField(label="Table or archive", help_text="CSV or XLSX, or a zip with an index.csv.")
     date_order = forms.ChoiceField(choices=DATE_ORDERS, required=False, help_text="For dates such as 01/02/2019.")
     percentages = forms.ChoiceField(
-        choices=PERCENTAGES, required=False, help_text="For a column that has 85.3 where the leaderboard has 0.853, or the reverse."
+        choices=PERCENTAGES,
+        required=False,
+        help_text="For a column that has 85.3 where the leaderboard has 0.853, or the reverse.",
     )
     encoding = EncodingField()
 

@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
 from operator import attrgetter
 from pathlib import PurePosixPath
 from typing import Any
@@ -168,7 +167,10 @@ class Index:
             if at is not None and at not in self._at.values():
                 scored = [values[column.key] for values in public if values.get(column.key)]
                 cells = (self._text(row, at) for row in rows)
-                readers[column.key] = at, ScoreReader(column, self.header.cells[at], cells, scored, percentages, marks).read
+                readers[column.key] = (
+                    at,
+                    ScoreReader(column, self.header.cells[at], cells, scored, percentages, marks).read,
+                )
 
         def read(row: Row) -> dict[str, float]:
             before = self.findings.problem_count

@@ -15,8 +15,8 @@ from competitions.catalog.models import Competition, Task, audit
 from competitions.catalog.setups import Split
 from competitions.catalog.storage import store
 from competitions.organizing import moderation
-from competitions.submissions.models import ProgramRun, Submission
 from competitions.organizing.history.importing import import_entries
+from competitions.submissions.models import ProgramRun, Submission
 from competitions.submissions.submitting import Entrant, submit
 from tests.competitions.cast import drain, make_phase, make_team, make_user
 from tests.competitions.organizing.test_logo import picture_file

@@ -55,6 +55,13 @@ def test_scores_are_awaited_and_printed(run, worker):
     assert result.stdout.splitlines()[1].split() == ["balanced_crw", "66.67"]
 
 
+def test_facts_answer_the_fact_sheet(cast, run):
+    cast.competition.fact_fields.create(label="Loss", key="loss", required=True)
+    assert run(result_file(), "--method", "Reader", "--fact", "loss").exit_code == 2
+    run(result_file(), "--method", "Reader", "--fact", "loss=a=b", "--wait", "0")
+    assert Submission.objects.get().facts == {"loss": "a=b"}
+
+
 def test_folder_goes_as_a_zip(run, worker):
     result = run(result_file(), "--method", "Reader", "--json", path=".")
     report = json.loads(result.output)
