@@ -27,6 +27,7 @@ MOST_BARE_FILES = 50
 FIRST_WAIT_SECONDS = 0.05
 LONGEST_WAIT_SECONDS = 3
 BACKOFF = 1.2
+PARTLY_CHECKED = "Only the size and the packing were checked: the organizers' scorer reads the files when you submit."
 
 Document = dict[str, Any]
 
@@ -206,7 +207,8 @@ def _document(response: httpx.Response) -> Document:
 
 def _lines(reply: Document) -> Iterator[str]:
     if "valid" in reply:
-        yield "The format is right. Nothing was submitted." if reply["valid"] else "This upload would be rejected:"
+        checked = "The format is right." if reply.get("format_checked", True) else PARTLY_CHECKED
+        yield f"{checked} Nothing was submitted." if reply["valid"] else "This upload would be rejected:"
     else:
         yield f"Submission {reply['id']} in phase {reply['phase']}: {reply['status']}"
         scores = reply["metrics"] | {f"{key} (private)": value for key, value in reply["private_metrics"].items()}

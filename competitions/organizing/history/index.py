@@ -220,7 +220,7 @@ class Index:
         if skipped:
             self.findings.warn(f"Skipped {counted(skipped, 'row')} of trials, or rejected, failed or cancelled.")
         spare = [(at, cell) for at, cell in enumerate(self.header.cells) if at not in self._used]
-        filled = [cell for at, cell in spare if cell not in UNUSED and any(row.cell(at) for row in rows)]
+        filled = [cell for at, cell in spare if cell.lower() not in UNUSED and any(row.cell(at) for row in rows)]
         if filled:
             self.findings.warn(f"Skipped {counted(len(filled), 'unknown column')}: {first_few(filled, 20)}.")
 

@@ -166,6 +166,8 @@ def give_up(claim: Claim, fault: str) -> None:
 
 def _score(evaluation: Evaluation) -> ScoringOutput:
     submission, setup = evaluation.submission, evaluation.setup
+    if submission.is_reported:
+        return ScoringOutput(submission.reported_metrics(setup))
     kind = kind_of(submission)
     with local_sources(kind.files_to_score(submission)) as sources:
         protocol = configured_protocol(setup.protocol, setup.options, submission.limits)

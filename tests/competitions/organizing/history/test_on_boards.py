@@ -73,7 +73,7 @@ def test_hidden_and_frozen_boards_go_by_the_rows_own_dates(cast):
 def test_a_rescoring_keeps_reported_scores_and_scores_imported_files_again(cast):
     bring(cast, HEADER + "A,Before,2017-01-01,70\n")
     bring_files(cast, ("B", "Files", "123456"))
-    truth, split = truth_file(dict.fromkeys(WORDS, "other")), Split(private_share=0.5, seed=SEED)
+    truth, split = truth_file(dict.fromkeys(WORDS, "other")), Split(share=0.5, seed=SEED)
     rescoring.adopt(cast.phase, create_setup(cast.phase, truth_files=[truth], split=split))
     bring(cast, HEADER + "A,During,2017-01-01,60\n")
     drain()
