@@ -83,7 +83,7 @@ class _Names(ast.NodeTransformer):
 
     def visit(self, node: ast.AST) -> Any:
         match node:
-            case ast.Call(ast.Name("sum" | "mean" | "len")) | ast.Attribute() | ast.Constant(str()):
+            case ast.Call(ast.Name("sum" | "mean" | "len")) | ast.Attribute() | ast.Constant(str() | None):
                 return ast.Name(ast.unparse(node))
         return self.generic_visit(node)
 
