@@ -9,6 +9,7 @@ from django.core.files import File
 from django.db.models import QuerySet
 
 from competitions.catalog.models import Phase, StoredFile, Task
+from competitions.catalog.prepared import prepare
 from competitions.catalog.storage import temporary_sources
 from competitions.jobs.models import Priority, Queue
 from competitions.jobs.queueing import enqueue
@@ -64,14 +65,15 @@ class Program:
     def check_upload(self, phase: Phase, files: Sequence["File[Any]"]) -> None:
         """A program that cannot run here is refused now, so that it costs no quota. Raises NotAccepted."""
         task, setup = phase.task, phase.active_setup
-        if not (setup and setup.sample_count):
+        ingestion = prepare(setup).protocol.ingestion if setup else None
+        if not (setup and (ingestion or setup.sample_count)):
             raise NotAccepted(NO_SAMPLES, http_status=400)
         if len(files) > 1:
             raise NotAccepted("A program is one file. Put it and its models in one zip.", http_status=400)
-        invocations, limits = invocations_of(task, setup), parse(Limits, task.limits)
+        invocations, limits = [] if ingestion else invocations_of(task, setup), parse(Limits, task.limits)
         try:
             with refusing_when_full(), temporary_sources(files) as [source]:
-                inspect_program(source, invocations, limits, wine32=settings.PROGRAM_WINE32)
+                inspect_program(source, invocations, limits, wine32=settings.PROGRAM_WINE32, ingestion=ingestion)
         except Refusal as refusal:
             raise NotAccepted(" ".join(f"{problem}." for problem in refusal.problems), http_status=400) from refusal
 

@@ -9,17 +9,18 @@ from msgspec import structs
 
 from competitions.catalog.mailing import email_organizers
 from competitions.catalog.models import Competition, ScoringSetup, Task
-from competitions.catalog.prepared import prepare
+from competitions.catalog.prepared import configured_protocol, prepare
 from competitions.catalog.site_limits import effective_caps
 from competitions.jobs.models import Job, Priority, Queue
 from competitions.jobs.queueing import Claim, LeaseLost, enqueue, stalled_queues
 from competitions.participants.access import Viewer, is_output_secret
 from competitions.submissions.models import ProgramRun, Status, Submission
 from competitions.submissions.retention import files_are_removed
+from evaluation.findings import Refusal
 from evaluation.options import describe
 from evaluation.programs.command_lines import PLACEHOLDER, filled, with_command_line
 from evaluation.programs.working_folder import placeholder_paths
-from evaluation.protocol import Invocation
+from evaluation.protocol import Ingestion, Invocation
 from evaluation.sandbox.types import Caps, Cause
 
 MEANINGS = {
@@ -52,6 +53,16 @@ class Convention:
     paths: list[tuple[str, str]]
     caps: list[tuple[str, int | float]]
     runtimes: list[str]
+    ingestion: Ingestion | None
+
+
+def ingestion_of(task: Task) -> Ingestion | None:
+    """How the task starts programs, if it does so as Codabench does."""
+    try:
+        return configured_protocol(task.protocol, task.options, task.limits).ingestion if task.takes_programs else None
+    except Refusal:
+        # Its protocol is no longer installed.
+        return None
 
 
 def invocations_of(task: Task, setup: ScoringSetup) -> list[Invocation]:
@@ -66,13 +77,15 @@ def invocations_of(task: Task, setup: ScoringSetup) -> list[Invocation]:
 
 
 def convention_of(task: Task, setup: ScoringSetup | None) -> Convention:
-    calls = invocations_of(task, setup) if setup else []
+    ingestion = ingestion_of(task)
+    calls = invocations_of(task, setup) if setup and not ingestion else []
     caps = effective_caps(task.program_caps)
     return Convention(
         calls=[_written_out(call) for call in calls],
         paths=_paths(calls[0]) if calls else [],
         caps=[(field.label, _plain(getattr(caps, field.name))) for field in describe(Caps)],
         runtimes=task.runtimes,
+        ingestion=ingestion,
     )
 
 

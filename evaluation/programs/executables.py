@@ -62,6 +62,9 @@ class Executable(ABC):
         )
         return with_writable_copy(command, PROGRAM)
 
+    def finish(self, output: Path, seconds: float) -> None:  # noqa: B027 (a kind may need nothing)
+        """Called after an invocation that has finished, with the folder of its output."""
+
     def native_path(self, path: str) -> str:
         """A path inside the sandbox, written as the program expects it."""
         return path

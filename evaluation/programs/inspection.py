@@ -1,19 +1,21 @@
 """Checks an uploaded program without running or unpacking it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from evaluation.findings import Findings, first_few, quoted
 from evaluation.formats.files import Source
 from evaluation.limits import Limits
 from evaluation.programs.executables import HEAD_BYTES, Executable
+from evaluation.programs.ingestion import INVOCATION, CodeSubmission
 from evaluation.programs.native import NativeExecutable
 from evaluation.programs.scripts import Script
 from evaluation.programs.unpacking import Member, open_members
 from evaluation.programs.windows import WindowsExecutable, has_wine32
-from evaluation.protocol import Invocation
+from evaluation.protocol import Ingestion, Invocation
 
 # The first that recognizes a file decides its kind.
 KINDS: tuple[type[Executable], ...] = (NativeExecutable, WindowsExecutable, Script)
@@ -23,14 +25,38 @@ EXPECTED = "a Linux or Windows executable, a script that starts with #!, or a zi
 
 
 def inspect_program(
-    source: Source, invocations: Sequence[Invocation], limits: Limits, *, wine32: bool | None = None
+    source: Source,
+    invocations: Sequence[Invocation],
+    limits: Limits,
+    *,
+    wine32: bool | None = None,
+    ingestion: Ingestion | None = None,
 ) -> dict[str, Executable]:
     """The executable for each invocation's `command`. Raises Refusal.
 
     Pass `wine32` where programs run on another machine; by default, this one is asked.
     """
-    with open_members(source, limits) as members:
-        return choose_executables(source.name, members, invocations, wine32=has_wine32() if wine32 is None else wine32)
+    with open_program(source, invocations, limits, wine32=wine32, ingestion=ingestion) as (_, executables):
+        return executables
+
+
+@contextmanager
+def open_program(
+    source: Source,
+    invocations: Sequence[Invocation],
+    limits: Limits,
+    *,
+    wine32: bool | None = None,
+    ingestion: Ingestion | None = None,
+    input_data: Path | None = None,
+) -> Iterator[tuple[dict[str, Member], dict[str, Executable]]]:
+    """The upload's files, and its executables as `inspect_program` gives them. Raises Refusal."""
+    with open_members(source, limits, unwrap=not (ingestion and ingestion.program)) as members:
+        if ingestion:
+            yield members, {INVOCATION.command: CodeSubmission.of(members, ingestion, input_data)}
+        else:
+            wine32 = has_wine32() if wine32 is None else wine32
+            yield members, choose_executables(source.name, members, invocations, wine32=wine32)
 
 
 def choose_executables(

@@ -42,8 +42,8 @@ class Member:
 
 
 @contextmanager
-def open_members(source: Source, limits: Limits) -> Iterator[dict[str, Member]]:
-    """One file, or a zip's files by their path below any wrapping folders. Raises Refusal."""
+def open_members(source: Source, limits: Limits, *, unwrap: bool = True) -> Iterator[dict[str, Member]]:
+    """One file, or a zip's files by their path, which `unwrap` takes below any wrapping folders. Raises Refusal."""
     findings = Findings()
     with open_files([source], (), limits, findings, zips_only=True) as files:
         # Without clutter, and without names that hold control characters, such as macOS's "Icon\r".
@@ -54,7 +54,7 @@ def open_members(source: Source, limits: Limits) -> Iterator[dict[str, Member]]:
         return
     with source.path.open("rb") as stream, open_zip(source.name, stream, limits, findings) as archive:
         entries = {entry.filename.replace("\\", "/"): entry for entry in archive.infolist()}
-        paths = safe_paths([name for name in entries if name in tidy], findings)
+        paths = safe_paths([name for name in entries if name in tidy], findings, unwrap=unwrap)
         members = {
             path: Member(path, partial(archive.open, entries[name]), stat.S_ISLNK(entries[name].external_attr >> 16))
             for name, path in paths.items()

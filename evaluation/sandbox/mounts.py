@@ -54,6 +54,7 @@ def mount_arguments(command: Command, caps: Caps, accessible: Callable[[Path], s
     mounts |= {str(path): ["--symlink", str(path.readlink())] for path in system if path.is_symlink()}
     mounts |= {str(path): ["--ro-bind", accessible(path.resolve())] for path in shown}
     mounts |= {place: ["--ro-bind", accessible(path.resolve())] for place, path in command.inputs.items()}
+    mounts |= {place: ["--bind", accessible(path.resolve())] for place, path in command.shared.items()}
     mounts |= {place: ["--size", size, "--tmpfs"] for place in writable_folders(command)}
     mounts |= {place: ["--tmpfs"] for place in (*COVERED, *masked)}
     links = {f"/fallback/{name}": target for name, target in FALLBACKS.items()} | dict(command.links)

@@ -131,7 +131,7 @@ class Sandbox:
         files = {place: self._pipe_with(text.encode()) for place, text in WRITTEN_FILES.items()}
         for place, descriptor in files.items():
             arguments += ["--file", str(descriptor), place]
-        seccomp = self._pipe_with(seccomp_filter())
+        seccomp = self._pipe_with(seccomp_filter(allows_links=not command.shared))
         # The first byte sent to the gate lets bubblewrap go on, once it is in its control groups.
         arguments += ["--remount-ro", "/", "--seccomp", str(seccomp), "--info-fd", str(information)]
         arguments += ["--block-fd", str(gate.fileno())]

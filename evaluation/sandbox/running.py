@@ -3,6 +3,7 @@
 import time
 from contextlib import ExitStack
 from pathlib import Path
+from threading import Event
 
 from evaluation.limits import MEGABYTE
 from evaluation.sandbox.cgroups import ControlGroups, control_groups
@@ -18,10 +19,13 @@ POLL_SECONDS = 0.05
 SPARE_MEGABYTES = 256
 
 
-def run(command: Command, caps: Caps, destination: Path, *, only: str | None = None) -> RunResult:
+def run(
+    command: Command, caps: Caps, destination: Path, *, only: str | None = None, stop: Event | None = None
+) -> RunResult:
     """Run a command. If it exits with 0, copy its output folder's regular files (or `only` one) to `destination`.
 
-    Whatever the command does ends as a `Cause`. Raises SandboxFault only before the command starts.
+    Whatever the command does ends as a `Cause`. Raises SandboxFault only before the command starts. Another thread
+    can set `stop`, which ends it as its time limit would.
     """
     with ExitStack() as stack:
         try:
@@ -31,13 +35,13 @@ def run(command: Command, caps: Caps, destination: Path, *, only: str | None = N
             groups.cap_memory(megabytes * MEGABYTE + command.copied_bytes)
             sandbox = Sandbox(command, caps, groups, stack)
             writable = {place: sandbox.host_path(place) for place in writable_folders(command)}
-            monitor = UsageMonitor(sandbox.host_path("/proc"), list(writable.values()), caps)
+            monitor = UsageMonitor(sandbox.host_path("/proc"), [*writable.values(), *command.shared.values()], caps)
             groups.cap_processes(monitor.most_threads)
             started = time.monotonic()
             sandbox.start_command()
         except OSError as error:
             raise SandboxFault(f"The sandbox did not start ({error}).") from error
-        cause = _await_end(sandbox, monitor, groups, started + caps.seconds)
+        cause = _await_end(sandbox, monitor, groups, started + caps.seconds, stop or Event())
         seconds = time.monotonic() - started
         exit_status = sandbox.kill()
         cause = cause or monitor.disk_cap_passed() or groups.cap_passed()
@@ -58,10 +62,12 @@ def probe(runtime: str = "") -> str | None:
     return None if result.cause is Cause.FINISHED else f"A trial command in the sandbox ended as {result.cause}."
 
 
-def _await_end(sandbox: Sandbox, monitor: UsageMonitor, groups: ControlGroups, deadline: float) -> Cause | None:
+def _await_end(
+    sandbox: Sandbox, monitor: UsageMonitor, groups: ControlGroups, deadline: float, stop: Event
+) -> Cause | None:
     while not sandbox.ends_within(POLL_SECONDS):
         if cause := monitor.cap_passed() or groups.cap_passed():
             return cause
-        if time.monotonic() > deadline:
+        if time.monotonic() > deadline or stop.is_set():
             return Cause.TIME
     return None

@@ -28,6 +28,7 @@ DENIED = {
     "userfaultfd": (323, 374, 282),
     "syslog": (103, 103, 116),
 }
+LINKS = {"symlink": (88, 83, None), "symlinkat": (266, 304, 36)}
 SOCKET = (41, 359, 198)
 # The one kind of socket that reaches out of a network namespace, to a virtual machine's host.
 AF_VSOCK = 40
@@ -40,12 +41,13 @@ ALLOW = 0x7FFF0000
 DENY = 0x00050000 | errno.ENOSYS
 
 
-def seccomp_filter() -> bytes:
+def seccomp_filter(*, allows_links: bool = True) -> bytes:
+    denied = DENIED if allows_links else DENIED | LINKS
     deny = _step(RETURN, DENY)
     steps = [_step(LOAD, ARCHITECTURE)]
     for column, architecture in enumerate(ARCHITECTURES):
         checks = [_step(LOAD, NUMBER), _step(IF_AT_LEAST, FIRST_X32_CALL, else_skip=1), deny]
-        for numbers in DENIED.values():
+        for numbers in denied.values():
             if (number := numbers[column]) is not None:
                 checks += [_step(IF_EQUAL, number, else_skip=1), deny]
         checks += [_step(IF_EQUAL, SOCKET[column], else_skip=3), _step(LOAD, FIRST_ARGUMENT)]

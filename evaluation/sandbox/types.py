@@ -73,6 +73,9 @@ class Command:
     output: str = "/output"
     # Further empty, writable folders besides /tmp and /dev/shm.
     scratch: Sequence[str] = ()
+    # Host folders that it and another sandbox both write to. Neither can then make a symbolic link, anywhere: the other
+    # would follow it to files of its own.
+    shared: Mapping[str, Path] = field(default_factory=dict)
     # The working folder, if not `output`.
     folder: str | None = None
     # Symbolic links to make, from place to target.

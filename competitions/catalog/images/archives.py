@@ -81,6 +81,10 @@ class ImageArchive:
         except (*ZIP_ERRORS, struct.error) as error:
             raise Refusal([Problem(self.name, name, f"cannot be read ({error})")]) from error
 
+    def path(self) -> Path:
+        """The zip or the folder itself, with files of any type."""
+        return path_of_location(self.archive_key) if self.archive_key else self.root()
+
     def root(self) -> Path:
         try:
             return allowed_path(self.folder)
@@ -103,13 +107,12 @@ def list_zip(name: str, stream: BinaryIO) -> Listing:
     with read_directory(name, stream, findings) as archive:
         members = {member.filename.replace("\\", "/"): member for member in archive.infolist()}
     names = sorted(filter(_is_image, members))
-    if not names:
-        findings.refuse(name, "", "holds no image; expected JPEG, PNG, TIFF, BMP, GIF, WebP, JPEG 2000 or PNM files")
     for image in names:
         if members[image].file_size > LARGEST_IMAGE:
             findings.problem(name, image, f"is larger than the {LARGEST_IMAGE // MEGABYTE} MB that an image may have")
     findings.refuse_if_any()
-    return Listing(names, np.array([[getattr(members[image], field) for field in ENTRY_FIELDS] for image in names]))
+    entries = [[getattr(members[image], field) for field in ENTRY_FIELDS] for image in names]
+    return Listing(names, np.array(entries, np.int64))
 
 
 def _file_within(root: Path, name: str) -> Path:

@@ -18,13 +18,18 @@ from competitions.catalog.storage import store
 from competitions.organizing.admin.base import ScopedAdmin, admin_url, show
 from competitions.organizing.admin.forms import EditForm, file_in_words
 from competitions.organizing.deleting import deleting_on_error
+from competitions.submissions.programs import ingestion_of
+from evaluation.findings import Findings
 
+NO_IMAGE = "holds no image; expected JPEG, PNG, TIFF, BMP, GIF, WebP, JPEG 2000 or PNM files"
 PHASE_ORDER = ("task__position", "task", "position")
 
 
 class ImageSetForm(EditForm[ImageSet]):
     upload = forms.FileField(
-        label="Zip of images", required=False, help_text="Each image has its sample's name, in any folder."
+        label="Zip of images",
+        required=False,
+        help_text="Each image has its sample's name, in any folder. For an ingestion program: its input data.",
     )
     field_order = ["title", "upload"]
 
@@ -67,8 +72,10 @@ class ImageSetForm(EditForm[ImageSet]):
 
     def commit(self) -> None:
         upload, chosen = self.cleaned_data["upload"], self.cleaned_data["phases"]
-        if upload:
-            list_zip(upload.name, upload.file)
+        # An ingestion program reads files of any type.
+        is_input_data = any(ingestion_of(phase.task) for phase in chosen)
+        if upload and not (list_zip(upload.name, upload.file).names or is_input_data):
+            Findings().refuse(upload.name, "", NO_IMAGE)
         stored = store(upload) if upload else None
         if stored or self.cleaned_data["folder"]:
             self.instance.archive = stored
@@ -79,8 +86,9 @@ class ImageSetForm(EditForm[ImageSet]):
 
 def report_page(request: HttpRequest, image_set: ImageSet) -> HttpResponse:
     phases = image_set.phases.select_related("task", "images__archive", "image_report").order_by(*PHASE_ORDER)
-    reports = [(phase, current_report(phase)) for phase in phases]
-    runs_programs = any(phase.task.takes_programs for phase in phases)
+    ingesting = [phase for phase in phases if ingestion_of(phase.task)]
+    reports = [(phase, current_report(phase)) for phase in phases if phase not in ingesting]
+    runs_programs = any(phase.task.takes_programs for phase, _ in reports)
     index = current_index(image_set) if runs_programs else None
     is_indexing = runs_programs and not index
     return show(
@@ -90,6 +98,7 @@ def report_page(request: HttpRequest, image_set: ImageSet) -> HttpResponse:
         title=str(image_set),
         image_set=image_set,
         reports=reports,
+        ingesting=ingesting,
         index=index,
         is_indexing=is_indexing,
         is_waiting=is_indexing or any(phase.setup_id and not report for phase, report in reports),

@@ -19,7 +19,7 @@ from competitions.organizing.rescoring import failures
 from competitions.organizing.schedule import is_untried
 from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB
 from competitions.submissions.models import GRACE, PENDING, Evaluation, ProgramRun, Status, Submission
-from competitions.submissions.programs import why_programs_cannot_run
+from competitions.submissions.programs import ingestion_of, why_programs_cannot_run
 from evaluation.findings import counted
 from evaluation.registry import protocol_names
 
@@ -128,6 +128,12 @@ def _truth_items(phase: Phase) -> Iterator[ChecklistItem]:
 
 def _image_items(phase: Phase) -> Iterator[ChecklistItem]:
     """Result pages can do without an image, and programs cannot."""
+    if ingestion_of(phase.task):
+        # Its input data is optional, and no samples are matched to it.
+        return
+    if phase.task.takes_programs and phase.setup and not phase.setup.sample_count:
+        text = f"{phase} has no samples for programs to run on: its scorer gives no per-sample rows."
+        yield ChecklistItem(text, "See the truth", admin_url(phase, "truth"))
     if phase.task.takes_programs and not phase.images_id:
         add_url = admin_url(ImageSet, "add", competition=phase.task.competition_id)
         yield ChecklistItem(f"{phase} has no images for programs to read.", "Add images", add_url)

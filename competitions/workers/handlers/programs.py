@@ -2,7 +2,7 @@
 
 import shutil
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from competitions.catalog.images.indexing import as_numbers
 from competitions.catalog.images.pictures import digest_of
 from competitions.catalog.mailing import tell_organizers_of_failure
 from competitions.catalog.models import Phase, ScoringSetup, Task, lock_competition
-from competitions.catalog.prepared import prepare
+from competitions.catalog.prepared import Prepared, prepare
 from competitions.catalog.site_limits import effective_caps
 from competitions.catalog.storage import local_sources, storing
 from competitions.catalog.versions import Upgrading
@@ -33,8 +33,9 @@ from evaluation.limits import MEGABYTE, Limits
 from evaluation.options import parse
 from evaluation.programs import running
 from evaluation.programs.command_lines import with_command_line
+from evaluation.programs.ingestion import INVOCATION
 from evaluation.programs.metadata import UnknownImage
-from evaluation.protocol import Truth
+from evaluation.protocol import Ingestion, Truth
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import probe
 from evaluation.sandbox.types import Cause, SandboxFault
@@ -78,9 +79,61 @@ def give_up(claim: Claim, fault: str) -> None:
 
 def _run(claim: Claim, submission: Submission, destination: Path) -> running.ProgramResult:
     phase, run = submission.phase, submission.run
-    if obstacle := probe(run.runtime):
-        raise SandboxFault(obstacle)
     prepared = prepare(_setup(phase))
+    ingestion = prepared.protocol.ingestion
+    runtime = run.runtime or (ingestion.runtime if ingestion else "")
+    if obstacle := probe(runtime):
+        raise SandboxFault(obstacle)
+    start = _by_ingestion(phase, ingestion) if ingestion else _on_images(phase, prepared)
+    caps, limits = effective_caps(phase.task.program_caps), parse(Limits, submission.limits)
+    destination.mkdir()
+    try:
+        with local_sources(submission.files.all()) as sources:
+            result = start(
+                sources[0],
+                seed=run.alias_seed,
+                destination=destination,
+                cache=settings.CACHE_FOLDER,
+                caps=caps,
+                limits=limits,
+                runtime=runtime,
+                on_start=partial(_start, claim, submission),
+            )
+    except UnknownImage as error:
+        raise NotReady(f"The images of {phase} are not ready. {error} Its metadata could hold its label.") from error
+    except Refusal as refusal:
+        return running.ProgramResult(Cause.NOT_STARTED, str(refusal), [], 0, 0)
+    if ingestion:
+        # It saw real names, so its output is scored as it is.
+        run.alias_seed = ""
+    return result
+
+
+def _by_ingestion(phase: Phase, ingestion: Ingestion) -> Callable[..., running.ProgramResult]:
+    """`run_program` on all files of the phase's set, if it has one."""
+    input_data = None
+    if image_set := phase.original.images:
+        archive = ImageArchive.of(image_set)
+        try:
+            input_data = archive.path()
+            if phase.is_trial:
+                _refuse_closed_input(phase, archive)
+        except Refusal as refusal:
+            raise NotReady(f"The input data of {phase} is not ready. {refusal}") from refusal
+    return partial(running.run_program, invocations=[INVOCATION], images={}, ingestion=ingestion, input_data=input_data)
+
+
+def _refuse_closed_input(trial: Phase, archive: ImageArchive) -> None:
+    ranked = Phase.objects.filter(task__competition=trial.competition_id, is_trial=False).select_related("images")
+    for phase in ranked:
+        if phase.images and ImageArchive.of(phase.images).key == archive.key:
+            raise NotReady(f"{trial} would give away the input data of {phase}. Give the trial data of its own.")
+    names = archive.listing().names
+    _refuse_closed_images(trial, (InputFile(name, 0, partial(archive.read, row)) for row, name in enumerate(names)))
+
+
+def _on_images(phase: Phase, prepared: Prepared) -> Callable[..., running.ProgramResult]:
+    """`run_program` on the images of the phase's samples."""
     images, folders = _images(phase.original, prepared.truth)
     prompts = dict(zip(prepared.truth.samples, prepared.protocol.prompts(prepared.truth), strict=False))
     if lacking := [sample for sample, prompt in prompts.items() if not prompt]:
@@ -89,28 +142,7 @@ def _run(claim: Claim, submission: Submission, destination: Path) -> running.Pro
     if phase.is_trial:
         _refuse_closed_images(phase, images.values())
     invocations = with_command_line(prepared.protocol.invocations(prepared.truth), phase.task.command_line)
-    caps, limits = effective_caps(phase.task.program_caps), parse(Limits, submission.limits)
-    destination.mkdir()
-    try:
-        with local_sources(submission.files.all()) as sources:
-            return running.run_program(
-                sources[0],
-                invocations,
-                images,
-                seed=run.alias_seed,
-                destination=destination,
-                cache=settings.CACHE_FOLDER,
-                prompts=prompts,
-                hidden=folders,
-                caps=caps,
-                limits=limits,
-                runtime=run.runtime,
-                on_start=partial(_start, claim, submission),
-            )
-    except UnknownImage as error:
-        raise NotReady(f"The images of {phase} are not ready. {error} Its metadata could hold its label.") from error
-    except Refusal as refusal:
-        return running.ProgramResult(Cause.NOT_STARTED, str(refusal), [], 0, 0)
+    return partial(running.run_program, invocations=invocations, images=images, prompts=prompts, hidden=folders)
 
 
 def _images(phase: Phase, truth: Truth) -> tuple[dict[str, InputFile], list[Path]]:
@@ -175,6 +207,7 @@ def _record(claim: Claim, submission: Submission, result: running.ProgramResult,
     ):
         claim.finish()
         ProgramRun.objects.filter(submission=submission).update(
+            alias_seed=submission.run.alias_seed,
             cause=result.cause.value,
             log=result.log,
             has_output=has_output,

@@ -1,19 +1,37 @@
 """A Codabench (or CodaLab) scoring program."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import numpy as np
 import yaml
+from msgspec import Meta
 
-from evaluation.findings import Refusal
+from evaluation.findings import Findings, Refusal, quoted
 from evaluation.formats.text import decode
+from evaluation.limits import Limits
+from evaluation.options import FileOption
+from evaluation.programs.ingestion import (
+    INPUT_DATA,
+    INPUT_DATA_IN_TRUTH,
+    SHARED,
+    ingestion_command,
+    open_ingestion,
+    stated_command,
+    unpack_ingestion,
+)
 from evaluation.programs.unpacking import Member
-from evaluation.protocol import ScorerFault
-from evaluation.protocols.outside.files import Files
+from evaluation.protocol import Ingestion, ScorerFault
+from evaluation.protocols.outside.files import Files, ScorerTruth
 from evaluation.protocols.outside.options import Columns, MetricsAt, ScorerOptions
+from evaluation.protocols.outside.output import as_number, look_up
 from evaluation.protocols.outside.scorer import INPUT, OUTPUT, PROGRAM, SCORES, OutsideScorer
+from evaluation.sandbox.folders import share
+from evaluation.sandbox.pairs import run_pair
+from evaluation.sandbox.types import Caps, Command, RunResult
 
 FOLDERS = {"truth": "ref", "submission": "res"}
 VARIABLES = {
@@ -23,9 +41,10 @@ VARIABLES = {
     "hidden": f"{INPUT}/ref",
     "predictions": f"{INPUT}/res",
     "tmp": OUTPUT,
+    "shared": SHARED,
 }
-VARIABLE = re.compile(rf"\$({'|'.join(VARIABLES)})")
-METADATA_BYTES = 2**16
+# Each is NaN if one of its columns is.
+COMPUTATIONS: dict[str, Callable[[list[float]], Any]] = {"avg": np.mean, "sum": np.sum, "min": np.min, "max": np.max}
 # CodaLab also takes `accuracy:0.5`, which YAML would read as one word.
 TIGHT_KEY = re.compile(r"^[^:\n]+:(?=\S)", re.MULTILINE)
 
@@ -33,29 +52,77 @@ TIGHT_KEY = re.compile(r"^[^:\n]+:(?=\S)", re.MULTILINE)
 class CodabenchOptions(ScorerOptions, frozen=True):
     columns: Columns = ("score:score:higher",)
     metrics_at: MetricsAt = ""
+    computed: Annotated[
+        tuple[str, ...],
+        Meta(title="Computed columns", description="Each as key:avg:first:second, or with sum, min or max."),
+    ] = ()
+    ingestion: Annotated[
+        FileOption, Meta(title="Ingestion program", description="A zip with the program that calls submitted code.")
+    ] = ""
+    ingestion_during_scoring: Annotated[
+        bool, Meta(title="Ingestion during scoring", description="It and the scorer run at once, and share a folder.")
+    ] = False
+    own_commands: Annotated[
+        bool, Meta(title="Own commands", description="With no ingestion program, code states its command in metadata.")
+    ] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for text in self.computed:
+            _computed(text)
 
 
 class CodabenchProgram(OutsideScorer[CodabenchOptions]):
     title = "Your own scorer: a Codabench scoring program"
     options_type = CodabenchOptions
 
+    def __init__(self, options: CodabenchOptions, limits: Limits) -> None:
+        super().__init__(options, limits)
+        if options.ingestion or options.own_commands:
+            during_scoring = bool(options.ingestion) and options.ingestion_during_scoring
+            self.ingestion = Ingestion(options.ingestion, options.runtime, during_scoring)
+
     def usual_command(self, scorer: Mapping[str, Member]) -> str:
-        file = scorer.get("metadata.yaml") or scorer.get("metadata")
-        if file is None:
-            raise ScorerFault("The scorer has no metadata.yaml at its top.")
         try:
-            metadata = yaml.safe_load(self._text(file.head(METADATA_BYTES), file.name))
-        except yaml.YAMLError as error:
-            raise ScorerFault(f"The scorer's {file.name} is not valid YAML: {error}") from error
-        command = metadata.get("command") if isinstance(metadata, dict) else None
-        if not isinstance(command, str) or not command.strip():
-            raise ScorerFault(f"The scorer's {file.name} has no line such as `command: python3 $program/score.py`.")
-        return VARIABLE.sub(lambda found: VARIABLES[found[1]], command)
+            return stated_command(scorer, VARIABLES, self.option_encodings.get("scorer", ""))
+        except Refusal as refusal:
+            raise ScorerFault(f"The scorer has no command: {refusal}") from refusal
+
+    def check_truth(self, truth: ScorerTruth, findings: Findings) -> None:
+        super().check_truth(truth, findings)
+        if self.ingestion and self.ingestion.program:
+            try:
+                with open_ingestion(self.ingestion) as members:
+                    stated_command(members, VARIABLES)
+            except Refusal as refusal:
+                findings.refuse("", "option ingestion", str(refusal))
+
+    def run_command(self, command: Command, caps: Caps, destination: Path) -> RunResult:
+        """During scoring, the submission is code. It moves to a sandbox of its own, with the input data."""
+        if not (self.ingestion and self.ingestion.during_scoring):
+            return super().run_command(command, caps, destination)
+        staging = destination.parent
+        given, input_data = staging / "input", staging / "input_data"
+        code = (given / "res").rename(staging / "code")
+        for folder in (given / "res", given / "ref" / INPUT_DATA_IN_TRUTH):
+            folder.mkdir(exist_ok=True)
+            share(folder)
+        (given / "ref" / INPUT_DATA_IN_TRUTH).rename(input_data)
+        line = unpack_ingestion(self.ingestion, staging / "ingestion")
+        companion = ingestion_command(line, staging / "ingestion", code, input_data, self.ingestion.runtime)
+        leader = replace(command, inputs={**command.inputs, INPUT_DATA: input_data})
+        return run_pair(leader, companion, caps, destination, shared=SHARED)
 
     def lay_out(self, side: str, files: Files) -> tuple[str, Files]:
         return FOLDERS[side], {f"{FOLDERS[side]}/{name}": content for name, content in files.items()}
 
     def read_scores(self, folder: Path, truth: Files) -> Any:
+        scores = self._written_scores(folder, truth)
+        for key, computation, sources in map(_computed, self.options.computed if isinstance(scores, dict) else ()):
+            scores[key] = float(COMPUTATIONS[computation]([as_number(look_up(scores, each)) for each in sources]))
+        return scores
+
+    def _written_scores(self, folder: Path, truth: Files) -> Any:
         if (folder / SCORES).is_file():
             return super().read_scores(folder, truth)
         if not (folder / "scores.txt").is_file():
@@ -71,3 +138,11 @@ class CodabenchProgram(OutsideScorer[CodabenchOptions]):
             return decode(data, name, self.option_encodings.get("scorer", ""))
         except Refusal as refusal:
             raise ScorerFault(f"The scorer's {refusal}") from refusal
+
+
+def _computed(text: str) -> tuple[str, str, list[str]]:
+    """A column's key, its computation, and the keys that it is made of."""
+    parts = [part.strip() for part in text.split(":")]
+    if len(parts) < 3 or not all(parts) or parts[1] not in COMPUTATIONS:
+        raise ValueError(f"found the computed column {quoted(text)}; expected key:avg:first:second, or sum, min or max")
+    return parts[0], parts[1], parts[2:]
