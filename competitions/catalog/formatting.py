@@ -21,7 +21,14 @@ MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethr
 def markdown(text: str) -> SafeString:
     # Code blocks scroll sideways, so a keyboard must be able to reach them.
     focusable = {"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}}
-    return mark_safe(nh3.clean(MARKDOWN.render(text), set_tag_attribute_values=focusable))
+    schemes = nh3.ALLOWED_URL_SCHEMES | {"data"}
+    html = MARKDOWN.render(text)
+    return mark_safe(nh3.clean(html, set_tag_attribute_values=focusable, url_schemes=schemes, attribute_filter=_kept))
+
+
+def _kept(tag: str, attribute: str, value: str) -> str | None:
+    """A page may hold its pictures as data: addresses, and nothing else."""
+    return None if value.lower().startswith("data:") and (tag, attribute) != ("img", "src") else value
 
 
 @register.filter

@@ -2,16 +2,20 @@
 
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import mkstemp
-from typing import IO
+from textwrap import indent
+from typing import IO, TYPE_CHECKING
 
 import click
 
 from evaluation.findings import Refusal, counted
 from portal.cli.manage import open_site, start_django
+
+if TYPE_CHECKING:
+    from competitions.organizing.bundles.opening import Imported
 
 
 @click.command("export")
@@ -41,24 +45,34 @@ def export_bundle(competition: str, file: Path, with_truth: bool, with_data: boo
 @click.option("--slug", help="A short name other than the bundle's.")
 @click.option("--organizer", "username", help="The user who will manage it. Superusers always can.")
 @click.option("--publish", is_flag=True, help="Show it to everyone at once.")
-def import_bundle(file: Path, slug: str | None, username: str | None, publish: bool) -> None:
-    """Make a competition from a bundle, zipped or as a folder."""
+@click.option("--runtime", default="", help="For a Codabench bundle: the runtime that stands in for its Docker image.")
+@click.option(
+    "--solution",
+    "solutions",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="For a Codabench bundle: a submission to check it with, in place of its own. May be repeated.",
+)
+def import_bundle(
+    file: Path, slug: str | None, username: str | None, publish: bool, runtime: str, solutions: tuple[Path, ...]
+) -> None:
+    """Make a competition from a bundle of Rubric, Codabench or CodaLab, zipped or as a folder."""
     open_site()
     from django.core.exceptions import ValidationError
 
     from competitions.accounts.models import User
     from competitions.organizing import schedule
-    from competitions.organizing.bundles import importing
+    from competitions.organizing.bundles.opening import import_any_bundle
 
     organizer = User.objects.filter(username=username, is_staff=True).first()
     if username and not organizer:
         raise click.ClickException(f"There is no organizer {username!r}.")
     try:
-        competition = importing.import_bundle(file, organizer=organizer, slug=slug)
+        imported = import_any_bundle(file, organizer=organizer, slug=slug, runtime=runtime, solutions=solutions)
     except Refusal as refusal:
         raise click.ClickException(f"The bundle was refused.\n{refusal}") from refusal
-    for note in importing.import_notes(competition):
-        click.echo(note, err=True)
+    competition = imported.competition
+    _report(imported)
     if publish:
         try:
             schedule.publish(competition, published=True, actor=None)
@@ -67,6 +81,19 @@ def import_bundle(file: Path, slug: str | None, username: str | None, publish: b
             raise click.ClickException(f"Imported {competition.slug}, but did not publish it. {reasons}") from error
     state = "published" if publish else "not published yet"
     click.echo(f"Imported {competition.slug}, at {competition.get_absolute_url()} ({state}).")
+
+
+def _report(imported: "Imported") -> None:
+    for note in imported.notes:
+        click.echo(note, err=True)
+    checks = [f"{check.phase}: {check.outcome}\n{indent(check.log, '    ')}".rstrip() for check in imported.checks]
+    _list("Checked with a solution", checks)
+    _list("Not carried over", imported.not_carried_over)
+
+
+def _list(heading: str, items: Sequence[str]) -> None:
+    if items:
+        click.echo("".join([f"{heading}:\n", *(f"- {item}\n" for item in items)]))
 
 
 @click.command()

@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -14,10 +15,15 @@ from django.urls import reverse
 from competitions.accounts.models import User
 from competitions.accounts.views import signed_in_user
 from competitions.catalog.models import Competition, audit
+from competitions.catalog.site_limits import site_runtimes
 from competitions.organizing.admin.base import admin_url, form_data, run_if_valid, show
 from competitions.organizing.admin.forms import SLUG_HELP, SLUG_LENGTH, free_slug
 from competitions.organizing.bundles.exporting import export_bundle
-from competitions.organizing.bundles.importing import create_from_template, import_bundle, import_notes, template_labels
+from competitions.organizing.bundles.importing import create_from_template, import_notes, template_labels
+from competitions.organizing.bundles.opening import import_any_bundle
+
+# The browser waits while a solution runs.
+CHECK_SECONDS = 60
 
 
 class StartForm(forms.Form):
@@ -42,20 +48,40 @@ class StartForm(forms.Form):
 
 
 class ImportForm(forms.Form):
-    bundle = forms.FileField(help_text="A zip from Export, or from the command rubric export.")
+    bundle = forms.FileField(help_text="A zip from Export, or a Codabench or CodaLab bundle with its competition.yaml.")
     slug = forms.SlugField(
         label="Short name", max_length=SLUG_LENGTH, required=False, help_text="Empty: the one in the bundle."
     )
+    runtime = forms.ChoiceField(
+        required=False,
+        choices=lambda: [("", "None: the system's Python"), *((name, name) for name in site_runtimes())],
+        help_text="For a Codabench bundle. It stands in for the Docker image, so it needs the same libraries.",
+    )
+    solution = forms.FileField(
+        required=False, help_text="For a Codabench bundle: a submission to check it with. Empty: the bundle's own."
+    )
 
     def create(self, actor: User) -> None:
-        bundle = self.cleaned_data["bundle"]
+        bundle, solution = self.cleaned_data["bundle"], self.cleaned_data["solution"]
         with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
             # Error messages show the file's name, so give it a plain one.
-            copy = Path(folder, "bundle.zip")
-            with copy.open("wb") as target:
-                target.writelines(bundle.chunks())
-            self.competition = import_bundle(copy, organizer=actor, slug=self.cleaned_data["slug"] or None)
+            self.imported = import_any_bundle(
+                _saved(bundle, Path(folder, "bundle.zip")),
+                organizer=actor,
+                slug=self.cleaned_data["slug"] or None,
+                runtime=self.cleaned_data["runtime"],
+                solutions=[_saved(solution, Path(folder, "solution", solution.name))] if solution else [],
+                most_seconds=CHECK_SECONDS,
+            )
+        self.competition = self.imported.competition
         audit(self.competition.pk, actor, "Created the competition", f"Bundle: {bundle.name}")
+
+
+def _saved(upload: UploadedFile, path: Path) -> Path:
+    path.parent.mkdir(exist_ok=True)
+    with path.open("wb") as target:
+        target.writelines(upload.chunks())
+    return path
 
 
 class ExportForm(forms.Form):
@@ -100,6 +126,9 @@ def _create(request: HttpRequest, form: StartForm | ImportForm, **context: Any) 
         return show(request, "form", None, form=form, back=reverse("admin:index"), **context)
     competition = form.competition
     messages.success(request, f"{competition} was created. Only organizers see it until you publish it.")
+    if isinstance(form, ImportForm) and form.imported.checks:
+        back = admin_url(competition, "control")
+        return show(request, "imported", competition, title="Imported", imported=form.imported, back=back)
     for note in import_notes(competition):
         messages.warning(request, note)
     if competition.tasks.exists():

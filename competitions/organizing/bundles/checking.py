@@ -1,0 +1,121 @@
+"""Scores a bundle's own solution. What scores becomes the phase's example submission, which proves its scorer."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from zipfile import ZipFile, is_zipfile
+
+from django.conf import settings
+from django.core.files import File
+from msgspec import structs
+
+from competitions.accounts.models import User
+from competitions.catalog.images.archives import ImageArchive
+from competitions.catalog.models import Phase, new_secret
+from competitions.catalog.prepared import prepare
+from competitions.catalog.setups import create_setup
+from competitions.catalog.site_limits import effective_caps
+from competitions.catalog.storage import open_stored, store
+from competitions.organizing.deleting import deleting_on_error
+from competitions.organizing.rescoring import adopt
+from evaluation.findings import Findings, Refusal
+from evaluation.formats.files import Source
+from evaluation.packing import unpack
+from evaluation.programs.ingestion import INVOCATION
+from evaluation.programs.running import run_program
+from evaluation.protocol import ExampleReport, Ingestion, ScorerFault
+from evaluation.sandbox.folders import staging_folder
+from evaluation.sandbox.types import Cause
+
+CODE_SUFFIXES = {".py", ".r", ".sh"}
+LAST_LINES = 6
+NO_SOLUTION = "Not checked: the bundle has no solution for it."
+NO_TRUTH = "Not checked: it lacks its scoring program or its reference data."
+RUNS_CODE = (
+    "It holds code, and there is no ingestion program. If the scorer runs that code, any entry can read the truth."
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    phase: Phase
+    outcome: str
+    has_passed: bool = False
+    # The end of what a failed run said.
+    log: str = ""
+
+
+def check_solutions(phase: Phase, solutions: Sequence[Path], *, actor: User | None, most_seconds: float) -> Check:
+    """Stops at the first that scores. If none does, it tells of the first failure."""
+    if not phase.setup:
+        return Check(phase, NO_TRUTH)
+    ingestion = prepare(phase.setup).protocol.ingestion
+    failures = []
+    for solution, is_run in _attempts(solutions, ingestion):
+        try:
+            with staging_folder(settings.CACHE_FOLDER) as staging:
+                example = _output(phase, solution, staging, most_seconds) if is_run else solution
+                scores = _score_as_example(phase, example, actor)
+        except (Refusal, ScorerFault) as error:
+            log = "\n".join(str(error).strip().splitlines()[-LAST_LINES:])
+            failures.append(Check(phase, f"{solution.name} did not score.", log=log))
+            continue
+        kind = "code" if is_run or not phase.task.takes_files else "results"
+        outcome = f"{solution.name}, as {kind}, scores {scores}."
+        return Check(phase, f"{outcome} {RUNS_CODE}" if _has_code(solution) and not ingestion else outcome, True)
+    return failures[0] if failures else Check(phase, NO_SOLUTION)
+
+
+def _attempts(solutions: Sequence[Path], ingestion: Ingestion | None) -> Iterator[tuple[Path, bool]]:
+    """Each with whether to run it. An ingestion program may also take a data set as its submission."""
+    for solution in solutions:
+        if not ingestion or ingestion.during_scoring:
+            yield solution, False
+        elif _has_code(solution):
+            yield solution, True
+        else:
+            yield from [(solution, False), (solution, True)]
+
+
+def _has_code(solution: Path) -> bool:
+    names = [solution.name]
+    if is_zipfile(solution):
+        with ZipFile(solution) as archive:
+            names = archive.namelist()
+    return any(PurePosixPath(name).suffix.lower() in CODE_SUFFIXES for name in names)
+
+
+def _output(phase: Phase, solution: Path, staging: Path, most_seconds: float) -> Path:
+    """Of a run like a participant's, as a zip. Raises Refusal or ScorerFault."""
+    assert phase.setup
+    protocol, caps = prepare(phase.setup).protocol, effective_caps(phase.task.program_caps)
+    assert protocol.ingestion
+    result = run_program(
+        Source(solution.name, solution),
+        [INVOCATION],
+        {},
+        seed=new_secret(),
+        destination=staging / "output",
+        cache=settings.CACHE_FOLDER,
+        caps=structs.replace(caps, seconds=min(caps.seconds, most_seconds)),
+        limits=protocol.limits,
+        runtime=protocol.ingestion.runtime,
+        ingestion=protocol.ingestion,
+        input_data=ImageArchive.of(phase.images).path() if phase.images else None,
+    )
+    if result.cause is not Cause.FINISHED:
+        Findings().refuse("", "", f"{result.log.rstrip()}\n{result.cause.sentence}")
+    return Path(shutil.make_archive(str(staging / f"output-of-{solution.stem}"), "zip", staging / "output"))
+
+
+def _score_as_example(phase: Phase, example: Path, actor: User | None) -> str:
+    with example.open("rb") as stream:
+        stored = store(File(stream, name=example.name))
+    with deleting_on_error([stored]):
+        setup = create_setup(phase, example=stored, actor=actor)
+    adopt(phase, setup)
+    assert setup.example_report
+    with open_stored(setup.example_report) as report:
+        scores = unpack(report.read(), ExampleReport).totals
+    return ", ".join(f"{each.label} {each.formatted(scores[each.key])}" for each in setup.columns if each.key in scores)
