@@ -23,7 +23,8 @@ PROGRAM_SPEED = Duration(
 def columns_of(task: Task, setup: ScoringSetup) -> list[Metric]:
     """A program's time comes before the breakdowns' columns, of which there may be many."""
     columns = setup.columns
-    if task.takes_programs:
+    # An ingestion program needs no samples, and without them there is no time for each.
+    if task.takes_programs and setup.sample_count:
         columns = sorted([*columns, PROGRAM_SPEED], key=lambda column: column.is_breakdown)
     return [
         structs.replace(column, on_leaderboard=task.shown_columns.get(column_choice(column), column.on_leaderboard))

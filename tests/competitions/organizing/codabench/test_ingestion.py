@@ -101,7 +101,7 @@ def test_code_and_results_are_both_scored(cast, tmp_path):
     assert mean(run(cast, {"model.py": MODEL})) == 0.75
     assert mean(run(cast, {"my work/model.py": "predict = str.upper"})) == 1
     assert mean(run(cast, {"answers.txt": "PARK x x x"}, kind="results")) == 0.25
-    assert "/app/ingested_program" in text_of(browser_of(None).get(f"{TASK}/"))
+    assert "/app/ingested_program" in text_of(browser_of(None).get("/competitions/capitals/main/"))
 
 
 def test_code_finds_no_truth_and_its_log_stays_secret(cast, tmp_path):
