@@ -151,6 +151,16 @@ class Phase(ShownOnBoards):
         if self.has_split and not self.continues and self.final_count != stored.final_count:
             yield "final_count", "Finals were fixed at the deadline."
 
+    def settled_fields(self) -> dict[str, str]:
+        """The settings that can no longer change, each with the reason."""
+        if not self.pk:
+            return {}
+        if self.submissions.exists():
+            return dict.fromkeys(["continues", "is_trial"], "The phase has submissions, so this is settled.")
+        if self.continuations.exists():
+            return dict.fromkeys(["continues", "is_trial"], "Another phase continues this one, so this is settled.")
+        return {"continues": "A phase with truth of its own cannot continue another."} if self.setup_id else {}
+
     def close_by(self, moment: datetime) -> None:
         """Bring the closing time forward to this moment, and a later freeze with it. It does not save."""
         self.closes_at = min(self.closes_at or moment, moment)

@@ -2,7 +2,6 @@
 
 import shutil
 from datetime import datetime
-from pathlib import PurePosixPath
 from typing import IO, Any, TypeVar
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
@@ -14,13 +13,14 @@ from competitions.catalog.models import Competition, ImageSet, Phase, StoredFile
 from competitions.catalog.prepared import file_options
 from competitions.catalog.storage import open_stored
 from competitions.organizing.bundles import manifest
+from competitions.organizing.bundles.files import exported_name
 from competitions.organizing.bundles.manifest import Entry
 
 EntryT = TypeVar("EntryT", bound=Entry)
 
 
 def export_bundle(competition: Competition, target: IO[bytes], *, with_truth: bool, with_data: bool = False) -> None:
-    """`with_truth` adds truth and splits, and `with_data` adds downloads and images."""
+    """`with_truth` adds truth, examples and splits, and `with_data` adds downloads and images."""
     with ZipFile(target, "w") as archive:
         _Exporter(archive, with_truth=with_truth, with_data=with_data).write(competition)
 
@@ -85,6 +85,7 @@ class _Exporter:
         if self.with_truth and setup:
             folder = f"{phase.task.slug}/{phase.slug}"
             entry.truth = [self._add_file(f"truth/{folder}", file) for file in setup.truth.files.all()]
+            entry.example = self._add_file(f"examples/{folder}", setup.example)
             entry.dropped_samples = setup.truth.dropped_samples
             if setup.has_split:
                 private_list = self._add_file(f"splits/{folder}", setup.private_list)
@@ -99,7 +100,7 @@ class _Exporter:
     def _add_file(self, folder: str, file: StoredFile | None) -> str:
         if not file:
             return ""
-        base_name = PurePosixPath(file.name.replace("\\", "/")).name
+        base_name = exported_name(file)
         while f"{folder}/{base_name}" in self.archive.namelist():
             folder += "/more"
         member = _member(f"{folder}/{base_name}")

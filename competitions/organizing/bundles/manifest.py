@@ -68,6 +68,7 @@ class PhaseEntry(Entry):
     continues: str = ""
     images: str = ""
     truth: list[str] = []
+    example: str = ""
     dropped_samples: list[str] = []
     split: SplitEntry | None = None
 
@@ -151,7 +152,7 @@ class Manifest(Entry):
 
 def copied_fields(entry_type: type[Entry]) -> list[str]:
     """The fields that pass between an entry and its model as they are. The others name files or other entries."""
-    files = {"archive", "encodings", "file", "logo", "options", "split", "truth"}
+    files = {"archive", "encodings", "example", "file", "logo", "options", "split", "truth"}
     references = files | {"continues", "format", "images", "name"}
     children = {"announcements", "downloads", "dropped_samples", "facts", "image_sets", "pages", "phases", "tasks"}
     return [name for name in entry_type.__struct_fields__ if name not in references | children]

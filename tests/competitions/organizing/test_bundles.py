@@ -211,7 +211,9 @@ def test_an_export_during_an_undecided_rescoring_holds_the_truth_and_options_in_
     assert tomllib.loads(after["competition.toml"].decode())["tasks"][0]["options"] == {"alphabet": ""}
 
 
-@pytest.mark.parametrize(("version", "options"), [(1, {"keep_archives": True}), (2, {})])
+@pytest.mark.parametrize(
+    ("version", "options"), [(1, {"keep_archives": True, "keep_folders": False, "errors_at": ""}), (2, {})]
+)
 def test_an_outside_scorer_in_format_1_still_gets_archives_unopened(db, tmp_path, version, options):
     manifest = ONE_TASK.replace("= 2", f"= {version}").replace("oov-cropped-words", "codabench-program")
     imported = import_bundle(zipped(tmp_path, {"competition.toml": manifest}), organizer=None)
