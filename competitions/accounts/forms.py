@@ -42,6 +42,17 @@ class AddressForm(MergingForm, forms.Form):
 
 class TokenForm(forms.Form):
     name = forms.CharField(label="Token name", max_length=100, help_text="Where you will use it, such as Lab server.")
+    can_organize = forms.BooleanField(
+        label="For organizing",
+        required=False,
+        help_text="It can then also change the truth and the scores, approve teams and see their addresses, "
+        "in every competition that you organize.",
+    )
+
+    def __init__(self, *args: Any, user: User, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if not user.is_staff:
+            del self.fields["can_organize"]
 
 
 class ClosingForm(forms.Form):

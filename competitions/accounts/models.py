@@ -64,6 +64,7 @@ class ApiToken(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True, editable=False)
+    can_organize = models.BooleanField(default=False, help_text="Whether the organizer's routes take it.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

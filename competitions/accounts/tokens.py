@@ -2,17 +2,19 @@
 
 import hashlib
 import secrets
+from http import HTTPStatus
 
 from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest
+from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from competitions.accounts.models import ApiToken, User
 
 
-def create_token(user: User, *, name: str) -> str:
+def create_token(user: User, *, name: str, can_organize: bool = False) -> str:
     token = f"rubric_{secrets.token_urlsafe(32)}"
-    ApiToken.objects.create(user=user, name=name, digest=_digest(token))
+    ApiToken.objects.create(user=user, name=name, digest=_digest(token), can_organize=can_organize)
     return token
 
 
@@ -34,6 +36,17 @@ class BearerToken(HttpBearer):
         user = User.objects.filter(tokens__digest=_digest(token), is_active=True).first()
         if user:
             request.user = user
+        return user
+
+
+class OrganizerToken(BearerToken):
+    """A token for submitting lies on lab servers and in shared scripts, so it must not be able to change the truth."""
+
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        user = super().authenticate(request, token)
+        if user and not user.tokens.filter(digest=_digest(token), can_organize=True).exists():
+            reason = 'This needs an organizer\'s token. Make one under Account, and tick "For organizing".'
+            raise HttpError(HTTPStatus.FORBIDDEN, reason)
         return user
 
 

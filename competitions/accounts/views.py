@@ -51,10 +51,10 @@ class SignupView(allauth_views.SignupView):  # type: ignore[misc]
 @reauthentication_required(allow_get=True)  # type: ignore[untyped-decorator]
 def tokens(request: HttpRequest) -> HttpResponse:
     user, new_token = signed_in_user(request), None
-    form = TokenForm(request.POST or None)
+    form = TokenForm(request.POST or None, user=user)
     if form.is_valid():
         # Shown in this reply alone: a redirect would have to store it somewhere on the way.
-        new_token, form = create_token(user, name=form.cleaned_data["name"]), TokenForm()
+        new_token, form = create_token(user, **form.cleaned_data), TokenForm(user=user)
     context = {"form": form, "new_token": new_token, "tokens": user.tokens.order_by("-pk")}
     return render(request, "accounts/tokens.html", context)
 

@@ -22,6 +22,7 @@ from competitions.submissions.evaluations import (
     update_all_entries,
 )
 from competitions.submissions.models import Evaluation, Status, Submission
+from evaluation.findings import counted
 
 REPLACED = "The rescoring that you looked at has ended or was replaced."
 
@@ -44,20 +45,16 @@ def switch(phase: Phase, *, seen: int | None = None, actor: User | None = None) 
 
     `seen` is the setup that the organizer looked at. Never call it inside `lock_competition`. Raises NotReady.
     """
-    new = _undecided(phase, seen)
-    if not is_installed(new):
-        raise NotReady(why_not_installed(new))
-    if not is_rescored(new):
-        raise NotReady("Rescoring has not finished.")
+    new = finished(phase, seen=seen)
     with activating_setup(phase, new):
-        _undecided(phase, new.pk)
+        undecided(phase, seen=new.pk)
         audit(phase.competition_id, actor, "Switched to new scores", f"{phase}: {new.truth}, {new.split_label}")
 
 
 def discard(phase: Phase, *, seen: int | None = None, actor: User | None = None) -> None:
     """Stop a rescoring. The board stays as it is. Raises NotReady."""
     with lock_competition(phase.competition_id):
-        new = _undecided(phase, seen)
+        new = undecided(phase, seen=seen)
         phase.next_setup = None
         phase.save(update_fields=["next_setup"])
         update_all_entries(phase)
@@ -73,7 +70,7 @@ def failures(competition_id: int) -> QuerySet[Evaluation]:
     return failed.filter(Q(setup__in=live_setups().filter(successor=None)) | is_latest)
 
 
-def try_again(competition_id: int, evaluations: QuerySet[Evaluation]) -> int:
+def try_again(competition_id: int, evaluations: QuerySet[Evaluation], *, actor: User | None = None) -> int:
     """Queue these of the competition's `failures` once more, a batch at a time. Returns how many there were."""
     ids = list(evaluations.values_list("pk", flat=True))
     for start in range(0, len(ids), BATCH):
@@ -83,6 +80,7 @@ def try_again(competition_id: int, evaluations: QuerySet[Evaluation]) -> int:
             rows = list(failed.values_list("setup__phase", "setup", "pk", "submission"))
             for phase in Phase.objects.filter(pk__in={row[0] for row in rows}):
                 _queue_again(phase, [row[1:] for row in rows if row[0] == phase.pk])
+    audit(competition_id, actor, "Tried failures again", counted(len(ids), "evaluation"))
     return len(ids)
 
 
@@ -90,11 +88,22 @@ def has_entries(phase: Phase) -> bool:
     return entries_of(phase).filter(SCORABLE | REFUSED).exists()
 
 
-def _undecided(phase: Phase, seen: int | None) -> ScoringSetup:
+def undecided(phase: Phase, *, seen: int | None) -> ScoringSetup:
+    """The setup that is being tried, if it is the one that the organizer has seen. Raises NotReady."""
     phase.refresh_from_db(fields=["setup", "next_setup"])
     if not phase.next_setup or seen not in (None, phase.next_setup_id):
         raise NotReady(REPLACED if seen else "No rescoring is under way.")
     return phase.next_setup
+
+
+def finished(phase: Phase, *, seen: int | None) -> ScoringSetup:
+    """Like `undecided`, once every entry has been scored under it."""
+    new = undecided(phase, seen=seen)
+    if not is_installed(new):
+        raise NotReady(why_not_installed(new))
+    if not is_rescored(new):
+        raise NotReady("Rescoring has not finished.")
+    return new
 
 
 def _restore_options(phase: Phase, discarded: ScoringSetup, actor: User | None) -> None:

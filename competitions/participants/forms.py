@@ -6,6 +6,7 @@ from http import HTTPStatus
 from typing import Any
 
 from django import forms
+from django.core.exceptions import NON_FIELD_ERRORS
 from ninja.errors import HttpError
 
 from competitions.catalog.models import Competition
@@ -55,5 +56,5 @@ def require_valid(form: forms.BaseForm) -> dict[str, Any]:
     """The cleaned values. Raises HttpError, which names each field at fault."""
     if not form.is_valid():
         faults = [f"{name}: {message}" for name, messages in form.errors.items() for message in messages]
-        raise HttpError(HTTPStatus.UNPROCESSABLE_ENTITY, " ".join(faults))
+        raise HttpError(HTTPStatus.UNPROCESSABLE_ENTITY, " ".join(faults).replace(f"{NON_FIELD_ERRORS}: ", ""))
     return form.cleaned_data

@@ -64,8 +64,8 @@ def browser_of(user):
     return client
 
 
-def api_of(user):
-    headers = {"Authorization": f"Bearer {create_token(user, name='Test')}"} if user else {}
+def api_of(user, **options):
+    headers = {"Authorization": f"Bearer {create_token(user, name='Test', **options)}"} if user else {}
     return Client(SERVER_NAME="localhost", headers=headers)
 
 

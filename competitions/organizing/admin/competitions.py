@@ -105,8 +105,7 @@ def retry_failures(request: HttpRequest, competition: Competition) -> HttpRespon
     if "phase" in request.POST:
         phase = get_row_or_404(Phase.objects.filter(task__competition=competition), request.POST["phase"])
         failed, back = failed.filter(setup=phase.next_setup_id), admin_url(phase, "rescoring")
-    evaluations = counted(rescoring.try_again(competition.pk, failed), "evaluation")
-    audit(competition.pk, signed_in_user(request), "Tried failures again", evaluations)
+    evaluations = counted(rescoring.try_again(competition.pk, failed, actor=signed_in_user(request)), "evaluation")
     messages.success(request, f"Queued again: {evaluations}.")
     return redirect(back)
 

@@ -32,7 +32,7 @@ class Reply:
 
 class Caller:
     def __init__(self, user, password):
-        self.api, self.browser = api_of(user), browser_of(None)
+        self.api, self.browser = api_of(user, can_organize=True), browser_of(None)
         self.api.raise_request_exception = self.browser.raise_request_exception = False
         if user:
             # By the form, since account pages ask for a recent sign-in.

@@ -81,7 +81,8 @@ def parameter_values(world):
 
 
 def known_routes(world):
-    return _competition_routes(world) | _entry_routes(world) | _account_routes(world) | _admin_routes(world)
+    routes = _competition_routes(world) | _entry_routes(world) | _account_routes(world)
+    return routes | _admin_routes(world) | _organizer_api_routes(world)
 
 
 def _posted(body=None, writers=(), **rest):
@@ -102,7 +103,7 @@ def _competition_routes(world):
         **_each("healthz home competition logo page terms downloads download task", Route()),
         "no_such_route": Route(path="/api/v1/nothing"),
         **_each("api:api-root api:openapi-json api:me api:list_competitions api:read_competition", Route()),
-        **_each("api:list_downloads api:fetch_download api:list_methods api:quota", Route()),
+        **_each("api:list_downloads api:fetch_download api:list_methods api:quota api:fact_sheet", Route()),
         **_each("join api:join_competition", joining),
         # The competition's own organizer cannot enter a ranked team.
         **_each("team_invitation api:accept_invitation", _posted({"accept_terms": True}, {OTHER_ORGANIZER})),
@@ -187,6 +188,7 @@ def _admin_routes(world):
         "catalog_announcement": _retitled(world, "announcement"),
         "catalog_download": _retitled(world, "download") | {"upload": ContentFile(b"New", name="new.txt")},
         "catalog_imageset": {"title": "Changed", "upload": zipped("new.zip", {"s1.png": b""})},
+        "catalog_factfield": {"label": "Changed", "key": "changed", "kind": "text", "position": 0},
         "catalog_auditentry": None,
         "participants_team": None,
         "submissions_submission": None,
@@ -195,7 +197,7 @@ def _admin_routes(world):
     for model, edit in edits.items():
         app, name = model.split("_")
         values, editors = {"object_id": [rows[name].pk]}, {OWNER} if edit else set()
-        deleters = {OWNER} if name in ("page", "announcement", "download") else set()
+        deleters = {OWNER} if name in ("page", "announcement", "download", "factfield") else set()
         routes |= {
             f"admin:{model}_changelist": Route(queries=("", f"competition={rows['competition'].pk}")),
             f"admin:{model}_add": _posted(edit, ORGANIZERS if name == "competition" else editors, queries=(parents,)),
@@ -209,6 +211,8 @@ def _admin_routes(world):
             body, writers, queries=(query,), values={"key": [rows[name.split("_")[1]].pk]}
         )
     entries = {"object_id": [entry.pk for entry in world.entries.values()]}
+    reported = {"key": [world.entries["reported"].pk]}
+    table = {"file": ContentFile("team,method,date,oov_crw\nA,M,2019-01-01,5", name="old.csv"), "phase": "words/live"}
     disqualified = {"key": [world.entries["disqualified"].pk]}
     return routes | {
         **_each("admin:index admin:login admin:logout admin:jsi18n admin:catalog_competition_import", Route()),
@@ -216,9 +220,34 @@ def _admin_routes(world):
         "/admin/(?P<url>.*)$": Route(path="/admin/nothing"),
         "admin:auth_user_password_change": Route(values={"id": [rows["user"].pk]}),
         "admin:submissions_submission_change": Route(values=entries),
+        "admin:submissions_submission_import": _posted(table, {OWNER}, queries=(parents,)),
+        "admin:submissions_submission_edit": _posted({"name": "Renamed"}, {OWNER}, values=reported),
+        "admin:submissions_submission_remove": _posted({}, {OWNER}, values=reported),
+        "admin:submissions_submission_handover": _posted({"to": world.open_team.pk}, {OWNER}, values=reported),
         "admin:submissions_submission_reinstate": _posted({}, {OWNER}, values=disqualified),
         "admin:participants_team_changelist": _posted(
             {"action": "decline", "_selected_action": rows["team"].pk}, {OWNER}, queries=("", "q=example.org")
+        ),
+    }
+
+
+def _organizer_api_routes(world):
+    owner, own = {OWNER}, {"competition": ["signs"]}
+    rescored = world.phases["rescored"]
+    phase = own | {"phase": ["live"]}
+    rescoring = own | {"phase": [rescored.slug], "setup": [rescored.next_setup_id]}
+    waiting = own | {"team": [world.rows["competition"].teams.get(status="pending").pk]}
+    return {
+        **_each("api:list_teams api:list_entries", Route()),
+        **_each("api:approve_team api:decline_team", _posted(writers=owner, values=waiting)),
+        "api:download_entries": _posted(writers=owner),
+        "api:download_entry": Route(writers=owner, values={"submission": [world.entries["split"].pk]}),
+        "api:read_scoring": Route(values={"phase": ["live", "split", "unopened", rescored.slug]}),
+        "api:upload_truth": _posted({"truth": words_file("x", "x", samples=list("abcd"))}, owner, values=phase),
+        "api:start_rescoring": _posted(writers=owner, values=own | {"phase": ["hidden"]}),
+        "api:preview_rescoring": Route(values=rescoring),
+        **_each(
+            "api:switch_scores api:discard_rescoring api:retry_rescoring", _posted(writers=owner, values=rescoring)
         ),
     }
 

@@ -12,10 +12,11 @@ from PIL import Image
 from competitions.accounts.models import User
 from competitions.accounts.tokens import create_token
 from competitions.catalog.models import Competition, Task, audit
-from competitions.catalog.setups import Split
+from competitions.catalog.setups import Split, create_setup
 from competitions.catalog.storage import store
 from competitions.organizing import moderation
 from competitions.organizing.history.importing import import_entries
+from competitions.organizing.rescoring import adopt
 from competitions.submissions.models import ProgramRun, Submission
 from competitions.submissions.submitting import Entrant, submit
 from tests.competitions.cast import drain, make_phase, make_team, make_user
@@ -99,6 +100,7 @@ def make_world():
     _add_phases(world)
     _add_draft(world)
     _add_history(world)
+    _add_rescoring(world)
     drain()
     _plant_outcomes(world)
     world.entries["queued"] = world.enter(world.phases["split"])
@@ -235,6 +237,14 @@ def _add_draft(world):
     task = Task.objects.create(competition=draft, title=title, slug="words", protocol="oov-cropped-words")
     phase = make_phase(task, "live", truth=[words_file(title, title)], details="everyone")
     world.entries["draft"] = world.enter(phase, method=title, visibility="public")
+
+
+def _add_rescoring(world):
+    """It awaits the owner's decision."""
+    phase = world.phases["rescored"] = make_phase(world.rows["task"], "rescored", truth=[words_file("x", "x")])
+    world.enter(phase)
+    note = world.secret("note on corrected truth", {OWNER})
+    adopt(phase, create_setup(phase, truth_files=[words_file("x", "y")], note=note))
 
 
 def _plant_outcomes(world):
