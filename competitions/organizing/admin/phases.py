@@ -50,12 +50,9 @@ class PhaseForm(EditForm[Phase]):
         phase = self.instance
         self._offer("images", self.competition.image_sets.all())
         self._offer("continues", self.siblings().filter(continues=None, is_trial=False).exclude(pk=phase.pk))
-        if not self.is_new and phase.submissions.exists():
-            self._lock("The phase has submissions, so this is settled.", "continues", "is_trial")
-        elif not self.is_new and phase.continuations.exists():
-            self._lock("Another phase continues this one, so this is settled.", "continues", "is_trial")
-        elif phase.setup_id:
-            self._lock("A phase with truth of its own cannot continue another.", "continues")
+        for name, reason in phase.settled_fields().items():
+            self.fields[name].disabled = True
+            self.fields[name].help_text = reason
         if phase.has_closed_set:
             self.fields["details"].help_text = "Only organizers see those of a closed test set, whatever you choose."
         self.linked_phases = linked_phases(phase)
@@ -102,11 +99,6 @@ class PhaseForm(EditForm[Phase]):
         assert isinstance(field, forms.ModelChoiceField)
         field.queryset = rows
         field.empty_label = "None"
-
-    def _lock(self, reason: str, *names: str) -> None:
-        for name in names:
-            self.fields[name].disabled = True
-            self.fields[name].help_text = reason
 
 
 def close(request: HttpRequest, phase: Phase) -> HttpResponse:

@@ -52,10 +52,10 @@ def require_known(request: HttpRequest, form: forms.BaseForm) -> dict[str, Any]:
     return require_valid(form)
 
 
-def form_body(form: type[forms.Form]) -> dict[str, Any]:
+def form_body(form: type[forms.Form], **others: dict[str, str]) -> dict[str, Any]:
     """Describes a form as an upload, for the OpenAPI document."""
     properties = {name: _described(field) for name, field in form.base_fields.items()}
-    schema = {"type": "object", "properties": properties}
+    schema = {"type": "object", "properties": properties | others}
     return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
 
 

@@ -9,11 +9,14 @@ from ninja import Field, Query, Router, Schema
 from competitions.accounts.views import signed_in_user
 from competitions.catalog.models import Competition, audit
 from competitions.organizing.admin.submissions import download_all
-from competitions.organizing.api.base import competition_or_404
+from competitions.organizing.api.base import competition_or_404, form_body, refusing, require_known
+from competitions.organizing.history.forms import ImportForm
+from competitions.organizing.history.importing import Imported, import_entries
 from competitions.participants.access import Viewer
 from competitions.submissions import downloads
 from competitions.submissions.api import COMPETITION, FILE_REPLY, Pagination, refusals
-from competitions.submissions.models import Status, Submission
+from competitions.submissions.models import Origin, Status, Submission
+from competitions.submissions.receiving import read_upload
 from competitions.submissions.reports import Summary, summaries
 
 router = Router()
@@ -73,10 +76,25 @@ def download_entries(request: HttpRequest, competition: str) -> HttpResponseBase
 )
 def download_entry(request: HttpRequest, competition: str, submission: int) -> HttpResponseBase:
     """The file that was uploaded, or a zip if there were several. The audit log notes it."""
-    entry = get_object_or_404(_entries(competition_or_404(request, competition)), pk=submission)
+    uploads = _entries(competition_or_404(request, competition)).exclude(origin=Origin.REPORTED)
+    entry = get_object_or_404(uploads, pk=submission)
     response = downloads.files(request, submission)
     audit(entry.competition_id, signed_in_user(request), "Downloaded a submission", str(entry))
     return response
+
+
+@router.post(
+    COMPETITION + "/entries/import",
+    response={200: Imported, **refusals(403, 409, 411, 413, 503, 507)},
+    openapi_extra=form_body(ImportForm, phase={"type": "string", "description": "As task/phase, by short names."}),
+)
+def import_history(request: HttpRequest, competition: str) -> Imported:
+    """Import a table of published scores, or an archive of result files with an index. Known rows stay as they are."""
+    found = competition_or_404(request, competition)
+    read_upload(request)
+    fields = require_known(request, ImportForm(request.POST, request.FILES, competition=found))
+    with refusing():
+        return import_entries(found, actor=signed_in_user(request), **fields)
 
 
 def _entries(competition: Competition) -> QuerySet[Submission]:

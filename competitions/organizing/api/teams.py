@@ -62,7 +62,7 @@ def decline_team(request: HttpRequest, competition: str, team: int, was: TeamSta
 
 def _teams(request: HttpRequest, competition: str) -> QuerySet[Team]:
     members = Membership.objects.filter(left_at=None).select_related("user").order_by("pk")
-    teams = competition_or_404(request, competition).teams.filter(is_baseline=False)
+    teams = competition_or_404(request, competition).teams.filter(is_baseline=False, is_imported=False)
     return teams.prefetch_related(Prefetch("memberships", members)).order_by("pk")
 
 

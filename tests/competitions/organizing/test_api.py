@@ -163,6 +163,22 @@ def test_entries_are_listed_with_hidden_scores_and_downloaded_on_the_record(cast
     assert audit_actions(cast.competition) == ["Downloaded a submission", "Downloaded all submissions"]
 
 
+def test_published_scores_are_imported_once_and_their_teams_are_not_listed(cast, api):
+    def send(score):
+        table = ContentFile(f"team,method,date,balanced_crw\nOld lab,CRNN,2019-03-20,{score}\n", name="old.csv")
+        return api.post(f"{SIGNS}/entries/import", {"file": table, "phase": "words/test"})
+
+    assert (send("high").status_code, "old.csv" in send("high").json()["detail"]) == (422, True)
+    assert [[reply["reported"], reply["existing"]] for reply in (send(61.5).json(), send(61.5).json())] == [
+        [1, 0],
+        [0, 1],
+    ]
+    [entry] = api.get(f"{SIGNS}/entries").json()["items"]
+    assert (entry["origin"], entry["team"], entry["metrics"]) == ("reported", "Old lab", {"balanced_crw": 61.5})
+    assert api.get(f"{SIGNS}/entries/{entry['id']}/files").status_code == 404
+    assert api.get(f"{SIGNS}/teams").json()["count"] == 2
+
+
 @pytest.mark.parametrize("route", ["teams", "entries"])
 def test_a_longer_list_takes_no_more_queries(cast, api, route, django_assert_num_queries):
     cast.submit()

@@ -212,7 +212,6 @@ def _admin_routes(world):
         )
     entries = {"object_id": [entry.pk for entry in world.entries.values()]}
     reported = {"key": [world.entries["reported"].pk]}
-    table = {"file": ContentFile("team,method,date,oov_crw\nA,M,2019-01-01,5", name="old.csv"), "phase": "words/live"}
     disqualified = {"key": [world.entries["disqualified"].pk]}
     return routes | {
         **_each("admin:index admin:login admin:logout admin:jsi18n admin:catalog_competition_import", Route()),
@@ -220,7 +219,7 @@ def _admin_routes(world):
         "/admin/(?P<url>.*)$": Route(path="/admin/nothing"),
         "admin:auth_user_password_change": Route(values={"id": [rows["user"].pk]}),
         "admin:submissions_submission_change": Route(values=entries),
-        "admin:submissions_submission_import": _posted(table, {OWNER}, queries=(parents,)),
+        "admin:submissions_submission_import": _posted(_old_scores(), {OWNER}, queries=(parents,)),
         "admin:submissions_submission_edit": _posted({"name": "Renamed"}, {OWNER}, values=reported),
         "admin:submissions_submission_remove": _posted({}, {OWNER}, values=reported),
         "admin:submissions_submission_handover": _posted({"to": world.open_team.pk}, {OWNER}, values=reported),
@@ -240,6 +239,7 @@ def _organizer_api_routes(world):
     return {
         **_each("api:list_teams api:list_entries", Route()),
         **_each("api:approve_team api:decline_team", _posted(writers=owner, values=waiting)),
+        "api:import_history": _posted(_old_scores(), owner, values=own),
         "api:download_entries": _posted(writers=owner),
         "api:download_entry": Route(writers=owner, values={"submission": [world.entries["split"].pk]}),
         "api:read_scoring": Route(values={"phase": ["live", "split", "unopened", rescored.slug]}),
@@ -250,6 +250,10 @@ def _organizer_api_routes(world):
             "api:switch_scores api:discard_rescoring api:retry_rescoring", _posted(writers=owner, values=rescoring)
         ),
     }
+
+
+def _old_scores():
+    return {"file": ContentFile("team,method,date,oov_crw\nA,M,2019-01-01,5", name="old.csv"), "phase": "words/live"}
 
 
 def _retitled(world, name):
