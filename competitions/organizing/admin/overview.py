@@ -18,7 +18,7 @@ from competitions.organizing.fairness import conflicts_in
 from competitions.organizing.rescoring import failures
 from competitions.organizing.schedule import is_untried
 from competitions.submissions.evaluations import RUN_JOB, SCORE_JOB
-from competitions.submissions.models import GRACE, PENDING, Evaluation, ProgramRun, Status, Submission
+from competitions.submissions.models import GRACE, PENDING, Evaluation, Origin, ProgramRun, Status, Submission
 from competitions.submissions.programs import ingestion_of, why_programs_cannot_run
 from evaluation.findings import counted
 from evaluation.registry import protocol_names
@@ -210,7 +210,7 @@ def _jobs(competition: Competition) -> QuerySet[Job]:
 
 
 def _identical_files(competition: Competition) -> list[IdenticalFiles]:
-    ranked = Submission.objects.filter(team__competition=competition, phase__is_trial=False)
+    ranked = Submission.objects.filter(team__competition=competition, phase__is_trial=False, origin=Origin.UPLOADED)
     by_digest = ranked.values("digest").annotate(teams=Count("team", distinct=True), latest=Max("pk"))
     shared = [row["digest"] for row in by_digest.filter(teams__gt=1).order_by("-latest")[:MOST_LISTED]]
     teams = defaultdict(list)

@@ -101,7 +101,9 @@ def test_code_and_results_are_both_scored(cast, tmp_path):
     assert mean(run(cast, {"model.py": MODEL})) == 0.75
     assert mean(run(cast, {"my work/model.py": "predict = str.upper"})) == 1
     assert mean(run(cast, {"answers.txt": "PARK x x x"}, kind="results")) == 0.25
-    assert "/app/ingested_program" in text_of(browser_of(None).get("/competitions/capitals/main/"))
+    assert "/app/ingested_program" in text_of(
+        browser_of(None).get(Phase.objects.get(slug="development").task.get_absolute_url())
+    )
 
 
 def test_code_finds_no_truth_and_its_log_stays_secret(cast, tmp_path):
