@@ -29,7 +29,7 @@ class NamedRows:
     def add_cells(self, table: Table, lines: Sequence[int], cells: Sequence[str]) -> None:
         names = list(map(whole_number_plain, all_cleaned(cells)))
         for line, name in zip(lines, names, strict=True):
-            if not name or is_typographic(name):
+            if not name or name == "```" or is_typographic(name):
                 table.problem(line, f"found {shown(name)} as the sample's name; expected a name in each row")
         self._add_names(table.file, table.where, lines, names)
 

@@ -100,6 +100,8 @@ split and resampled together. Where `answer_type` holds `list`, the answers are 
         return [cleaned(str(item)) for item in given] or [""]
 
     def make_truth(self, pairs: Pairs, findings: Findings) -> QuestionTruth:
+        if not any(map(any, pairs.values)):
+            findings.warn("No question has an answer, so all count as unanswerable. Is this the file without them?")
         documents, images = _texts(pairs, "docId"), _texts(pairs, *IMAGE_HEADINGS)
         return QuestionTruth(
             samples=pairs.names,

@@ -202,6 +202,17 @@ def test_items_of_lists_count_towards_the_uploads_total():
     assert "the limit is 50 (total_records)" in message
 
 
+def test_an_organizer_is_warned_if_no_question_has_an_answer():
+    with written({"truth.csv": "questionId,answers\n1,\n2,[]"}) as sources:
+        [warning] = pipeline.read_truth(load_protocol(NAME), sources)[1]
+    assert warning.startswith("No question has an answer")
+
+
+def test_the_end_of_a_markdown_block_is_no_unanswerable_question():
+    truth = {"truth.csv": "```csv\nquestionId,answers\n1,a\n```\n"}
+    assert refusal(NAME, truth, FLAWED).startswith('truth.csv, line 4: found "```" as the sample\'s name')
+
+
 def test_published_questions_without_answers_are_no_truth():
     truth = files([{"questionId": 1, "question": "Who?", "docId": "a", "data_split": "test"}])
     assert refusal(NAME, truth, FLAWED) == 'file.json: has "data_split" but no "answers"; expected those'
