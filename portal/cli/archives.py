@@ -53,21 +53,42 @@ def export_bundle(competition: str, file: Path, with_truth: bool, with_data: boo
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="For a Codabench bundle: a submission to check it with, in place of its own. May be repeated.",
 )
+@click.option("--update", is_flag=True, help="Apply it to its competition, after showing the differences and asking.")
+@click.option("--yes", is_flag=True, help="With --update: do not ask.")
+@click.option("--dry-run", is_flag=True, help="With --update: show the differences and check them, and change nothing.")
 def import_bundle(
-    file: Path, slug: str | None, username: str | None, publish: bool, runtime: str, solutions: tuple[Path, ...]
+    file: Path,
+    slug: str | None,
+    username: str | None,
+    publish: bool,
+    runtime: str,
+    solutions: tuple[Path, ...],
+    update: bool,
+    yes: bool,
+    dry_run: bool,
 ) -> None:
-    """Make a competition from a bundle of Rubric, Codabench or CodaLab, zipped or as a folder."""
+    """Make or update a competition from a bundle of Rubric, Codabench or CodaLab, zipped or as a folder."""
+    if update and (publish or solutions):
+        raise click.UsageError("--publish and --solution are for a new competition, and not for --update.")
+    if (yes or dry_run) and not update:
+        raise click.UsageError("--yes and --dry-run go with --update.")
     open_site()
     from django.core.exceptions import ValidationError
 
     from competitions.accounts.models import User
     from competitions.organizing import schedule
-    from competitions.organizing.bundles.opening import import_any_bundle
+    from competitions.organizing.bundles.opening import import_any_bundle, open_any_bundle
+    from portal.cli.updating import update_competition
 
     organizer = User.objects.filter(username=username, is_staff=True).first()
     if username and not organizer:
         raise click.ClickException(f"There is no organizer {username!r}.")
     try:
+        if update:
+            with open_any_bundle(file, runtime=runtime) as opened:
+                _list("Not carried over", opened.not_carried_over)
+                update_competition(opened.bundle, slug=slug, organizer=organizer, yes=yes, dry_run=dry_run)
+            return
         imported = import_any_bundle(file, organizer=organizer, slug=slug, runtime=runtime, solutions=solutions)
     except Refusal as refusal:
         raise click.ClickException(f"The bundle was refused.\n{refusal}") from refusal

@@ -32,6 +32,12 @@ class FactField(ShownOnBoards):
     def __str__(self) -> str:
         return self.label
 
+    def settled_fields(self) -> dict[str, str]:
+        """The settings that can no longer change, each with the reason."""
+        if self.pk and self.competition.teams.filter(submissions__facts__has_key=self.key).exists():
+            return dict.fromkeys(["key", "kind"], "Entries have answered it, so this is settled.")
+        return {}
+
     def clean(self) -> None:
         if (self.kind == FactKind.CHOICE) != bool(self.choices):
             raise ValidationError({"choices": "A field of several choices needs them, and no other kind has any."})

@@ -11,7 +11,6 @@ from competitions.catalog.storage import store
 from competitions.organizing.admin.base import ScopedAdmin
 from competitions.organizing.admin.forms import EditForm, LinesField, file_in_words
 from competitions.organizing.deleting import deleting_on_error
-from competitions.submissions.models import Submission
 
 RELEASE_FIELDS = ["audience", "release_at"]
 RELEASE_WIDGETS = {"audience": forms.RadioSelect}
@@ -79,11 +78,9 @@ class FactFieldForm(EditForm[FactField]):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        entries = Submission.objects.filter(team__competition=self.competition)
-        if not self.is_new and entries.filter(facts__has_key=self.instance.key).exists():
-            for name in ("key", "kind"):
-                self.fields[name].disabled = True
-                self.fields[name].help_text = "Entries have answered it, so this is settled."
+        for name, reason in self.instance.settled_fields().items():
+            self.fields[name].disabled = True
+            self.fields[name].help_text = reason
 
     def clean_key(self) -> str:
         key: str = self.cleaned_data["key"]

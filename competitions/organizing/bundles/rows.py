@@ -12,7 +12,7 @@ from django.db.models import Model, TextField
 from msgspec import UNSET
 
 from competitions.catalog.formatting import in_utc
-from competitions.catalog.models import StoredFile
+from competitions.catalog.models import FactField, Phase, StoredFile
 from competitions.organizing.bundles import manifest
 from evaluation.findings import Problem, Refusal
 
@@ -41,7 +41,7 @@ class RowChange:
             old = self.before.pop(name) if name in self.before else getattr(self.row, name)
             if _comparable(old) != _comparable(new):
                 self.before[name] = old
-            setattr(self.row, name, new if name in self.before else old)
+            setattr(self.row, name, new)
 
     def take(self, entry: manifest.Entry) -> list[str]:
         """Set what the entry names, even within a table. Returns the other fields that are not at their defaults."""
@@ -67,6 +67,10 @@ class RowChange:
         if not (self.is_new or self.before):
             return
         row, fields = self.row, self.row._meta.fields
+        if isinstance(row, Phase | FactField):
+            for name, reason in row.settled_fields().items():
+                if name in self.before:
+                    raise Refusal([_at(self.place, name, reason)])
         # A row that it refers to may have got its primary key only now.
         for name in (field.name for field in fields if field.is_relation):
             setattr(row, name, getattr(row, name))

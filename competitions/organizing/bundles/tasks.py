@@ -44,7 +44,7 @@ class TaskPlan:
                 pairs.append((plan.changes[-1], PhaseEntry(slug=phase.slug, title=phase.title)))
         self.phases: list[PhasePlan] = []
         # A post-competition phase needs the one that it continues.
-        for phase_change, phase_entry in sorted(pairs, key=lambda pair: bool(pair[1].continues)):
+        for phase_change, phase_entry in sorted(pairs, key=_is_continuation):
             self.phases.append(PhasePlan(self, phase_change, phase_entry))
 
     @property
@@ -67,11 +67,14 @@ class TaskPlan:
         present = Rules(change.before.get("protocol", task.protocol), task.options)
         # An export during a rescoring has the rules in use. It must not undo that rescoring.
         known = [present, *(rules_of(each.setup) for each in self.stored_phases if each.setup and each.next_setup)]
-        options = self._options(entry, [rules.options for rules in known if rules.protocol == entry.protocol])
+        known = [rules for rules in known if rules.protocol == entry.protocol and not change.is_new]
+        named = self._named_options(entry, known)
+        options = (present.options if present in known else {}) | named
         wanted = Rules(entry.protocol, options)
         protocol = configured_protocol(*wanted, task.limits)
-        check_protocol(protocol, takes_programs=task.takes_programs)
-        is_known = not change.is_new and any(_score_alike(wanted, rules) for rules in known)
+        if not self.plan.is_new:
+            check_protocol(protocol, takes_programs=task.takes_programs)
+        is_known = any(_agree(named, rules) for rules in known)
         change.set((present if is_known else wanted)._asdict())
         if "options" in change.before and not self.plan.is_new:
             try:
@@ -90,16 +93,16 @@ class TaskPlan:
                 f"{task}: Its rankings stay until you switch to the new protocol. Then update again."
             )
 
-    def _options(self, entry: TaskEntry, known: list[dict[str, Any]]) -> dict[str, Any]:
-        """The entry's, over the task's own. A file option holds a stored file's key."""
+    def _named_options(self, entry: TaskEntry, known: list[Rules]) -> dict[str, Any]:
+        """A file option holds a stored file's key."""
         options, files = dict(entry.options), self.plan.files
         for name in filter(options.get, file_options(entry.protocol)):
-            candidates = StoredFile.objects.filter(key__in=[each.get(name) for each in known])
+            candidates = StoredFile.objects.filter(key__in=[rules.options.get(name) for rules in known])
             same = next((file for file in candidates.reverse() if files.is_same(str(options[name]), file)), None)
             options[name] = cast(StoredFile, same or files.stored(str(options[name]), None)).key
         if self.plan.bundle.manifest.format == 1:
-            options = {**protocol_class(entry.protocol).format_1_defaults, **options}
-        return (known[0] if known else {}) | options
+            return {**protocol_class(entry.protocol).format_1_defaults, **options}
+        return options
 
 
 class PhasePlan:
@@ -116,10 +119,6 @@ class PhasePlan:
         self._plan_schedule(entry)
 
     def save(self) -> None:
-        stored = Phase.objects.filter(pk=self.row.pk).first()
-        for name, reason in stored.settled_fields().items() if stored else []:
-            if name in self.change.before:
-                refuse(MANIFEST_NAME, f"{self.change.place}.{name}", reason)
         self.change.save(**self.setups)
         if self.draft:
             # Until the whole plan is saved, its own undo stack must still delete the files.
@@ -139,9 +138,9 @@ class PhasePlan:
 
     def _plan_references(self, task: TaskPlan, entry: PhaseEntry) -> None:
         place, phase = self.change.place, self.row
-        if entry.continues:
+        if slug := entry.continues or (phase.continues and phase.continues.slug):
             candidates = [*(planned.row for planned in task.phases), *task.stored_phases]
-            original = next((each for each in candidates if each.slug == entry.continues != phase.slug), None)
+            original = next((each for each in candidates if each.slug == slug != phase.slug), None)
             if not original or original.continues or original.is_trial:
                 refuse(MANIFEST_NAME, place, "must continue another phase of its task, which is ranked and has truth")
             self.change.set({"continues": original})
@@ -259,15 +258,20 @@ class PhasePlan:
             return "It has closed, and only the admin reopens a phase."
         is_past = wanted.reveal_at is not None and wanted.reveal_at <= now
         if not stored.is_revealed and (is_past or (wanted.is_revealed and has_entries(stored.original))):
-            return "They would show its scores at once, which only the admin does."
+            return "Those of the bundle would show its scores at once, which only the admin does."
         return ""
 
 
-def _score_alike(one: Rules, other: Rules) -> bool:
-    """Options that spell out a default are the same as those that leave it out."""
-    declared = protocol_class(one.protocol).options_type
+def _is_continuation(pair: tuple[RowChange, PhaseEntry]) -> bool:
+    change, entry = pair
+    return bool(entry.continues or change.as_read["continues"])
+
+
+def _agree(options: dict[str, Any], rules: Rules) -> bool:
+    """Whether these options change nothing in the rules. Spelling out a default is the same as leaving it out."""
+    declared = protocol_class(rules.protocol).options_type
     try:
-        return one.protocol == other.protocol and parse(declared, one.options) == parse(declared, other.options)
+        return parse(declared, rules.options | options) == parse(declared, rules.options)
     except Refusal:
         return False
 
