@@ -27,7 +27,7 @@ CommandLine = Annotated[
     Meta(
         title="Command",
         description="Run in the scorer's folder, such as: python eval.py {truth} {submission} {scores}. "
-        "{scores} is the JSON file that it writes, and {output} that file's folder.",
+        "{scores} is the JSON file that it writes, and {output} that file's folder. A preset needs none.",
     ),
 ]
 MetricsAt = Annotated[str, Meta(title="Totals at", description="The key of the totals in the scorer's JSON.")]

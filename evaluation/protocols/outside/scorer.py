@@ -228,7 +228,7 @@ class OutsideScorer(Protocol[OptionsT, ScorerTruth, Results, ScoredRows]):
         return ScoredRows(Tallies(columns), shown, output.detailed_results)
 
     def _check_formulas(self, columns: Mapping[str, Floats], output: Output, unknown: list[str]) -> None:
-        if not columns[ROWS].any():
+        if not len(columns[ROWS]):
             raise ScorerFault(f"The formulas need rows, and there are none at {quoted(self.options.samples_at)}.")
         derived = self.formulas.values(lambda name: np.asarray(columns[name].sum()))
         for metric in (metric for metric in self.metrics if metric.key in derived):
