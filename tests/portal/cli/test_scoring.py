@@ -100,7 +100,7 @@ def test_a_scorer_fault_exits_2(monkeypatch):
     monkeypatch.setattr(EndToEnd, "score", fail)
     run = rubric(*SCORE, "first.json")
     assert run.exit_code == 2
-    assert "no fault of the submission:\n  scorer: out of order" in run.stderr
+    assert "The scorer failed:\n  scorer: out of order" in run.stderr
 
 
 @pytest.mark.parametrize("stray", ["../stray.xml", "link/stray.xml"])
