@@ -9,7 +9,7 @@ from typing import Self
 
 import yaml
 
-from evaluation.findings import Findings, Problem, Refusal, quoted
+from evaluation.findings import Findings, Refusal, quoted
 from evaluation.formats.files import Source
 from evaluation.formats.text import decode
 from evaluation.limits import Limits
@@ -51,7 +51,7 @@ def stated_command(members: Mapping[str, Member], variables: Mapping[str, str], 
     findings = Findings()
     file = next((members[name] for name in METADATA_NAMES if name in members), None)
     if file is None:
-        findings.refuse("", "", "has no metadata.yaml at its top")
+        findings.refuse("", "", "found no metadata.yaml or metadata at the top of the zip")
     try:
         metadata = yaml.safe_load(decode(file.head(METADATA_BYTES), file.name, encoding))
     except (yaml.YAMLError, ValueError, RecursionError) as error:
@@ -108,11 +108,7 @@ class CodeSubmission(Executable):
     @classmethod
     def of(cls, members: Mapping[str, Member], ingestion: Ingestion, input_data: Path | None = None) -> Self:
         """Raises Refusal."""
-        try:
-            line = "" if ingestion.program else stated_command(members, VARIABLES)
-        except Refusal as refusal:
-            named = [Problem(each.file or "The submission", each.where, each.message) for each in refusal.problems]
-            raise Refusal(named) from refusal
+        line = "" if ingestion.program else stated_command(members, VARIABLES)
         return cls("", ingestion=ingestion, input_data=input_data, line=line)
 
     def prepare(self, workspace: Workspace, findings: Findings) -> None:

@@ -51,7 +51,7 @@ def check_solutions(phase: Phase, solutions: Sequence[Path], *, actor: User | No
     if not phase.setup:
         return Check(phase, NO_TRUTH)
     ingestion = prepare(phase.setup).protocol.ingestion
-    failures = []
+    failures: dict[Path, Check] = {}
     for solution, is_run in _attempts(solutions, ingestion):
         try:
             with staging_folder(settings.CACHE_FOLDER) as staging:
@@ -59,12 +59,14 @@ def check_solutions(phase: Phase, solutions: Sequence[Path], *, actor: User | No
                 scores = _score_as_example(phase, example, actor)
         except (Refusal, ScorerFault) as error:
             log = "\n".join(str(error).strip().splitlines()[-LAST_LINES:])
-            failures.append(Check(phase, f"{solution.name} did not score.", log=log))
+            failures.setdefault(solution, Check(phase, f"{solution.name} did not score.", log=log))
             continue
         kind = "code" if is_run or not phase.task.takes_files else "results"
-        outcome = f"{solution.name}, as {kind}, scores {scores}."
-        return Check(phase, f"{outcome} {RUNS_CODE}" if _has_code(solution) and not ingestion else outcome, True)
-    return failures[0] if failures else Check(phase, NO_SOLUTION)
+        said = [f"{solution.name}, as {kind}, scores {scores}."]
+        said += [failure.outcome for name, failure in failures.items() if name != solution]
+        said += [RUNS_CODE] if _has_code(solution) and not ingestion else []
+        return Check(phase, " ".join(said), has_passed=True)
+    return next(iter(failures.values()), Check(phase, NO_SOLUTION))
 
 
 def _attempts(solutions: Sequence[Path], ingestion: Ingestion | None) -> Iterator[tuple[Path, bool]]:

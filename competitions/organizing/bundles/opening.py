@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -42,7 +42,11 @@ class Imported:
 @contextmanager
 def open_any_bundle(path: Path, *, runtime: str = "") -> Iterator[OpenedBundle]:
     """`runtime` stands in for a Codabench bundle's Docker image. Raises Refusal."""
-    with open_members(path) as members, TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+    with (
+        open_members(path) as members,
+        TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder,
+        ExitStack() as kits,
+    ):
         manifests = [name for name in map(PurePosixPath, members) if name.name in (MANIFEST_NAME, YAML_NAME)]
         topmost = min(manifests, key=lambda name: (len(name.parts), name.name), default=None)
         if not topmost or topmost.name == MANIFEST_NAME:
@@ -54,7 +58,7 @@ def open_any_bundle(path: Path, *, runtime: str = "") -> Iterator[OpenedBundle]:
         if sum(len(name.parts) == len(topmost.parts) for name in manifests) > 1:
             refuse(path.name, "", "holds several bundles; import each by itself")
         check_program_settings("", {}, [runtime] if runtime else [])
-        translator = Translator(Files(members, "/".join(topmost.parts[:-1]), Path(folder)), runtime)
+        translator = Translator(Files(members, "/".join(topmost.parts[:-1]), Path(folder), kits), runtime)
         translator.write()
         solutions = {key: [Path(folder, name) for name in names] for key, names in translator.solutions.items()}
         with open_bundle(Path(folder)) as bundle:

@@ -1,22 +1,24 @@
 """A Codabench (or CodaLab) scoring program."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 
 import numpy as np
 import yaml
 from msgspec import Meta
 
-from evaluation.findings import Findings, Refusal, quoted
+from evaluation.findings import Findings, Refusal, first_few, quoted
+from evaluation.formats.files import InputFile
 from evaluation.formats.text import decode
 from evaluation.limits import Limits
 from evaluation.options import FileOption
 from evaluation.programs.ingestion import (
     INPUT_DATA,
     INPUT_DATA_IN_TRUTH,
+    METADATA_NAMES,
     SHARED,
     ingestion_command,
     open_ingestion,
@@ -28,7 +30,7 @@ from evaluation.protocol import Ingestion, ScorerFault
 from evaluation.protocols.outside.files import Files, ScorerTruth
 from evaluation.protocols.outside.options import Columns, MetricsAt, ScorerOptions
 from evaluation.protocols.outside.output import as_number, look_up
-from evaluation.protocols.outside.scorer import INPUT, OUTPUT, PROGRAM, SCORES, OutsideScorer
+from evaluation.protocols.outside.scorer import INPUT, OUTPUT, PROGRAM, SCORES, OutsideScorer, Results
 from evaluation.sandbox.folders import share
 from evaluation.sandbox.pairs import run_pair
 from evaluation.sandbox.types import Caps, Command, RunResult
@@ -43,6 +45,7 @@ VARIABLES = {
     "tmp": OUTPUT,
     "shared": SHARED,
 }
+IMPORTABLE = {".py", ".pyc", ".so"}
 # Each is NaN if one of its columns is.
 COMPUTATIONS: dict[str, Callable[[list[float]], Any]] = {"avg": np.mean, "sum": np.sum, "min": np.min, "max": np.max}
 # CodaLab also takes `accuracy:0.5`, which YAML would read as one word.
@@ -97,6 +100,17 @@ class CodabenchProgram(OutsideScorer[CodabenchOptions]):
             except Refusal as refusal:
                 findings.refuse("", "option ingestion", str(refusal))
 
+    def read_submission(self, files: Sequence[InputFile], truth: ScorerTruth | None, findings: Findings) -> Results:
+        """Many scorers put the results on Python's path, where a module among them would run beside the truth."""
+        if self.ingestion and not self.ingestion.during_scoring:
+            code = [file.name for file in files if file.suffix in IMPORTABLE]
+            files = [file for file in files if file.suffix not in IMPORTABLE]
+            if code and all(PurePosixPath(file.name).name in METADATA_NAMES for file in files):
+                findings.refuse("", "", f"found code ({first_few(code)}) and no results; send code as a program")
+            if code:
+                findings.warn(f"Code does not reach the scorer, so these were left out: {first_few(code)}.")
+        return super().read_submission(files, truth, findings)
+
     def run_command(self, command: Command, caps: Caps, destination: Path) -> RunResult:
         """During scoring, the submission is code. It moves to a sandbox of its own, with the input data."""
         if not (self.ingestion and self.ingestion.during_scoring):
@@ -118,7 +132,10 @@ class CodabenchProgram(OutsideScorer[CodabenchOptions]):
 
     def read_scores(self, folder: Path, truth: Files) -> Any:
         scores = self._written_scores(folder, truth)
-        for key, computation, sources in map(_computed, self.options.computed if isinstance(scores, dict) else ()):
+        if not isinstance(scores, dict):
+            return scores
+        scores |= {key: float(value) for key, value in scores.items() if isinstance(value, bool)}
+        for key, computation, sources in map(_computed, self.options.computed):
             scores[key] = float(COMPUTATIONS[computation]([as_number(look_up(scores, each)) for each in sources]))
         return scores
 

@@ -4,6 +4,7 @@ import hashlib
 import posixpath
 import shutil
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
@@ -17,11 +18,10 @@ CLUTTER = {"__MACOSX", ".DS_Store", "__pycache__", ".ipynb_checkpoints", ".git"}
 class Files:
     """Names are looked up among the bundle's own files, so none can reach outside it."""
 
-    def __init__(self, members: Mapping[str, Member], root: str, target: Path) -> None:
-        prefix = root and f"{root}/"
-        wanted = (name for name in members if name.startswith(prefix) and not name.endswith("/"))
-        self.members = {name.removeprefix(prefix): members[name] for name in wanted if not _is_clutter(name)}
+    def __init__(self, members: Mapping[str, Member], root: str, target: Path, opened: ExitStack) -> None:
+        self.members = _files_among(members, root and f"{root}/")
         self.target = target
+        self._opened = opened
         self._zips: dict[str, str] = {}
         self._by_digest: dict[str, str] = {}
 
@@ -50,6 +50,13 @@ class Files:
         name = _normal(name)
         return self._keep(PurePosixPath(name).name, self.members[name]) if name in self.members else self.zipped(name)
 
+    def look_inside(self, name: str) -> None:
+        """If it is a zip, its files can be named from now on as those of a folder."""
+        name = _normal(name)
+        if name in self.members and name.endswith(".zip"):
+            members = self._opened.enter_context(open_members(self.target / self.zipped(name)))
+            self.members |= _files_among(members, "", f"{name}/")
+
     def joined(self, file_name: str, parts: Mapping[str, str], extra: Mapping[str, Member] = {}) -> str:
         """One zip with the files of several, each under a prefix."""
         draft = self.target / "joined"
@@ -57,7 +64,7 @@ class Files:
             _add(archive, extra)
             for prefix, path in parts.items():
                 with open_members(self.target / path) as members:
-                    _add(archive, {prefix + name: members[name] for name in members if not name.endswith("/")})
+                    _add(archive, _files_among(members, "", prefix))
         return self._placed(draft, file_name)
 
     def checksums(self, path: str) -> dict[tuple[int, int], str]:
@@ -70,7 +77,7 @@ class Files:
         """A repository often holds the folder of which its build script would make the named zip, or the reverse."""
         stem = name.removesuffix(".zip")
         file_name = f"{PurePosixPath(stem).name}.zip"
-        inside = {path[len(stem) + 1 :]: each for path, each in self.members.items() if path.startswith(f"{stem}/")}
+        inside = _files_among(self.members, f"{stem}/")
         if f"{stem}.zip" in self.members and (name != stem or not inside):
             path = self._keep(file_name, self.members[f"{stem}.zip"])
             # It refuses what is no zip.
@@ -93,6 +100,11 @@ class Files:
         (self.target / path).parent.mkdir(parents=True, exist_ok=True)
         draft.replace(self.target / path)
         return path
+
+
+def _files_among(members: Mapping[str, Member], prefix: str, new_prefix: str = "") -> dict[str, Member]:
+    names = (name for name in members if name.startswith(prefix) and not (name.endswith("/") or _is_clutter(name)))
+    return {new_prefix + name.removeprefix(prefix): members[name] for name in names}
 
 
 def _add(archive: ZipFile, members: Mapping[str, Member]) -> None:

@@ -14,7 +14,17 @@ from evaluation.findings import quoted
 YAML_NAME = "competition.yaml"
 DEFAULT_IMAGE = "codalab/codalab-legacy:py37"
 # They change nothing that a participant would notice.
-UNIMPORTANT = {"version", "color", "is_public", "competition_type", "show_datasets_from_yaml", "status", "solutions"}
+UNIMPORTANT = {
+    "color",
+    "competition_type",
+    "is_public",
+    "show_datasets_from_yaml",
+    "solutions",
+    "start_date",
+    "version",
+}
+# Rubric does what they ask for when they are true. Any other setting that it lacks is missed only if it is set.
+ALWAYS_ON = {"auto_run_submissions", "can_participants_make_submissions_public"}
 # Aliases let a short file stand for a huge one.
 Few = Meta(max_length=200)
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
@@ -191,21 +201,19 @@ def read_competition(text: str, notes: list[str]) -> Competition:
         document = _converted(yaml.load(text, _Loader), dict[str, Any])
     except (yaml.YAMLError, RecursionError) as error:
         refuse(YAML_NAME, "", f"is not valid YAML: {' '.join(str(error).split())}")
-    version = _converted(document.get("version", "1.5"), str)
+    version = _converted(document.get("version", "2" if "tasks" in document else "1.5"), str)
     if version in ("2", "2.0"):
         competition = _converted(document, Competition)
         parts = [(document, Competition), *((each, Phase) for each in document["phases"])]
         parts += [(each, Task) for each in document["tasks"]]
     elif version in ("1", "1.0", "1.5", "1.8"):
-        if isinstance(document.get("phases"), list):
-            refuse(YAML_NAME, "phases", "is a list, as in a Codabench bundle; add the line `version: 2`")
         competition = _recast(_converted(document, OldCompetition), notes)
         parts = [(document, OldCompetition), *((each, OldPhase) for each in document["phases"].values())]
     else:
         refuse(YAML_NAME, "version", f"is {quoted(version)}; expected 1.5 or 2")
-    unread = {key for given, kind in parts for key in given if given[key] and key not in kind.__struct_fields__}
-    if unread := unread - UNIMPORTANT:
-        notes.append(f"Settings that have no counterpart here: {', '.join(sorted(unread))}.")
+    unread = [(key, given[key]) for given, kind in parts for key in given if key not in kind.__struct_fields__]
+    if missed := {key for key, value in unread if bool(value) != (key in ALWAYS_ON)} - UNIMPORTANT:
+        notes.append(f"Settings that have no counterpart here: {', '.join(sorted(missed))}.")
     return competition
 
 

@@ -34,6 +34,7 @@ TITLE_LENGTH, SUMMARY_LENGTH, SLUG_LENGTH, MOST_DECIMALS = 200, 300, 40, 9
 # Few bundles list their solutions, and most hold one under such a name.
 SOLUTION_NAME = re.compile(r"(.*/)?[^/]*(solution|submission)[^/.]*(?=/|\.zip$)", re.IGNORECASE)
 MOST_SOLUTIONS = 4
+KEY = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 NO_TRUTH = b"This task has no reference data.\n"
 FACT_KINDS = {"text": FactKind.TEXT, "checkbox": FactKind.YES_NO, "select": FactKind.CHOICE}
 
@@ -148,9 +149,7 @@ class Translator:
                     refuse(YAML_NAME, phase.name, f"names the task {index}, which is not among the tasks")
                 task = tasks[index]
                 if task.key:
-                    self.notes.append(
-                        f"The task {task.key} lies on a Codabench site. Export the bundle with its files."
-                    )
+                    self.notes.append(f"The task {task.key} lies on a Codabench site. Dump the bundle with its files.")
                 scorer = self._found(self.files.zipped, task.scoring_program, "The scoring program")
                 ingestion = self._found(self.files.zipped, task.ingestion_program, "The ingestion program")
                 during_scoring = bool(ingestion) and task.ingestion_only_during_scoring
@@ -231,6 +230,7 @@ class Translator:
             )
         if source.make_input_data_available:
             self._offer(input_data, f"Input data: {phase.name}", opens_at)
+        self.files.look_inside(phase.starting_kit)
         self.solutions[task_slug, slug] = self._solutions(task)
         return entry
 
@@ -245,8 +245,8 @@ class Translator:
             in_truth, in_input = self.files.checksums(truth), self.files.checksums(input_data)
             if both := sorted(in_truth[checksum] for checksum in in_truth.keys() & in_input):
                 self.notes.append(
-                    f"As on Codabench, code in {quoted(phase.name)} can read files that are also in the reference "
-                    f"data, since the input data holds them: {first_few(both)}."
+                    f"The input data of {quoted(phase.name)} holds files of its reference data ({first_few(both)}). "
+                    "Submitted code can read them, as on Codabench."
                 )
         if input_data and track.during_scoring:
             truth = self.files.joined(PurePosixPath(truth).name, {"": truth, INPUT_DATA_IN_TRUTH: input_data})
@@ -287,7 +287,10 @@ class Translator:
     def _found(self, copy: Callable[[str], str], name: str, label: str) -> str:
         path = copy(name) if name else ""
         if name and not path:
-            self.notes.append(f"{label} {quoted(name)} is not in the bundle.")
+            hint = " That key names data on the old site, so dump the bundle with its files." * bool(
+                KEY.fullmatch(name)
+            )
+            self.notes.append(f"{label} {quoted(name)} is not in the bundle.{hint}")
         return path
 
     def _within(self, seconds: int, ceiling: int, whose: str) -> int:

@@ -9,7 +9,7 @@ from competitions.organizing import schedule
 from competitions.submissions.models import ProgramRun
 from tests.competitions.cast import api_of, browser_of, make_team
 from tests.competitions.organizing.admin.desk import Desk, text_of
-from tests.competitions.organizing.codabench.writing import MODEL, imported, task, version_2, written
+from tests.competitions.organizing.codabench.writing import MODEL, SCORER, imported, task, version_2, written
 from tests.competitions.submissions.programs.closed import read, work
 from tests.evaluation.programs.building import zipped
 
@@ -116,6 +116,16 @@ def test_code_finds_no_truth_and_its_log_stays_secret(cast, tmp_path):
     assert api_of(cast.participant).get(f"/api/v1/submissions/{report['id']}/output").status_code == 404
 
 
+def test_a_module_among_results_never_reaches_the_scorer(cast, tmp_path):
+    importing = "import sys\nsys.path.append('/app/input/res')\ntry: import optional\nexcept ImportError: pass\n"
+    open_competition(cast, tmp_path, {"scoring/score.py": importing + SCORER})
+    copying = "import shutil\nshutil.copy('/app/input/ref/words/truth.txt', '/app/input/res/answers.txt')"
+
+    assert mean(run(cast, {"answers.txt": "x x x x", "optional.py": copying}, kind="results")) == 0
+    [error] = run(cast, {"model.py": MODEL}, kind="results")["errors"]
+    assert error["message"] == 'found code ("model.py") and no results; send code as a program'
+
+
 def test_code_that_crashes_spends_quota_and_says_no_more(cast, tmp_path):
     open_competition(cast, tmp_path)
 
@@ -154,7 +164,7 @@ def test_without_ingestion_a_submission_states_its_own_command(cast, tmp_path):
     )
 
     assert mean(run(cast, own)) == 1
-    assert "The submission: has no metadata.yaml" in send(cast, {"run.sh": "true"}).json()["detail"]
+    assert "found no metadata.yaml" in send(cast, {"run.sh": "true"}).json()["detail"]
 
 
 def test_ingestion_during_scoring_shares_one_folder_with_the_scorer_and_no_truth(cast, tmp_path):

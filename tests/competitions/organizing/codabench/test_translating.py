@@ -129,7 +129,7 @@ def test_what_is_missing_is_listed_and_the_rest_is_imported(tmp_path):
     assert 'The reference data "../../etc" is not in the bundle.' in notes
     assert "The page pages/overview.html is not in the bundle." in notes
     assert "The logo is left out" in notes
-    assert 'since the input data holds them: "words/truth.txt"' in notes
+    assert 'holds files of its reference data ("words/truth.txt")' in notes
     assert [bool(phase.setup) for phase in Phase.objects.all()] == [False, True]
     assert [check.has_passed for check in result.checks] == [False, False]
 
@@ -168,7 +168,6 @@ def test_only_a_picture_may_have_a_data_address():
         ("title: !!python/object/apply:os.getcwd []", {}, "competition.yaml: is not valid YAML"),
         ("Just words", {}, "expected `object`, got `str`"),
         (version_2(version=3), {}, 'version: is "3"; expected 1.5 or 2'),
-        (version_2(version=None), {}, "add the line `version: 2`"),
         (version_2(phases=[{"tasks": [0]}]), {}, "phases[0]: object missing required field `name`"),
         (version_2(phases=[{"name": "One", "tasks": [5]}]), {}, "names the task 5"),
         (version_2(phases=[{"name": "One", "tasks": [0], "start": "soon"}]), {}, 'One: found "soon"; expected a date'),
@@ -195,6 +194,14 @@ def test_the_runtime_must_be_one_of_the_site(tmp_path, monkeypatch):
         imported(tmp_path, UNSOLVED, runtime="old")
 
     assert imported(tmp_path, UNSOLVED, runtime="legacy").competition.tasks.get().options["runtime"] == "legacy"
+
+
+def test_a_solution_is_found_in_a_zipped_starting_kit(tmp_path):
+    kit = zipped({"sample_code_submission/model.py": "", "README.md": ""})
+    described = version_2(version=None, solutions=[], phases=[{"name": "One", "tasks": [0], "starting_kit": "kit.zip"}])
+
+    with open_any_bundle(written(tmp_path, described, {"kit.zip": kit})) as opened:
+        assert [ZipFile(path).namelist() for path in opened.solutions["main", "one"]] == [["model.py"]]
 
 
 def test_a_zip_that_the_bundle_names_is_taken_as_it_is(tmp_path):
