@@ -25,6 +25,8 @@ CAUSES = {"iscrowd": "this looks like truth, and not like results"}
 Score = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max, description="a finite number")]
 Coordinate = Annotated[float, Meta(ge=-MOST_PIXELS, le=MOST_PIXELS)]
 Length = Annotated[float, Meta(ge=0, le=MOST_PIXELS, description=f"a number of pixels up to {MOST_PIXELS:,}")]
+# A table library writes 0.0.
+ZeroOrOne = Annotated[float, Meta(ge=0, le=1, multiple_of=1)]
 BOX = f"[x, y, width, height] in pixels up to {MOST_PIXELS:,}, with no negative width or height"
 NO_BOX = (np.nan,) * 4
 
@@ -47,7 +49,7 @@ class Annotation(Shape, gc=False):
     category_id: Identifier
     id: Identifier = ""
     area: Annotated[float, Meta(ge=0, le=MOST_PIXELS**2, description="a number of pixels")] = np.nan
-    iscrowd: Annotated[bool, Meta(description="0 or 1")] = False
+    iscrowd: Annotated[bool | ZeroOrOne, Meta(description="0 or 1")] = False
 
 
 class Image(Struct, gc=False):
@@ -59,7 +61,7 @@ class Image(Struct, gc=False):
 
 class Category(Struct, gc=False):
     id: Identifier
-    name: str = ""
+    name: Annotated[str, Meta(pattern=r"\A[^\x00-\x1f]*\Z", description="a name, with no control characters")] = ""
 
 
 class Dataset(Struct):

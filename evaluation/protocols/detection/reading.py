@@ -80,15 +80,16 @@ def read_truth(files: Sequence[InputFile], with_masks: bool, limits: Limits, fin
     objects = _objects(listed, owners, classes, sizes, with_masks, limits, findings)
     stated_areas = np.array([each.area for each in dataset.annotations])
     objects.areas = np.where(np.isnan(stated_areas), objects.areas, stated_areas)
-    uses = Counter(category.name for category in dataset.categories)
+    names = names_of([each.name for each in dataset.categories])
+    uses = Counter(names)
     return DetectionTruth(
         samples=samples,
         image_names=names_of([image.file_name for image in images]),
         image_sizes=sizes,
         category_ids=category_ids,
         class_names=[
-            each.name if each.name and uses[each.name] == 1 else f"{each.name} ({each.id})".strip()
-            for each in dataset.categories
+            name if name and uses[name] == 1 else f"{name} ({code})".strip()
+            for name, code in zip(names, category_ids, strict=True)
         ],
         objects=objects,
         crowds=crowds,

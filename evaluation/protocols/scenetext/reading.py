@@ -29,7 +29,7 @@ from evaluation.protocols.scenetext.lines import read_lines
 # Total-Text names its files as `poly_gt_img7.txt`.
 ROLE_PREFIX = re.compile(r"^(poly_gt|gt|res)_", re.IGNORECASE)
 SNIFFED_BYTES = 65_536
-PADDLE_LINE = re.compile(rb"\s*+[^\t\n\r]++\t *+\[")
+PADDLE_LINE = re.compile(rb'\s*+[^\t\n\r]++\t *+"?\[')
 OOV_JSON = re.compile(rb'\s*+\[|.*?"(vertices|text)"\s*+:\s*+\[', re.DOTALL)
 
 
@@ -109,6 +109,9 @@ def _paddle_images(findings: Findings, file: InputFile) -> Entries:
     images, numbers = [], []
     for number, line in enumerate(lines_of(file, findings), 1):
         name, _, words = line.strip().partition("\t")
+        if words.startswith('"'):
+            # A spreadsheet or a table library has saved the file.
+            name, words = name.strip('"'), words[1:-1].replace('""', '"')
         try:
             images.append(_image(name, decoder(Raw).decode(with_numbers_for_nan(words.encode()))))
             numbers.append(number)

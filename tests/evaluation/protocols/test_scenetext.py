@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 from random import Random
 
@@ -95,6 +97,13 @@ def test_the_points_are_the_longest_even_run_that_leaves_a_cell(end, size, text)
 )
 def test_lines_as_spreadsheets_and_other_tools_save_them(text):
     assert words_in(text) == [(6, "PARK"), (4, "25"), (3, "a")]
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_paddles_lines_as_a_table_library_saves_them(quoting):
+    saved = io.StringIO()
+    csv.writer(saved, delimiter="\t", quoting=quoting).writerow(["img_7.jpg", json.dumps(objects(READINGS))])
+    assert metrics(SPOTTING, FORMATS["art"]("gt", WORDS), {"Label.txt": saved.getvalue()}) == pytest.approx(SCORES)
 
 
 def test_a_spreadsheet_pads_the_rows_beside_a_text_with_a_comma():

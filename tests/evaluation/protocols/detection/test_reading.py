@@ -145,6 +145,8 @@ def test_outlines_have_a_total():
         (truth(true(image=3)), """annotations[0]: "3" is not an id of this task's images"""),
         (truth(true(category=3)), """annotations[0]: "3" is not an id of this task's categories"""),
         (truth(true(), images={1: "a.png", "1": "b.png"}), 'images[1]: "1" appears twice'),
+        (truth(true(), categories={1: "Text\0"}), "expected a name, with no control characters"),
+        (truth(true(iscrowd=0.5)), "expected 0 or 1"),
         (truth(true(iscrowd=1)), "found no object to detect"),
         (truth(), "found no object to detect"),
         (results(found()), 'expected an object with "images" and "categories" and "annotations"'),
@@ -188,7 +190,7 @@ def test_the_sample_file_uses_the_first_listed_category(category, shape):
 
 
 def test_categories_with_one_name_are_kept_apart():
-    assert parsed(truth(true(), categories={1: "Text", 2: "Text"}))[0].class_names == ["Text (1)", "Text (2)"]
+    assert parsed(truth(true(), categories={1: "Text", 2: "Text "}))[0].class_names == ["Text (1)", "Text (2)"]
 
 
 @pytest.mark.parametrize("name", [2, "b.png"])

@@ -46,8 +46,9 @@ def test_equal_scores_go_by_text_where_the_ids_are_in_quotes():
     assert metrics(truth(true(image="10"), images=images), found(image="9"), found(image="10"))["ap"] == 1
 
 
-def test_any_number_of_detections_inside_a_crowd_count_neither_way():
-    crowd = true([100, 0, 100, 100], iscrowd=1)
+@pytest.mark.parametrize("flag", [1, 1.0, True, "1"])
+def test_any_number_of_detections_inside_a_crowd_count_neither_way(flag):
+    crowd = true([100, 0, 100, 100], iscrowd=flag)
     assert metrics(truth(true(), crowd), found(FAR), found(FAR), found(score=0.1))["ap"] == 1
 
 
