@@ -74,6 +74,8 @@ class Board:
 
     @cached_property
     def fact_fields(self) -> list[FactField]:
+        if self.sibling_of:
+            return self.sibling_of.fact_fields
         return list(FactField.objects.filter(competition=self.phase.task.competition_id))
 
     @cached_property

@@ -55,10 +55,6 @@ def spreadsheet_text(text: str) -> str:
     return "'" + text if text.lstrip().startswith(FORMULA_STARTS) else text
 
 
-def answer_cell(answer: Answer | None) -> Answer | None:
-    return spreadsheet_text(answer) if isinstance(answer, str) else answer
-
-
 def _write(competition: Competition, board: Board, suffix: str, file: IO[bytes]) -> None:
     # Rank ranges may write to the cache, which the read-only snapshot forbids. So rank first, and retry on a change.
     places, ranges = board.places, rank_ranges(board)
@@ -93,8 +89,13 @@ def _csv_row(row: Row, keys: list[str], rank_range: tuple[int, int] | None) -> l
     spreads = *(row.interval or ("", "")), *(rank_range or ("", ""))
     entry = row.submission_id, row.received_at.isoformat(timespec="seconds"), row.names.is_baseline, row.is_original
     marks = [row.is_anonymous, FULL_VIEW] if row.board.visibility.privileged else []
-    facts = map(answer_cell, map(row.facts.get, (fact.key for fact in row.board.fact_fields)))
+    facts = _fact_cells(row) if row.board.fact_fields else ()
     return [row.rank, *names, *values, *spreads, *entry, row.origin, *facts, *marks]
+
+
+def _fact_cells(row: Row) -> list[Answer | None]:
+    answers = map(row.facts.get, (fact.key for fact in row.board.fact_fields))
+    return [spreadsheet_text(answer) if isinstance(answer, str) else answer for answer in answers]
 
 
 def _csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
@@ -128,7 +129,9 @@ def _lines(*lines: str) -> bytes:
 def _latex_row(row: Row) -> str:
     method = (r"\dag{} " if row.is_unmasked else "") + _latex(row.names.method)
     method += " (reported)" if row.is_reported else ""
-    cells = [*row.cells(), *map(_latex, row.fact_cells())]
+    cells = row.cells()
+    if row.board.fact_columns:
+        cells += map(_latex, row.fact_cells())
     return _latex_line([str(row.rank), method, _latex(row.names.team), *(cell or "--" for cell in cells)])
 
 

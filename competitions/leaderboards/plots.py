@@ -74,12 +74,14 @@ def _history(title: str, board: Board) -> Chart:
         if sort_key < best:
             records.append((score_id, 1))
             best = sort_key
-    points = [Point(row.received_at.timestamp(), row.score, note=_note(row)) for row in rows_at(board, records)]
+    rows = rows_at(board, records)
+    points = [Point(row.received_at.timestamp(), row.score, note=_note(row)) for row in rows]
     if points:
         # The last record has stood at least until the latest entry.
-        latest = scores.values_list("submission__received_at", flat=True).get(pk=by_time[-1][0])
-        points.append(Point(latest.timestamp(), points[-1].y))
-    x_axis, y_axis = Axis("Submitted (UTC)", is_time=True), Axis(board.metric.full_label)
+        for latest in scores.filter(pk=by_time[-1][0]).values_list("submission__received_at", flat=True):
+            points.append(Point(latest.timestamp(), points[-1].y))
+    label = board.metric.full_label + (", with reported scores" if any(row.is_reported for row in rows) else "")
+    x_axis, y_axis = Axis("Submitted (UTC)", is_time=True), Axis(label)
     return charts.lines(title, [Series("Best score", points)], x=x_axis, y=y_axis, steps=True)
 
 

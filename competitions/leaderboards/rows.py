@@ -46,8 +46,8 @@ FIELDS = (
     "submission__method__paper_url",
     "submission__method__code_url",
     "submission__team__is_baseline",
-    Cast("submission__facts", TextField()),
 )
+FACTS_TEXT = Cast("submission__facts", TextField())
 VISIBILITY_AT = len(ENTRY_FIELDS)
 PUBLIC = Visibility.PUBLIC.value
 REPORTED = Origin.REPORTED.value
@@ -150,7 +150,8 @@ def rows_at(board: Board, places: Places) -> list[Row]:
         return []
     # Fetched after ranking, since the database is slow to sort wide rows.
     scores = Score.objects.filter(pk__in=id_list(score_id for score_id, _ in places))
-    fields = {found[0]: found for found in scores.values_list(*FIELDS)}
+    wanted = (*FIELDS, FACTS_TEXT) if board.fact_fields else FIELDS
+    fields = {found[0]: found for found in scores.values_list(*wanted)}
     # An organizer may have removed an entry since it was ranked.
     return [_row(board, rank, fields[score_id]) for score_id, rank in places if score_id in fields]
 

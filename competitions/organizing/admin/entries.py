@@ -1,11 +1,13 @@
 """The admin's pages for the organizers' own entries: baselines, and those imported from an old leaderboard."""
 
+from contextlib import nullcontext
 from functools import partial
 
 from django import forms
 from django.contrib import messages
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
 
 from competitions.accounts.views import signed_in_user
 from competitions.catalog.models import Phase, lock_competition
@@ -84,6 +86,7 @@ def import_page(request: HttpRequest) -> HttpResponse:
         "If any row has a problem, nothing is imported.",
         button="Import",
         done="The file was imported.",
+        tab="Submissions",
         onward=list_url(Submission, competition),
     )
 
@@ -91,10 +94,8 @@ def import_page(request: HttpRequest) -> HttpResponse:
 def edit(request: HttpRequest, entry: Submission) -> HttpResponse:
     if not entry.is_organizers:
         raise Http404
-    with lock_competition(entry.competition_id):
-        if not (current := Submission.objects.filter(pk=entry.pk).first()):
-            raise Http404
-        form = EntryForm(request.POST or None, entry=current)
+    with lock_competition(entry.competition_id) if request.method == "POST" else nullcontext():
+        form = EntryForm(request.POST or None, entry=get_object_or_404(Submission, pk=entry.pk))
         return confirm_action(
             request,
             entry,

@@ -68,6 +68,7 @@ class ScoreReader:
     def __init__(
         self, column: Metric, heading: str, cells: Iterable[str], scored: list[float], percentages: str, marks: set[str]
     ) -> None:
+        self.is_count = column.decimals == 0
         self.percentages, self.marks, self.is_marked = percentages, marks, "%" in heading
         # With nothing else to go by: a fraction is not shown with so few decimals.
         self.is_fraction = median(scored) <= 1 if scored else column.decimals > 2 and "%" not in column.full_label
@@ -85,6 +86,8 @@ class ScoreReader:
             return None
         if not (match := SCORE.fullmatch(cell)):
             raise ValidationError("Expected one number, or nothing.")
+        if self.is_count and re.fullmatch(r"\d{1,3}[.,]\d{3}", cell):
+            raise ValidationError("Write it without a thousands separator.")
         marks = set(".,") & set(cell)
         if len(self.marks | marks) > 1:
             raise ValidationError(f"Earlier scores have the other decimal mark; {ONE_DECIMAL_MARK}.")

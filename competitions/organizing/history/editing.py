@@ -32,6 +32,8 @@ def remove(entry: Submission, *, with_import: bool = False, actor: User) -> None
         ids = {entry.pk, *(same_import(entry).values_list("pk", flat=True) if with_import else [])}
         if Job.objects.filter(kind=UPDATE_JOB, target__in=id_list(ids)).exists():
             raise ValidationError("A rescoring is being queued. Try again in a moment.")
+        others = f", and {len(ids) - 1:,} more" if len(ids) > 1 else ""
+        audit(competition_id, actor, "Removed an entry", f"{entry}: {entry.method} by {entry.team}{others}")
         entries = Submission.objects.filter(pk__in=id_list(ids))
         methods = id_list(entries.values_list("method", flat=True))
         files = {
@@ -46,10 +48,6 @@ def remove(entry: Submission, *, with_import: bool = False, actor: User) -> None
         delete_files(StoredFile.objects.filter(pk__in=id_list(files - {None})))
         Method.objects.filter(pk__in=methods, submissions=None).delete()
         _delete_unused_names(competition_id)
-        detail = f"{entry}: {entry.method} by {entry.team}" + (
-            f", and {len(ids) - 1:,} more" if ids - {entry.pk} else ""
-        )
-        audit(competition_id, actor, "Removed an entry", detail)
 
 
 def delete_evaluations(entries: QuerySet[Submission]) -> None:

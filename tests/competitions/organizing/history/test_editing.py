@@ -5,6 +5,7 @@ from django.core.files.base import ContentFile
 
 from competitions.catalog.models import StoredFile
 from competitions.jobs.models import Job
+from competitions.organizing.history.editing import remove
 from competitions.submissions.models import Method, Submission
 from tests.competitions.cast import drain, result_file
 from tests.competitions.leaderboards.reading import hours, items, ranks
@@ -68,7 +69,7 @@ def test_removing_an_entry_corrects_the_rank_ranges_and_leaves_no_job(cast, desk
     assert items()[1]["rank_range"] == [2, 2]
     desk.fill(cast.phase, "baseline", method="Queued", results=result_file())
     for method in ("All", "Queued"):
-        desk.fill(entry_of(method), "remove")
+        remove(entry_of(method), actor=cast.organizer)
     assert (items()[0]["rank_range"], Job.objects.count()) == ([1, 1], 0)
 
 

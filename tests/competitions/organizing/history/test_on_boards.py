@@ -34,6 +34,8 @@ def test_a_reported_row_is_marked_everywhere_and_has_no_statistics(cast):
     ]
     assert "ASTER (reported) &" in download("export.tex")
     assert "Reported: ASTER" in visitor.get(PAGE + "plots/intervals.svg").text
+    assert "with reported scores" in visitor.get(PAGE + "plots/history.svg").text
+    assert "<small>Reported</small>" in visitor.get(PAGE).text
     assert "This site has not checked them" in visitor.get(f"/submissions/{entry}/").text
     for address in (f"/api/v1/submissions/{entry}/versus/{real.pk}", f"/submissions/{entry}/result/"):
         assert browser_of(cast.organizer).get(address).status_code == 404
