@@ -16,7 +16,7 @@ from competitions.catalog.models import BoardRows, FactField, Phase, ScoringSetu
 from competitions.leaderboards.models import Score
 from competitions.participants.access import BoardVisibility, listed_entries
 from competitions.submissions.finals import had_visibility, is_final_entry, unrecorded_finals
-from competitions.submissions.models import Origin, Visibility
+from competitions.submissions.models import Origin, Submission, Visibility
 from evaluation.protocol import Metric, Ranking
 
 # How many scores to look at for each row that is wanted, before looking at them all.
@@ -145,6 +145,14 @@ class Board:
         return unrecorded_finals(self.phase.original, self.setup, returning=self.visibility.returning)
 
     @cached_property
+    def has_imports(self) -> bool:
+        """Most boards have none, and are ranked more quickly for knowing it."""
+        if self.sibling_of:
+            return self.sibling_of.has_imports
+        phases = {self.phase.pk, self.phase.original.pk}
+        return Submission.objects.filter(phase__in=phases, origin__in=[Origin.IMPORTED, Origin.REPORTED]).exists()
+
+    @cached_property
     def whole(self) -> tuple[Places, Version]:
         rows = self.standings()
         return _places(rows), version_of(rows)
@@ -196,12 +204,9 @@ class Board:
         phase, visibility = self.phase, self.visibility
         owner: Combinable
         owner = _part_of_team(phase, visibility) if phase.task.board_rows == BoardRows.TEAM else F("submission__method")
-        owner = Case(
-            When(IS_UPLOADED, then=owner),
-            When(submission__origin=Origin.IMPORTED, then=-2 * owner),
-            default=-2 * F("submission") - 1,
-            output_field=BigIntegerField(),
-        )
+        if self.has_imports:
+            cases = When(IS_UPLOADED, then=owner), When(submission__origin=Origin.IMPORTED, then=-2 * owner)
+            owner = Case(*cases, default=-2 * F("submission") - 1, output_field=BigIntegerField())
         if not phase.continues_id:
             return owner
         is_later = Case(When(submission__phase=phase, then=1), default=0)

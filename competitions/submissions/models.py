@@ -113,7 +113,10 @@ class Submission(ShownOnBoards):
     import_key = models.CharField(max_length=64, blank=True, help_text="Tells its row in a later import.")
 
     class Meta:
-        indexes = [models.Index(fields=["team", "phase", "started_at"], name="submission_quota")]
+        indexes = [
+            models.Index(fields=["team", "phase", "started_at"], name="submission_quota"),
+            models.Index(fields=["phase", "origin"], name="submission_origin"),
+        ]
 
     def __str__(self) -> str:
         return f"Submission {self.pk}"

@@ -136,7 +136,13 @@ def test_percentages_come_to_the_scale_of_the_board():
 
 @pytest.mark.parametrize(
     ("column", "cells"),
-    [(FRACTION, ["0.9", "85.3"]), (OUT_OF_100, ["0.853"]), (OUT_OF_100, ["85%"]), (OUT_OF_100, ["1.5", "1,234"]), (Metric("ed", "ED", decimals=0), ["1,234"])],
+    [
+        (FRACTION, ["0.9", "85.3"]),
+        (OUT_OF_100, ["0.853"]),
+        (OUT_OF_100, ["85%"]),
+        (OUT_OF_100, ["1.5", "1,234"]),
+        (Metric("ed", "ED", decimals=0), ["1,234"]),
+    ],
 )
 def test_a_scale_or_a_decimal_mark_is_never_guessed(column, cells):
     with pytest.raises(ValidationError):
