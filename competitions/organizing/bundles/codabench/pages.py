@@ -17,23 +17,35 @@ from evaluation.findings import Refusal, counted
 
 WITH_HTML = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 HTML_OR_PICTURE = re.compile(r"<(/?[a-zA-Z][a-zA-Z0-9]*[\s/>]|!--)|!\[")
+FORMULA = re.compile(r"\$\$|\\(frac|sum|math\w+|text)\b")
 UNREAD_TAGS = ["head", "title", "script", "style", "noscript", "form", "button", "svg", "object"]
 LARGEST_PICTURE = (1400, 1400)
 # A page and its pictures must fit the admin's form, which Django limits to 2.5 MB.
 PICTURE_BYTES = 1_500_000
 
 
-def page_text(files: Files, name: str, notes: list[str]) -> str:
+def page_text(files: Files, name: str, notes: list[str], title: str = "") -> str:
+    """Without a first heading that repeats the title."""
     text = files.text(name)
     if text is None:
         notes.append(f"The page {name} is not in the bundle.")
         return ""
-    if not HTML_OR_PICTURE.search(text):
-        return text
+    if FORMULA.search(text):
+        notes.append(f"{name}: formulas are shown as their LaTeX source.")
+    if HTML_OR_PICTURE.search(text):
+        text = _converted(files, name, text, notes)
+    return re.sub(rf"\A\s*#+ +{re.escape(title)} *\n+", "", text, flags=re.IGNORECASE)
+
+
+def _converted(files: Files, name: str, text: str, notes: list[str]) -> str:
     is_html = name.lower().endswith((".html", ".htm"))
     page = BeautifulSoup(text if is_html else WITH_HTML.render(text), "lxml")
     for tag in page.find_all(UNREAD_TAGS):
         tag.extract()
+    for tag in page.find_all(["b", "strong", "i", "em"]):
+        if not (tag.get_text().strip() or tag.img):
+            # The converter would drop it, and so join the words around it.
+            tag.unwrap()
     room, lost = PICTURE_BYTES, 0
     for tag in page.find_all(["img", "iframe", "video"]):
         source = str(tag.get("src", ""))

@@ -34,6 +34,7 @@ TITLE_LENGTH, SUMMARY_LENGTH, SLUG_LENGTH, MOST_DECIMALS = 200, 300, 40, 9
 # Few bundles list their solutions, and most hold one under such a name.
 SOLUTION_NAME = re.compile(r"(.*/)?[^/]*(solution|submission)[^/.]*(?=/|\.zip$)", re.IGNORECASE)
 MOST_SOLUTIONS = 4
+LONGEST_DESCRIPTION = 20_000
 KEY = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 NO_TRUTH = b"This task has no reference data.\n"
 FACT_KINDS = {"text": FactKind.TEXT, "checkbox": FactKind.YES_NO, "select": FactKind.CHOICE}
@@ -66,18 +67,20 @@ class Translator:
         source = self.source
         tracks, slugs = self._tracks(), set(RESERVED_SLUGS)
         facts = {"Reward": source.reward, "Contact": source.contact_email}
-        about = [source.description, *(f"**{label}:** {text}" for label, text in facts.items() if text)]
+        overview, pages = self._pages()
+        # A short description is shown as the summary.
+        about = [source.description if len(source.description) > SUMMARY_LENGTH else "", overview]
+        about += [f"**{label}:** {text}" for label, text in facts.items() if text]
         described = manifest.Manifest(
             format=manifest.FORMAT_VERSION,
             slug=_slug(source.title, set(), "competition"),
             title=source.title[:TITLE_LENGTH],
             summary=shorten(source.description, SUMMARY_LENGTH, placeholder="…"),
-            # The summary is shown above it.
-            description="\n\n".join(about[len(source.description) <= SUMMARY_LENGTH :]),
+            description="\n\n".join(filter(None, about)),
             logo=self._logo(),
             terms=page_text(self.files, source.terms, self.notes) if source.terms else "",
             registration=(Registration.OPEN if source.registration_auto_approve else Registration.APPROVAL).value,
-            pages=self._pages(),
+            pages=pages,
             facts=self._facts(),
             tasks=[self._task(track, slugs, is_only=len(tracks) == 1) for track in tracks],
         )
@@ -111,17 +114,22 @@ class Translator:
             return ""
         return path
 
-    def _pages(self) -> list[manifest.PageEntry]:
-        texts = [(page.title, page_text(self.files, page.file, self.notes)) for page in self.source.pages]
+    def _pages(self) -> tuple[str, list[manifest.PageEntry]]:
+        """The text for our own front page, which is called Overview too, and the other pages."""
+        texts = [(each.title, page_text(self.files, each.file, self.notes, each.title)) for each in self.source.pages]
         links = [f"- [{each.name}]({each.url}) {each.description}\n" for each in self.source.datasets if each.url]
-        entries, slugs = [], set[str]()
+        overview, entries, slugs = "", [], set[str]()
         (self.files.target / "pages").mkdir()
         for title, text in [*texts, ("Data sets", "".join(links))]:
-            if text.strip():
-                shown = title.capitalize() if title.islower() else title
+            is_overview = title.lower() == "overview"
+            # The competition's row is read for every page, so it holds no pictures.
+            if is_overview and not overview and len(text) <= LONGEST_DESCRIPTION:
+                overview = text
+            elif text.strip():
+                shown = "About" if is_overview else title[:1].upper() + title[1:]
                 entries.append(manifest.PageEntry(title=shown[:TITLE_LENGTH], slug=_slug(title, slugs, "page")))
                 (self.files.target / "pages" / f"{entries[-1].slug}.md").write_text(text, encoding="utf-8")
-        return entries
+        return overview, entries
 
     def _facts(self) -> list[manifest.FactEntry]:
         entries, keys = [], set[str]()

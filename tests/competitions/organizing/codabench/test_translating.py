@@ -62,7 +62,8 @@ def test_a_bundle_of_version_2_arrives_with_its_settings(tmp_path):
         "open",
     )
     assert (competition.terms, competition.logo.name) == ("Be *fair*: $a_1$.\n", "logo.png")
-    assert list(competition.pages.values_list("title", "body")) == [("Overview", "## Welcome\n")]
+    assert list(competition.pages.values_list("title", "body")) == [("Data", "Four words.\n")]
+    assert competition.description.split() == ["##", "Welcome", "all"]
     assert list(competition.downloads.values_list("title", "audience")) == [("Starting kit: Development", "registered")]
     assert list(competition.fact_fields.values_list("key", "kind", "choices", "required", "on_leaderboard")) == [
         ("uses-gpu", "yes_no", [], True, False),
@@ -89,7 +90,7 @@ def test_a_phase_of_version_1_ends_as_the_next_one_starts(tmp_path):
     ]
     assert (described.title, described.registration, only.options["own_commands"]) == ("2027", "approval", True)
     assert only.options["columns"] == ["first half:first half:lower:2", "second:End:higher:4"]
-    assert [page.title for page in described.pages] == ["Overview", "Data sets"]
+    assert [page.title for page in described.pages] == ["Data sets"]
     for said in ('"Rank" was an average of ranks', "counterpart here: enable_forum.", 'not moved on to "Test"'):
         assert said in notes
 
@@ -142,7 +143,7 @@ def test_a_page_keeps_its_structure_and_pictures_and_loses_its_scripts(tmp_path,
         '<img src="a%20b.png" alt="Near"><img src="https://example.org/repo/pages/a%20b.png" alt="Mirrored">'
         '<img src="https://example.org/far.png" alt="Far"></div>'
     )
-    described = UNSOLVED | {"pages": [{"title": "Overview", "file": name}]}
+    described = UNSOLVED | {"pages": [{"title": "Rules", "file": name}]}
 
     result = imported(tmp_path, described, {name: html, "pages/a b.png": picture()})
 

@@ -55,7 +55,7 @@ def version_2(**changes):
         "description": "Write in capitals.",
         "image": "logo.png",
         "terms": "pages/terms.md",
-        "pages": [{"title": "overview", "file": "pages/overview.html"}],
+        "pages": [{"title": "overview", "file": "pages/overview.html"}, {"title": "data", "file": "pages/data.md"}],
         "registration_auto_approve": True,
         "tasks": [task(0, "dev"), task(1, "final")],
         "phases": [
@@ -72,7 +72,8 @@ def files_of(described):
         "competition.yaml": described if isinstance(described, str) else yaml.safe_dump(described, sort_keys=False),
         "logo.png": picture(),
         "pages/terms.md": "Be *fair*: $a_1$.\n",
-        "pages/overview.html": "<h2>Welcome</h2>",
+        "pages/overview.html": "<h1>Overview</h1><h2>Welcome<b>&nbsp;</b>all</h2>",
+        "pages/data.md": "# Data\n\nFour words.\n",
         "scoring/metadata.yaml": "command: python3 score.py",
         "scoring/score.py": SCORER,
         "ingestion/metadata": "command: python $ingestion_program/ingest.py $input $output $submission_program",
