@@ -39,7 +39,9 @@ def page_text(files: Files, name: str, notes: list[str], title: str = "") -> str
 
 def _converted(files: Files, name: str, text: str, notes: list[str]) -> str:
     is_html = name.lower().endswith((".html", ".htm"))
-    page = BeautifulSoup(text if is_html else WITH_HTML.render(text), "lxml")
+    html = text if is_html else WITH_HTML.render(text)
+    # Editors scatter no-break spaces, which the converter drops at the edge of an emphasis.
+    page = BeautifulSoup(re.sub("&nbsp;|\xa0", " ", html), "lxml")
     for tag in page.find_all(UNREAD_TAGS):
         tag.extract()
     for tag in page.find_all(["b", "strong", "i", "em"]):

@@ -1,11 +1,13 @@
 """Code submissions to an imported competition. These use the real sandbox."""
 
 import pytest
+from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 
 from competitions.catalog.models import Competition, Phase
 from competitions.jobs.models import Job
 from competitions.organizing import schedule
+from competitions.organizing.moderation import enter_baseline
 from competitions.submissions.models import ProgramRun
 from tests.competitions.cast import api_of, browser_of, make_team
 from tests.competitions.organizing.admin.desk import Desk, text_of
@@ -93,6 +95,19 @@ def test_a_solution_that_fails_is_reported_with_its_error(db, tmp_path):
 
     assert (check.has_passed, check.outcome) == (False, "baseline.zip did not score.")
     assert "No module named 'absent'" in check.log
+
+
+def test_without_a_solution_a_baseline_proves_the_scorer(cast, tmp_path):
+    result = imported(tmp_path, version_2(phases=ONE_PHASE, solutions=[]), organizer=cast.organizer)
+    with pytest.raises(ValidationError, match="has not been tried"):
+        schedule.publish(result.competition, published=True, actor=None)
+
+    code = ContentFile(zipped({"model.py": MODEL}), name="code.zip")
+    phase = result.checks[0].phase
+    enter_baseline(phase, method="Ours", files=[code], details={}, actor=cast.organizer, program=ProgramRun())
+    work()
+
+    schedule.publish(result.competition, published=True, actor=None)
 
 
 def test_code_and_results_are_both_scored(cast, tmp_path):

@@ -63,7 +63,7 @@ def test_a_bundle_of_version_2_arrives_with_its_settings(tmp_path):
     )
     assert (competition.terms, competition.logo.name) == ("Be *fair*: $a_1$.\n", "logo.png")
     assert list(competition.pages.values_list("title", "body")) == [("Data", "Four words.\n")]
-    assert competition.description.split() == ["##", "Welcome", "all"]
+    assert competition.description.split() == ["##", "Welcome", "*you*", "all"]
     assert list(competition.downloads.values_list("title", "audience")) == [("Starting kit: Development", "registered")]
     assert list(competition.fact_fields.values_list("key", "kind", "choices", "required", "on_leaderboard")) == [
         ("uses-gpu", "yes_no", [], True, False),

@@ -72,7 +72,7 @@ def files_of(described):
         "competition.yaml": described if isinstance(described, str) else yaml.safe_dump(described, sort_keys=False),
         "logo.png": picture(),
         "pages/terms.md": "Be *fair*: $a_1$.\n",
-        "pages/overview.html": "<h1>Overview</h1><h2>Welcome<b>&nbsp;</b>all</h2>",
+        "pages/overview.html": "<h1>Overview</h1><h2>Welcome<b>&nbsp;</b><i>you&nbsp;</i>all</h2>",
         "pages/data.md": "# Data\n\nFour words.\n",
         "scoring/metadata.yaml": "command: python3 score.py",
         "scoring/score.py": SCORER,
