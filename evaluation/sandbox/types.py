@@ -62,6 +62,18 @@ class SandboxFault(ScorerFault):
     """The sandbox did not start, and none of the command's code has run. The text is one sentence for organizers."""
 
 
+@dataclass(frozen=True)
+class Container:
+    """An unpacked container image. All of it is untrusted, and the links in `root` must never be followed."""
+
+    root: Path
+    environment: Mapping[str, str]
+    # Its ENTRYPOINT, CMD and WORKDIR.
+    entry_point: Sequence[str] = ()
+    default_command: Sequence[str] = ()
+    folder: str = "/"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Command:
     """Paths given as text are inside the sandbox; `Path` objects are on the host."""
@@ -76,13 +88,20 @@ class Command:
     # Host folders that it and another sandbox both write to. Neither can then make a symbolic link, anywhere: the other
     # would follow it to files of its own.
     shared: Mapping[str, Path] = field(default_factory=dict)
+    # Host folders that only it writes to, and that outlast it. Their file systems' growth counts as its written data.
+    # For the site's own tools: what they leave there is untrusted.
+    kept: Mapping[str, Path] = field(default_factory=dict)
+    # Whether it has the host's network. Only for the site's own tools, and never for uploaded code.
+    has_network: bool = False
     # The working folder, if not `output`.
     folder: str | None = None
     # Symbolic links to make, from place to target.
     links: Mapping[str, str] = field(default_factory=dict)
     environment: Mapping[str, str] = field(default_factory=dict)
-    # A name in RUBRIC_RUNTIMES, or "" for the system's programs alone.
+    # A name in RUBRIC_RUNTIMES or one that `runtimes.adding` has added, or "" for the system's programs alone.
     runtime: str = ""
+    # It takes the place of the system's programs and the runtime.
+    container: Container | None = None
     # A trusted shell script that runs before the clock starts. If it fails, that is a SandboxFault.
     setup: str = ":"
     # What the setup script copies into writable folders. It counts against no cap.
