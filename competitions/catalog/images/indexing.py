@@ -9,7 +9,7 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from competitions.catalog.images.archives import ImageArchive, image_rows
-from competitions.catalog.images.pictures import DIGEST_BYTES, digest_of
+from competitions.catalog.images.pictures import DIGEST_BYTES, decode
 from competitions.catalog.models import ImageIndex, ImageReport, ImageSet, Phase, lock_competition
 from competitions.catalog.prepared import prepare
 from competitions.jobs.models import Priority
@@ -133,13 +133,14 @@ def extend_index(image_set: ImageSet, *, seconds: float = math.inf) -> None:
 
 
 def _examine(image_archive: ImageArchive, row: int) -> tuple[bytes, bool]:
-    """Its digest, and whether a program can be given it."""
+    """Its digest, and whether its pixels can be decoded and its metadata taken out."""
     try:
         content = image_archive.read(row)
     except Refusal:
         return bytes(DIGEST_BYTES), False
+    decoded = decode(content)
     try:
         without_metadata(content)
     except UnknownImage:
-        return digest_of(content), False
-    return digest_of(content), True
+        return decoded.digest, False
+    return decoded.digest, not decoded.is_damaged

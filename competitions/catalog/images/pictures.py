@@ -26,6 +26,11 @@ class Picture(NamedTuple):
     media_type: str
 
 
+class Decoded(NamedTuple):
+    digest: bytes
+    is_damaged: bool
+
+
 def for_browsers(content: bytes) -> Picture | None:
     """The type comes from the content, whatever the file's name says."""
     from PIL import Image
@@ -43,6 +48,10 @@ def for_browsers(content: bytes) -> Picture | None:
 
 def digest_of(content: bytes) -> bytes:
     """Of the pixels, so it holds whatever the file's metadata, and in any format that loses nothing."""
+    return decode(content).digest
+
+
+def decode(content: bytes) -> Decoded:
     from PIL import Image
 
     try:
@@ -52,9 +61,10 @@ def digest_of(content: bytes) -> bytes:
             digest = hashlib.sha256(f"{width} {height}".encode())
             for top in range(0, height, ROWS_AT_ONCE):
                 digest.update(image.crop((0, top, width, min(top + ROWS_AT_ONCE, height))).convert(mode).tobytes())
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         # A program's own decoder may still read it.
         with suppress(UnknownImage):
             content = without_metadata(content)
-        digest = hashlib.sha256(content)
-    return digest.digest()[:DIGEST_BYTES]
+        is_too_large = isinstance(error, Image.DecompressionBombError)
+        return Decoded(hashlib.sha256(content).digest()[:DIGEST_BYTES], is_damaged=not is_too_large)
+    return Decoded(digest.digest()[:DIGEST_BYTES], is_damaged=False)

@@ -88,9 +88,10 @@ def report_page(request: HttpRequest, image_set: ImageSet) -> HttpResponse:
     phases = image_set.phases.select_related("task", "images__archive", "image_report").order_by(*PHASE_ORDER)
     ingesting = [phase for phase in phases if ingestion_of(phase.task)]
     reports = [(phase, current_report(phase)) for phase in phases if phase not in ingesting]
-    runs_programs = any(phase.task.takes_programs for phase, _ in reports)
-    index = current_index(image_set) if runs_programs else None
-    is_indexing = runs_programs and not index
+    # An ingestion program's input data need not be images.
+    holds_images = bool(reports) or not ingesting
+    index = current_index(image_set) if holds_images else None
+    is_indexing = holds_images and not index
     return show(
         request,
         "images",
