@@ -17,6 +17,7 @@ from evaluation.sandbox.folders import share
 # 80 bits: two of a million samples collide in fewer than one run in a trillion.
 ALIAS_DIGITS = 20
 FILE_TIME = 946_684_800
+LONGEST_NAME = 255
 
 
 def alias(seed: str, sample: str) -> str:
@@ -37,18 +38,17 @@ def aliased(truth: TruthT, seed: str) -> TruthT:
 
 
 def copy_as_aliases(
-    images: Mapping[str, InputFile], seed: str, folder: Path, prompts: Mapping[str, str] = {}
+    images: Mapping[str, InputFile], seed: str | None, folder: Path, prompts: Mapping[str, str] = {}
 ) -> list[str]:
     """Copy each sample's image, without its metadata, into a new folder, and give the new names in order.
 
     A link or a mount would show the original's inode, times or path. The copies are made in the order of their
     aliases, which is a shuffle, so that their own inodes and creation times tell nothing either. Raises UnknownImage.
 
-    A sample's prompt, if it has one, is written beside its image as `<alias>.txt`.
+    A sample's prompt, if it has one, is written beside its image as `<alias>.txt`. If `seed` is None, the images
+    keep their own names, which needs `can_keep_names`.
     """
-    samples = {
-        _stem(seed, sample) + (_extension(image.name) or _extension(sample)): sample for sample, image in images.items()
-    }
+    samples = {_name(seed, sample, image): sample for sample, image in images.items()}
     names = sorted(samples)
     folder.mkdir()
     for name in names:
@@ -62,6 +62,19 @@ def copy_as_aliases(
         os.utime(file, (FILE_TIME, FILE_TIME))
     share(folder)
     return names
+
+
+def can_keep_names(images: Mapping[str, InputFile]) -> bool:
+    """Whether each image's own name tells its sample, in one folder. Questions may share an image."""
+    names = [_name(None, sample, image) for sample, image in images.items()]
+    stems = {Path(name).stem.casefold() for name in names}
+    return len(stems) == len(names) and all(name.isprintable() and len(name.encode()) < LONGEST_NAME for name in names)
+
+
+def _name(seed: str | None, sample: str, image: InputFile) -> str:
+    if seed is None:
+        return image.name.rpartition("/")[2]
+    return _stem(seed, sample) + (_extension(image.name) or _extension(sample))
 
 
 def _stem(seed: str, sample: str) -> str:
