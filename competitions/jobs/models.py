@@ -5,6 +5,8 @@ from django.db.models.functions import Now
 class Queue(models.TextChoices):
     SCORING = "scoring"
     PROGRAMS = "programs"
+    # Runs that need a GPU. Only a worker that has one takes from it.
+    GPU = "gpu", "GPU"
 
 
 class Priority(models.IntegerChoices):
@@ -23,6 +25,8 @@ class Job(models.Model):
     target = models.BigIntegerField(help_text="The primary key of what the handler works on.")
     queue = models.CharField(max_length=20, choices=Queue)
     priority = models.SmallIntegerField(choices=Priority)
+    owner = models.BigIntegerField(null=True, help_text="The id of a team. Owners take turns.")
+    waiting_since = models.DateTimeField(db_default=Now(), help_text="Set anew when its owner has had a turn.")
     created_at = models.DateTimeField(db_default=Now())
     # Times come from the database's clock, which all hosts share.
     available_at = models.DateTimeField(db_default=Now(), help_text="When a lease ends, or a retry may start.")

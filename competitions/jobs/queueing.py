@@ -3,6 +3,7 @@
 import logging
 import threading
 import uuid
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -25,9 +26,11 @@ RENEWALS_PER_LEASE = 4
 LEASES_TO_STALL = 2
 
 
-def enqueue(kind: str, targets: Iterable[int], *, priority: Priority, queue: Queue = Queue.SCORING) -> None:
+def enqueue(
+    kind: str, targets: Iterable[int], *, priority: Priority, queue: Queue = Queue.SCORING, owner: int | None = None
+) -> None:
     """Call it in the transaction that creates the targets. A job that exists already is not added again."""
-    jobs = [Job(kind=kind, target=target, queue=queue, priority=priority) for target in targets]
+    jobs = [Job(kind=kind, target=target, queue=queue, priority=priority, owner=owner) for target in targets]
     if jobs:
         Job.objects.bulk_create(jobs, ignore_conflicts=True)
         transaction.on_commit(partial(wake_worker, queue.value))
@@ -40,8 +43,40 @@ def available_jobs(queue: str) -> QuerySet[Job]:
 
 def place_in_queue(job: Job) -> int:
     """1 for the job that is next."""
+    if job.queue != Queue.SCORING:
+        turns = _in_turns(job.queue)
+        return turns.index(job) + 1 if job in turns else 1
     ahead = Q(priority__lt=job.priority) | Q(priority=job.priority, pk__lt=job.pk)
     return available_jobs(job.queue).filter(ahead).count() + 1
+
+
+def _next_job(queue: str) -> Job | None:
+    """Scoring takes seconds, and its queue can be long, so nobody takes turns there."""
+    return available_jobs(queue).first() if queue == Queue.SCORING else next(iter(_in_turns(queue)), None)
+
+
+def _in_turns(queue: str) -> list[Job]:
+    """Each owner's first job, then each one's second. Owners go as they have waited, those with jobs running last."""
+    running = Counter(leased_jobs(queue).values_list("owner", flat=True))
+    jobs = list(available_jobs(queue))
+    waiting = Counter[int | None]()
+    first_jobs: dict[int | None, Job] = {}
+    order = {}
+    for job in jobs:
+        first = first_jobs.setdefault(job.owner, job)
+        order[job] = (job.priority, waiting[job.owner], running[job.owner], first.waiting_since, first.pk)
+        waiting[job.owner] += 1
+    return sorted(jobs, key=order.__getitem__)
+
+
+def leased_jobs(queue: str) -> QuerySet[Job]:
+    return Job.objects.filter(queue=queue, available_at__gt=Now()).exclude(lease=None)
+
+
+def end_turn(job: Job) -> None:
+    """The other jobs of its owner go behind those of everyone who is waiting now."""
+    if job.owner is not None:
+        Job.objects.filter(queue=job.queue, owner=job.owner).update(waiting_since=Now())
 
 
 class LeaseLost(Exception):
@@ -59,6 +94,10 @@ class Claim:
         deleted, _ = self._held().delete()
         if not deleted:
             raise LeaseLost
+        end_turn(self.job)
+
+    def is_held(self) -> bool:
+        return self._held().exists()
 
     def renew(self) -> bool:
         return bool(self._held().update(available_at=_from_now(settings.JOB_LEASE_SECONDS)))
@@ -97,7 +136,7 @@ class Claim:
 
 
 def claim_next(queue: str) -> Claim | None:
-    while job := available_jobs(queue).first():
+    while job := _next_job(queue):
         job.lease = uuid.uuid4()
         unchanged = available_jobs(queue).filter(pk=job.pk, claims=job.claims)
         job.claims += 1

@@ -6,18 +6,18 @@ from competitions.accounts.models import User
 from competitions.catalog.models import Phase, ScoringSetup, Task, audit, lock_competition
 from competitions.catalog.setups import rules_of
 from competitions.catalog.versions import is_installed, live_setups, why_not_installed
-from competitions.jobs.models import Priority, Queue
+from competitions.jobs.models import Priority
 from competitions.jobs.queueing import enqueue
 from competitions.submissions.evaluations import (
     BATCH,
     REFUSED,
-    RUN_JOB,
     SCORABLE,
     SCORE_JOB,
     activating_setup,
     entries_of,
     is_rescored,
     request_evaluations,
+    request_runs,
     setups_of,
     update_all_entries,
 )
@@ -131,7 +131,7 @@ def _run_again(failed: QuerySet[Evaluation]) -> None:
     programs = list(failed.values_list("submission", flat=True))
     Evaluation.objects.filter(submission__in=programs).delete()
     Submission.objects.filter(pk__in=programs).update(status=Status.QUEUED)
-    enqueue(RUN_JOB, programs, priority=Priority.NORMAL, queue=Queue.PROGRAMS)
+    request_runs(Submission.objects.filter(pk__in=programs), Priority.NORMAL)
 
 
 def _queue_again(phase: Phase, failed: list[tuple[int, int, int]]) -> None:

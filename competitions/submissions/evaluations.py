@@ -13,8 +13,8 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from competitions.catalog.models import Phase, ScoringSetup, lock_competition
-from competitions.jobs.models import Job, Priority
+from competitions.catalog.models import Phase, ScoringSetup, Task, lock_competition
+from competitions.jobs.models import Job, Priority, Queue
 from competitions.jobs.queueing import enqueue
 from competitions.submissions.finals import record_finals
 from competitions.submissions.models import HAS_ANSWERS, PENDING, Evaluation, Status, Submission
@@ -115,6 +115,17 @@ def request_evaluations(phase: Phase, submissions: QuerySet[Submission]) -> None
     for setup in sorted(filter(None, setups.scored_under)):
         _queue([entry for entry in entries if entry.deciding_setup(setups) == setup], setup, Priority.UPLOAD)
         _queue([entry for entry in entries if entry.deciding_setup(setups) != setup], setup, Priority.RESCORING)
+
+
+def request_runs(submissions: QuerySet[Submission], priority: Priority) -> None:
+    """Queue these programs. Their teams take turns."""
+    for submission in submissions.select_related("phase__task").order_by("pk"):
+        queue = run_queue(submission.phase.task)
+        enqueue(RUN_JOB, [submission.pk], priority=priority, queue=queue, owner=submission.team_id)
+
+
+def run_queue(task: Task) -> Queue:
+    return Queue.PROGRAMS
 
 
 def update_statuses(phase: Phase, submissions: QuerySet[Submission]) -> None:

@@ -11,11 +11,10 @@ from django.db.models import QuerySet
 from competitions.catalog.models import Phase, StoredFile, Task
 from competitions.catalog.prepared import prepare
 from competitions.catalog.storage import temporary_sources
-from competitions.jobs.models import Priority, Queue
-from competitions.jobs.queueing import enqueue
+from competitions.jobs.models import Priority
 from competitions.participants.access import Viewer
 from competitions.participants.models import Team
-from competitions.submissions.evaluations import RUN_JOB, request_evaluations
+from competitions.submissions.evaluations import request_evaluations, request_runs
 from competitions.submissions.models import ProgramRun, Status, Submission
 from competitions.submissions.programs import ProgramReport, invocations_of, program_report, why_unscored
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
@@ -80,7 +79,7 @@ class Program:
     def queue(self, submission: Submission) -> None:
         self.run.submission = submission
         self.run.save()
-        enqueue(RUN_JOB, [submission.pk], priority=Priority.UPLOAD, queue=Queue.PROGRAMS)
+        request_runs(Submission.objects.filter(pk=submission.pk), Priority.UPLOAD)
 
     def files_to_score(self, submission: Submission) -> QuerySet[StoredFile]:
         return self.run.output.all()
