@@ -32,10 +32,13 @@ LINKS = {"symlink": (88, 83, None), "symlinkat": (266, 304, 36)}
 SOCKET = (41, 359, 198)
 # The one kind of socket that reaches out of a network namespace, to a virtual machine's host.
 AF_VSOCK = 40
+IOCTL = (16, 54, 29)
+# On its terminal, these would fake input, and load the kernel's seldom used line disciplines.
+TIOCSTI, TIOCSETD = 0x5412, 0x5423
 FIRST_X32_CALL = 0x40000000
 
 LOAD, IF_EQUAL, IF_AT_LEAST, RETURN = 0x20, 0x15, 0x35, 0x06
-NUMBER, ARCHITECTURE, FIRST_ARGUMENT = 0, 4, 16
+NUMBER, ARCHITECTURE, FIRST_ARGUMENT, SECOND_ARGUMENT = 0, 4, 16, 24
 ALLOW = 0x7FFF0000
 # "Not implemented" makes libraries fall back on older system calls.
 DENY = 0x00050000 | errno.ENOSYS
@@ -50,10 +53,19 @@ def seccomp_filter(*, allows_links: bool = True) -> bytes:
         for numbers in denied.values():
             if (number := numbers[column]) is not None:
                 checks += [_step(IF_EQUAL, number, else_skip=1), deny]
-        checks += [_step(IF_EQUAL, SOCKET[column], else_skip=3), _step(LOAD, FIRST_ARGUMENT)]
-        checks += [_step(IF_EQUAL, AF_VSOCK, else_skip=1), deny, _step(RETURN, ALLOW)]
+        checks += _deny_values(SOCKET[column], FIRST_ARGUMENT, [AF_VSOCK])
+        checks += _deny_values(IOCTL[column], SECOND_ARGUMENT, [TIOCSTI, TIOCSETD])
+        checks.append(_step(RETURN, ALLOW))
         steps += [_step(IF_EQUAL, architecture, else_skip=len(checks)), *checks]
     return b"".join([*steps, deny])
+
+
+def _deny_values(call: int, argument: int, values: list[int]) -> list[bytes]:
+    """Steps that decide on this call, by the lower 32 bits of one argument, and pass over any other."""
+    steps = [_step(LOAD, argument)]
+    for value in values:
+        steps += [_step(IF_EQUAL, value, else_skip=1), _step(RETURN, DENY)]
+    return [_step(IF_EQUAL, call, else_skip=len(steps) + 1), *steps, _step(RETURN, ALLOW)]
 
 
 def _step(code: int, value: int, else_skip: int = 0) -> bytes:

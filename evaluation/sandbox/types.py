@@ -35,6 +35,7 @@ class Cause(StrEnum):
     CRASHED = "crashed"
     NO_OUTPUT = "no-output"
     TOO_MUCH_OUTPUT = "too-much-output"
+    STOPPED = "stopped"
     # These two are found outside the sandbox, before and after a run.
     NOT_STARTED = "not-started"
     UNREADABLE_OUTPUT = "unreadable-output"
@@ -53,6 +54,7 @@ SENTENCES = {
     Cause.CRASHED: "The program crashed, or ended with an exit status other than 0.",
     Cause.NO_OUTPUT: "The program wrote no result file.",
     Cause.TOO_MUCH_OUTPUT: "The program's output passed the limit on size or files.",
+    Cause.STOPPED: "The run was stopped.",
     Cause.NOT_STARTED: "The program could not be started. It cost no quota.",
     Cause.UNREADABLE_OUTPUT: "The program finished, and its output is not in the task's format.",
 }
@@ -93,6 +95,8 @@ class Command:
     kept: Mapping[str, Path] = field(default_factory=dict)
     # Whether it has the host's network. Only for the site's own tools, and never for uploaded code.
     has_network: bool = False
+    # Whether it prints to a terminal. C's stdio then writes each line at once, so a crash or a hang loses none.
+    has_terminal: bool = False
     # The working folder, if not `output`.
     folder: str | None = None
     # Symbolic links to make, from place to target.
@@ -118,3 +122,5 @@ class RunResult:
     seconds: float
     # 128 + N after signal N. The command chooses it, so it is as secret as the log.
     exit_status: int
+    # After `no-output`, the paths of the files that it did write. They are as secret.
+    written: Sequence[str] = ()
