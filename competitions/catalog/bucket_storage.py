@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import datetime
 from typing import IO, Any
 
@@ -15,6 +15,7 @@ from django.core.files import File
 from django.core.files.storage import Storage
 from urllib3.exceptions import HTTPError
 
+from competitions.catalog.models import Upload
 from competitions.catalog.models.files import LOCATION
 from competitions.catalog.streams import CallbackReader
 from competitions.jobs.isolation import Outage
@@ -29,6 +30,7 @@ CLIENT_CONFIG = Config(
     request_checksum_calculation="when_required",
     response_checksum_validation="when_required",
 )
+MISSING = ("404", "NoSuchKey", "NoSuchUpload", "InvalidPart")
 
 
 class BucketStorage(Storage):
@@ -69,8 +71,34 @@ class BucketStorage(Storage):
         with _reaching_bucket():
             self._client.delete_object(**self._address(name))
 
+    def begin_parts(self, name: str, size: int) -> str:
+        with _reaching_bucket():
+            return str(self._client.create_multipart_upload(**self._address(name))["UploadId"])
+
+    def locked(self, name: str) -> AbstractContextManager[None]:
+        """No lock is needed: the bucket joins only the very parts whose tags it is given."""
+        return nullcontext()
+
+    def write_part(self, upload: Upload, content: IO[bytes]) -> list[str]:
+        number = len(upload.part_tags) + 1
+        with _reaching_bucket():
+            return [self._client.upload_part(**self._parts_address(upload), PartNumber=number, Body=content)["ETag"]]
+
+    def join_parts(self, upload: Upload) -> None:
+        parts = [{"PartNumber": number, "ETag": tag} for number, tag in enumerate(upload.part_tags, start=1)]
+        if not self.exists(upload.location):
+            with _reaching_bucket():
+                self._client.complete_multipart_upload(**self._parts_address(upload), MultipartUpload={"Parts": parts})
+
+    def abort_parts(self, upload: Upload) -> None:
+        with suppress(FileNotFoundError), _reaching_bucket():
+            self._client.abort_multipart_upload(**self._parts_address(upload))
+
     def abort_uploads(self, *, begun_before: datetime) -> None:
-        """A killed process leaves the parts of a large file, which take room though no listing shows them."""
+        """A killed process leaves the parts of a large file, which take room though no listing shows them.
+
+        An upload that has had a part since that time is still under way.
+        """
         with _reaching_bucket():
             pages = self._client.get_paginator("list_multipart_uploads").paginate(
                 Bucket=self._bucket, Prefix=self._prefix
@@ -81,7 +109,7 @@ class BucketStorage(Storage):
                 address = {"Bucket": self._bucket, "Key": upload["Key"], "UploadId": upload["UploadId"]}
                 # SeaweedFS does not say when an upload began, but it does when each part came.
                 times = [part["LastModified"] for part in self._client.list_parts(**address).get("Parts", [])]
-                if min([upload.get("Initiated", begun_before), *times]) < begun_before:
+                if max(times, default=upload.get("Initiated", begun_before)) < begun_before:
                     self._client.abort_multipart_upload(**address)
 
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
@@ -105,12 +133,15 @@ class BucketStorage(Storage):
     def _address(self, name: str) -> dict[str, str]:
         return {"Bucket": self._bucket, "Key": self._prefix + name}
 
+    def _parts_address(self, upload: Upload) -> dict[str, str]:
+        return self._address(upload.location) | {"UploadId": upload.multipart_id}
+
 
 @contextmanager
 def _reaching_bucket() -> Iterator[None]:
     try:
         yield
     except (BotoCoreError, ClientError, HTTPError) as error:
-        if isinstance(error, ClientError) and error.response["Error"].get("Code") in ("404", "NoSuchKey"):
+        if isinstance(error, ClientError) and error.response["Error"].get("Code") in MISSING:
             raise FileNotFoundError(str(error)) from error
         raise Outage(f"The file storage failed: {error}") from error

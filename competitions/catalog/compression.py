@@ -12,6 +12,8 @@ from evaluation.limits import MEGABYTE
 SUFFIX = ".zst"
 # A smaller file takes one block of a disk either way.
 LEAST_BYTES = 4096
+# A larger one is a program's models. They gain little, and each run would first have to copy them out.
+MOST_BYTES = 1024 * MEGABYTE
 SAMPLES = 8
 SAMPLE_BYTES = 32 * 1024
 LEAST_SAVING = 0.1
@@ -26,7 +28,7 @@ def is_compressed(location: str) -> bool:
 
 def is_compressible(file: "File[Any]") -> bool:
     """Judged by pieces from all over it, so that what is compressed already costs no time."""
-    if file.size <= LEAST_BYTES:
+    if not LEAST_BYTES < file.size <= MOST_BYTES:
         return False
     sample = io.BytesIO()
     for start in range(0, file.size, max(file.size // SAMPLES, SAMPLE_BYTES)):

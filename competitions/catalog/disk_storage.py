@@ -1,10 +1,21 @@
+import errno
+import fcntl
 import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import TemporaryUploadedFile
+
+from evaluation.limits import MEGABYTE
+
+if TYPE_CHECKING:
+    from competitions.catalog.models import Upload
 
 
 class DurableStorage(FileSystemStorage):
@@ -28,3 +39,24 @@ class DurableStorage(FileSystemStorage):
             path.unlink(missing_ok=True)
             raise
         return saved
+
+    def begin_parts(self, name: str, size: int) -> str:
+        if size > shutil.disk_usage(self.location).free:
+            raise OSError(errno.ENOSPC, f"{size:,} bytes do not fit in {self.location}")
+        self.save(name, ContentFile(b""))
+        return ""
+
+    @contextmanager
+    def locked(self, name: str) -> Iterator[None]:
+        """Against a request that comes late, and would write over what another has stored."""
+        with Path(self.path(name)).open("r+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            yield
+
+    def write_part(self, upload: "Upload", content: IO[bytes]) -> list[str]:
+        with Path(self.path(upload.location)).open("r+b") as file:
+            file.seek(upload.offset)
+            shutil.copyfileobj(content, file, MEGABYTE)
+            file.flush()
+            os.fsync(file.fileno())
+        return []

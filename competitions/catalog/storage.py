@@ -15,7 +15,7 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
-from django.core.files.uploadedfile import TemporaryUploadedFile
+from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.db.models.functions import Now
@@ -23,7 +23,7 @@ from django.utils import timezone
 
 from competitions.catalog import compression
 from competitions.catalog.host_cache import cached_file, tidy_host
-from competitions.catalog.models import StoredFile
+from competitions.catalog.models import StoredFile, Upload
 from competitions.jobs.models import PendingFile
 from evaluation.formats.files import Source
 from evaluation.limits import MEGABYTE
@@ -39,10 +39,28 @@ class FileRemoved(Exception):
     """The file is on record, but its content has been reclaimed."""
 
 
+class NoLongerPending(FileNotFoundError):
+    """Another request has stored this upload, or housekeeping has given it up."""
+
+
+class ResumedFile(UploadedFile):
+    """A finished resumable upload. It lies in storage already, so storing it copies nothing."""
+
+    def __init__(self, file: IO[bytes], upload: Upload, *, sha256: str) -> None:
+        super().__init__(file, upload.name, size=upload.size)
+        self.path, self.location, self.sha256 = Path(file.name), upload.location, sha256
+
+
 @contextmanager
 def storing(files: Sequence["File[Any]"], *, encoding: str = "") -> Iterator[list[StoredFile]]:
     """Write the files, then run the block in a transaction that holds their rows. If the block fails, they go."""
     with ExitStack() as undo, saving_rows(write_files(files, undo, encoding=encoding), undo) as rows:
+        for file, row in zip(files, rows, strict=True):
+            # A compressed copy has taken its place.
+            if isinstance(file, ResumedFile) and not _is_in_place(file, row):
+                replaced = PendingFile.objects.filter(key=file.location, is_released=False)
+                if not replaced.update(is_released=True):
+                    raise NoLongerPending
         yield rows
 
 
@@ -61,8 +79,9 @@ def write_files(
     """
     tidy_host()
     rows = [_described(file, encoding, compress) for file in files]
-    PendingFile.objects.bulk_create(PendingFile(key=row.location) for row in rows)
-    for file, row in zip(files, rows, strict=True):
+    unwritten = [(file, row) for file, row in zip(files, rows, strict=True) if not _is_in_place(file, row)]
+    PendingFile.objects.bulk_create(PendingFile(key=row.location) for _, row in unwritten)
+    for file, row in unwritten:
         _write(file, row.location)
         undo.callback(default_storage.delete, row.location)
     return rows
@@ -75,7 +94,7 @@ def saving_rows(rows: list[StoredFile], undo: ExitStack) -> Iterator[list[Stored
     with transaction.atomic():
         claimed, _ = PendingFile.objects.filter(key__in=written, is_released=False).delete()
         if claimed != len(rows):
-            raise FileNotFoundError("Storing took so long that housekeeping has deleted the files.")
+            raise NoLongerPending("Storing took so long that housekeeping has deleted the files.")
         yield StoredFile.objects.bulk_create(rows)
         _share_content(rows, lost)
         # A commit that reports an error may still have happened, so from here on the files stay.
@@ -157,21 +176,34 @@ def path_of_location(location: str) -> Path:
     return cached_file(f"file-{Path(location).name}", partial(_fetch, location))
 
 
-def _described(file: "File[Any]", encoding: str, compress: bool) -> StoredFile:
-    digest = hashlib.sha256()
-    for chunk in file.chunks(MEGABYTE):
-        digest.update(chunk)
-    # A key is never reused, so a delayed deletion cannot hit a new file.
+def new_location() -> str:
+    """One is never reused, so a delayed deletion cannot hit a new file."""
     name = uuid.uuid4().hex
-    key = f"{name[:2]}/{name}"
+    return f"{name[:2]}/{name}"
+
+
+def _described(file: "File[Any]", encoding: str, compress: bool) -> StoredFile:
+    is_compressed = compress and compression.is_compressible(file)
+    key = file.location if isinstance(file, ResumedFile) and not is_compressed else new_location()
     return StoredFile(
         name=file.name or "file",
         key=key,
-        location=key + compression.SUFFIX if compress and compression.is_compressible(file) else key,
+        location=key + compression.SUFFIX if is_compressed else key,
         size=file.size,
-        sha256=digest.hexdigest(),
+        sha256=file.sha256 if isinstance(file, ResumedFile) else _sha256(file),
         encoding=encoding,
     )
+
+
+def _sha256(file: "File[Any]") -> str:
+    digest = hashlib.sha256()
+    for chunk in file.chunks(MEGABYTE):
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _is_in_place(file: "File[Any]", row: StoredFile) -> bool:
+    return isinstance(file, ResumedFile) and file.location == row.key
 
 
 def _write(file: "File[Any]", location: str) -> None:
@@ -275,6 +307,7 @@ def remove_content(files: QuerySet[StoredFile]) -> None:
 def release_abandoned() -> None:
     """Release files whose upload began long ago and never finished. If it wakes up after all, it fails."""
     PendingFile.objects.filter(created_at__lt=Now() - ABANDONED_AFTER).update(is_released=True)
+    Upload.objects.exclude(location__in=PendingFile.objects.filter(is_released=False)).delete()
 
 
 def abort_abandoned_uploads() -> None:
@@ -311,6 +344,8 @@ def temporary_sources(files: Sequence["File[Any]"], *, encoding: str = "") -> It
 
 
 def _on_disk(file: "File[Any]", copy: Path) -> Path:
+    if isinstance(file, ResumedFile):
+        return file.path
     if isinstance(file, TemporaryUploadedFile):
         return Path(file.temporary_file_path())
     with copy.open("wb") as target:

@@ -1,15 +1,20 @@
 """The admin site. Its front page is the organizer's competitions."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Count, Q
 from django.http import HttpRequest
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver
 
 from competitions.participants.access import organized_competitions
 from competitions.participants.models import TeamStatus
+from competitions.submissions.refusals import NotAccepted
+from competitions.submissions.tus import attach_uploads
 
 # Drop two of Django's URLs: view_on_site skips our access checks, and passwords change on the account page.
 LEFT_OUT = {"view_on_site", "autocomplete", "password_change", "password_change_done"}
@@ -20,6 +25,20 @@ class OrganizingSite(admin.AdminSite):
 
     def get_urls(self) -> list[URLResolver | URLPattern]:
         return [url for url in super().get_urls() if getattr(url, "name", None) not in LEFT_OUT]
+
+    def admin_view(self, view: Callable[..., Any], cacheable: bool = False) -> Any:
+        """Any form's large file may have come ahead as a resumable upload. Its view finds it among the others."""
+
+        @wraps(view)
+        def with_uploads(request: HttpRequest, *arguments: Any, **named: Any) -> Any:
+            try:
+                attach_uploads(request)
+            except NotAccepted as refusal:
+                messages.error(request, str(refusal))
+                return redirect(request.get_full_path())
+            return view(request, *arguments, **named)
+
+        return super().admin_view(with_uploads, cacheable)
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
         ranked = Q(teams__status=TeamStatus.APPROVED, teams__is_baseline=False, teams__has_organizer=False)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.http import FileResponse, HttpRequest
+from django.http import FileResponse, HttpRequest, HttpResponse
 from ninja import Field, Query, Router, Schema, Status
 from pydantic import ConfigDict
 
@@ -10,7 +10,7 @@ from competitions.accounts.tokens import OPTIONAL_TOKEN
 from competitions.catalog.models import FactField, FactKind
 from competitions.participants.access import phases_of, task_or_404, viewer_or_404
 from competitions.participants.forms import require_valid
-from competitions.submissions import downloads, lookups, receiving, submitting
+from competitions.submissions import downloads, lookups, receiving, submitting, tus
 from competitions.submissions.checking import CheckResult
 from competitions.submissions.downloads import sample_or_404
 from competitions.submissions.finals import set_final
@@ -82,7 +82,7 @@ def text_field(name: str) -> dict[str, Any]:
     return {"type": "string", "maxLength": getattr(Method, name).field.max_length}
 
 
-UPLOAD_REFUSALS = refusals(403, 411, 413, 429, 503, 507)
+UPLOAD_REFUSALS = refusals(403, 409, 411, 413, 429, 503, 507)
 ENTRY_BODY = multipart(
     "method",
     method=text_field("name"),
@@ -93,16 +93,34 @@ ENTRY_BODY = multipart(
 
 
 @router.post(f"{TASK}/submissions", response={201: Report, **UPLOAD_REFUSALS}, openapi_extra=ENTRY_BODY)
-def submit(request: HttpRequest, competition: str, task: str, phase: str = "") -> Status[Report]:
+def submit(request: HttpRequest, competition: str, task: str, phase: str = "", upload: str = "") -> Status[Report]:
     """Queue result files or a program. A method's details that are left out stay, and so does its visibility.
 
     Each answer to the competition's fact sheet goes in a field of its own, named `fact.KEY`.
+    `upload`, the key of a finished resumable upload, stands in for `files`.
     """
     viewer, found = task_or_404(request.user, competition=competition, task=task)
     phases = phases_of(found)
     files = receiving.receive_entry(request, viewer, found, phases)
     form = UploadForm(request.POST, task=found)
     return Status(201, report_or_404(viewer, receiving.submit_form(request, viewer, phases, form, files)))
+
+
+@router.post(f"{TASK}/uploads", response={201: None, 412: Refused, **UPLOAD_REFUSALS})
+def start_upload(request: HttpRequest, competition: str, task: str, phase: str = "", kind: str = "") -> HttpResponse:
+    """Start a resumable upload, by tus 1.0. `Location` is its address, which ends in its key."""
+    viewer, found = task_or_404(request.user, competition=competition, task=task)
+    return receiving.start_upload(request, viewer, found, route="api:upload")
+
+
+@router.api_operation(
+    ["HEAD", "PATCH", "DELETE"],
+    "/uploads/{slug:upload}",
+    url_name="upload",
+    include_in_schema=False,
+)
+def transfer(request: HttpRequest, upload: str) -> HttpResponse:
+    return tus.transfer(request, upload)
 
 
 @router.post(f"{TASK}/checks", response={200: CheckResult, **UPLOAD_REFUSALS}, openapi_extra=multipart())

@@ -66,7 +66,7 @@ def check_files(viewer: Viewer, phase: Phase, files: Sequence["File[Any]"], *, e
     # Findings quote the names of missing samples.
     if not (phase.active_setup and may_see_sample_names(viewer, phase)):
         raise NotAccepted(f'The phase "{phase.title}" has not opened yet.', http_status=403)
-    check_size(phase.task, sum(file.size for file in files))
+    check_size(phase.task, sum(file.size for file in files), is_program=False)
     if not RUNNING.acquire(timeout=WAIT_SECONDS):
         raise NotAccepted("The server is busy with other checks. Try again in a moment.", http_status=429)
     try:

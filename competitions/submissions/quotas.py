@@ -14,9 +14,9 @@ from competitions.catalog.models import Phase
 from competitions.participants.models import Team
 from competitions.submissions.models import PENDING, Evaluation, Origin, QuotaGrant, Status, Submission
 from competitions.submissions.refusals import NotAccepted
+from competitions.submissions.sizes import upload_megabytes
 from evaluation.findings import Problem
-from evaluation.limits import MEGABYTE, Limits
-from evaluation.options import parse
+from evaluation.limits import MEGABYTE
 
 DAY = timedelta(hours=24)
 HOUR = timedelta(hours=1)
@@ -85,7 +85,7 @@ def check_rate_limits(team: Team, phase: Phase) -> None:
 
 def _check_bytes(recent: QuerySet[Submission], phase: Phase) -> None:
     """Every upload counts, since one that is queued may yet be rejected, and at the size at which it was sent."""
-    most = max(MEGABYTES_AN_HOUR, LARGEST_UPLOADS_AN_HOUR * parse(Limits, phase.task.limits).upload_megabytes)
+    most = max(MEGABYTES_AN_HOUR, LARGEST_UPLOADS_AN_HOUR * upload_megabytes(phase.task))
     sizes = recent.annotate(size=Sum("files__size", default=0)).order_by("-received_at")
     total = 0
     for received_at, size in sizes.values_list("received_at", "size"):

@@ -8,20 +8,21 @@ from django.conf import settings
 from django.core.exceptions import BadRequest, RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.core.files import File
 from django.core.files.uploadedfile import UploadedFile
-from django.http import HttpRequest, UnreadablePostError
+from django.http import HttpRequest, HttpResponse, UnreadablePostError
 from django.http.multipartparser import MultiPartParserError
 from django.utils.datastructures import MultiValueDict
 
-from competitions.catalog.models import Phase, Task
+from competitions.catalog.models import Accepts, Phase, Task, Upload
 from competitions.catalog.storage import open_stored
-from competitions.participants.access import Viewer, phase_or_404
+from competitions.participants.access import Viewer, phase_or_404, phases_of
 from competitions.participants.forms import require_valid
+from competitions.submissions import resuming, tus
 from competitions.submissions.checking import CheckResult, check_files, spend_check
 from competitions.submissions.facts import answers_in
-from competitions.submissions.forms import EncodingForm, UploadForm, described_program
+from competitions.submissions.forms import PROGRAM, EncodingForm, UploadForm, described_program
 from competitions.submissions.kinds import kind_of
-from competitions.submissions.middleware import declared_length, start_time
-from competitions.submissions.models import Status, Submission
+from competitions.submissions.middleware import set_start_time, start_time
+from competitions.submissions.models import GRACE, Status, Submission
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from competitions.submissions.submitting import check_admission, check_size, entrant_of, submit
 from evaluation.findings import quoted
@@ -29,18 +30,67 @@ from evaluation.limits import MEGABYTE
 
 # Room for the text fields and for each file's multipart headers.
 ENVELOPE_BYTES = MEGABYTE
+ONLY_TEXT = "Beside a resumable upload, send only the text fields."
 
 
 def receive_entry(request: HttpRequest, viewer: Viewer, task: Task, phases: list[Phase]) -> list[UploadedFile]:
     """The files of an upload that is to be submitted. Raises NotAccepted."""
-    _check_length(request, task)
+    if key := request.GET.get("upload"):
+        return [_resumed_file(request, viewer, task, phases, key)]
+    check_size(task, tus.required_length(request), slack=ENVELOPE_BYTES)
     _check_some_admission(request, viewer, phases)
     return _read_files(request)
 
 
+@tus.tus_view
+def start_upload(request: HttpRequest, viewer: Viewer, task: Task, *, route: str) -> HttpResponse:
+    """Starts a resumable upload, or finds the one that is under way, if its submission would be taken."""
+    phases = phases_of(task)
+    upload = tus.announced(request, _purpose(task))
+    _count_from_start(request, upload, phases)
+    kind = request.GET.get("kind")
+    check_size(task, upload.size, is_program=kind == PROGRAM if kind else task.accepts == Accepts.PROGRAMS)
+    _check_some_admission(request, viewer, phases)
+    return tus.created(upload, route=route)
+
+
+def _resumed_file(request: HttpRequest, viewer: Viewer, task: Task, phases: list[Phase], key: str) -> UploadedFile:
+    if tus.required_length(request) > ENVELOPE_BYTES:
+        raise NotAccepted(ONLY_TEXT, http_status=413)
+    upload = resuming.find(tus.sender(request), key, purpose=_purpose(task))
+    _count_from_start(request, upload, phases)
+    _check_some_admission(request, viewer, phases)
+    if read_upload(request):
+        raise NotAccepted(ONLY_TEXT, http_status=400)
+    file = resuming.finished_file(upload)
+    # Django closes a request's files when it ends.
+    request.FILES["files"] = file
+    return file
+
+
+def _purpose(task: Task) -> str:
+    return f"task {task.pk}"
+
+
+def _count_from_start(request: HttpRequest, upload: Upload, phases: list[Phase]) -> None:
+    """An upload meets a deadline that has just passed if it began before it, with a checksum that fixed its content.
+
+    Without one, it could have been filled with later work.
+    """
+    now = start_time(request)
+    named = request.GET.get("phase")
+    just_closed = (
+        phase.is_open_at(upload.started_at) and phase.has_closed_by(now) and not phase.has_closed_by(now - GRACE)
+        for phase in phases
+        if named in (None, "", phase.slug)
+    )
+    if upload.stated_checksum and any(just_closed):
+        set_start_time(request, upload.started_at)
+
+
 def receive_check(request: HttpRequest, viewer: Viewer, task: Task) -> list[UploadedFile]:
     """The files of an upload that is only to be checked. Raises NotAccepted."""
-    _check_length(request, task)
+    check_size(task, tus.required_length(request), is_program=False, slack=ENVELOPE_BYTES)
     spend_check(viewer)
     return _read_files(request)
 
@@ -110,17 +160,6 @@ def _stated_encoding(request: HttpRequest) -> str:
     return str(require_valid(EncodingForm(request.POST))["encoding"])
 
 
-def _check_length(request: HttpRequest, task: Task) -> None:
-    check_size(task, _length(request), slack=ENVELOPE_BYTES)
-
-
-def _length(request: HttpRequest) -> int:
-    length = declared_length(request)
-    if length is None:
-        raise NotAccepted("An upload needs a Content-Length header.", http_status=411)
-    return length
-
-
 def _check_some_admission(request: HttpRequest, viewer: Viewer, phases: list[Phase]) -> None:
     """Unless the address names the phase, the body may yet name any open one, so one with room is enough."""
     started_at = start_time(request)
@@ -145,7 +184,7 @@ def _read_files(request: HttpRequest) -> list[UploadedFile]:
 
 def read_upload(request: HttpRequest) -> MultiValueDict[str, UploadedFile]:
     """The request's files, by field. Raises NotAccepted."""
-    _length(request)
+    tus.required_length(request)
     try:
         with refusing_when_full():
             return _parse_files(request)

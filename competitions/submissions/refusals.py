@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from django.db import OperationalError
 from ninja.errors import HttpError
 
+from competitions.catalog.storage import NoLongerPending
 from competitions.jobs.isolation import Outage
 
 logger = logging.getLogger(__name__)
@@ -25,6 +26,8 @@ class NotAccepted(HttpError):
 def refusing_when_full() -> Iterator[None]:
     try:
         yield
+    except NoLongerPending as error:
+        raise NotAccepted("This upload has been submitted already, or has expired.", http_status=409) from error
     except Outage as error:
         logger.error("An upload was refused: %s", error)
         reason = "The server cannot reach its file storage. The upload cost no quota. Try again in a few minutes."

@@ -23,8 +23,8 @@ from competitions.submissions.methods import save_method
 from competitions.submissions.models import GRACE, PENDING, ProgramRun, Status, Submission
 from competitions.submissions.quotas import Allowance, allowance, check_rate_limits
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
-from evaluation.limits import MEGABYTE, Limits
-from evaluation.options import parse
+from competitions.submissions.sizes import upload_megabytes
+from evaluation.limits import MEGABYTE
 
 
 @dataclass(frozen=True)
@@ -125,9 +125,9 @@ def check_admission(entrant: Entrant, *, started_at: datetime) -> bool:
     return _check_quota(entrant)
 
 
-def check_size(task: Task, size: int, *, slack: int = 0) -> None:
+def check_size(task: Task, size: int, *, is_program: bool | None = None, slack: int = 0) -> None:
     """Raises NotAccepted."""
-    limit = parse(Limits, task.limits).upload_megabytes
+    limit = upload_megabytes(task, is_program=is_program)
     if size > limit * MEGABYTE + slack:
         # Rounded up, so that a size just past the limit does not read as the limit.
         whole, tenths = divmod(-(-size * 10 // MEGABYTE), 10)
@@ -169,7 +169,7 @@ def _check_files(entrant: Entrant, files: Sequence["File[Any]"], kind: ResultFil
         raise NotAccepted(f"This task takes {task.get_accepts_display().lower()} only.", http_status=400)
     if not files:
         raise NotAccepted("Choose at least one file.", http_status=400)
-    check_size(task, sum(file.size for file in files))
+    check_size(task, sum(file.size for file in files), is_program=kind.run is not None)
     kind.check_upload(entrant.phase, files)
 
 

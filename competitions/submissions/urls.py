@@ -1,6 +1,6 @@
 from django.urls import path
 
-from competitions.submissions import downloads, views
+from competitions.submissions import downloads, tus, views
 
 TASK = "c/<slug:competition>/<slug:task>/"
 SUBMISSION = "submissions/<int:submission>/"
@@ -11,6 +11,9 @@ urlpatterns = [
     path(f"{TASK}sample/", views.sample, name="sample"),
     path(f"{TASK}submit/", views.submit_page, name="submit"),
     path(f"{TASK}check/", views.check_page, name="check"),
+    path(f"{TASK}uploads/", views.start_upload, name="start_upload"),
+    path("uploads/", tus.start_for_admin, name="start_admin_upload"),
+    path("uploads/<slug:upload>", tus.transfer_page, name="upload"),
     path(SUBMISSION, views.submission_page, name="submission"),
     path(f"{SUBMISSION}progress/", views.progress, name="submission_progress"),
     path(f"{SUBMISSION}cancel/", views.cancel, name="submission_cancel"),

@@ -37,6 +37,7 @@ from competitions.submissions.models import Origin, Submission, Visibility
 from competitions.submissions.programs import convention_of
 from competitions.submissions.refusals import NotAccepted
 from competitions.submissions.reports import Summary, queue_place, report_or_404, summaries
+from competitions.submissions.sizes import upload_megabytes
 from competitions.submissions.submitting import quota_status, replacement_of
 from evaluation.limits import ON_FILES, Limits
 from evaluation.options import OptionField, describe
@@ -165,6 +166,12 @@ def check_page(request: HttpRequest, competition: str, task: str) -> HttpRespons
 
 
 @require_POST
+def start_upload(request: HttpRequest, competition: str, task: str) -> HttpResponse:
+    viewer, found = task_or_404(request.user, competition=competition, task=task)
+    return receiving.start_upload(request, viewer, found, route="upload")
+
+
+@require_POST
 def send_again(request: HttpRequest, submission: int) -> HttpResponse:
     viewer, rejected = managed_or_404(request.user, submission=submission)
     if not viewer.owns(rejected.team_id):
@@ -209,6 +216,7 @@ def _phase_context(viewer: Viewer, phase: Phase) -> dict[str, Any]:
         "may_check": phase.task.takes_files and has_real_names(viewer, phase),
         "may_send_program": phase.task.takes_programs and viewer.is_registered and phase.is_open,
         "protocol": protocol_of(phase.task, phase),
+        "program_megabytes": upload_megabytes(phase.task, is_program=True),
         "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
         "methods": own_methods(viewer),
     }

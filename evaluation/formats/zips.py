@@ -2,7 +2,7 @@
 
 import zlib
 from functools import partial
-from typing import BinaryIO
+from typing import BinaryIO, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from evaluation.findings import Findings, Problem, Refusal
@@ -13,6 +13,7 @@ from evaluation.limits import MEGABYTE, Limits
 ENTRY_SIGNATURE = b"PK\x01\x02"
 ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError)
 ENCRYPTED_FLAG = 0x1
+MOST_DIRECTORY_BYTES = 256 * MEGABYTE
 
 
 def read_members(name: str, stream: BinaryIO, unpacked: UnpackedSize, findings: Findings) -> list[PackedFile]:
@@ -28,10 +29,26 @@ def read_members(name: str, stream: BinaryIO, unpacked: UnpackedSize, findings: 
 
 
 def open_zip(name: str, stream: BinaryIO, limits: Limits, findings: Findings) -> ZipFile:
-    # ZipFile builds an object for each entry, however many there are, so they are counted first.
-    entries = sum(chunk.count(ENTRY_SIGNATURE) for chunk in iter(partial(stream.read, MEGABYTE), b""))
-    check_entries(name, entries, limits)
-    return read_directory(name, stream, findings)
+    watched = _WatchedStream(name, stream, limits)
+    archive = read_directory(name, cast(BinaryIO, watched), findings)
+    watched.limits = None
+    return archive
+
+
+class _WatchedStream:
+    """ZipFile reads the whole list of entries and builds an object for each. This checks the list on its way there."""
+
+    def __init__(self, name: str, stream: BinaryIO, limits: Limits | None) -> None:
+        self._name, self._stream, self.limits = name, stream, limits
+        self.seek, self.tell, self.seekable = stream.seek, stream.tell, stream.seekable
+
+    def read(self, size: int = -1) -> bytes:
+        if self.limits and size > MOST_DIRECTORY_BYTES:
+            raise BadZipFile(f"its list of files takes {size // MEGABYTE:,} MB")
+        data = self._stream.read(size)
+        if self.limits:
+            check_entries(self._name, data.count(ENTRY_SIGNATURE), self.limits)
+        return data
 
 
 def read_directory(name: str, stream: BinaryIO, findings: Findings) -> ZipFile:

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import Self
 
 from evaluation.findings import Findings, quoted
+from evaluation.limits import MEGABYTE
 from evaluation.programs.executables import HEAD_BYTES, Executable, Workspace
 from evaluation.sandbox.mounts import has_program
 
@@ -62,5 +63,11 @@ def _fix_line_ends(path: Path) -> None:
     script = Script.recognize(path.name, first_line)
     is_shell = script and script.interpreter[0] in SHELLS
     if is_shell or shebang(first_line):
-        content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
-        path.write_bytes(content.replace(b"\r\n", b"\n", -1 if is_shell else 1))
+        # In place, and piece by piece: a script may carry a model at its end.
+        with path.open("rb") as source, path.open("r+b") as target:
+            source.seek(len(first_line))
+            target.write(first_line.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n"))
+            while piece := source.read(MEGABYTE):
+                piece += source.read(1) if source.peek(1).startswith(b"\n") else b""
+                target.write(piece.replace(b"\r\n", b"\n") if is_shell else piece)
+            target.truncate()

@@ -15,6 +15,7 @@ class Caps(Struct, frozen=True, forbid_unknown_fields=True):
     """Each cap is on all of a command's processes together."""
 
     seconds: Annotated[float, Meta(gt=0, title="Wall time (s)")] = 3600
+    trial_seconds: Annotated[float, Meta(gt=0, title="Wall time of a trial (s)")] = 300
     memory_megabytes: Annotated[int, Meta(ge=16, title="Memory (MB)")] = 4096
     processes: Annotated[int, Meta(ge=1, title="Processes and threads")] = 512
     disk_megabytes: Annotated[int, Meta(ge=1, title="Written data (MB)")] = 1024
@@ -22,6 +23,9 @@ class Caps(Struct, frozen=True, forbid_unknown_fields=True):
     output_megabytes: Annotated[int, Meta(ge=1, title="Output kept (MB)")] = 512
     output_files: Annotated[int, Meta(ge=1, title="Output files kept")] = 20_000
     log_kilobytes: Annotated[int, Meta(ge=1, title="Log kept (KB)")] = 256
+    # These two bind the program as it is uploaded, before any sandbox starts.
+    upload_megabytes: Annotated[int, Meta(ge=1, title="Program size (MB)")] = 20_480
+    unpacked_megabytes: Annotated[int, Meta(ge=1, title="Program size unpacked (MB)")] = 40_960
 
 
 class Cause(StrEnum):

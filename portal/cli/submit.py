@@ -1,6 +1,7 @@
 """`rubric submit`: sends results to a site, and waits for the scores."""
 
 import json
+import os
 import time
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,9 @@ import httpx
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress
 
+from competitions import checksums
 from evaluation.findings import Problem, printable
+from portal.cli import resuming
 from portal.cli.paths import expand_wildcards
 
 REJECTED = 1
@@ -91,7 +94,7 @@ def submit(
     console = Console(stderr=True, quiet=as_json, markup=False, highlight=False, soft_wrap=True)
     try:
         with _client(url, token) as client:
-            reply = _upload(client, route + ("checks" if check else "submissions"), phase, given, paths, console)
+            reply = _upload(client, route, phase, given, paths, console, check=check)
             if not check:
                 console.print(f"Submission {reply['id']} was received: {url.rstrip('/')}/submissions/{reply['id']}/")
                 reply = _await_result(client, reply, wait, console)
@@ -118,17 +121,29 @@ def _client(url: str, token: str) -> httpx.Client:
 
 
 def _upload(
-    client: httpx.Client, route: str, phase: str | None, fields: dict[str, str], paths: Sequence[str], console: Console
+    client: httpx.Client,
+    route: str,
+    phase: str | None,
+    fields: dict[str, str],
+    paths: Sequence[str],
+    console: Console,
+    *,
+    check: bool,
 ) -> Document:
     columns = [*Progress.get_default_columns(), DownloadColumn(binary_units=True)]
     with ExitStack() as stack:
-        files = [("files", part) for part in _parts([Path(path) for path in paths], stack)]
-        # In the address, the phase lets the site refuse an upload before all of it is sent.
-        draft = client.build_request(
-            "POST", route, params={"phase": phase} if phase else None, data=fields, files=files
-        )
+        parts = _parts([Path(path) for path in paths], stack)
         progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-        bar = stack.enter_context(progress).add_task("Uploading", total=int(draft.headers["Content-Length"]))
+        stack.enter_context(progress)
+        # In the address, the phase lets the site refuse an upload before all of it is sent.
+        query = {"phase": phase} if phase else {}
+        if not check and len(parts) == 1 and os.fstat(parts[0][1].fileno()).st_size > checksums.BLOCK_BYTES:
+            address = client.base_url.join(f"{route}uploads").copy_merge_params(query | {"kind": fields.get("kind")})
+            query["upload"] = _sent_ahead(client, address, *parts.pop(), progress)
+        files = [("files", part) for part in parts]
+        route += "checks" if check else "submissions"
+        draft = client.build_request("POST", route, params=query, data=fields, files=files)
+        bar = progress.add_task("Uploading", total=int(draft.headers["Content-Length"]), visible=bool(files))
 
         def counted_chunks() -> Iterator[bytes]:
             assert isinstance(draft.stream, httpx.SyncByteStream)
@@ -143,6 +158,16 @@ def _upload(
         except httpx.TransportError as error:
             reason = f"The upload broke off ({error}). See on the site whether it arrived before you send it again."
             raise Failure(reason, NO_RESULT) from error
+
+
+def _sent_ahead(client: httpx.Client, address: httpx.URL, name: str, file: IO[bytes], progress: Progress) -> str:
+    try:
+        return resuming.send(client, address, name, file, progress)
+    except httpx.HTTPError as error:
+        if isinstance(error, httpx.HTTPStatusError) and error.response.content:
+            _document(error.response)
+        reason = f"The upload to {client.base_url} broke off ({error}). Run the same command again to resume it."
+        raise Failure(reason, NO_RESULT) from error
 
 
 def _parts(paths: Sequence[Path], stack: ExitStack) -> list[tuple[str, IO[bytes]]]:

@@ -76,6 +76,7 @@ SCORING_MEGABYTES = env.int("RUBRIC_SCORING_MEGABYTES", 8192)
 # The most that an organizer may allow a program, by the names of the sandbox's caps.
 PROGRAM_CEILINGS = {
     "seconds": env.int("RUBRIC_PROGRAM_SECONDS", 86_400),
+    "trial_seconds": env.int("RUBRIC_PROGRAM_SECONDS", 86_400),
     "memory_megabytes": env.int("RUBRIC_PROGRAM_MEGABYTES", 16_384),
     "processes": env.int("RUBRIC_PROGRAM_PROCESSES", 4096),
     "disk_megabytes": env.int("RUBRIC_PROGRAM_DISK_MEGABYTES", 4096),
@@ -83,6 +84,8 @@ PROGRAM_CEILINGS = {
     "output_megabytes": 4096,
     "output_files": 100_000,
     "log_kilobytes": 4096,
+    "upload_megabytes": env.int("RUBRIC_PROGRAM_UPLOAD_MEGABYTES", 20_480),
+    "unpacked_megabytes": env.int("RUBRIC_PROGRAM_UNPACKED_MEGABYTES", 40_960),
 }
 # Whether the program worker has wine32. Unset, a web host takes itself to be like the worker.
 PROGRAM_WINE32 = env.bool("RUBRIC_WINE32") if env.str("RUBRIC_WINE32", "") else None

@@ -1,12 +1,8 @@
 // Drag and drop, and a progress bar, for the submit page. The form also works without this file.
-const KILOBYTE = 2 ** 10;
+import { checksumOf, isResumable, sendFile, size } from "./resumable.js";
+
 const MEGABYTE = 2 ** 20;
 const NAMES_SHOWN = 3;
-
-function size(bytes) {
-  const [unit, name] = bytes < MEGABYTE ? [KILOBYTE, "KB"] : [MEGABYTE, "MB"];
-  return `${(Math.ceil((bytes / unit) * 10) / 10).toLocaleString("en")} ${name}`;
-}
 
 function enhance(form) {
   const input = form.elements.files;
@@ -14,6 +10,7 @@ function enhance(form) {
   const progress = form.querySelector(".upload-progress");
   const outcome = form.querySelector("#outcome");
   const totalSize = () => [...input.files].reduce((sum, file) => sum + file.size, 0);
+  const kind = () => form.elements.kind?.value ?? form.dataset.kind;
 
   function refuse(reason) {
     const notice = Object.assign(document.createElement("p"), { className: "notice error", textContent: reason });
@@ -22,10 +19,11 @@ function enhance(form) {
   }
 
   function obstacle() {
-    const { megabytes: limit, mostFiles } = form.dataset;
+    const { megabytes, programMegabytes, mostFiles } = form.dataset;
+    const limit = Number(kind() === "program" ? programMegabytes : megabytes);
     if (!input.files.length) return "Choose at least one file.";
     if (input.files.length > mostFiles) return `An upload holds at most ${mostFiles} files. Send them in one zip.`;
-    if (totalSize() > limit * MEGABYTE) return `The upload is ${size(totalSize())}; the limit is ${limit} MB.`;
+    if (totalSize() > limit * MEGABYTE) return `The upload is ${size(totalSize())}; the limit is ${size(limit * MEGABYTE)}.`;
     return "";
   }
 
@@ -36,12 +34,16 @@ function enhance(form) {
     zone.querySelector(".chosen").textContent = names.length ? summary : "";
     outcome.replaceChildren();
     if (names.length && obstacle()) refuse(obstacle());
+    else if (isResumable(input.files)) checksumOf(input.files[0]);
+  }
+
+  function report(share, text) {
+    progress.querySelector("progress").value = share;
+    progress.querySelector("span").textContent = text;
   }
 
   function showProgress({ loaded, total }) {
-    progress.querySelector("progress").value = loaded / total;
-    progress.querySelector("span").textContent =
-      loaded < total ? `${size(loaded)} of ${size(total)}` : "Sent. Waiting for the server…";
+    report(loaded / total, loaded < total ? `${size(loaded)} of ${size(total)}` : "Sent. Waiting for the server…");
   }
 
   function setBusy(isBusy) {
@@ -66,17 +68,30 @@ function enhance(form) {
     );
   }
 
-  function send(address) {
+  async function send(checkAddress) {
+    const address = new URL(checkAddress ?? form.action, location);
+    const fields = new FormData(form);
     const request = new XMLHttpRequest();
-    request.open("POST", address);
-    request.responseType = "document";
-    request.upload.addEventListener("progress", showProgress);
-    request.addEventListener("load", () => showReply(request));
-    request.addEventListener("error", showBreak);
     outcome.replaceChildren();
     showProgress({ loaded: 0, total: totalSize() || 1 });
     setBusy(true);
-    request.send(new FormData(form));
+    if (!checkAddress && isResumable(input.files)) {
+      try {
+        const uploads = `${form.dataset.uploads}&kind=${kind()}`;
+        address.searchParams.set("upload", await sendFile(input.files[0], uploads, form, report));
+      } catch (error) {
+        setBusy(false);
+        return refuse(error.message);
+      }
+      fields.delete("files");
+    } else {
+      request.upload.addEventListener("progress", showProgress);
+    }
+    request.open("POST", address);
+    request.responseType = "document";
+    request.addEventListener("load", () => showReply(request));
+    request.addEventListener("error", showBreak);
+    request.send(fields);
   }
 
   function drop(event) {
@@ -98,11 +113,12 @@ function enhance(form) {
   });
   document.addEventListener("dragleave", () => zone.classList.remove("is-target"));
   document.addEventListener("drop", (event) => carriesFiles(event) && drop(event));
-  input.addEventListener("change", showChosen);
+  // The two kinds of upload have different limits.
+  form.addEventListener("change", ({ target }) => ["files", "kind"].includes(target.name) && showChosen());
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     if (obstacle()) refuse(obstacle());
-    else send(event.submitter?.getAttribute("formaction") ?? form.action);
+    else send(event.submitter?.getAttribute("formaction"));
   });
   outcome.addEventListener("click", ({ target }) => {
     if (target.name !== "encoding") return;

@@ -14,6 +14,7 @@ from competitions.catalog.models.files import ImageIndex, ImageReport, ImageSet,
 from competitions.catalog.models.phases import BoardMode, DetailsAudience, Phase, State
 from competitions.catalog.models.setups import ScoringSetup, Subset, TruthVersion
 from competitions.catalog.models.tasks import Accepts, BoardRows, Task
+from competitions.catalog.models.uploads import Upload
 
 __all__ = [
     "Accepts",
@@ -42,6 +43,7 @@ __all__ = [
     "Subset",
     "Task",
     "TruthVersion",
+    "Upload",
     "audit",
     "lock_competition",
     "new_secret",

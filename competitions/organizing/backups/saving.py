@@ -37,6 +37,8 @@ from competitions.organizing.backups.contents import (
 )
 from evaluation.limits import MEGABYTE
 
+MOST_DEFLATED_BYTES = 256 * MEGABYTE
+
 
 def save_backup(target: IO[bytes]) -> Contents:
     """Raises BackupError."""
@@ -94,9 +96,12 @@ def _stored_files(apps: Apps) -> QuerySet[Any, tuple[str, str]]:
 def _copy_files(apps: Apps, files: dict[str, str], archive: ZipFile) -> dict[str, str]:
     """The SHA-256 of each member that was written."""
     copied = {}
+    # Deflating a model or a zip of images is slow, and gains next to nothing.
+    large = dict(_stored_files(apps).filter(size__gt=MOST_DEFLATED_BYTES))
     for location, expected in files.items():
+        is_deflated = not (is_compressed(location) or location in large)
         try:
-            copied[location] = _copy_file(location, expected, archive)
+            copied[location] = _copy_file(location, expected, archive, is_deflated=is_deflated)
         except FileNotFoundError as error:
             if _stored_files(apps).filter(stored_as=location).exists():
                 message = f"The stored file {location} is missing. Put it back from an earlier backup."
@@ -106,16 +111,17 @@ def _copy_files(apps: Apps, files: dict[str, str], archive: ZipFile) -> dict[str
     return copied
 
 
-def _copy_file(location: str, expected: str, archive: ZipFile) -> str:
+def _copy_file(location: str, expected: str, archive: ZipFile, *, is_deflated: bool) -> str:
     """The file is fetched once, to be both copied and checked."""
     name, digest, member_digest = file_member(location), hashlib.sha256(), hashlib.sha256()
-    member = ZipInfo(name, time.localtime()[:6]) if is_compressed(location) else name
+    member = name if is_deflated else ZipInfo(name, time.localtime()[:6])
     with stream_location(location) as source, archive.open(member, "w", force_zip64=True) as target:
 
         def read_and_copy(size: int) -> bytes:
             data = source.read(size)
             target.write(data)
-            member_digest.update(data)
+            if is_compressed(location):
+                member_digest.update(data)
             return data
 
         stream = io.BufferedReader(CallbackReader(read_and_copy))
@@ -127,4 +133,4 @@ def _copy_file(location: str, expected: str, archive: ZipFile) -> str:
         raise BackupError(
             f"The stored file {location} has changed since it was uploaded. Put it back from an earlier backup."
         )
-    return member_digest.hexdigest()
+    return member_digest.hexdigest() if is_compressed(location) else expected

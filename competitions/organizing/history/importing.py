@@ -16,14 +16,13 @@ from django.utils import timezone
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition, Phase, StoredFile, audit, lock_competition
 from competitions.catalog.storage import joint_digest, saving_rows, temporary_sources, write_files
-from competitions.jobs.models import Job, Priority, Queue
-from competitions.jobs.queueing import enqueue
+from competitions.jobs.models import Job, Priority
 from competitions.leaderboards.recording import record_reported
 from competitions.names import name_key
 from competitions.organizing.history.index import Index, IndexRow
 from competitions.organizing.moderation import baseline_team
 from competitions.participants.models import Team, TeamStatus
-from competitions.submissions.evaluations import BATCH, RUN_JOB, SCORE_JOB, request_evaluations
+from competitions.submissions.evaluations import BATCH, SCORE_JOB, request_evaluations, request_runs
 from competitions.submissions.forms import PROGRAM
 from competitions.submissions.kinds import Program
 from competitions.submissions.methods import DETAILS
@@ -134,7 +133,7 @@ def _new_rows(index: Index, rows: list[IndexRow], known: dict[str, dict[str, flo
 def _checked_digest(row: IndexRow) -> str:
     """Raises NotAccepted."""
     task, runtime = row.phase.task, row.values["runtime"]
-    check_size(task, sum(file.size for file in row.files.values()))
+    check_size(task, sum(file.size for file in row.files.values()), is_program=row.values["kind"] == PROGRAM)
     if row.values["kind"] == PROGRAM:
         if not task.takes_programs or (runtime and runtime not in task.runtimes):
             raise NotAccepted(f'"{task}" takes no programs, or does not offer this one\'s runtime.', http_status=400)
@@ -216,7 +215,7 @@ def _create_entries(
         for entry in entries
         if entry.is_program
     )
-    enqueue(RUN_JOB, [run.submission_id for run in runs], priority=Priority.RESCORING, queue=Queue.PROGRAMS)
+    request_runs(Submission.objects.filter(run__in=runs), Priority.RESCORING)
     for phase in {entry.phase for entry in entries}:
         record_reported(phase, [entry for entry in entries if entry.phase_id == phase.pk and entry.is_reported])
         _queue(phase, [entry.pk for entry in entries if entry.phase_id == phase.pk and not entry.is_reported])

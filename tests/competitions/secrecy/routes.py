@@ -115,6 +115,9 @@ def _competition_routes(world):
         "api:edit_method": Route({"PATCH": {"authors": "Changed"}}, {PARTICIPANT}),
         **_each("sample api:sample", Route(queries=phases)),
         **_each("submit api:submit", _posted(upload, TEAMS, queries=("phase=hidden", "phase=unopened"))),
+        # Without tus's headers these refuse everyone. Who may start or touch an upload is in test_resuming.py.
+        **_each("start_upload api:start_upload start_admin_upload", _posted(queries=phases)),
+        **_each("upload api:upload", Route({"PATCH": {}, "DELETE": {}}, values={"upload": ["none"]})),
         # A check starts a process, so it is sent where only the owner gets that far.
         **_each("check api:check", _posted(upload, queries=("phase=unopened",))),
         **_each("leaderboard leaderboard-embed api:leaderboard", Route(queries=boards)),
