@@ -48,6 +48,9 @@ def _converted(files: Files, name: str, text: str, notes: list[str]) -> str:
         if not (tag.get_text().strip() or tag.img):
             # The converter would drop it, and so join the words around it.
             tag.unwrap()
+    for tag in page.find_all("a", href=True):
+        # A space would end the address in Markdown.
+        tag["href"] = str(tag["href"]).strip().replace(" ", "%20")
     room, lost = PICTURE_BYTES, 0
     for tag in page.find_all(["img", "iframe", "video"]):
         source = str(tag.get("src", ""))

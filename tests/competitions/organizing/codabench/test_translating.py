@@ -141,7 +141,7 @@ def test_a_page_keeps_its_structure_and_pictures_and_loses_its_scripts(tmp_path,
         '<div><style>p {color: red}</style><script>alert(1)</script><p onclick="x()">2 * 3 * 4 &lt;b&gt;</p>'
         '<a href="javascript:alert(1)">Go</a><table><tr><td>Day</td></tr><tr><td>Monday</td></tr></table>'
         '<img src="a%20b.png" alt="Near"><img src="https://example.org/repo/pages/a%20b.png" alt="Mirrored">'
-        '<img src="https://example.org/far.png" alt="Far"></div>'
+        '<img src="https://example.org/far.png" alt="Far"><a href="https://example.org/a b">B</a></div>'
     )
     described = UNSOLVED | {"pages": [{"title": "Rules", "file": name}]}
 
@@ -153,7 +153,10 @@ def test_a_page_keeps_its_structure_and_pictures_and_loses_its_scripts(tmp_path,
         ("Near", "data:image/webp"),
         ("Mirrored", "data:image/webp"),
     ]
-    assert [(each.text, each["href"]) for each in page("a")] == [("Far", "https://example.org/far.png")]
+    assert [(each.text, each["href"]) for each in page("a")] == [
+        ("Far", "https://example.org/far.png"),
+        ("B", "https://example.org/a%20b"),
+    ]
     assert not page("script") and "color" not in page.text
     assert f"{name}: 1 picture could not be taken" in "\n".join(result.not_carried_over)
 
