@@ -16,6 +16,7 @@ from evaluation.limits import Limits
 from evaluation.programs.executables import Executable, Workspace
 from evaluation.programs.scripts import fix_line_ends
 from evaluation.programs.unpacking import Member, open_members, unpack
+from evaluation.programs.working_folder import MOST_LINKS
 from evaluation.protocol import Ingestion, Invocation
 from evaluation.sandbox.copies import with_writable_copy
 from evaluation.sandbox.folders import share
@@ -79,11 +80,14 @@ def ingestion_command(line: str, program: Path, submission: Path, input_data: Pa
     # A submission keeps its folders. If one of them wraps it all, its modules are found all the same.
     wrapping = [entry.name for entry in submission.iterdir()]
     is_wrapped = len(wrapping) == 1 and (submission / wrapping[0]).is_dir()
+    # Codabench copies the submission to the output, and older programs import it from there. Links are not output.
+    modules = sorted(path.name for path in submission.glob("*.py"))[:MOST_LINKS]
     command = Command(
         arguments=["sh", "-c", line],
         inputs={PROGRAM: program, SUBMISSION: submission, INPUT_DATA: input_data},
         output=OUTPUT,
         folder=PROGRAM,
+        links={f"{OUTPUT}/{name}": f"{SUBMISSION}/{name}" for name in modules},
         environment={"PYTHONPATH": f"{SUBMISSION}/{wrapping[0]}"} if is_wrapped else {},
         runtime=runtime,
     )

@@ -11,7 +11,7 @@ from competitions.organizing.moderation import enter_baseline
 from competitions.submissions.models import ProgramRun
 from tests.competitions.cast import api_of, browser_of, make_team
 from tests.competitions.organizing.admin.desk import Desk, text_of
-from tests.competitions.organizing.codabench.writing import MODEL, SCORER, imported, task, version_2, written
+from tests.competitions.organizing.codabench.writing import INGESTION, MODEL, SCORER, imported, task, version_2, written
 from tests.competitions.submissions.programs.closed import read, work
 from tests.evaluation.programs.building import zipped
 
@@ -95,6 +95,14 @@ def test_a_solution_that_fails_is_reported_with_its_error(db, tmp_path):
 
     assert (check.has_passed, check.outcome) == (False, "baseline.zip did not score.")
     assert "No module named 'absent'" in check.log
+
+
+def test_an_ingestion_program_may_import_the_code_from_its_output_folder(db, tmp_path):
+    files = {"ingestion/ingest.py": INGESTION.replace("append(submission)", "append(output)")}
+
+    [check] = imported(tmp_path, version_2(phases=ONE_PHASE), files).checks
+
+    assert "scores Mean 0.75" in check.outcome
 
 
 def test_without_a_solution_a_baseline_proves_the_scorer(cast, tmp_path):
