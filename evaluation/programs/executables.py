@@ -1,7 +1,7 @@
 """The interface that each kind of program implements. `inspection.KINDS` lists the implementations."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -46,21 +46,29 @@ class Executable(ABC):
 
     def command(self, invocation: Invocation, image_names: list[str], workspace: Workspace) -> Command:
         """By default it runs on the system's programs and the runtime, with the whole upload beside it."""
-        listing = "".join(self.native_path(f"{IMAGES}/{name}") + self.line_end for name in image_names)
-        lists = write_files({invocation.list_name: listing.encode()}, workspace.lists)
-        values = {name: self.native_path(path) for name, path in placeholder_paths(invocation).items()}
-        arguments = filled(invocation.arguments, values | {"command": invocation.command})
+        bare = self.bare_command(invocation, image_names, workspace)
         links, setup = mirror_program(workspace.program, self.path, invocation)
-        command = Command(
-            arguments=[*self.interpreter, self.native_path(f"{PROGRAM}/{self.path}"), *arguments],
-            inputs={PROGRAM: workspace.program, IMAGES: workspace.images, LISTS: lists},
-            output=OUTPUT,
+        command = replace(
+            bare,
+            arguments=[*self.interpreter, self.native_path(f"{PROGRAM}/{self.path}"), *bare.arguments],
+            inputs={PROGRAM: workspace.program, **bare.inputs},
             links=links,
             setup=setup,
-            environment={"RUBRIC_COMMAND": invocation.command},
             runtime=workspace.runtime,
         )
         return with_writable_copy(command, PROGRAM)
+
+    def bare_command(self, invocation: Invocation, image_names: list[str], workspace: Workspace) -> Command:
+        """The invocation's arguments, inputs and output, with no program yet."""
+        listing = "".join(self.native_path(f"{IMAGES}/{name}") + self.line_end for name in image_names)
+        lists = write_files({invocation.list_name: listing.encode()}, workspace.lists)
+        values = {name: self.native_path(path) for name, path in placeholder_paths(invocation).items()}
+        return Command(
+            arguments=filled(invocation.arguments, values | {"command": invocation.command}),
+            inputs={IMAGES: workspace.images, LISTS: lists},
+            output=OUTPUT,
+            environment={"RUBRIC_COMMAND": invocation.command},
+        )
 
     def finish(self, output: Path, seconds: float) -> None:  # noqa: B027 (a kind may need nothing)
         """Called after an invocation that has finished, with the folder of its output."""

@@ -1,4 +1,4 @@
-"""Checks an uploaded program without running or unpacking it."""
+"""Finds the executables of an uploaded program, without running it."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,19 +9,23 @@ from pathlib import Path, PurePosixPath
 from evaluation.findings import Findings, first_few, quoted
 from evaluation.formats.files import Source
 from evaluation.limits import Limits
-from evaluation.programs.executables import HEAD_BYTES, Executable
+from evaluation.programs.container_images import ContainerImage, ImageUpload, is_image
+from evaluation.programs.executables import HEAD_BYTES, Executable, Workspace
 from evaluation.programs.ingestion import INVOCATION, CodeSubmission
 from evaluation.programs.native import NativeExecutable
-from evaluation.programs.scripts import Script
-from evaluation.programs.unpacking import Member, open_members
+from evaluation.programs.scripts import Script, fix_line_ends
+from evaluation.programs.unpacking import Member, open_members, unpack
 from evaluation.programs.windows import WindowsExecutable, has_wine32
 from evaluation.protocol import Ingestion, Invocation
+from evaluation.sandbox.folder_cache import FolderCache
 
 # The first that recognizes a file decides its kind.
-KINDS: tuple[type[Executable], ...] = (NativeExecutable, WindowsExecutable, Script)
+KINDS: tuple[type[Executable], ...] = (NativeExecutable, WindowsExecutable, Script, ContainerImage)
 LIBRARY = re.compile(r"\.(so(\.\d+)*|dylib)$")
 FALLBACK_NAME = "run"
-EXPECTED = "a Linux or Windows executable, a script that starts with #!, or a zip that holds one"
+EXPECTED = (
+    "a Linux or Windows executable, a script that starts with #!, a zip that holds one, or an image from docker save"
+)
 
 
 def inspect_program(
@@ -36,8 +40,33 @@ def inspect_program(
 
     Pass `wine32` where programs run on another machine; by default, this one is asked.
     """
+    if not ingestion and is_image(source):
+        # Only a worker can look inside.
+        return {invocation.command: ContainerImage(source.name) for invocation in invocations}
     with open_program(source, invocations, limits, wine32=wine32, ingestion=ingestion) as (_, executables):
         return executables
+
+
+@contextmanager
+def unpacked(
+    program: Source | ImageUpload,
+    invocations: Sequence[Invocation],
+    limits: Limits,
+    workspace: Workspace,
+    ingestion: Ingestion | None,
+    input_data: Path | None,
+) -> Iterator[dict[str, Executable]]:
+    """Like `inspect_program`, with the files in place while the block lasts. Raises Refusal or SandboxFault."""
+    if isinstance(program, Source) and not ingestion and is_image(program):
+        program = ImageUpload.of(program)
+    if isinstance(program, ImageUpload):
+        with ContainerImage.opened(program, FolderCache.of_host(workspace.cache), limits) as image:
+            yield {invocation.command: image for invocation in invocations}
+        return
+    with open_program(program, invocations, limits, ingestion=ingestion, input_data=input_data) as opened:
+        members, executables = opened
+        fix_line_ends(unpack(members, workspace.program))
+    yield executables
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -23,7 +24,7 @@ def staging_folder(parent: Path | None = None) -> Iterator[Path]:
     """A private folder for a command's inputs, by default in the system's temporary folder."""
     if sys.platform != "linux":
         raise SandboxFault("Programs and organizers' own scorers run in a sandbox, which needs Linux.")
-    with run_folder(parent or Path(tempfile.gettempdir()), shutil.rmtree) as folder:
+    with run_folder(parent or Path(tempfile.gettempdir()), remove_folder) as folder:
         if os.geteuid() == 0:
             os.chown(folder, SANDBOX_ID, SANDBOX_ID)
         yield folder
@@ -42,10 +43,10 @@ def run_folder(parent: Path, remove: Callable[[Path], None]) -> Iterator[Path]:
     for old in parent.glob(PREFIX + "*"):
         with suppress(OSError):
             if time.time() - old.lstat().st_mtime > YOUNG_SECONDS:
-                with _locked(old):
+                with locked(old):
                     remove(old)
     folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent))
-    with _locked(folder):
+    with locked(folder):
         try:
             yield folder
         finally:
@@ -53,13 +54,23 @@ def run_folder(parent: Path, remove: Callable[[Path], None]) -> Iterator[Path]:
                 remove(folder)
 
 
+def remove_folder(folder: Path) -> None:
+    try:
+        shutil.rmtree(folder)
+    except (OSError, RecursionError):
+        # It gives up on folders that a command has locked, or nested very deeply.
+        subprocess.run(["chmod", "-R", "u+rwx", folder], check=False)
+        subprocess.run(["rm", "-rf", folder], check=False)
+
+
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, *, shared: bool = False, wait: bool = False) -> Iterator[int]:
+    """Gives the folder's descriptor. Raises BlockingIOError if another holds the lock, unless it is to `wait`."""
     import fcntl  # Windows has none, and must be able to list the protocols that import this module.
 
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+        yield descriptor
     finally:
         os.close(descriptor)

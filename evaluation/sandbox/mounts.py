@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from evaluation.limits import MEGABYTE
-from evaluation.sandbox.runtimes import runtime_folders
-from evaluation.sandbox.types import Caps, Command, SandboxFault
+from evaluation.sandbox import containers
+from evaluation.sandbox.runtimes import PACKAGES, added_runtime, runtime_folders
+from evaluation.sandbox.types import Caps, Command, Container, SandboxFault
 
 # What the distribution's packages install. /usr/local, /usr/src, /opt and most of /etc are the operator's own.
 SYSTEM = (
@@ -18,6 +19,7 @@ SYSTEM = (
     *("usr/bin", "usr/lib", "usr/lib32", "usr/lib64", "usr/libexec", "usr/share"),
     *("etc/alternatives", "etc/ld.so.cache", "etc/fonts", "etc/java-*", "etc/R"),
 )
+NETWORK = ("etc/resolv.conf", "etc/nsswitch.conf", "etc/hosts", "etc/ssl/certs")
 # Process 1 is bubblewrap's: its entry would show host paths, and let the command write to its memory.
 # Terminals come from a pool that the whole host shares.
 COVERED = ("/proc/1", "/dev/pts")
@@ -39,10 +41,14 @@ def writable_folders(command: Command) -> list[str]:
     return [command.output, "/tmp", "/dev/shm", *command.scratch]
 
 
+def written_files(command: Command) -> dict[str, str]:
+    return {place: text for place, text in WRITTEN_FILES.items() if not (command.has_network and place[1:] in NETWORK)}
+
+
 def mount_arguments(command: Command, caps: Caps, accessible: Callable[[Path], str]) -> list[str]:
     """`accessible` gives the path by which bubblewrap can open a host folder."""
     runtime = runtime_folders(command.runtime)
-    system = [path for pattern in SYSTEM for path in Path("/").glob(pattern)]
+    system = [] if command.container else [path for pattern in SYSTEM for path in Path("/").glob(pattern)]
     # A runtime keeps its own path, since its scripts and libraries have that path written in them.
     shown = [path for path in system if not path.is_symlink()]
     shown += [path for path in runtime if not any(path.is_relative_to(folder) for folder in system)]
@@ -54,11 +60,18 @@ def mount_arguments(command: Command, caps: Caps, accessible: Callable[[Path], s
     mounts |= {str(path): ["--symlink", str(path.readlink())] for path in system if path.is_symlink()}
     mounts |= {str(path): ["--ro-bind", accessible(path.resolve())] for path in shown}
     mounts |= {place: ["--ro-bind", accessible(path.resolve())] for place, path in command.inputs.items()}
-    mounts |= {place: ["--bind", accessible(path.resolve())] for place, path in command.shared.items()}
+    mounts |= {
+        place: ["--bind", accessible(path.resolve())] for place, path in {**command.shared, **command.kept}.items()
+    }
+    if command.has_network:
+        mounts |= {f"/{name}": ["--ro-bind-try", f"/{name}"] for name in NETWORK}
     mounts |= {place: ["--size", size, "--tmpfs"] for place in writable_folders(command)}
     mounts |= {place: ["--tmpfs"] for place in (*COVERED, *masked)}
     links = {f"/fallback/{name}": target for name, target in FALLBACKS.items()} | dict(command.links)
     mounts |= {place: ["--symlink", target] for place, target in links.items()}
+    if command.container:
+        mounts |= containers.tool_mounts()
+        mounts |= containers.root_mounts(command.container, [*mounts, *written_files(command)], accessible)
 
     arguments = [word for place in sorted(mounts) for word in (*mounts[place], place)]
     for place in ("/dev", *COVERED, *masked):
@@ -71,7 +84,10 @@ def mount_arguments(command: Command, caps: Caps, accessible: Callable[[Path], s
 
 def has_program(name: str, runtime: str) -> bool:
     """Whether a command finds it in its PATH."""
-    path = _search_path(runtime_folders(runtime))
+    added = added_runtime(runtime)
+    if isinstance(added, Container):
+        return bool(containers.find_program(added, name) or containers.find_program(added, FALLBACKS.get(name, name)))
+    path = _search_path([added] if added else runtime_folders(runtime))
     return bool(shutil.which(name, path=path) or (name in FALLBACKS and shutil.which(FALLBACKS[name])))
 
 
@@ -80,14 +96,15 @@ def _search_path(runtime: list[Path]) -> str:
 
 
 def _environment(command: Command, runtime: list[Path]) -> dict[str, str]:
+    prefixes = [Path(PACKAGES)] if PACKAGES in command.inputs else runtime
     return {
-        "PATH": f"{_search_path(runtime)}:/fallback",
+        "PATH": containers.TOOLS if command.container else f"{_search_path(prefixes)}:/fallback",
         "HOME": "/tmp",
         "USER": USER,
         "LANG": "C.UTF-8",
         # A script that is killed at a cap would otherwise lose what it printed.
         "PYTHONUNBUFFERED": "1",
-        **command.environment,
+        **({} if command.container else command.environment),
     }
 
 

@@ -1,12 +1,12 @@
 """Two commands that run at once, each in its own sandbox, and talk through one folder."""
 
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
-from evaluation.sandbox.folders import run_folder
+from evaluation.sandbox.folders import remove_folder, run_folder
 from evaluation.sandbox.running import run
 from evaluation.sandbox.types import Caps, Command, RunResult, SandboxFault
 
@@ -22,19 +22,13 @@ def run_pair(leader: Command, companion: Command, caps: Caps, destination: Path,
     if not MEMORY_FOLDER.is_dir():
         raise SandboxFault(f"This host has no {MEMORY_FOLDER}, where two sandboxes share their files.")
     has_ended = Event()
-    with run_folder(MEMORY_FOLDER, _remove) as folder, ThreadPoolExecutor(1) as pool:
+    with run_folder(MEMORY_FOLDER, remove_folder) as folder, ThreadPoolExecutor(1) as pool:
         (folder / "shared").mkdir()
         (folder / "shared").chmod(0o777)
         leader, companion = (replace(each, shared={shared: folder / "shared"}) for each in (leader, companion))
-        beside = pool.submit(run, companion, caps, folder / "output", only="", stop=has_ended)
+        beside = pool.submit(copy_context().run, run, companion, caps, folder / "output", only="", stop=has_ended)
         try:
             result = run(leader, caps, destination)
         finally:
             has_ended.set()
         return replace(result, log=f"{result.log}\n--- beside it:\n{beside.result().log}")
-
-
-def _remove(folder: Path) -> None:
-    """shutil.rmtree gives up on folders that a command has locked, or nested very deeply."""
-    subprocess.run(["chmod", "-R", "u+rwx", folder], check=False)
-    subprocess.run(["rm", "-rf", folder], check=False)

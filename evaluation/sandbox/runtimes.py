@@ -1,10 +1,57 @@
-"""The read-only environments that the operator offers, such as a venv or a conda prefix."""
+"""Read-only environments, by name: the operator's folders, and those that the caller adds for a while."""
 
 import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from evaluation.findings import quoted
-from evaluation.sandbox.types import SandboxFault
+from evaluation.sandbox.types import Command, Container, SandboxFault
+
+PACKAGES = "/runtime"
+# An image, or a folder of Python packages for the system's Python.
+AddedRuntime = Container | Path
+_added: ContextVar[Mapping[str, AddedRuntime]] = ContextVar("added")
+
+
+@contextmanager
+def adding(name: str, runtime: AddedRuntime) -> Iterator[None]:
+    """Within the block, and in processes forked there, the name stands for this runtime. No other thread knows it."""
+    token = _added.set({**_added.get({}), name: runtime})
+    try:
+        yield
+    finally:
+        _added.reset(token)
+
+
+def added_runtime(name: str) -> AddedRuntime | None:
+    return _added.get({}).get(name)
+
+
+def runtime_identity(name: str) -> str:
+    """Unlike the name, it differs between any two runtimes of this host."""
+    added = added_runtime(name)
+    return str(added.root if isinstance(added, Container) else added or runtime_folders(name))
+
+
+def with_added_runtime(command: Command) -> Command:
+    """The same command, with no runtime named but one of the operator's."""
+    added = added_runtime(command.runtime)
+    if command.container or isinstance(added, Container):
+        return replace(command, runtime="", container=command.container or cast(Container, added))
+    if added:
+        environment = merged({"PYTHONPATH": PACKAGES}, command.environment)
+        return replace(command, runtime="", inputs={**command.inputs, PACKAGES: added}, environment=environment)
+    return command
+
+
+def merged(of_runtime: Mapping[str, str], of_command: Mapping[str, str]) -> dict[str, str]:
+    """The command's variables win. Its search paths are followed by the runtime's."""
+    paths = {"PYTHONPATH", "LD_LIBRARY_PATH"} & of_runtime.keys() & of_command.keys()
+    return {**of_runtime, **of_command, **{name: f"{of_command[name]}:{of_runtime[name]}" for name in paths}}
 
 
 def runtimes() -> dict[str, Path]:
@@ -20,7 +67,7 @@ def runtimes() -> dict[str, Path]:
 
 def runtime_folders(name: str) -> list[Path]:
     """The runtime's own folder, and then those of the Python that a venv was made from."""
-    if not name:
+    if not name or added_runtime(name):
         return []
     offered = runtimes()
     if name not in offered:

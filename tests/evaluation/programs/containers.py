@@ -1,0 +1,81 @@
+"""Container images, written byte by byte in the three forms that tools save them in."""
+
+import gzip
+import hashlib
+import io
+import json
+import platform
+import tarfile
+from pathlib import Path
+
+ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
+OCI = "application/vnd.oci.image"
+CLASSIFY = '#!/bin/sh\nwhile read -r image; do echo "$image | $(cat $image)"; done < "$1" > "$2"\n'
+
+
+def entry(kind, **fields):
+    """For what is no regular file."""
+    return {"type": kind, **fields}
+
+
+def link(target):
+    return entry(tarfile.SYMTYPE, linkname=target)
+
+
+def tar(files):
+    """Each value is a file's content, or the fields of its header with any `content`."""
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        for name, value in files.items():
+            fields = dict(value) if isinstance(value, dict) else {"content": value}
+            content = fields.pop("content", b"")
+            content = content.encode() if isinstance(content, str) else content
+            header = tarfile.TarInfo(name).replace(mode=0o755)
+            for field, setting in {**fields, "size": len(content)}.items():
+                setattr(header, field, setting)
+            archive.addfile(header, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def with_shell(files):
+    return {"bin/busybox": Path("/bin/busybox").read_bytes(), "bin/sh": link("/bin/busybox"), **files}
+
+
+def script_image(script=CLASSIFY, files=None, **settings):
+    return image(with_shell({"app/run": script, **(files or {})}), **{"Entrypoint": ["/app/run"], **settings})
+
+
+def image(*layers, form="docker", architecture=ARCHITECTURE, compress=("", bytes), **settings):
+    """`form` is "docker" (before Docker 25), "oci", or "both" (since). `settings` are those of its configuration."""
+    tars, files = [tar(layer) for layer in layers], {}
+
+    def blob(content, kind):
+        files[f"blobs/sha256/{_sha256(content)}"] = content
+        return {"mediaType": f"{OCI}.{kind}", "digest": f"sha256:{_sha256(content)}", "size": len(content)}
+
+    rootfs = {"type": "layers", "diff_ids": [f"sha256:{_sha256(layer)}" for layer in tars]}
+    config = _json({"architecture": architecture, "os": "linux", "config": settings, "rootfs": rootfs})
+    if form == "docker":
+        files = {f"{_sha256(config)}.json": config} | {f"{_sha256(layer)}/layer.tar": layer for layer in tars}
+    else:
+        described = {"schemaVersion": 2, "config": blob(config, "config.v1+json")}
+        described["layers"] = [blob(compress[1](layer), f"layer.v1.tar{compress[0]}") for layer in tars]
+    first, *others = files
+    if form != "oci":
+        files["manifest.json"] = _json([{"Config": first, "RepoTags": ["entry:latest"], "Layers": others}])
+    if form != "docker":
+        index = {"schemaVersion": 2, "manifests": [blob(_json(described), "manifest.v1+json")]}
+        files |= {"index.json": _json(index), "oci-layout": _json({"imageLayoutVersion": "1.0.0"})}
+    return tar(files)
+
+
+def gzipped(content):
+    return gzip.compress(content, compresslevel=1, mtime=0)
+
+
+def _json(value):
+    return json.dumps(value).encode()
+
+
+def _sha256(content):
+    return hashlib.sha256(content).hexdigest()
