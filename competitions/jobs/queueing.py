@@ -73,7 +73,7 @@ def leased_jobs(queue: str) -> QuerySet[Job]:
     return Job.objects.filter(queue=queue, available_at__gt=Now()).exclude(lease=None)
 
 
-def end_turn(job: Job) -> None:
+def _end_turn(job: Job) -> None:
     """The other jobs of its owner go behind those of everyone who is waiting now."""
     if job.owner is not None:
         Job.objects.filter(queue=job.queue, owner=job.owner).update(waiting_since=Now())
@@ -94,10 +94,7 @@ class Claim:
         deleted, _ = self._held().delete()
         if not deleted:
             raise LeaseLost
-        end_turn(self.job)
-
-    def is_held(self) -> bool:
-        return self._held().exists()
+        _end_turn(self.job)
 
     def renew(self) -> bool:
         return bool(self._held().update(available_at=_from_now(settings.JOB_LEASE_SECONDS)))

@@ -44,7 +44,7 @@ class ResultFiles:
     def files_to_score(self, submission: Submission) -> QuerySet[StoredFile]:
         return submission.files.all()
 
-    def errors(self, submission: Submission, from_scoring: list[Problem]) -> list[Problem]:
+    def errors(self, viewer: Viewer, submission: Submission, from_scoring: list[Problem]) -> list[Problem]:
         return from_scoring
 
     def run_report(self, viewer: Viewer, submission: Submission) -> None:
@@ -84,10 +84,10 @@ class Program:
     def files_to_score(self, submission: Submission) -> QuerySet[StoredFile]:
         return self.run.output.all()
 
-    def errors(self, submission: Submission, from_scoring: list[Problem]) -> list[Problem]:
+    def errors(self, viewer: Viewer, submission: Submission, from_scoring: list[Problem]) -> list[Problem]:
         # Scoring's own message for a failure promises a refund, which a closed run that wrote output does not get.
         about_output = from_scoring if submission.status == Status.REJECTED else []
-        return [Problem("", "", reason) for reason in why_unscored(submission)] + about_output
+        return [Problem("", "", reason) for reason in why_unscored(viewer, submission)] + about_output
 
     def run_report(self, viewer: Viewer, submission: Submission) -> ProgramReport:
         return program_report(viewer, submission)

@@ -16,6 +16,7 @@ from competitions.jobs.queueing import Claim, LeaseLost, enqueue, stalled_queues
 from competitions.participants.access import Viewer, is_output_secret
 from competitions.submissions.models import ProgramRun, Status, Submission
 from competitions.submissions.retention import files_are_removed
+from competitions.submissions.waiting import why_waiting
 from evaluation.findings import Refusal
 from evaluation.options import describe
 from evaluation.programs.command_lines import PLACEHOLDER, filled, with_command_line
@@ -36,6 +37,11 @@ SCORING_FAILED = (
     "The output is kept, so they can score it without another run."
 )
 STILL_COUNTS = "It counts against your quota, as does every closed run that wrote output."
+STOP_COUNTS = "It counts against the quota if the program had opened the test images or their list."
+SAW_NOTHING = (
+    "It had not opened the test images or their list, so it cost no quota. "
+    "Look for a missing library, a failed import or a model that does not load."
+)
 
 PROBE_JOB = "probe_sandbox"
 NO_WORKER = "No worker is taking them. The site's operator starts one with `rubric run programs`."
@@ -104,7 +110,10 @@ def _plain(number: float) -> int | float:
 
 @dataclass(frozen=True)
 class ProgramReport:
-    """`cause` is null until the run has ended. `log` is null unless the run is a trial."""
+    """`cause` is null until the run has ended. `log` is null unless the run is a trial, and grows while it goes on.
+
+    `waiting` says why a queued run has not started.
+    """
 
     environment: str
     resources: str
@@ -114,12 +123,15 @@ class ProgramReport:
     spent_quota: bool
     log: str | None = None
     output_is_offered: bool = False
+    is_running: bool = False
+    waiting: str | None = None
 
 
 def program_report(viewer: Viewer, submission: Submission) -> ProgramReport:
     """For those who may manage the submission. After a closed run, no text in it comes from the program."""
     run = submission.run
     is_open = not is_output_secret(viewer, submission)
+    is_running = submission.status == Status.SCORING and not run.cause
     return ProgramReport(
         environment=run.environment,
         resources=run.resources,
@@ -127,8 +139,10 @@ def program_report(viewer: Viewer, submission: Submission) -> ProgramReport:
         runtime=run.runtime,
         cause=_cause_of(submission),
         spent_quota=submission.spent_quota,
-        log=run.log if is_open and run.cause else None,
+        log=run.log if is_open and (run.cause or is_running) else None,
         output_is_offered=is_open and run.has_output and not files_are_removed(submission),
+        is_running=is_running,
+        waiting=why_waiting(submission),
     )
 
 
@@ -139,16 +153,35 @@ def _cause_of(submission: Submission) -> Cause | None:
     return Cause(run.cause) if run.cause else None
 
 
-def why_unscored(submission: Submission) -> list[str]:
+def why_unscored(viewer: Viewer, submission: Submission) -> list[str]:
     cause = _cause_of(submission)
     if submission.status == Status.FAILED:
         if not submission.run.has_output:
             return [RUN_FAILED]
         return [SCORING_FAILED, STILL_COUNTS] if submission.spent_quota else [SCORING_FAILED]
+    if cause is Cause.STOPPED:
+        return [submission.run.note] if submission.phase.is_trial else [submission.run.note, STOP_COUNTS]
     if submission.status != Status.REJECTED or cause is None:
         return []
     # The log of a program that never started holds only the reasons why, so it is safe to show.
-    return [cause.sentence, *submission.run.log.splitlines()] if cause is Cause.NOT_STARTED else [cause.sentence]
+    if cause is Cause.NOT_STARTED:
+        return [cause.sentence, *submission.run.log.splitlines()]
+    reasons = [cause.sentence]
+    if not is_output_secret(viewer, submission):
+        reasons += submission.run.details.splitlines()
+    if not (submission.spent_quota or submission.phase.is_trial):
+        reasons.append(SAW_NOTHING)
+    return reasons
+
+
+def stop_run(viewer: Viewer, submission: Submission) -> bool:
+    """Needs the competition's lock. False if it is not running. Its worker ends the program, and then the job."""
+    runs = ProgramRun.objects.filter(submission=submission, submission__status=Status.SCORING, cause="")
+    who = "Its team" if viewer.owns(submission.team_id) else "An organizer"
+    if not runs.update(cause=Cause.STOPPED.value, note=f"{who} stopped the run."):
+        return False
+    Submission.objects.filter(pk=submission.pk).update(status=Status.CANCELLED, is_final=False)
+    return True
 
 
 def why_programs_cannot_run(competition: Competition) -> str:

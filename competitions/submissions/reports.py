@@ -125,7 +125,7 @@ def report_or_404(viewer: Viewer, submission: Submission) -> Report:
         kind, problems = kind_of(submission), []
         if evaluation and not submission.is_pending and not access.is_output_secret(viewer, submission):
             report.warnings, problems = evaluation.warnings, msgspec.convert(evaluation.errors, list[Problem])
-        report.errors, report.decodings = shown_problems(kind.errors(submission, problems))
+        report.errors, report.decodings = shown_problems(kind.errors(viewer, submission, problems))
         report.program = kind.run_report(viewer, submission)
     return report
 

@@ -2,7 +2,9 @@
 
 import shutil
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from msgspec import structs
@@ -10,11 +12,13 @@ from msgspec import structs
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile, Source
 from evaluation.limits import Limits
-from evaluation.programs.aliases import copy_as_aliases
+from evaluation.programs.aliases import can_keep_names, copy_as_aliases
+from evaluation.programs.endings import ending
 from evaluation.programs.executables import Workspace
 from evaluation.programs.inspection import open_program
 from evaluation.programs.scripts import fix_line_ends
 from evaluation.programs.unpacking import unpack
+from evaluation.programs.watching import OpenWatch
 from evaluation.protocol import Ingestion, Invocation
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import run
@@ -23,7 +27,7 @@ from evaluation.sandbox.types import Caps, Cause
 
 @dataclass(frozen=True)
 class ProgramResult:
-    """After a closed run, only `cause` and the time may reach the program's owner: the rest could carry data out."""
+    """After a closed run, its owner may learn `cause`, `saw_inputs` and the time: the rest could carry data out."""
 
     cause: Cause
     log: str
@@ -32,6 +36,12 @@ class ProgramResult:
     seconds: float
     # An image that several invocations show counts each time. None if it was shown no images.
     seconds_per_1000_images: float | None
+    # Empty if it saw real names, so that its output is scored against the truth as it is.
+    seed: str = ""
+    # Sentences on how it failed, such as the signal that ended it.
+    details: Sequence[str] = ()
+    # False only if the kernel confirms that it opened no image, and no list of them.
+    saw_inputs: bool = True
 
 
 def run_program(
@@ -49,14 +59,17 @@ def run_program(
     runtime: str = "",
     ingestion: Ingestion | None = None,
     input_data: Path | None = None,
+    is_trial: bool = False,
     on_start: Callable[[], object] = lambda: None,
+    on_log: Callable[[str], object] = lambda text: None,
 ) -> ProgramResult:
     """Run each invocation in a fresh sandbox, and stop at the first that fails. They share `caps.seconds`.
 
     `images` has every sample of the truth, in the truth's order. `seed` is secret and new for each run; keep it with
     the output. `destination` is an empty folder for the output. `cache` holds the Wine prefix and, during the run, a
     copy of the program and of one invocation's images. `on_start` is called once, before any of its code runs.
-    `hidden` names further folders that it must not see, such as that of the original images.
+    `hidden` names further folders that it must not see, such as that of the original images. `on_log` gets the
+    whole log as it grows. A trial has `caps.trial_seconds`, and its images keep their names if those differ.
 
     With `ingestion`, there are no `images`: the program reads `input_data`, a zip or a folder, as it is.
 
@@ -74,21 +87,36 @@ def run_program(
             executable.prepare(workspace, findings)
         findings.refuse_if_any()
         hidden = [cache, destination, *hidden]
-        on_start()
+        keeps_names = ingestion or (is_trial and can_keep_names(images))
 
-        logs, seconds, shown = [], 0.0, 0
+        log, seconds, shown, saw_inputs = "", 0.0, 0, False
         for invocation in invocations:
-            names = copy_as_aliases(_chosen(images, invocation), seed, workspace.images, prompts)
+            names = copy_as_aliases(
+                _chosen(images, invocation), None if keeps_names else seed, workspace.images, prompts
+            )
             executable = executables[invocation.command]
-            command = replace(executable.command(invocation, names, workspace), hidden=hidden)
-            left = structs.replace(caps, seconds=caps.seconds - seconds)
+            command = replace(executable.command(invocation, names, workspace), hidden=hidden, has_terminal=True)
             # If the arguments name a result file, no other file is kept.
             only = invocation.result_name if any("{result}" in word for word in invocation.arguments) else None
-            result = run(command, left, destination / invocation.command, only=only)
-            ending = f"{result.cause}, exit status {result.exit_status}, {result.seconds:.2f} s"
-            logs.append(f"--- {invocation.command or 'ingestion'}: {ending}\n{result.log}")
+            title = f"--- {invocation.command or 'ingestion'}"
+            log += f"{title}\n"
+            # An ingestion program's input data has names that can be guessed, so no watch would see all.
+            with closing(OpenWatch([] if ingestion else [workspace.images, workspace.lists])) as watch:
+                result = run(
+                    command,
+                    structs.replace(caps, seconds=caps.seconds - seconds),
+                    destination / invocation.command,
+                    only=only,
+                    on_start=partial(_start, watch, on_start if invocation is invocations[0] else None),
+                    on_log=partial(_report, on_log, log),
+                )
+            details = ending(result, command, only)
+            log += result.log.removesuffix("\n") + "\n" if result.log else ""
+            log += "\n".join([f"{title}: {result.cause}, {result.seconds:.2f} s", *details, ""])
+            on_log(log)
             seconds += result.seconds
             shown += len(names)
+            saw_inputs |= watch.was_opened
             shutil.rmtree(workspace.images)
             shutil.rmtree(workspace.lists, ignore_errors=True)
             if result.cause is not Cause.FINISHED:
@@ -96,7 +124,18 @@ def run_program(
             executable.finish(destination / invocation.command, result.seconds)
     written = sorted(destination.rglob("*")) if result.cause is Cause.FINISHED else []
     files = [Source(path.relative_to(destination).as_posix(), path) for path in written if path.is_file()]
-    return ProgramResult(result.cause, "\n".join(logs), files, seconds, 1000 * seconds / shown if shown else None)
+    speed = 1000 * seconds / shown if shown else None
+    return ProgramResult(result.cause, log, files, seconds, speed, "" if keeps_names else seed, details, saw_inputs)
+
+
+def _start(watch: OpenWatch, on_start: Callable[[], object] | None) -> None:
+    watch.start()
+    if on_start:
+        on_start()
+
+
+def _report(on_log: Callable[[str], object], earlier: str, text: str) -> None:
+    on_log(earlier + text)
 
 
 def _chosen(images: Mapping[str, InputFile], invocation: Invocation) -> Mapping[str, InputFile]:

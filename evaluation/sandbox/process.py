@@ -1,5 +1,6 @@
 """One bubblewrap process, from its start until every process inside it has ended."""
 
+import errno
 import json
 import os
 import select
@@ -12,6 +13,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from evaluation.sandbox.cgroups import ControlGroups
+from evaluation.sandbox.folders import SANDBOX_ID
 from evaluation.sandbox.mounts import USER, USER_ID, WRITTEN_FILES, mount_arguments
 from evaluation.sandbox.output import Log
 from evaluation.sandbox.pidfds import pidfd_open, pidfd_send_signal
@@ -38,6 +40,7 @@ START_SECONDS = 120
 # Above the cap on processes, so that the monitor sees the cap being passed, and Wine's services have room.
 SPARE_PROCESSES = 128
 OPEN_FILES = 4096
+TERMINAL_SIZE = (24, 100)
 APPARMOR_PROFILE = Path(__file__).with_name("rubric-bwrap.apparmor")
 
 
@@ -50,11 +53,12 @@ class Sandbox:
         self._first_process: int | None = None
         self._gate, inner_gate = map(stack.enter_context, socket.socketpair())
         information, inner_information = map(stack.enter_context, socket.socketpair())
-        with inner_gate, inner_information:
-            self._bubblewrap = stack.enter_context(self._spawn(command, caps, inner_gate, inner_information.fileno()))
+        self._log_pipe, inner_log = _terminal() if command.has_terminal else os.pipe()
+        stack.callback(os.close, self._log_pipe)
+        with inner_gate, inner_information, os.fdopen(inner_log, "wb"):
+            bubblewrap = self._spawn(command, caps, inner_gate, inner_information.fileno(), inner_log)
+            self._bubblewrap = stack.enter_context(bubblewrap)
         stack.callback(self.kill)
-        assert self._bubblewrap.stdout
-        self._log_pipe = self._bubblewrap.stdout.fileno()
 
         information.settimeout(START_SECONDS)
         with information.makefile("rb") as stream:
@@ -118,11 +122,19 @@ class Sandbox:
         return False
 
     def _read_log(self) -> bool:
-        data = os.read(self._log_pipe, 2**16)
+        try:
+            data = os.read(self._log_pipe, 2**16)
+        except OSError as error:
+            # A terminal ends with this error.
+            if error.errno != errno.EIO:
+                raise
+            return False
         self.log.add(data)
         return bool(data)
 
-    def _spawn(self, command: Command, caps: Caps, gate: socket.socket, information: int) -> subprocess.Popen[bytes]:
+    def _spawn(
+        self, command: Command, caps: Caps, gate: socket.socket, information: int, log: int
+    ) -> subprocess.Popen[bytes]:
         bubblewrap = shutil.which("bwrap")
         if not bubblewrap:
             raise SandboxFault("The sandbox needs bubblewrap 0.8 or later, and `bwrap` is not installed.")
@@ -139,7 +151,7 @@ class Sandbox:
         return subprocess.Popen(
             [*privileges.launcher(), *arguments],
             stdin=gate.fileno(),
-            stdout=subprocess.PIPE,
+            stdout=log,
             stderr=subprocess.STDOUT,
             pass_fds=(*files.values(), seccomp, information, gate.fileno()),
             env={"PATH": "/usr/bin:/bin:/usr/sbin:/sbin"},
@@ -154,6 +166,20 @@ class Sandbox:
         os.write(writing, data)
         os.close(writing)
         return reading
+
+
+def _terminal() -> tuple[int, int]:
+    """Two ends, as of a pipe, that pass bytes unchanged."""
+    import termios  # Windows has none, and must be able to list the protocols that import this module.
+    import tty
+
+    reading, writing = os.openpty()
+    tty.setraw(writing)
+    termios.tcsetwinsize(writing, TERMINAL_SIZE)
+    if os.geteuid() == 0:
+        # So that it can open /dev/stdout.
+        os.fchown(writing, SANDBOX_ID, -1)
+    return reading, writing
 
 
 def _resource_limits(caps: Caps) -> list[str]:

@@ -23,11 +23,13 @@ from competitions.catalog.storage import local_sources, storing
 from competitions.catalog.versions import Upgrading
 from competitions.jobs.models import Job
 from competitions.jobs.queueing import Claim, LeaseLost
+from competitions.submissions import waiting
 from competitions.submissions.evaluations import request_evaluations
 from competitions.submissions.kinds import NO_SAMPLES
 from competitions.submissions.models import Evaluation, ProgramRun, Status, Submission
 from competitions.submissions.programs import postpone_and_notify
-from evaluation.findings import Refusal, counted, first_few
+from competitions.workers.handlers.following import Follower, is_cancelled
+from evaluation.findings import Refusal, counted, first_few, quoted
 from evaluation.formats.files import InputFile, Source
 from evaluation.limits import MEGABYTE, Limits
 from evaluation.options import parse
@@ -38,6 +40,7 @@ from evaluation.programs.metadata import UnknownImage
 from evaluation.protocol import Ingestion, Truth
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import probe
+from evaluation.sandbox.stopping import Stopped, raise_if_stopped
 from evaluation.sandbox.types import Cause, SandboxFault
 
 PROBE_RETRY_SECONDS = 60
@@ -49,16 +52,38 @@ class NotReady(Exception):
 
 def work(claim: Claim) -> None:
     """Runs one program and keeps its output, which is then scored like an upload."""
-    submission = _submission(claim)
+    submission, follower = _submission(claim), Follower(claim)
     try:
+        _raise_if_cancelled(submission)
         with staging_folder(settings.CACHE_FOLDER) as staging:
-            result = _run(claim, submission, staging / "output")
+            with follower.following():
+                result = _run(claim, submission, staging / "output", follower.on_log)
             _record(claim, submission, result, staging / "output.zip")
+    except Stopped:
+        claim.finish()
     except (SandboxFault, NotReady, Upgrading) as obstacle:
-        with lock_competition(submission.competition_id):
-            postpone_and_notify(claim, submission.phase.task.competition, str(obstacle))
-            # Restore the quota to what it was before this attempt: an earlier one may have run the program.
-            _set(submission, status=Status.QUEUED, spent_quota=submission.spent_quota)
+        _postpone(claim, submission, obstacle)
+
+
+def _raise_if_cancelled(submission: Submission) -> None:
+    if is_cancelled(submission.pk):
+        raise Stopped
+
+
+def _postpone(claim: Claim, submission: Submission, obstacle: Exception) -> None:
+    """The obstacle's own text is for organizers: it may name a closed sample, or a path on the host."""
+    note = waiting.UPGRADING if isinstance(obstacle, Upgrading) else waiting.NO_DATA
+    if isinstance(obstacle, SandboxFault):
+        runtime = submission.run.runtime
+        note = waiting.NO_RUNTIME.format(quoted(runtime)) if runtime and not probe() else waiting.NO_SANDBOX
+    with lock_competition(submission.competition_id):
+        if is_cancelled(submission.pk):
+            claim.finish()
+            return
+        postpone_and_notify(claim, submission.phase.task.competition, str(obstacle))
+        ProgramRun.objects.filter(submission=submission).update(note=note, log="")
+        # Restore the quota to what it was before this attempt: an earlier one may have run the program.
+        _set(submission, status=Status.QUEUED, spent_quota=submission.spent_quota)
 
 
 def give_up(claim: Claim, fault: str) -> None:
@@ -66,6 +91,8 @@ def give_up(claim: Claim, fault: str) -> None:
     submission = _submission(claim)
     with lock_competition(submission.competition_id):
         claim.finish()
+        if is_cancelled(submission.pk):
+            return
         _set(submission, status=Status.FAILED, spent_quota=False)
         Evaluation.objects.create(
             submission=submission,
@@ -77,7 +104,9 @@ def give_up(claim: Claim, fault: str) -> None:
         tell_organizers_of_failure(submission.phase.task.competition)
 
 
-def _run(claim: Claim, submission: Submission, destination: Path) -> running.ProgramResult:
+def _run(
+    claim: Claim, submission: Submission, destination: Path, on_log: Callable[[str], None]
+) -> running.ProgramResult:
     phase, run = submission.phase, submission.run
     prepared = prepare(_setup(phase))
     ingestion = prepared.protocol.ingestion
@@ -89,7 +118,7 @@ def _run(claim: Claim, submission: Submission, destination: Path) -> running.Pro
     destination.mkdir()
     try:
         with local_sources(submission.files.all()) as sources:
-            result = start(
+            return start(
                 sources[0],
                 seed=run.alias_seed,
                 destination=destination,
@@ -97,16 +126,14 @@ def _run(claim: Claim, submission: Submission, destination: Path) -> running.Pro
                 caps=caps,
                 limits=limits,
                 runtime=runtime,
+                is_trial=phase.is_trial,
                 on_start=partial(_start, claim, submission),
+                on_log=on_log,
             )
     except UnknownImage as error:
         raise NotReady(f"The images of {phase} are not ready. {error} Its metadata could hold its label.") from error
     except Refusal as refusal:
         return running.ProgramResult(Cause.NOT_STARTED, str(refusal), [], 0, 0)
-    if ingestion:
-        # It saw real names, so its output is scored as it is.
-        run.alias_seed = ""
-    return result
 
 
 def _by_ingestion(phase: Phase, ingestion: Ingestion) -> Callable[..., running.ProgramResult]:
@@ -154,6 +181,7 @@ def _images(phase: Phase, truth: Truth) -> tuple[dict[str, InputFile], list[Path
     archive, not_ready = ImageArchive.of(phase.images), f"The images of {phase} are not ready."
 
     def read(row: int) -> bytes:
+        raise_if_stopped()
         try:
             return archive.read(row)
         except Refusal as refusal:
@@ -187,11 +215,13 @@ def _refuse_closed_images(trial: Phase, images: Iterable[InputFile]) -> None:
 
 
 def _start(claim: Claim, submission: Submission) -> None:
-    """From here on, it cannot be cancelled, and a closed run counts however it ends."""
+    """From here on, a closed run counts, unless its worker confirms that it never opened its inputs."""
     with lock_competition(submission.competition_id):
         if not claim.renew():
             raise LeaseLost
+        _raise_if_cancelled(submission)
         Job.objects.filter(pk=claim.job.pk).update(note="")
+        ProgramRun.objects.filter(submission=submission).update(note="", log="")
         _set(submission, status=Status.SCORING, spent_quota=not submission.phase.is_trial)
 
 
@@ -206,10 +236,14 @@ def _record(claim: Claim, submission: Submission, result: running.ProgramResult,
         lock_competition(submission.competition_id),
     ):
         claim.finish()
+        # A stop may have come just as the program ended.
+        is_stopped = is_cancelled(submission.pk)
+        has_output &= not is_stopped
         ProgramRun.objects.filter(submission=submission).update(
-            alias_seed=submission.run.alias_seed,
-            cause=result.cause.value,
+            alias_seed=result.seed,
+            cause=(Cause.STOPPED if is_stopped else result.cause).value,
             log=result.log,
+            details="" if has_output else "\n".join(result.details),
             has_output=has_output,
             seconds_per_1000_images=result.seconds_per_1000_images if has_output else None,
         )
@@ -217,7 +251,10 @@ def _record(claim: Claim, submission: Submission, result: running.ProgramResult,
         if has_output:
             request_evaluations(submission.phase, Submission.objects.filter(pk=submission.pk))
         else:
-            _set(submission, status=Status.REJECTED)
+            _set(submission, status=Status.CANCELLED if is_stopped else Status.REJECTED)
+            if not result.saw_inputs:
+                # As it was before this attempt: an earlier one may have seen them.
+                _set(submission, spent_quota=submission.spent_quota)
 
 
 def _pack(files: Sequence[Source], target: Path) -> None:

@@ -62,7 +62,7 @@ def overview(cast):
     ("script", "status", "cause"),
     [
         (f"echo {SPELLED}\n{CLASSIFY} sed -i 1d $2", "scored", "finished"),
-        (f"echo {SPELLED}; exit 7", "rejected", "crashed"),
+        (f"echo {SPELLED}; cat $1; exit 7", "rejected", "crashed"),
         (f'echo "{SPELLED} | Eng" > $2', "rejected", "unreadable-output"),
     ],
 )
