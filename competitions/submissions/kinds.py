@@ -18,9 +18,8 @@ from competitions.submissions.evaluations import request_evaluations, request_ru
 from competitions.submissions.models import ProgramRun, Status, Submission
 from competitions.submissions.programs import ProgramReport, invocations_of, program_report, why_unscored
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
+from competitions.submissions.sizes import program_limits
 from evaluation.findings import Problem, Refusal
-from evaluation.limits import Limits
-from evaluation.options import parse
 from evaluation.programs.inspection import inspect_program
 
 NO_SAMPLES = "This task's scorer names no images, so there is nothing to run a program on."
@@ -69,7 +68,7 @@ class Program:
             raise NotAccepted(NO_SAMPLES, http_status=400)
         if len(files) > 1:
             raise NotAccepted("A program is one file. Put it and its models in one zip.", http_status=400)
-        invocations, limits = [] if ingestion else invocations_of(task, setup), parse(Limits, task.limits)
+        invocations, limits = [] if ingestion else invocations_of(task, setup), program_limits(task)
         try:
             with refusing_when_full(), temporary_sources(files) as [source]:
                 inspect_program(source, invocations, limits, wine32=settings.PROGRAM_WINE32, ingestion=ingestion)

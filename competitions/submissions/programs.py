@@ -86,6 +86,7 @@ def convention_of(task: Task, setup: ScoringSetup | None) -> Convention:
     ingestion = ingestion_of(task)
     calls = invocations_of(task, setup) if setup and not ingestion else []
     caps = effective_caps(task.program_caps)
+    caps = structs.replace(caps, trial_seconds=min(caps.trial_seconds, caps.seconds))
     return Convention(
         calls=[_written_out(call) for call in calls],
         paths=_paths(calls[0]) if calls else [],

@@ -87,6 +87,8 @@ def run_program(
             executable.prepare(workspace, findings)
         findings.refuse_if_any()
         hidden = [cache, destination, *hidden]
+        if is_trial:
+            caps = structs.replace(caps, seconds=min(caps.seconds, caps.trial_seconds))
         keeps_names = ingestion or (is_trial and can_keep_names(images))
 
         log, seconds, shown, saw_inputs = "", 0.0, 0, False

@@ -28,11 +28,11 @@ from competitions.submissions.evaluations import request_evaluations
 from competitions.submissions.kinds import NO_SAMPLES
 from competitions.submissions.models import Evaluation, ProgramRun, Status, Submission
 from competitions.submissions.programs import postpone_and_notify
+from competitions.submissions.sizes import program_limits
 from competitions.workers.handlers.following import Follower, is_cancelled
 from evaluation.findings import Refusal, counted, first_few, quoted
 from evaluation.formats.files import InputFile, Source
-from evaluation.limits import MEGABYTE, Limits
-from evaluation.options import parse
+from evaluation.limits import MEGABYTE
 from evaluation.programs import running
 from evaluation.programs.command_lines import with_command_line
 from evaluation.programs.ingestion import INVOCATION
@@ -114,7 +114,7 @@ def _run(
     if obstacle := probe(runtime):
         raise SandboxFault(obstacle)
     start = _by_ingestion(phase, ingestion) if ingestion else _on_images(phase, prepared)
-    caps, limits = effective_caps(phase.task.program_caps), parse(Limits, submission.limits)
+    caps, limits = effective_caps(phase.task.program_caps), program_limits(phase.task)
     destination.mkdir()
     try:
         with local_sources(submission.files.all()) as sources:
