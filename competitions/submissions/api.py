@@ -168,6 +168,14 @@ def cancel(request: HttpRequest, submission: int) -> Report:
     return report_or_404(viewer, found)
 
 
+@router.post(f"{SUBMISSION}/stop", response={200: Report, **refusals(409)})
+def stop(request: HttpRequest, submission: int) -> Report:
+    """End a program's run, queued or running. A closed run that has opened its inputs still counts in the quota."""
+    viewer, found = lookups.managed_or_404(request.user, submission=submission)
+    submitting.stop(viewer, found)
+    return report_or_404(viewer, found)
+
+
 @router.put(f"{SUBMISSION}/final", response={200: Report, **refusals(403, 409)}, url_name="final")
 def pick_final(request: HttpRequest, submission: int) -> Report:
     """Pick an entry for the private split. Where a team has one pick, it replaces the earlier one."""

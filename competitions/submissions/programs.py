@@ -161,7 +161,7 @@ def why_unscored(viewer: Viewer, submission: Submission) -> list[str]:
             return [RUN_FAILED]
         return [SCORING_FAILED, STILL_COUNTS] if submission.spent_quota else [SCORING_FAILED]
     if cause is Cause.STOPPED:
-        return [submission.run.note] if submission.phase.is_trial else [submission.run.note, STOP_COUNTS]
+        return [submission.run.note, STOP_COUNTS] if submission.spent_quota else [submission.run.note]
     if submission.status != Status.REJECTED or cause is None:
         return []
     # The log of a program that never started holds only the reasons why, so it is safe to show.
@@ -173,16 +173,6 @@ def why_unscored(viewer: Viewer, submission: Submission) -> list[str]:
     if not (submission.spent_quota or submission.phase.is_trial):
         reasons.append(SAW_NOTHING)
     return reasons
-
-
-def stop_run(viewer: Viewer, submission: Submission) -> bool:
-    """Needs the competition's lock. False if it is not running. Its worker ends the program, and then the job."""
-    runs = ProgramRun.objects.filter(submission=submission, submission__status=Status.SCORING, cause="")
-    who = "Its team" if viewer.owns(submission.team_id) else "An organizer"
-    if not runs.update(cause=Cause.STOPPED.value, note=f"{who} stopped the run."):
-        return False
-    Submission.objects.filter(pk=submission.pk).update(status=Status.CANCELLED, is_final=False)
-    return True
 
 
 def why_programs_cannot_run(competition: Competition) -> str:

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from competitions.accounts.models import User
 from competitions.catalog.formatting import in_utc
-from competitions.catalog.models import Phase, Task, lock_competition
+from competitions.catalog.models import Phase, Task, audit, lock_competition
 from competitions.catalog.storage import joint_digest, storing
 from competitions.jobs.models import Job
 from competitions.participants.access import Viewer
@@ -25,6 +25,7 @@ from competitions.submissions.quotas import Allowance, allowance, check_rate_lim
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from competitions.submissions.sizes import upload_megabytes
 from evaluation.limits import MEGABYTE
+from evaluation.sandbox.types import Cause
 
 
 @dataclass(frozen=True)
@@ -137,10 +138,7 @@ def check_size(task: Task, size: int, *, is_program: bool | None = None, slack: 
 def cancel(submission: Submission) -> None:
     """Withdraw a submission that no worker has begun. Raises NotAccepted."""
     with lock_competition(submission.competition_id):
-        phase = Phase.objects.get(pk=submission.phase_id)
-        if phase.ranks_finals and phase.has_closed_by(timezone.now()) and not submission.team.is_baseline:
-            # Withdrawing a final would swap it for another entry.
-            raise NotAccepted("Finals were fixed at the deadline, so no entry can be withdrawn.", http_status=409)
+        _check_finals_are_open(submission)
         # One that a rescoring has queued again has shown its score, so its quota stays spent.
         waiting = Submission.objects.filter(pk=submission.pk, status=Status.QUEUED)
         if not waiting.exclude(evaluations__status=Status.SCORED).update(status=Status.CANCELLED, is_final=False):
@@ -148,6 +146,30 @@ def cancel(submission: Submission) -> None:
         cancel_pending(submission.evaluations.all())
         Job.objects.filter(kind=RUN_JOB, target=submission.pk).delete()
     submission.status, submission.is_final = Status.CANCELLED, False
+
+
+def stop(viewer: Viewer, submission: Submission) -> None:
+    """End a program's run, or take it out of the queue. Its worker sees the status, and ends it. Raises NotAccepted."""
+    is_own = viewer.owns(submission.team_id)
+    with lock_competition(submission.competition_id):
+        runs = ProgramRun.objects.filter(submission=submission, submission__status__in=PENDING, cause="")
+        if not runs.exists():
+            raise NotAccepted("Only a program that is queued or running can be stopped.", http_status=409)
+        if is_own:
+            _check_finals_are_open(submission)
+        elif viewer.user.is_authenticated:
+            audit(submission.competition_id, viewer.user, "Stopped a run", str(submission))
+        runs.update(cause=Cause.STOPPED.value, note=f"{'Its team' if is_own else 'An organizer'} stopped the run.")
+        Submission.objects.filter(pk=submission.pk).update(status=Status.CANCELLED, is_final=False)
+        Job.objects.filter(kind=RUN_JOB, target=submission.pk, lease=None).delete()
+    submission.refresh_from_db()
+
+
+def _check_finals_are_open(submission: Submission) -> None:
+    """Withdrawing a final would swap it for another entry."""
+    phase = Phase.objects.get(pk=submission.phase_id)
+    if phase.ranks_finals and phase.has_closed_by(timezone.now()) and not submission.team.is_baseline:
+        raise NotAccepted("Finals were fixed at the deadline, so no entry can be withdrawn.", http_status=409)
 
 
 def _reloaded(entrant: Entrant) -> Entrant:

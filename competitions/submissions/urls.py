@@ -17,6 +17,7 @@ urlpatterns = [
     path(SUBMISSION, views.submission_page, name="submission"),
     path(f"{SUBMISSION}progress/", views.progress, name="submission_progress"),
     path(f"{SUBMISSION}cancel/", views.cancel, name="submission_cancel"),
+    path(f"{SUBMISSION}stop/", views.stop, name="submission_stop"),
     path(f"{SUBMISSION}again/", views.send_again, name="submission_again"),
     path(f"{SUBMISSION}final/", views.set_final, name="submission_final"),
     path(f"{SUBMISSION}receipt/", downloads.receipt, name="submission_receipt"),

@@ -25,6 +25,7 @@ from competitions.submissions import finals, receiving, submitting
 from competitions.submissions.downloads import INVENTED_NAMES, has_real_names, protocol_of, sample_or_404
 from competitions.submissions.facts import answer_text
 from competitions.submissions.forms import UploadForm
+from competitions.submissions.kinds import kind_of
 from competitions.submissions.lookups import (
     managed_or_404,
     own_method_or_404,
@@ -259,8 +260,21 @@ def submission_page(request: HttpRequest, submission: int) -> HttpResponse:
 @require_safe
 def progress(request: HttpRequest, submission: int) -> JsonResponse:
     """What a waiting page polls."""
-    _, found = managed_or_404(request.user, submission=submission)
-    return JsonResponse({"status": found.status, "place_in_queue": queue_place(found)})
+    viewer, found = managed_or_404(request.user, submission=submission)
+    state = {"status": found.status, "place_in_queue": queue_place(found)}
+    if program := kind_of(found).run_report(viewer, found):
+        return JsonResponse(state | {"is_running": program.is_running, "waiting": program.waiting, "log": program.log})
+    return JsonResponse(state)
+
+
+@require_POST
+def stop(request: HttpRequest, submission: int) -> HttpResponse:
+    viewer, found = managed_or_404(request.user, submission=submission)
+    try:
+        submitting.stop(viewer, found)
+    except NotAccepted as refusal:
+        messages.error(request, str(refusal))
+    return redirect(found)
 
 
 @require_POST

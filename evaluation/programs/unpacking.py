@@ -15,6 +15,7 @@ from evaluation.formats.files import Source, open_files
 from evaluation.formats.zips import ZIP_ERRORS, open_zip
 from evaluation.limits import Limits
 from evaluation.sandbox.folders import share
+from evaluation.sandbox.stopping import raise_if_stopped
 
 LONGEST_NAME = 255
 LONGEST_PATH = 1000
@@ -33,7 +34,9 @@ class Member:
     def chunks(self, size: int = CHUNK) -> Iterator[bytes]:
         try:
             with self.open() as stream:
-                yield from iter(partial(stream.read, size), b"")
+                while chunk := stream.read(size):
+                    raise_if_stopped()
+                    yield chunk
         except ZIP_ERRORS as error:
             raise Refusal([Problem(self.name, "", f"cannot be unpacked ({error}); zip the files again")]) from error
 

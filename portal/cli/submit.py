@@ -19,6 +19,7 @@ from rich.progress import DownloadColumn, Progress
 from competitions import checksums
 from evaluation.findings import Problem, printable
 from portal.cli import resuming
+from portal.cli.following import LogPrinter
 from portal.cli.paths import expand_wildcards
 
 REJECTED = 1
@@ -29,6 +30,7 @@ PENDING = ("queued", "scoring")
 MOST_BARE_FILES = 50
 FIRST_WAIT_SECONDS = 0.05
 LONGEST_WAIT_SECONDS = 3
+LOG_WAIT_SECONDS = 1
 BACKOFF = 1.2
 PARTLY_CHECKED = "Only the size and the packing were checked: the organizers' scorer reads the files when you submit."
 
@@ -204,18 +206,26 @@ def _await_result(client: httpx.Client, report: Document, seconds: float, consol
     """The last report before the time runs out. A site that is restarting is asked again."""
     ends = time.monotonic() + seconds
     pause = FIRST_WAIT_SECONDS
+    print_log, said = LogPrinter(), None
     with console.status("Queued") as spinner:
         while report["status"] in PENDING and time.monotonic() < ends:
             place = report["place_in_queue"]
-            spinner.update(f"Number {place} in the queue" if place else "Scoring")
+            program = report["program"] or {}
+            waiting = program.get("waiting")
+            if waiting and waiting != said:
+                console.print(said := printable(waiting))
+            working = "Running" if program.get("is_running") else "Scoring"
+            spinner.update(f"Number {place} in the queue" if place else working)
             time.sleep(pause)
-            pause = min(pause * BACKOFF, LONGEST_WAIT_SECONDS)
+            pause = min(pause * BACKOFF, LOG_WAIT_SECONDS if program.get("log") is not None else LONGEST_WAIT_SECONDS)
             try:
                 response = client.get(f"submissions/{report['id']}", timeout=15)
             except httpx.TransportError:
                 continue
             if not response.is_server_error:
                 report = _document(response)
+            if report["program"] and not console.quiet:
+                print_log(report["program"]["log"] or "")
     return report
 
 
@@ -241,8 +251,6 @@ def _lines(reply: Document) -> Iterator[str]:
         yield from (f"  {key:<{width}}  {value}" for key, value in scores.items())
         if reply["scores_hidden"]:
             yield reply["scores_hidden"]
-        if reply["program"] and reply["program"]["log"]:
-            yield from reply["program"]["log"].splitlines()
     yield from (f"  {Problem(each['file'], each['where'], each['message'])}" for each in reply["errors"])
     if decodings := reply.get("decodings"):
         yield "Send it again with the encoding under which that line reads right:"

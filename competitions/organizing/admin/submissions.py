@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.utils.html import format_html
 from django.utils.http import content_disposition_header
@@ -17,13 +18,15 @@ from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Competition, Phase, Subset, audit
 from competitions.catalog.serving import attachment
 from competitions.organizing.admin import entries, teams
-from competitions.organizing.admin.base import ScopedAdmin, chosen_competition, get_row_or_404, show
+from competitions.organizing.admin.base import ScopedAdmin, admin_url, chosen_competition, get_row_or_404, show
 from competitions.organizing.archive import archive_chunks
 from competitions.participants.access import Viewer
+from competitions.submissions import submitting
 from competitions.submissions.facts import answer_text
 from competitions.submissions.finals import known_finals
 from competitions.submissions.kinds import kind_of
 from competitions.submissions.models import Evaluation, Submission
+from competitions.submissions.refusals import NotAccepted
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,16 @@ def download(request: HttpRequest, submission: Submission) -> HttpResponseBase:
 
 
 @require_POST
+def stop(request: HttpRequest, submission: Submission) -> HttpResponse:
+    try:
+        submitting.stop(Viewer(request.user, submission.team.competition), submission)
+        messages.success(request, "The run is stopped.")
+    except NotAccepted as refusal:
+        messages.error(request, str(refusal))
+    return redirect(admin_url(submission, "change"))
+
+
+@require_POST
 def download_all(request: HttpRequest, competition: Competition) -> HttpResponseBase:
     audit(competition.pk, signed_in_user(request), "Downloaded all submissions")
     disposition = content_disposition_header(True, f"{competition.slug}-submissions.zip")
@@ -71,7 +84,7 @@ class SubmissionAdmin(ScopedAdmin[Submission]):
     ordering = ["-pk"]
     sortable_by = ["id", "state"]
     row_views = {"download": download, "disqualify": teams.disqualify, "reinstate": teams.reinstate}
-    row_views |= {"edit": entries.edit, "remove": entries.remove, "handover": entries.hand_over}
+    row_views |= {"edit": entries.edit, "remove": entries.remove, "handover": entries.hand_over, "stop": stop}
 
     def get_urls(self) -> list[URLPattern]:
         importing = self.admin_site.admin_view(entries.import_page)

@@ -136,6 +136,7 @@ def _entry_routes(world):
         **_each(f"submission_progress {downloads}", Route(values=few)),
         **_each("api:receipt api:download_upload api:download_log api:download_output", Route(values=few)),
         **_each("submission_cancel api:cancel", _posted(writers=INSIDERS, values=few)),
+        **_each("submission_stop api:stop", _posted(values=few)),
         "submission_again": _posted({"encoding": "gbk"}, values=few),
         "submission_final": _posted({"pick": ""}, {PARTICIPANT}, values=few),
         "api:final": Route({"PUT": {}, "DELETE": {}}, {PARTICIPANT}, values=few),
@@ -293,5 +294,6 @@ def _admin_acts(world):
         "participants_team_disqualify": ({"reason": "Copied"}, owner, ""),
         "participants_team_reinstate": ({}, nobody, ""),
         "submissions_submission_download": ({}, owner, f"file={rows['submission'].files.get().pk}"),
+        "submissions_submission_stop": ({}, nobody, ""),
         "submissions_submission_disqualify": ({"reason": "Copied"}, owner, ""),
     }
