@@ -15,7 +15,7 @@ from evaluation.formats.files import Source, open_files
 from evaluation.formats.zips import ZIP_ERRORS, open_zip
 from evaluation.limits import Limits
 from evaluation.sandbox.folders import share
-from evaluation.sandbox.stopping import raise_if_stopped
+from evaluation.stopping import raise_if_stopped
 
 LONGEST_NAME = 255
 LONGEST_PATH = 1000

@@ -12,9 +12,9 @@ from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.mounts import writable_folders
 from evaluation.sandbox.output import keep_linked_output, keep_output, written_files
 from evaluation.sandbox.process import Sandbox
-from evaluation.sandbox.stopping import is_stopped
 from evaluation.sandbox.types import Caps, Cause, Command, RunResult, SandboxFault
 from evaluation.sandbox.usage import UsageMonitor
+from evaluation.stopping import is_stopped
 
 POLL_SECONDS = 0.05
 LOG_SECONDS = 0.25

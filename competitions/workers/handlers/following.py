@@ -11,7 +11,7 @@ from django.db.models import Exists
 from competitions.jobs.models import Job
 from competitions.jobs.queueing import Claim
 from competitions.submissions.models import ProgramRun, Status, Submission
-from evaluation.sandbox.stopping import stopped_by
+from evaluation.stopping import stopped_by
 
 logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.5

@@ -40,8 +40,8 @@ from evaluation.programs.metadata import UnknownImage
 from evaluation.protocol import Ingestion, Truth
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import probe
-from evaluation.sandbox.stopping import Stopped, raise_if_stopped
 from evaluation.sandbox.types import Cause, SandboxFault
+from evaluation.stopping import Stopped, raise_if_stopped
 
 PROBE_RETRY_SECONDS = 60
 
