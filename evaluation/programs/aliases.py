@@ -2,7 +2,8 @@
 
 import hmac
 import os
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msgspec import structs
@@ -38,30 +39,47 @@ def aliased(truth: TruthT, seed: str) -> TruthT:
 
 
 def copy_as_aliases(
-    images: Mapping[str, InputFile], seed: str | None, folder: Path, prompts: Mapping[str, str] = {}
+    images: Mapping[str, InputFile],
+    seed: str | None,
+    folder: Path,
+    prompts: Mapping[str, str] = {},
+    beside: Mapping[str, Sequence[InputFile]] = {},
 ) -> list[str]:
     """Copy each sample's image, without its metadata, into a new folder, and give the new names in order.
 
     A link or a mount would show the original's inode, times or path. The copies are made in the order of their
     aliases, which is a shuffle, so that their own inodes and creation times tell nothing either. Raises UnknownImage.
 
-    A sample's prompt, if it has one, is written beside its image as `<alias>.txt`. If `seed` is None, the images
-    keep their own names, which needs `can_keep_names`.
+    `images` has each sample's first file, of any type, and `beside` its others. Those get the same alias, and a number
+    from the second of a type on, as in `<alias>.2.png`. A prompt is `<alias>.txt`, or `<alias>.question.txt` beside a
+    text. If `seed` is None, the images keep their own names, which needs `can_keep_names`.
     """
     samples = {_name(seed, sample, image): sample for sample, image in images.items()}
     names = sorted(samples)
     folder.mkdir()
     for name in names:
-        try:
-            (folder / name).write_bytes(without_metadata(images[samples[name]].read()))
-        except UnknownImage as error:
-            raise UnknownImage(f"The image of {quoted(samples[name])} {error}.") from error
-        if prompt := prompts.get(samples[name]):
-            (folder / name).with_suffix(".txt").write_bytes(prompt.encode())
-    for file in folder.iterdir():
-        os.utime(file, (FILE_TIME, FILE_TIME))
+        sample, first = samples[name], folder / name
+        first.write_bytes(content_for_programs(images[sample]))
+        counts = Counter([first.suffix.lower()])
+        for file in beside.get(sample, ()):
+            extension = _extension(file.name)
+            counts[extension] += 1
+            number = f".{counts[extension]}" if counts[extension] > 1 else ""
+            first.with_suffix(number + extension).write_bytes(content_for_programs(file))
+        if prompt := prompts.get(sample):
+            first.with_suffix(".question.txt" if counts[".txt"] else ".txt").write_bytes(prompt.encode())
+    for path in folder.iterdir():
+        os.utime(path, (FILE_TIME, FILE_TIME))
     share(folder)
     return names
+
+
+def content_for_programs(file: InputFile) -> bytes:
+    """Raises UnknownImage."""
+    try:
+        return without_metadata(file.read(), file.name)
+    except UnknownImage as error:
+        raise UnknownImage(f"The file {quoted(file.name)} {error}.") from error
 
 
 def can_keep_names(images: Mapping[str, InputFile]) -> bool:

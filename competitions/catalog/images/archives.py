@@ -1,12 +1,13 @@
-"""The images in a zip or a folder, and which is each sample's. Each host lists them once."""
+"""The images and other inputs in a zip or a folder, and which are each sample's. Each host lists them once."""
 
 import hashlib
 import os
 import re
 import struct
 import zlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
@@ -24,7 +25,8 @@ from competitions.catalog.models import ImageSet
 from competitions.catalog.site_limits import allowed_path
 from competitions.catalog.storage import path_of_location
 from evaluation.arrays import Ints
-from evaluation.findings import Findings, Problem, Refusal
+from evaluation.findings import Findings, Problem, Refusal, counted, quoted
+from evaluation.formats.names import AMBIGUOUS, UNKNOWN
 from evaluation.formats.zips import ZIP_ERRORS, read_directory
 from evaluation.image_names import find_images, sample_images
 from evaluation.limits import MEGABYTE
@@ -32,6 +34,7 @@ from evaluation.packing import pack, unpack
 from evaluation.protocol import Truth
 
 IMAGE_NAME = re.compile(r"\.(jpe?g|png|tiff?|bmp|gif|webp|jp2|p[bgpn]m)$", re.IGNORECASE)
+IMAGE = "image"
 KEPT_IN_MEMORY = 4
 MOST_IMAGES = 2_000_000
 LARGEST_IMAGE = 512 * MEGABYTE
@@ -55,13 +58,41 @@ class ImageArchive:
     name: str
     archive_key: str = ""
     folder: str = ""
+    other_types: tuple[str, ...] = ()
+    by_folder: bool = False
+    shared_names: tuple[str, ...] = ()
+    # It then lists the shared files, and no others.
+    is_shared_part: bool = False
 
     @classmethod
     def of(cls, image_set: ImageSet) -> "ImageArchive":
         if archive := image_set.archive:
-            return cls(archive.sha256, archive.name, archive_key=archive.location)
-        key = hashlib.sha256(f"{image_set.scanned_at.timestamp()} {image_set.folder}".encode()).hexdigest()
-        return cls(key, image_set.title, folder=image_set.folder)
+            plain = cls(archive.sha256, archive.name, archive_key=archive.location)
+        else:
+            key = hashlib.sha256(f"{image_set.scanned_at.timestamp()} {image_set.folder}".encode()).hexdigest()
+            plain = cls(key, image_set.title, folder=image_set.folder)
+        return plain.as_set_in(image_set)
+
+    def as_set_in(self, image_set: ImageSet) -> "ImageArchive":
+        """With the set's choice of files. One that holds just images keeps its key, and so its index."""
+        types = tuple(each for each in ImageSet.OTHER_TYPES if each in image_set.other_types)
+        by_folder, shared = image_set.by_folder, image_set.shared_names
+        if not (types or by_folder or shared):
+            return self
+        key = hashlib.sha256(msgspec.msgpack.encode([self.key, types, by_folder, shared])).hexdigest()
+        return replace(self, key=key, other_types=types, by_folder=by_folder, shared_names=shared)
+
+    @property
+    def shared_part(self) -> "ImageArchive":
+        return replace(self, key=f"shared-{self.key}", is_shared_part=True)
+
+    def holds(self, name: str) -> bool:
+        """Never a hidden file, such as those that macOS puts beside each image."""
+        if "/." in "/" + name.removeprefix("./"):
+            return False
+        if any(_is_named(name, shared) for shared in self.shared_names):
+            return self.is_shared_part
+        return not self.is_shared_part and _type_of(name) in (IMAGE, *self.other_types)
 
     @lru_cache(maxsize=KEPT_IN_MEMORY)  # noqa: B019 (equal archives share it, and it is bounded)
     def listing(self) -> Listing:
@@ -94,19 +125,19 @@ class ImageArchive:
     def _list(self) -> Listing:
         if self.archive_key:
             with path_of_location(self.archive_key).open("rb") as stream:
-                listing = list_zip(self.name, stream)
+                listing = list_zip(self.name, stream, self.holds)
         else:
-            listing = Listing(sorted(_walk(self.root())), np.empty(0, np.int64))
+            listing = Listing(sorted(_walk(self.root(), self.holds)), np.empty(0, np.int64))
         if len(listing.names) > MOST_IMAGES:
-            Findings().refuse(self.name, "", f"holds {len(listing.names):,} images; the limit is {MOST_IMAGES:,}")
+            Findings().refuse(self.name, "", f"holds {len(listing.names):,} files; the limit is {MOST_IMAGES:,}")
         return listing
 
 
-def list_zip(name: str, stream: BinaryIO) -> Listing:
+def list_zip(name: str, stream: BinaryIO, holds: Callable[[str], bool]) -> Listing:
     findings = Findings()
     with read_directory(name, stream, findings) as archive:
         members = {member.filename.replace("\\", "/"): member for member in archive.infolist()}
-    names = sorted(filter(_is_image, members))
+    names = sorted(filter(holds, members))
     for image in names:
         if members[image].file_size > LARGEST_IMAGE:
             findings.problem(name, image, f"is larger than the {LARGEST_IMAGE // MEGABYTE} MB that an image may have")
@@ -123,13 +154,13 @@ def _file_within(root: Path, name: str) -> Path:
     return path
 
 
-def _walk(root: Path) -> Iterator[str]:
+def _walk(root: Path, holds: Callable[[str], bool]) -> Iterator[str]:
     """Links to folders are not followed: what they lead to is either outside, or listed already."""
     for folder, _, files in os.walk(root):
         prefix = "" if folder == str(root) else f"{Path(folder).relative_to(root)}/"
         for name in (prefix + file for file in files):
             # A name that is not valid text can be no sample's.
-            if _is_image(name) and name.isprintable() and not _leads_out(root, name):
+            if holds(name) and name.isprintable() and not _leads_out(root, name):
                 yield name
 
 
@@ -138,9 +169,13 @@ def _leads_out(root: Path, name: str) -> bool:
     return path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(root)
 
 
-def _is_image(name: str) -> bool:
-    """Hidden files are not, such as those that macOS puts beside each image."""
-    return bool(IMAGE_NAME.search(name)) and "/." not in "/" + name.removeprefix("./")
+def _type_of(name: str) -> str:
+    return IMAGE if IMAGE_NAME.search(name) else name.rpartition(".")[2].lower()
+
+
+def _is_named(name: str, given: str) -> bool:
+    """An organizer may leave out a file's folders."""
+    return f"/{name}".casefold().endswith(f"/{given}".casefold())
 
 
 def _read_entry(archive: Path, entry: list[int]) -> bytes:
@@ -163,23 +198,77 @@ class Rows(Struct):
 
 
 def image_rows(archive: ImageArchive, truth: Truth) -> Ints:
-    """Each sample's row in the listing, as `match` gives it."""
+    """The row of each sample's image, or of its first, as `match` gives it."""
     return sample_images(truth, partial(match, archive))
 
 
-def match(archive: ImageArchive, names: Sequence[str]) -> Ints:
-    """Each name's row in the listing: UNKNOWN if no image fits it, and AMBIGUOUS if several fit equally well.
+def sample_rows(archive: ImageArchive, truth: Truth) -> list[list[int]]:
+    """The rows of each sample's files, images first. A sample that lacks them has just UNKNOWN or AMBIGUOUS."""
+    found: list[list[int]] = [[] for _ in truth.samples]
+    lacks = np.full(len(found), UNKNOWN)
+    names = archive.listing().names
+    for file_type in (IMAGE, *archive.other_types):
+        rows = sample_images(truth, partial(match, archive, file_type=file_type))
+        lacks[rows == AMBIGUOUS] = AMBIGUOUS
+        folders = _folders(names, file_type) if archive.by_folder else {}
+        for files, row in zip(found, rows.tolist(), strict=True):
+            if row >= 0:
+                files += folders[_folder_of(names[row])] if folders else [row]
+    return [files if files and lack == UNKNOWN else [lack] for files, lack in zip(found, lacks.tolist(), strict=True)]
+
+
+def shared_rows(archive: ImageArchive) -> dict[str, int]:
+    """Each shared file's row in the listing of `shared_part`, by the name that programs know it by. Raises Refusal."""
+    listed = archive.shared_part.listing().names if archive.shared_names else []
+    return rows_of_shared(archive, listed)
+
+
+def rows_of_shared(archive: ImageArchive, listed: Sequence[str]) -> dict[str, int]:
+    findings, rows = Findings(), {}
+    for given in archive.shared_names:
+        fitting = [row for row, name in enumerate(listed) if _is_named(name, given)]
+        if len(fitting) != 1:
+            found = f"has {counted(len(fitting), 'file')} named {quoted(given)}"
+            findings.refuse(archive.name, "", f"{found}; expected one, as it is among the shared files")
+        rows[given.rpartition("/")[2]] = fitting[0]
+    return rows
+
+
+def match(archive: ImageArchive, names: Sequence[str], file_type: str = IMAGE) -> Ints:
+    """Each name's row in the listing: UNKNOWN if no such file fits it, and AMBIGUOUS if several fit equally well.
 
     The list must not change afterwards. Raises Refusal.
     """
-    return _remembered(archive, names)[0]
+    return _remembered(archive, names, file_type)[0]
 
 
-@cached(LRUCache(KEPT_IN_MEMORY), key=lambda archive, names: (archive, id(names)), lock=Lock())
-def _remembered(archive: ImageArchive, names: Sequence[str]) -> tuple[Ints, Sequence[str]]:
+@cached(LRUCache(KEPT_IN_MEMORY), key=lambda archive, names, file_type: (archive, id(names), file_type), lock=Lock())
+def _remembered(archive: ImageArchive, names: Sequence[str], file_type: str) -> tuple[Ints, Sequence[str]]:
     """A page asks once for each picture, with the same list. Keeping the list keeps its id from being used again."""
-    digest = hashlib.sha256(msgspec.msgpack.encode([archive.key, names])).hexdigest()
-    file = cached_file(
-        f"images-matched-{digest}", lambda copy: copy.write(pack(Rows(find_images(archive.listing().names, names))))
-    )
+    digest = hashlib.sha256(msgspec.msgpack.encode([archive.key, names, file_type])).hexdigest()
+    file = cached_file(f"images-matched-{digest}", lambda copy: copy.write(pack(_found(archive, names, file_type))))
     return unpack(file.read_bytes(), Rows).rows, names
+
+
+def _found(archive: ImageArchive, names: Sequence[str], file_type: str) -> Rows:
+    listed = archive.listing().names
+    if archive.by_folder:
+        candidates = {folder: rows[0] for folder, rows in _folders(listed, file_type).items()}
+    else:
+        candidates = {name: row for row, name in enumerate(listed) if _type_of(name) == file_type}
+    found = find_images(list(candidates), names)
+    found[found >= 0] = np.array(list(candidates.values()), np.int64)[found[found >= 0]]
+    return Rows(found)
+
+
+def _folders(names: Sequence[str], file_type: str) -> dict[str, list[int]]:
+    """The rows of each folder's files of one type, with page 2 before page 10."""
+    rows = [row for row, name in enumerate(names) if _type_of(name) == file_type]
+    folders = defaultdict(list)
+    for row in sorted(rows, key=lambda row: re.sub(r"\d+", lambda number: number[0].zfill(20), names[row])):
+        folders[_folder_of(names[row])].append(row)
+    return folders
+
+
+def _folder_of(name: str) -> str:
+    return name.rpartition("/")[0]

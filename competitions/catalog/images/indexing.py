@@ -3,12 +3,14 @@
 import math
 import time
 from collections.abc import Sequence
+from itertools import chain
 from threading import Lock
 
 import numpy as np
 from cachetools import LRUCache, cached
 
-from competitions.catalog.images.archives import ImageArchive, image_rows
+from competitions.catalog.images.archives import IMAGE_NAME, ImageArchive, sample_rows
+from competitions.catalog.images.leaks import leak_in
 from competitions.catalog.images.pictures import DIGEST_BYTES, decode
 from competitions.catalog.models import ImageIndex, ImageReport, ImageSet, Phase, lock_competition
 from competitions.catalog.prepared import prepare
@@ -52,23 +54,27 @@ def compare(phase: Phase) -> ImageReport:
     archive = ImageArchive.of(phase.images)
     try:
         truth = prepare(phase.setup).truth
-        names, rows = archive.listing().names, image_rows(archive, truth)
-        rows_to_be = image_rows(archive, prepare(phase.next_setup).truth) if phase.next_setup else rows
+        names, rows = archive.listing().names, sample_rows(archive, truth)
+        rows_to_be = sample_rows(archive, prepare(phase.next_setup).truth) if phase.next_setup else rows
+        leak = leak_in(phase, rows) if phase.task.takes_programs else ""
     except Refusal as refusal:
         return ImageReport(problem=str(refusal))
-    has_image = rows >= 0
+    first_rows = np.array([files[0] for files in rows], np.int64)
+    used, used_next = (np.fromiter(chain.from_iterable(each), np.int64) for each in (rows, rows_to_be))
+    has_image = first_rows >= 0
     every_row = np.arange(len(names))
-    is_extra = ~np.isin(every_row, rows)
+    is_extra = ~np.isin(every_row, used)
     # The image that a sample lacks may be in the set under another name.
-    is_known = has_image.all() and (rows_to_be >= 0).all()
+    is_known = has_image.all() and (used_next >= 0).all()
     return ImageReport(
+        problem=leak,
         matched=int(has_image.sum()),
         lacking=int((~has_image).sum()),
         extra=int(is_extra.sum()),
         lacking_names=_first(truth.samples, ~has_image),
-        ambiguous_names=_first(truth.samples, rows == AMBIGUOUS),
+        ambiguous_names=_first(truth.samples, first_rows == AMBIGUOUS),
         extra_names=_first(names, is_extra),
-        used=np.packbits(~is_extra | np.isin(every_row, rows_to_be)).tobytes() if is_known else b"",
+        used=np.packbits(~is_extra | np.isin(every_row, used_next)).tobytes() if is_known else b"",
     )
 
 
@@ -138,9 +144,9 @@ def _examine(image_archive: ImageArchive, row: int) -> tuple[bytes, bool]:
         content = image_archive.read(row)
     except Refusal:
         return bytes(DIGEST_BYTES), False
-    decoded = decode(content)
+    decoded, name = decode(content), image_archive.listing().names[row]
     try:
-        without_metadata(content)
+        without_metadata(content, name)
     except UnknownImage:
         return decoded.digest, False
-    return decoded.digest, not decoded.is_damaged
+    return decoded.digest, not (decoded.is_damaged and IMAGE_NAME.search(name))

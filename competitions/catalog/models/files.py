@@ -1,10 +1,12 @@
 import re
+from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
 
 from competitions.catalog.models.competitions import Competition
-from evaluation.findings import counted
+from evaluation.findings import counted, first_few
 
 LOCATION = re.compile(r"[0-9a-f]{2}/[0-9a-f]{32}(\.zst)?")
 
@@ -35,18 +37,51 @@ class StoredFile(models.Model):
         return not self.location
 
 
+def validate_other_types(types: Any) -> None:
+    if unknown := [each for each in types if each not in ImageSet.OTHER_TYPES]:
+        raise ValidationError(f"Found {first_few(unknown)}; expected some of: {', '.join(ImageSet.OTHER_TYPES)}.")
+
+
 class ImageSet(models.Model):
-    """A phase's images: an uploaded zip, or a folder that the operator allows."""
+    """A phase's images and other inputs: an uploaded zip, or a folder that the operator allows."""
+
+    # By extension. None is taken unasked, since data sets often keep the truth in such files, beside the images.
+    OTHER_TYPES = {"pdf": "PDF", "inkml": "InkML", "json": "JSON", "xml": "XML", "txt": "Text (.txt)"}
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="image_sets")
     title = models.CharField(max_length=200)
     archive = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
     folder = models.CharField(max_length=500, blank=True)
+    other_types = models.JSONField(default=list, blank=True, validators=[validate_other_types])
+    by_folder = models.BooleanField(
+        "each sample is a folder", default=False, help_text="Programs get all its files, such as a document's pages."
+    )
+    shared_files = models.TextField(
+        blank=True,
+        help_text="Names of files in the set, one a line, such as lexicon.txt. Every program gets them, unchanged.",
+    )
     # A folder is listed once, and again when this changes.
     scanned_at = models.DateTimeField(default=timezone.now, editable=False)
 
+    class Meta:
+        verbose_name = "input set"
+
     def __str__(self) -> str:
         return self.title
+
+    def clean(self) -> None:
+        names = [name.rpartition("/")[2].casefold() for name in self.shared_names]
+        if len(set(names)) < len(names):
+            raise ValidationError({"shared_files": "Programs get these in one folder, so their names must differ."})
+
+    @property
+    def shared_names(self) -> tuple[str, ...]:
+        return tuple(filter(None, map(str.strip, self.shared_files.replace("\\", "/").splitlines())))
+
+    @property
+    def source_key(self) -> str:
+        """Equal for two sets of one zip or one folder."""
+        return self.archive.sha256 if self.archive else self.folder.rstrip("/")
 
 
 class ImageIndex(models.Model):
@@ -61,7 +96,7 @@ class ImageIndex(models.Model):
     unknown_names = models.JSONField(default=list)
 
     def __str__(self) -> str:
-        return self.problem or f"{counted(self.unknown, 'file')} cannot be read as an image"
+        return self.problem or f"{counted(self.unknown, 'file')} cannot be read as an image or other input"
 
     @property
     def has_faults(self) -> bool:
@@ -84,4 +119,4 @@ class ImageReport(models.Model):
     used = models.BinaryField(default=b"", help_text="A bit for each image: whether a sample has it. Empty: unknown.")
 
     def __str__(self) -> str:
-        return self.problem or f"{self.matched:,} of {self.matched + self.lacking:,} samples have an image"
+        return self.problem or f"{self.matched:,} of {self.matched + self.lacking:,} samples have an input"

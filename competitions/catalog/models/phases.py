@@ -82,6 +82,12 @@ class Phase(ShownOnBoards):
     is_trial = models.BooleanField(
         "trial phase", default=False, help_text="Free runs on a small public sample, which show everything. Not ranked."
     )
+    offers_truth = models.BooleanField(
+        "let participants score the trial themselves",
+        default=False,
+        help_text="The command rubric try then fetches this trial's truth files and the task's options, with any "
+        "scorer, just as you uploaded them. Otherwise it runs a program on the trial's inputs, and gives no score.",
+    )
     images = models.ForeignKey(ImageSet, models.RESTRICT, null=True, blank=True, related_name="phases")
     setup = models.ForeignKey(ScoringSetup, models.SET_NULL, null=True, editable=False, related_name="+")
     next_setup = models.ForeignKey(ScoringSetup, models.SET_NULL, null=True, editable=False, related_name="+")
@@ -116,6 +122,8 @@ class Phase(ShownOnBoards):
             raise ValidationError(
                 {"is_trial": "A trial shows everything, so it needs a public sample as its own truth."}
             )
+        if self.offers_truth and not self.is_trial:
+            raise ValidationError({"offers_truth": "Only a trial's truth can be offered."})
         stored = Phase.objects.filter(pk=self.pk).first()
         if problems := dict(self._late_change_problems(stored) if stored else []) | dict(self.schedule_problems()):
             raise ValidationError(problems)

@@ -45,7 +45,7 @@ LIST_TABS: dict[type[Model], str] = {
     Page: "Pages",
     Announcement: "Announcements",
     Download: "Downloads",
-    ImageSet: "Images",
+    ImageSet: "Inputs",
     AuditEntry: "Audit log",
 }
 

@@ -1,4 +1,4 @@
-"""Image sets, and how each fits the truth of the phases that use it."""
+"""Sets of images and other inputs, and how each fits the truth of the phases that use it."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
-from competitions.catalog.images.archives import list_zip
+from competitions.catalog.images.archives import ImageArchive, list_zip, rows_of_shared
 from competitions.catalog.images.indexing import LISTED_NAMES, current_index, current_report
 from competitions.catalog.models import ImageIndex, ImageSet, Phase, lock_competition
 from competitions.catalog.site_limits import allowed_path
@@ -21,21 +21,32 @@ from competitions.organizing.deleting import deleting_on_error
 from competitions.submissions.programs import ingestion_of
 from evaluation.findings import Findings
 
-NO_IMAGE = "holds no image; expected JPEG, PNG, TIFF, BMP, GIF, WebP, JPEG 2000 or PNM files"
+NO_IMAGE = (
+    "holds no image; expected JPEG, PNG, TIFF, BMP, GIF, WebP, JPEG 2000 or PNM files, "
+    "or files of a type that you tick under Other types"
+)
 PHASE_ORDER = ("task__position", "task", "position")
 
 
 class ImageSetForm(EditForm[ImageSet]):
     upload = forms.FileField(
-        label="Zip of images",
+        label="Zip of inputs",
         required=False,
-        help_text="Each image has its sample's name, in any folder. For an ingestion program: its input data.",
+        help_text="Each file has its sample's name, in any folder. For an ingestion program: its input data.",
+    )
+    other_types = forms.MultipleChoiceField(
+        choices=list(ImageSet.OTHER_TYPES.items()),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Programs get a sample's images, and its files of these types. PDFs lose their metadata, and InkML "
+        "its annotations. JSON, XML and text go as they are, so they must hold no truth.",
     )
     field_order = ["title", "upload"]
 
     class Meta:
         model = ImageSet
-        fields = ["title", "folder"]
+        fields = ["title", "folder", "other_types", "by_folder", "shared_files"]
+        widgets = {"shared_files": forms.Textarea({"rows": 2})}
         labels = {"folder": "Or a folder on the server"}
         help_texts = {"folder": "Its full path, within a folder that the site's operator allows."}
 
@@ -51,7 +62,7 @@ class ImageSetForm(EditForm[ImageSet]):
             initial=[] if self.is_new else self.instance.phases.all(),
             required=False,
             widget=forms.CheckboxSelectMultiple,
-            help_text="A phase has one image set, so this one takes the place of any other.",
+            help_text="A phase has one set, so this one takes the place of any other.",
         )
         with_images = phases.exclude(images=None).select_related("task", "images").order_by(*PHASE_ORDER)
         self.replaces["phases"] = "; ".join(f"{phase} has {phase.images}" for phase in with_images)
@@ -74,8 +85,12 @@ class ImageSetForm(EditForm[ImageSet]):
         upload, chosen = self.cleaned_data["upload"], self.cleaned_data["phases"]
         # An ingestion program reads files of any type.
         is_input_data = any(ingestion_of(phase.task) for phase in chosen)
-        if upload and not (list_zip(upload.name, upload.file).names or is_input_data):
-            Findings().refuse(upload.name, "", NO_IMAGE)
+        if upload:
+            archive = ImageArchive("", upload.name).as_set_in(self.instance)
+            if not (list_zip(upload.name, upload.file, archive.holds).names or is_input_data):
+                Findings().refuse(upload.name, "", NO_IMAGE)
+            if archive.shared_names:
+                rows_of_shared(archive, list_zip(upload.name, upload.file, archive.shared_part.holds).names)
         stored = store(upload) if upload else None
         if stored or self.cleaned_data["folder"]:
             self.instance.archive = stored
@@ -111,14 +126,14 @@ def report_page(request: HttpRequest, image_set: ImageSet) -> HttpResponse:
 def scan_again(request: HttpRequest, image_set: ImageSet) -> HttpResponse:
     ImageSet.objects.filter(pk=image_set.pk).update(scanned_at=timezone.now())
     ImageIndex.objects.filter(image_set=image_set).exclude(problem="", unknown=0).delete()
-    messages.success(request, "The images are being scanned again.")
+    messages.success(request, "The files are being scanned again.")
     return redirect(admin_url(image_set, "report"))
 
 
 @admin.register(ImageSet)
 class ImageSetAdmin(ScopedAdmin[ImageSet]):
     edit_form = ImageSetForm
-    empty_text = "A phase's images appear on result pages, and are what submitted programs run on."
+    empty_text = "Programs run on a phase's images, PDFs or pen strokes. Result pages show the images."
     list_display = ["title", "source", "fit"]
     list_select_related = ["archive"]
     row_views = {"report": report_page, "scan": scan_again}

@@ -136,7 +136,7 @@ def _image_items(phase: Phase) -> Iterator[ChecklistItem]:
         yield ChecklistItem(text, "See the truth", admin_url(phase, "truth"))
     if phase.task.takes_programs and not phase.images_id:
         add_url = admin_url(ImageSet, "add", competition=phase.task.competition_id)
-        yield ChecklistItem(f"{phase} has no images for programs to read.", "Add images", add_url)
+        yield ChecklistItem(f"{phase} has no inputs for programs to read.", "Add inputs", add_url)
     if not phase.images:
         return
     url = admin_url(phase.images, "report")

@@ -25,6 +25,7 @@ from competitions.organizing.schedule import check_schedule, copy_board, linked_
 from competitions.participants.access import organized_competitions
 
 BOARD_FIELDS = ["board", "freeze_at", "reveal_at"]
+USE_FIELDS = ["images", "continues", "is_trial", "offers_truth"]
 
 
 def _linked_phases_field(label: str, phases: list[Phase]) -> forms.BooleanField:
@@ -41,7 +42,7 @@ class PhaseForm(EditForm[Phase]):
         model = Phase
         fields = [
             *["title", "slug", "position", "opens_at", "closes_at", "daily_quota", "total_quota"],
-            *[*BOARD_FIELDS, "final_count", "details", "images", "continues", "is_trial"],
+            *[*BOARD_FIELDS, "final_count", "details", *USE_FIELDS],
         ]
         widgets = {"board": forms.RadioSelect}
 
@@ -70,7 +71,7 @@ class PhaseForm(EditForm[Phase]):
             self.section("Phase", "title", "slug", "position"),
             self.section("Dates and quotas", "opens_at", "closes_at", "daily_quota", "total_quota"),
             self.section("What is shown", *BOARD_FIELDS, "with_linked", "final_count", "details"),
-            self.section("Images, post-competition and trial", "images", "continues", "is_trial", folded=is_usual),
+            self.section("Inputs, post-competition and trial", *USE_FIELDS, folded=is_usual),
         ]
 
     def siblings(self) -> QuerySet[Phase]:

@@ -65,6 +65,7 @@ class PhaseEntry(Entry):
     final_count: Count = UNSET
     details: Text = UNSET
     is_trial: Flag = UNSET
+    offers_truth: Flag = UNSET
     continues: str = ""
     images: str = ""
     truth: list[str] = []
@@ -116,6 +117,9 @@ class ImageSetEntry(Entry):
     name: str
     title: str
     folder: Text = UNSET
+    other_types: Names = UNSET
+    by_folder: Flag = UNSET
+    shared_files: Text = UNSET
     archive: str = ""
 
 

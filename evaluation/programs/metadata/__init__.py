@@ -1,13 +1,17 @@
-"""Takes captions, comments, tags and colour profiles out of an image, since they may hold its label.
+"""Takes captions, comments, tags and colour profiles out of a sample's file, since they may hold its label.
 
-Each format's module writes a new file from the parts that a decoder needs, so any unknown part is dropped.
+Each image format's module writes a new file from the parts that a decoder needs, so any unknown part is dropped.
 """
 
 import re
 import struct
 
-from evaluation.programs.metadata import bitmaps, gif, jpeg, jpeg2000, png, tiff, webp
+from evaluation.programs.metadata import bitmaps, gif, inkml, jpeg, jpeg2000, pdf, png, tiff, webp
 
+# Its root element, after any declaration and comments.
+INK = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<(?:\w+:)?ink[\s>]", re.DOTALL)
+# These have no place that is set aside for metadata.
+TEXT_SUFFIXES = (".json", ".txt", ".xml")
 FORMATS = {
     re.compile(rb"\xff\xd8"): jpeg.stripped,
     re.compile(rb"\x89PNG\r\n\x1a\n"): png.stripped,
@@ -18,6 +22,8 @@ FORMATS = {
     re.compile(rb"\xff\x4f\xff\x51"): jpeg2000.stripped_codestream,
     re.compile(rb"BM"): bitmaps.stripped_bmp,
     re.compile(rb"P[1-6][\s#]"): bitmaps.stripped_pnm,
+    re.compile(rb"\s*%PDF-"): pdf.stripped,
+    INK: inkml.stripped,
 }
 # A shorter file has no room for a header, a pixel and metadata, in any format.
 FEWEST_BYTES_WITH_METADATA = 17
@@ -27,8 +33,17 @@ class UnknownImage(ValueError):
     """It is in none of the accepted formats, or too damaged to take apart, so it may hold anything."""
 
 
-def without_metadata(image: bytes) -> bytes:
-    """The same pixels in the same format, with their orientation and resolution. Raises UnknownImage."""
+def is_text(name: str, content: bytes) -> bool:
+    return name.lower().endswith(TEXT_SUFFIXES) and not INK.match(content)
+
+
+def without_metadata(image: bytes, name: str = "") -> bytes:
+    """The same pixels in the same format, with their orientation and resolution. Raises UnknownImage.
+
+    A PDF keeps its pages, and InkML its strokes. What `name` shows to be text stays as it is.
+    """
+    if is_text(name, image):
+        return image
     if len(image) < FEWEST_BYTES_WITH_METADATA:
         # Large sets have the odd file that is empty or cut off, which must not hold up every program.
         return image

@@ -92,7 +92,7 @@ def test_report_names_what_is_lacking_ambiguous_and_extra(cast):
     drain()
     cast.phase.refresh_from_db()
     report = current_report(cast.phase)
-    assert str(report) == "4 of 6 samples have an image"
+    assert str(report) == "4 of 6 samples have an input"
     assert (report.lacking_names, report.ambiguous_names) == (["4", "6"], ["4"])
     assert (report.extra, report.extra_names) == (3, ["9.png", "a/4.png", "b/4.png"])
 

@@ -86,7 +86,7 @@ def test_what_the_bundle_does_not_hold_is_listed_and_stays(competition, cast, ch
         '  competition "Signs": logo',
         '  page "Rules"',
         '  download "Data"',
-        '  image set "Crops"',
+        '  input set "Crops"',
         '  task "Words"',
         '  phase "Split: Test": board',
         '  task "Split": options.vocabulary',

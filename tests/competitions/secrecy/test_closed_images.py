@@ -208,7 +208,7 @@ def test_program_waits_for_an_image_of_an_unknown_format_and_the_report_names_it
     closed = closed_phase(cast.competition, CLOSED | {"Eng-a.png": picture(1, "TGA")})
     report = run(cast.participant, ANSWER)
     assert (report["status"], report["program"]["spent_quota"], "Eng-a" in str(report)) == ("queued", False, False)
-    assert 'The image of "Eng-a.png" is in none of the accepted formats' in Job.objects.get().note
+    assert 'The file "Eng-a.png" is in none of the accepted formats' in Job.objects.get().note
     desk = Desk(cast.organizer)
     desk.open(closed.images, "report")
     drain()

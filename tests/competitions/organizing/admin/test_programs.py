@@ -25,11 +25,11 @@ def zip_of(*names):
 def test_report_and_checklist_say_which_samples_lack_an_image(cast, desk):
     Task.objects.update(accepts="both")
     page = add_images(cast, desk, upload=zip_of("1.png", "2.png", "3.png", "4.png", "5.png", "<b>.png"))
-    assert "A worker is matching the images" in text_of(page)
+    assert "A worker is matching the files" in text_of(page)
     drain()
     report = text_of(desk.open(ImageSet.objects.get(), "report"))
-    assert "1 sample without an image 6 1 image of no sample, left unused <b>.png" in report
-    assert "To do Words: Test: 5 of 6 samples have an image." in text_of(desk.open(cast.competition, "control"))
+    assert "1 sample without an input 6 1 file of no sample, left unused <b>.png" in report
+    assert "To do Words: Test: 5 of 6 samples have an input." in text_of(desk.open(cast.competition, "control"))
 
 
 def test_replaced_zip_is_deleted_and_matched_anew(cast, desk):
