@@ -69,7 +69,7 @@ class Prepared:
         truth = unpack(self._packed.truth, self.protocol.truth_type, self._truth_file)
         # Under other options, the same files may give other names.
         dropped = set(self.dropped_samples).difference(truth.sample_names()) if self.dropped_samples else ()
-        return structs.replace(truth, dropped_samples=sorted(dropped), has_split=self.setup.has_split)
+        return structs.replace(truth, dropped_samples=sorted(dropped))
 
     @property
     def warnings(self) -> list[str]:

@@ -6,17 +6,19 @@ from enum import Enum, auto
 
 from evaluation.findings import Findings, printable
 from evaluation.protocol import ScorerFault, ScorerRefusal
-from evaluation.protocols.outside.files import Files, ScorerTruth, type_mismatch
+from evaluation.protocols.outside.files import Files, ScorerTruth, json_errors, type_mismatch
 from evaluation.sandbox.types import SandboxFault
 
 LONGEST_MESSAGE = 500
 LAST_FRAME = re.compile(r'.*^  File "[^\n]*\n(?: [^\n]*\n)*', re.DOTALL | re.MULTILINE)
 SAYS = "the organizers' scorer says: "
-SAYS_ALONE = "the organizers' scorer cannot score this upload, and given it as its own truth, says: "
+SAYS_ALONE = "the organizers' scorer cannot score this upload. In a run without the hidden truth, it says: "
 WITHHELD = (
     "the organizers' scorer cannot score this upload. Its message could give away hidden truth, so only the "
     "organizers can read it. Compare your files with the format that the task describes"
 )
+# Runs the scorer on truth and a submission.
+Run = Callable[[Files, Files], object]
 
 
 class Ending(Enum):
@@ -44,28 +46,22 @@ def last_words(log: str) -> str:
     return log.strip().rpartition("\n")[2]
 
 
-def blame(
-    failure: ScorerFailed, run: Callable[[Files, Files], object], truth: ScorerTruth, submission: Files
-) -> Exception:
-    """A ScorerRefusal if the submission is at fault, and else a ScorerFault. `run` takes truth and a submission."""
+def blame(failure: ScorerFailed, run: Run, truth: ScorerTruth, submission: Files) -> Exception:
+    """A ScorerRefusal if the submission is at fault, and else a ScorerFault."""
     if failure.ending is Ending.ERRORS:
-        # An error about one sample could tell of its private label.
-        if not truth.has_split:
-            return _refusal(failure, [SAYS + message for message in failure.messages])
-    elif not truth.example:
-        if failure.ending is Ending.CRASH:
-            return failure
-    elif also := _fault_of(run, truth.files, truth.example):
+        return _refusal(failure, [SAYS + message for message in failure.messages])
+    if not truth.example and failure.ending is Ending.CRASH:
+        return failure
+    if truth.example and (also := _fault_of(run, truth.files, truth.example)):
         return ScorerFault(f"{failure}\n\nThe scorer fails on the example submission too:\n{also}")
     safe = _messages_without_truth(failure, run, truth, submission)
-    if not (safe or truth.example or failure.ending is Ending.ERRORS):
+    if not (safe or truth.example):
         return failure
-    return _refusal(failure, [*(safe or [WITHHELD]), *type_mismatch(submission, truth.example)])
+    hints = [*type_mismatch(submission, truth.example), *json_errors(submission, truth.example)]
+    return _refusal(failure, [*(safe or [WITHHELD]), *hints])
 
 
-def _messages_without_truth(
-    failure: ScorerFailed, run: Callable[[Files, Files], object], truth: ScorerTruth, submission: Files
-) -> list[str]:
+def _messages_without_truth(failure: ScorerFailed, run: Run, truth: ScorerTruth, submission: Files) -> list[str]:
     """Only the words of a run that never saw the truth are passed on."""
     emptied = {name: _emptied(name, content) for name, content in truth.files.items()}
     again = set(_messages_of(run, emptied, submission))
@@ -77,7 +73,7 @@ def _messages_without_truth(
     return []
 
 
-def _fault_of(run: Callable[[Files, Files], object], truth: Files, submission: Files) -> ScorerFault | None:
+def _fault_of(run: Run, truth: Files, submission: Files) -> ScorerFault | None:
     try:
         run(truth, submission)
     except SandboxFault:
@@ -87,7 +83,7 @@ def _fault_of(run: Callable[[Files, Files], object], truth: Files, submission: F
     return None
 
 
-def _messages_of(run: Callable[[Files, Files], object], truth: Files, submission: Files) -> list[str]:
+def _messages_of(run: Run, truth: Files, submission: Files) -> list[str]:
     fault = _fault_of(run, truth, submission)
     return list(filter(str.strip, fault.messages)) if isinstance(fault, ScorerFailed) else []
 

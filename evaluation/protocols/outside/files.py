@@ -1,7 +1,8 @@
 """The files that a scorer is given. Rubric does not parse them."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from evaluation.findings import Findings, first_few
@@ -43,10 +44,19 @@ def contents(files: Sequence[InputFile], findings: Findings, *, keep_folders: bo
     return {paths[file.name]: file.read() for file in files}
 
 
-def is_wrapped(names: Sequence[str], example: Files) -> bool:
-    """Whether one folder holds all the files, where the example's stand in no folder."""
-    tops = {name.partition("/")[0] if "/" in name else "" for name in names}
-    return len(tops) == 1 and "" not in tops and bool(example) and not any("/" in name for name in example)
+def without_extra_folders(submission: Files, example: Files) -> Files:
+    """Drop folders that wrap the whole submission, but only as far as it then matches the example's layout."""
+    expected, is_flat = _top_names(example), not any("/" in path for path in example)
+    files = submission
+    while example and expected.isdisjoint(_top_names(files)):
+        if len(_top_names(files)) > 1 or not all("/" in path for path in files):
+            return files if is_flat else submission
+        files = {path.partition("/")[2]: content for path, content in files.items()}
+    return files
+
+
+def _top_names(files: Files) -> set[str]:
+    return {path.partition("/")[0] for path in files}
 
 
 def type_mismatch(submission: Files, example: Files) -> list[str]:
@@ -55,6 +65,21 @@ def type_mismatch(submission: Files, example: Files) -> list[str]:
     if not expected or set(found) & set(expected):
         return []
     return [f"The upload has files of type {first_few(found)}, and the organizers' example has {first_few(expected)}."]
+
+
+def json_errors(submission: Files, example: Files) -> list[str]:
+    """Rubric's own words on a typo, since the scorer's may be withheld. Some scorers read JSON Lines as `.json`."""
+    if not any(_type(name) == ".json" for name in example) or any(_unparsed(example)):
+        return []
+    return list(_unparsed(submission))
+
+
+def _unparsed(files: Files) -> Iterator[str]:
+    for name in (name for name in files if _type(name) == ".json"):
+        try:
+            json.loads(files[name].decode())
+        except (ValueError, RecursionError) as error:
+            yield f"{name} is not valid JSON in UTF-8: {error}"
 
 
 def is_executable(submission: Files) -> bool:

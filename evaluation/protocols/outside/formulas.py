@@ -1,6 +1,7 @@
 """How an organizer says that a column follows from the per-sample rows, such as `cer = sum(errors) / sum(letters)`."""
 
 import ast
+import math
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from functools import partial
@@ -10,9 +11,9 @@ import numpy as np
 from simpleeval import InvalidExpression, SimpleEval
 
 from evaluation.arrays import Floats, ratio
-from evaluation.findings import quoted
-from evaluation.protocol import ScorerFault
-from evaluation.protocols.outside.output import as_number, look_up
+from evaluation.findings import first_few, quoted
+from evaluation.protocol import Metric, ScorerFault
+from evaluation.protocols.outside.output import Output, as_number, look_up
 
 # The tally that is 1 for each sample that has a row. No term can have this name.
 ROWS = "#rows"
@@ -54,6 +55,20 @@ class Formulas:
         with np.errstate(all="ignore"):
             return {key: _evaluate(node, partial(self._summed, total, (key,))) for key, node in self.by_key.items()}
 
+    def check(
+        self, tallies: Mapping[str, Floats], metrics: Sequence[Metric], output: Output, unknown: list[str]
+    ) -> None:
+        """Raises ScorerFault unless each formula gives the scorer's total. The `unknown` rows were not tallied."""
+        if not len(tallies[ROWS]):
+            raise ScorerFault(f"The formulas need rows, and there are none at {quoted(output.samples_at)}.")
+        derived = self.values(lambda name: np.asarray(tallies[name].sum()))
+        for metric in (metric for metric in metrics if metric.key in derived):
+            ours, theirs = float(derived[metric.key]), output.total(metric.key)
+            if not _agrees(ours, theirs, metric.decimals):
+                hint = f" The example named no sample {first_few(unknown)}." if unknown else ""
+                found = f"gives {ours:.10g}, and the scorer {theirs:.10g}"
+                raise ScorerFault(f"The formula for {quoted(metric.key)} {found}.{hint}")
+
     def _summed(self, total: Callable[[str], Floats], within: tuple[str, ...], node: ast.expr) -> Floats:
         match node:
             case ast.Call(ast.Name("sum" | "mean" as function), [term], []):
@@ -65,6 +80,14 @@ class Formulas:
             expected = f"sum({key}), mean({key}), or a key that has a formula of its own"
             raise ValueError(f"found {quoted(key)} in the formula for {quoted(within[-1])}; expected {expected}")
         return _evaluate(self.by_key[key], partial(self._summed, total, (*within, key)))
+
+
+def _agrees(ours: float, theirs: float, decimals: int) -> bool:
+    if math.isnan(theirs):
+        # Where a formula's 0 / 0 is 0, a scorer may give no number.
+        return ours == 0 or not math.isfinite(ours)
+    # The scorer may round to the column's decimals, or add up in single precision.
+    return math.isclose(ours, theirs, rel_tol=1e-6, abs_tol=0.501 * 10**-decimals)
 
 
 def _parse(line: str) -> tuple[str, ast.expr]:

@@ -1,6 +1,7 @@
 """What a scorer reports: totals, per-sample rows and errors, anywhere in a JSON document."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,8 @@ from typing import Any
 from evaluation.findings import quoted
 from evaluation.protocol import ScorerFault
 
-NAME_KEYS = ("id", "sample", "name", "image", "image_id", "file")
+NAME_KEYS = ("id", "sample", "name", "image", "image_id", "file", "key", "page")
+OTHER_NAME_KEY = re.compile(r"(_id|Id|ID|[nN]ame|file|path)$")
 DEEPEST_KEY = 5
 Scalar = bool | float | str
 
@@ -49,20 +51,18 @@ class Output:
 
     def errors(self, path: str) -> list[str]:
         found = look_up(self.document, path) if path else None
+        listed = found if isinstance(found, list) else [found]
+        errors = [error.get("message") if isinstance(error, dict) else error for error in listed]
         # A number under this key is a score.
-        listed = [found] if isinstance(found, str) and math.isnan(as_number(found)) else found
-        errors = [error.get("message") if isinstance(error, dict) else error for error in _as_list(listed)]
-        return [error for error in errors if isinstance(error, str) and error.strip()]
+        return [error for error in errors if isinstance(error, str) and error.strip() and math.isnan(as_number(error))]
 
     def _name(self, row: Any) -> str:
-        for key in NAME_KEYS:
-            if isinstance(row, dict) and key in row:
-                return str(row[key])
-        raise ScorerFault(f"A row of {quoted(self.samples_at)} has no name; expected one of: {', '.join(NAME_KEYS)}.")
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
+        keys = list(row) if isinstance(row, dict) else []
+        names = [key for key in NAME_KEYS if key in keys] or list(filter(OTHER_NAME_KEY.search, keys))
+        if not names:
+            expected = f"{', '.join(NAME_KEYS)}, or a key such as doc_id or filename"
+            raise ScorerFault(f"A row of {quoted(self.samples_at)} has no name; expected {expected}.")
+        return str(row[names[0]])
 
 
 def look_up(document: Any, path: str) -> Any:

@@ -5,10 +5,10 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
 from msgspec import Struct, structs
 
 from evaluation.arrays import Bools, Floats
@@ -119,8 +119,8 @@ class OutsideScorer(Protocol[OptionsT, ScorerTruth, Results, ScoredRows]):
         kept = [file for file in files if dropped.isdisjoint(scorer_files.names_after("res_", [file.name]))]
         if not kept:
             findings.refuse("", "", "every file is for a sample that the truth no longer has")
-        keep_folders = self.options.keep_folders and not scorer_files.is_wrapped([file.name for file in kept], example)
-        contents = scorer_files.contents(kept, findings, keep_folders=keep_folders)
+        contents = scorer_files.contents(kept, findings, keep_folders=self.options.keep_folders)
+        contents = scorer_files.without_extra_folders(contents, example)
         for mismatch in scorer_files.type_mismatch(contents, example):
             if scorer_files.is_executable(contents):
                 findings.refuse("", "", f"found a program; expected results. {mismatch}")
@@ -197,10 +197,13 @@ class OutsideScorer(Protocol[OptionsT, ScorerTruth, Results, ScoredRows]):
 
     def _judge(self, truth: ScorerTruth, submission: Files) -> Output:
         """Raises ScorerRefusal or ScorerFault."""
+        # A scorer that was proven on a folder gets one, even from an entry that answers a single sample.
+        in_folder = len(truth.example) > 1 and not scorer_files.type_mismatch(submission, truth.example)
+        run_scorer = partial(self._run, in_folder=in_folder)
         try:
-            output = self._run(truth.files, submission)
+            output = run_scorer(truth.files, submission)
         except ScorerFailed as failure:
-            raise blame(failure, self._run, truth, submission) from None
+            raise blame(failure, run_scorer, truth, submission) from None
         self._require_columns(output)
         return output
 
@@ -221,32 +224,20 @@ class OutsideScorer(Protocol[OptionsT, ScorerTruth, Results, ScoredRows]):
         rows = {name: given.get(name) for name in samples or given}
         columns = self.formulas.tallies(rows) if self.options.formulas else {}
         if columns:
-            self._check_formulas(columns, output, unknown=sorted(given.keys() - rows.keys()))
+            self.formulas.check(columns, self.metrics, output, unknown=sorted(given.keys() - rows.keys()))
         if not samples:
             return ScoredRows(Tallies({}), [], output.detailed_results)
         shown = [None if row is None else _shown_fields(row) for row in rows.values()]
         return ScoredRows(Tallies(columns), shown, output.detailed_results)
 
-    def _check_formulas(self, columns: Mapping[str, Floats], output: Output, unknown: list[str]) -> None:
-        if not len(columns[ROWS]):
-            raise ScorerFault(f"The formulas need rows, and there are none at {quoted(self.options.samples_at)}.")
-        derived = self.formulas.values(lambda name: np.asarray(columns[name].sum()))
-        for metric in (metric for metric in self.metrics if metric.key in derived):
-            ours, theirs = float(derived[metric.key]), output.total(metric.key)
-            # The scorer may round to the column's decimals, or add up in single precision.
-            agrees = math.isclose(ours, theirs, rel_tol=1e-6, abs_tol=0.501 * 10**-metric.decimals)
-            if not agrees and (math.isfinite(ours) or math.isfinite(theirs)):
-                hint = f" The example named no sample {first_few(unknown)}." if unknown else ""
-                found = f"gives {ours:.10g}, and the scorer {theirs:.10g}"
-                raise ScorerFault(f"The formula for {quoted(metric.key)} {found}.{hint}")
-
-    def _run(self, truth: Files, submission: Files) -> Output:
+    def _run(self, truth: Files, submission: Files, *, in_folder: bool = False) -> Output:
         """Raises ScorerFailed, or another ScorerFault if a cap is passed or the scorer cannot start."""
         with staging_folder() as staging:
-            log = self._start(staging, {"truth": truth, "submission": submission})
+            log = self._start(staging, truth, submission, in_folder=in_folder)
             folder = staging / "output"
-            has_crashed = (folder / EXIT_STATUS).read_bytes().strip() != b"0"
-            crash = ScorerFailed(Ending.CRASH, [last_words(log)], f"{Cause.CRASHED.sentence}\n{log}")
+            status = (folder / EXIT_STATUS).read_text().strip()
+            has_crashed = status != "0"
+            crash = ScorerFailed(Ending.CRASH, [last_words(log)], f"It ended with the exit status {status}.\n{log}")
             try:
                 document = self.read_scores(folder, truth)
             except ValueError as error:
@@ -257,24 +248,26 @@ class OutsideScorer(Protocol[OptionsT, ScorerTruth, Results, ScoredRows]):
             raise ScorerFailed(Ending.ERRORS, errors, log)
         if has_crashed:
             raise crash
-        for key in (metric.key for metric in self.metrics[:1] if math.isnan(output.total(metric.key))):
+        if self.metrics and math.isnan(output.total(ranked := self.metrics[0].key)):
             numbers = f"It reported {_listed(output.totals())}.\n{log}"
-            raise ScorerFailed(Ending.CRASH, [f"There is no finite number for {quoted(key)}."], numbers)
+            raise ScorerFailed(Ending.CRASH, [f"There is no finite number for {quoted(ranked)}."], numbers)
         return output
 
-    def _start(self, staging: Path, sides: Mapping[str, Files]) -> str:
+    def _start(self, staging: Path, truth: Files, submission: Files, *, in_folder: bool) -> str:
         """Run the command to its end, with its output in `staging`, and give its log."""
-        places = {"output": OUTPUT, "scores": f"{OUTPUT}/{SCORES}"}
-        inputs: Files = {}
-        for side, files in sides.items():
-            path, laid_out = self.lay_out(side, files)
-            places[side] = f"{INPUT}/{path}"
-            inputs |= laid_out
+        truth_path, truth_files = self.lay_out("truth", truth)
+        submission_path, submission_files = self.lay_out("submission", submission)
+        places = {
+            "truth": f"{INPUT}/{truth_path}",
+            "submission": f"{INPUT}/{submission_path.partition('/')[0] if in_folder else submission_path}",
+            "output": OUTPUT,
+            "scores": f"{OUTPUT}/{SCORES}",
+        }
         with self._scorer() as scorer:
             command = Command(
                 arguments=["sh", "-c", KEEPING_OUTPUT, *filled([self._command(scorer)], places)],
                 inputs={
-                    INPUT: write_files(inputs, staging / "input"),
+                    INPUT: write_files(truth_files | submission_files, staging / "input"),
                     PROGRAM: fix_line_ends(unpack(scorer, staging / "scorer")),
                 },
                 output=OUTPUT,

@@ -112,11 +112,10 @@ def test_formulas_give_a_private_split_with_intervals_and_nothing_private_shows(
     assert "detailed_results" not in pages[0]
     assert owner.get(result + "detailed_results.html").status_code == 404
     assert "zinc" in browser_of(cast.organizer).get(result + "detailed_results.html").text
-    for answers in ({"word_8": "?"}, {"word_8": "!"}):
-        report = upload(cast, answers)
-        assert (report["status"], "zinc" in str(report)) == ("rejected", False)
-        assert "zinc" in Evaluation.objects.get(submission=report["id"]).fault
-    assert "word_8 is in capitals" in upload(cast, {"word_8": "ZINC"})["errors"][0]["message"]
+    report = upload(cast, {"word_8": "!"})
+    assert (report["status"], "zinc" in str(report)) == ("rejected", False)
+    assert "zinc" in Evaluation.objects.get(submission=report["id"]).fault
+    assert "word_0 has no answer" in upload(cast, {"word_0": ""})["errors"][0]["message"]
     Phase.objects.filter(pk=phase.pk).update(closes_at=timezone.now() - timedelta(hours=1), reveal_at=timezone.now())
     assert "zinc" in owner.get(result + "detailed_results.html").text
 

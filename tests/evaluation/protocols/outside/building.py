@@ -15,7 +15,7 @@ def load(path):
 print("Scoring")
 truth, given = load(sys.argv[1]), load(sys.argv[2])
 errors = [f"{name} is in capitals" for name, text in given.items() if text.isupper()]
-errors += [f"{name} must be {truth[name]}" for name, text in given.items() if text == "?"]
+errors += [f"{name} has no answer" for name in truth if given.get(name) == ""]
 if errors:
     json.dump({"errors": errors}, open(sys.argv[3], "w"))
     sys.exit(1)

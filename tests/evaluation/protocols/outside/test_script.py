@@ -48,6 +48,12 @@ def test_a_total_that_the_scorer_rounds_still_agrees():
     assert score("", command=command, columns="x:higher:2", formulas="x = mean(value)") == (0, {"x": 0.33})
 
 
+def test_a_column_with_no_number_agrees_with_a_formula_of_no_cases():
+    command = writing({"metrics": {"x": 1, "precision": None}, "samples": [{"doc_id": 7, "hits": 0, "found": 0}]})
+    options = {"columns": "x:higher,precision:higher", "formulas": "precision = sum(hits) / sum(found)"}
+    assert score("", command=command, **options)[0] == 0
+
+
 def test_with_no_columns_it_suggests_some():
     _, [message] = score(table(TRUTH), columns="", formulas="")
     assert "Choose among accuracy = 1, text.cer = 0," in message
@@ -63,11 +69,16 @@ def test_a_files_name_cannot_reach_the_shell():
     [
         ({"a.txt": "", "b.txt": ""}, {"mine/a.txt": "", "mine/b.txt": ""}, "a.txt"),
         ({"val/a.txt": "", "val/b.txt": ""}, {"val/a.txt": "", "val/b.txt": ""}, "val/a.txt"),
+        ({"val/a.txt": "", "val/b.txt": ""}, {"mine/val/a.txt": "", "mine/val/b.txt": ""}, "val/a.txt"),
+        ({"a.txt": "", "val/b.txt": ""}, {"mine/a.txt": "", "mine/val/b.txt": ""}, "a.txt"),
+        ({"a.txt": "", "val/b.txt": ""}, {"test/c.txt": "", "test/d.txt": ""}, "test/c.txt"),
+        ({"a.txt": "", "b.txt": ""}, {"b.txt": ""}, "b.txt"),
     ],
 )
-def test_a_lone_folder_stays_unless_the_example_has_none(example, sent, seen):
+def test_a_submission_keeps_its_folders_unless_they_wrap_the_examples_layout(example, sent, seen):
     Path("example.zip").write_bytes(zipped(example))
-    options = {"command": f"test -f {{submission}}/{seen} && {writing({'x': 1})}", "columns": "x:higher"}
+    either = f"test -f {{submission}}/{seen} -o -f {{submission}}/{next(iter(example))}"
+    options = {"command": f"{either} && {writing({'x': 1})}", "columns": "x:higher"}
     assert score(zipped(sent), "--example=example.zip", name="sent.zip", formulas="", **options) == (0, {"x": 1})
 
 
@@ -80,12 +91,21 @@ def test_a_crash_is_the_files_fault_only_if_the_example_passes():
     assert score(typo)[0] == 2
     status, [message] = score(typo, "--example=truth.csv")
     assert status == 1
-    assert message.endswith("as its own truth, says: ValueError: not enough values to unpack (expected 2, got 1)")
+    assert message.endswith("without the hidden truth, it says: ValueError: not enough values to unpack (expected 2, got 1)")
 
 
 def test_a_message_that_quotes_the_truth_is_never_passed_on():
     status, messages = score(table({"a": "!"}), "--example=truth.csv")
     assert (status, [text for text in TRUTH.values() if text in str(messages)]) == (1, [])
+
+
+def test_a_typo_in_json_is_located_even_where_the_scorers_message_is_withheld():
+    Path("example.json").write_text("[]")
+    command = f"grep salt {{truth}} && python -m json.tool {{submission}} && {writing({'x': 1})}"
+    options = {"command": command, "columns": "x:higher", "formulas": ""}
+    status, [withheld, located] = score("[\n1 2]", "--example=example.json", name="sent.json", **options)
+    assert (status, "only the organizers" in withheld) == (1, True)
+    assert located == "sent.json is not valid JSON in UTF-8: Expecting ',' delimiter: line 2 column 3 (char 4)"
 
 
 def test_a_program_is_not_taken_for_results():
