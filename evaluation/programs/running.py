@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,11 +13,10 @@ from evaluation.findings import Findings
 from evaluation.formats.files import InputFile, Source
 from evaluation.limits import Limits
 from evaluation.programs.aliases import can_keep_names, copy_as_aliases
+from evaluation.programs.container_images import ImageUpload
 from evaluation.programs.endings import ending
 from evaluation.programs.executables import Workspace
-from evaluation.programs.inspection import open_program
-from evaluation.programs.scripts import fix_line_ends
-from evaluation.programs.unpacking import unpack
+from evaluation.programs.inspection import unpacked
 from evaluation.programs.watching import OpenWatch
 from evaluation.protocol import Ingestion, Invocation
 from evaluation.sandbox.folders import staging_folder
@@ -45,7 +44,7 @@ class ProgramResult:
 
 
 def run_program(
-    program: Source,
+    program: Source | ImageUpload,
     invocations: Sequence[Invocation],
     images: Mapping[str, InputFile],
     *,
@@ -77,11 +76,9 @@ def run_program(
     cannot start.
     """
     cache.mkdir(parents=True, exist_ok=True)
-    with staging_folder(cache) as staging:
+    with staging_folder(cache) as staging, ExitStack() as stack:
         workspace = Workspace(staging / "program", staging / "images", staging / "lists", cache, runtime)
-        opened = open_program(program, invocations, limits, ingestion=ingestion, input_data=input_data)
-        with opened as (members, executables):
-            fix_line_ends(unpack(members, workspace.program))
+        executables = stack.enter_context(unpacked(program, invocations, limits, workspace, ingestion, input_data))
         findings = Findings()
         for executable in dict.fromkeys(executables.values()):
             executable.prepare(workspace, findings)

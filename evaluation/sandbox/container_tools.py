@@ -12,6 +12,7 @@ from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.mounts import has_program
 from evaluation.sandbox.running import run
 from evaluation.sandbox.types import Caps, Cause, Command, RunResult, SandboxFault
+from evaluation.stopping import Stopped
 
 WORK = "/work"
 SKOPEO = f"skopeo --insecure-policy --tmpdir={WORK}"
@@ -92,7 +93,7 @@ def _run(command: Command, seconds: float, megabytes: int, files: int) -> RunRes
     with staging_folder() as folder:
         result = run(command, caps, folder)
     if result.cause is Cause.STOPPED:
-        raise SandboxFault(result.cause.sentence)
+        raise Stopped
     return result
 
 

@@ -13,11 +13,13 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from evaluation.sandbox.cgroups import ControlGroups
+from evaluation.sandbox.containers import TOOLS, arguments_in
 from evaluation.sandbox.folders import SANDBOX_ID
-from evaluation.sandbox.mounts import USER, USER_ID, WRITTEN_FILES, mount_arguments
+from evaluation.sandbox.mounts import USER, USER_ID, mount_arguments, written_files
 from evaluation.sandbox.output import Log
 from evaluation.sandbox.pidfds import pidfd_open, pidfd_send_signal
 from evaluation.sandbox.privileges import Privileges
+from evaluation.sandbox.runtimes import with_added_runtime
 from evaluation.sandbox.syscalls import seccomp_filter
 from evaluation.sandbox.types import Caps, Command, SandboxFault
 
@@ -41,6 +43,8 @@ START_SECONDS = 120
 SPARE_PROCESSES = 128
 OPEN_FILES = 4096
 TERMINAL_SIZE = (24, 100)
+# A limit of 1 byte, unlike 0, also keeps a dump from the host's crash reporter.
+NO_DUMPS = ("prlimit", "--core=1", "--")
 APPARMOR_PROFILE = Path(__file__).with_name("rubric-bwrap.apparmor")
 
 
@@ -139,17 +143,19 @@ class Sandbox:
         if not bubblewrap:
             raise SandboxFault("The sandbox needs bubblewrap 0.8 or later, and `bwrap` is not installed.")
         privileges = Privileges()
-        arguments = [bubblewrap, *ISOLATION, *mount_arguments(command, caps, privileges.accessible_path)]
-        files = {place: self._pipe_with(text.encode()) for place, text in WRITTEN_FILES.items()}
+        command = with_added_runtime(command)
+        arguments = [bubblewrap, *ISOLATION, *["--share-net"] * command.has_network]
+        arguments += mount_arguments(command, caps, privileges.accessible_path)
+        files = {place: self._pipe_with(text.encode()) for place, text in written_files(command).items()}
         for place, descriptor in files.items():
             arguments += ["--file", str(descriptor), place]
         seccomp = self._pipe_with(seccomp_filter(allows_links=not command.shared))
         # The first byte sent to the gate lets bubblewrap go on, once it is in its control groups.
         arguments += ["--remount-ro", "/", "--seccomp", str(seccomp), "--info-fd", str(information)]
         arguments += ["--block-fd", str(gate.fileno())]
-        arguments += ["--", *_resource_limits(caps), "/bin/sh", "-c", GATE, command.setup, *command.arguments]
+        arguments += ["--", *_gated(command, caps)]
         return subprocess.Popen(
-            [*privileges.launcher(), *arguments],
+            [*NO_DUMPS, *privileges.launcher(), *arguments],
             stdin=gate.fileno(),
             stdout=log,
             stderr=subprocess.STDOUT,
@@ -182,21 +188,21 @@ def _terminal() -> tuple[int, int]:
     return reading, writing
 
 
-def _resource_limits(caps: Caps) -> list[str]:
-    """Set inside the user namespace, where Linux 5.14 and later count this run's processes alone."""
+def _gated(command: Command, caps: Caps) -> list[str]:
+    """Limits are set inside the user namespace, where Linux 5.14 and later count this run's processes alone."""
     import resource  # Windows has none, and must be able to list the protocols that import this module.
 
-    wanted = {
-        "nproc": (resource.RLIMIT_NPROC, caps.processes + SPARE_PROCESSES),
-        "nofile": (resource.RLIMIT_NOFILE, OPEN_FILES),
-        # A limit of 1 byte, unlike 0, also keeps a dump from the host's crash reporter.
-        "core": (resource.RLIMIT_CORE, 1),
-    }
-    words = ["/usr/bin/prlimit"]
-    for name, (kind, value) in wanted.items():
+    def allowed(kind: int, wanted: int) -> int:
         ceiling = resource.getrlimit(kind)[1]
-        words.append(f"--{name}={value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)}")
-    return [*words, "--"]
+        return wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
+
+    processes = allowed(resource.RLIMIT_NPROC, caps.processes + SPARE_PROCESSES)
+    files = allowed(resource.RLIMIT_NOFILE, OPEN_FILES)
+    if command.container:
+        gate = f"ulimit -u {processes} -n {files} || exit{GATE}"
+        return [f"{TOOLS}/sh", "-c", gate, command.setup, *arguments_in(command.container, command)]
+    limited = ["/usr/bin/prlimit", f"--nproc={processes}", f"--nofile={files}", "--"]
+    return [*limited, "/bin/sh", "-c", GATE, command.setup, *command.arguments]
 
 
 def _why_not_started(log: str) -> str:

@@ -48,7 +48,8 @@ def run(
             groups.cap_memory(megabytes * MEGABYTE + command.copied_bytes)
             sandbox = Sandbox(command, caps, groups, stack)
             writable = {place: sandbox.host_path(place) for place in writable_folders(command)}
-            monitor = UsageMonitor(sandbox.host_path("/proc"), [*writable.values(), *command.shared.values()], caps)
+            watched = [*writable.values(), *command.shared.values(), *command.kept.values()]
+            monitor = UsageMonitor(sandbox.host_path("/proc"), watched, caps)
             groups.cap_processes(monitor.most_threads)
             on_start()
             set_up_at = time.time()

@@ -18,8 +18,9 @@ from competitions.catalog.images.pictures import digest_of
 from competitions.catalog.mailing import tell_organizers_of_failure
 from competitions.catalog.models import Phase, ScoringSetup, Task, lock_competition
 from competitions.catalog.prepared import Prepared, prepare
+from competitions.catalog.runtimes import opened_program
 from competitions.catalog.site_limits import effective_caps
-from competitions.catalog.storage import local_sources, storing
+from competitions.catalog.storage import storing
 from competitions.catalog.versions import Upgrading
 from competitions.jobs.models import Job
 from competitions.jobs.queueing import Claim, LeaseLost
@@ -117,9 +118,9 @@ def _run(
     caps, limits = effective_caps(phase.task.program_caps), program_limits(phase.task)
     destination.mkdir()
     try:
-        with local_sources(submission.files.all()) as sources:
+        with opened_program(submission.files.get(), takes_images=not ingestion) as program:
             return start(
-                sources[0],
+                program,
                 seed=run.alias_seed,
                 destination=destination,
                 cache=settings.CACHE_FOLDER,
