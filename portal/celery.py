@@ -20,6 +20,8 @@ from competitions.jobs.models import Queue
 from competitions.jobs.queueing import touch_alive_file
 from competitions.workers import tasks
 from evaluation.registry import protocol_class, protocol_names
+from evaluation.sandbox.gpus import gpu_names, read_gpu
+from evaluation.sandbox.types import SandboxFault
 
 logger = logging.getLogger(__name__)
 
@@ -50,6 +52,13 @@ def run_worker(queue: str, processes: int) -> None:
     reverse("home")
     if queue == Queue.SCORING:
         warm_up()
+    elif gpus := gpu_names():
+        try:
+            for name in gpus:
+                read_gpu(name)
+        except SandboxFault as fault:
+            sys.exit(str(fault))
+        queue = f"{queue},{Queue.GPU}"
     no_cluster = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(["--quiet", "worker", f"--queues={queue}", f"--concurrency={processes}", *no_cluster])
 

@@ -125,7 +125,15 @@ def request_runs(submissions: QuerySet[Submission], priority: Priority) -> None:
 
 
 def run_queue(task: Task) -> Queue:
-    return Queue.PROGRAMS
+    return Queue.GPU if task.program_caps.get("gpus") else Queue.PROGRAMS
+
+
+def move_waiting_runs() -> None:
+    """To the right queue, if their task has come to need a GPU, or no longer does."""
+    waiting = Job.objects.filter(kind=RUN_JOB, lease=None)
+    for task in Task.objects.filter(phases__submissions__in=waiting.values("target")).distinct():
+        runs = waiting.filter(target__in=Submission.objects.filter(phase__task=task).values("pk"))
+        runs.exclude(queue=run_queue(task)).update(queue=run_queue(task))
 
 
 def update_statuses(phase: Phase, submissions: QuerySet[Submission]) -> None:

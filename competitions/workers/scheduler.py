@@ -20,6 +20,7 @@ from competitions.jobs.models import Job, Queue
 from competitions.jobs.queueing import available_jobs, touch_alive_file
 from competitions.leaderboards.models import Replicates
 from competitions.leaderboards.recording import ANALYSIS_JOB, request_rankings
+from competitions.submissions.evaluations import move_waiting_runs
 from competitions.submissions.finals import record_all_finals
 from competitions.submissions.models import Evaluation, Status
 from competitions.submissions.retention import remove_expired_uploads
@@ -29,6 +30,7 @@ logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 2
 UPGRADE_SECONDS = 5
+MOVE_SECONDS = 10
 HOUSEKEEPING_SECONDS = 600
 
 RESULTS_A_TRANSACTION = 200
@@ -44,6 +46,7 @@ def schedule_forever() -> NoReturn:
     periodic: dict[str, tuple[Callable[[], None], float]] = {
         "Housekeeping": (run_housekeeping, HOUSEKEEPING_SECONDS),
         "Upgrading protocols": (partial(upgrade_protocols, SchedulerState()), UPGRADE_SECONDS),
+        "Moving waiting runs": (move_waiting_runs, MOVE_SECONDS),
     }
     # In threads, so that slow file storage holds up no job.
     for name, (function, seconds) in periodic.items():

@@ -60,7 +60,7 @@ def root_mounts(container: Container, taken: Sequence[str], accessible: Callable
 def arguments_in(container: Container, command: Command) -> list[str]:
     """The image's variables are set only as the command starts, since some of them make any program load code."""
     variables = merged(container.environment, command.environment)
-    variables["PATH"] = f"{variables.get('PATH', USUAL_PATH)}:/fallback:{TOOLS}"
+    variables["PATH"] = ":".join([variables.get("PATH", USUAL_PATH), "/fallback", *command.program_folders, TOOLS])
     # Given a bare name, BusyBox would prefer its own applet to the image's program.
     program = find_program(container, command.arguments[0], command.folder or command.output) or command.arguments[0]
     assignments = [f"{name}={value}" for name, value in variables.items()]

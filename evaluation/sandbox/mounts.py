@@ -63,6 +63,7 @@ def mount_arguments(command: Command, caps: Caps, accessible: Callable[[Path], s
     mounts |= {
         place: ["--bind", accessible(path.resolve())] for place, path in {**command.shared, **command.kept}.items()
     }
+    mounts |= {place: ["--dev-bind", str(path)] for place, path in command.devices.items()}
     if command.has_network:
         mounts |= {f"/{name}": ["--ro-bind-try", f"/{name}"] for name in NETWORK}
     mounts |= {place: ["--size", size, "--tmpfs"] for place in writable_folders(command)}
@@ -97,8 +98,9 @@ def _search_path(runtime: list[Path]) -> str:
 
 def _environment(command: Command, runtime: list[Path]) -> dict[str, str]:
     prefixes = [Path(PACKAGES)] if PACKAGES in command.inputs else runtime
+    path = ":".join([_search_path(prefixes), "/fallback", *command.program_folders])
     return {
-        "PATH": containers.TOOLS if command.container else f"{_search_path(prefixes)}:/fallback",
+        "PATH": containers.TOOLS if command.container else path,
         "HOME": "/tmp",
         "USER": USER,
         "LANG": "C.UTF-8",

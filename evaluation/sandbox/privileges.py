@@ -11,8 +11,8 @@ from pathlib import Path
 
 from evaluation.sandbox.folders import SANDBOX_ID
 
-# Folders that the user cannot reach are mounted here, in a private mount namespace. The sandbox needs nothing in /sys.
-MOUNT_POINT = "/sys"
+# What the user cannot reach is mounted here, in a private mount namespace. No sandbox needs anything in this folder.
+MOUNT_POINT = "/sys/fs"
 
 
 class Privileges:
@@ -37,6 +37,8 @@ class Privileges:
         script = [f"mount -n -t tmpfs -o mode=755 tmpfs {MOUNT_POINT}"]
         for number, source in enumerate(self._remounted, 1):
             place = f"{MOUNT_POINT}/{number}"
+            if not source.is_dir():
+                script.append(f": > {place}")
             script.append(shlex.join(["mount", "-n", "--rbind", "-o", "X-mount.mkdir", str(source), place]))
         return ["unshare", "--mount", "--", "sh", "-ec", "\n".join([*script, 'exec "$@"']), "sh", *drop]
 

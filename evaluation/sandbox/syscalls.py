@@ -44,8 +44,11 @@ ALLOW = 0x7FFF0000
 DENY = 0x00050000 | errno.ENOSYS
 
 
-def seccomp_filter(*, allows_links: bool = True) -> bytes:
+def seccomp_filter(*, allows_links: bool = True, has_devices: bool = False) -> bytes:
     denied = DENIED if allows_links else DENIED | LINKS
+    if has_devices:
+        # CUDA does not start without it: https://github.com/NVIDIA/OpenShell/issues/1696
+        denied = {name: numbers for name, numbers in denied.items() if name != "memfd_create"}
     deny = _step(RETURN, DENY)
     steps = [_step(LOAD, ARCHITECTURE)]
     for column, architecture in enumerate(ARCHITECTURES):

@@ -23,6 +23,7 @@ class Caps(Struct, frozen=True, forbid_unknown_fields=True):
     output_megabytes: Annotated[int, Meta(ge=1, title="Output kept (MB)")] = 512
     output_files: Annotated[int, Meta(ge=1, title="Output files kept")] = 20_000
     log_kilobytes: Annotated[int, Meta(ge=1, title="Log kept (KB)")] = 256
+    gpus: Annotated[int, Meta(ge=0, le=1, title="GPUs")] = 0
     # These two bind the program as it is uploaded, before any sandbox starts.
     upload_megabytes: Annotated[int, Meta(ge=1, title="Program size (MB)")] = 20_480
     unpacked_megabytes: Annotated[int, Meta(ge=1, title="Program size unpacked (MB)")] = 40_960
@@ -85,7 +86,7 @@ class Command:
     """Paths given as text are inside the sandbox; `Path` objects are on the host."""
 
     arguments: Sequence[str]
-    # Read-only folders, by their place inside. Make them in a `staging_folder`.
+    # Read-only folders or files, by their place inside. Make them in a `staging_folder`.
     inputs: Mapping[str, Path] = field(default_factory=dict)
     # The empty, writable folder whose files are kept.
     output: str = "/output"
@@ -106,6 +107,10 @@ class Command:
     # Symbolic links to make, from place to target.
     links: Mapping[str, str] = field(default_factory=dict)
     environment: Mapping[str, str] = field(default_factory=dict)
+    # Folders that come last in PATH, so that nothing in them can stand in for what the setup script calls.
+    program_folders: Sequence[str] = ()
+    # Device nodes of the host, by their place inside.
+    devices: Mapping[str, Path] = field(default_factory=dict)
     # A name in RUBRIC_RUNTIMES or one that `runtimes.adding` has added, or "" for the system's programs alone.
     runtime: str = ""
     # It takes the place of the system's programs and the runtime.

@@ -84,9 +84,12 @@ PROGRAM_CEILINGS = {
     "output_megabytes": 4096,
     "output_files": 100_000,
     "log_kilobytes": 4096,
+    "gpus": 1,
     "upload_megabytes": env.int("RUBRIC_PROGRAM_UPLOAD_MEGABYTES", 20_480),
     "unpacked_megabytes": env.int("RUBRIC_PROGRAM_UNPACKED_MEGABYTES", 40_960),
 }
+# From which organizers may fetch images as runtimes.
+REGISTRIES = [entry.strip() for entry in env.list("RUBRIC_REGISTRIES", default=[]) if entry.strip()]
 # Whether the program worker has wine32. Unset, a web host takes itself to be like the worker.
 PROGRAM_WINE32 = env.bool("RUBRIC_WINE32") if env.str("RUBRIC_WINE32", "") else None
 
