@@ -20,6 +20,8 @@ from competitions.submissions.waiting import why_waiting
 from evaluation.findings import Refusal
 from evaluation.options import describe
 from evaluation.programs.command_lines import PLACEHOLDER, filled, with_command_line
+from evaluation.programs.package_indexes import package_indexes
+from evaluation.programs.packages import install_caps
 from evaluation.programs.working_folder import placeholder_paths
 from evaluation.protocol import Ingestion, Invocation
 from evaluation.sandbox.types import Caps, Cause
@@ -60,6 +62,9 @@ class Convention:
     caps: list[tuple[str, int | float]]
     runtimes: list[str]
     ingestion: Ingestion | None
+    # None if this site installs no packages.
+    install_caps: Caps | None
+    has_gpu: bool
 
 
 def ingestion_of(task: Task) -> Ingestion | None:
@@ -93,6 +98,8 @@ def convention_of(task: Task, setup: ScoringSetup | None) -> Convention:
         caps=[(field.label, _plain(getattr(caps, field.name))) for field in describe(Caps)],
         runtimes=task.runtimes,
         ingestion=ingestion,
+        install_caps=install_caps() if package_indexes() else None,
+        has_gpu=bool(caps.gpus),
     )
 
 

@@ -9,6 +9,9 @@ from evaluation.findings import counted
 NO_DATA = "The phase's data is not ready for programs. The organizers were told."
 NO_SANDBOX = "The worker cannot start its sandbox. The organizers were told."
 NO_RUNTIME = "The worker cannot provide the runtime {}. The organizers were told."
+NO_INDEX = "The worker cannot use the site's package index. The organizers were told."
+NO_GPU = "The worker cannot provide a GPU. The organizers were told."
+GPUS_BUSY = "The worker's GPUs are all in use."
 UPGRADING = "The task's scoring is being upgraded."
 RETRYING = "The site had a problem with it, and will try again."
 

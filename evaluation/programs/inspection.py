@@ -13,6 +13,8 @@ from evaluation.programs.container_images import ContainerImage, ImageUpload, is
 from evaluation.programs.executables import HEAD_BYTES, Executable, Workspace
 from evaluation.programs.ingestion import INVOCATION, CodeSubmission
 from evaluation.programs.native import NativeExecutable
+from evaluation.programs.packages import installed_for
+from evaluation.programs.requirements import check_environment, refuse_dockerfile, requirements_of
 from evaluation.programs.scripts import Script, fix_line_ends
 from evaluation.programs.unpacking import Member, open_members, unpack
 from evaluation.programs.windows import WindowsExecutable, has_wine32
@@ -43,7 +45,8 @@ def inspect_program(
     if not ingestion and is_image(source):
         # Only a worker can look inside.
         return {invocation.command: ContainerImage(source.name) for invocation in invocations}
-    with open_program(source, invocations, limits, wine32=wine32, ingestion=ingestion) as (_, executables):
+    with open_program(source, invocations, limits, wine32=wine32, ingestion=ingestion) as (members, executables):
+        check_environment(members, executables.values())
         return executables
 
 
@@ -65,8 +68,10 @@ def unpacked(
         return
     with open_program(program, invocations, limits, ingestion=ingestion, input_data=input_data) as opened:
         members, executables = opened
+        requirements = requirements_of(members, executables.values())
         fix_line_ends(unpack(members, workspace.program))
-    yield executables
+    with installed_for(executables.values(), requirements, workspace):
+        yield executables
 
 
 @contextmanager
@@ -107,6 +112,7 @@ def choose_executables(
     for command in dict.fromkeys(invocation.command for invocation in invocations):
         candidates = _preferred(named(command) or named(FALLBACK_NAME)) or named(None)
         if not candidates:
+            refuse_dockerfile(members)
             findings.refuse(upload, "", f"found no program in {first_few(sorted(members))}; expected {EXPECTED}")
         if len(candidates) > 1:
             paths = first_few(sorted(candidate.path for candidate in candidates))

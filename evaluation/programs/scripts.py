@@ -2,13 +2,16 @@
 
 import codecs
 import re
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Self
 
 from evaluation.findings import Findings, quoted
 from evaluation.limits import MEGABYTE
 from evaluation.programs.executables import HEAD_BYTES, Executable, Workspace
+from evaluation.protocol import Invocation
 from evaluation.sandbox.mounts import has_program
+from evaluation.sandbox.types import Command
 
 INTERPRETERS = {
     ".py": ("python3",),
@@ -19,9 +22,13 @@ INTERPRETERS = {
     ".jar": ("java", "-jar"),
 }
 SHELLS = {"sh", "bash", "dash", "zsh"}
+PACKAGES = "/packages"
 
 
 class Script(Executable):
+    # The folder into which its requirements were installed.
+    packages: Path | None = None
+
     @classmethod
     def recognize(cls, path: str, head: bytes, *, wine32: bool = False) -> Self | None:
         interpreter = shebang(head) or INTERPRETERS.get(PurePosixPath(path).suffix.lower())
@@ -32,6 +39,17 @@ class Script(Executable):
         if not has_program(self.interpreter[0], workspace.runtime):
             needed = quoted(self.interpreter[0])
             findings.problem(self.path, "", f"needs {needed}, which is not installed; choose a runtime that has it")
+
+    def command(self, invocation: Invocation, image_names: list[str], workspace: Workspace) -> Command:
+        command = super().command(invocation, image_names, workspace)
+        if not self.packages:
+            return command
+        return replace(
+            command,
+            inputs={**command.inputs, PACKAGES: self.packages},
+            environment={**command.environment, "PYTHONPATH": PACKAGES},
+            program_folders=[f"{PACKAGES}/bin"],
+        )
 
 
 def shebang(head: bytes) -> tuple[str, ...]:
