@@ -19,8 +19,8 @@ from competitions.jobs.broker import app
 from competitions.jobs.models import Queue
 from competitions.jobs.queueing import touch_alive_file
 from competitions.workers import tasks
+from evaluation.programs.gpus import gpu_names, read_gpu
 from evaluation.registry import protocol_class, protocol_names
-from evaluation.sandbox.gpus import gpu_names, read_gpu
 from evaluation.sandbox.types import SandboxFault
 
 logger = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from evaluation.sandbox.cdi import Edits, GpuFault, find_device, hook_values
+from evaluation.programs.cdi import Edits, GpuFault, find_device, hook_values
 from evaluation.sandbox.folders import locked
 from evaluation.sandbox.runtimes import merged
 from evaluation.sandbox.types import Command
