@@ -7,7 +7,7 @@ from http import HTTPStatus
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
-from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import FileResponse, HttpRequest
 
 from competitions.catalog.models import StoredFile
 from competitions.catalog.storage import stream_stored
@@ -17,12 +17,12 @@ RESUME = re.compile(r"bytes=([0-9]{1,18})-")
 BLOCK_BYTES = 2**18
 
 
-def attachment(file: StoredFile, request: HttpRequest | None = None) -> HttpResponseBase:
+def attachment(file: StoredFile, request: HttpRequest | None = None, *, name: str = "") -> FileResponse:
     """With the request, an interrupted download can resume."""
-    return _respond(partial(stream_stored, file), request, name=file.name, size=file.size, version=file.sha256)
+    return _respond(partial(stream_stored, file), request, name=name or file.name, size=file.size, version=file.sha256)
 
 
-def path_attachment(path: Path, request: HttpRequest) -> HttpResponseBase:
+def path_attachment(path: Path, request: HttpRequest) -> FileResponse:
     status = path.stat()
     version = f"{status.st_mtime_ns}-{status.st_size}"
     return _respond(partial(_open_path, path), request, name=path.name, size=status.st_size, version=version)
@@ -30,12 +30,12 @@ def path_attachment(path: Path, request: HttpRequest) -> HttpResponseBase:
 
 def _respond(
     open_at: Callable[[int], IO[bytes]], request: HttpRequest | None, *, name: str, size: int, version: str
-) -> HttpResponseBase:
+) -> FileResponse:
     etag = f'"{version}"'
     start = _resume_point(request, etag) if request else 0
     if start and start >= size:
-        return HttpResponse(
-            status=HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE, headers={"Content-Range": f"bytes */{size}"}
+        return FileResponse(
+            [], status=HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE, headers={"Content-Range": f"bytes */{size}"}
         )
     response = FileResponse(
         open_at(start),

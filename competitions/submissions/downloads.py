@@ -13,16 +13,16 @@ from django.shortcuts import get_object_or_404
 from django.utils.cache import add_never_cache_headers
 from django.views.decorators.http import require_safe
 
+from competitions.catalog import serving
 from competitions.catalog.host_cache import cached_file
 from competitions.catalog.models import Phase, StoredFile, Task
 from competitions.catalog.prepared import RELEASE, configured_protocol, prepare
-from competitions.catalog.serving import BLOCK_BYTES
-from competitions.catalog.storage import stored_chunks, stream_stored
+from competitions.catalog.storage import stored_chunks
 from competitions.catalog.versions import Upgrading, is_installed
 from competitions.participants.access import Viewer, is_output_secret, may_see_sample_names, phase_or_404, phases_of
 from competitions.submissions.kinds import kind_of
 from competitions.submissions.lookups import managed_or_404
-from competitions.submissions.models import ProgramRun
+from competitions.submissions.models import ProgramRun, Status
 from competitions.submissions.reports import receipt_of
 from evaluation.findings import Refusal
 from evaluation.protocol import AnyProtocol
@@ -39,11 +39,10 @@ def attachment(content: IO[bytes], name: str) -> FileResponse:
     return response
 
 
-def _stored_attachment(file: StoredFile, name: str) -> FileResponse:
-    """It is unpacked as it is sent, so a slow download takes no room on this host."""
-    response = attachment(stream_stored(file), name)
-    response.block_size = BLOCK_BYTES
-    response["Content-Length"] = file.size
+def _stored_attachment(request: HttpRequest, file: StoredFile, name: str) -> FileResponse:
+    """It is unpacked as it is sent, so a slow download takes no room on this host. One that is cut can resume."""
+    response = serving.attachment(file, request, name=name)
+    add_never_cache_headers(response)
     return response
 
 
@@ -53,7 +52,7 @@ def files(request: HttpRequest, submission: int) -> FileResponse:
     _, found = managed_or_404(request.user, submission=submission)
     uploaded = list(found.files.all())
     if len(uploaded) == 1:
-        return _stored_attachment(uploaded[0], uploaded[0].name)
+        return _stored_attachment(request, uploaded[0], uploaded[0].name)
     uses = Counter(file.name for file in uploaded)
     packed = TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115 (the response closes it)
     with zipfile.ZipFile(packed, "w") as archive:
@@ -73,19 +72,19 @@ def receipt(request: HttpRequest, submission: int) -> FileResponse:
 
 @require_safe
 def log(request: HttpRequest, submission: int) -> FileResponse:
-    return attachment(io.BytesIO(_ended_run_or_404(request, submission).log.encode()), f"log-{submission}.txt")
+    return attachment(io.BytesIO(_begun_run_or_404(request, submission).log.encode()), f"log-{submission}.txt")
 
 
 @require_safe
 def output(request: HttpRequest, submission: int) -> FileResponse:
-    archive = get_object_or_404(_ended_run_or_404(request, submission).output.all())
-    return _stored_attachment(archive, f"output-{submission}.zip")
+    archive = get_object_or_404(_begun_run_or_404(request, submission).output.all())
+    return _stored_attachment(request, archive, f"output-{submission}.zip")
 
 
-def _ended_run_or_404(request: HttpRequest, submission: int) -> ProgramRun:
+def _begun_run_or_404(request: HttpRequest, submission: int) -> ProgramRun:
     viewer, found = managed_or_404(request.user, submission=submission)
     run = kind_of(found).run
-    if not (run and run.cause) or is_output_secret(viewer, found):
+    if not (run and (run.cause or found.status == Status.SCORING)) or is_output_secret(viewer, found):
         raise Http404
     return run
 

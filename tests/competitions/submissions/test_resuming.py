@@ -107,6 +107,8 @@ def test_a_cut_loses_only_the_unfinished_block_and_the_file_is_stored_where_it_a
     run_housekeeping()
     assert (default_storage.path(file.location), arrived.read_bytes()) == (str(arrived), PROGRAM)
     assert not Upload.objects.exists()
+    rest = api.get(f"/api/v1/submissions/{Submission.objects.get().pk}/files", headers={"Range": "bytes=3000-"})
+    assert (rest.status_code, rest.getvalue()) == (206, PROGRAM[3000:])
 
 
 def test_results_are_scored_and_kept_compressed(cast, api):
@@ -259,3 +261,12 @@ def test_any_form_of_the_admin_takes_an_upload_in_place_of_its_file(cast):
     assert organizer.post(form, fields).status_code == 302
     assert b"".join(stored_chunks(Download.objects.get().file)) == PROGRAM
     assert "Send the file again" in organizer.post(form, fields, follow=True).text
+
+
+def test_a_program_is_bound_by_its_own_sizes_and_not_by_those_of_results(api, monkeypatch):
+    monkeypatch.setattr(checksums, "BLOCK_BYTES", MEGABYTE)
+    Task.objects.update(limits={"upload_megabytes": 1, "unpacked_megabytes": 1}, program_caps={"unpacked_megabytes": 2})
+    address = sent(api, zipped({"run.sh": CLASSIFY, "model.bin": bytes(3 * MEGABYTE)}))
+    assert "unpacks to 3.0 MB or more; the limit is 2 MB" in submit(api, address).json()["detail"]
+    Task.objects.update(program_caps={})
+    assert submit(api, address).status_code == 201
