@@ -19,11 +19,15 @@ export const isResumable = (files) => files.length === 1 && files[0].size > BLOC
 
 // As in competitions/checksums.py.
 async function hash(file, state) {
+  const buffer = new Uint8Array(64 + BLOCK_BYTES);
   let checksum = "";
   for (let start = 0; start < file.size; start += BLOCK_BYTES) {
     state.report?.(start / file.size, "Reading the file…");
-    const block = await new Blob([checksum, file.slice(start, start + BLOCK_BYTES)]).arrayBuffer();
-    const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", block));
+    const block = new Uint8Array(await file.slice(start, start + BLOCK_BYTES).arrayBuffer());
+    buffer.set(new TextEncoder().encode(checksum));
+    buffer.set(block, checksum.length);
+    const hashed = buffer.subarray(0, checksum.length + block.length);
+    const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", hashed));
     checksum = [...digest].map((byte) => byte.toString(16).padStart(2, "0")).join("");
   }
   return checksum;

@@ -20,10 +20,10 @@ function enhance(form) {
 
   function obstacle() {
     const { megabytes, programMegabytes, mostFiles } = form.dataset;
-    const limit = Number(kind() === "program" ? programMegabytes : megabytes);
+    const limit = (kind() === "program" ? programMegabytes : megabytes) * MEGABYTE;
     if (!input.files.length) return "Choose at least one file.";
     if (input.files.length > mostFiles) return `An upload holds at most ${mostFiles} files. Send them in one zip.`;
-    if (totalSize() > limit * MEGABYTE) return `The upload is ${size(totalSize())}; the limit is ${size(limit * MEGABYTE)}.`;
+    if (totalSize() > limit) return `The upload is ${size(totalSize())}; the limit is ${size(limit)}.`;
     return "";
   }
 

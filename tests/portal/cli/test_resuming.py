@@ -40,8 +40,8 @@ def failing_storage(monkeypatch, faults):
 
 
 def test_it_tries_again_while_it_gets_further_and_a_second_command_sends_only_the_rest(send, monkeypatch):
-    written = failing_storage(monkeypatch, {1000: [Outage()], 3000: [Outage()], 5000: [Outage(), Outage()]})
-    assert (send().exit_code, written) == (4, [0, 1000, 2000, 3000, 4000])
+    written = failing_storage(monkeypatch, {1000: [Outage()], 3000: [Outage()], 5000: [Outage()] * 3})
+    assert (send().exit_code, written) == (3, [0, 1000, 2000, 3000, 4000])
     assert (send().exit_code, written) == (0, [0, 1000, 2000, 3000, 4000, 5000, 6000])
     assert b"".join(stored_chunks(Submission.objects.get().files.get())) == CONTENT
 
