@@ -55,10 +55,11 @@ def find_device(name: str) -> tuple[Specification, Device]:
     """By its full name, such as nvidia.com/gpu=0. Raises GpuFault."""
     folders = os.environ.get("RUBRIC_CDI_FOLDERS") or USUAL_FOLDERS
     files = [file for folder in folders.split(":") for file in sorted(Path(folder).glob("*"))]
-    devices, unreadable = {}, ""
+    devices: dict[str, tuple[Specification, Device]] = {}
+    unreadable = ""
     for file in (file for file in files if file.suffix in DECODERS):
         try:
-            specification = DECODERS[file.suffix](file.read_bytes(), type=Specification)  # type: ignore[operator]
+            specification = DECODERS[file.suffix](file.read_bytes(), type=Specification)
         except (OSError, msgspec.DecodeError) as error:
             # It may be another vendor's, and of no concern.
             unreadable += f" {file} cannot be read ({' '.join(str(error).split())})."
