@@ -149,7 +149,7 @@ class Sandbox:
         files = {place: self._pipe_with(text.encode()) for place, text in written_files(command).items()}
         for place, descriptor in files.items():
             arguments += ["--file", str(descriptor), place]
-        seccomp = self._pipe_with(seccomp_filter(allows_links=not command.shared))
+        seccomp = self._pipe_with(seccomp_filter(allows_links=not command.shared, has_devices=bool(command.devices)))
         # The first byte sent to the gate lets bubblewrap go on, once it is in its control groups.
         arguments += ["--remount-ro", "/", "--seccomp", str(seccomp), "--info-fd", str(information)]
         arguments += ["--block-fd", str(gate.fileno())]
