@@ -22,6 +22,7 @@ from evaluation.limits import MEGABYTE
 from evaluation.programs.command_lines import with_command_line
 from evaluation.programs.ingestion import INVOCATION
 from evaluation.programs.inputs import Inputs
+from evaluation.stopping import raise_if_stopped
 
 
 class NotReady(Exception):
@@ -103,6 +104,7 @@ def _file(phase: Phase, archive: ImageArchive, row: int, *, of_folder: bool = Fa
 
 
 def _read(phase: Phase, archive: ImageArchive, row: int) -> bytes:
+    raise_if_stopped()
     try:
         return archive.read(row)
     except Refusal as refusal:

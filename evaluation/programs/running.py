@@ -1,4 +1,4 @@
-"""Runs a participant's program on a set of images."""
+"""Runs a participant's program on a set of images or other inputs."""
 
 import shutil
 from collections.abc import Callable, Mapping, Sequence
@@ -17,6 +17,7 @@ from evaluation.programs.container_images import ImageUpload
 from evaluation.programs.endings import ending
 from evaluation.programs.executables import Workspace
 from evaluation.programs.inspection import unpacked
+from evaluation.programs.unpacking import write_files
 from evaluation.programs.watching import OpenWatch
 from evaluation.protocol import Ingestion, Invocation
 from evaluation.sandbox.folders import staging_folder
@@ -54,6 +55,8 @@ def run_program(
     caps: Caps,
     limits: Limits,
     prompts: Mapping[str, str] = {},
+    beside: Mapping[str, Sequence[InputFile]] = {},
+    shared: Mapping[str, InputFile] = {},
     hidden: Sequence[Path] = (),
     runtime: str = "",
     ingestion: Ingestion | None = None,
@@ -70,6 +73,7 @@ def run_program(
     `hidden` names further folders that it must not see, such as that of the original images. `on_log` gets the
     whole log as it grows. A trial has `caps.trial_seconds`, and its images keep their names if those differ.
 
+    `prompts` and `beside` are as for `copy_as_aliases`. The `shared` files lie beside the list of images.
     With `ingestion`, there are no `images`: the program reads `input_data`, a zip or a folder, as it is.
 
     Raises Refusal as `inspect_program` does or if an interpreter is missing, and SandboxFault if the sandbox or Wine
@@ -91,8 +95,10 @@ def run_program(
         log, seconds, shown, saw_inputs = "", 0.0, 0, False
         for invocation in invocations:
             names = copy_as_aliases(
-                _chosen(images, invocation), None if keeps_names else seed, workspace.images, prompts
+                _chosen(images, invocation), None if keeps_names else seed, workspace.images, prompts, beside
             )
+            if shared:
+                write_files({name: file.read() for name, file in shared.items()}, workspace.lists)
             executable = executables[invocation.command]
             command = replace(executable.command(invocation, names, workspace), hidden=hidden, has_terminal=True)
             # If the arguments name a result file, no other file is kept.

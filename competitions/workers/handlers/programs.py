@@ -1,8 +1,7 @@
 """The jobs of the worker that runs submitted programs."""
 
-import shutil
 import zipfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,13 +10,9 @@ from django.conf import settings
 from django.core.files import File
 from django.utils import timezone
 
-from competitions.catalog.images.archives import ENTRY_FIELDS, ImageArchive, image_rows
-from competitions.catalog.images.closed import closed_images, finish_closed_indexes
-from competitions.catalog.images.indexing import as_numbers
-from competitions.catalog.images.pictures import digest_of
 from competitions.catalog.mailing import tell_organizers_of_failure
 from competitions.catalog.models import Phase, ScoringSetup, Task, lock_competition
-from competitions.catalog.prepared import Prepared, prepare
+from competitions.catalog.prepared import prepare
 from competitions.catalog.runtimes import opened_program
 from competitions.catalog.site_limits import effective_caps
 from competitions.catalog.storage import storing
@@ -26,29 +21,21 @@ from competitions.jobs.models import Job
 from competitions.jobs.queueing import Claim, LeaseLost
 from competitions.submissions import waiting
 from competitions.submissions.evaluations import request_evaluations
-from competitions.submissions.kinds import NO_SAMPLES
+from competitions.submissions.inputs import NotReady, checked_inputs
 from competitions.submissions.models import Evaluation, ProgramRun, Status, Submission
 from competitions.submissions.programs import postpone_and_notify
 from competitions.submissions.sizes import program_limits
 from competitions.workers.handlers.following import Follower, is_cancelled
-from evaluation.findings import Refusal, counted, first_few, quoted
-from evaluation.formats.files import InputFile, Source
-from evaluation.limits import MEGABYTE
+from evaluation.findings import Refusal, quoted
+from evaluation.formats.files import Source
 from evaluation.programs import running
-from evaluation.programs.command_lines import with_command_line
-from evaluation.programs.ingestion import INVOCATION
 from evaluation.programs.metadata import UnknownImage
-from evaluation.protocol import Ingestion, Truth
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import probe
 from evaluation.sandbox.types import Cause, SandboxFault
-from evaluation.stopping import Stopped, raise_if_stopped
+from evaluation.stopping import Stopped
 
 PROBE_RETRY_SECONDS = 60
-
-
-class NotReady(Exception):
-    """The text tells the organizer what the program waits for."""
 
 
 def work(claim: Claim) -> None:
@@ -114,13 +101,14 @@ def _run(
     runtime = run.runtime or (ingestion.runtime if ingestion else "")
     if obstacle := probe(runtime):
         raise SandboxFault(obstacle)
-    start = _by_ingestion(phase, ingestion) if ingestion else _on_images(phase, prepared)
+    inputs = checked_inputs(phase, prepared)
     caps, limits = effective_caps(phase.task.program_caps), program_limits(phase.task)
     destination.mkdir()
     try:
         with opened_program(submission.files.get(), takes_images=not ingestion) as program:
-            return start(
+            return running.run_program(
                 program,
+                **inputs,
                 seed=run.alias_seed,
                 destination=destination,
                 cache=settings.CACHE_FOLDER,
@@ -132,87 +120,9 @@ def _run(
                 on_log=on_log,
             )
     except UnknownImage as error:
-        raise NotReady(f"The images of {phase} are not ready. {error} Its metadata could hold its label.") from error
+        raise NotReady(f"The inputs of {phase} are not ready. {error} Its metadata could hold its label.") from error
     except Refusal as refusal:
         return running.ProgramResult(Cause.NOT_STARTED, str(refusal), [], 0, 0)
-
-
-def _by_ingestion(phase: Phase, ingestion: Ingestion) -> Callable[..., running.ProgramResult]:
-    """`run_program` on all files of the phase's set, if it has one."""
-    input_data = None
-    if image_set := phase.original.images:
-        archive = ImageArchive.of(image_set)
-        try:
-            input_data = archive.path()
-            if phase.is_trial:
-                _refuse_closed_input(phase, archive)
-        except Refusal as refusal:
-            raise NotReady(f"The input data of {phase} is not ready. {refusal}") from refusal
-    return partial(running.run_program, invocations=[INVOCATION], images={}, ingestion=ingestion, input_data=input_data)
-
-
-def _refuse_closed_input(trial: Phase, archive: ImageArchive) -> None:
-    ranked = Phase.objects.filter(task__competition=trial.competition_id, is_trial=False).select_related("images")
-    for phase in ranked:
-        if phase.images and ImageArchive.of(phase.images).key == archive.key:
-            raise NotReady(f"{trial} would give away the input data of {phase}. Give the trial data of its own.")
-    names = archive.listing().names
-    _refuse_closed_images(trial, (InputFile(name, 0, partial(archive.read, row)) for row, name in enumerate(names)))
-
-
-def _on_images(phase: Phase, prepared: Prepared) -> Callable[..., running.ProgramResult]:
-    """`run_program` on the images of the phase's samples."""
-    images, folders = _images(phase.original, prepared.truth)
-    prompts = dict(zip(prepared.truth.samples, prepared.protocol.prompts(prepared.truth), strict=False))
-    if lacking := [sample for sample, prompt in prompts.items() if not prompt]:
-        found = f"{counted(len(lacking), 'sample')}: {first_few(lacking)}"
-        raise NotReady(f"The truth of {phase} has no question to give to programs for {found}.")
-    if phase.is_trial:
-        _refuse_closed_images(phase, images.values())
-    invocations = with_command_line(prepared.protocol.invocations(prepared.truth), phase.task.command_line)
-    return partial(running.run_program, invocations=invocations, images=images, prompts=prompts, hidden=folders)
-
-
-def _images(phase: Phase, truth: Truth) -> tuple[dict[str, InputFile], list[Path]]:
-    """Each sample's image, and the folder of the originals if there is one. Reading an image may raise NotReady."""
-    if not truth.samples:
-        raise NotReady(f"{phase}. {NO_SAMPLES}")
-    if not phase.images:
-        raise NotReady(f"{phase} has no images for programs to read.")
-    archive, not_ready = ImageArchive.of(phase.images), f"The images of {phase} are not ready."
-
-    def read(row: int) -> bytes:
-        raise_if_stopped()
-        try:
-            return archive.read(row)
-        except Refusal as refusal:
-            # A refusal would reach the program's owner, and it names the image.
-            raise NotReady(f"{not_ready} {refusal}") from refusal
-
-    try:
-        listing, rows = archive.listing(), dict(zip(truth.samples, image_rows(archive, truth).tolist(), strict=True))
-        folders = [archive.root()] if archive.folder else []
-    except Refusal as refusal:
-        raise NotReady(f"{not_ready} {refusal}") from refusal
-    if lacking := [sample for sample, row in rows.items() if row < 0]:
-        found = f"has no image for {counted(len(lacking), 'sample')}: {first_few(lacking)}"
-        raise NotReady(f"{not_ready} {archive.name}: {found}")
-    needed = 0 if folders else int(listing.entries[list(rows.values()), ENTRY_FIELDS.index("file_size")].sum())
-    if needed > (free := shutil.disk_usage(settings.CACHE_FOLDER).free):
-        found = f"needs {needed // MEGABYTE:,} MB on the worker's disk, which has {free // MEGABYTE:,} MB free"
-        raise NotReady(f"{not_ready} {archive.name}: {found}")
-    return {sample: InputFile(listing.names[row], 0, partial(read, row)) for sample, row in rows.items()}, folders
-
-
-def _refuse_closed_images(trial: Phase, images: Iterable[InputFile]) -> None:
-    """A trial's log could leak any image that its program is shown."""
-    finish_closed_indexes(trial.competition_id)
-    closed = closed_images(trial.competition_id)
-    if not closed.is_complete:
-        raise NotReady(f"{trial} waits until its images can be compared with the closed ones. See Images.")
-    if source := closed.phase_with(as_numbers(b"".join(digest_of(image.read()) for image in images))):
-        whose = f"of {source}" if source.competition_id == trial.competition_id else "that this site keeps closed"
-        raise NotReady(f"{trial} would give away images {whose}. Give the trial images of its own.")
 
 
 def _start(claim: Claim, submission: Submission) -> None:

@@ -3,6 +3,7 @@
 Each image format's module writes a new file from the parts that a decoder needs, so any unknown part is dropped.
 """
 
+import codecs
 import re
 import struct
 
@@ -34,7 +35,7 @@ class UnknownImage(ValueError):
 
 
 def is_text(name: str, content: bytes) -> bool:
-    return name.lower().endswith(TEXT_SUFFIXES) and not INK.match(content)
+    return name.lower().endswith(TEXT_SUFFIXES) and not INK.match(_readable(content))
 
 
 def without_metadata(image: bytes, name: str = "") -> bytes:
@@ -47,10 +48,17 @@ def without_metadata(image: bytes, name: str = "") -> bytes:
     if len(image) < FEWEST_BYTES_WITH_METADATA:
         # Large sets have the odd file that is empty or cut off, which must not hold up every program.
         return image
+    readable = _readable(image)
     for start, stripped in FORMATS.items():
-        if start.match(image):
+        if start.match(readable):
             try:
                 return stripped(image)
             except (struct.error, LookupError, OverflowError, ValueError, OSError) as error:
                 raise UnknownImage("is damaged") from error
     raise UnknownImage("is in none of the accepted formats")
+
+
+def _readable(content: bytes) -> bytes:
+    """XML may be in UTF-16."""
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return content.decode("utf-16", "replace").encode() if is_wide else content

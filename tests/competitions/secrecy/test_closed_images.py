@@ -198,7 +198,7 @@ def test_trial_waits_while_it_has_a_copy_of_a_closed_picture(cast, is_own):
     trial = make_phase(task, "trial", truth=[text_file("x | Tam\ny | Tel\n")], images=images, is_trial=True)
     assert run(cast.participant, ANSWER, phase="trial")["status"] == "queued"
     whose = "of Closed: Test" if is_own else "that this site keeps closed"
-    assert Job.objects.get().note == f"Closed: Trial would give away images {whose}. Give the trial images of its own."
+    assert Job.objects.get().note == f"Closed: Trial would give away inputs {whose}. Give the trial inputs of its own."
     adopt(trial, create_setup(trial, truth_files=[text_file("y | Tel\n")]))
     assert run(cast.participant, ANSWER, phase="trial")["status"] == "scored"
 

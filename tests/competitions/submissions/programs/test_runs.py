@@ -165,7 +165,7 @@ def test_program_waits_until_every_sample_has_an_image(cast, task):
     phases = task.phases.filter(slug="test")
     phases.update(images=None)
     submission = run(cast.participant)["id"]
-    assert Job.objects.get().note == "Closed: Test has no images for programs to read."
+    assert Job.objects.get().note == "Closed: Test has no inputs for programs to read."
     phases.update(images=image_set(cast.competition, {"Eng/1.jpg": "Eng"}))
     look_again()
     assert 'no image for 3 samples: "Ben/1.jpg"' in Job.objects.get().note
@@ -181,7 +181,7 @@ def test_trial_never_runs_on_images_of_the_closed_set(cast, task):
     assert run(cast.participant, phase="trial")["status"] == "scored"
     make_phase(task, "careless", truth=[text_file("Hin/1.jpg | Hin")], images=shared, is_trial=True)
     assert run(cast.participant, phase="careless")["status"] == "queued"
-    assert "would give away images of Closed: Test" in Job.objects.get().note
+    assert "would give away inputs of Closed: Test" in Job.objects.get().note
 
 
 def test_rescoring_needs_neither_the_program_nor_the_images(cast, task):
