@@ -16,6 +16,7 @@ from evaluation.programs.aliases import can_keep_names, copy_as_aliases
 from evaluation.programs.container_images import ImageUpload
 from evaluation.programs.endings import ending
 from evaluation.programs.executables import Workspace
+from evaluation.programs.gpus import Gpu, with_gpu
 from evaluation.programs.inspection import unpacked
 from evaluation.programs.unpacking import write_files
 from evaluation.programs.watching import OpenWatch
@@ -59,6 +60,7 @@ def run_program(
     shared: Mapping[str, InputFile] = {},
     hidden: Sequence[Path] = (),
     runtime: str = "",
+    gpu: Gpu | None = None,
     ingestion: Ingestion | None = None,
     input_data: Path | None = None,
     is_trial: bool = False,
@@ -101,6 +103,8 @@ def run_program(
                 write_files({name: file.read() for name, file in shared.items()}, workspace.lists)
             executable = executables[invocation.command]
             command = replace(executable.command(invocation, names, workspace), hidden=hidden, has_terminal=True)
+            if gpu:
+                command = with_gpu(command, gpu)
             # If the arguments name a result file, no other file is kept.
             only = invocation.result_name if any("{result}" in word for word in invocation.arguments) else None
             title = f"--- {invocation.command or 'ingestion'}"

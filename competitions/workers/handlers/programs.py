@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,13 +30,17 @@ from competitions.workers.handlers.following import Follower, is_cancelled
 from evaluation.findings import Refusal, quoted
 from evaluation.formats.files import Source
 from evaluation.programs import running
+from evaluation.programs.cdi import GpuFault
+from evaluation.programs.gpus import GpusBusy, free_gpu
 from evaluation.programs.metadata import UnknownImage
+from evaluation.programs.package_indexes import IndexFault
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import probe
 from evaluation.sandbox.types import Cause, SandboxFault
 from evaluation.stopping import Stopped
 
 PROBE_RETRY_SECONDS = 60
+GPU_RETRY_SECONDS = 5
 
 
 def work(claim: Claim) -> None:
@@ -49,6 +54,10 @@ def work(claim: Claim) -> None:
             _record(claim, submission, result, staging / "output.zip")
     except Stopped:
         claim.finish()
+    except GpusBusy:
+        # Nothing is wrong, so the organizers are not mailed.
+        claim.postpone(reason=waiting.GPUS_BUSY, seconds=GPU_RETRY_SECONDS)
+        ProgramRun.objects.filter(submission=submission).update(note=waiting.GPUS_BUSY)
     except (SandboxFault, NotReady, Upgrading) as obstacle:
         _postpone(claim, submission, obstacle)
 
@@ -61,7 +70,9 @@ def _raise_if_cancelled(submission: Submission) -> None:
 def _postpone(claim: Claim, submission: Submission, obstacle: Exception) -> None:
     """The obstacle's own text is for organizers: it may name a closed sample, or a path on the host."""
     note = waiting.UPGRADING if isinstance(obstacle, Upgrading) else waiting.NO_DATA
-    if isinstance(obstacle, SandboxFault):
+    if isinstance(obstacle, IndexFault | GpuFault):
+        note = waiting.NO_INDEX if isinstance(obstacle, IndexFault) else waiting.NO_GPU
+    elif isinstance(obstacle, SandboxFault):
         runtime = submission.run.runtime
         note = waiting.NO_RUNTIME.format(quoted(runtime)) if runtime and not probe() else waiting.NO_SANDBOX
     with lock_competition(submission.competition_id):
@@ -105,7 +116,10 @@ def _run(
     caps, limits = effective_caps(phase.task.program_caps), program_limits(phase.task)
     destination.mkdir()
     try:
-        with opened_program(submission.files.get(), takes_images=not ingestion) as program:
+        with (
+            free_gpu(settings.CACHE_FOLDER) if caps.gpus else nullcontext() as gpu,
+            opened_program(submission.files.get(), takes_images=not ingestion) as program,
+        ):
             return running.run_program(
                 program,
                 **inputs,
@@ -115,6 +129,7 @@ def _run(
                 caps=caps,
                 limits=limits,
                 runtime=runtime,
+                gpu=gpu,
                 is_trial=phase.is_trial,
                 on_start=partial(_start, claim, submission),
                 on_log=on_log,
