@@ -6,7 +6,8 @@ from enum import Enum, auto
 
 from evaluation.findings import Findings, printable
 from evaluation.protocol import ScorerFault, ScorerRefusal
-from evaluation.protocols.outside.files import Files, ScorerTruth, json_errors, type_mismatch
+from evaluation.protocols.outside.blanking import blanked, emptied
+from evaluation.protocols.outside.files import Files, ScorerTruth, json_errors, type_mismatch, unnamed_samples
 from evaluation.sandbox.types import SandboxFault
 
 LONGEST_MESSAGE = 500
@@ -46,28 +47,34 @@ def last_words(log: str) -> str:
     return log.strip().rpartition("\n")[2]
 
 
-def blame(failure: ScorerFailed, run: Run, truth: ScorerTruth, submission: Files) -> Exception:
-    """A ScorerRefusal if the submission is at fault, and else a ScorerFault."""
+def blame(failure: ScorerFailed, run: Run, truth: ScorerTruth, submission: Files, source: str) -> Exception:
+    """A ScorerRefusal if the submission is at fault, and else a ScorerFault. `source` is the scorer's code."""
     if failure.ending is Ending.ERRORS:
         return _refusal(failure, [SAYS + message for message in failure.messages])
     if not truth.example and failure.ending is Ending.CRASH:
         return failure
     if truth.example and (also := _fault_of(run, truth.files, truth.example)):
         return ScorerFault(f"{failure}\n\nThe scorer fails on the example submission too:\n{also}")
-    safe = _messages_without_truth(failure, run, truth, submission)
+    safe = _messages_without_truth(failure, run, truth, submission, source)
     if not (safe or truth.example):
         return failure
-    hints = [*type_mismatch(submission, truth.example), *json_errors(submission, truth.example)]
-    return _refusal(failure, [*(safe or [WITHHELD]), *hints])
+    mismatch = type_mismatch(submission, truth.example)
+    if safe:
+        return _refusal(failure, [*safe, *mismatch])
+    hints = mismatch or json_errors(submission, truth.example) or unnamed_samples(submission, truth)
+    return _refusal(failure, [WITHHELD, *hints])
 
 
-def _messages_without_truth(failure: ScorerFailed, run: Run, truth: ScorerTruth, submission: Files) -> list[str]:
+def _messages_without_truth(
+    failure: ScorerFailed, run: Run, truth: ScorerTruth, submission: Files, source: str
+) -> list[str]:
     """Only the words of a run that never saw the truth are passed on."""
-    emptied = {name: _emptied(name, content) for name, content in truth.files.items()}
-    again = set(_messages_of(run, emptied, submission))
-    if repeated := [SAYS + message for message in failure.messages if message in again]:
-        return repeated
-    # Many scorers stop at empty truth. Where a submission can stand for truth, a faulty one fails by itself.
+    empty, blank = emptied(truth.files), blanked(truth.files, source)
+    for stand_in in [empty, blank] if any(blank.values()) else [empty]:
+        again = set(_messages_of(run, stand_in, submission))
+        if repeated := [SAYS + message for message in failure.messages if message in again]:
+            return repeated
+    # Where a submission can stand for truth, a faulty one fails by itself.
     if truth.example and not _fault_of(run, _as_truth(truth.example, truth.files), truth.example):
         return [SAYS_ALONE + message for message in _messages_of(run, _as_truth(submission, truth.files), submission)]
     return []
@@ -90,12 +97,6 @@ def _messages_of(run: Run, truth: Files, submission: Files) -> list[str]:
 
 def _as_truth(submission: Files, truth: Files) -> Files:
     return dict(zip(truth, submission.values(), strict=True)) if len(truth) == len(submission) == 1 else submission
-
-
-def _emptied(name: str, content: bytes) -> bytes:
-    if not name.lower().endswith(".json"):
-        return b""
-    return b"[]" if content.lstrip().startswith(b"[") else b"{}"
 
 
 def _refusal(failure: ScorerFailed, messages: Sequence[str]) -> ScorerRefusal:

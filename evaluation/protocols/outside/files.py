@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from evaluation.findings import Findings, first_few
+from evaluation.findings import Findings, counted, first_few
 from evaluation.formats.files import InputFile
 from evaluation.formats.names import EXTENSION
 from evaluation.programs.aliases import ALIAS_DIGITS
@@ -82,6 +82,18 @@ def _unparsed(files: Files) -> Iterator[str]:
             yield f"{name} is not valid JSON in UTF-8: {error}"
 
 
+def unnamed_samples(submission: Files, truth: ScorerTruth) -> list[str]:
+    """A sentence, if the submission lacks names of samples that the example spells out."""
+    lacking = _words(truth.example) - _words(submission)
+    names = [name for name in truth.report.samples if not lacking.isdisjoint(WORD.findall(_stem(name).encode()))]
+    return [f"The upload does not name {counted(len(names), 'sample')}: {first_few(names)}."] if names else []
+
+
+def _words(files: Files) -> set[bytes]:
+    texts = [*map(str.encode, files), *files.values()]
+    return {word[0].removeprefix(b"res_") for text in texts for word in WORD.finditer(text)}
+
+
 def is_executable(submission: Files) -> bool:
     return all(_type(name) == ".exe" or content.startswith(EXECUTABLE_HEADS) for name, content in submission.items())
 
@@ -95,12 +107,11 @@ def with_real_names(output: Files, truth: ScorerTruth, findings: Findings) -> Fi
     pairs = zip(truth.samples, truth.report.samples, strict=True)
     names = {alias.encode(): name.encode() for alias, name in pairs}
     stems = {alias.partition(b".")[0]: _stem(name.decode()).encode() for alias, name in names.items()}
-    telling = set(filter(TELLING_NAME.fullmatch, stems.values()))
+    # Names can carry labels, so a program could score well by guessing them.
+    if not _words(output).isdisjoint(filter(TELLING_NAME.fullmatch, stems.values())):
+        findings.refuse("", "", "the output names a sample otherwise than by the name of its image")
 
     def swapped(text: bytes) -> bytes:
-        # Names can carry labels, so a program could score well by guessing them.
-        if any(word.removeprefix(b"res_") in telling for word in WORD.findall(text)):
-            findings.refuse("", "", "the output names a sample otherwise than by the name of its image")
         return ALIAS.sub(lambda found: names.get(found[0]) or stems.get(found[1], found[1]) + (found[2] or b""), text)
 
     renamed = {swapped(name.encode()).decode(): swapped(content) for name, content in output.items()}

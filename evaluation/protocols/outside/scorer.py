@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
+from zipfile import is_zipfile
 
 from msgspec import Struct, structs
 
@@ -133,13 +134,14 @@ class OutsideScorer(Protocol[OptionsT, ScorerTruth, Results, ScoredRows]):
         example = self.read_submission(files, truth, findings).files
         try:
             output = self._run(truth.files, example)
-            self._require_columns(output)
             report = ExampleReport(sorted(output.rows()), output.totals())
             self._tally(report.samples, output)
         except SandboxFault:
             raise
         except ScorerFault as fault:
             findings.refuse("", "example submission", f"the scorer fails on it: {fault}")
+        if not self.metrics:
+            findings.refuse("", "option columns", _suggestion(output))
         self._totals(output, findings)
         return structs.replace(report, warnings=findings.warnings)
 
@@ -203,14 +205,10 @@ class OutsideScorer(Protocol[OptionsT, ScorerTruth, Results, ScoredRows]):
         try:
             output = run_scorer(truth.files, submission)
         except ScorerFailed as failure:
-            raise blame(failure, run_scorer, truth, submission) from None
-        self._require_columns(output)
-        return output
-
-    def _require_columns(self, output: Output) -> None:
+            raise blame(failure, run_scorer, truth, submission, self._source()) from None
         if not self.metrics:
-            numbers = _listed(output.totals())
-            raise ScorerFault(f"There are no columns yet. Choose among {numbers}, and give each as {EXPECTED_COLUMN}.")
+            raise ScorerFault(_suggestion(output))
+        return output
 
     def _totals(self, output: Output, findings: Findings) -> dict[str, float]:
         totals = {metric.key: output.total(metric.key) for metric in self.metrics}
@@ -296,6 +294,11 @@ class OutsideScorer(Protocol[OptionsT, ScorerTruth, Results, ScoredRows]):
     def _command(self, scorer: Mapping[str, Member]) -> str:
         return self.options.command.strip() or self.usual_command(scorer)
 
+    def _source(self) -> str:
+        with self._scorer() as scorer:
+            code = [chunk for path in scorer if path.endswith(".py") for chunk in scorer[path].chunks()]
+        return b"".join(code).decode(errors="replace")
+
     @contextmanager
     def _scorer(self) -> Iterator[dict[str, Member]]:
         path = Path(self.options.scorer)
@@ -303,6 +306,8 @@ class OutsideScorer(Protocol[OptionsT, ScorerTruth, Results, ScoredRows]):
             raise ScorerFault("There is no scorer; expected a zip that holds it.")
         # The portal may store the file under any name.
         name = path.name if path.suffix == ".py" else "scorer.zip"
+        if name == "scorer.zip" and not is_zipfile(path):
+            raise ScorerFault("The scorer is not a zip. Put it in one, even if it is a single file.")
         try:
             with open_members(Source(name, path), self.limits) as members:
                 yield members
@@ -315,8 +320,14 @@ class Script(OutsideScorer[ScriptOptions]):
     options_type = ScriptOptions
 
 
+def _suggestion(output: Output) -> str:
+    return f"There are no columns yet. Choose among {_listed(output.totals())}, and give each as {EXPECTED_COLUMN}."
+
+
 def _listed(totals: Mapping[str, float]) -> str:
-    pairs = [f"{printable(key)} = {value:.6g}" for key, value in list(totals.items())[:MOST_SUGGESTED]]
+    # Until `samples_at` is right, the rows' numbers would crowd out the totals.
+    keys = sorted(totals, key=lambda key: key.count("."))[:MOST_SUGGESTED]
+    pairs = [f"{printable(key)} = {totals[key]:.6g}" for key in keys]
     return ", ".join(pairs) + ", …" * (len(totals) > MOST_SUGGESTED) or "no number"
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from evaluation.protocols.outside.failures import WITHHELD
 from portal.cli import main
 from tests.evaluation.programs.building import zipped
 from tests.evaluation.protocols.outside.building import OPTIONS, SCORER, table, writing
@@ -91,7 +92,9 @@ def test_a_crash_is_the_files_fault_only_if_the_example_passes():
     assert score(typo)[0] == 2
     status, [message] = score(typo, "--example=truth.csv")
     assert status == 1
-    assert message.endswith("without the hidden truth, it says: ValueError: not enough values to unpack (expected 2, got 1)")
+    assert message.endswith(
+        "without the hidden truth, it says: ValueError: not enough values to unpack (expected 2, got 1)"
+    )
 
 
 def test_a_message_that_quotes_the_truth_is_never_passed_on():
@@ -104,8 +107,32 @@ def test_a_typo_in_json_is_located_even_where_the_scorers_message_is_withheld():
     command = f"grep salt {{truth}} && python -m json.tool {{submission}} && {writing({'x': 1})}"
     options = {"command": command, "columns": "x:higher", "formulas": ""}
     status, [withheld, located] = score("[\n1 2]", "--example=example.json", name="sent.json", **options)
-    assert (status, "only the organizers" in withheld) == (1, True)
+    assert (status, withheld) == (1, WITHHELD)
     assert located == "sent.json is not valid JSON in UTF-8: Expecting ',' delimiter: line 2 column 3 (char 4)"
+
+
+@pytest.mark.parametrize(
+    ("sent", "expected"),
+    [
+        ('[{"nmae": "page_1"}]', [f"{SAYS}KeyError: 'name'"]),
+        ('[{"name": "page_1"}]', [WITHHELD, 'The upload does not name 1 sample: "page_2".']),
+        ('[{"name": "page_1"}, {"name": "page_2", "ask": 1}]', [WITHHELD]),
+    ],
+)
+def test_a_scorer_that_stops_at_empty_truth_is_quoted_unless_it_quotes_the_truth(sent, expected):
+    script = """
+import json, sys
+truth = {page["name"]: page["words"] for page in json.load(open(sys.argv[1]))["pages"]}
+assert truth
+given = {page["name"]: page for page in json.load(open(sys.argv[2]))}
+assert not any("ask" in page for page in given.values()), list(next(iter(truth.values())))
+json.dump({"x": 1, "samples": {name: len(given[name]) for name in truth}}, open(sys.argv[3], "w"))
+"""
+    Path("scorer.zip").write_bytes(zipped({"eval.py": script}))
+    pages = [{"name": name, "words": {"salt": 1}} for name in ("page_1", "page_2")]
+    Path("truth.csv").write_text(json.dumps({"pages": pages}))
+    Path("example.json").write_text(json.dumps(pages))
+    assert score(sent, "--example=example.json", name="sent.json", columns="x:higher", formulas="") == (1, expected)
 
 
 def test_a_program_is_not_taken_for_results():
