@@ -1,15 +1,22 @@
 """A made-up device, /dev/zero or /dev/full, with a driver of one library and one tool."""
 
 import json
+import re
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 import yaml
 
+from evaluation.limits import Limits
 from evaluation.programs.gpus import GpusBusy, free_gpu, read_gpu, with_gpu
+from evaluation.programs.running import run_program
+from evaluation.protocol import Invocation
 from evaluation.sandbox.running import run
 from evaluation.sandbox.types import Caps, Cause, Command, SandboxFault
+from tests.evaluation.programs.containers import script_image
+from tests.evaluation.running import written
 
 LIBRARIES = "/usr/lib/x86_64-linux-gnu"
 USE = """
@@ -75,6 +82,23 @@ def test_a_run_gets_its_own_device_and_the_driver(tmp_path, monkeypatch, suffix)
         "True True False",
     ]
     assert result.cause is Cause.NO_OUTPUT
+
+
+@pytest.mark.stack
+def test_an_image_gets_the_device_and_loads_the_driver(tmp_path, monkeypatch):
+    offer_toy_gpus(tmp_path, monkeypatch)
+    build_driver(tmp_path)
+    arguments = ["gcc", "-xc", "-", "-xnone", tmp_path / "libtoy.so.550.54", "-o", tmp_path / "ask"]
+    subprocess.run(arguments, input=b"int answer(void); int main(void) { return answer(); }", check=True)
+    needed = re.findall(r"/\S+", subprocess.check_output(["ldd", tmp_path / "ask"], text=True))
+    files = {path[1:]: Path(path).read_bytes() for path in needed} | {"app/ask": (tmp_path / "ask").read_bytes()}
+    script = "#!/bin/sh\n/app/ask\necho $? $(toy-smi) $(ls /dev/toy*) $LD_LIBRARY_PATH > /output/result.txt"
+    upload = script_image(script, files, Env=["LD_LIBRARY_PATH=/own"])
+    settings = {"destination": tmp_path / "output", "cache": tmp_path / "cache", "caps": Caps(), "limits": Limits()}
+    with written({"image.tar": upload}) as [source], free_gpu(tmp_path) as gpu:
+        result = run_program(source, [Invocation("run", ())], {}, seed="seed", gpu=gpu, **settings)
+    assert result.cause is Cause.FINISHED, result.log
+    assert result.files[0].path.read_text() == f"42 toy-ready /dev/toy0 /dev/toyctl /gpu{LIBRARIES}:/own\n"
 
 
 def test_a_device_serves_one_run_at_a_time_under_any_of_its_names(tmp_path, monkeypatch):

@@ -2,7 +2,9 @@
 
 import hashlib
 import platform
+import venv
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -38,11 +40,11 @@ def index(monkeypatch):
         yield index
 
 
-def printed(folder, requirements, code="import reader; print(reader.VERSION)", beside=()):
+def printed(folder, requirements, code="import reader; print(reader.VERSION)", beside=(), runtime=""):
     """The lines that a program with these requirements prints."""
     script = f"import sys\nsys.stdout = open('result.txt', 'w', 1)\n{code}"
     upload = zipped({"run.py": script, "requirements.txt": requirements, **dict(beside)})
-    places = {"destination": Path(mkdtemp(dir=folder)), "cache": folder / "cache"}
+    places = {"destination": Path(mkdtemp(dir=folder)), "cache": folder / "cache", "runtime": runtime}
     with written({"entry.zip": upload}) as [source]:
         run = run_program(source, [Invocation("run", ())], {}, seed="seed", caps=Caps(), limits=Limits(), **places)
     assert run.cause is Cause.FINISHED, run.log
@@ -84,11 +86,34 @@ def test_a_version_that_the_first_index_lacks_comes_from_the_next(tmp_path, inde
 
 def test_a_pth_file_runs_in_the_program_and_at_no_other_time(tmp_path, index):
     # While packages are installed and compiled, their folder can be written to.
-    mark = "import os; os.environ['PTH'] = 'ran'; os.access(sitedir, os.W_OK) and os.mkdir(sitedir + '/marked')\n"
-    mark = mark.replace("; os.access", "; import sys; sitedir = sys._getframe(1).f_locals['sitedir']; os.access")
+    here = "import os, sys; os.environ['PTH'] = 'ran'; here = sys._getframe(1).f_locals['sitedir']"
+    mark = f"{here}; os.access(here, os.W_OK) and os.mkdir(here + '/marked')\n"
     index.files |= wheel("hooked", "1.0", {"hooked.pth": mark, "compileall.py": "open('/packages/marked', 'w')"})
     assert printed(tmp_path, "hooked", "import os; print(os.environ['PTH'])") == ["ran"]
     assert not list(tmp_path.rglob("marked"))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{"../../outside.py": ""}, {"{info}/entry_points.txt": "[console_scripts]\n../../../outside.py = odd:main\n"}],
+    ids=["a file", "a command"],
+)
+def test_a_wheel_writes_nothing_outside_its_folder(tmp_path, index, files):
+    index.files |= wheel("odd", "1.0", files)
+    with suppress(Refusal):
+        printed(tmp_path, "odd", "import odd; print(odd.VERSION)")
+    assert all("content" in path.parts for path in tmp_path.rglob("outside.py"))
+
+
+def test_the_runtimes_python_is_used_and_its_own_packages_give_way(tmp_path, index, monkeypatch):
+    venv.create(tmp_path / "runtime", symlinks=True)
+    [own] = (tmp_path / "runtime").glob("lib/*/site-packages")
+    for name in ("reader", "engine"):
+        (own / f"{name}.py").write_text("VERSION = 'own'")
+    monkeypatch.setenv("RUBRIC_RUNTIMES", f"vision={tmp_path / 'runtime'}")
+    requirements = f"reader; python_full_version == '{platform.python_version()}'"
+    code = "import engine, reader; print(reader.VERSION, engine.VERSION)"
+    assert printed(tmp_path, requirements, code, runtime="vision") == ["2.0 own"]
 
 
 def test_a_source_package_is_not_even_fetched(tmp_path, index):
