@@ -1,7 +1,8 @@
 FROM python:3.11-slim-bookworm
 
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends bubblewrap python3 wine wine64 \
+    && apt-get install --yes --no-install-recommends bubblewrap busybox-static ca-certificates python3 \
+        skopeo umoci wine wine64 \
     && rm -rf /var/lib/apt/lists/*
 
 COPY requirements.txt /source/

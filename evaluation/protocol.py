@@ -186,8 +186,6 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
     takes_example: ClassVar[bool] = False
     # False if only scoring finds out whether a submission is in the right format.
     checks_format: ClassVar[bool] = True
-    # False if the truth lists no samples, so that there are no images to give to a participant's program.
-    supports_programs: ClassVar[bool] = True
     # The defaults that options had when bundles were of format 1, where they have changed since.
     format_1_defaults: ClassVar[Mapping[str, Any]] = {}
     # The encoding that was stated for the file of a FileOption, by the option's name. `load_protocol` sets it.

@@ -7,8 +7,9 @@ from typing import Any
 
 from django.core.cache import cache
 
-from competitions.catalog.models import StoredFile
+from competitions.catalog.models import Runtime, StoredFile
 from competitions.catalog.prepared import configured_protocol
+from competitions.catalog.runtimes import using_runtime
 from competitions.catalog.storage import local_sources
 from competitions.jobs.models import Job, Priority
 from competitions.jobs.queueing import Claim, enqueue
@@ -32,6 +33,7 @@ class ExampleRun:
     limits: dict[str, Any]
     truth_files: list[StoredFile]
     example: StoredFile
+    runtime: Runtime | None
 
     def report(self, scorer_seconds: int) -> ExampleReport:
         """Raises Refusal. Call it outside a transaction: a web container has no sandbox, and asks a worker."""
@@ -45,7 +47,7 @@ class ExampleRun:
 
     def run_here(self) -> ExampleReport:
         protocol = configured_protocol(self.protocol, self.options, self.limits)
-        with local_sources([self.example, *self.truth_files]) as [example, *sources]:
+        with local_sources([self.example, *self.truth_files]) as [example, *sources], using_runtime(self.runtime):
             truth, _ = pipeline.read_truth(protocol, sources)
             return pipeline.try_example(protocol, truth, [example])
 

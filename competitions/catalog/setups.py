@@ -25,6 +25,7 @@ from competitions.catalog.models import (
     new_secret,
 )
 from competitions.catalog.prepared import Prepared, configured_protocol, prepare, private_by_share
+from competitions.catalog.runtimes import scorer_runtime
 from competitions.catalog.site_limits import check_protocol
 from competitions.catalog.storage import joint_digest, saving_rows, store, write_files
 from evaluation.findings import Problem, Refusal, counted, first_few
@@ -88,7 +89,8 @@ def draft_setup(
         split = Split(latest.private_list, latest.private_share) if latest else Split()
     rules = rules or rules_of(task)
     protocol = configured_protocol(rules.protocol, rules.options, task.limits)
-    check_protocol(protocol, takes_programs=task.takes_programs)
+    runtimes = task.competition.own_runtimes()
+    check_protocol(protocol, runtimes)
     setup = ScoringSetup(
         phase=phase,
         protocol=rules.protocol,
@@ -113,7 +115,8 @@ def draft_setup(
         assert latest, "The first setup needs truth."
         setup.truth = latest.truth
     if setup.example:
-        run = ExampleRun(*rules, setup.limits, new_files or list(setup.truth.files.all()), setup.example)
+        runtime = runtimes.get(scorer_runtime(protocol))
+        run = ExampleRun(*rules, setup.limits, new_files or list(setup.truth.files.all()), setup.example, runtime)
         report = run.report(protocol.sandbox_needs.seconds if protocol.sandbox_needs else 0)
         [setup.example_report] = write_files([ContentFile(pack(report), name="example-report.msgpack")], undo)
     if not protocol.metrics:

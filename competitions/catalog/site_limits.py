@@ -1,6 +1,6 @@
 """Keeps what organizers ask for within what the operator allows: the sandbox's caps, runtimes, and folders."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,10 @@ from msgspec import structs
 from evaluation.findings import Findings, quoted
 from evaluation.options import describe, parse
 from evaluation.programs.command_lines import with_command_line
+from evaluation.programs.package_indexes import package_indexes
+from evaluation.programs.requirements import read_requirements
 from evaluation.protocol import AnyProtocol
+from evaluation.sandbox.registries import allowed_source
 from evaluation.sandbox.runtimes import runtimes
 from evaluation.sandbox.types import Caps, SandboxFault
 
@@ -30,8 +33,24 @@ def site_runtimes() -> list[str]:
         return []
 
 
-def check_program_settings(command_line: str, program_caps: Mapping[str, Any], runtime_names: Sequence[str]) -> None:
-    """Raises Refusal."""
+def offered_runtimes(own_runtimes: Collection[str]) -> list[str]:
+    return list(dict.fromkeys([*site_runtimes(), *own_runtimes]))
+
+
+def check_runtime_source(packages: str, reference: str) -> None:
+    """For a runtime that a worker has yet to install or fetch. Raises Refusal."""
+    if reference:
+        allowed_source(reference, settings.REGISTRIES)
+    elif not package_indexes():
+        Findings().refuse("", "", "This site's operator has named no package index. They can set RUBRIC_PACKAGE_INDEX.")
+    elif not read_requirements(packages):
+        Findings().refuse("", "", "List at least one package.")
+
+
+def check_program_settings(
+    command_line: str, program_caps: Mapping[str, Any], runtime_names: Sequence[str], own_runtimes: Collection[str] = ()
+) -> None:
+    """`own_runtimes` are the competition's. Raises Refusal."""
     findings = Findings()
     with_command_line([], command_line)
     caps = parse(Caps, program_caps)
@@ -39,20 +58,18 @@ def check_program_settings(command_line: str, program_caps: Mapping[str, Any], r
         if field.name in program_caps:
             _check_ceiling(field.label, getattr(caps, field.name), settings.PROGRAM_CEILINGS[field.name], findings)
     for name in runtime_names:
-        _check_runtime(name, "runtimes", findings)
+        _check_runtime(name, own_runtimes, "runtimes", findings)
     findings.refuse_if_any()
 
 
-def check_protocol(protocol: AnyProtocol, *, takes_programs: bool) -> None:
+def check_protocol(protocol: AnyProtocol, own_runtimes: Collection[str]) -> None:
     """Raises Refusal. A scorer runs within a scoring job, so its limits must fit inside that job's."""
     findings = Findings()
-    if takes_programs and not protocol.supports_programs:
-        findings.problem("", "accepts", "cannot be programs: only your scorer knows which images are this task's")
     if needs := protocol.sandbox_needs:
         _check_ceiling("The scorer's time limit (s)", needs.seconds, settings.SCORING_SECONDS, findings)
         _check_ceiling("The scorer's memory limit (MB)", needs.memory_megabytes, settings.SCORING_MEGABYTES, findings)
         if needs.runtime:
-            _check_runtime(needs.runtime, "option runtime", findings)
+            _check_runtime(needs.runtime, own_runtimes, "option runtime", findings)
     findings.refuse_if_any()
 
 
@@ -61,8 +78,8 @@ def _check_ceiling(label: str, value: float, ceiling: int, findings: Findings) -
         findings.problem("", label, f"is {value:,.0f}; this site's operator allows at most {ceiling:,}")
 
 
-def _check_runtime(name: str, where: str, findings: Findings) -> None:
-    offered = site_runtimes()
+def _check_runtime(name: str, own_runtimes: Collection[str], where: str, findings: Findings) -> None:
+    offered = offered_runtimes(own_runtimes)
     if name not in offered:
         findings.problem("", where, f"{quoted(name)} is not one that this site offers: {', '.join(offered) or 'none'}")
 

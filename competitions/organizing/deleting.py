@@ -10,6 +10,7 @@ from competitions.catalog.models import (
     Competition,
     Download,
     ImageSet,
+    Runtime,
     ScoringSetup,
     StoredFile,
     Task,
@@ -19,10 +20,11 @@ from competitions.catalog.models import (
 from competitions.catalog.prepared import file_options
 from competitions.catalog.storage import delete_files
 from competitions.participants.models import Membership
-from competitions.submissions.models import Method, QuotaGrant
+from competitions.submissions.models import Method, ProgramRun, QuotaGrant
 from evaluation.registry import protocol_names
 
 IN_USE = "This cannot be deleted: a submission, a grant or another phase refers to it."
+RUNTIME_IN_USE = "This cannot be deleted: a task names it, or a program or a score depends on it."
 
 
 def delete(row: Model, *, competition_id: int) -> None:
@@ -31,6 +33,8 @@ def delete(row: Model, *, competition_id: int) -> None:
         with releasing_files(competition_id):
             if isinstance(row, Competition):
                 _delete_teams(row)
+            if isinstance(row, Runtime) and _is_in_use(row):
+                raise ValidationError(RUNTIME_IN_USE)
             row.delete()
     except (ProtectedError, RestrictedError) as error:
         raise ValidationError(IN_USE) from error
@@ -69,6 +73,15 @@ def _delete_teams(competition: Competition) -> None:
     competition.teams.all().delete()
 
 
+def _is_in_use(runtime: Runtime) -> bool:
+    """Or another could take its name, under stored scores. Nothing has run on one that has failed."""
+    tasks = Task.objects.filter(competition=runtime.competition_id)
+    setups = ScoringSetup.objects.filter(phase__task__in=tasks, options__runtime=runtime.name)
+    runs = ProgramRun.objects.filter(submission__phase__task__in=tasks, runtime=runtime.name)
+    is_named = any(runtime.name in (*task.runtimes, task.options.get("runtime")) for task in tasks)
+    return not runtime.problem and (is_named or setups.exists() or runs.exists())
+
+
 def _file_keys(competition_id: int) -> set[str]:
     setups = ScoringSetup.objects.filter(phase__task__competition=competition_id)
     truths = TruthVersion.objects.filter(phase__task__competition=competition_id)
@@ -83,5 +96,6 @@ def _file_keys(competition_id: int) -> set[str]:
         truths.values_list("files__key", flat=True),
         *setups.values_list("private_list__key", "example__key", "example_report__key"),
         Download.objects.filter(competition=competition_id).values_list("file__key", flat=True),
+        Runtime.objects.filter(competition=competition_id).values_list("archive__key", flat=True),
         ImageSet.objects.filter(competition=competition_id).values_list("archive__key", flat=True),
     )

@@ -10,6 +10,7 @@ from msgspec import structs
 from competitions.catalog.mailing import email_organizers
 from competitions.catalog.models import Competition, ScoringSetup, Task
 from competitions.catalog.prepared import configured_protocol, prepare
+from competitions.catalog.runtime_building import Offer, offers
 from competitions.catalog.site_limits import effective_caps
 from competitions.jobs.models import Job, Priority, Queue
 from competitions.jobs.queueing import Claim, LeaseLost, enqueue, stalled_queues
@@ -27,8 +28,8 @@ from evaluation.protocol import Ingestion, Invocation
 from evaluation.sandbox.types import Caps, Cause
 
 MEANINGS = {
-    "images": "The folder of test images, read-only.",
-    "list": "A text file with the path of one image on each line.",
+    "images": "The folder of test inputs, read-only.",
+    "list": "A text file with the path of each sample's first file, one a line.",
     "output": "The working folder. Write your result files here.",
     "result": "The result file to write.",
 }
@@ -39,9 +40,9 @@ SCORING_FAILED = (
     "The output is kept, so they can score it without another run."
 )
 STILL_COUNTS = "It counts against your quota, as does every closed run that wrote output."
-STOP_COUNTS = "It counts against the quota if the program had opened the test images or their list."
+STOP_COUNTS = "It counts against the quota if the program had opened its inputs or their list."
 SAW_NOTHING = (
-    "It had not opened the test images or their list, so it cost no quota. "
+    "It had not opened its inputs or their list, so it cost no quota. "
     "Look for a missing library, a failed import or a model that does not load."
 )
 
@@ -60,7 +61,8 @@ class Convention:
     # The paths in the calls, each with its meaning.
     paths: list[tuple[str, str]]
     caps: list[tuple[str, int | float]]
-    runtimes: list[str]
+    runtimes: list[Offer]
+    ingestion_runtime: list[Offer]
     ingestion: Ingestion | None
     # None if this site installs no packages.
     install_caps: Caps | None
@@ -96,7 +98,8 @@ def convention_of(task: Task, setup: ScoringSetup | None) -> Convention:
         calls=[_written_out(call) for call in calls],
         paths=_paths(calls[0]) if calls else [],
         caps=[(field.label, _plain(getattr(caps, field.name))) for field in describe(Caps)],
-        runtimes=task.runtimes,
+        runtimes=offers(task.competition_id, task.runtimes),
+        ingestion_runtime=offers(task.competition_id, [ingestion.runtime] if ingestion and ingestion.runtime else []),
         ingestion=ingestion,
         install_caps=install_caps() if package_indexes() else None,
         has_gpu=bool(caps.gpus),

@@ -16,7 +16,7 @@ from competitions.catalog.storage import check_storage, delete_released
 from competitions.jobs.broker import WORK_TASK, app, wake_worker
 from competitions.jobs.isolation import is_outage
 from competitions.jobs.queueing import Claim, LeaseLost, claim_next
-from competitions.workers.handlers import boards, images, mail, programs, score
+from competitions.workers.handlers import boards, images, mail, programs, runtimes, score
 
 logger = logging.getLogger(__name__)
 
@@ -50,6 +50,8 @@ HANDLERS = {
     "try_example": Handler(examples.work, examples.give_up),
     "run_program": Handler(programs.work, programs.give_up),
     "probe_sandbox": Handler(programs.probe_sandbox),
+    "build_runtime": Handler(runtimes.work, runtimes.give_up),
+    "describe_runtimes": Handler(runtimes.describe_site_runtimes),
     "mail": Handler(mail.work, mail.give_up),
     "index_images": Handler(images.index_images, images.give_up_index),
     "digest_images": Handler(images.digest_images, images.give_up_digests),

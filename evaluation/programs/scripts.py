@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Self
 
@@ -11,6 +10,7 @@ from evaluation.limits import MEGABYTE
 from evaluation.programs.executables import HEAD_BYTES, Executable, Workspace
 from evaluation.protocol import Invocation
 from evaluation.sandbox.mounts import has_program
+from evaluation.sandbox.runtimes import with_packages
 from evaluation.sandbox.types import Command
 
 INTERPRETERS = {
@@ -42,14 +42,7 @@ class Script(Executable):
 
     def command(self, invocation: Invocation, image_names: list[str], workspace: Workspace) -> Command:
         command = super().command(invocation, image_names, workspace)
-        if not self.packages:
-            return command
-        return replace(
-            command,
-            inputs={**command.inputs, PACKAGES: self.packages},
-            environment={**command.environment, "PYTHONPATH": PACKAGES},
-            program_folders=[f"{PACKAGES}/bin"],
-        )
+        return with_packages(command, self.packages, PACKAGES) if self.packages else command
 
 
 def shebang(head: bytes) -> tuple[str, ...]:

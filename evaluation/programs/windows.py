@@ -17,6 +17,7 @@ from evaluation.protocol import Invocation
 from evaluation.sandbox.folders import share, staging_folder
 from evaluation.sandbox.mounts import SYSTEM_PATH
 from evaluation.sandbox.running import run
+from evaluation.sandbox.runtimes import added_runtime
 from evaluation.sandbox.types import Caps, Cause, Command, SandboxFault
 
 PE_PROCESSORS = {0x14C: X86, 0x8664: X86_64, 0x1C4: "32-bit ARM", 0xAA64: "ARM64"}
@@ -75,6 +76,8 @@ class WindowsExecutable(Executable):
             inputs={**command.inputs, "/wine": self._prefix},
             environment={**command.environment, **ENVIRONMENT, "WINEPREFIX": "/tmp/wine"},
             setup=command.setup + SETUP,
+            # Wine is among the system's programs, which an image would hide.
+            runtime="" if added_runtime(command.runtime) else command.runtime,
         )
 
     def native_path(self, path: str) -> str:

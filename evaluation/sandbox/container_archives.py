@@ -101,10 +101,7 @@ def _unpack(name: str, read: Callable[[], Iterable[bytes]], caps: ImageCaps, tar
     with staging_folder(target.parent) as staging:
         archive, converted, extracted = staging / "archive", staging / "converted", staging / "extracted"
         convert = tool_command(CONVERT, inputs=[archive])
-        archive.mkdir()
-        with (archive / "image").open("wb") as stream:
-            stream.writelines(read())
-        share(archive)
+        _write(read(), archive)
         # For a while, the layers are there in both forms.
         run_tool(convert, converted, name, caps, copies=2)
         (archive / "image").unlink()
@@ -116,6 +113,32 @@ def _unpack(name: str, read: Callable[[], Iterable[bytes]], caps: ImageCaps, tar
         extracted.rename(target)
     target.with_name("image.json").write_bytes(msgspec.json.encode(Unpacked(settings, megabytes, files)))
     return megabytes
+
+
+@contextmanager
+def open_folder(
+    name: str, sha256: str, read: Callable[[], Iterable[bytes]], cache: FolderCache, caps: ImageCaps
+) -> Iterator[Path]:
+    """Like `open_image`, for a plain tar."""
+
+    def extract(target: Path) -> int:
+        with staging_folder(target.parent) as staging:
+            arguments = ["tar", "--extract", "--file=/archive/image", f"--directory={WORK}"]
+            command = Command(arguments=arguments, inputs={"/archive": _write(read(), staging / "archive")})
+            megabytes, _ = run_tool(command, staging / "extracted", name, caps)
+            (staging / "extracted").rename(target)
+        return megabytes
+
+    with cache.opened(f"folder-{sha256}", extract) as folder:
+        yield folder
+
+
+def _write(chunks: Iterable[bytes], folder: Path) -> Path:
+    """The sandbox's user cannot read a stored file itself."""
+    folder.mkdir()
+    with (folder / "image").open("wb") as stream:
+        stream.writelines(chunks)
+    return share(folder)
 
 
 def _settings(name: str, path: Path | None) -> Settings:

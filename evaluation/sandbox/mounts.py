@@ -8,7 +8,7 @@ from pathlib import Path
 
 from evaluation.limits import MEGABYTE
 from evaluation.sandbox import containers
-from evaluation.sandbox.runtimes import PACKAGES, added_runtime, runtime_folders
+from evaluation.sandbox.runtimes import added_runtime, runtime_folders
 from evaluation.sandbox.types import Caps, Command, Container, SandboxFault
 
 # What the distribution's packages install. /usr/local, /usr/src, /opt and most of /etc are the operator's own.
@@ -97,8 +97,7 @@ def _search_path(runtime: list[Path]) -> str:
 
 
 def _environment(command: Command, runtime: list[Path]) -> dict[str, str]:
-    prefixes = [Path(PACKAGES)] if PACKAGES in command.inputs else runtime
-    path = ":".join([_search_path(prefixes), "/fallback", *command.program_folders])
+    path = ":".join([_search_path(runtime), "/fallback", *command.program_folders])
     return {
         "PATH": containers.TOOLS if command.container else path,
         "HOME": "/tmp",

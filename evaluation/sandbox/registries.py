@@ -39,8 +39,11 @@ def allowed_source(reference: str, registries: Sequence[str]) -> tuple[str, str,
     for registry in registries:
         if f"{repository}/".startswith(registry.removeprefix(PLAIN).rstrip("/") + "/"):
             return repository, parts["digest"] or parts["tag"] or ":latest", not registry.startswith(PLAIN)
-    allowed = ", ".join(registry.removeprefix(PLAIN) for registry in registries) or "none"
-    refuse("", f"{repository} is in no registry that this site's operator allows: {allowed}.")
+    refuse("", f"{repository} is in no registry that this site's operator allows: {registry_names(registries)}.")
+
+
+def registry_names(registries: Sequence[str]) -> str:
+    return ", ".join(registry.removeprefix(PLAIN) for registry in registries) or "none"
 
 
 @contextmanager

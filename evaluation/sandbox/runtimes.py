@@ -43,9 +43,18 @@ def with_added_runtime(command: Command) -> Command:
     if command.container or isinstance(added, Container):
         return replace(command, runtime="", container=command.container or cast(Container, added))
     if added:
-        environment = merged({"PYTHONPATH": PACKAGES}, command.environment)
-        return replace(command, runtime="", inputs={**command.inputs, PACKAGES: added}, environment=environment)
+        return with_packages(replace(command, runtime=""), added, PACKAGES)
     return command
+
+
+def with_packages(command: Command, folder: Path, place: str) -> Command:
+    """The folder of Python packages is searched after any that the command has already."""
+    return replace(
+        command,
+        inputs={**command.inputs, place: folder},
+        environment=merged({"PYTHONPATH": place}, command.environment),
+        program_folders=[*command.program_folders, f"{place}/bin"],
+    )
 
 
 def merged(of_runtime: Mapping[str, str], of_command: Mapping[str, str]) -> dict[str, str]:

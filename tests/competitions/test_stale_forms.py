@@ -33,7 +33,7 @@ CHANGED = "This was changed after you opened the page. It is now:"
 NOT_EDITING = {
     *["BaselineForm", "ClosingForm", "DecisionForm", "ExportForm", "GrantForm", "ImportForm", "JoinForm", "LoginForm"],
     *["EncodingForm", "MailForm", "SignupForm", "StartForm", "TeamForm", "TermsForm", "TokenForm", "UploadForm"],
-    "DisconnectForm",
+    *["DisconnectForm", "RuntimeForm"],
 }
 
 

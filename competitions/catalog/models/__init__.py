@@ -12,6 +12,7 @@ from competitions.catalog.models.content import Announcement, Audience, Download
 from competitions.catalog.models.facts import FactField, FactKind
 from competitions.catalog.models.files import ImageIndex, ImageReport, ImageSet, StoredFile
 from competitions.catalog.models.phases import BoardMode, DetailsAudience, Phase, State
+from competitions.catalog.models.runtimes import Runtime
 from competitions.catalog.models.setups import ScoringSetup, Subset, TruthVersion
 from competitions.catalog.models.tasks import Accepts, BoardRows, Task
 from competitions.catalog.models.uploads import Upload
@@ -36,6 +37,7 @@ __all__ = [
     "Phase",
     "Registration",
     "Released",
+    "Runtime",
     "ScoringSetup",
     "ShownOnBoards",
     "State",

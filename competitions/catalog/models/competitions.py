@@ -1,15 +1,18 @@
 """A competition with its lock, its audit log and its mail."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db import models, transaction
 from django.urls import reverse
 
 from competitions.accounts.models import User
+
+if TYPE_CHECKING:
+    from competitions.catalog.models.runtimes import Runtime
 
 
 class Registration(models.TextChoices):
@@ -42,6 +45,8 @@ class Competition(models.Model):
     allow_anonymous_methods = models.BooleanField(default=True, help_text="They are ranked without their names.")
     created_at = models.DateTimeField(auto_now_add=True)
     revision = models.CharField(max_length=40, default=new_secret, editable=False)
+    # Those of a bundle that is being imported, whose scorers are tried before anything is saved.
+    unsaved_runtimes: "Sequence[Runtime]" = ()
 
     class Meta:
         ordering = ["-created_at"]
@@ -57,6 +62,10 @@ class Competition(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("competition", args=[self.slug])
+
+    def own_runtimes(self) -> "dict[str, Runtime]":
+        saved = [] if self._state.adding else self.runtimes.select_related("archive")
+        return {runtime.name: runtime for runtime in (*saved, *self.unsaved_runtimes)}
 
     @property
     def logo_url(self) -> str:

@@ -57,7 +57,8 @@ class Task(ShownOnBoards):
 
     def clean(self) -> None:
         try:
-            check_program_settings(self.command_line, self.program_caps, self.runtimes)
+            own = self.competition.own_runtimes() if self.runtimes else {}
+            check_program_settings(self.command_line, self.program_caps, self.runtimes, own)
         except Refusal as refusal:
             raise ValidationError([str(problem) for problem in refusal.problems]) from refusal
 

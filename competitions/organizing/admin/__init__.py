@@ -1,5 +1,15 @@
 """Importing a module registers its model with the admin."""
 
-from competitions.organizing.admin import competitions, content, image_sets, phases, submissions, tasks, teams, users
+from competitions.organizing.admin import (
+    competitions,
+    content,
+    image_sets,
+    phases,
+    runtimes,
+    submissions,
+    tasks,
+    teams,
+    users,
+)
 
-__all__ = ["competitions", "content", "image_sets", "phases", "submissions", "tasks", "teams", "users"]
+__all__ = ["competitions", "content", "image_sets", "phases", "runtimes", "submissions", "tasks", "teams", "users"]

@@ -23,6 +23,7 @@ from competitions.catalog.models import (
     ImageSet,
     Page,
     Phase,
+    Runtime,
     audit,
 )
 from competitions.merging import retrying
@@ -46,6 +47,7 @@ LIST_TABS: dict[type[Model], str] = {
     Announcement: "Announcements",
     Download: "Downloads",
     ImageSet: "Inputs",
+    Runtime: "Runtimes",
     AuditEntry: "Audit log",
 }
 

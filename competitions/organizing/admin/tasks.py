@@ -12,7 +12,7 @@ from msgspec import structs
 from competitions.catalog.columns import PROGRAM_SPEED, column_choice, possible_rankings
 from competitions.catalog.models import Phase, StoredFile, Task
 from competitions.catalog.prepared import configured_protocol, file_options
-from competitions.catalog.site_limits import check_protocol, effective_caps, site_runtimes
+from competitions.catalog.site_limits import check_protocol, effective_caps, offered_runtimes
 from competitions.catalog.storage import store
 from competitions.catalog.versions import live_setups
 from competitions.leaderboards.recording import request_rankings
@@ -117,7 +117,7 @@ class TaskForm(EditForm[Task]):
         self.limit_fields = OptionFields("limit", self.protocol.limits_type, task.limits)
         self.cap_fields = OptionFields("cap", Caps, structs.asdict(effective_caps(task.program_caps)))
         self.fields |= self.option_fields.fields | self.limit_fields.fields
-        if offered := site_runtimes():
+        if offered := offered_runtimes(self.competition.own_runtimes()):
             self.fields["offered_runtimes"] = forms.MultipleChoiceField(
                 label="Runtimes on offer",
                 choices=[(name, name) for name in offered],
@@ -170,7 +170,7 @@ class TaskForm(EditForm[Task]):
                 uploaded.append(store(file, encoding=self.cleaned_data["encoding"]))
                 options[name] = uploaded[-1].key
             protocol = configured_protocol(task.protocol, options, task.limits)
-            check_protocol(protocol, takes_programs=task.takes_programs)
+            check_protocol(protocol, self.competition.own_runtimes())
             try:
                 protocol.options.check_change(self.instance.options)
             except ValueError as error:

@@ -14,6 +14,7 @@ from competitions.accounts.models import User
 from competitions.catalog.images.archives import ImageArchive
 from competitions.catalog.models import Phase, new_secret
 from competitions.catalog.prepared import prepare
+from competitions.catalog.runtimes import find_runtime, scorer_runtime, using_runtime
 from competitions.catalog.setups import create_setup
 from competitions.catalog.site_limits import effective_caps
 from competitions.catalog.storage import open_stored, store
@@ -31,6 +32,7 @@ from evaluation.sandbox.types import Cause
 CODE_SUFFIXES = {".py", ".r", ".sh"}
 LAST_LINES = 6
 NO_SOLUTION = "Not checked: the bundle has no solution for it."
+NO_RUNTIME = "Not checked: its Docker image is not ready. Runtimes shows how it stands. Submit the solution later."
 NO_TRUTH = "Not checked: it lacks its scoring program or its reference data."
 RUNS_CODE = (
     "It holds code, and there is no ingestion program. If the scorer runs that code, any entry can read the truth."
@@ -50,11 +52,14 @@ def check_solutions(phase: Phase, solutions: Sequence[Path], *, actor: User | No
     """Stops at the first that scores. If none does, it tells of the first failure."""
     if not phase.setup:
         return Check(phase, NO_TRUTH)
-    ingestion = prepare(phase.setup).protocol.ingestion
+    protocol = prepare(phase.setup).protocol
+    ingestion, runtime = protocol.ingestion, find_runtime(phase.competition_id, scorer_runtime(protocol))
+    if runtime and not runtime.is_ready:
+        return Check(phase, NO_RUNTIME, log=runtime.problem)
     failures: dict[Path, Check] = {}
     for solution, is_run in _attempts(solutions, ingestion):
         try:
-            with staging_folder(settings.CACHE_FOLDER) as staging:
+            with staging_folder(settings.CACHE_FOLDER) as staging, using_runtime(runtime):
                 example = _output(phase, solution, staging, most_seconds) if is_run else solution
                 scores = _score_as_example(phase, example, actor)
         except (Refusal, ScorerFault) as error:

@@ -52,6 +52,10 @@ class _Exporter:
                 for download in downloads
             ],
             image_sets=[self._image_set(image_set) for image_set in image_sets],
+            runtimes=[
+                _entry(manifest.RuntimeEntry, each, archive=self._add_file(f"runtimes/{each.name}", each.archive))
+                for each in competition.runtimes.all()
+            ],
             tasks=[self._task(task) for task in competition.tasks.all()],
         )
         described.encodings = self.encodings

@@ -123,6 +123,14 @@ class ImageSetEntry(Entry):
     archive: str = ""
 
 
+class RuntimeEntry(Entry):
+    name: str
+    packages: Text = UNSET
+    reference: Text = UNSET
+    digest: Text = UNSET
+    archive: str = ""
+
+
 class FactEntry(Entry):
     key: str
     label: str
@@ -149,6 +157,7 @@ class Manifest(Entry):
     facts: list[FactEntry] = []
     downloads: list[DownloadEntry] = []
     image_sets: list[ImageSetEntry] = []
+    runtimes: list[RuntimeEntry] = []
     tasks: list[TaskEntry] = []
     # By path in the bundle, for text that is not UTF-8.
     encodings: dict[str, str] = {}
@@ -157,8 +166,9 @@ class Manifest(Entry):
 def copied_fields(entry_type: type[Entry]) -> list[str]:
     """The fields that pass between an entry and its model as they are. The others name files or other entries."""
     files = {"archive", "encodings", "example", "file", "logo", "options", "split", "truth"}
-    references = files | {"continues", "format", "images", "name"}
+    references = files | {"continues", "format", "images"}
     children = {"announcements", "downloads", "dropped_samples", "facts", "image_sets", "pages", "phases", "tasks"}
+    children |= {ImageSetEntry: {"name"}, Manifest: {"runtimes"}}.get(entry_type, set())
     return [name for name in entry_type.__struct_fields__ if name not in references | children]
 
 

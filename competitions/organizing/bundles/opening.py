@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -11,6 +11,7 @@ from django.conf import settings
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition, Phase, State, audit
+from competitions.catalog.runtime_building import build
 from competitions.catalog.site_limits import check_program_settings
 from competitions.organizing.bundles.checking import Check, check_solutions
 from competitions.organizing.bundles.codabench.files import Files
@@ -18,6 +19,7 @@ from competitions.organizing.bundles.codabench.schema import YAML_NAME
 from competitions.organizing.bundles.codabench.translating import Translator
 from competitions.organizing.bundles.importing import NOTE, create_from_bundle, import_notes
 from competitions.organizing.bundles.manifest import MANIFEST_NAME, Bundle, open_bundle, open_members, refuse
+from evaluation.sandbox.types import SandboxFault
 
 HAS_CLOSED = "By the bundle's dates, every phase has closed. Change them to take submissions."
 
@@ -79,6 +81,10 @@ def import_any_bundle(
         if solutions and not opened.solutions:
             refuse(path.name, "", "is no Codabench bundle, so it takes no solution")
         competition = create_from_bundle(opened.bundle, organizer=organizer, slug=slug)
+        # Fetching an image takes too long for a request, which leaves it to a worker.
+        for own_runtime in competition.runtimes.all() if opened.solutions and most_seconds == math.inf else ():
+            with suppress(SandboxFault):
+                build(own_runtime)
         phases = Phase.objects.filter(task__competition=competition)
         notes, checks = import_notes(competition), []
         for (task_slug, phase_slug), own in opened.solutions.items():

@@ -6,14 +6,25 @@ does not name stays as it is, so nothing is ever deleted.
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, cast
 
 from django.db import transaction
 from django.db.models import Model
 
 from competitions.accounts.models import User
 from competitions.catalog.logos import check_logo
-from competitions.catalog.models import Announcement, Competition, Download, FactField, ImageSet, Page, Task, audit
+from competitions.catalog.models import (
+    Announcement,
+    Competition,
+    Download,
+    FactField,
+    ImageSet,
+    Page,
+    Runtime,
+    Task,
+    audit,
+)
+from competitions.catalog.runtime_building import request_builds
 from competitions.catalog.site_limits import allowed_path
 from competitions.organizing.bundles import manifest
 from competitions.organizing.bundles.files import BundleFiles
@@ -41,6 +52,7 @@ class Plan:
         self.notes: list[str] = []
         self.image_sets: dict[str, Model] = {}
         self._plan_competition(bundle.manifest)
+        self._plan_runtimes(bundle.manifest)
         self._content = list(self.changes)
         self.tasks = [
             TaskPlan(self, change, entry) for change, entry in self.matched(Task, competition, bundle.manifest, "tasks")
@@ -125,6 +137,19 @@ class Plan:
             self._plan_source(change, images, file_field="archive", path_field="folder")
             self.image_sets[images.name] = change.row
 
+    def _plan_runtimes(self, described: manifest.Manifest) -> None:
+        planned = []
+        for change, entry in self.matched(Runtime, self.competition, described, "runtimes", by="name"):
+            runtime = cast(Runtime, change.row)
+            change.set({"archive": self.files.stored(entry.archive, runtime.archive)})
+            if change.is_new:
+                planned.append(runtime)
+            elif change.before:
+                refuse(MANIFEST_NAME, change.place, "differs from the runtime of that name; give it a new name")
+            if not (runtime.archive or runtime.packages or runtime.reference):
+                refuse(MANIFEST_NAME, change.place, "needs an archive, packages or a reference")
+        self.competition.unsaved_runtimes = planned
+
     def _plan_source(self, change: RowChange, entry: manifest.Entry, *, file_field: str, path_field: str) -> None:
         name, path = getattr(entry, file_field), getattr(entry, path_field) or ""
         if bool(name) == bool(path):
@@ -147,6 +172,7 @@ class Plan:
                 change.save()
             for task in self.tasks:
                 task.save()
+        request_builds(self.competition.unsaved_runtimes)
         # A new competition may have conflicts: it cannot be published until they are mended.
         if not self.is_new:
             for phase in phases:

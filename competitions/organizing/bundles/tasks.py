@@ -73,7 +73,7 @@ class TaskPlan:
         wanted = Rules(entry.protocol, options)
         protocol = configured_protocol(*wanted, task.limits)
         if not self.plan.is_new:
-            check_protocol(protocol, takes_programs=task.takes_programs)
+            check_protocol(protocol, self.plan.competition.own_runtimes())
         is_known = any(_agree(named, rules) for rules in known)
         change.set((present if is_known else wanted)._asdict())
         if "options" in change.before and not self.plan.is_new:

@@ -15,6 +15,7 @@ from competitions.catalog.columns import PROGRAM_SPEED
 from competitions.catalog.mailing import tell_organizers_of_failure
 from competitions.catalog.models import lock_competition
 from competitions.catalog.prepared import Prepared, configured_protocol, prepare
+from competitions.catalog.runtimes import find_runtime, scorer_runtime, using_runtime
 from competitions.catalog.storage import local_sources, storing
 from competitions.catalog.versions import is_installed, why_not_installed
 from competitions.jobs.isolation import run_isolated
@@ -143,7 +144,10 @@ def work(claim: Claim) -> None:
         if not claim.renew():
             raise LeaseLost
         _set(evaluation, status=Status.SCORING)
-    output = _score(evaluation)
+    try:
+        output = _score(evaluation)
+    except SandboxFault as fault:
+        output = ScoringOutput(obstacle=str(fault))
     if output.obstacle:
         with lock_competition(submission.competition_id):
             postpone_and_notify(claim, submission.team.competition, output.obstacle)
@@ -169,8 +173,9 @@ def _score(evaluation: Evaluation) -> ScoringOutput:
     if submission.is_reported:
         return ScoringOutput(submission.reported_metrics(setup))
     kind = kind_of(submission)
-    with local_sources(kind.files_to_score(submission)) as sources:
-        protocol = configured_protocol(setup.protocol, setup.options, submission.limits)
+    protocol = configured_protocol(setup.protocol, setup.options, submission.limits)
+    runtime = find_runtime(submission.competition_id, scorer_runtime(protocol))
+    with local_sources(kind.files_to_score(submission)) as sources, using_runtime(runtime):
         scoring = Scoring(prepare(setup), protocol, sources, kind.run)
         scoring.parse_truth()
         try:

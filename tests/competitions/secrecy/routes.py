@@ -23,6 +23,7 @@ from tests.competitions.secrecy.world import (
     words_file,
     zipped,
 )
+from tests.evaluation.programs.containers import image
 
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 TEAMS = {PARTICIPANT, RIVAL}
@@ -193,6 +194,7 @@ def _admin_routes(world):
         "catalog_download": _retitled(world, "download") | {"upload": ContentFile(b"New", name="new.txt")},
         "catalog_imageset": {"title": "Changed", "upload": zipped("new.zip", {"s1.png": b""})},
         "catalog_factfield": {"label": "Changed", "key": "changed", "kind": "text", "position": 0},
+        "catalog_runtime": None,
         "catalog_auditentry": None,
         "participants_team": None,
         "submissions_submission": None,
@@ -201,7 +203,7 @@ def _admin_routes(world):
     for model, edit in edits.items():
         app, name = model.split("_")
         values, editors = {"object_id": [rows[name].pk]}, {OWNER} if edit else set()
-        deleters = {OWNER} if name in ("page", "announcement", "download", "factfield") else set()
+        deleters = {OWNER} if name in ("page", "announcement", "download", "factfield", "runtime") else set()
         routes |= {
             f"admin:{model}_changelist": Route(queries=("", f"competition={rows['competition'].pk}")),
             f"admin:{model}_add": _posted(edit, ORGANIZERS if name == "competition" else editors, queries=(parents,)),
@@ -210,6 +212,8 @@ def _admin_routes(world):
             f"admin:{model}_history": Route(values=values),
             f"/admin/{app}/{name}/<path:object_id>/": Route(values=values),
         }
+    new_runtime = {"name": "new", "upload": ContentFile(image({"a": ""}), name="new.tar")}
+    routes["admin:catalog_runtime_add"] = _posted(new_runtime, {OWNER}, queries=(parents,))
     for name, (body, writers, query) in _admin_acts(world).items():
         routes[f"admin:{name}"] = _posted(
             body, writers, queries=(query,), values={"key": [rows[name.split("_")[1]].pk]}
@@ -281,6 +285,7 @@ def _admin_acts(world):
         "catalog_competition_mail": (letter, owner, ""),
         "catalog_competition_addresses": ({}, owner, ""),
         "catalog_imageset_report": ({}, nobody, ""),
+        "catalog_runtime_retry": ({}, owner, ""),
         "catalog_imageset_scan": ({}, owner, ""),
         "catalog_phase_truth": ({"split": "none"}, owner, ""),
         "catalog_phase_download": ({"file": truth.pk}, owner, ""),

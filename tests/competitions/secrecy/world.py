@@ -201,6 +201,8 @@ def _add_phases(world):
 def _add_history(world):
     signs = world.rows["competition"]
     world.rows["factfield"] = signs.fact_fields.create(label=f"Lab {MARKUP}", key="lab", on_leaderboard=True)
+    reference, problem = (world.secret(f"{part} of a runtime", {OWNER}) for part in ("reference", "failure"))
+    world.rows["runtime"] = signs.runtimes.create(name="tools", reference=reference, problem=f"{problem} {MARKUP}")
     live = world.entries["live"]
     live.facts = {"lab": world.secret("answer to the fact sheet of an anonymous method", INSIDERS)}
     live.save(update_fields=["facts"])

@@ -5,8 +5,15 @@ import hashlib
 import io
 import json
 import platform
+import subprocess
 import tarfile
+from contextlib import contextmanager
 from pathlib import Path
+from subprocess import DEVNULL
+
+import httpx
+
+from tests.stack.services import free_port, wait_until
 
 ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
 OCI = "application/vnd.oci.image"
@@ -23,9 +30,14 @@ def link(target):
 
 
 def tar(files):
-    """Each value is a file's content, or the fields of its header with any `content`."""
     buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w") as archive:
+    write_tar(files, buffer)
+    return buffer.getvalue()
+
+
+def write_tar(files, stream):
+    """Each value is a file's content, or the fields of its header with any `content`."""
+    with tarfile.open(fileobj=stream, mode="w") as archive:
         for name, value in files.items():
             fields = dict(value) if isinstance(value, dict) else {"content": value}
             content = fields.pop("content", b"")
@@ -34,7 +46,6 @@ def tar(files):
             for field, setting in {**fields, "size": len(content)}.items():
                 setattr(header, field, setting)
             archive.addfile(header, io.BytesIO(content))
-    return buffer.getvalue()
 
 
 def with_shell(files):
@@ -79,3 +90,29 @@ def _json(value):
 
 def _sha256(content):
     return hashlib.sha256(content).hexdigest()
+
+
+@contextmanager
+def registry(folder):
+    """docker-registry on loopback. Gives its host, and a function that pushes an image and gives its digest."""
+    port = free_port()
+    settings = {"version": "0.1", "storage": {"filesystem": {"rootdirectory": str(folder / "registry")}}}
+    (folder / "registry.yml").write_bytes(_json(settings | {"http": {"addr": f"127.0.0.1:{port}"}}))
+
+    def push(content, name):
+        (folder / "image.tar").write_bytes(content)
+        places = [f"docker-archive:{folder}/image.tar", f"docker://127.0.0.1:{port}/{name}"]
+        options = ["--quiet", "--dest-tls-verify=false", f"--digestfile={folder}/digest"]
+        subprocess.run(["skopeo", "--insecure-policy", "copy", *options, *places], check=True)
+        return (folder / "digest").read_text()
+
+    with subprocess.Popen(
+        ["docker-registry", "serve", folder / "registry.yml"], stdout=DEVNULL, stderr=DEVNULL
+    ) as server:
+        try:
+            wait_until(
+                lambda: httpx.get(f"http://127.0.0.1:{port}/v2/", trust_env=False), ignoring=httpx.TransportError
+            )
+            yield f"127.0.0.1:{port}", push
+        finally:
+            server.kill()

@@ -28,6 +28,7 @@ from competitions.organizing.bundles.codabench.schema import YAML_NAME, moment
 from competitions.organizing.bundles.manifest import refuse
 from evaluation.findings import Refusal, first_few, quoted
 from evaluation.programs.ingestion import INPUT_DATA_IN_TRUTH
+from evaluation.sandbox.registries import allowed_source
 
 PROTOCOL = "codabench-program"
 TITLE_LENGTH, SUMMARY_LENGTH, SLUG_LENGTH, MOST_DECIMALS = 200, 300, 40, 9
@@ -38,6 +39,8 @@ LONGEST_DESCRIPTION = 20_000
 KEY = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 NO_TRUTH = b"This task has no reference data.\n"
 FACT_KINDS = {"text": FactKind.TEXT, "checkbox": FactKind.YES_NO, "select": FactKind.CHOICE}
+IMAGE_RUNTIME = "docker-image"
+ADD_IMAGE = "To use it, upload it under Runtimes, and name that runtime in the task."
 
 
 @dataclass
@@ -51,15 +54,25 @@ class Track:
     steps: list[tuple[schema.Phase, schema.Task]] = field(default_factory=list, compare=False)
 
 
+def _fetched_image(reference: str) -> list[manifest.RuntimeEntry]:
+    """Empty unless the operator allows its registry."""
+    try:
+        allowed_source(reference, settings.REGISTRIES)
+    except Refusal:
+        return []
+    return [manifest.RuntimeEntry(name=IMAGE_RUNTIME, reference=reference)]
+
+
 class Translator:
     def __init__(self, files: Files, runtime: str) -> None:
         self.files = files
-        self.runtime = runtime
         # What was not carried over.
         self.notes: list[str] = []
         # The paths of the zips to try, by the short names of a task and its phase.
         self.solutions: dict[tuple[str, str], list[str]] = {}
         self.source = schema.read_competition(files.text(YAML_NAME) or "", self.notes)
+        self.runtimes = [] if runtime else _fetched_image(self.source.docker_image)
+        self.runtime = IMAGE_RUNTIME if self.runtimes else runtime
         self.image_sets: dict[str, manifest.ImageSetEntry] = {}
         self.downloads: dict[str, manifest.DownloadEntry] = {}
 
@@ -82,6 +95,7 @@ class Translator:
             registration=(Registration.OPEN if source.registration_auto_approve else Registration.APPROVAL).value,
             pages=pages,
             facts=self._facts(),
+            runtimes=self.runtimes,
             tasks=[self._task(track, slugs, is_only=len(tracks) == 1) for track in tracks],
         )
         described.image_sets, described.downloads = list(self.image_sets.values()), list(self.downloads.values())
@@ -94,7 +108,8 @@ class Translator:
         instead = (
             f"the runtime {quoted(self.runtime)}" if self.runtime else "the system's Python, since no runtime was named"
         )
-        note(f"The Docker image {source.docker_image} is not used. Programs run on {instead}, with no network or GPU.")
+        if not self.runtimes:
+            note(f"The Docker image {source.docker_image} is not used. Programs run on {instead}. {ADD_IMAGE}")
         for phase in source.phases:
             if phase.auto_migrate_to_this_phase:
                 note(f"Entries are not moved on to {quoted(phase.name)}. Teams submit to it themselves.")
