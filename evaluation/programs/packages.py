@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import tomli_w
+from msgspec import structs
 from uv import find_uv_bin
 
 from evaluation.findings import Findings, printable
@@ -31,7 +32,7 @@ from evaluation.sandbox.runtimes import runtime_identity
 from evaluation.sandbox.types import Caps, Cause, Command
 
 WORK, SETTINGS, UV = "/work", "/settings", "/uv"
-OWN_PYTHON = Path(sys.executable).resolve()
+OWN_PYTHON = Path(sys.base_prefix, "bin", f"python3.{sys.version_info.minor}")
 # With -I and -S, Python reads no .pth file and imports nothing from PYTHONPATH.
 BARE_PYTHON = ("python3", "-I", "-S")
 DESCRIBE_PYTHON = "import platform; print('Python', platform.python_version(), 'glibc', platform.libc_ver()[1])"
@@ -41,7 +42,9 @@ PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https
 # Python reads no .pth files in a folder that is only on PYTHONPATH, and some packages need theirs.
 SITE_CUSTOMIZE = "import os, site\n\nsite.addsitedir(os.path.dirname(__file__))\n"
 MOST_FILES = 500_000
+SPARE_MEGABYTES = 4096
 SHOWN_CHARACTERS = 1500
+SMALLER = "list fewer or smaller packages, or upload a container image"
 
 
 @contextmanager
@@ -70,21 +73,26 @@ def install_packages(requirements: Sequence[str], target: Path, runtime: str = "
     """
     version, system = _describe_python(runtime)
     caps = install_caps()
+    # The sandbox measures a whole disk's growth, others' files included. The folder itself is measured afterwards.
+    loose = structs.replace(caps, disk_megabytes=caps.disk_megabytes + SPARE_MEGABYTES)
     with staging_folder(target.parent) as staging:
         work = staging / "work"
-        cause = run(_uv_command(requirements, version, system, work), caps, staging / "none").cause
+        cause = run(_uv_command(requirements, version, system, work), loose, staging / "none").cause
         if cause is Cause.CRASHED:
             check_indexes()
             said = _error_in((work / "log").read_text(errors="replace"))
             Findings().refuse(REQUIREMENTS, "", f"cannot be installed for Python {version} on Linux. {said}")
-        _refuse_if_cut_short(cause, caps)
+        if cause is Cause.TIME:
+            Findings().refuse(REQUIREMENTS, "", f"was not installed within {caps.seconds:,.0f} s; {SMALLER}")
+        _checked_megabytes(work, caps)
+        if cause is not Cause.NO_OUTPUT:
+            Findings().refuse(REQUIREMENTS, "", f"was not installed: the worker ran short ({cause}); send it again")
         packages = work / "packages"
         _adapt(packages)
-        # Or each run would compile all that it imports, on the clock. A file that does not compile is no fault yet.
+        # Or each run would compile all that it imports, on the clock. What is left uncompiled still works.
         arguments = [*BARE_PYTHON, "-m", "compileall", "-qqf", "-j2", "--invalidation-mode=unchecked-hash", PACKAGES]
-        result = run(Command(arguments=arguments, kept={PACKAGES: packages}, runtime=runtime), caps, staging / "none")
-        megabytes = sum(path.lstat().st_size for path in packages.rglob("*")) // MEGABYTE + 1
-        _refuse_if_cut_short(Cause.DISK if megabytes > caps.disk_megabytes else result.cause, caps)
+        run(Command(arguments=arguments, kept={PACKAGES: packages}, runtime=runtime), loose, staging / "none")
+        megabytes = _checked_megabytes(packages, caps)
         packages.rename(target)
     return megabytes
 
@@ -141,14 +149,15 @@ def _uv_command(requirements: Sequence[str], version: str, system: str, work: Pa
     )
 
 
-def _refuse_if_cut_short(cause: Cause, caps: Caps) -> None:
-    advice = "list fewer or smaller packages, or upload a container image"
-    if cause is Cause.TIME:
-        Findings().refuse(REQUIREMENTS, "", f"was not installed within {caps.seconds:,.0f} s; {advice}")
-    if cause is Cause.DISK:
-        Findings().refuse(REQUIREMENTS, "", f"needs over {caps.disk_megabytes:,} MB or {MOST_FILES:,} files; {advice}")
-    if cause not in (Cause.NO_OUTPUT, Cause.CRASHED):
-        Findings().refuse(REQUIREMENTS, "", f"was not installed: the installer ended as `{cause}`")
+def _checked_megabytes(folder: Path, caps: Caps) -> int:
+    # By inode, since uv links each file from its cache.
+    sizes = {
+        status.st_ino: max(status.st_size, status.st_blocks * 512) for status in map(Path.lstat, folder.rglob("*"))
+    }
+    megabytes = sum(sizes.values()) // MEGABYTE + 1
+    if megabytes > caps.disk_megabytes or len(sizes) > MOST_FILES:
+        Findings().refuse(REQUIREMENTS, "", f"needs over {caps.disk_megabytes:,} MB or {MOST_FILES:,} files; {SMALLER}")
+    return megabytes
 
 
 def _error_in(log: str) -> str:

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.evaluation.programs.building import zipped
@@ -42,7 +42,9 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body) if status == 200 else 0))
         self.end_headers()
         if self.command == "GET" and status == 200:
-            self.wfile.write(body)
+            # The installer may have been ended meanwhile.
+            with suppress(ConnectionError):
+                self.wfile.write(body)
 
     do_HEAD = do_GET
 
