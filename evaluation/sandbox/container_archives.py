@@ -19,6 +19,7 @@ from evaluation.sandbox.folder_cache import FolderCache
 from evaluation.sandbox.folders import share, staging_folder
 from evaluation.sandbox.running import run
 from evaluation.sandbox.types import Caps, Command, Container, SandboxFault
+from evaluation.stopping import raise_if_stopped
 
 HEAD_BYTES = 2**14
 TAR_BLOCK = 512
@@ -137,7 +138,9 @@ def _write(chunks: Iterable[bytes], folder: Path) -> Path:
     """The sandbox's user cannot read a stored file itself."""
     folder.mkdir()
     with (folder / "image").open("wb") as stream:
-        stream.writelines(chunks)
+        for chunk in chunks:
+            raise_if_stopped()
+            stream.write(chunk)
     return share(folder)
 
 
