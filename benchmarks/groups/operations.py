@@ -92,7 +92,7 @@ def _image_runner(folder: Path) -> Callable[[], None]:
     _write_image(folder / "image.tar")
     upload = ImageUpload.of(Source("image.tar", folder / "image.tar"))
     invocations, images = [Invocation("run", ("{list}", "{result}"))], {"a": InputFile("a.png", 0, bytes)}
-    start = partial(run_program, seed="", cache=folder / "cache", caps=Caps(), limits=Limits(unpacked_megabytes=4096))
+    start = partial(run_program, seed="s", cache=folder / "cache", caps=Caps(), limits=Limits(unpacked_megabytes=4096))
 
     def run_image() -> None:
         with staging_folder() as destination:
