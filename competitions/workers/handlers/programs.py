@@ -14,7 +14,7 @@ from django.utils import timezone
 from competitions.catalog.mailing import tell_organizers_of_failure
 from competitions.catalog.models import Phase, ScoringSetup, Task, lock_competition
 from competitions.catalog.prepared import prepare
-from competitions.catalog.runtimes import opened_program
+from competitions.catalog.runtimes import find_runtime, opened_program, using_runtime
 from competitions.catalog.site_limits import effective_caps
 from competitions.catalog.storage import storing
 from competitions.catalog.versions import Upgrading
@@ -110,7 +110,8 @@ def _run(
     prepared = prepare(_setup(phase))
     ingestion = prepared.protocol.ingestion
     runtime = run.runtime or (ingestion.runtime if ingestion else "")
-    if obstacle := probe(runtime):
+    own_runtime = find_runtime(submission.competition_id, runtime)
+    if obstacle := probe("" if own_runtime else runtime):
         raise SandboxFault(obstacle)
     inputs = checked_inputs(phase, prepared)
     caps, limits = effective_caps(phase.task.program_caps), program_limits(phase.task)
@@ -119,6 +120,7 @@ def _run(
         with (
             free_gpu(settings.CACHE_FOLDER) if caps.gpus else nullcontext() as gpu,
             opened_program(submission.files.get(), takes_images=not ingestion) as program,
+            using_runtime(own_runtime),
         ):
             return running.run_program(
                 program,
@@ -206,7 +208,9 @@ def _set(submission: Submission, **fields: Any) -> None:
 def probe_sandbox(claim: Claim) -> None:
     """Tries the sandbox with each of a competition's runtimes. While that fails, the job stays with a note."""
     tasks = [task for task in Task.objects.filter(competition=claim.job.target) if task.takes_programs]
-    runtimes = sorted({runtime for task in tasks for runtime in ("", *task.runtimes)})
+    named = {runtime for task in tasks for runtime in ("", *task.runtimes)}
+    # A competition's own runtimes were tried when they were added.
+    runtimes = sorted(runtime for runtime in named if not find_runtime(claim.job.target, runtime))
     if obstacle := next(filter(None, map(probe, runtimes)), None):
         claim.postpone(reason=obstacle, seconds=PROBE_RETRY_SECONDS)
     else:
