@@ -37,6 +37,8 @@ LATE_IMPORTS = [
     "pyarrow.csv",
     "rapidfuzz.distance",
     "rapidfuzz.process",
+    "regex",
+    "scipy.optimize",
     "scipy.sparse.csgraph",
     "shapely",
 ]

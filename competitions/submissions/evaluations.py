@@ -25,6 +25,8 @@ SCORE_JOB = "score"
 RUN_JOB = "run_program"
 UPDATE_JOB = "update_entries"
 BATCH = 500
+# Entries that rejoin a board within the switch to a new setup. Any further ones follow with their batch.
+MOST_RETURNING = 500
 # An entry that has spent quota is scored under each new setup, which may accept what the last one rejected.
 SCORABLE = (Q(status__in=[*PENDING, Status.SCORED]) | Q(spent_quota=True)) & ~Q(status=Status.CANCELLED) & HAS_ANSWERS
 # These are tried again when the truth or the options change, since those may have caused the rejection.
@@ -231,7 +233,7 @@ def activating_setup(phase: Phase, setup: ScoringSetup) -> Iterator[None]:
     # The finals are those of the deadline, also if the scheduler has yet to record them.
     record_finals(phase)
     # A board lists scored entries only, so these must change with it. Other statuses can follow in a moment.
-    returning = list(gaining_scores(setup).values_list("pk", flat=True)[:BATCH])
+    returning = list(gaining_scores(setup).values_list("pk", flat=True)[:MOST_RETURNING])
     with lock_competition(phase.competition_id):
         phase.refresh_from_db()
         yield

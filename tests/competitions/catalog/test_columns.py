@@ -7,6 +7,7 @@ def test_programs_time_is_shown_plainly_with_two_digits():
 
 
 def test_programs_time_comes_before_the_breakdowns():
-    setup = ScoringSetup(declared_columns=[{"key": key, "label": ""} for key in ("accuracy", "by_class.Uncial")])
+    declared = [{"key": key, "label": ""} for key in ("accuracy", "by_class.Uncial")]
+    setup = ScoringSetup(declared_columns=declared, sample_count=10)
     keys = [column.key for column in columns_of(Task(accepts="programs"), setup)]
     assert keys == ["accuracy", "seconds_per_1000_images", "by_class.Uncial"]

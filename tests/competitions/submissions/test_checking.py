@@ -22,6 +22,7 @@ def test_check_gives_the_warnings_of_scoring_and_keeps_nothing(cast):
     assert check(cast.participant, partial()).json() == {
         "phase": "test",
         "valid": True,
+        "format_checked": True,
         "warnings": warnings,
         "errors": [],
         "decodings": {},

@@ -73,7 +73,8 @@ def test_a_check_shows_the_line_and_takes_an_encoding(cast):
         return api_of(cast.participant).post(f"{TASK}/checks", {"files": saved_as("gbk"), **fields}).json()
 
     assert "北京" in check()["decodings"]["gbk"]
-    assert check(encoding="gbk") == {"phase": "test", "valid": True, "warnings": [], "errors": [], "decodings": {}}
+    no_findings = {"warnings": [], "errors": [], "decodings": {}}
+    assert check(encoding="gbk") == {"phase": "test", "valid": True, "format_checked": True, **no_findings}
 
 
 def test_sending_again_twice_makes_one_entry_of_the_same_method(cast):

@@ -13,7 +13,7 @@ from PIL import Image, ImageColor
 from evaluation import registry
 from evaluation.formats.files import InputFile
 from evaluation.pipeline import Measures
-from evaluation.protocol import Scored, Truth
+from evaluation.protocol import Protocol, Scored, Truth
 from evaluation.reports import pages
 from evaluation.reports.folder import PictureFiles
 from evaluation.reports.images import ERROR_COLOURS, ImageDifference
@@ -136,6 +136,8 @@ def test_entry_that_is_equally_good_everywhere_has_no_worst_samples(ink):
 
 def test_scores_of_the_whole_set_give_no_tie_and_no_worst_samples():
     protocol = registry.load_protocol("codabench-program", {"columns": "score"})
+    # As for a plug-in that has no result pages of its own.
+    protocol.explanation = Protocol.explanation
     samples = Samples(Truth(samples=["a", "b"]), np.ones(2, bool))
     perfect, useless = (Report.of(protocol, samples, Scored(Tallies({})), Measures({"score": n}, {})) for n in (1, 0))
     for report in (useless, SideBySideReport(perfect, useless)):
