@@ -14,6 +14,7 @@ LONGEST_PATH = 400
 UNTOUCHED_TIME = 0
 # What a terminal would take as a colour or a move of the cursor.
 CONTROL_SEQUENCE = re.compile(rb"\x1b\[[0-9;?]{0,40}[A-Za-z]")
+LONGEST_SEQUENCE = 43
 
 
 def keep_output(folder: Path, destination: Path, caps: Caps, only: str | None) -> Cause:
@@ -83,7 +84,7 @@ def _contents(root: Path) -> tuple[list[Path], list[Path]]:
 
 
 class Log:
-    """Keeps the start and the end of a stream."""
+    """Keeps the start and the end of a stream, without its colours."""
 
     def __init__(self, kilobytes: int) -> None:
         self._half = kilobytes * 512
@@ -94,7 +95,8 @@ class Log:
         return len(self._kept) + self._dropped
 
     def add(self, data: bytes) -> None:
-        self._kept += data
+        # A sequence may have begun in the last piece.
+        self._kept[-LONGEST_SEQUENCE:] = CONTROL_SEQUENCE.sub(b"", self._kept[-LONGEST_SEQUENCE:] + data)
         excess = max(len(self._kept) - 2 * self._half, 0)
         del self._kept[self._half : self._half + excess]
         self._dropped += excess
@@ -103,4 +105,4 @@ class Log:
         gap = f"\n[{self._dropped:,} bytes left out]\n".encode() if self._dropped else b""
         data = self._kept[: self._half] + gap + self._kept[self._half :]
         # Postgres refuses NUL in text.
-        return CONTROL_SEQUENCE.sub(b"", data).decode(errors="replace").replace("\0", "\ufffd")
+        return data.decode(errors="replace").replace("\0", "\ufffd")

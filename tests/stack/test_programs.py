@@ -86,7 +86,7 @@ def test_compiled_program_reaches_the_leaderboard_with_its_time(api, system, nam
 )
 def test_misbehaving_program_is_rejected_with_its_cause_and_leaves_nothing_behind(api, how, cause):
     mark = uuid.uuid4().hex
-    upload = zipped({"run.sh": f"exec ./misbehave {how} {mark}", "misbehave": built("misbehave")})
+    upload = zipped({"run.sh": f"ls /images; exec ./misbehave {how} {mark}", "misbehave": built("misbehave")})
     report = outcome(api, send(api, "bad.zip", upload, task=TIGHT))
     assert (report["status"], report["program"]["cause"], report["program"]["spent_quota"]) == ("rejected", cause, True)
     assert processes_marked(mark) == []

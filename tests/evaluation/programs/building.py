@@ -12,11 +12,12 @@ COMPILERS = {"linux": "gcc", "windows": "x86_64-w64-mingw32-gcc", "windows32": "
 
 
 @cache
-def built(name, system="linux"):
+def built(name, system="linux", *options):
     """The executable's bytes. `classify` answers with each image's last three bytes, in CVSI's convention."""
     with TemporaryDirectory() as folder:
         executable = Path(folder) / "built.exe"
-        subprocess.run([COMPILERS[system], "-pthread", "-s", SOURCES / f"{name}.c", "-o", executable], check=True)
+        source = SOURCES / f"{name}.c"
+        subprocess.run([COMPILERS[system], "-pthread", "-s", source, *options, "-o", executable], check=True)
         return executable.read_bytes()
 
 
