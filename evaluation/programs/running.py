@@ -20,6 +20,7 @@ from evaluation.programs.gpus import Gpu, with_gpu
 from evaluation.programs.inspection import unpacked
 from evaluation.programs.unpacking import write_files
 from evaluation.programs.watching import OpenWatch
+from evaluation.programs.windows import WindowsExecutable
 from evaluation.protocol import Ingestion, Invocation
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import run
@@ -102,7 +103,11 @@ def run_program(
             if shared:
                 write_files({name: file.read() for name, file in shared.items()}, workspace.lists)
             executable = executables[invocation.command]
-            command = replace(executable.command(invocation, names, workspace), hidden=hidden, has_terminal=True)
+            # Wine draws a whole console on a terminal, which is slow and garbles the text.
+            has_terminal = not isinstance(executable, WindowsExecutable)
+            command = replace(
+                executable.command(invocation, names, workspace), hidden=hidden, has_terminal=has_terminal
+            )
             if gpu:
                 command = with_gpu(command, gpu)
             # If the arguments name a result file, no other file is kept.
@@ -120,6 +125,8 @@ def run_program(
                     on_log=partial(_report, on_log, log),
                 )
             details = ending(result, command, only)
+            if is_trial and result.cause is Cause.TIME:
+                details = [f"A trial may take {caps.seconds:,g} s."]
             log += result.log.removesuffix("\n") + "\n" if result.log else ""
             log += "\n".join([f"{title}: {result.cause}, {result.seconds:.2f} s", *details, ""])
             on_log(log)

@@ -12,7 +12,7 @@ IN_ONESHOT = 0x80000000
 
 
 class OpenWatch:
-    """Sees a folder being listed, or a file directly in it being opened, through any mount.
+    """Sees anything in the folders being listed or opened, through any mount.
 
     It does not see `stat`, so the folder's secret files must have names that cannot be guessed. Where the kernel
     refuses a watch, the folders count as opened.
@@ -27,7 +27,9 @@ class OpenWatch:
     def start(self) -> None:
         libc, mask = ctypes.CDLL(None), ctypes.c_uint32(IN_OPEN | IN_ONESHOT)
         self._descriptor = libc.inotify_init1(os.O_CLOEXEC)
-        watches = [libc.inotify_add_watch(self._descriptor, bytes(folder), mask) for folder in self._folders]
+        # All are found first, since finding them opens them.
+        inner = [path for folder in self._folders for path in folder.glob("*/**/")]
+        watches = [libc.inotify_add_watch(self._descriptor, bytes(path), mask) for path in (*self._folders, *inner)]
         self._is_watching = min(watches, default=-1) >= 0
 
     def close(self) -> None:

@@ -12,6 +12,8 @@ from evaluation.protocol import Invocation
 from evaluation.sandbox.types import Caps, Cause
 from evaluation.stopping import stopped_by
 from tests.evaluation.programs.building import built, zipped
+from tests.evaluation.programs.containers import script_image
+from tests.evaluation.programs.test_container_images import run_image
 from tests.evaluation.running import written
 
 pytestmark = pytest.mark.stack
@@ -35,6 +37,11 @@ def test_c_program_that_crashes_keeps_what_it_printed_and_its_signal_is_named(st
     run = start({"entry": built("last_words", "linux", *options)})
     assert run.log.startswith("--- run\nLoaded 42 weights\n--- run: crashed, ")
     assert run.details == ["It was ended by SIGSEGV (Segmentation fault): exit status 139."]
+
+
+def test_c_program_in_an_image_keeps_what_it_printed():
+    _, log, _ = run_image(script_image("#!/bin/sh\nexec /crash", {"crash": built("last_words", "linux", "-static")}))
+    assert ("Loaded 42 weights\n" in log, "SIGSEGV" in log) == (True, True)
 
 
 def test_c_program_that_hangs_is_heard_while_it_runs_and_can_be_stopped(start):
@@ -61,7 +68,8 @@ for request in (termios.TIOCSTI, termios.TIOCSETD):
 def test_trial_has_a_cap_of_its_own(start):
     script, caps = {"entry.sh": "sleep 0.3; echo x > result"}, Caps(trial_seconds=0.05)
     assert start(script, caps=caps).cause is Cause.FINISHED
-    assert start({"entry.sh": "sleep 1000"}, caps=caps, is_trial=True).cause is Cause.TIME
+    run = start({"entry.sh": "sleep 1000"}, caps=caps, is_trial=True)
+    assert (run.cause, run.details) == (Cause.TIME, ["A trial may take 0.05 s."])
 
 
 @pytest.mark.parametrize(
@@ -80,7 +88,8 @@ def test_only_a_trial_shows_real_names_and_only_if_they_tell_the_samples_apart(s
         (
             "echo x > out.txt; echo x > /program/Result.txt",
             TO_FILE,
-            'Expected the file /output/Result.txt, not empty. It wrote 2 files: "/output/out.txt", "/program/Result.txt".',
+            "Expected the file /output/Result.txt, not empty. "
+            'It wrote 2 files: "/output/out.txt", "/program/Result.txt".',
         ),
     ],
 )
@@ -91,7 +100,7 @@ def test_no_output_names_what_was_expected_and_what_was_written(start, script, i
 
 @pytest.mark.parametrize("folder", ["output", "$2/output"])
 def test_output_is_kept_although_the_upload_has_a_folder_of_its_name(start, folder):
-    script = f"mkdir -p {folder}/more; echo new > {folder}/a.txt; echo new > {folder}/more/b.txt; ln -s /etc/passwd {folder}/c"
+    script = f"mkdir -p {folder}/more; cd {folder}; echo new > a.txt; echo new > more/b.txt; ln -s /etc/passwd c"
     run = start({"entry.zip": zipped({"run.sh": script, "output/a.txt": "old", "output/stale.txt": "old"})})
     kept = {file.name: file.path.read_text() for file in run.files}
     assert kept == {"run/output/a.txt": "new\n", "run/output/more/b.txt": "new\n"}
@@ -128,6 +137,13 @@ def test_program_that_fails_to_load_has_seen_nothing(start, upload, said):
 )
 def test_any_way_to_learn_an_images_name_counts_as_seeing(start, look):
     assert start({"entry.sh": f"({look}) > /dev/null; exit 1"}, [TO_FILE]).saw_inputs
+
+
+@pytest.mark.parametrize("name", ["lexicon.txt", "words/lexicon.txt"])
+def test_opening_a_shared_file_by_its_known_name_counts_as_seeing(start, name):
+    shared = {name: InputFile(name, 0, lambda: b"secret")}
+    run = start({"entry.sh": f"cat /input/{name}; exit 1"}, shared=shared)
+    assert ("secret" in run.log, run.saw_inputs) == (True, True)
 
 
 def test_what_an_earlier_invocation_saw_still_counts(start):
