@@ -1,6 +1,6 @@
 """Template filters that every page has."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import lru_cache
 
 import nh3
@@ -38,6 +38,14 @@ def encoding_label(name: str) -> str:
 
 def in_utc(value: datetime) -> str:
     return date_format(value.astimezone(UTC), "DATETIME_FORMAT")
+
+
+@register.filter
+def day_text(value: date, partial_date: str = "") -> str:
+    """With no day or month where an imported date, such as 2019-03 or 2019, had none."""
+    if not partial_date:
+        return value.strftime("%d %b %Y").lstrip("0")
+    return value.strftime("%b %Y" if "-" in partial_date else "%Y")
 
 
 @register.filter

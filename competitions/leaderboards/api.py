@@ -41,6 +41,7 @@ class LeaderboardItem(Schema):
     baseline: bool
     original: bool = Field(description="On a post-competition board: the entry is from the competition itself.")
     origin: Origin = Field(description="A reported score was published elsewhere, and not checked here.")
+    partial_date: str | None = Field(description="As 2019 or 2019-03, if no more of `submitted_at` is known.")
     facts: dict[str, Answer] = Field(description="The answers to the fact sheet. Empty for an anonymous method.")
 
 

@@ -78,7 +78,7 @@ def _csv_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
     marks = ["anonymous", "view"] if board.visibility.privileged else []
     facts = [PREFIX + fact.key for fact in board.fact_fields]
     # Without the byte order mark, Excel misreads names that are not ASCII.
-    yield codecs.BOM_UTF8 + _csv_lines([map(spreadsheet_text, [*header, "origin", *facts, *marks])])
+    yield codecs.BOM_UTF8 + _csv_lines([map(spreadsheet_text, [*header, *marks, "origin", *facts])])
     for page in pages:
         yield _csv_lines(_csv_row(row, keys, page.rank_ranges.get(row.score_id)) for row in page.rows)
 
@@ -87,10 +87,11 @@ def _csv_row(row: Row, keys: list[str], rank_range: tuple[int, int] | None) -> l
     names = spreadsheet_text(row.names.method), spreadsheet_text(row.names.team)
     values = map(row.metrics(row.board.all_columns).get, keys)
     spreads = *(row.interval or ("", "")), *(rank_range or ("", ""))
-    entry = row.submission_id, row.received_at.isoformat(timespec="seconds"), row.names.is_baseline, row.is_original
+    date = row.partial_date or row.received_at.isoformat(timespec="seconds")
+    entry = row.submission_id, date, row.names.is_baseline, row.is_original
     marks = [row.is_anonymous, FULL_VIEW] if row.board.visibility.privileged else []
     facts = _fact_cells(row) if row.board.fact_fields else ()
-    return [row.rank, *names, *values, *spreads, *entry, row.origin, *facts, *marks]
+    return [row.rank, *names, *values, *spreads, *entry, *marks, row.origin, *facts]
 
 
 def _fact_cells(row: Row) -> list[Answer | None]:
@@ -172,6 +173,7 @@ def _item(row: Row, rank_range: tuple[int, int] | None) -> dict[str, object]:
         "baseline": row.names.is_baseline,
         "original": row.is_original,
         "origin": row.origin,
+        "partial_date": row.partial_date or None,
         "facts": row.facts,
     }
 

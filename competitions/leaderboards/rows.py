@@ -9,6 +9,7 @@ from django.db.models import TextField
 from django.db.models.functions import Cast, Left
 
 from competitions.catalog.columns import at_precision
+from competitions.catalog.formatting import day_text
 from competitions.catalog.sql import id_list
 from competitions.leaderboards.boards import Board, Places
 from competitions.leaderboards.models import Score
@@ -29,7 +30,6 @@ ENTRY_FIELDS = (
     "low",
     "high",
     RECEIVED_TEXT,
-    "submission__origin",
 )
 # The visibility, and then the fields of `Names`.
 SEARCHED_FIELDS = (
@@ -47,8 +47,9 @@ FIELDS = (
     "submission__method__code_url",
     "submission__team__is_baseline",
 )
-FACTS_TEXT = Cast("submission__facts", TextField())
-VISIBILITY_AT = len(ENTRY_FIELDS)
+# The last of `Names`, and the last two of `Row`.
+OPTIONAL_FIELDS = Cast("submission__facts", TextField()), "submission__origin", "submission__partial_date"
+VISIBILITY_AT, ORIGIN_AT = len(ENTRY_FIELDS), len(FIELDS) + 1
 PUBLIC = Visibility.PUBLIC.value
 REPORTED = Origin.REPORTED.value
 METRICS = msgspec.json.Decoder(dict[str, dict[str, float]])
@@ -83,13 +84,18 @@ class Row(msgspec.Struct, gc=False):
     exact_low: float | None
     exact_high: float | None
     received_text: str
-    origin: str
     is_anonymous: bool
     names: Names
+    origin: str = Origin.UPLOADED.value
+    partial_date: str = ""
 
     @property
     def received_at(self) -> datetime:
         return _moment(self.received_text)
+
+    @property
+    def date_text(self) -> str:
+        return day_text(self.received_at, self.partial_date)
 
     @property
     def is_original(self) -> bool:
@@ -150,8 +156,9 @@ def rows_at(board: Board, places: Places) -> list[Row]:
         return []
     # Fetched after ranking, since the database is slow to sort wide rows.
     scores = Score.objects.filter(pk__in=id_list(score_id for score_id, _ in places))
-    wanted = (*FIELDS, FACTS_TEXT) if board.fact_fields else FIELDS
-    fields = {found[0]: found for found in scores.values_list(*wanted)}
+    # Most boards have no fact sheet and no imported entry, and each field that is fetched takes time.
+    optional = OPTIONAL_FIELDS if board.fact_fields or board.has_imports else ()
+    fields = {found[0]: found for found in scores.values_list(*FIELDS, *optional)}
     # An organizer may have removed an entry since it was ranked.
     return [_row(board, rank, fields[score_id]) for score_id, rank in places if score_id in fields]
 
@@ -174,8 +181,8 @@ def all_values(board: Board, column: Metric) -> dict[int, float]:
 
 
 def _row(board: Board, rank: int, fields: Sequence[Any]) -> Row:
-    is_anonymous, names = fields[VISIBILITY_AT] != PUBLIC, _names(board, *fields[VISIBILITY_AT:])
-    return Row(board, rank, *fields[:VISIBILITY_AT], is_anonymous, names)  # type: ignore[call-arg]
+    is_anonymous, names = fields[VISIBILITY_AT] != PUBLIC, _names(board, *fields[VISIBILITY_AT:ORIGIN_AT])
+    return Row(board, rank, *fields[:VISIBILITY_AT], is_anonymous, names, *fields[ORIGIN_AT:])  # type: ignore[call-arg]
 
 
 def _names(board: Board, method_visibility: str, *names: Any) -> Names:

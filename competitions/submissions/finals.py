@@ -82,11 +82,12 @@ def set_final(viewer: Viewer, submission: Submission, *, is_final: bool) -> None
     submission.is_final = is_final
 
 
-def known_finals(phase: Phase, team: Team, *, is_organizer: bool = False) -> list[int] | None:
-    """The ids of the team's current finals. None if the phase has none, or they would reveal hidden scores."""
-    if not (phase.setup and phase.ranks_finals) or team.is_baseline:
+def known_finals(phase: Phase, team: Team | None, *, is_organizer: bool = False) -> list[int] | None:
+    """The ids of the team's current finals, or of all teams'. None if the phase has none, or they would tell scores."""
+    if not (phase.setup and phase.ranks_finals) or (team and team.is_baseline):
         return None
-    picked = dict(final_entries(phase, phase.setup, team=team.pk).order_by("pk").values_list("pk", "is_final"))
+    finals = final_entries(phase, phase.setup, team=team.pk if team else None)
+    picked = dict(finals.order_by("pk").values_list("pk", "is_final"))
     visibility = public_visibility(phase)
     sees_scores = is_organizer or (visibility and not (visibility.frozen_at and visibility.frozen_at <= timezone.now()))
     return list(picked) if sees_scores or (phase.takes_picks and all(picked.values())) else None

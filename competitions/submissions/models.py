@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from competitions.accounts.models import User
+from competitions.catalog.formatting import day_text
 from competitions.catalog.models import (
     Phase,
     ScoringSetup,
@@ -109,6 +110,9 @@ class Submission(ShownOnBoards):
     # Only an uploaded entry uses quota or can be its team's final. On any other, `is_final` lists it on the private
     # split, `received_at` is the date that its table gave, and `started_at` is the time of the import.
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.UPLOADED)
+    partial_date = models.CharField(
+        max_length=7, blank=True, db_default="", help_text="As 2019 or 2019-03, if its table gave no more."
+    )
     reported_scores = models.JSONField(default=dict, help_text="By column key. They stand in for files.")
     import_key = models.CharField(max_length=64, blank=True, help_text="Tells its row in a later import.")
 
@@ -131,6 +135,10 @@ class Submission(ShownOnBoards):
     @property
     def is_pending(self) -> bool:
         return self.status in PENDING
+
+    @property
+    def date_text(self) -> str:
+        return day_text(self.received_at, self.partial_date)
 
     @property
     def is_reported(self) -> bool:

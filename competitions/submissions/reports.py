@@ -79,6 +79,7 @@ class Summary:
     phase: str
     submitted_on: date
     origin: Origin
+    partial_date: str | None = None
     team: str | None = None
     method: MethodDetails | None = None
     metrics: dict[str, float] = field(default_factory=dict)
@@ -186,6 +187,7 @@ def _summary_or_404(viewer: Viewer, submission: Submission, evaluation: Evaluati
         raise Http404
     status, origin = Status(submission.status), Origin(submission.origin)
     summary = Summary(submission.pk, status, submission.phase.slug, submission.received_at.date(), origin)
+    summary.partial_date = submission.partial_date or None
     if access.may_see_names(viewer, submission.method):
         summary.team = submission.team.name
         summary.method = method_details(submission.method)
@@ -206,10 +208,13 @@ def _summary_or_404(viewer: Viewer, submission: Submission, evaluation: Evaluati
 
 
 def _mark_finals(viewer: Viewer, submissions: Sequence[Submission], found: Sequence[Summary]) -> None:
-    entrants = {(submission.phase, submission.team) for submission in submissions}
-    finals = {entrant: known_finals(*entrant, is_organizer=viewer.is_organizer) for entrant in entrants}
+    # An organizer's list has many teams, whose finals are found together.
+    teams = {submission.team for submission in submissions}
+    team = teams.pop() if len(teams) == 1 else None
+    phases = {submission.phase for submission in submissions}
+    finals = {phase: known_finals(phase, team, is_organizer=viewer.is_organizer) for phase in phases}
     for submission, summary in zip(submissions, found, strict=True):
-        if (known := finals[submission.phase, submission.team]) is not None:
+        if (known := finals[submission.phase]) is not None and not submission.team.is_baseline:
             summary.counts_as_final = submission.pk in known and not summary.disqualification
 
 

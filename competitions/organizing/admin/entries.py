@@ -14,7 +14,7 @@ from competitions.catalog.models import Phase, lock_competition
 from competitions.organizing.admin.base import chosen_competition, confirm_action, form_data, list_url
 from competitions.organizing.admin.forms import FilesField
 from competitions.organizing.history import editing
-from competitions.organizing.history.forms import EntryForm, ImportForm
+from competitions.organizing.history.forms import AnswersForm, EntryForm, ImportForm
 from competitions.organizing.history.importing import import_entries
 from competitions.organizing.moderation import enter_baseline
 from competitions.submissions.facts import answers_in
@@ -92,17 +92,19 @@ def import_page(request: HttpRequest) -> HttpResponse:
 
 
 def edit(request: HttpRequest, entry: Submission) -> HttpResponse:
-    if not entry.is_organizers:
+    """Of a participant's upload, only the answers to the fact sheet can be corrected."""
+    if not (entry.is_organizers or entry.team.competition.fact_fields.exists()):
         raise Http404
+    form_class = EntryForm if entry.is_organizers else AnswersForm
     with lock_competition(entry.competition_id) if request.method == "POST" else nullcontext():
-        form = EntryForm(request.POST or None, entry=get_object_or_404(Submission, pk=entry.pk))
+        form = form_class(request.POST or None, entry=get_object_or_404(Submission, pk=entry.pk))
         return confirm_action(
             request,
             entry,
             transaction.atomic(partial(form.commit, signed_in_user(request))),
             form=form,
             title=f"Edit {entry.method}",
-            explanation="The name, team, description, links and visibility are those of all the method's entries.",
+            explanation=form.explanation,
             button="Save",
             done=f"{entry} was saved.",
         )

@@ -25,7 +25,7 @@ from competitions.submissions import submitting
 from competitions.submissions.facts import answer_text
 from competitions.submissions.finals import known_finals
 from competitions.submissions.kinds import kind_of
-from competitions.submissions.models import Evaluation, Submission
+from competitions.submissions.models import Evaluation, Origin, Submission
 from competitions.submissions.refusals import NotAccepted
 
 
@@ -113,7 +113,7 @@ class SubmissionAdmin(ScopedAdmin[Submission]):
 
     @admin.display(description="received")
     def received(self, submission: Submission) -> str:
-        return in_utc(submission.received_at)
+        return in_utc(submission.received_at) if submission.origin == Origin.UPLOADED else submission.date_text
 
     @admin.display(description="status", ordering="status")
     def state(self, submission: Submission) -> str:

@@ -5,24 +5,38 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from decimal import Decimal
 from statistics import median
+from typing import NamedTuple
 
 from dateutil import parser
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from evaluation.formats.table import ONE_DECIMAL_MARK
+from evaluation.formats.table import ONE_DECIMAL_MARK, whole_number_plain
 from evaluation.protocol import Metric
 
 DATE_ORDERS = {"": "Tell it from the table", "dmy": "Day first: 31/12/2019", "mdy": "Month first: 12/31/2019"}
 PERCENTAGES = {"": "Ask me", "divide": "Divide by 100", "multiply": "Multiply by 100", "keep": "Keep as written"}
-FACTORS = {"divide": Decimal("0.01"), "multiply": Decimal(100), "keep": Decimal(1)}
+FACTORS = {"divide": Decimal("0.01"), "multiply": Decimal(100)}
+SCALES = {
+    True: "The leaderboard seems to show these as fractions, such as 0.853.",
+    False: "The leaderboard seems to show these on a scale such as 85.3.",
+    None: "No entry has been scored here to show whether the scorer gives 0.853 or 85.3.",
+}
 YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([./ -]) ?(\d\d?)\2 ?\d\d")
 SCORE = re.compile(r"([+−-]?(?:\d{1,15}(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d\d?)?)\s*(%?)")
-NO_SCORE = {"", "-", "--", "–", "—", "n/a", "na", "#n/a", "nan", "null", "none"}
-# The parser fills what a date lacks from a default, so a complete date reads alike under both of these.
+BLANKS = {"", "-", "--", "–", "—", "n/a", "na", "#n/a", "nan", "null", "none"}
+# The parser fills what a date lacks from a default, so what it states reads alike under both of these.
 DEFAULT_DATES = datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC)
+EXPECTED_DATE = "Expected a date such as 2019-12-31, a month such as 2019-12, or a year."
 # "Download all" heads its columns of scores so. They are on the site's own scale.
 SCORE_PREFIX = "score."
+
+
+class StatedDate(NamedTuple):
+    """`partial` is 2019 or 2019-03 where no more is known, and `moment` is then that year's or month's start."""
+
+    moment: datetime
+    partial: str = ""
 
 
 class DateReader:
@@ -32,27 +46,26 @@ class DateReader:
         told = {_only_order(match) for match in map(YEAR_LAST.search, cells) if match} - {""}
         self.order = order or (told.pop() if len(told) == 1 else "")
 
-    def read(self, cell: str) -> datetime:
+    def read(self, cell: str) -> StatedDate:
         """In UTC, unless it has an offset. Raises ValidationError."""
-        order = ""
+        # A data frame writes a year as 2019.0.
+        order, cell = "", whole_number_plain(cell)
         if match := YEAR_LAST.search(cell):
             # Nobody puts the month first in 01.02.2019.
             order = self.order or ("dmy" if match[2] == "." or int(match[1]) == int(match[3]) else "")
             if not order or _only_order(match) not in ("", order):
                 raise ValidationError("Write it as 2019-12-31, or set the date order, which every row must follow.")
         try:
-            readings = {parser.parse(cell, default=default, dayfirst=order == "dmy") for default in DEFAULT_DATES}
-            [moment] = (reading.astimezone(UTC) for reading in readings)
+            one, other = (parser.parse(cell, default=default, dayfirst=order == "dmy") for default in DEFAULT_DATES)
+            moment = one.astimezone(UTC)
         except (ValueError, OverflowError) as error:
-            raise ValidationError("Expected a date with its year, month and day, such as 2019-12-31.") from error
-        check_past(moment)
-        return moment
-
-
-def check_past(moment: datetime) -> None:
-    """Raises ValidationError."""
-    if moment.year < 1900 or moment > timezone.now():
-        raise ValidationError("Expected a date between 1900 and now.")
+            raise ValidationError(EXPECTED_DATE) from error
+        has_year, has_month, has_day = one.year == other.year, one.month == other.month, one.day == other.day
+        if not has_year or (has_day and not has_month):
+            raise ValidationError(EXPECTED_DATE)
+        if moment.year < 1900 or moment > timezone.now():
+            raise ValidationError("Expected a date between 1900 and now.")
+        return StatedDate(moment, "" if has_day else one.strftime("%Y-%m" if has_month else "%Y"))
 
 
 def _only_order(match: re.Match[str]) -> str:
@@ -62,27 +75,32 @@ def _only_order(match: re.Match[str]) -> str:
 class ScoreReader:
     """One column of scores. Papers print 85.3 where a protocol may give 0.853, so the two scales are compared.
 
-    `scored` has the values of entries that were scored here. `marks` collects the whole table's decimal marks.
+    `is_fraction` is the board's scale, or None if that is unknown. `marks` collects the whole table's decimal marks.
     """
 
     def __init__(
-        self, column: Metric, heading: str, cells: Iterable[str], scored: list[float], percentages: str, marks: set[str]
+        self,
+        column: Metric,
+        heading: str,
+        cells: Iterable[str],
+        is_fraction: bool | None,
+        percentages: str,
+        marks: set[str],
     ) -> None:
-        self.is_count = column.decimals == 0
+        self.is_count, self.is_fraction = column.decimals == 0, is_fraction
         self.percentages, self.marks, self.is_marked = percentages, marks, "%" in heading
-        # With nothing else to go by: a fraction is not shown with so few decimals.
-        self.is_fraction = median(scored) <= 1 if scored else column.decimals > 2 and "%" not in column.full_label
         matches = [match for match in map(SCORE.fullmatch, cells) if match]
         plain = [abs(_number(match)) for match in matches if not (match[2] or self.is_marked)]
-        if self.is_fraction:
-            self.is_doubtful = max(plain, default=0) > 1
-        else:
-            self.is_doubtful = 0 < max(plain) <= 1 if plain else bool(matches and not scored)
-        self.is_doubtful &= not heading.startswith(SCORE_PREFIX)
+        largest = max(plain, default=0)
+        # The one conversion that could be meant, so that an answer for one column does not spoil another.
+        self.conversion = "multiply" if 0 < largest <= 1 else "divide"
+        is_on_scale = largest <= 1 if is_fraction else is_fraction is False and self.conversion == "divide"
+        self.is_doubtful = bool(matches) and not (is_on_scale or self.is_count or heading.startswith(SCORE_PREFIX))
+        self.is_converted = self.is_doubtful and percentages == self.conversion
 
     def read(self, cell: str) -> float | None:
         """Raises ValidationError."""
-        if cell.casefold() in NO_SCORE:
+        if cell.casefold() in BLANKS:
             return None
         if not (match := SCORE.fullmatch(cell)):
             raise ValidationError("Expected one number, or nothing.")
@@ -95,11 +113,22 @@ class ScoreReader:
         if self.is_doubtful and not self.percentages:
             # Once for a column is enough.
             self.is_doubtful = False
-            scale = "as fractions, such as 0.853" if self.is_fraction else "on a scale such as 85.3"
-            raise ValidationError(f"The leaderboard seems to show these {scale}. Say under Percentages what to do.")
-        if self.is_fraction and (match[2] or self.is_marked):
-            return float(_number(match) / 100)
-        return float(_number(match) * FACTORS[self.percentages if self.is_doubtful else "keep"])
+            question = f"Say under Percentages whether to {self.conversion} the column by 100, or keep it."
+            raise ValidationError(f"{SCALES[self.is_fraction]} {question}")
+        if (match[2] or self.is_marked) and self.is_fraction is not None:
+            return float(_number(match) / (100 if self.is_fraction else 1))
+        return float(_number(match) * (FACTORS[self.conversion] if self.is_converted else 1))
+
+
+def shows_fractions(column: Metric, scored: list[float], *, is_outside_scorer: bool) -> bool | None:
+    """Whether the board has 0.853, and not 85.3. None if nothing tells. `scored` has values that were scored here."""
+    # A protocol gives a fraction more than two decimals. An outside scorer's decimals are anyone's choice.
+    has_telling_decimals = not (is_outside_scorer or column.significant)
+    if "%" in column.full_label or (has_telling_decimals and column.decimals <= 2):
+        return False
+    if scored:
+        return median(scored) <= 1
+    return True if has_telling_decimals else None
 
 
 def _number(match: re.Match[str]) -> Decimal:

@@ -8,15 +8,17 @@ from django import forms
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition, Phase, audit
 from competitions.leaderboards.recording import record_reported
+from competitions.merging import MergingForm
 from competitions.names import name_key
-from competitions.organizing.history.cells import DATE_ORDERS, PERCENTAGES, SCORE_PREFIX, check_past
+from competitions.organizing.history.cells import DATE_ORDERS, PERCENTAGES, SCORE_PREFIX, DateReader, StatedDate
 from competitions.organizing.history.editing import delete_evaluations, move_method
 from competitions.organizing.history.importing import imported_teams
 from competitions.participants.forms import OneLineField
 from competitions.submissions.facts import PREFIX, answer_text, answers_in, form_field
+from competitions.submissions.finals import forfeit_finals
 from competitions.submissions.forms import EncodingField
 from competitions.submissions.methods import MethodForm
-from competitions.submissions.models import Origin, Submission
+from competitions.submissions.models import Origin, Submission, Visibility
 
 
 class ImportForm(forms.Form):
@@ -40,18 +42,38 @@ class ImportForm(forms.Form):
         self.order_fields(["file", "phase"])
 
 
-class EntryForm(MethodForm):
-    """A baseline or an imported entry, with its method. Make it and save it under the competition's lock."""
+class AnswersForm(MergingForm, forms.Form):
+    """An entry's answers to the fact sheet. Make it and save it under the competition's lock."""
+
+    explanation = "A team cannot change its answers to the fact sheet. Correct them here."
+
+    def __init__(self, data: Mapping[str, Any] | None, *, entry: Submission, **options: Any) -> None:
+        super().__init__(data, **options)
+        self.entry = entry
+        for fact in entry.team.competition.fact_fields.all():
+            self.fields[PREFIX + fact.key] = form_field(fact, required=False)
+            self.initial[PREFIX + fact.key] = answer_text(entry.facts.get(fact.key))
+
+    def commit(self, actor: User) -> None:
+        entry = self.entry
+        entry.facts = answers_in(self.cleaned_data)
+        entry.save(update_fields=["facts"])
+        audit(entry.competition_id, actor, "Edited an entry", f"{entry}: {', '.join(self.changed_data) or 'no change'}")
+
+
+class EntryForm(AnswersForm, MethodForm):
+    """A baseline or an imported entry, with its method."""
+
+    explanation = "The name, team, description, links and visibility are those of all the method's entries."
 
     def __init__(self, data: Mapping[str, Any] | None, *, entry: Submission) -> None:
-        super().__init__(data, instance=entry.method)
-        self.entry, setup = entry, entry.phase.active_setup
+        super().__init__(data, entry=entry, instance=entry.method)
+        setup = entry.phase.active_setup
         if entry.team.is_imported:
             self.fields["team_name"] = OneLineField(max_length=100, initial=entry.team.name)
         if entry.origin != Origin.UPLOADED:
-            self.fields["received_at"] = forms.DateTimeField(
-                label="Date (UTC)", initial=entry.received_at, validators=[check_past]
-            )
+            date = entry.partial_date or entry.received_at.strftime("%Y-%m-%d %H:%M:%S")
+            self.fields["date"] = forms.CharField(initial=date, help_text="In UTC. A month or a year will do.")
             if entry.phase.ranks_finals:
                 label = "List it on the private split too"
                 self.fields["is_final"] = forms.BooleanField(label=label, initial=entry.is_final, required=False)
@@ -60,18 +82,21 @@ class EntryForm(MethodForm):
                 label=column.full_label, initial=entry.reported_scores.get(column.key), required=False
             )
             self.fields[SCORE_PREFIX + column.key] = field
-        for fact in entry.team.competition.fact_fields.all():
-            self.fields[PREFIX + fact.key] = form_field(fact, required=False)
-            self.initial[PREFIX + fact.key] = answer_text(entry.facts.get(fact.key))
-        self.order_fields(["name", "team_name", "received_at"])
+        self.order_fields(["name", "team_name", "date"])
+
+    def clean_date(self) -> StatedDate:
+        return DateReader([], "").read(self.cleaned_data["date"])
 
     def commit(self, actor: User) -> None:
         """Raises ValidationError."""
         entry, cleaned, setup = self.entry, self.cleaned_data, self.entry.phase.active_setup
+        super().commit(actor)
         self.instance.save()
-        for name in {"received_at", "is_final"}.intersection(self.changed_data):
-            setattr(entry, name, cleaned[name])
-        entry.facts = answers_in(cleaned)
+        if "visibility" in self.changed_data and self.instance.visibility == Visibility.PRIVATE:
+            forfeit_finals(self.instance)
+        if "date" in self.changed_data:
+            entry.received_at, entry.partial_date = cleaned["date"]
+        entry.is_final = cleaned.get("is_final", entry.is_final)
         typed = {
             name.removeprefix(SCORE_PREFIX): cleaned[name]
             for name in self.changed_data
@@ -80,7 +105,7 @@ class EntryForm(MethodForm):
         entry.reported_scores = {
             key: value for key, value in (entry.reported_scores | typed).items() if value is not None
         }
-        entry.save(update_fields=["received_at", "is_final", "facts", "reported_scores"])
+        entry.save(update_fields=["received_at", "partial_date", "is_final", "reported_scores"])
         if setup and typed:
             if setup.ranked_metrics.isdisjoint(entry.reported_scores):
                 raise forms.ValidationError("Give a score that the leaderboard ranks by, or remove the entry.")
@@ -92,4 +117,3 @@ class EntryForm(MethodForm):
             team.name = name
             team.save()
             move_method(self.instance, to=team)
-        audit(entry.competition_id, actor, "Edited an entry", f"{entry}: {', '.join(self.changed_data) or 'no change'}")

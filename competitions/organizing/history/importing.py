@@ -118,7 +118,7 @@ def _new_rows(index: Index, rows: list[IndexRow], known: dict[str, dict[str, flo
         except NotAccepted as refusal:
             index.table.problem(row.line, str(refusal))
             continue
-        key = _key(row.phase.pk, row.values["team"], row.values["method"], row.date, digest)
+        key = _key(row.phase.pk, row.values["team"], row.values["method"], row.date.moment, digest)
         if key in known:
             differing += [index.table.where(row.line)] if known[key] != row.scores else []
         elif (first := new.setdefault(key, row)).scores != row.scores:
@@ -192,7 +192,8 @@ def _create_entries(
             digest=joint_digest(stored[key]) if row.files else "",
             limits=row.phase.task.limits,
             started_at=now,
-            received_at=row.date,
+            received_at=row.date.moment,
+            partial_date=row.date.partial,
             status=Status.QUEUED if row.files else Status.SCORED,
             is_program=bool(row.files) and row.values["kind"] == PROGRAM,
             is_final=row.values["final"] is not False,

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from operator import attrgetter
 from pathlib import PurePosixPath
 from typing import Any
@@ -14,7 +13,15 @@ from django.core.exceptions import ValidationError
 
 from competitions.catalog.models import Competition, Phase, Subset
 from competitions.leaderboards.exports import spreadsheet_text
-from competitions.organizing.history.cells import SCORE_PREFIX, DateReader, ScoreReader
+from competitions.organizing.history.cells import (
+    BLANKS,
+    FACTORS,
+    SCORE_PREFIX,
+    DateReader,
+    ScoreReader,
+    StatedDate,
+    shows_fractions,
+)
 from competitions.participants.forms import OneLineField
 from competitions.submissions.facts import PREFIX, SpelledChoiceField, form_field, yes_no_field
 from competitions.submissions.forms import PROGRAM, RESULTS, EncodingField
@@ -26,6 +33,7 @@ from evaluation.formats.files import InputFile, Source, open_files
 from evaluation.formats.table import DELIMITERS, TEXT_SUFFIXES, Row, Table, heading_key, shown
 from evaluation.formats.table_conversion import open_tables
 from evaluation.limits import Limits
+from evaluation.registry import protocol_class
 
 MOST_ROWS = 20_000
 # So many entries that were scored here tell each column's scale.
@@ -56,7 +64,7 @@ FIELDS: dict[str, forms.Field] = {
 OTHER_HEADINGS = {
     "method": ["method name", "model", "system"],
     "team": ["team name", "participant", "group"],
-    "date": ["received_at", "submitted_at", "submission date"],
+    "date": ["received_at", "submitted_at", "submission date", "year"],
     "paper_url": ["paper", "paper link", "link", "url"],
     "code_url": ["code", "code link"],
     "folder": ["file", "files", "filename", "path"],
@@ -72,7 +80,7 @@ class IndexRow:
 
     line: int
     phase: Phase
-    date: datetime
+    date: StatedDate
     values: dict[str, Any]
     facts: dict[str, Any]
     scores: dict[str, float] = field(default_factory=dict)
@@ -162,15 +170,17 @@ class Index:
         known = setup.evaluations.exclude(scored=None).values_list("metrics", flat=True)[:SAMPLED_ENTRIES]
         public = [metrics.get(Subset.PUBLIC, {}) for metrics in known]
         ranked, marks, readers = setup.ranked_metrics, set[str](), {}
+        is_outside_scorer = protocol_class(setup.protocol).takes_example
         for column in setup.columns:
             at = self._column(SCORE_PREFIX + column.key, column.key, column.full_label)
             if at is not None and at not in self._at.values():
                 scored = [values[column.key] for values in public if values.get(column.key)]
-                cells = (self._text(row, at) for row in rows)
-                readers[column.key] = (
-                    at,
-                    ScoreReader(column, self.header.cells[at], cells, scored, percentages, marks).read,
-                )
+                is_fraction = shows_fractions(column, scored, is_outside_scorer=is_outside_scorer)
+                heading, cells = self.header.cells[at], (self._text(row, at) for row in rows)
+                reader = ScoreReader(column, heading, cells, is_fraction, percentages, marks)
+                readers[column.key] = at, reader.read
+                if reader.is_converted:
+                    self.findings.warn(f"The scores under {quoted(heading)} were multiplied by {FACTORS[percentages]}.")
 
         def read(row: Row) -> dict[str, float]:
             before = self.findings.problem_count
@@ -201,8 +211,10 @@ class Index:
         return found
 
     def _text(self, row: Row, at: int | None) -> str:
-        """Without the apostrophe that a download puts before what looks like a formula."""
+        """Without the apostrophe that a download puts before what looks like a formula, or a dash for no link."""
         text = "" if at is None else row.cell(at)
+        if text.casefold() in BLANKS and at in (self._at["paper_url"], self._at["code_url"]):
+            return ""
         return text[1:] if text.startswith("'") and spreadsheet_text(text[1:]) == text else text
 
     def _cell(self, row: Row, at: int | None, convert: Callable[[str], Any]) -> Any:

@@ -11,6 +11,7 @@ from competitions.accounts.models import ApiToken, User
 from competitions.catalog.models import Phase, StoredFile
 from competitions.submissions.models import Evaluation
 from tests.competitions.cast import WORDS, api_of, browser_of, drain, make_phase, make_team, result_file, truth_file
+from tests.competitions.leaderboards.reading import use_split_phase
 from tests.competitions.organizing.admin.desk import audit_actions
 
 SIGNS = "/api/v1/competitions/signs"
@@ -181,6 +182,7 @@ def test_published_scores_are_imported_once_and_their_teams_are_not_listed(cast,
 
 @pytest.mark.parametrize("route", ["teams", "entries"])
 def test_a_longer_list_takes_no_more_queries(cast, api, route, django_assert_num_queries):
+    use_split_phase(cast)
     cast.submit()
     with CaptureQueriesContext(connection) as few:
         api.get(f"{SIGNS}/{route}")
@@ -190,7 +192,8 @@ def test_a_longer_list_takes_no_more_queries(cast, api, route, django_assert_num
         make_team(cast.competition, f"Team {number}", member)
         cast.submit(by=member)
     with django_assert_num_queries(count):
-        api.get(f"{SIGNS}/{route}")
+        listed = api.get(f"{SIGNS}/{route}").json()["items"]
+    assert route == "teams" or [entry["counts_as_final"] for entry in listed] == [True] * 4
 
 
 def test_the_description_of_the_api_has_the_truth_form_and_the_token(db):

@@ -20,6 +20,7 @@ from evaluation import registry
 from evaluation.protocols.oov.cropped_words import CroppedWords
 from tests.competitions.cast import WORDS, api_of, browser_of, drain, result_file, truth_file
 from tests.competitions.organizing.admin.desk import Desk, audit_actions, text_of
+from tests.competitions.organizing.history.old_boards import HEADER, bring
 
 TASK = "/api/v1/competitions/signs/tasks/words"
 BEFORE = [("Home team", 100), ("Rival team", 50)]
@@ -117,6 +118,16 @@ def test_an_upgrade_rescores_and_switches_by_itself(cast, entries, install, batc
     assert board() == AFTER
     assert audit_actions(cast.competition) == ["Began an upgrade", "Switched to upgraded scores"]
     assert (emails(), Job.objects.count(), ScoringSetup.objects.count()) == ([], 0, 2)
+
+
+def test_an_upgrade_keeps_reported_scores_also_those_that_come_in_meanwhile(cast, entries, install):
+    bring(cast, HEADER + "Before,M,2017,70\n")
+    install(Tenths)
+    upgrade_protocols()
+    bring(cast, HEADER + "During,M,2018,60\n")
+    assert board() == [BEFORE[0], ("Before", 70), ("During", 60), BEFORE[1]]
+    finish_upgrade()
+    assert board() == [("Before", 70), ("During", 60), *AFTER]
 
 
 def test_a_phase_with_no_entries_moves_at_once(cast, install):

@@ -50,7 +50,7 @@ def test_a_round_trip_gives_the_same_boards(cast, board_rows):
         moderation.enter_baseline(
             cast.phase, method="Base", files=[result_file(right)], details={}, actor=cast.organizer
         )
-    bring(cast, "team,method,date,balanced_crw\nOld lab,CRNN,2017-03-25,0.5\n", phase=cast.phase, percentages="keep")
+    bring(cast, "team,method,date,balanced_crw\nOld lab,CRNN,2017-03,0.5\n", phase=cast.phase, percentages="keep")
     drain()
     cast.change_phase(closes_at=hours(-1), reveal_at=hours(-1))
     before, archive = boards(cast), download_all(cast)

@@ -34,12 +34,13 @@ def test_the_import_page_shows_problems_and_then_what_was_added(cast, desk):
 def test_an_edit_reaches_the_board_keeps_a_newer_one_and_survives_another_import(cast, desk):
     bring(cast)
     earlier = desk.open(entry_of("CRNN"), "edit")
-    desk.fill(entry_of("CRNN"), "edit", **{"score.balanced_crw": "95", "received_at": "2016-01-01"})
+    desk.fill(entry_of("CRNN"), "edit", **{"score.balanced_crw": "95", "date": "2016"})
     desk.send(earlier, name="CRNN+", team_name="New lab")
     assert bring(cast).existing == 2
     first, _ = items()
     assert (first["method"], first["team"], first["metrics"]) == ("CRNN+", "New lab", {"balanced_crw": 95})
     assert first["submitted_at"] == "2016-01-01T00:00:00Z"
+    assert first["partial_date"] == "2016"
     refused = desk.fill(entry_of("CRNN+"), "edit", name="Lost", **{"score.balanced_crw": ""})
     assert "Give a score that the leaderboard ranks by" in text_of(refused)
     assert ranks()[0] == (1, "CRNN+")
@@ -77,6 +78,15 @@ def test_a_participants_upload_is_not_the_organizers_to_change(cast, desk):
     entry = cast.submit()
     assert [desk.open(entry, view).status_code for view in ("edit", "handover")] == [404, 404]
     assert "cannot be removed" in text_of(desk.fill(entry, "remove"))
+
+
+def test_an_organizer_corrects_an_uploads_answers_and_nothing_else(cast, desk):
+    entry = cast.submit()
+    cast.competition.fact_fields.create(label="Extra data", key="extra", kind="yes_no")
+    assert "Correct its answers" in desk.open(entry, "change").text
+    assert 'name="name"' not in desk.open(entry, "edit").text
+    desk.fill(entry, "edit", **{"fact.extra": "Yes"})
+    assert (items()[0]["facts"], audit_actions(cast.competition)) == ({"extra": True}, ["Edited an entry"])
 
 
 def test_handing_over_never_merges_two_methods(cast, desk):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 from competitions.catalog.setups import Split, create_setup
 from competitions.organizing import rescoring
@@ -39,6 +40,16 @@ def test_a_reported_row_is_marked_everywhere_and_has_no_statistics(cast):
     assert "This site has not checked them" in visitor.get(f"/submissions/{entry}/").text
     for address in (f"/api/v1/submissions/{entry}/versus/{real.pk}", f"/submissions/{entry}/result/"):
         assert browser_of(cast.organizer).get(address).status_code == 404
+
+
+def test_a_year_or_a_month_is_shown_as_no_more_than_that(cast):
+    bring(cast, HEADER + "A,Year,2017,90\nA,Month,March 2018,80\nA,Day,2019-01-01,70\n")
+    visitor = browser_of(None)
+    assert re.findall('class="date opens">(.*?)<', visitor.get(PAGE).text) == ["2017", "Mar 2018", "1 Jan 2019"]
+    assert "Test · 2017</p>" in visitor.get(f"/submissions/{items()[0]['submission']}/").text
+    header, *rows = csv.reader(io.StringIO(download("export.csv?view=full", cast.organizer)))
+    assert [row[header.index("submitted_at")] for row in rows] == ["2017", "2018-03", "2019-01-01T00:00:00+00:00"]
+    assert header[-4:] == ["original", "anonymous", "view", "origin"]
 
 
 def test_a_rank_range_spans_the_reported_rows_between_its_rivals_and_no_others(cast):

@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from competitions.organizing.history import index
-from competitions.organizing.history.cells import DateReader, ScoreReader
+from competitions.organizing.history.cells import DateReader, ScoreReader, shows_fractions
 from competitions.submissions.models import Submission
 from evaluation.protocol import Metric
 from tests.competitions.cast import make_phase
@@ -24,12 +24,13 @@ def board():
     return [(item["team"], item["method"], item["submitted_at"][:10], item["metrics"]) for item in items()]
 
 
-def scores(column, cells, heading="Score", scored=(), percentages=""):
-    return list(map(ScoreReader(column, heading, cells, scored, percentages, set()).read, cells))
+def scores(column, cells, heading="Score", scored=(), percentages="", is_outside_scorer=False):
+    is_fraction = shows_fractions(column, scored, is_outside_scorer=is_outside_scorer)
+    return list(map(ScoreReader(column, heading, cells, is_fraction, percentages, set()).read, cells))
 
 
 def dates(*cells, order=""):
-    return [str(DateReader(cells, order).read(cell).date()) for cell in cells]
+    return [str(DateReader(cells, order).read(cell).moment.date()) for cell in cells]
 
 
 @pytest.mark.parametrize(
@@ -47,11 +48,12 @@ def test_a_table_reads_alike_however_it_was_saved(cast, name, content):
 
 
 def test_every_problem_is_located_and_nothing_is_imported(cast):
-    rows = ["A,Good,2017-01-01,5,", "A,B,2017,5,", "A,C,2017-01-01,5 ± 1,", ",D,2017-01-01,5,", "A,E,2017-01-01,-,"]
+    rows = ["A,Good,2017-01-01,5,", "A,B,May,5,", "A,C,2017-01-01,5 ± 1,", ",D,2017-01-01,5,", "A,E,2017-01-01,-,"]
     rows += ["A,F,2017-01-01,5,javascript:x", "A,G,2017-01-01,71,5,x", "A,H,2999-01-01,5,"]
     found = problems(cast, "team,method,date,Balanced CRW,paper\n" + "\n".join(rows))
     assert found[:3] == [
-        'old.csv, line 3: found "2017" under "date". Expected a date with its year, month and day, such as 2019-12-31.',
+        'old.csv, line 3: found "May" under "date". '
+        "Expected a date such as 2019-12-31, a month such as 2019-12, or a year.",
         'old.csv, line 4: found "5 ± 1" under "Balanced CRW". Expected one number, or nothing.',
         'old.csv, line 5: found nothing under "team". This field is required.',
     ]
@@ -114,7 +116,8 @@ def test_one_date_that_has_a_single_reading_tells_the_order_of_all():
 
 
 @pytest.mark.parametrize(
-    "cells", [["01/02/2019"], ["25/03/2019", "03/25/2019"], ["March 2019"], ["43535"], [""], ["01 02 2019"]]
+    "cells",
+    [["01/02/2019"], ["25/03/2019", "03/25/2019"], ["Mar-19"], ["25 2019"], ["19"], ["43535"], [""], ["01 02 2019"]],
 )
 def test_a_date_is_never_guessed(cells):
     with pytest.raises(ValidationError):
@@ -123,7 +126,12 @@ def test_a_date_is_never_guessed(cells):
 
 def test_a_time_is_in_utc_unless_it_has_an_offset():
     read = DateReader([], "").read
-    assert read("2019-01-01 10:30") == read("2019-01-01T12:30+02:00") == datetime(2019, 1, 1, 10, 30, tzinfo=UTC)
+    assert read("2019-01-01 10:30") == read("2019-01-01T12:30+02:00") == (datetime(2019, 1, 1, 10, 30, tzinfo=UTC), "")
+
+
+def test_a_year_or_a_month_is_a_date():
+    cells = ["2019", "2019.0", "March 2019", "03/2019", "2019-03", "2019-01-01"]
+    assert [DateReader(cells, "").read(cell).partial for cell in cells] == [*["2019"] * 2, *["2019-03"] * 3, ""]
 
 
 def test_percentages_come_to_the_scale_of_the_board():
@@ -134,12 +142,34 @@ def test_percentages_come_to_the_scale_of_the_board():
     assert scores(OUT_OF_100, ["85.3%"], scored=[60]) == scores(OUT_OF_100, ["0.853"], percentages="multiply") == [85.3]
 
 
+def test_low_scores_here_do_not_turn_percentages_into_fractions():
+    assert scores(OUT_OF_100, ["85.3%"], scored=[0.4]) == [85.3]
+    assert scores(Metric("cer", "CER (%)"), ["2.5%", "3"], scored=[0.8], is_outside_scorer=True) == [2.5, 3]
+
+
+@pytest.mark.parametrize("column", [FRACTION, OUT_OF_100])
+@pytest.mark.parametrize("cell", ["85.3", "85.3%"])
+def test_an_outside_scorers_decimals_do_not_tell_its_scale(column, cell):
+    with pytest.raises(ValidationError, match="No entry has been scored here"):
+        scores(column, [cell], is_outside_scorer=True)
+    assert scores(column, [cell], percentages="keep", is_outside_scorer=True) == [85.3]
+    assert scores(column, [cell], percentages="divide", is_outside_scorer=True) == [0.853]
+    assert scores(column, ["85.3%"], scored=[0.7], is_outside_scorer=True) == [0.853]
+
+
+def test_an_answer_converts_only_the_columns_that_it_fits_and_names_them(cast):
+    assert scores(OUT_OF_100, ["0.9"], percentages="divide") == [0.9]
+    assert scores(FRACTION, ["18.2"], percentages="multiply") == [18.2]
+    imported = bring(cast, "team,method,year,paper,oov_crw,iv_crw\nA,M,2017,–,0.5,60\n", percentages="multiply")
+    assert imported.warnings == ['The scores under "oov_crw" were multiplied by 100.']
+    assert Submission.objects.get().reported_scores == {"oov_crw": 50, "iv_crw": 60}
+
+
 @pytest.mark.parametrize(
     ("column", "cells"),
     [
         (FRACTION, ["0.9", "85.3"]),
         (OUT_OF_100, ["0.853"]),
-        (OUT_OF_100, ["85%"]),
         (OUT_OF_100, ["1.5", "1,234"]),
         (Metric("ed", "ED", decimals=0), ["1,234"]),
     ],
