@@ -93,7 +93,8 @@ def run_program(
         hidden = [cache, destination, *hidden]
         if is_trial:
             caps = structs.replace(caps, seconds=min(caps.seconds, caps.trial_seconds))
-        keeps_names = ingestion or (is_trial and can_keep_names(images))
+        # A question is answered by its id, which its image's name does not tell.
+        keeps_names = ingestion or (is_trial and not prompts and can_keep_names(images))
 
         log, seconds, shown, saw_inputs = "", 0.0, 0, False
         for invocation in invocations:

@@ -28,18 +28,24 @@ done >> answers.csv
 """
 
 
-def add_task(cast, questions):
+def add_task(cast, questions, **phase):
     fields = {"title": "Closed", "slug": "closed", "protocol": "question-answering", "accepts": "programs"}
     task = Task.objects.create(competition=cast.competition, **fields)
     records = [dict(zip(("questionId", "image", "question", "answers"), each, strict=True)) for each in questions]
-    make_phase(task, truth=[text_file(json.dumps(records), "truth.json")], images=image_set(cast.competition, PAGES))
+    truth = [text_file(json.dumps(records), "truth.json")]
+    make_phase(task, truth=truth, images=image_set(cast.competition, PAGES), **phase)
 
 
 def test_each_question_lies_beside_its_page_under_an_alias(cast):
     add_task(cast, QUESTIONS)
     assert run(cast.participant, ANSWER)["metrics"]["accuracy"] == pytest.approx(66.67)
-    listing = ProgramRun.objects.get().log.splitlines()[1:]
+    listing = ProgramRun.objects.get().log.splitlines()[1:-1]
     assert [re.fullmatch(r".* 2000 i[0-9a-f]{20}\.(\w+)", line)[1] for line in listing] == ["png", "txt"] * 3
+
+
+def test_trial_is_answered_the_same_way_when_each_question_has_a_page_of_its_own(cast):
+    add_task(cast, QUESTIONS[1:], is_trial=True)
+    assert run(cast.participant, ANSWER, phase="test")["metrics"]["accuracy"] == 50
 
 
 def test_programs_wait_while_the_truth_lacks_a_question(cast):
