@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Self
 
@@ -39,7 +38,7 @@ class ImageUpload:
     def of(cls, source: Source) -> Self:
         with source.path.open("rb") as stream:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
-        return cls(source.name, digest, Member(source.name, partial(source.path.open, "rb")).chunks)
+        return cls(source.name, digest, Member(source.name, lambda: source.path.open("rb")).chunks)
 
 
 def is_image(source: Source) -> bool:

@@ -168,7 +168,7 @@ def test_a_scorer_runs_on_an_image_here_and_in_a_copy_from_a_bundle(cast, desk, 
 
 @stack
 def test_a_codabench_bundle_is_scored_in_its_own_docker_image(db, settings, tmp_path):
-    python = """#!/bin/sh\necho '{"accuracy": 0.25, "mean": 0.25}' > /app/output/scores.json"""
+    python = """#!/bin/sh\necho '{"first half": 0.25, "second": 0.25}' > /app/output/scores.json"""
     with registry(tmp_path) as (host, push):
         settings.REGISTRIES = [f"http://{host}"]
         push(image(with_shell({"bin/python": python, "bin/python3": python})), "legacy:py37")
