@@ -31,6 +31,7 @@ ALIVE_SECONDS = 5
 # The scoring library imports these on first use, which in a forked scorer would be every time.
 LATE_IMPORTS = [
     "numpy.random",
+    "pikepdf",
     "PIL.Image",
     "PIL.PngImagePlugin",
     "pyarrow.compute",
@@ -41,6 +42,7 @@ LATE_IMPORTS = [
     "scipy.optimize",
     "scipy.sparse.csgraph",
     "shapely",
+    "tty",
 ]
 
 
