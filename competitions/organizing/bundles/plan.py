@@ -48,12 +48,12 @@ class Plan:
         self.is_new = competition._state.adding
         self.changes: list[RowChange] = []
         self.left_alone: list[str] = []
-        # What is taken otherwise than the bundle has it, and why.
+        # Where the plan departs from the bundle, and why.
         self.notes: list[str] = []
         self.image_sets: dict[str, Model] = {}
         self._plan_competition(bundle.manifest)
         self._plan_runtimes(bundle.manifest)
-        self._content = list(self.changes)
+        self._own, *self._content = self.changes
         self.tasks = [
             TaskPlan(self, change, entry) for change, entry in self.matched(Task, competition, bundle.manifest, "tasks")
         ]
@@ -72,7 +72,7 @@ class Plan:
             task.prepare()
         with transaction.atomic():
             if self.is_new:
-                self._content[0].save()
+                self._own.save()
                 self.competition.organizers.set([self.actor] if self.actor else [])
             with releasing_files(self.competition.pk):
                 self._save()
@@ -94,7 +94,7 @@ class Plan:
         """Pair each entry of the list `name` with the parent's row of the same `by`, or with a new one."""
         entries, owner = getattr(described, name), {parent._meta.model_name: parent}
         has_position = hasattr(model, "position")
-        rows = model._default_manager.order_by(*["position"] * has_position, "pk")
+        rows = model._default_manager.order_by("position" if has_position else "pk", "pk")
         stored = [] if parent._state.adding else list(rows.filter(**owner))
         unmatched, pairs = list(stored), []
         for index, entry in enumerate(entries):
@@ -125,7 +125,7 @@ class Plan:
         if described.logo:
             check_logo(bundle.file(described.logo))
         own.set({"logo": self.files.stored(described.logo, competition.logo)})
-        self.leave(own, ["logo"] * bool(competition.logo and not described.logo))
+        self.leave(own, ["logo"] if competition.logo and not described.logo else [])
         for change, page in self.matched(Page, competition, described, "pages"):
             path = f"pages/{page.slug}.md"
             change.set({"body": bundle.text(path, bundle.encoding(path))})
@@ -168,7 +168,7 @@ class Plan:
             if stored := [phase.row for phase in phases if not phase.change.is_new]:
                 checks.enter_context(located(""))
                 checks.enter_context(no_new_conflicts(stored))
-            for change in self._content[self.is_new :]:
+            for change in self._content if self.is_new else [self._own, *self._content]:
                 change.save()
             for task in self.tasks:
                 task.save()

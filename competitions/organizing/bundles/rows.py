@@ -84,7 +84,7 @@ class RowChange:
             return [f"{name}: {shown(old)} → {shown(new)}"]
         # The first two lines would name the files.
         lines = list(unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm=""))[2:]
-        more = [f"and {len(lines) - MOST_LINES:,} more lines"] * (len(lines) > MOST_LINES)
+        more = [f"and {len(lines) - MOST_LINES:,} more lines"] if len(lines) > MOST_LINES else []
         return [f"{name}:", *(f"  {line}" for line in lines[:MOST_LINES] + more)]
 
 

@@ -193,20 +193,18 @@ class PhasePlan:
         self.setups = {"next_setup": self.draft} if is_rescored else {"setup": self.draft, "next_setup": None}
         self.change.wording["scoring"] = self._setup_lines(self.draft, latest, has_new_split=bool(split))
         if is_rescored:
-            replaced = " This replaces the rescoring that is undecided." * bool(phase.next_setup)
+            replaced = " This replaces the rescoring that is undecided." if phase.next_setup else ""
             self.change.wording["rescoring"] = [RESCORED + replaced]
 
     def _setup_lines(self, draft: ScoringSetup, latest: ScoringSetup | None, *, has_new_split: bool) -> list[str]:
         lines = []
         if self.truth_files:
-            former = f"version {latest.truth.number}, of {latest.sample_count:,} samples" if latest else "none"
-            lines.append(
-                f"truth: {former} → {', '.join(map(shown, self.truth_files))}, of {draft.sample_count:,} samples"
-            )
+            former = f"version {latest.truth.number}{_of_samples(latest)}" if latest else "none"
+            lines.append(f"truth: {former} → {', '.join(map(shown, self.truth_files))}{_of_samples(draft)}")
         if latest and draft.example != latest.example:
             lines.append(f"example: {shown(latest.example)} → {shown(draft.example)}")
         if has_new_split:
-            redrawn = ", with another seed" * bool(latest and latest.split_seed != draft.split_seed)
+            redrawn = ", with another seed" if latest and latest.split_seed != draft.split_seed else ""
             lines.append(f"split: {latest.split_label if latest else 'none'} → {draft.split_label}{redrawn}")
         if latest and rules_of(latest) != rules_of(draft):
             lines.append("scoring: under the task's new options")
@@ -260,6 +258,11 @@ class PhasePlan:
         if not stored.is_revealed and (is_past or (wanted.is_revealed and has_entries(stored.original))):
             return "Those of the bundle would show its scores at once, which only the admin does."
         return ""
+
+
+def _of_samples(setup: ScoringSetup) -> str:
+    """An outside scorer may name none."""
+    return f", of {setup.sample_count:,} samples" if setup.sample_count else ""
 
 
 def _is_continuation(pair: tuple[RowChange, PhaseEntry]) -> bool:
