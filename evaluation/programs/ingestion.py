@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Self
 
 import yaml
@@ -41,10 +41,15 @@ VARIABLES = {
 INPUT_DATA_IN_TRUTH = "_input_data/"
 METADATA_NAMES = ("metadata.yaml", "metadata")
 METADATA_BYTES = 2**16
+CODE_SUFFIXES = {".py", ".pyc", ".so", ".ipynb", ".r", ".sh", ".jar"}
 # It has no name, so its output lies in no folder.
 INVOCATION = Invocation("", ())
 # For an organizer's own files, which the limits on participants' uploads do not bind.
 ORGANIZER_LIMITS = Limits(upload_megabytes=2**20, unpacked_megabytes=2**20, unpacked_files=2_000_000)
+
+
+def is_code(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in CODE_SUFFIXES
 
 
 def stated_command(members: Mapping[str, Member], variables: Mapping[str, str], encoding: str = "") -> str:
@@ -151,8 +156,9 @@ class CodeSubmission(Executable):
         return workspace.program.with_name("ingestion") if self.ingestion.program else workspace.program
 
     def _input_data(self, workspace: Workspace) -> Path:
-        is_folder = self.input_data and self.input_data.is_dir()
-        return self.input_data if self.input_data and is_folder else workspace.program.with_name("input_data")
+        if self.input_data and self.input_data.is_dir():
+            return self.input_data
+        return workspace.program.with_name("input_data")
 
     def _unpack_input_data(self, workspace: Workspace) -> None:
         folder = self._input_data(workspace)

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from zipfile import ZipFile, is_zipfile
 
 from django.conf import settings
@@ -23,20 +23,16 @@ from competitions.organizing.rescoring import adopt
 from evaluation.findings import Findings, Refusal
 from evaluation.formats.files import Source
 from evaluation.packing import unpack
-from evaluation.programs.ingestion import INVOCATION
+from evaluation.programs.ingestion import INVOCATION, is_code
 from evaluation.programs.running import run_program
 from evaluation.protocol import ExampleReport, Ingestion, ScorerFault
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.types import Cause
 
-CODE_SUFFIXES = {".py", ".r", ".sh"}
 LAST_LINES = 6
 NO_SOLUTION = "Not checked: the bundle has no solution for it."
 NO_RUNTIME = "Not checked: its Docker image is not ready. Runtimes shows how it stands. Submit the solution later."
 NO_TRUTH = "Not checked: it lacks its scoring program or its reference data."
-RUNS_CODE = (
-    "It holds code, and there is no ingestion program. If the scorer runs that code, any entry can read the truth."
-)
 
 
 @dataclass(frozen=True)
@@ -67,10 +63,8 @@ def check_solutions(phase: Phase, solutions: Sequence[Path], *, actor: User | No
             failures.setdefault(solution, Check(phase, f"{solution.name} did not score.", log=log))
             continue
         kind = "code" if is_run or not phase.task.takes_files else "results"
-        said = [f"{solution.name}, as {kind}, scores {scores}."]
-        said += [failure.outcome for name, failure in failures.items() if name != solution]
-        said += [RUNS_CODE] if _has_code(solution) and not ingestion else []
-        return Check(phase, " ".join(said), has_passed=True)
+        earlier = [failure.outcome for name, failure in failures.items() if name != solution]
+        return Check(phase, " ".join([f"{solution.name}, as {kind}, scores {scores}.", *earlier]), has_passed=True)
     return next(iter(failures.values()), Check(phase, NO_SOLUTION))
 
 
@@ -86,11 +80,10 @@ def _attempts(solutions: Sequence[Path], ingestion: Ingestion | None) -> Iterato
 
 
 def _has_code(solution: Path) -> bool:
-    names = [solution.name]
-    if is_zipfile(solution):
-        with ZipFile(solution) as archive:
-            names = archive.namelist()
-    return any(PurePosixPath(name).suffix.lower() in CODE_SUFFIXES for name in names)
+    if not is_zipfile(solution):
+        return is_code(solution.name)
+    with ZipFile(solution) as archive:
+        return any(map(is_code, archive.namelist()))
 
 
 def _output(phase: Phase, solution: Path, staging: Path, most_seconds: float) -> Path:

@@ -21,6 +21,7 @@ from evaluation.programs.ingestion import (
     METADATA_NAMES,
     SHARED,
     ingestion_command,
+    is_code,
     open_ingestion,
     stated_command,
     unpack_ingestion,
@@ -30,7 +31,7 @@ from evaluation.protocol import Ingestion, ScorerFault
 from evaluation.protocols.outside.files import Files, ScorerTruth
 from evaluation.protocols.outside.options import Columns, MetricsAt, ScorerOptions
 from evaluation.protocols.outside.output import as_number, look_up
-from evaluation.protocols.outside.scorer import INPUT, OUTPUT, PROGRAM, SCORES, OutsideScorer, Results
+from evaluation.protocols.outside.scorer import DETAILED_RESULTS, INPUT, OUTPUT, PROGRAM, SCORES, OutsideScorer, Results
 from evaluation.sandbox.folders import share
 from evaluation.sandbox.pairs import run_pair
 from evaluation.sandbox.types import Caps, Command, RunResult
@@ -45,8 +46,6 @@ VARIABLES = {
     "tmp": OUTPUT,
     "shared": SHARED,
 }
-IMPORTABLE = {".py", ".pyc", ".so"}
-# Each is NaN if one of its columns is.
 COMPUTATIONS: dict[str, Callable[[list[float]], Any]] = {"avg": np.mean, "sum": np.sum, "min": np.min, "max": np.max}
 # CodaLab also takes `accuracy:0.5`, which YAML would read as one word.
 TIGHT_KEY = re.compile(r"^[^:\n]+:(?=\S)", re.MULTILINE)
@@ -67,6 +66,9 @@ class CodabenchOptions(ScorerOptions, frozen=True):
     ] = False
     own_commands: Annotated[
         bool, Meta(title="Own commands", description="With no ingestion program, code states its command in metadata.")
+    ] = False
+    drop_code: Annotated[
+        bool, Meta(title="Drop code", description="Keep it from the scorer, even if the task runs no submitted code.")
     ] = False
 
     def __post_init__(self) -> None:
@@ -102,14 +104,16 @@ class CodabenchProgram(OutsideScorer[CodabenchOptions]):
 
     def read_submission(self, files: Sequence[InputFile], truth: ScorerTruth | None, findings: Findings) -> Results:
         """Many scorers put the results on Python's path, where a module among them would run beside the truth."""
-        if self.ingestion and not self.ingestion.during_scoring:
-            code = [file.name for file in files if file.suffix in IMPORTABLE]
-            files = [file for file in files if file.suffix not in IMPORTABLE]
-            if code and all(PurePosixPath(file.name).name in METADATA_NAMES for file in files):
-                findings.refuse("", "", f"found code ({first_few(code)}) and no results; send code as a program")
-            if code:
-                findings.warn(f"Code does not reach the scorer, so these were left out: {first_few(code)}.")
-        return super().read_submission(files, truth, findings)
+        if (self.ingestion and self.ingestion.during_scoring) or not (self.ingestion or self.options.drop_code):
+            return super().read_submission(files, truth, findings)
+        code = {file.name for file in files if is_code(file.name)}
+        results, listed = [file for file in files if file.name not in code], first_few(sorted(code))
+        if code and all(PurePosixPath(file.name).name in METADATA_NAMES for file in results):
+            advice = "send code as a program" if self.ingestion else "this task has no ingestion program to run code"
+            findings.refuse("", "", f"found code ({listed}) and no results; {advice}")
+        if code:
+            findings.warn(f"Code does not reach the scorer, so these were left out: {listed}.")
+        return super().read_submission(results, truth, findings)
 
     def run_command(self, command: Command, caps: Caps, destination: Path) -> RunResult:
         """During scoring, the submission is code. It moves to a sandbox of its own, with the input data."""
@@ -128,15 +132,25 @@ class CodabenchProgram(OutsideScorer[CodabenchOptions]):
         return run_pair(leader, companion, caps, destination, shared=SHARED)
 
     def lay_out(self, side: str, files: Files) -> tuple[str, Files]:
+        if side == "submission" and "metadata" in files:
+            # Scorers read it with `yaml.load`, whose older versions run the code that a `!!python` tag names.
+            files = files | {"metadata": files["metadata"].replace(b"!", b".")}
         return FOLDERS[side], {f"{FOLDERS[side]}/{name}": content for name, content in files.items()}
 
     def read_scores(self, folder: Path, truth: Files) -> Any:
+        # CodaLab's name for that page.
+        if (folder / "scores.html").is_file() and not (folder / DETAILED_RESULTS).exists():
+            (folder / "scores.html").rename(folder / DETAILED_RESULTS)
         scores = self._written_scores(folder, truth)
         if not isinstance(scores, dict):
             return scores
-        scores |= {key: float(value) for key, value in scores.items() if isinstance(value, bool)}
+        # YAML reads the key of `2020: 0.5` as a number.
+        scores = {str(key): float(value) if isinstance(value, bool) else value for key, value in scores.items()}
         for key, computation, sources in map(_computed, self.options.computed):
-            scores[key] = float(COMPUTATIONS[computation]([as_number(look_up(scores, each)) for each in sources]))
+            # Codabench skips a column that the scorer left out, as it does for a subtask that a team did not enter.
+            values = [as_number(value) for each in sources if (value := look_up(scores, each)) is not None]
+            if values:
+                scores[key] = float(COMPUTATIONS[computation](values))
         return scores
 
     def _written_scores(self, folder: Path, truth: Files) -> Any:

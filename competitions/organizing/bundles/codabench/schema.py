@@ -1,12 +1,13 @@
 """A competition.yaml, under Codabench's names and with its defaults. CodaLab's version 1.5 is recast as version 2."""
 
+import re
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 import yaml
 from dateutil import parser
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct, field, structs
 
 from competitions.organizing.bundles.manifest import refuse
 from evaluation.findings import quoted
@@ -14,17 +15,10 @@ from evaluation.findings import quoted
 YAML_NAME = "competition.yaml"
 DEFAULT_IMAGE = "codalab/codalab-legacy:py37"
 # They change nothing that a participant would notice.
-UNIMPORTANT = {
-    "color",
-    "competition_type",
-    "is_public",
-    "show_datasets_from_yaml",
-    "solutions",
-    "start_date",
-    "version",
-}
+UNIMPORTANT = {"color", "competition_type", "is_public", "show_datasets_from_yaml", "solutions", "start_date"}
 # Rubric does what they ask for when they are true. Any other setting that it lacks is missed only if it is set.
 ALWAYS_ON = {"auto_run_submissions", "can_participants_make_submissions_public"}
+ISO_OFFSET = re.compile(r":[\d.]+ ?[+-][\d:]+$")
 # Aliases let a short file stand for a huge one.
 Few = Meta(max_length=200)
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
@@ -53,9 +47,9 @@ class Task(Programs):
 
 class PhaseSettings(Struct, kw_only=True):
     description: str = ""
-    # None and 0 mean no limit.
-    max_submissions_per_day: Count | None = 5
-    max_submissions: Count | None = 100
+    # 0 means no limit.
+    max_submissions_per_day: Count = 5
+    max_submissions: Count = 100
     execution_time_limit: Count = 600
     public_data: str = ""
     starting_kit: str = ""
@@ -82,7 +76,7 @@ class Column(Struct):
     precision: Count = 2
     hidden: bool = False
     computation: Literal["", "avg", "sum", "min", "max"] = ""
-    computation_indexes: Annotated[list[int], Few] | str = []
+    computation_indexes: Annotated[list[str], Few] | str = []
 
 
 class Leaderboard(Struct):
@@ -95,6 +89,8 @@ class Leaderboard(Struct):
 class Page(Struct):
     title: str
     file: str
+    # From version 1.5, which shows its data page only to those who take part.
+    is_for_participants: bool = False
 
 
 class Solution(Struct):
@@ -118,6 +114,7 @@ class Dataset(Struct):
 
 class Settings(Struct, kw_only=True):
     title: str
+    version: str = ""
     description: str = ""
     image: str = ""
     contact_email: str = ""
@@ -158,7 +155,12 @@ class OldPhase(PhaseSettings):
     datasets: Annotated[dict[str, Dataset], Few] = {}
 
 
+class OldBoard(Struct):
+    label: str = ""
+
+
 class OldColumn(Struct):
+    leaderboard: OldBoard = field(default_factory=OldBoard)
     label: str = ""
     rank: int = 1
     sort: Literal["asc", "desc"] = "desc"
@@ -170,6 +172,7 @@ class OldColumn(Struct):
 
 class OldLeaderboard(Struct):
     columns: Annotated[dict[str, OldColumn], Few]
+    leaderboards: Annotated[dict[str, OldBoard], Few] = {}
 
 
 class OldCompetition(Settings):
@@ -186,8 +189,10 @@ class _Loader(yaml.SafeLoader):
     """Numbers and dates stay text until their field is known, so a title may be 2027. An empty value is left out."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        items = super().construct_mapping(node, deep).items()
-        return {key: value for key, value in items if value not in (None, "") or str(key).startswith("max_submissions")}
+        given = super().construct_mapping(node, deep)
+        # An empty quota is no limit, where a missing one has a default.
+        quotas = dict.fromkeys(given.keys() & {"max_submissions", "max_submissions_per_day"}, 0)
+        return quotas | {key: value for key, value in given.items() if value not in (None, "")}
 
 
 # CodaLab's own dumps mark text as Python 2's.
@@ -217,14 +222,20 @@ def read_competition(text: str, notes: list[str]) -> Competition:
     return competition
 
 
+def items(given: list[Any] | str) -> list[str]:
+    """Of a list, or of a text with commas."""
+    parts = given.split(",") if isinstance(given, str) else given
+    return list(dict.fromkeys(filter(None, (str(part).strip() for part in parts))))
+
+
 def moment(text: str, where: str) -> datetime | None:
-    """As Codabench reads it, with the month before the day. A time with no zone is UTC. Raises Refusal."""
+    """As Codabench reads it: the month before the day, and in UTC. An ISO time keeps its offset. Raises Refusal."""
     if text.lower() in ("", "null", "none"):
         return None
     try:
-        # A part that is left out would otherwise be today's.
-        parsed = parser.parse(text, default=datetime(2000, 1, 1, tzinfo=UTC))
-        return parsed.astimezone(UTC)
+        # A part that is left out would otherwise be today's. Zones in words are ambiguous, and UTC+2 is read as UTC-2.
+        parsed = parser.parse(text, default=datetime(2000, 1, 1), ignoretz=not ISO_OFFSET.search(text))
+        return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         refuse(YAML_NAME, where, f"found {quoted(text)}; expected a date such as 2027-06-30 23:59")
 
@@ -247,24 +258,27 @@ def _recast(old: OldCompetition, notes: list[str]) -> Competition:
     tops = [phase for phase in ordered if phase.parent_phasenumber is None]
     tasks: list[Task] = []
     phases = []
+    starts = [moment(phase.start_date, phase.label) for phase in tops]
     for position, phase in enumerate(tops):
         scored = [each for each in ordered if each.parent_phasenumber == phase.phasenumber] or [phase]
         indexes = list(range(len(tasks), len(tasks) + len(scored)))
         tasks += map(_old_task, indexes, scored)
-        # Phases that start together ran side by side.
-        start = moment(phase.start_date, phase.label)
-        later = (each.start_date for each in tops[position + 1 :] if moment(each.start_date, each.label) != start)
+        # Phases that start together, or out of order, ran side by side.
+        start = starts[position]
+        later = (str(each) for each in starts[position + 1 :] if each and (not start or each > start))
         dates: dict[str, Any] = {"start": phase.start_date, "end": next(later, old.end_date)}
         settings = _shared(phase, PhaseSettings) | dates | {"auto_migrate_to_this_phase": phase.auto_migration}
         phases.append(Phase(name=phase.label, tasks=indexes, **settings))
     datasets = {structs.astuple(each): each for phase in ordered for each in phase.datasets.values()}
+    html = dict(old.html)
+    terms = html.pop("terms", "")
     return Competition(
         **_shared(old, Settings),
         tasks=tasks,
         phases=phases,
         leaderboards=[_old_leaderboard(old, notes)],
-        pages=[Page(name.replace("_", " "), file) for name, file in old.html.items() if name != "terms"],
-        terms=old.html.get("terms", ""),
+        pages=[Page(name.replace("_", " "), file, name == "data") for name, file in html.items()],
+        terms=terms,
         docker_image=old.competition_docker_image,
         registration_auto_approve=not old.has_registration,
         datasets=list(datasets.values()),
@@ -283,11 +297,16 @@ def _old_task(index: int, phase: OldPhase) -> Task:
 
 def _old_leaderboard(old: OldCompetition, notes: list[str]) -> Leaderboard:
     board = Leaderboard([], submission_rule="Force_Last" if old.force_submission_to_leaderboard else "Add")
-    for index, (key, column) in enumerate(sorted(old.leaderboard.columns.items(), key=lambda pair: pair[1].rank)):
+    # As on Codabench, the first leaderboard decides the ranking.
+    places = {each.label.lower(): place for place, each in enumerate(old.leaderboard.leaderboards.values())}
+    columns = old.leaderboard.columns
+    keys = sorted(columns, key=lambda key: (places.get(columns[key].leaderboard.label.lower(), 0), columns[key].rank))
+    for index, key in enumerate(keys):
+        column = columns[key]
         if column.computed:
             notes.append(f"The column {quoted(column.label or key)} was an average of ranks, and is left out.")
             continue
         board.columns.append(Column(key, column.label, index, column.sort, column.numeric_format, column.hidden))
-        if column.selection_default:
+        if column.selection_default and not places.get(column.leaderboard.label.lower()):
             board.primary_index = index
     return board

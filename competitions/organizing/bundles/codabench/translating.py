@@ -14,29 +14,30 @@ import msgspec
 import tomli_w
 from django.conf import settings
 from django.core.files import File
-from django.utils.text import slugify
+from django.utils.text import capfirst, slugify
 from msgspec import UNSET
 
 from competitions.catalog.logos import check_logo
 from competitions.catalog.models import Accepts, Audience, BoardMode, BoardRows, DetailsAudience, FactKind, Registration
 from competitions.catalog.models.tasks import RESERVED_SLUGS
 from competitions.organizing.bundles import manifest
-from competitions.organizing.bundles.codabench import schema
+from competitions.organizing.bundles.codabench import columns, schema
 from competitions.organizing.bundles.codabench.files import Files
 from competitions.organizing.bundles.codabench.pages import page_text
-from competitions.organizing.bundles.codabench.schema import YAML_NAME, moment
+from competitions.organizing.bundles.codabench.schema import YAML_NAME, items, moment
 from competitions.organizing.bundles.manifest import refuse
 from evaluation.findings import Refusal, first_few, quoted
-from evaluation.programs.ingestion import INPUT_DATA_IN_TRUTH
+from evaluation.programs.ingestion import INPUT_DATA_IN_TRUTH, METADATA_NAMES
 from evaluation.sandbox.registries import allowed_source
 
 PROTOCOL = "codabench-program"
-TITLE_LENGTH, SUMMARY_LENGTH, SLUG_LENGTH, MOST_DECIMALS = 200, 300, 40, 9
+TITLE_LENGTH, SUMMARY_LENGTH, SLUG_LENGTH = 200, 300, 40
 # Few bundles list their solutions, and most hold one under such a name.
 SOLUTION_NAME = re.compile(r"(.*/)?[^/]*(solution|submission)[^/.]*(?=/|\.zip$)", re.IGNORECASE)
 MOST_SOLUTIONS = 4
 LONGEST_DESCRIPTION = 20_000
 KEY = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+ON_OLD_SITE = "lies on the old site. Dump the bundle with its files."
 NO_TRUTH = b"This task has no reference data.\n"
 FACT_KINDS = {"text": FactKind.TEXT, "checkbox": FactKind.YES_NO, "select": FactKind.CHOICE}
 IMAGE_RUNTIME = "docker-image"
@@ -131,25 +132,27 @@ class Translator:
 
     def _pages(self) -> tuple[str, list[manifest.PageEntry]]:
         """The text for our own front page, which is called Overview too, and the other pages."""
-        texts = [(each.title, page_text(self.files, each.file, self.notes, each.title)) for each in self.source.pages]
+        texts = [(each, page_text(self.files, each.file, self.notes, each.title)) for each in self.source.pages]
         links = [f"- [{each.name}]({each.url}) {each.description}\n" for each in self.source.datasets if each.url]
         overview, entries, slugs = "", [], set[str]()
         (self.files.target / "pages").mkdir()
-        for title, text in [*texts, ("Data sets", "".join(links))]:
-            is_overview = title.lower() == "overview"
+        for page, text in [*texts, (schema.Page("Data sets", "", is_for_participants=True), "".join(links))]:
+            is_overview = page.title.lower() == "overview"
             # The competition's row is read for every page, so it holds no pictures.
             if is_overview and not overview and len(text) <= LONGEST_DESCRIPTION:
                 overview = text
             elif text.strip():
-                shown = "About" if is_overview else title[:1].upper() + title[1:]
-                entries.append(manifest.PageEntry(title=shown[:TITLE_LENGTH], slug=_slug(title, slugs, "page")))
-                (self.files.target / "pages" / f"{entries[-1].slug}.md").write_text(text, encoding="utf-8")
+                title = "About" if is_overview else capfirst(page.title)[:TITLE_LENGTH]
+                audience = Audience.REGISTERED.value if page.is_for_participants else UNSET
+                slug = _slug(page.title, slugs, "page")
+                entries.append(manifest.PageEntry(title=title, slug=slug, audience=audience))
+                (self.files.target / "pages" / f"{slug}.md").write_text(text, encoding="utf-8")
         return overview, entries
 
     def _facts(self) -> list[manifest.FactEntry]:
         entries, keys = [], set[str]()
         for key, fact in self.source.fact_sheet.items():
-            choices = _items(fact.selection) if fact.type == "select" else []
+            choices = items(fact.selection) if fact.type == "select" else []
             entry = manifest.FactEntry(
                 label=(fact.title or key)[:TITLE_LENGTH],
                 key=_slug(key, keys, "fact"),
@@ -172,7 +175,7 @@ class Translator:
                     refuse(YAML_NAME, phase.name, f"names the task {index}, which is not among the tasks")
                 task = tasks[index]
                 if task.key:
-                    self.notes.append(f"The task {task.key} lies on a Codabench site. Dump the bundle with its files.")
+                    self.notes.append(f"The task {quoted(task.key)} {ON_OLD_SITE}")
                 scorer = self._found(self.files.zipped, task.scoring_program, "The scoring program")
                 ingestion = self._found(self.files.zipped, task.ingestion_program, "The ingestion program")
                 during_scoring = bool(ingestion) and task.ingestion_only_during_scoring
@@ -188,16 +191,16 @@ class Translator:
         title = self.source.title if is_only else first.name or f"Task {first.index}"
         slug, phase_slugs = _slug("main" if is_only else title, slugs, "task"), set[str]()
         seconds = max(phase.execution_time_limit or 600 for phase, _ in track.steps)
-        columns = self._columns()
+        # An update leaves alone what is not named, so these may stay out of a repository.
+        optional = {"scorer": track.scorer, "ingestion": track.ingestion, "runtime": self.runtime}
         options: dict[str, Any] = {
-            "scorer": track.scorer,
-            "runtime": self.runtime,
-            "columns": list(map(_column, columns)),
-            "computed": [self._formula(column) for column in columns if column.computation],
+            **{name: value for name, value in optional.items() if value},
+            "columns": columns.columns_option(self.source.leaderboards, self.notes),
+            "computed": columns.computed_option(self.source.leaderboards),
             "seconds": self._within(seconds, settings.SCORING_SECONDS, "the scorer"),
-            "ingestion": track.ingestion,
             "ingestion_during_scoring": track.during_scoring,
             "own_commands": track.takes_code and not track.ingestion,
+            "drop_code": True,
         }
         texts = [(phase.name, task.description or phase.description) for phase, task in track.steps]
         is_multiple = self.source.leaderboards[0].submission_rule.endswith("Multiple")
@@ -206,9 +209,8 @@ class Translator:
             title=title[:TITLE_LENGTH],
             protocol=PROTOCOL,
             description="\n\n".join(f"**{name}.** {text}" for name, text in texts if text),
-            shown_columns={column.key: False for column in columns[1:] if column.hidden},
             board_rows=(BoardRows.METHOD if is_multiple else BoardRows.TEAM).value,
-            options={name: value for name, value in options.items() if value},
+            options=options,
             phases=[self._phase(track, slug, _slug(step[0].name, phase_slugs, "phase"), *step) for step in track.steps],
         )
         if track.takes_code:
@@ -224,7 +226,7 @@ class Translator:
         self, track: Track, task_slug: str, slug: str, phase: schema.Phase, task: schema.Task
     ) -> manifest.PhaseEntry:
         source, opens_at = self.source, moment(phase.start, phase.name)
-        is_hidden = source.leaderboards[0].hidden or phase.leaderboard_management_mode == "hide_results"
+        is_hidden = columns.is_hidden(source.leaderboards) or phase.leaderboard_management_mode == "hide_results"
         has_details = source.enable_detailed_results and source.show_detailed_results_in_submission_panel
         shows_details = has_details and not (phase.hide_output or phase.hide_score_output)
         if shows_details and track.takes_code:
@@ -259,7 +261,14 @@ class Translator:
 
     def _truth(self, track: Track, phase: schema.Phase, task: schema.Task, input_data: str) -> list[str]:
         truth = self._found(self.files.zipped, task.reference_data, "The reference data")
-        if not track.scorer or (task.reference_data and not truth):
+        if task.reference_data and not truth:
+            return []
+        scorer_files = self.files.checksums(track.scorer).values() if track.scorer else []
+        if not any(PurePosixPath(name).name in METADATA_NAMES for name in scorer_files):
+            self.notes.append(
+                f"{quoted(phase.name)} has no scoring program with a metadata file, so it gets no truth. "
+                "Give its task a scorer and a command, and upload the reference data."
+            )
             return []
         if not (truth and self.files.checksums(truth)):
             placeholder = {"no-reference-data.txt": (len(NO_TRUTH), lambda: io.BytesIO(NO_TRUTH))}
@@ -283,23 +292,6 @@ class Translator:
         names = [*listed, *sorted(likely.difference(secret), key=lambda name: (name.count("/"), name))]
         return list(dict.fromkeys(filter(None, map(self.files.zipped, names[:MOST_SOLUTIONS]))))
 
-    def _columns(self) -> list[schema.Column]:
-        """The ranked one first."""
-        boards = self.source.leaderboards
-        if not (boards and boards[0].columns):
-            refuse(YAML_NAME, "leaderboards", "has no column that a scorer reports")
-        first = sorted(boards[0].columns, key=lambda column: (column.index != boards[0].primary_index, column.index))
-        columns: dict[str, schema.Column] = {}
-        for column in [*first, *(column for board in boards[1:] for column in board.columns)]:
-            columns.setdefault(column.key, column)
-        return list(columns.values())
-
-    def _formula(self, column: schema.Column) -> str:
-        [board] = [board for board in self.source.leaderboards if any(each is column for each in board.columns)]
-        indexes = _items(column.computation_indexes)
-        keys = [each.key for each in board.columns if str(each.index) in indexes]
-        return ":".join([column.key, column.computation, *keys])
-
     def _offer(self, path: str, title: str, release_at: datetime | None) -> None:
         entry = manifest.DownloadEntry(
             title=title[:TITLE_LENGTH], audience=Audience.REGISTERED.value, release_at=release_at or UNSET, file=path
@@ -310,28 +302,15 @@ class Translator:
     def _found(self, copy: Callable[[str], str], name: str, label: str) -> str:
         path = copy(name) if name else ""
         if name and not path:
-            hint = " That key names data on the old site, so dump the bundle with its files." * bool(
-                KEY.fullmatch(name)
+            self.notes.append(
+                f"{label} {quoted(name)} {ON_OLD_SITE if KEY.fullmatch(name) else 'is not in the bundle.'}"
             )
-            self.notes.append(f"{label} {quoted(name)} is not in the bundle.{hint}")
         return path
 
     def _within(self, seconds: int, ceiling: int, whose: str) -> int:
         if seconds > ceiling:
             self.notes.append(f"The time limit of {seconds:,} s is {ceiling:,} s for {whose}, the most on this site.")
         return min(seconds, ceiling)
-
-
-def _column(column: schema.Column) -> str:
-    label = " ".join((column.title or column.key).replace(":", " ").split())
-    direction = "lower" if column.sorting == "asc" else "higher"
-    return f"{column.key}:{label}:{direction}:{min(column.precision, MOST_DECIMALS)}"
-
-
-def _items(given: list[Any] | str) -> list[str]:
-    """Of a list, or of a text with commas."""
-    items = given.split(",") if isinstance(given, str) else given
-    return list(dict.fromkeys(filter(None, (str(item).strip() for item in items))))
 
 
 def _slug(title: str, taken: set[str], fallback: str) -> str:

@@ -139,14 +139,54 @@ def test_code_finds_no_truth_and_its_log_stays_secret(cast, tmp_path):
     assert api_of(cast.participant).get(f"/api/v1/submissions/{report['id']}/output").status_code == 404
 
 
-def test_a_module_among_results_never_reaches_the_scorer(cast, tmp_path):
+@pytest.mark.parametrize(
+    ("ingestion", "advice"),
+    [("ingestion", "send code as a program"), (None, "this task has no ingestion program to run code")],
+)
+def test_code_among_results_never_reaches_the_scorer(cast, tmp_path, ingestion, advice):
     importing = "import sys\nsys.path.append('/app/input/res')\ntry: import optional\nexcept ImportError: pass\n"
-    open_competition(cast, tmp_path, {"scoring/score.py": importing + SCORER})
+    files = {"scoring/score.py": importing + SCORER, "baseline/model.py": None, "baseline/answers.txt": "a b c d"}
+    open_competition(cast, tmp_path, files, tasks=[task(0, "dev", ingestion_program=ingestion)])
     copying = "import shutil\nshutil.copy('/app/input/ref/words/truth.txt', '/app/input/res/answers.txt')"
 
     assert mean(run(cast, {"answers.txt": "x x x x", "optional.py": copying}, kind="results")) == 0
     [error] = run(cast, {"model.py": MODEL}, kind="results")["errors"]
-    assert error["message"] == 'found code ("model.py") and no results; send code as a program'
+    assert error["message"] == f'found code ("model.py") and no results; {advice}'
+
+
+def test_the_metadata_of_results_names_no_code_for_the_scorer_to_run(db, tmp_path):
+    checking = "assert '!' not in open('/app/input/res/metadata').read()\n"
+    files = {"scoring/score.py": checking + SCORER, "baseline/model.py": None, "baseline/answers.txt": "PARK b c d"}
+    files["baseline/metadata"] = "elapsedTime: !!python/object/apply:os.getcwd []"
+
+    [check] = imported(tmp_path, version_2(phases=ONE_PHASE), files).checks
+
+    assert "as results, scores Mean 0.25" in check.outcome
+
+
+def test_computed_columns_follow_from_hidden_and_computed_ones_and_skip_the_absent(db, tmp_path):
+    columns = [
+        {"key": "first half", "hidden": True},
+        {"key": "second"},
+        {"key": "absent"},
+        {"key": "sum", "computation": "sum", "computation_indexes": [0, 1, 2]},
+        {"key": "mean", "computation": "avg", "computation_indexes": [1, 3]},
+    ]
+    board = {"primary_index": 4, "columns": [{"index": index} | each for index, each in enumerate(columns)]}
+
+    [check] = imported(tmp_path, version_2(phases=ONE_PHASE, leaderboards=[board])).checks
+
+    assert check.outcome == "baseline.zip, as code, scores mean 1.00, second 0.50, sum 1.50."
+
+
+def test_codalabs_page_of_scores_is_the_detailed_results(cast, tmp_path):
+    writing = "open('/app/output/scores.html', 'w').write('<p>One is right.</p>')\n"
+    open_competition(cast, tmp_path, {"scoring/score.py": writing + SCORER}, enable_detailed_results=True)
+
+    report = run(cast, {"answers.txt": "PARK x x x"}, kind="results")
+
+    page = browser_of(cast.participant).get(f"/submissions/{report['id']}/result/detailed_results.html")
+    assert "One is right." in page.text
 
 
 def test_code_that_crashes_spends_quota_and_says_no_more(cast, tmp_path):

@@ -10,7 +10,9 @@ from msgspec import UNSET
 
 from competitions.catalog.formatting import markdown
 from competitions.catalog.models import Competition, Phase
+from competitions.organizing.bundles.codabench.schema import moment
 from competitions.organizing.bundles.opening import open_any_bundle
+from competitions.organizing.bundles.plan import planning
 from evaluation.findings import Refusal
 from tests.competitions.organizing.codabench.writing import files_of, imported, picture, task, version_2, written
 from tests.evaluation.programs.building import zipped
@@ -22,7 +24,7 @@ title: !!python/unicode 2027
 has_registration: yes
 end_date:
 enable_forum: true
-html: {overview: pages/overview.html, terms: pages/terms.md}
+html: {overview: pages/overview.html, data: pages/data.md, terms: pages/terms.md}
 phases:
   2: &phase
     {phasenumber: 2, label: Test, start_date: 2020-05-01 12:00:00+00:00, scoring_program: scoring.zip,
@@ -37,8 +39,9 @@ phases:
     max_submissions: 9
     datasets: {1: {name: Training, url: "https://example.org/train.zip"}}
 leaderboard:
-  leaderboards: {Results: &results {label: Results}}
+  leaderboards: {Results: &results {label: Results}, Speed: &speed {label: Speed}}
   columns:
+    time: {leaderboard: *speed, rank: 1, selection_default: 1}
     rank: {leaderboard: *results, label: Rank, rank: 1, computed: {operation: Avg, fields: "second"}}
     second: {leaderboard: *results, label: End, rank: 3, numeric_format: 4}
     first half: {leaderboard: *results, rank: 2, sort: asc}
@@ -70,7 +73,7 @@ def test_a_bundle_of_version_2_arrives_with_its_settings(tmp_path):
         ("size", "choice", ["S", "L"], False, True),
     ]
     [only] = competition.tasks.all()
-    assert (only.accepts, only.program_caps, only.shown_columns) == ("both", {"seconds": 600}, {"second": False})
+    assert (only.accepts, only.program_caps) == ("both", {"seconds": 600})
     assert list(only.phases.values_list("slug", "opens_at", "closes_at", "daily_quota", "total_quota")) == [
         ("development", datetime(2020, 1, 2, tzinfo=UTC), datetime(2090, 3, 4, 16, 30, tzinfo=UTC), 5, 7),
         ("final", datetime(2090, 4, 1, tzinfo=UTC), None, None, 100),
@@ -89,10 +92,76 @@ def test_a_phase_of_version_1_ends_as_the_next_one_starts(tmp_path):
         ("Test", may, UNSET, "unlimited"),
     ]
     assert (described.title, described.registration, only.options["own_commands"]) == ("2027", "approval", True)
-    assert only.options["columns"] == ["first half:first half:lower:2", "second:End:higher:4"]
-    assert [page.title for page in described.pages] == ["Data sets"]
+    assert only.options["columns"] == ["first half:first half:lower:2", "second:End:higher:4", "time:time:higher:2"]
+    assert [(page.title, page.audience) for page in described.pages] == [
+        ("Data", "registered"),
+        ("Data sets", "registered"),
+    ]
     for said in ('"Rank" was an average of ranks', "counterpart here: enable_forum.", 'not moved on to "Test"'):
         assert said in notes
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2027-06-03 12:00",
+        "6/3/2027 12:00 UTC+2",
+        "June 3, 2027 12 pm EST",
+        "2027-06-03T12:00Z",
+        "2027-06-03 14:00:00 +02",
+    ],
+)
+def test_a_time_is_in_utc_unless_it_has_an_iso_offset(text):
+    assert moment(text, "") == datetime(2027, 6, 3, 12, tzinfo=UTC)
+
+
+def test_a_phase_of_version_1_does_not_end_at_an_earlier_start(tmp_path):
+    described, _ = translated(tmp_path, VERSION_1.replace("2020-01-01", "2021-01-01"))
+
+    assert [phase.closes_at for phase in described.tasks[0].phases] == [UNSET, UNSET]
+
+
+def test_the_empty_values_of_a_dump_are_read(tmp_path):
+    column = {"key": "a", "index": 0, "computation": "", "computation_indexes": [""], "precision": None}
+    phase = {"name": "One", "tasks": [0], "max_submissions": "", "max_submissions_per_day": None, "end": None}
+
+    described, _ = translated(tmp_path, version_2(leaderboards=[{"columns": [column]}], phases=[phase], queue=None))
+
+    [only] = described.tasks
+    assert (only.options["columns"], only.options["computed"]) == (["a:a:higher:2"], [])
+    assert (only.phases[0].total_quota, only.phases[0].daily_quota) == ("unlimited", "unlimited")
+
+
+def test_hidden_columns_are_left_out_even_if_ranked(tmp_path):
+    first = {"columns": [{"index": 0, "key": "private", "hidden": True}, {"index": 1, "key": "public"}]}
+    second = {"hidden": True, "columns": [{"key": "final"}]}
+
+    described, notes = translated(tmp_path, version_2(leaderboards=[first, second]))
+
+    assert described.tasks[0].options["columns"] == ["public:public:higher:2"]
+    assert 'Hidden columns are left out ("private", "final")' in notes
+
+
+def test_a_leaderboard_whose_every_column_is_hidden_is_hidden(tmp_path):
+    described, _ = translated(tmp_path, version_2(leaderboards=[{"columns": [{"key": "private", "hidden": True}]}]))
+
+    assert [phase.board for phase in described.tasks[0].phases] == ["hidden", "hidden"]
+
+
+def test_an_update_drops_a_computation_that_the_bundle_no_longer_has(tmp_path):
+    competition = imported(tmp_path, UNSOLVED).competition
+    changed = written(tmp_path, UNSOLVED | {"leaderboards": [{"columns": [{"key": "mean"}]}]})
+
+    with open_any_bundle(changed) as opened, planning(opened.bundle, competition, actor=None) as plan:
+        plan.apply()
+
+    assert [phase.setup.options["computed"] for phase in Phase.objects.all()] == [[], []]
+
+
+def test_a_scorer_without_a_command_is_listed(tmp_path):
+    result = imported(tmp_path, UNSOLVED, {"scoring/metadata.yaml": None})
+
+    assert '"Final" has no scoring program with a metadata file' in "\n".join(result.not_carried_over)
 
 
 def test_tasks_that_run_side_by_side_or_have_other_scorers_stay_apart(tmp_path):

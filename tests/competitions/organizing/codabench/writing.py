@@ -44,7 +44,7 @@ def task(index, name, **changes):
 def version_2(**changes):
     columns = [
         {"index": 0, "key": "first half", "title": "Start: two words", "sorting": "asc", "precision": 1},
-        {"index": 1, "key": "second", "title": "End", "hidden": True},
+        {"index": 1, "key": "second", "title": "End"},
         {"index": 2, "key": "mean", "title": "Mean", "computation": "avg", "computation_indexes": [0, 1]},
         {"index": 3, "key": "duration", "title": "Duration"},
     ]
