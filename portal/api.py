@@ -8,11 +8,12 @@ from ninja.errors import AuthenticationError, ValidationError
 from competitions.accounts.tokens import BearerToken
 from competitions.leaderboards.api import router as leaderboards
 from competitions.organizing.api import router as organizing
+from competitions.organizing.trials import router as trials
 from competitions.participants.api import router as participants
 from competitions.submissions.api import router as submissions
 
 api = NinjaAPI(title="Rubric", version="1", urls_namespace="api", auth=BearerToken(), docs_url=None)
-for router in (participants, submissions, leaderboards, organizing):
+for router in (participants, submissions, trials, leaderboards, organizing):
     api.add_router("", router)
 
 

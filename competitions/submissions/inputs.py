@@ -15,7 +15,6 @@ from competitions.catalog.images.pictures import digest_of
 from competitions.catalog.models import Phase
 from competitions.catalog.prepared import Prepared
 from competitions.submissions.kinds import NO_SAMPLES
-from competitions.submissions.programs import ingestion_of
 from evaluation.findings import Refusal, counted, first_few, quoted
 from evaluation.formats.files import InputFile
 from evaluation.limits import MEGABYTE
@@ -34,7 +33,7 @@ def checked_inputs(phase: Phase, prepared: Prepared) -> Inputs:
     inputs = inputs_of(phase, prepared)
     if phase.is_trial:
         finish_closed_indexes(phase.competition_id)
-        refuse_closed_inputs(phase, digests_of(phase, inputs))
+        refuse_closed_inputs(phase, inputs, digests_of(phase, inputs))
     return inputs
 
 
@@ -128,9 +127,9 @@ def digests_of(trial: Phase, inputs: Inputs) -> bytes:
     return b"".join(digest_of(file.read()) for file in files)
 
 
-def refuse_closed_inputs(trial: Phase, digests: bytes) -> None:
+def refuse_closed_inputs(trial: Phase, inputs: Inputs, digests: bytes) -> None:
     """A trial's log could leak whatever its program is shown. Raises NotReady."""
-    if trial.images and ingestion_of(trial.task):
+    if trial.images and inputs["ingestion"]:
         ranked = Phase.objects.filter(task__competition=trial.competition_id, is_trial=False).exclude(images=None)
         for phase in ranked.select_related("images__archive"):
             if phase.images and phase.images.source_key == trial.images.source_key:

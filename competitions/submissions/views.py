@@ -92,6 +92,7 @@ def task_page(request: HttpRequest, competition: str, task: str) -> HttpResponse
         "limits": [(field.label, getattr(protocol.limits, field.name)) for field in binding],
         "has_totals": any(field.name in protocol.limits.totals() for field in binding),
         "convention": convention_of(found, setup) if found.takes_programs else None,
+        "input_set": phase.original.images if phase and found.takes_programs else None,
         "trial": next((each for each in phases if each.is_trial and each.is_open), None),
         "has_sample": bool(protocol.sample_files(INVENTED_NAMES)),
         "named_phases": [each for each in phases if not each.continues and has_real_names(viewer, each)],

@@ -17,6 +17,7 @@ COMMANDS = {
     "check": "portal.cli.scoring:check",
     "protocols": "portal.cli.scoring:protocols",
     "submit": "portal.cli.submit:submit",
+    "try": "portal.cli.trying:try_program",
     "serve": "portal.cli.serve:serve",
     "run": "portal.cli.processes:run",
     "import": "portal.cli.archives:import_bundle",

@@ -1,6 +1,6 @@
 """`rubric score --report`: the result pages and the protocol's own reports, in a folder."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -8,11 +8,12 @@ import numpy as np
 
 from evaluation.findings import Findings, Problem, Refusal
 from evaluation.formats import masks
-from evaluation.formats.files import Source, open_files
+from evaluation.formats.files import InputFile, Source, open_files
 from evaluation.limits import Limits
 from evaluation.pipeline import ALL_SAMPLES, Result
 from evaluation.protocol import AnyProtocol, ScorerFault, Truth
 from evaluation.reports.folder import FRONT_PAGE, PictureFiles, folder_files
+from evaluation.reports.pictures import Pictures
 from evaluation.reports.report import Report, Samples
 from portal.assets import ASSET_FOLDER
 
@@ -21,20 +22,29 @@ SITE_STYLES = [ASSET_FOLDER / "static" / "css" / name for name in ("tokens.css",
 ANY_SIZE = Limits(upload_megabytes=2**30, unpacked_megabytes=2**30, unpacked_files=2**30)
 
 
+def pictures_in(images: str, truth: Truth) -> tuple[PictureFiles, list[str]]:
+    """Those of a folder or a zip, and what to tell the reader. Raises Refusal."""
+    with open_files([Source.at(images)], masks.SUFFIXES, ANY_SIZE, Findings()) as files:
+        pictures = PictureFiles(files, truth)
+    return pictures, [f"Found a picture for {pictures.count:,} of {len(truth.samples):,} samples in {images}."]
+
+
 def write_report(
-    folder: Path, protocol: AnyProtocol, truth: Truth, result: Result, *, title: str, images: str | None, most: int
+    folder: Path,
+    protocol: AnyProtocol,
+    truth: Truth,
+    result: Result,
+    *,
+    title: str,
+    pictures: Pictures | None,
+    most: int,
 ) -> list[str]:
     """Returns what to tell the reader. Raises Refusal and ScorerFault."""
     samples = Samples(truth, np.ones(len(truth.samples), dtype=bool))
     report = Report.of(protocol, samples, result.scored, result.measures[ALL_SAMPLES])
-    notes, pictures = [], None
-    if images:
-        with open_files([Source.at(images)], masks.SUFFIXES, ANY_SIZE, Findings()) as files:
-            pictures = PictureFiles(files, truth)
-        notes.append(f"Found a picture for {pictures.count:,} of {len(samples):,} samples in {images}.")
     pages = folder_files(report, title=title, site_styles=SITE_STYLES, pictures=pictures, most_samples=most)
     _write(folder, chain(pages, report.files()))
-    return [*notes, f"Wrote the report. Open {folder / FRONT_PAGE} in a browser."]
+    return [f"Wrote the report. Open {folder / FRONT_PAGE} in a browser."]
 
 
 def _write(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
@@ -49,3 +59,16 @@ def _write(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
             path.write_bytes(content)
     except OSError as error:
         raise Refusal([Problem(str(folder), "", f"the report cannot be written ({error.strerror})")]) from error
+
+
+class SamplePictures(Pictures):
+    """From each sample's first file, in the truth's order, where that is an image."""
+
+    def __init__(self, files: Sequence[InputFile]) -> None:
+        self._files = files
+
+    def has(self, sample: int) -> bool:
+        return sample < len(self._files) and self._files[sample].suffix in masks.SUFFIXES
+
+    def read(self, sample: int) -> bytes:
+        return self._files[sample].read()

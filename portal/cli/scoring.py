@@ -102,7 +102,7 @@ def score(
     """Score a submission against truth."""
     if images and not report:
         raise click.UsageError("--images is for the report; add --report DIR.")
-    with _exit_on_failure(as_json), collector_paused():
+    with exit_on_failure(as_json), collector_paused():
         protocol = load_protocol(name, options, limits, dict.fromkeys(options, encoding))
         truth_sources, sources = ([Source.at(path, encoding) for path in each] for each in (truth_paths, paths))
         # A report needs the samples' names, which the submission itself can give.
@@ -110,17 +110,18 @@ def score(
         examples = [Source.at(example, encoding)] if example else own_example
         truth, result = _evaluate(protocol, truth_sources, sources, examples)
     if report:
-        from portal.cli.reporting import write_report  # Slow to import.
+        from portal.cli.reporting import pictures_in, write_report  # Slow to import.
 
         title = ", ".join(Source.at(path).name for path in paths)
-        with _exit_on_failure(as_json):
-            notes = write_report(report, protocol, truth, result, title=title, images=images, most=report_samples)
-        _print(notes, err=True)
+        with exit_on_failure(as_json):
+            pictures, notes = pictures_in(images, truth) if images else (None, [])
+            notes += write_report(report, protocol, truth, result, title=title, pictures=pictures, most=report_samples)
+        print_lines(notes, err=True)
     measures = result.measures[pipeline.ALL_SAMPLES]
     if as_json:
         _print_json({"protocol": name, **msgspec.structs.asdict(measures), "warnings": result.warnings})
     else:
-        _print(scoring_text.scores(protocol, measures), scoring_text.warnings(result.warnings))
+        print_lines(scoring_text.scores(protocol, measures), scoring_text.warnings(result.warnings))
 
 
 @click.command()
@@ -134,7 +135,7 @@ def check(
     name: str, paths: Sequence[str], options: dict[str, str], limits: dict[str, str], encoding: str, as_json: bool
 ) -> None:
     """Check a submission's format, with no truth."""
-    with _exit_on_failure(as_json):
+    with exit_on_failure(as_json):
         protocol = load_protocol(name, options, limits, dict.fromkeys(options, encoding))
         _, warnings = pipeline.read_submission(protocol, [Source.at(path, encoding) for path in paths], None)
     if as_json:
@@ -143,7 +144,7 @@ def check(
         verdict = f"The format suits {name}. Sample names were not checked, as that needs the truth."
         if not protocol.checks_format:
             verdict = "Only the size and the packing were checked. The scorer reads the files in rubric score."
-        _print([verdict], scoring_text.warnings(warnings))
+        print_lines([verdict], scoring_text.warnings(warnings))
 
 
 @click.command()
@@ -151,12 +152,12 @@ def check(
 @json_option
 def protocols(name: str | None, as_json: bool) -> None:
     """List protocols and their options, or show one with its file formats."""
-    with _exit_on_failure(as_json):
+    with exit_on_failure(as_json):
         classes = {each: protocol_class(each) for each in ([name] if name else protocol_names())}
     if as_json:
         _print_json([scoring_text.facts(each, declared) for each, declared in classes.items()])
         return
-    _print(*(scoring_text.overview(each, declared) for each, declared in classes.items()))
+    print_lines(*(scoring_text.overview(each, declared) for each, declared in classes.items()))
     if name:
         click.echo(f"\nSubmission\n\n{classes[name].submission_help}\nTruth\n\n{classes[name].truth_help}")
 
@@ -176,7 +177,7 @@ def _evaluate(
         # Last, so that a file which scoring has decoded is not decoded again.
         with _blaming_the_truth():
             warnings += pipeline.check_truth(protocol, truth)
-        _print(scoring_text.truth_notes(protocol.summarize(truth), warnings), err=True)
+        print_lines(scoring_text.truth_notes(protocol.summarize(truth), warnings), err=True)
 
 
 @contextmanager
@@ -189,12 +190,12 @@ def _blaming_the_truth() -> Iterator[None]:
 
 
 @contextmanager
-def _exit_on_failure(as_json: bool) -> Iterator[None]:
+def exit_on_failure(as_json: bool) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
         if isinstance(refusal, ScorerRefusal):
-            _print(["The scorer's log, which only organizers see:", *refusal.log.splitlines(), ""], err=True)
+            print_lines(["The scorer's log, which only organizers see:", *refusal.log.splitlines(), ""], err=True)
         _fail("Refused:", refusal.problems, REFUSED, as_json)
     except ScorerFault as fault:
         _fail("The scorer failed:", [Problem("", "scorer", str(fault))], SCORER_FAULT, as_json)
@@ -204,11 +205,11 @@ def _fail(heading: str, problems: Sequence[Problem], status: int, as_json: bool)
     if as_json:
         _print_json({"errors": problems})
     else:
-        _print([heading, *scoring_text.problems(problems)], err=True)
+        print_lines([heading, *scoring_text.problems(problems)], err=True)
     raise SystemExit(status)
 
 
-def _print(*paragraphs: Sequence[str], err: bool = False) -> None:
+def print_lines(*paragraphs: Sequence[str], err: bool = False) -> None:
     click.echo("\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs if lines), err=err)
 
 

@@ -95,7 +95,7 @@ def submit(
         given[f"fact.{key}"] = answer
     console = Console(stderr=True, quiet=as_json, markup=False, highlight=False, soft_wrap=True)
     try:
-        with _client(url, token) as client:
+        with api_client(url, token) as client:
             reply = _upload(client, route, phase, given, paths, console, check=check)
             if not check:
                 console.print(f"Submission {reply['id']} was received: {url.rstrip('/')}/submissions/{reply['id']}/")
@@ -107,7 +107,7 @@ def submit(
     raise SystemExit(_exit_code(reply, waited=wait > 0))
 
 
-def _client(url: str, token: str) -> httpx.Client:
+def api_client(url: str, token: str) -> httpx.Client:
     token = token.strip()
     if not (token.isascii() and token.isprintable()):
         raise click.BadParameter("it holds characters that no token has", param_hint="--token")
@@ -154,7 +154,7 @@ def _upload(
                 progress.advance(bar, len(chunk))
 
         try:
-            return _document(client.post(draft.url, content=counted_chunks(), headers=draft.headers))
+            return document_of(client.post(draft.url, content=counted_chunks(), headers=draft.headers))
         except httpx.ConnectError as error:
             raise Failure(f"Cannot reach {client.base_url}: {error}", NO_RESULT) from error
         except httpx.TransportError as error:
@@ -167,7 +167,7 @@ def _sent_ahead(client: httpx.Client, address: httpx.URL, name: str, file: IO[by
         return resuming.send(client, address, name, file, progress)
     except httpx.HTTPError as error:
         if isinstance(error, httpx.HTTPStatusError) and error.response.content:
-            _document(error.response)
+            document_of(error.response)
         reason = f"The upload to {client.base_url} broke off ({error}). Run the same command again to resume it."
         raise Failure(reason, NO_RESULT) from error
 
@@ -181,7 +181,7 @@ def _parts(paths: Sequence[Path], stack: ExitStack) -> list[tuple[str, IO[bytes]
     if pipes := [path for path in bare if not path.is_file()]:
         raise click.UsageError(f"{pipes[0]} is not a regular file or a folder. Save it first.")
     try:
-        parts = [(f"{folder.resolve().name}.zip", _zipped(_contents(folder), stack)) for folder in folders]
+        parts = [(f"{folder.resolve().name}.zip", _zipped(contents_of(folder), stack)) for folder in folders]
         if len(bare) > MOST_BARE_FILES:
             return [*parts, ("files.zip", _zipped([(path.name, path) for path in bare], stack))]
         return [*parts, *((path.name, stack.enter_context(path.open("rb"))) for path in bare)]
@@ -189,17 +189,21 @@ def _parts(paths: Sequence[Path], stack: ExitStack) -> list[tuple[str, IO[bytes]
         raise click.UsageError(f"Cannot read the files: {error}") from error
 
 
-def _contents(folder: Path) -> list[tuple[str, Path]]:
+def contents_of(folder: Path) -> list[tuple[str, Path]]:
     return [(path.relative_to(folder).as_posix(), path) for path in sorted(folder.rglob("*")) if path.is_file()]
 
 
 def _zipped(files: list[tuple[str, Path]], stack: ExitStack) -> IO[bytes]:
     packed = stack.enter_context(TemporaryFile())  # noqa: SIM115 (the stack closes it)
+    write_zip(files, packed)
+    packed.flush()
+    return packed
+
+
+def write_zip(files: list[tuple[str, Path]], packed: IO[bytes]) -> None:
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
         for name, path in files:
             archive.write(path, name)
-    packed.flush()
-    return packed
 
 
 def _await_result(client: httpx.Client, report: Document, seconds: float, console: Console) -> Document:
@@ -223,13 +227,13 @@ def _await_result(client: httpx.Client, report: Document, seconds: float, consol
             except httpx.TransportError:
                 continue
             if not response.is_server_error:
-                report = _document(response)
+                report = document_of(response)
             if report["program"] and not console.quiet:
                 print_log(report["program"]["log"] or "")
     return report
 
 
-def _document(response: httpx.Response) -> Document:
+def document_of(response: httpx.Response) -> Document:
     if not response.headers.get("Content-Type", "").startswith("application/json"):
         moved = f", and points to {response.headers['Location']}" if response.has_redirect_location else ""
         answer = f"{response.status_code} {response.reason_phrase}"

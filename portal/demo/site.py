@@ -117,7 +117,7 @@ def _fill_closed_task(test: Phase, datasets: dict[str, Dataset], program: Path) 
     task.save()
     _write_sample(task, sample)
     _fill_phase(test, datasets["test"])
-    _fill_phase(Phase(task=task, slug="trial", title="Trial", position=1, is_trial=True), trial)
+    _fill_phase(Phase(task=task, slug="trial", title="Trial", position=1, is_trial=True, offers_truth=True), trial)
     task.competition.downloads.create(
         title=f"Trial images and truth for {task.title}",
         audience=Audience.PUBLIC,

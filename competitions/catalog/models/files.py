@@ -70,13 +70,17 @@ class ImageSet(models.Model):
         return self.title
 
     def clean(self) -> None:
-        names = [name.rpartition("/")[2].casefold() for name in self.shared_names]
+        names = [name.casefold() for name in self.shared_bare_names]
         if len(set(names)) < len(names):
             raise ValidationError({"shared_files": "Programs get these in one folder, so their names must differ."})
 
     @property
     def shared_names(self) -> tuple[str, ...]:
         return tuple(filter(None, map(str.strip, self.shared_files.replace("\\", "/").splitlines())))
+
+    @property
+    def shared_bare_names(self) -> list[str]:
+        return [name.rpartition("/")[2] for name in self.shared_names]
 
     @property
     def source_key(self) -> str:

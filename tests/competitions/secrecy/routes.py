@@ -114,6 +114,9 @@ def _competition_routes(world):
         **_each("rejoin api:rejoin_team", _posted()),
         "method": _posted({"name": "Renamed", "visibility": "private"}, {PARTICIPANT}),
         "api:edit_method": Route({"PATCH": {"authors": "Changed"}}, {PARTICIPANT}),
+        "api:trial_data": Route(
+            queries=("", "phase=test", "phase=kept", "phase=offered"), values={"task": ["words", "programs"]}
+        ),
         **_each("sample api:sample", Route(queries=phases)),
         **_each("submit api:submit", _posted(upload, TEAMS, queries=("phase=hidden", "phase=unopened"))),
         # Without tus's headers these refuse everyone. Who may start or touch an upload is in test_resuming.py.

@@ -98,6 +98,7 @@ def make_world():
     _add_people(world)
     _add_content(world)
     _add_phases(world)
+    _add_trials(world)
     _add_draft(world)
     _add_history(world)
     _add_rescoring(world)
@@ -223,6 +224,19 @@ def _image_set(world):
         image.save(picture, "PNG", compress_level=0)
         pictures |= {f"{sample}.png": picture.getvalue() for sample in samples}
     return world.rows["competition"].image_sets.create(title="Crops", archive=store(zipped("crops.zip", pictures)))
+
+
+def _add_trials(world):
+    """All three phases take their inputs from one set."""
+    signs, teams = world.rows["competition"], {OWNER, PARTICIPANT, RIVAL}
+    task = signs.tasks.create(title="Programs", slug="programs", protocol="classification", accepts="both", position=1)
+    readers = {"test": ({OWNER}, {OWNER}), "kept": (teams, {OWNER}), "offered": (teams, teams)}
+    files = {f"{slug}.txt": world.secret(f"input of the {slug} phase", readers[slug][0]) for slug in readers}
+    inputs = signs.image_sets.create(title="Texts", archive=store(zipped("texts.zip", files)), other_types=["txt"])
+    for slug in readers:
+        label = world.secret(f"label in the {slug} phase", readers[slug][1])
+        truth = [ContentFile(f"id,label\n{slug},{label}\n".encode(), name="truth.csv")]
+        make_phase(task, slug, truth=truth, images=inputs, is_trial=slug != "test", offers_truth=slug == "offered")
 
 
 def _add_draft(world):

@@ -32,6 +32,19 @@ def test_report_and_checklist_say_which_samples_lack_an_image(cast, desk):
     assert "To do Words: Test: 5 of 6 samples have an input." in text_of(desk.open(cast.competition, "control"))
 
 
+def test_other_types_and_shared_files_are_reported_and_shown_on_the_tasks_page(cast, desk):
+    Task.objects.update(accepts="programs")
+    upload = zip_of(*(f"{word}.inkml" for word in "123456"), "lists/words.txt")
+    add_images(cast, desk, upload=upload, other_types=["inkml"], shared_files="lists/words.txt")
+    drain()
+    assert "6 of 6 samples have an input" in text_of(desk.open(ImageSet.objects.get(), "report"))
+    page = text_of(desk.open(cast.phase.task.get_absolute_url()))
+    assert "the inputs may be .inkml files" in page and "/input/words.txt" in page
+    desk.fill(ImageSet.objects.get(), other_types=[])
+    drain()
+    assert "0 of 6 samples have an input" in text_of(desk.open(ImageSet.objects.get(), "report"))
+
+
 def test_replaced_zip_is_deleted_and_matched_anew(cast, desk):
     add_images(cast, desk, upload=zip_of("1.png"))
     drain()
@@ -57,6 +70,8 @@ def test_folder_is_scanned_again_on_request(cast, desk, settings, tmp_path):
     [
         ({"upload": ContentFile(b"text", name="images.tar")}, "images.tar: cannot be opened as a zip"),
         ({"upload": zip_of("notes.txt")}, "images.zip: holds no image"),
+        ({"upload": zip_of("1.png"), "shared_files": "words.txt"}, 'has 0 files named "words.txt"'),
+        ({"upload": zip_of("1.png"), "shared_files": "a/words.txt\r\nb/Words.txt"}, "their names must differ"),
         ({"folder": "/etc"}, "has allowed no folder"),
         ({}, "Choose a zip"),
     ],

@@ -168,7 +168,7 @@ def test_program_waits_until_every_sample_has_an_image(cast, task):
     assert Job.objects.get().note == "Closed: Test has no inputs for programs to read."
     phases.update(images=image_set(cast.competition, {"Eng/1.jpg": "Eng"}))
     look_again()
-    assert 'no image for 3 samples: "Ben/1.jpg"' in Job.objects.get().note
+    assert 'no file for 3 samples: "Ben/1.jpg"' in Job.objects.get().note
     assert (Submission.objects.get().spent_quota, "Ben/1" in str(read(cast.participant, submission))) == (False, False)
     phases.update(images=image_set(cast.competition, IMAGES))
     look_again()
