@@ -116,13 +116,11 @@ class Truth(Struct, kw_only=True):
     Other fields refer to samples by index only, so that the names can be swapped for aliases in a closed run.
     `clusters` numbers the samples that stand or fall together (words of one image) from 0.
     The portal fills `dropped_samples` with the names that an earlier version had. Answers for them are ignored.
-    It sets `has_split` if some samples are private.
     """
 
     samples: list[str]
     clusters: Ints | None = None
     dropped_samples: list[str] = []
-    has_split: bool = False
 
     def sample_names(self) -> list[str]:
         """All that a later version can drop."""

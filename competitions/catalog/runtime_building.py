@@ -12,7 +12,7 @@ from django.core.cache import cache
 from django.core.files import File
 
 from competitions.catalog.models import Runtime, StoredFile
-from competitions.catalog.runtimes import opened_runtime, runtime_caps
+from competitions.catalog.runtimes import opened_runtime, python_marker, runtime_caps
 from competitions.catalog.site_limits import check_runtime_source, site_runtimes
 from competitions.catalog.storage import delete_files, store
 from competitions.jobs.models import Priority, Queue
@@ -78,6 +78,7 @@ def _made(runtime: Runtime) -> Iterator[tuple[Path, str]]:
         return
     with staging_folder(settings.CACHE_FOLDER) as staging:
         install_packages(read_requirements(runtime.packages), staging / "packages")
+        (staging / "packages" / python_marker()).touch()
         yield Path(shutil.make_archive(str(staging / "archive"), "tar", staging / "packages")), ""
 
 

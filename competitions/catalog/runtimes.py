@@ -1,8 +1,10 @@
 """Stored container images and a competition's own runtimes, on whichever host needs them."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 
 from django.conf import settings
 
@@ -13,7 +15,7 @@ from evaluation.formats.files import Source
 from evaluation.programs.container_images import ImageUpload
 from evaluation.protocol import AnyProtocol
 from evaluation.sandbox.container_archives import HEAD_BYTES, is_image_archive, open_folder, open_image
-from evaluation.sandbox.container_tools import ImageCaps
+from evaluation.sandbox.container_tools import ImageCaps, refuse
 from evaluation.sandbox.folder_cache import FolderCache
 from evaluation.sandbox.runtimes import adding
 from evaluation.sandbox.types import SandboxFault
@@ -45,6 +47,11 @@ def runtime_caps() -> ImageCaps:
     return ImageCaps(megabytes=settings.PROGRAM_CEILINGS["unpacked_megabytes"])
 
 
+def python_marker() -> str:
+    """The name of an empty file among packages that were installed for this host's Python, such as python3.11."""
+    return f".for-{Path('/usr/bin/python3').resolve().name}"
+
+
 @contextmanager
 def using_runtime(runtime: Runtime | None) -> Iterator[None]:
     """Within the block, the sandbox knows it by its name. Raises SandboxFault: no participant is to blame."""
@@ -66,4 +73,6 @@ def opened_runtime(runtime: Runtime, archive: StoredFile) -> Iterator[None]:
     cache, read = FolderCache.of_host(settings.CACHE_FOLDER), partial(stored_chunks, archive)
     opening = open_folder if runtime.packages else open_image
     with opening(archive.name, archive.sha256, read, cache, runtime_caps()) as opened, adding(runtime.name, opened):
+        if isinstance(opened, Path) and not os.path.lexists(opened / python_marker()):
+            refuse("", "Its packages are for another version of Python than this worker's. Add them as a new runtime.")
         yield

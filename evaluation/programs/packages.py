@@ -28,6 +28,7 @@ from evaluation.programs.unpacking import write_files
 from evaluation.sandbox.folder_cache import FolderCache
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import run
+from evaluation.sandbox.runtimes import PACKAGES as RUNTIME_PACKAGES
 from evaluation.sandbox.runtimes import runtime_identity
 from evaluation.sandbox.types import Caps, Cause, Command
 
@@ -38,9 +39,9 @@ BARE_PYTHON = ("python3", "-I", "-S")
 DESCRIBE_PYTHON = "import platform; print('Python', platform.python_version(), 'glibc', platform.libc_ver()[1])"
 # The minor versions of glibc for which uv can choose wheels.
 GLIBC_VERSIONS = (17, 28, *range(31, 41))
-PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
 # Python reads no .pth files in a folder that is only on PYTHONPATH, and some packages need theirs.
-SITE_CUSTOMIZE = "import os, site\n\nsite.addsitedir(os.path.dirname(__file__))\n"
+# It imports one such module alone, so this serves both a script's packages and its runtime's.
+SITE_CUSTOMIZE = f"import site\n\nsite.addsitedir({PACKAGES!r})\nsite.addsitedir({RUNTIME_PACKAGES!r})\n"
 MOST_FILES = 500_000
 SPARE_MEGABYTES = 4096
 SHOWN_CHARACTERS = 1500
@@ -138,13 +139,12 @@ def _uv_command(requirements: Sequence[str], version: str, system: str, work: Pa
         *(f"--requirements={SETTINGS}/{REQUIREMENTS}", f"--python-version={version}", f"--python-platform={system}"),
     ]
     own_python = {} if sys.base_prefix == "/usr" else {sys.base_prefix: Path(sys.base_prefix)}
-    proxies = {name: os.environ[name] for name in PROXY_VARIABLES if name in os.environ}
     return Command(
         # Its messages may hold credentials, so they stay out of the sandbox's log.
         arguments=["sh", "-c", f'exec "$@" > {WORK}/log 2>&1', "sh", *arguments],
         inputs={SETTINGS: settings, UV: uv.parent, **own_python},
         kept={WORK: work},
-        environment={"UV_NO_WRAP": "1", **proxies},
+        environment={"UV_NO_WRAP": "1"},
         has_network=True,
     )
 

@@ -28,6 +28,7 @@ FIRST_NAME = re.compile(
     rb"(\./)?(blobs[/\0]|oci-layout\0|(index|manifest)\.json\0|repositories\0|(sha256:)?[0-9a-f]{64})"
 )
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
+PLATFORM = f"linux/{ARCHITECTURES.get(platform.machine())}"
 # Since version 25, `docker save` writes both forms. Only Docker's own is sure to name one image and nothing else.
 # skopeo 1.9 fails on a gzipped archive of that form, and on an OCI archive unless it may change files' owners.
 # It labels every layer as gzip, which umoci takes at its word. Level 0 makes that true at no cost.
@@ -149,9 +150,8 @@ def _settings(name: str, path: Path | None) -> Settings:
         config = msgspec.json.decode(head_of(path, CONFIG_MEGABYTES * MEGABYTE) if path else b"", type=Config)
     except (msgspec.DecodeError, UnicodeError, OSError) as error:
         refuse(name, f"has a configuration that cannot be read ({error})")
-    found, expected = f"{config.os}/{config.architecture}", f"linux/{ARCHITECTURES.get(platform.machine())}"
-    if found != expected:
-        refuse(name, f"is an image for {quoted(found)}; build it with --platform={expected}")
+    if (found := f"{config.os}/{config.architecture}") != PLATFORM:
+        refuse(name, f"is an image for {quoted(found)}; build it with --platform={PLATFORM}")
     settings = config.config or Settings()
     text = " ".join([*(settings.env or ()), *(settings.entrypoint or ()), settings.working_dir or ""])
     if len(text) > MOST_CHARACTERS or "\0" in text:

@@ -1,20 +1,25 @@
 """Large folders that are made once for each host, shared by its workers, and removed when room is needed."""
 
 import os
+import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from evaluation.limits import MEGABYTE
 from evaluation.sandbox.folders import locked, staging_folder
+from evaluation.stopping import raise_if_stopped
 
 CONTENT, MEGABYTES = "content", "megabytes"
+POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
 class FolderCache:
-    """Beyond `megabytes`, the least recently used go first. One that is in use stays."""
+    """It keeps to `megabytes`, and to half of the room on its disk. The least recently used go, unless in use."""
 
     folder: Path
     megabytes: int
@@ -49,8 +54,9 @@ class FolderCache:
     def _add(self, entry: Path, fill: Callable[[Path], int]) -> None:
         """One at a time, so that two workers do not make the same folder, or take each other's files for their own."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        with locked(self.folder, wait=True), staging_folder(self.folder) as staging:
+        with self._turn(), staging_folder(self.folder) as staging:
             if not entry.exists():
+                self._evict()
                 draft = staging / "draft"
                 draft.mkdir()
                 draft.chmod(0o755)
@@ -59,12 +65,26 @@ class FolderCache:
                 os.sync()
                 draft.rename(entry)
 
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Another worker may take many minutes, and this one's job can be stopped meanwhile."""
+        with ExitStack() as stack:
+            while True:
+                with suppress(BlockingIOError):
+                    stack.enter_context(locked(self.folder))
+                    break
+                raise_if_stopped()
+                time.sleep(POLL_SECONDS)
+            yield
+
     def _evict(self) -> None:
         entries = []
         for entry in self.folder.glob("entry-*"):
             with suppress(FileNotFoundError):
                 entries.append((entry.stat().st_mtime, int((entry / MEGABYTES).read_text()), entry))
-        excess = sum(size for _, size, _ in entries) - self.megabytes
+        held = sum(size for _, size, _ in entries)
+        room = held + shutil.disk_usage(self.folder).free // MEGABYTE
+        excess = held - min(self.megabytes, room // 2)
         for _, size, entry in sorted(entries):
             if excess <= 0:
                 break

@@ -20,6 +20,7 @@ SYSTEM = (
     *("etc/alternatives", "etc/ld.so.cache", "etc/fonts", "etc/java-*", "etc/R"),
 )
 NETWORK = ("etc/resolv.conf", "etc/nsswitch.conf", "etc/hosts", "etc/ssl/certs")
+PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
 # Process 1 is bubblewrap's: its entry would show host paths, and let the command write to its memory.
 # Terminals come from a pool that the whole host shares.
 COVERED = ("/proc/1", "/dev/pts")
@@ -105,6 +106,7 @@ def _environment(command: Command, runtime: list[Path]) -> dict[str, str]:
         "LANG": "C.UTF-8",
         # A script that is killed at a cap would otherwise lose what it printed.
         "PYTHONUNBUFFERED": "1",
+        **{name: os.environ[name] for name in PROXY_VARIABLES if command.has_network and name in os.environ},
         **({} if command.container else command.environment),
     }
 

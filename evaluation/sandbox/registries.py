@@ -1,29 +1,50 @@
 """Images by reference, from the registries that the operator allows."""
 
+import hashlib
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
+from uuid import uuid4
 
+import msgspec
+from msgspec import Meta, Struct
+
+from evaluation.sandbox.container_archives import PLATFORM
 from evaluation.sandbox.container_tools import SKOPEO, WORK, ImageCaps, refuse, run_tool, tool_command
-from evaluation.sandbox.containers import head_of
+from evaluation.sandbox.containers import head_of, host_path
 from evaluation.sandbox.folders import staging_folder
 
 HUB, PLAIN = "docker.io", "http://"
 PART = r"[a-z0-9]+(?:[._-]+[a-z0-9]+)*"
+DIGEST = "sha256:[0-9a-f]{64}"
 REFERENCE = re.compile(
     rf"(?:(?P<host>(?=localhost[:/]|[^/]*[.:])[a-z0-9][a-z0-9.-]*(?::\d+)?)/)?(?P<path>{PART}(?:/{PART})*)"
-    r"(?P<tag>:\w[\w.-]*)?(?P<digest>@sha256:[0-9a-f]{64})?",
+    rf"(?P<tag>:\w[\w.-]*)?(?P<digest>@{DIGEST})?",
     re.ASCII,
 )
-# The digest is asked for first, so that the image is the one that it names even if the tag moves meanwhile.
-PULL = f"""
-{SKOPEO} inspect --raw --tls-verify="$3" "docker://$1$2" > {WORK}/manifest
-digest=$({SKOPEO} manifest-digest {WORK}/manifest)
-{SKOPEO} copy --quiet --remove-signatures --src-tls-verify="$3" "docker://$1@$digest" oci-archive:{WORK}/image.tar
-printf %s "$digest" > {WORK}/digest
-"""
+INSPECT = f'{SKOPEO} inspect --raw --tls-verify="$2" "docker://$1" > {WORK}/fetched'
+COPY = f'{SKOPEO} copy --quiet --remove-signatures --src-tls-verify="$2" "docker://$1" oci-archive:{WORK}/fetched'
+MANIFEST_BYTES = 2**22
+
+
+class Platform(Struct, frozen=True):
+    os: str = ""
+    architecture: str = ""
+
+
+class Variant(Struct):
+    digest: Annotated[str, Meta(pattern=f"^{DIGEST}$")]
+    platform: Platform = Platform()
+
+
+class Index(Struct):
+    """It lists an image's variants. The manifest of a single one lists none."""
+
+    manifests: list[Variant] = []
 
 
 def allowed_source(reference: str, registries: Sequence[str]) -> tuple[str, str, bool]:
@@ -50,10 +71,45 @@ def registry_names(registries: Sequence[str]) -> str:
 def pulled(reference: str, registries: Sequence[str], parent: Path, caps: ImageCaps) -> Iterator[tuple[Path, str]]:
     """An archive of the image in a folder under `parent`, and its digest. Raises Refusal or SandboxFault."""
     repository, version, needs_tls = allowed_source(reference, registries)
-    command = replace(tool_command(PULL, repository, version, str(needs_tls)), has_network=True)
     with staging_folder(parent) as staging:
-        work = staging / "pulled"
-        run_tool(command, work, reference, caps, copies=2)
-        if any(path.is_symlink() for path in work.iterdir()):
-            refuse(reference, "cannot be fetched")
-        yield work / "image.tar", head_of(work / "digest").decode()
+
+        def fetch(script: str, version: str) -> Path:
+            command = replace(tool_command(script, repository + version, str(needs_tls)), has_network=True)
+            work = staging / uuid4().hex
+            run_tool(command, work, reference, caps, copies=2)
+            return host_path(work, "fetched") or refuse(reference, "cannot be fetched")
+
+        named = manifest = head_of(fetch(INSPECT, version), MANIFEST_BYTES)
+        if variant := _variant_for_host(reference, named):
+            manifest = head_of(fetch(INSPECT, f"@{variant}"), MANIFEST_BYTES)
+        _require_own_layers(reference, manifest)
+        # By digest, so that it is the image that was checked even if the tag has moved meanwhile.
+        yield fetch(COPY, f"@{_digest(manifest)}"), _digest(named)
+
+
+def _variant_for_host(reference: str, manifest: bytes) -> str | None:
+    try:
+        variants = msgspec.json.decode(manifest, type=Index).manifests
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        refuse(reference, f"has a manifest that cannot be read ({error})")
+    digests = [each.digest for each in variants if f"{each.platform.os}/{each.platform.architecture}" == PLATFORM]
+    if variants and not digests:
+        refuse(reference, f"has no variant for {PLATFORM}")
+    return digests[0] if digests else None
+
+
+def _require_own_layers(reference: str, manifest: bytes) -> None:
+    """skopeo would fetch from any address in it, or follow a further index. It reads keys in any letter case."""
+
+    def check(pairs: list[tuple[str, object]]) -> None:
+        if any(key.casefold() in ("urls", "manifests") and value for key, value in pairs):
+            refuse(reference, "names parts that lie outside it; upload the archive that `docker save` writes instead")
+
+    try:
+        json.loads(manifest, object_pairs_hook=check)
+    except (ValueError, RecursionError) as error:
+        refuse(reference, f"has a manifest that cannot be read ({error})")
+
+
+def _digest(manifest: bytes) -> str:
+    return f"sha256:{hashlib.sha256(manifest).hexdigest()}"

@@ -49,7 +49,7 @@ def run(
             sandbox = Sandbox(command, caps, groups, stack)
             writable = {place: sandbox.host_path(place) for place in writable_folders(command)}
             watched = [*writable.values(), *command.shared.values(), *command.kept.values()]
-            monitor = UsageMonitor(sandbox.host_path("/proc"), watched, caps)
+            monitor = UsageMonitor(sandbox.host_path("/proc"), watched, caps, has_memory_files=bool(command.devices))
             groups.cap_processes(monitor.most_threads)
             on_start()
             set_up_at = time.time()

@@ -19,8 +19,9 @@ PAGE_TABLES = re.compile(rb"^VmPTE:\s+(\d+) kB", re.MULTILINE)
 class UsageMonitor:
     """Made just before the command starts, so that what the setup uses (Wine's services) is not charged to it."""
 
-    def __init__(self, proc: Path, writable: Sequence[Path], caps: Caps) -> None:
+    def __init__(self, proc: Path, writable: Sequence[Path], caps: Caps, *, has_memory_files: bool = False) -> None:
         self._proc = proc
+        self._has_memory_files = has_memory_files
         self._writable = writable
         statuses = self._statuses()
         written_bytes, written_files = self._written()
@@ -38,6 +39,7 @@ class UsageMonitor:
         # Resident sizes are quick to read, but count twice what forked processes share.
         resident = sum(_bytes(RESIDENT, status) for status in statuses.values())
         is_over = resident > self._most_memory and _proportional_memory(statuses) > self._most_memory
+        is_over |= self._has_memory_files and _memory_files(statuses) > self._most_memory
         # Twice in a row, since a child shows all of its parent's memory between vfork and exec.
         if is_over and self._was_over_memory:
             return Cause.MEMORY
@@ -86,6 +88,19 @@ def _proportional_memory(statuses: dict[Path, bytes]) -> int:
         except OSError:
             total += _bytes(RESIDENT, status)
     return total
+
+
+def _memory_files(statuses: dict[Path, bytes]) -> int:
+    """The bytes in open files from memfd_create, which no process's size includes until they are mapped."""
+    sizes = {}
+    for thread in statuses:
+        with suppress(OSError):
+            for descriptor in (thread / "fd").iterdir():
+                with suppress(OSError):
+                    if str(descriptor.readlink()).startswith("/memfd:"):
+                        status = descriptor.stat()
+                        sizes[status.st_ino] = status.st_blocks * 512
+    return sum(sizes.values())
 
 
 def _bytes(fields: re.Pattern[bytes], text: bytes) -> int:

@@ -92,6 +92,16 @@ def _sha256(content):
     return hashlib.sha256(content).hexdigest()
 
 
+def push_changed(host, repository, tag, change):
+    """Replaces a tag's manifest with what `change` makes of it and of its descriptor. Gives the new digest."""
+    with httpx.Client(base_url=f"http://{host}/v2/{repository}/manifests/", trust_env=False) as client:
+        old = client.get(tag, headers={"Accept": "application/vnd.docker.distribution.manifest.v2+json"})
+        described = {"mediaType": old.headers["Content-Type"], "digest": old.headers["Docker-Content-Digest"]}
+        new = change(old.json(), described | {"size": len(old.content)})
+        answer = client.put(tag, content=_json(new), headers={"Content-Type": new["mediaType"]})
+    return answer.raise_for_status().headers["Docker-Content-Digest"]
+
+
 @contextmanager
 def registry(folder):
     """docker-registry on loopback. Gives its host, and a function that pushes an image and gives its digest."""

@@ -20,9 +20,22 @@ from evaluation.protocol import Invocation
 from evaluation.sandbox.container_archives import open_image
 from evaluation.sandbox.container_tools import ImageCaps
 from evaluation.sandbox.folder_cache import FolderCache
+from evaluation.sandbox.registries import pulled
 from evaluation.sandbox.types import Caps, Cause
 from tests.evaluation.programs.building import zipped
-from tests.evaluation.programs.containers import CLASSIFY, entry, gzipped, image, link, script_image, tar, with_shell
+from tests.evaluation.programs.containers import (
+    ARCHITECTURE,
+    CLASSIFY,
+    entry,
+    gzipped,
+    image,
+    link,
+    push_changed,
+    registry,
+    script_image,
+    tar,
+    with_shell,
+)
 from tests.evaluation.running import written
 from tests.evaluation.sandbox.workers import USERS, as_worker
 
@@ -213,3 +226,36 @@ def test_workers_unpack_an_image_once_and_each_task_applies_its_own_limit(tmp_pa
         assert (list(pool.map(use, [50] * 3)), reads) == ([CLASSIFY] * 3, [1])
     with pytest.raises(Refusal, match="limit of 1 MB"):
         use(1)
+
+
+@stack
+@pytest.mark.parametrize(
+    ("key", "architecture", "message"),
+    [
+        ("note", ARCHITECTURE, None),
+        ("note", "s390x", "has no variant for linux/"),
+        ("urls", None, "names parts that lie outside it"),
+        ("URL\N{LATIN SMALL LETTER LONG S}", ARCHITECTURE, "names parts that lie outside it"),
+    ],
+)
+def test_this_hosts_variant_is_pulled_unless_it_names_other_addresses(tmp_path, key, architecture, message):
+    def with_address(manifest, _):
+        return manifest | {"config": manifest["config"] | {key: [f"http://{host}/elsewhere"]}}
+
+    def as_index(_, described):
+        variant = described | {"platform": {"os": "linux", "architecture": architecture}}
+        kind = "application/vnd.docker.distribution.manifest.list.v2+json"
+        return {"schemaVersion": 2, "mediaType": kind, "manifests": [variant]}
+
+    with registry(tmp_path) as (host, push):
+        push(image({"a": "b"}), "tools:1")
+        digest = push_changed(host, "tools", "1", with_address)
+        if architecture:
+            digest = push_changed(host, "tools", "1", as_index)
+        pulling = pulled(f"{host}/tools:1", [f"http://{host}"], tmp_path, ImageCaps())
+        if message:
+            with pytest.raises(Refusal, match=message), pulling:
+                pass
+        else:
+            with pulling as (archive, pinned), opened(archive.read_bytes(), tmp_path / "cache") as container:
+                assert (pinned, (container.root / "a").read_text()) == (digest, "b")

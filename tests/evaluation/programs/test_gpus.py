@@ -121,3 +121,11 @@ def test_a_wrong_name_or_a_stale_specification_says_what_to_mend(tmp_path, monke
     (tmp_path / "libtoy.so.550.54").unlink()
     with pytest.raises(SandboxFault, match=r"libtoy\.so\.550\.54, which is not there; generate"):
         read_gpu("example.com/gpu=0")
+
+
+@pytest.mark.stack
+def test_files_in_memory_count_against_the_cap_without_control_groups(tmp_path, monkeypatch):
+    monkeypatch.setenv("RUBRIC_CGROUP", "off")
+    script = "import os, time; os.posix_fallocate(os.memfd_create('a/b'), 0, 100 * 2**20); time.sleep(60)"
+    command = Command(arguments=["python3", "-c", script], devices={"/dev/toy0": Path("/dev/zero")})
+    assert run(command, Caps(memory_megabytes=64), tmp_path).cause is Cause.MEMORY

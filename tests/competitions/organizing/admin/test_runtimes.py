@@ -199,3 +199,6 @@ def test_packages_are_installed_once_and_listed_on_the_tasks_page(cast, desk, se
     assert "reader==1.0" in text_of(browser_of(None).get(url))
     script = f"python3 -c 'import reader; print(reader.VERSION)'\n{CLASSIFY}"
     assert run(cast.participant, script, phase="trial", runtime="tools")["program"]["log"].splitlines()[1] == "1.0"
+    monkeypatch.setattr("competitions.catalog.runtimes.python_marker", lambda: ".for-python3.99")
+    assert run(cast.participant, script, phase="trial", runtime="tools")["status"] == "queued"
+    assert "another version of Python" in Job.objects.get(kind="run_program").note
