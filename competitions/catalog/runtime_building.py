@@ -26,6 +26,8 @@ from evaluation.sandbox.registries import pulled
 from evaluation.sandbox.types import SandboxFault
 
 BUILD_JOB, DESCRIBE_JOB = "build_runtime", "describe_runtimes"
+# The name that stands for no runtime.
+SYSTEM = ""
 # The operator may install more packages at any time.
 DESCRIBE_SECONDS = 3600
 
@@ -90,7 +92,7 @@ def offers(competition_id: int, names: Sequence[str]) -> list[Offer]:
     """A web host may not have the operator's runtimes, so a worker is asked about those from time to time."""
     own = {each.name: offer_of(each) for each in Runtime.objects.filter(competition=competition_id, name__in=names)}
     described: dict[str, Versions] = {}
-    if (set(names) - own.keys()) & set(site_runtimes()):
+    if (set(names) - own.keys()) & {SYSTEM, *site_runtimes()}:
         described = cache.get("runtime-versions", {})
         if cache.add("runtime-versions-asked", True, DESCRIBE_SECONDS):
             enqueue(DESCRIBE_JOB, [0], priority=Priority.NORMAL, queue=Queue.PROGRAMS)
@@ -99,7 +101,7 @@ def offers(competition_id: int, names: Sequence[str]) -> list[Offer]:
 
 def describe_site_runtimes() -> None:
     described = {}
-    for name in site_runtimes():
+    for name in (SYSTEM, *site_runtimes()):
         # The checklist names a runtime that does not start.
         with suppress(SandboxFault):
             described[name] = versions_of(name)

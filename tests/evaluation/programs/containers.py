@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import platform
+import re
 import subprocess
 import tarfile
 from contextlib import contextmanager
@@ -50,6 +51,15 @@ def write_tar(files, stream):
 
 def with_shell(files):
     return {"bin/busybox": Path("/bin/busybox").read_bytes(), "bin/sh": link("/bin/busybox"), **files}
+
+
+def python_layer():
+    """The system's Python, its standard library, and the libraries that it links."""
+    python = Path("/usr/bin/python3").resolve()
+    linked = re.findall(r"(/\S+) \(", subprocess.check_output(["ldd", python], text=True))
+    modules = [path for path in Path("/usr/lib", python.name).rglob("*.py") if path.exists()]
+    files = {str(path)[1:]: Path(path).read_bytes() for path in (python, *linked, *modules)}
+    return files | {"usr/bin/python3": link(python.name), f"usr/lib/{python.name}/lib-dynload": entry(tarfile.DIRTYPE)}
 
 
 def script_image(script=CLASSIFY, files=None, **settings):

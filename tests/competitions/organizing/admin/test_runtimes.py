@@ -19,7 +19,8 @@ from tests.competitions.organizing.admin.desk import text_of
 from tests.competitions.organizing.admin.test_outside_scorers import TASK, archive
 from tests.competitions.organizing.codabench.writing import imported, version_2
 from tests.competitions.submissions.programs.closed import CLASSIFY, add_closed_task, run, spent, work
-from tests.evaluation.programs.containers import image, link, registry, with_shell
+from tests.evaluation.programs.building import zipped
+from tests.evaluation.programs.containers import gzipped, image, link, python_layer, registry, with_shell
 from tests.evaluation.programs.indexes import serving, wheel
 
 stack = pytest.mark.stack
@@ -197,8 +198,23 @@ def test_packages_are_installed_once_and_listed_on_the_tasks_page(cast, desk, se
     shutil.rmtree(settings.CACHE_FOLDER / "environments")
     url = add_closed_task(cast.competition, runtimes=["tools"]).get_absolute_url()
     assert "reader==1.0" in text_of(browser_of(None).get(url))
+    work()
+    assert "Without a runtime, a script has Python 3." in text_of(browser_of(None).get(url))
     script = f"python3 -c 'import reader; print(reader.VERSION)'\n{CLASSIFY}"
     assert run(cast.participant, script, phase="trial", runtime="tools")["program"]["log"].splitlines()[1] == "1.0"
     monkeypatch.setattr("competitions.catalog.runtimes.python_marker", lambda: ".for-python3.99")
     assert run(cast.participant, script, phase="trial", runtime="tools")["status"] == "queued"
     assert "another version of Python" in Job.objects.get(kind="run_program").note
+
+
+@stack
+def test_an_image_with_python_takes_a_scripts_requirements(cast, desk, monkeypatch):
+    add(cast, desk, content=gzipped(image(python_layer(), with_shell({"model": "weights"}), form="both")))
+    assert "Python 3." in page_after_work(desk)
+    add_closed_task(cast.competition, runtimes=["tools"])
+    script = f"#!/bin/sh\npython -c 'import reader; print(reader.VERSION, open(\"/model\").read())'\n{CLASSIFY}"
+    with serving(wheel("reader", "1.0")) as index:
+        monkeypatch.setenv("RUBRIC_PACKAGE_INDEX", index.url)
+        upload = zipped({"run.sh": script, "requirements.txt": "reader"})
+        report = run(cast.participant, files=ContentFile(upload, name="entry.zip"), phase="trial", runtime="tools")
+    assert (report["status"], report["program"]["log"].splitlines()[1]) == ("scored", "1.0 weights")
