@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import tty  # noqa: F401 (the sandbox imports it late, when the user may be unable to read this Python)
 from contextlib import contextmanager, nullcontext
 
 import psutil
