@@ -17,6 +17,9 @@ from evaluation.limits import MEGABYTE
 if TYPE_CHECKING:
     from competitions.catalog.models import Upload
 
+# Large uploads leave this much of the disk to the database and to result files.
+RESERVED_MEGABYTES = 1024
+
 
 class DurableStorage(FileSystemStorage):
     """Files are on the disk before the database refers to them, and a failed write leaves nothing."""
@@ -41,10 +44,13 @@ class DurableStorage(FileSystemStorage):
         return saved
 
     def begin_parts(self, name: str, size: int) -> str:
-        if size > shutil.disk_usage(self.location).free:
-            raise OSError(errno.ENOSPC, f"{size:,} bytes do not fit in {self.location}")
+        self._check_room(size)
         self.save(name, ContentFile(b""))
         return ""
+
+    def _check_room(self, size: int) -> None:
+        if size + RESERVED_MEGABYTES * MEGABYTE > shutil.disk_usage(self.location).free:
+            raise OSError(errno.ENOSPC, f"{size:,} bytes do not fit in {self.location}")
 
     @contextmanager
     def locked(self, name: str) -> Iterator[None]:
@@ -54,6 +60,8 @@ class DurableStorage(FileSystemStorage):
             yield
 
     def write_part(self, upload: "Upload", content: IO[bytes]) -> list[str]:
+        # Other uploads may have taken the room since this one began.
+        self._check_room(upload.size - upload.offset)
         with Path(self.path(upload.location)).open("r+b") as file:
             file.seek(upload.offset)
             shutil.copyfileobj(content, file, MEGABYTE)

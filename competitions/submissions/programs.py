@@ -16,7 +16,6 @@ from competitions.jobs.models import Job, Priority, Queue
 from competitions.jobs.queueing import Claim, LeaseLost, enqueue, stalled_queues
 from competitions.participants.access import Viewer, is_output_secret
 from competitions.submissions.models import ProgramRun, Status, Submission
-from competitions.submissions.retention import files_are_removed
 from competitions.submissions.waiting import why_waiting
 from evaluation.findings import Refusal
 from evaluation.options import describe
@@ -151,7 +150,7 @@ def program_report(viewer: Viewer, submission: Submission) -> ProgramReport:
         cause=_cause_of(submission),
         spent_quota=submission.spent_quota,
         log=run.log if is_open and (run.cause or is_running) else None,
-        output_is_offered=is_open and run.has_output and not files_are_removed(submission),
+        output_is_offered=is_open and run.has_output and not run.output.filter(location="").exists(),
         is_running=is_running,
         waiting=why_waiting(submission),
     )

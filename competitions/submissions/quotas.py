@@ -24,7 +24,7 @@ HOUR = timedelta(hours=1)
 TRIALS_AN_HOUR = 30
 UNCOUNTED_AN_HOUR = 100
 MEGABYTES_AN_HOUR = 2048
-# A task that takes large uploads allows this many of its largest, if that is more.
+# A task that takes large uploads allows this many of its largest, if that is more. Programs are counted apart.
 LARGEST_UPLOADS_AN_HOUR = 4
 COUNTED = (Q(status__in=[*PENDING, Status.SCORED]) | Q(spent_quota=True)) & Q(origin=Origin.UPLOADED)
 
@@ -80,12 +80,13 @@ def check_rate_limits(team: Team, phase: Phase) -> None:
     if room_at := _room_at(free, most=most, window=HOUR):
         reason = f"Your team has sent {most} {kind} uploads in an hour. Try again at {room_at:%H:%M:%S} UTC."
         raise NotAccepted(reason, http_status=429)
-    _check_bytes(recent, phase)
+    for is_program in (False, True) if phase.task.takes_programs else (False,):
+        _check_bytes(recent.filter(is_program=is_program), upload_megabytes(phase.task, is_program=is_program))
 
 
-def _check_bytes(recent: QuerySet[Submission], phase: Phase) -> None:
+def _check_bytes(recent: QuerySet[Submission], largest_megabytes: int) -> None:
     """Every upload counts, since one that is queued may yet be rejected, and at the size at which it was sent."""
-    most = max(MEGABYTES_AN_HOUR, LARGEST_UPLOADS_AN_HOUR * upload_megabytes(phase.task))
+    most = max(MEGABYTES_AN_HOUR, LARGEST_UPLOADS_AN_HOUR * largest_megabytes)
     sizes = recent.annotate(size=Sum("files__size", default=0)).order_by("-received_at")
     total = 0
     for received_at, size in sizes.values_list("received_at", "size"):

@@ -107,7 +107,7 @@ class Report(Summary):
     decodings: dict[str, str] = field(default_factory=dict)
     receipt: Receipt | None = None
     files_removed: bool = False
-    # How long the files of a rejected or cancelled upload are kept, or that they are gone.
+    # How long the files are kept, if not for good, or that they are gone.
     files_note: str | None = None
     program: ProgramReport | None = None
 

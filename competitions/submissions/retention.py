@@ -1,4 +1,7 @@
-"""The files of rejected and cancelled uploads are kept for a time: they may be sent again, or accepted after all."""
+"""The files of rejected and cancelled uploads are kept for a time: they may be sent again, or accepted after all.
+
+Trials are free, so only a team's latest programs are kept there. A rescoring needs nothing but their output.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -13,11 +16,11 @@ from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Phase, StoredFile, lock_competition
 from competitions.catalog.storage import remove_content
 from competitions.catalog.versions import live_setups
-from competitions.submissions.models import PENDING, Evaluation, ProgramRun, Status, Submission
+from competitions.submissions.models import PENDING, Evaluation, Origin, ProgramRun, Status, Submission
 from evaluation.limits import MEGABYTE
 
 FILES_REMOVED = Exists(Submission.files.through.objects.filter(submission=OuterRef("pk"), storedfile__location=""))
-REMOVED = "The files have been removed: those of a rejected or cancelled upload are kept for a limited time."
+REMOVED = "The files have been removed: those of a trial, or a rejected or cancelled upload, are not kept for good."
 UNCOUNTED = [Status.REJECTED, Status.CANCELLED]
 
 
@@ -29,6 +32,9 @@ def remove_expired_uploads() -> None:
                 outputs = ProgramRun.objects.filter(submission=submission).values_list("output", flat=True)
                 files = [*submission.files.values_list("pk", flat=True), *outputs]
                 remove_content(StoredFile.objects.filter(pk__in=files))
+    for pk, competition_id in list(_old_trials()):
+        with lock_competition(competition_id):
+            remove_content(StoredFile.objects.filter(pk__in=_scored_trials().filter(pk=pk).values("files")))
 
 
 def restart_retention() -> None:
@@ -38,15 +44,18 @@ def restart_retention() -> None:
 
 
 def files_are_removed(submission: Submission) -> bool:
-    return submission.status in UNCOUNTED and submission.files.filter(location="").exists()
+    may_be = submission.status in UNCOUNTED or (submission.is_program and submission.phase.is_trial)
+    return may_be and submission.files.filter(location="").exists()
 
 
 def removal_note(submission: Submission) -> str | None:
     """That its files have been removed, or when they will be. None if they are kept for good."""
-    if submission.status not in UNCOUNTED or submission.spent_quota:
-        return None
     if files_are_removed(submission):
         return REMOVED
+    if submission.is_program and _scored_trials().filter(pk=submission.pk).exists():
+        return f"The program is kept until the team has {_trial_megabytes():,} MB of newer scored trials."
+    if submission.status not in UNCOUNTED or submission.spent_quota:
+        return None
     if not _removable().filter(pk=submission.pk).exists():
         return "The files are kept for as long as a rescoring may accept them."
     if carried_over_at := submission.files.aggregate(latest=Max("carried_over_at"))["latest"]:
@@ -81,5 +90,24 @@ def _expired() -> Iterator[tuple[int, int]]:
     for pk, team, competition_id, received_at, carried_over_at, size in rows:
         is_over_size = not carried_over_at and newer_bytes[team] >= settings.REJECTED_MEGABYTES * MEGABYTE
         if is_over_size or _expiry(carried_over_at or received_at) < now:
+            yield pk, competition_id
+        newer_bytes[team] += size
+
+
+def _trial_megabytes() -> int:
+    return int(settings.PROGRAM_CEILINGS["upload_megabytes"])
+
+
+def _scored_trials() -> QuerySet[Submission]:
+    trials = Submission.objects.filter(is_program=True, phase__is_trial=True, origin=Origin.UPLOADED)
+    return trials.filter(~FILES_REMOVED, status=Status.SCORED, spent_quota=False)
+
+
+def _old_trials() -> Iterator[tuple[int, int]]:
+    """Submission and competition ids."""
+    newer_bytes = Counter[int]()
+    trials = _scored_trials().annotate(size=Sum("files__size", default=0)).order_by("-pk")
+    for pk, team, competition_id, size in trials.values_list("pk", "team", "team__competition", "size"):
+        if newer_bytes[team] >= _trial_megabytes() * MEGABYTE:
             yield pk, competition_id
         newer_bytes[team] += size

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import random
+import shutil
 from base64 import b64encode
 from datetime import timedelta
 from pathlib import Path
@@ -13,6 +14,7 @@ from django.db.models import F
 from django.test import Client
 
 from competitions import checksums
+from competitions.catalog import disk_storage
 from competitions.catalog.models import Download, Phase, Task, Upload
 from competitions.catalog.storage import stored_chunks, storing
 from competitions.jobs.models import PendingFile
@@ -150,6 +152,14 @@ def test_a_changed_file_of_the_same_name_and_size_is_never_mixed_with_the_old(ap
     assert start(api, changed)["Location"] != address
     assert "The file changed" in patch(api, address, 1000, changed[1000:]).json()["detail"]
     assert (submit(api, address).status_code, arrived.exists()) == (404, False)
+
+
+def test_uploads_leave_room_on_the_disk_however_many_began_while_there_was_some(api, monkeypatch):
+    address = start(api)["Location"]
+    monkeypatch.setattr(disk_storage, "RESERVED_MEGABYTES", shutil.disk_usage(on_disk()).total // MEGABYTE)
+    assert (patch(api, address, 0, PROGRAM).status_code, start(api, name="other.zip").status_code) == (507, 507)
+    monkeypatch.setattr(disk_storage, "RESERVED_MEGABYTES", 0)
+    assert patch(api, address, 0, PROGRAM).status_code == 204
 
 
 def test_a_request_that_comes_late_writes_nothing(api):
