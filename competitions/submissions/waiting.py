@@ -8,6 +8,7 @@ from evaluation.findings import counted
 
 NO_DATA = "The phase's data is not ready for programs. The organizers were told."
 NO_SANDBOX = "The worker cannot start its sandbox. The organizers were told."
+NO_ROOM = "The worker has too little free disk for the program. The organizers were told."
 NO_RUNTIME = "The worker cannot provide the runtime {}. The organizers were told."
 NO_INDEX = "The worker cannot use the site's package index. The organizers were told."
 NO_GPU = "The worker cannot provide a GPU. The organizers were told."

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import shutil
 import stat
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,14 +14,19 @@ from typing import IO
 from evaluation.findings import Findings, Problem, Refusal, quoted
 from evaluation.formats.files import Source, open_files
 from evaluation.formats.zips import ZIP_ERRORS, open_zip
-from evaluation.limits import Limits
+from evaluation.limits import MEGABYTE, Limits
 from evaluation.sandbox.folders import share
+from evaluation.sandbox.types import SandboxFault
 from evaluation.stopping import raise_if_stopped
 
 LONGEST_NAME = 255
 LONGEST_PATH = 1000
 MOST_FOLDERS_DEEP = 50
 CHUNK = 2**20
+
+
+class DiskFull(SandboxFault):
+    """The worker has no room for an upload's files."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class Member:
     name: str
     open: Callable[[], IO[bytes]]
     is_link: bool = False
+    size: int = 0
 
     def chunks(self, size: int = CHUNK) -> Iterator[bytes]:
         try:
@@ -53,15 +60,16 @@ def open_members(source: Source, limits: Limits, *, unwrap: bool = True) -> Iter
         tidy = {file.name for file in files}
     if not source.name.lower().endswith(".zip"):
         [name] = safe_paths(tidy, findings).values()
-        yield {name: Member(name, lambda: source.path.open("rb"))}
+        yield {name: Member(name, lambda: source.path.open("rb"), size=source.path.stat().st_size)}
         return
     with source.path.open("rb") as stream, open_zip(source.name, stream, limits, findings) as archive:
         entries = {entry.filename.replace("\\", "/"): entry for entry in archive.infolist()}
         paths = safe_paths([name for name in entries if name in tidy], findings, unwrap=unwrap)
-        members = {
-            path: Member(path, partial(archive.open, entries[name]), stat.S_ISLNK(entries[name].external_attr >> 16))
-            for name, path in paths.items()
-        }
+        members = {}
+        for name, path in paths.items():
+            entry = entries[name]
+            is_link = stat.S_ISLNK(entry.external_attr >> 16)
+            members[path] = Member(path, partial(archive.open, entry), is_link, entry.file_size)
         for link in (member for member in members.values() if member.is_link):
             if _link_target(link).startswith(("/", "../")) or _link_target(link) == "..":
                 findings.problem(link.name, "", "is a link that leads out of the zip; put the file itself in its place")
@@ -91,7 +99,13 @@ def safe_paths(names: Collection[str], findings: Findings, *, unwrap: bool = Tru
 
 
 def unpack(members: Mapping[str, Member], folder: Path) -> Path:
-    """Write members from `open_members` to a new folder."""
+    """Write members from `open_members` to a new folder. Raises DiskFull."""
+    folder.mkdir(parents=True, exist_ok=True)
+    needed, free = sum(member.size for member in members.values()), shutil.disk_usage(folder).free
+    if needed > free:
+        raise DiskFull(
+            f"An upload unpacks to {needed // MEGABYTE:,} MB, and the disk has {free // MEGABYTE:,} MB free."
+        )
     for path, member in members.items():
         file = _with_folders(folder / path)
         if not member.is_link:

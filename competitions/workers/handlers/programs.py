@@ -34,6 +34,7 @@ from evaluation.programs.cdi import GpuFault
 from evaluation.programs.gpus import GpusBusy, free_gpu
 from evaluation.programs.metadata import UnknownImage
 from evaluation.programs.package_indexes import IndexFault
+from evaluation.programs.unpacking import DiskFull
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.running import probe
 from evaluation.sandbox.types import Cause, SandboxFault
@@ -41,6 +42,14 @@ from evaluation.stopping import Stopped
 
 PROBE_RETRY_SECONDS = 60
 GPU_RETRY_SECONDS = 5
+# What a team is told of each obstacle. Any other is the sandbox's or a runtime's.
+NOTES = {
+    Upgrading: waiting.UPGRADING,
+    NotReady: waiting.NO_DATA,
+    IndexFault: waiting.NO_INDEX,
+    GpuFault: waiting.NO_GPU,
+    DiskFull: waiting.NO_ROOM,
+}
 
 
 def work(claim: Claim) -> None:
@@ -69,10 +78,8 @@ def _raise_if_cancelled(submission: Submission) -> None:
 
 def _postpone(claim: Claim, submission: Submission, obstacle: Exception) -> None:
     """The obstacle's own text is for organizers: it may name a closed sample, or a path on the host."""
-    note = waiting.UPGRADING if isinstance(obstacle, Upgrading) else waiting.NO_DATA
-    if isinstance(obstacle, IndexFault | GpuFault):
-        note = waiting.NO_INDEX if isinstance(obstacle, IndexFault) else waiting.NO_GPU
-    elif isinstance(obstacle, SandboxFault):
+    note = next((text for kind, text in NOTES.items() if isinstance(obstacle, kind)), "")
+    if not note:
         runtime = submission.run.runtime
         note = waiting.NO_RUNTIME.format(quoted(runtime)) if runtime and not probe() else waiting.NO_SANDBOX
     with lock_competition(submission.competition_id):

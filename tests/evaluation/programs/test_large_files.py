@@ -1,6 +1,7 @@
 """A program may be far larger than memory."""
 
 import io
+import shutil
 import struct
 import tracemalloc
 
@@ -10,6 +11,7 @@ from evaluation.findings import Findings, Refusal
 from evaluation.formats.zips import open_zip
 from evaluation.limits import MEGABYTE, Limits
 from evaluation.programs.scripts import fix_line_ends
+from evaluation.programs.unpacking import DiskFull, Member, unpack
 from tests.evaluation.programs.building import zipped
 
 
@@ -49,3 +51,10 @@ def test_a_long_script_is_converted_piece_by_piece(tmp_path, interpreter, line):
     tracemalloc.stop()
     assert peak < 6 * MEGABYTE
     assert (tmp_path / "run").read_bytes() == b"#!/bin/" + interpreter + b"\n" + line * lines
+
+
+def test_nothing_is_unpacked_of_a_program_that_would_fill_the_disk(tmp_path):
+    model = Member("model.bin", io.BytesIO, size=shutil.disk_usage(tmp_path).total + 1)
+    with pytest.raises(DiskFull, match="An upload unpacks to"):
+        unpack({model.name: model}, tmp_path)
+    assert list(tmp_path.iterdir()) == []
