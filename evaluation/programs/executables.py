@@ -56,7 +56,7 @@ class Executable(ABC):
             setup=setup,
             runtime=workspace.runtime,
         )
-        return with_writable_copy(command, PROGRAM)
+        return with_writable_copy(command, PROGRAM, or_folders=links.values())
 
     def bare_command(self, invocation: Invocation, image_names: list[str], workspace: Workspace) -> Command:
         """The invocation's arguments, inputs and output, with no program yet."""

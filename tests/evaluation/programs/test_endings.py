@@ -5,10 +5,11 @@ from threading import Event
 import pytest
 
 from evaluation.formats.files import InputFile
-from evaluation.limits import Limits
+from evaluation.limits import MEGABYTE, Limits
 from evaluation.programs.running import run_program
 from evaluation.programs.watching import OpenWatch
 from evaluation.protocol import Invocation
+from evaluation.sandbox import copies
 from evaluation.sandbox.types import Caps, Cause
 from evaluation.stopping import stopped_by
 from tests.evaluation.programs.building import built, zipped
@@ -98,10 +99,12 @@ def test_no_output_names_what_was_expected_and_what_was_written(start, script, i
     assert (run.cause, run.details) == (Cause.NO_OUTPUT, [expected])
 
 
-@pytest.mark.parametrize("folder", ["output", "$2/output"])
-def test_output_is_kept_although_the_upload_has_a_folder_of_its_name(start, folder):
+@pytest.mark.parametrize(("folder", "model_megabytes"), [("output", 0), ("$2/output", 0), ("output", 2)])
+def test_output_is_kept_although_the_upload_has_a_folder_of_its_name(start, monkeypatch, folder, model_megabytes):
+    monkeypatch.setattr(copies, "MOST_MEGABYTES", 1)
+    files = {"output/a.txt": "old", "output/stale.txt": "old", "model/weights": "w" * model_megabytes * MEGABYTE}
     script = f"mkdir -p {folder}/more; cd {folder}; echo new > a.txt; echo new > more/b.txt; ln -s /etc/passwd c"
-    run = start({"entry.zip": zipped({"run.sh": script, "output/a.txt": "old", "output/stale.txt": "old"})})
+    run = start({"entry.zip": zipped({"run.sh": script, **files})})
     kept = {file.name: file.path.read_text() for file in run.files}
     assert kept == {"run/output/a.txt": "new\n", "run/output/more/b.txt": "new\n"}
 
