@@ -10,7 +10,7 @@ from msgspec import structs
 from competitions.catalog.mailing import email_organizers
 from competitions.catalog.models import Competition, ScoringSetup, Task
 from competitions.catalog.prepared import configured_protocol, prepare
-from competitions.catalog.runtime_building import Offer, offers
+from competitions.catalog.runtime_building import SYSTEM, Offer, offers
 from competitions.catalog.site_limits import effective_caps
 from competitions.jobs.models import Job, Priority, Queue
 from competitions.jobs.queueing import Claim, LeaseLost, enqueue, stalled_queues
@@ -65,6 +65,8 @@ class Convention:
     ingestion: Ingestion | None
     # None if this site installs no packages.
     install_caps: Caps | None
+    # What packages are installed for, if a script names no runtime.
+    system: Offer | None
     has_gpu: bool
 
 
@@ -101,6 +103,7 @@ def convention_of(task: Task, setup: ScoringSetup | None) -> Convention:
         ingestion_runtime=offers(task.competition_id, [ingestion.runtime] if ingestion and ingestion.runtime else []),
         ingestion=ingestion,
         install_caps=install_caps() if package_indexes() else None,
+        system=offers(task.competition_id, [SYSTEM])[0] if package_indexes() else None,
         has_gpu=bool(caps.gpus),
     )
 

@@ -198,6 +198,8 @@ def test_packages_are_installed_once_and_listed_on_the_tasks_page(cast, desk, se
     shutil.rmtree(settings.CACHE_FOLDER / "environments")
     url = add_closed_task(cast.competition, runtimes=["tools"]).get_absolute_url()
     assert "reader==1.0" in text_of(browser_of(None).get(url))
+    work()
+    assert "Without a runtime, a script has Python 3." in text_of(browser_of(None).get(url))
     script = f"python3 -c 'import reader; print(reader.VERSION)'\n{CLASSIFY}"
     assert run(cast.participant, script, phase="trial", runtime="tools")["program"]["log"].splitlines()[1] == "1.0"
     monkeypatch.setattr("competitions.catalog.runtimes.python_marker", lambda: ".for-python3.99")
