@@ -39,7 +39,7 @@ class Caller:
             assert self.browser.post("/accounts/login/", {"login": user.username, "password": password}).url == "/"
             self.browser.get("/")
 
-    def call(self, verb, address, body=None):
+    def call(self, verb, address, body=None, headers=None):
         client = self.api if address.startswith("/api/") else self.browser
         cookies, changed = deepcopy(client.cookies), set()
 
@@ -52,22 +52,22 @@ class Caller:
 
         with transaction.atomic():
             with connection.execute_wrapper(watch):
-                response = self._send(client, verb, address, body or {})
+                response = self._send(client, verb, address, body or {}, headers)
                 text = f"{response.status_code} {address}\n{everything_in(response)}"
             transaction.set_rollback(True)
         client.cookies = cookies
         is_markup = response.get("Content-Type", "").startswith(("text/html", "image/svg"))
         return Reply(response.status_code, text, changed - SCRATCH_TABLES, response.text if is_markup else "")
 
-    def _send(self, client, verb, address, body):
+    def _send(self, client, verb, address, body, headers):
         files = [value for value in body.values() if isinstance(value, File)]
         for file in files:
             file.seek(0)
         if verb == "GET":
-            return client.get(address)
+            return client.get(address, headers=headers)
         if client is self.api and not files:
-            return client.generic(verb, address, json.dumps(body), "application/json")
-        return client.post(address, body)
+            return client.generic(verb, address, json.dumps(body), "application/json", headers=headers)
+        return client.post(address, body, headers=headers)
 
 
 def everything_in(response):

@@ -23,6 +23,7 @@ from tests.competitions.secrecy.world import (
     words_file,
     zipped,
 )
+from tests.competitions.submissions.test_resuming import announcing
 from tests.evaluation.programs.containers import image
 
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
@@ -42,6 +43,7 @@ class Route:
     values: dict = field(default_factory=dict)
     # In place of a pattern that is a regular expression.
     path: str = ""
+    headers: dict = field(default_factory=dict)
 
 
 def site_patterns(resolver=None, prefix="/", namespace=""):
@@ -98,6 +100,7 @@ def _competition_routes(world):
     phases = tuple(f"phase={slug}" for slug in world.phases)
     boards = (*phases, "phase=split&subset=private")
     upload = {"method": "New", "files": words_file("x", "x")}
+    tus = announcing(10)
     team = {"name": "Renamed"}
     joining = _posted(team, SIGNED_IN, values={"competition": ["signs", "draft", "other"]})
     return {
@@ -119,9 +122,10 @@ def _competition_routes(world):
         ),
         **_each("sample api:sample", Route(queries=phases)),
         **_each("submit api:submit", _posted(upload, TEAMS, queries=("phase=hidden", "phase=unopened"))),
-        # Without tus's headers these refuse everyone. Who may start or touch an upload is in test_resuming.py.
-        **_each("start_upload api:start_upload start_admin_upload", _posted(queries=phases)),
-        **_each("upload api:upload", Route({"PATCH": {}, "DELETE": {}}, values={"upload": ["none"]})),
+        **_each("start_upload api:start_upload", _posted(writers=TEAMS, queries=phases, headers=tus)),
+        "start_admin_upload": _posted(writers=ORGANIZERS, headers=tus),
+        # Who may touch an upload that exists is in test_resuming.py.
+        **_each("upload api:upload", Route({"PATCH": {}, "DELETE": {}}, values={"upload": ["none"]}, headers=tus)),
         # A check starts a process, so it is sent where only the owner gets that far.
         **_each("check api:check", _posted(upload, queries=("phase=unopened",))),
         **_each("leaderboard leaderboard-embed api:leaderboard", Route(queries=boards)),

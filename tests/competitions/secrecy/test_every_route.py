@@ -45,7 +45,7 @@ def test_every_route_keeps_every_secret_and_lets_only_the_right_people_write(wor
             assert taken == set(route.sends), f"routes.py must send each verb that {name} takes."
         for verb, address, body in calls_of(route, targets):
             for role, caller in callers.items():
-                reply, call = caller.call(verb, address, body), f"{role}: {verb} {address}"
+                reply, call = caller.call(verb, address, body, route.headers), f"{role}: {verb} {address}"
                 if reply.status >= 500 and name != "healthz":
                     faults.append(f"{call} answers {reply.status}")
                 if MARKUP in reply.markup:
