@@ -132,9 +132,9 @@ def test_our_fault_costs_nothing_and_the_organizer_can_run_it_again(cast, task, 
     submission = send(cast.participant).json()["id"]
     Task.objects.update(program_caps={"seconds": "damaged"})
     work()
+    Task.objects.update(program_caps={})
     assert (read(cast.participant, submission)["status"], spent(cast.participant)) == ("failed", 0)
     assert (Email.objects.get().recipient, "1 failure" in overview(cast)) == (cast.organizer, True)
-    Task.objects.update(program_caps={})
     Desk(cast.organizer).post(cast.competition, "retry")
     work()
     assert (read(cast.participant, submission)["status"], spent(cast.participant)) == ("scored", 1)
