@@ -98,7 +98,7 @@ def _write(phase: Phase, prepared: Prepared, inputs: Inputs, trial: Trial, targe
     with TrialZip(target) as packed:
         packed.add_inputs(trial, inputs)
         packed.writestr(DIGESTS, np.sort(as_numbers(digests_of(phase, inputs))).tobytes())
-        if phase.offers_truth:
+        if phase.offers_truth and not phase.has_split:
             trial.scoring = _add_scoring(packed, prepared)
         else:
             trial.forget_samples()
@@ -118,5 +118,4 @@ def _add_scoring(packed: TrialZip, prepared: Prepared) -> Scoring:
             option_files=dict(zip(keys, map(packed.add, options), strict=True)),
             truth=list(map(packed.add, truth)),
             samples=prepared.truth.samples if prepared.example else None,
-            public=(~prepared.private).tolist(),
         )

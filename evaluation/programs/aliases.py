@@ -10,7 +10,7 @@ from msgspec import structs
 
 from evaluation.findings import quoted
 from evaluation.formats.files import InputFile
-from evaluation.formats.names import EXTENSION
+from evaluation.formats.names import EXTENSION, SampleIndex
 from evaluation.programs.metadata import UnknownImage, without_metadata
 from evaluation.protocol import TruthT
 from evaluation.sandbox.folders import share
@@ -86,7 +86,10 @@ def can_keep_names(images: Mapping[str, InputFile]) -> bool:
     """Whether each image's own name tells its sample, in one folder. Questions may share an image."""
     names = [_name(None, sample, image) for sample, image in images.items()]
     stems = {Path(name).stem.casefold() for name in names}
-    return len(stems) == len(names) and all(name.isprintable() and len(name.encode()) < LONGEST_NAME for name in names)
+    if len(stems) < len(names) or not all(name.isprintable() and len(name.encode()) < LONGEST_NAME for name in names):
+        return False
+    # A program answers with its files' names, and a page's name may be no question's or line's id.
+    return bool(SampleIndex(list(images)).find(names).tolist() == list(range(len(names))))
 
 
 def _name(seed: str | None, sample: str, image: InputFile) -> str:

@@ -11,7 +11,6 @@ from msgspec import structs
 
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile, Source
-from evaluation.formats.names import SampleIndex
 from evaluation.limits import Limits
 from evaluation.programs.aliases import can_keep_names, copy_as_aliases
 from evaluation.programs.container_images import ImageUpload
@@ -94,7 +93,7 @@ def run_program(
         hidden = [cache, destination, *hidden]
         if is_trial:
             caps = structs.replace(caps, seconds=min(caps.seconds, caps.trial_seconds))
-        keeps_names = ingestion or (is_trial and can_keep_names(images) and _are_named_as_samples(images))
+        keeps_names = ingestion or (is_trial and can_keep_names(images))
 
         log, seconds, shown, saw_inputs = "", 0.0, 0, False
         for invocation in invocations:
@@ -143,12 +142,6 @@ def run_program(
     files = [Source(path.relative_to(destination).as_posix(), path) for path in written if path.is_file()]
     speed = 1000 * seconds / shown if shown else None
     return ProgramResult(result.cause, log, files, seconds, speed, "" if keeps_names else seed, details, saw_inputs)
-
-
-def _are_named_as_samples(images: Mapping[str, InputFile]) -> bool:
-    """A program answers with its files' names, and a page's name may be no question's or line's id."""
-    names = [image.name.rpartition("/")[2] for image in images.values()]
-    return bool(SampleIndex(list(images)).find(names).tolist() == list(range(len(names))))
 
 
 def _start(watch: OpenWatch, on_start: Callable[[], object] | None) -> None:

@@ -9,6 +9,7 @@ from typing import IO, Any
 import msgspec
 from msgspec import Struct, structs
 
+from evaluation.findings import quoted
 from evaluation.formats.files import InputFile, Source
 from evaluation.limits import Limits
 from evaluation.programs.aliases import can_keep_names, content_for_programs
@@ -41,8 +42,6 @@ class Scoring(Struct, kw_only=True):
     truth: list[Member]
     # For an outside scorer, whose truth names none.
     samples: list[str] | None
-    # The samples that the site shows scores on.
-    public: list[bool]
 
 
 class Trial(Struct, kw_only=True):
@@ -64,6 +63,15 @@ class Trial(Struct, kw_only=True):
     # None unless the organizers offer the truth.
     scoring: Scoring | None = None
 
+    def __post_init__(self) -> None:
+        """These names become paths on the participant's machine, outside the sandbox."""
+        names = [member.name for member in (*self.shared, *(self.scoring.truth if self.scoring else ()))]
+        for invocation in self.invocations:
+            names += [invocation.command, invocation.list_name, invocation.result_name]
+        for name in names:
+            if name.startswith("/") or ".." in name.split("/"):
+                raise ValueError(f"the name {quoted(name)} leads out of its folder")
+
     def inputs(self, folder: Path) -> Inputs:
         """`folder` holds the zip's files."""
         ingestion = self.ingestion
@@ -81,13 +89,16 @@ class Trial(Struct, kw_only=True):
         )
 
     def forget_samples(self) -> None:
-        """Their names and their order may follow the labels."""
+        """Their names, their files' names and their order may follow the labels."""
         names = list(self.samples)
         order = sorted(names, key=lambda sample: self.samples[sample][0].number)
         places = {sample: place for place, sample in enumerate(order)}
         # A sample that a run would show under its file's name keeps that name.
         keeps_names = can_keep_names(self.inputs(Path())["images"])
         renamed = {each: self.samples[each][0].name if keeps_names else f"#{places[each]}" for each in order}
+        for first, *others in self.samples.values():
+            for member in others if keeps_names else [first, *others]:
+                member.name = "file" + Path(member.name).suffix.lower()
         self.samples = {new: self.samples[old] for old, new in renamed.items()}
         self.prompts = {new: self.prompts[old] for old, new in renamed.items() if old in self.prompts}
         for number, invocation in enumerate(self.invocations):

@@ -15,7 +15,6 @@ from urllib.parse import quote
 import click
 import httpx
 import msgspec
-import numpy as np
 from platformdirs import user_cache_path
 
 from evaluation import pipeline
@@ -192,8 +191,7 @@ def _score(
     truth, _ = pipeline.read_truth(protocol, [member.source(folder) for member in scoring.truth], check=False)
     if scoring.samples is not None:
         truth = pipeline.with_example(protocol, truth, run.files, ExampleReport(scoring.samples))
-    subsets = {pipeline.ALL_SAMPLES: np.array(scoring.public, bool)}
-    result = pipeline.evaluate(protocol, aliased(truth, run.seed) if run.seed else truth, run.files, subsets)
+    result = pipeline.evaluate(protocol, aliased(truth, run.seed) if run.seed else truth, run.files)
     # Breakdowns would scroll the log away. The report has them.
     measures = pipeline.Measures(result.measures[pipeline.ALL_SAMPLES].metrics, {})
     print_lines(scoring_text.scores(protocol, measures), scoring_text.warnings(result.warnings))

@@ -7,6 +7,8 @@ import zipfile
 import pytest
 
 from competitions.catalog.models import Phase
+from competitions.catalog.setups import Split
+from competitions.catalog.storage import store
 from tests.competitions.cast import api_of, drain, make_phase, make_user
 from tests.competitions.submissions.programs.closed import (
     IMAGES,
@@ -94,3 +96,20 @@ def test_nothing_leaves_of_truth_that_a_ranked_phase_has_too(cast, trial):
     make_phase(trial.task, "same", truth=[text_file(TRUTH)], images=images, is_trial=True, offers_truth=True)
     assert fetch(cast.participant, "?phase=same").status_code == 409
     assert "has truth in common with Closed: Test" in fetch(cast.organizer, "?phase=same").json()["detail"]
+
+
+def test_file_names_that_a_run_would_hide_stay_on_the_site(cast, trial):
+    images = image_set(cast.competition, {"one/Tam.jpg": "one", "two/Kan.jpg": "two", "three/Kan.jpg": "three"})
+    truth = [text_file("one/Tam.jpg | Tam\ntwo/Kan.jpg | Kan\nthree/Kan.jpg | Kan\n")]
+    make_phase(trial.task, "named", truth=truth, images=images, is_trial=True)
+    described, _ = contents(fetch(cast.participant, "?phase=named"))
+    assert [files[0]["name"] for files in described["samples"].values()] == ["file.jpg"] * 3
+
+
+def test_the_truth_of_a_private_split_is_never_offered(cast, trial):
+    images = image_set(cast.competition, {"x.jpg": "one", "y.jpg": "two"})
+    truth = [text_file("x.jpg | Tam\ny.jpg | Kan\n")]
+    split = Split(private_list=store(text_file("y.jpg\n")))
+    make_phase(trial.task, "split", truth=truth, images=images, split=split, is_trial=True, offers_truth=True)
+    described, files = contents(fetch(cast.participant, "?phase=split"))
+    assert (described["scoring"], files) == (None, ["one", "two"])

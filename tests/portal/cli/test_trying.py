@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 import sys
@@ -100,6 +101,15 @@ def test_it_says_what_is_missing(run, options, variables, exit_code, reason):
     Task.objects.update(runtimes=["vision"])
     result = run("", *options, **variables)
     assert (result.exit_code, reason in result.stderr) == (exit_code, True), result.output
+
+
+def test_a_name_from_the_site_cannot_lead_out_of_the_runs_folder(run, tmp_path):
+    run("", PATH="")
+    [manifest] = (tmp_path / "own").rglob("trial.json")
+    shared = [{"name": "../../../../profile", "number": 0}]
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"shared": shared}))
+    result = run()
+    assert (result.exit_code, "leads out of its folder" in result.stderr) == (4, True), result.output
 
 
 def test_it_needs_linux(monkeypatch):
