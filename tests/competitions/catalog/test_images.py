@@ -116,10 +116,10 @@ def test_no_link_leads_out_of_a_folder(cast, folder):
     (folder / "1.png").unlink()
     (folder / "1.png").symlink_to(folder.parent / "other.png")
     assert [bool(read_image(cast.phase, SIX, index)) for index in range(3)] == [False, False, True]
-    images, hidden = images_for(cast.phase, Truth(samples=["1"]))
-    assert hidden == [folder]
+    inputs = inputs_for(cast.phase, Truth(samples=["1"]))
+    assert inputs["hidden"] == [folder]
     with pytest.raises(NotReady, match="it is not a file inside the folder"):
-        images["1"].read()
+        inputs["images"]["1"].read()
 
 
 def test_folder_that_is_no_longer_allowed_is_reported(cast, folder, settings):
@@ -130,18 +130,18 @@ def test_folder_that_is_no_longer_allowed_is_reported(cast, folder, settings):
     assert "RUBRIC_IMPORT_FOLDERS" in current_report(cast.phase).problem
 
 
-def images_for(phase, truth):
+def inputs_for(phase, truth):
     prepared = prepare(phase.setup)
     prepared.truth = truth
-    return inputs_of(phase, prepared)["images"]
+    return inputs_of(phase, prepared)
 
 
 def test_run_gets_every_image_in_the_truths_order(cast):
     give_zip(cast, {"/etc/1.png": b"one", "deep/2.TIF": b"two"})
-    images = images_for(cast.phase, Truth(samples=["2", "1"]))
+    images = inputs_for(cast.phase, Truth(samples=["2", "1"]))["images"]
     assert [(image.suffix, image.read()) for image in images.values()] == [(".tif", b"two"), (".png", b"one")]
     with pytest.raises(NotReady, match='has no file for 1 sample: "3"'):
-        images_for(cast.phase, Truth(samples=["1", "3"]))
+        inputs_for(cast.phase, Truth(samples=["1", "3"]))
 
 
 @pytest.mark.parametrize("files", [("zoo/2.png", "park.png", "7.png"), ("1.png", "2.png", "3.png")])
