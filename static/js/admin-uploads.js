@@ -23,11 +23,13 @@ async function sendAhead(input) {
   }
 }
 
-document.addEventListener("submit", async (event) => {
+async function sendFilesFirst(event) {
   const form = event.target;
   const inputs = [...form.querySelectorAll("[type=file]:enabled")].filter((input) => isResumable(input.files));
-  if (!inputs.length || event.defaultPrevented) return;
+  if (!inputs.length) return;
   event.preventDefault();
+  // Or the guard in admin.js would take the real submit, which follows, for a second click.
+  event.stopPropagation();
   if (sending.has(form)) return;
   sending.add(form);
   form.querySelectorAll(".upload-progress").forEach((earlier) => earlier.remove());
@@ -40,4 +42,6 @@ document.addEventListener("submit", async (event) => {
   // The Back button may restore the page as it is now.
   inputs.forEach((input) => (input.disabled = false));
   fields.forEach((field) => field.remove());
-});
+}
+
+document.addEventListener("submit", sendFilesFirst, { capture: true });

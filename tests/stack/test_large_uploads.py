@@ -66,6 +66,9 @@ def test_the_page_and_the_admin_go_on_after_a_cut_and_a_reload(tmp_path, page):
         page.context.clear_cookies()
         sign_in(page, site.url, "organizer")
         page.goto(f"{site.url}/admin/catalog/download/add/?competition=1&reloaded")
+        # With its timers stopped, the guard against a second click outlasts the upload, as on a fast network.
+        page.clock.install(time=0)
+        page.clock.pause_at(3600)
         page.fill("[name=title]", "Model")
         page.set_input_files("[name=upload]", path)
         with page.expect_navigation():

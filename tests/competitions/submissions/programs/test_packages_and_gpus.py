@@ -66,7 +66,7 @@ def test_a_run_waits_for_a_free_gpu_and_no_other_run_gets_one(cast, task, tmp_pa
     with free_gpu(settings.CACHE_FOLDER):
         drain(Queue.GPU)
     assert read(cast.participant, submission)["program"]["waiting"] == "Waiting. The worker's GPUs are all in use."
-    Job.objects.update(available_at=timezone.now())
+    Job.objects.update(available_at=timezone.now().replace(year=2000))
     drain(Queue.GPU)
     drain()
     assert read(cast.participant, submission)["metrics"]["accuracy"] == 75
