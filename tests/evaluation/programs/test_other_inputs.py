@@ -74,7 +74,7 @@ def test_a_filled_field_stays_on_its_page():
     document.Root.AcroForm = pikepdf.Dictionary(Fields=document.pages[0].Annots)
     document.save(saved, fix_metadata_version=False)
     shown = pikepdf.open(io.BytesIO(without_metadata(saved.getvalue())))
-    forms = [part for part in shown.pages[0].Resources.XObject.values() if part.Subtype == "/Form"]
+    forms = [part for _, part in shown.pages[0].Resources.XObject.items() if part.Subtype == "/Form"]
     assert [form.read_bytes() for form in forms] == [b"BT (Ada) Tj ET"]
     assert "/Annots" not in shown.pages[0]
 
