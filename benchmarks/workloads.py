@@ -24,7 +24,7 @@ from evaluation.synthetic.generator import Benchmark
 CACHE = Path(gettempdir()) / f"rubric-benchmarks-{os.getuid()}"
 # Sizes, as shares of the full size.
 TINY, DEMO, FULL, TENFOLD = 0.0005, 0.02, 1, 10
-RAISED_LIMITS = ("upload_megabytes", "unpacked_megabytes", "unpacked_files", "total_characters")
+RAISED_LIMITS = ("upload_megabytes", "unpacked_megabytes", "unpacked_files", "total_characters", "total_points")
 # More files than this are sent in a zip.
 MOST_LOOSE_FILES = 12
 
