@@ -1,4 +1,4 @@
-// Shows each <time> in the reader's zone as well as in UTC, and runs countdowns.
+// Shows each <time> in the reader's zone as well as in UTC, runs countdowns, and works the Copy buttons.
 const localFormat = new Intl.DateTimeFormat("en-GB", {
   day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short",
 });
@@ -27,6 +27,22 @@ function showCountdowns() {
   }
 }
 
+// A button's data-copy is the id of an input or a textarea.
+async function copy(button) {
+  const field = document.getElementById(button.dataset.copy);
+  const label = (button.dataset.label ??= button.textContent);
+  field.select();
+  try {
+    await navigator.clipboard.writeText(field.value);
+    button.textContent = "Copied";
+  } catch {
+    // Browsers withhold the clipboard from a site without HTTPS.
+    button.textContent = "Selected: now copy it";
+  }
+  setTimeout(() => (button.textContent = label), 3000);
+}
+
+document.addEventListener("click", ({ target }) => target.dataset.copy && copy(target));
 showLocalTimes();
 showCountdowns();
 setInterval(showCountdowns, 1000);
