@@ -1,25 +1,26 @@
 from django.urls import path
 
-from competitions.submissions import downloads, tus, views
+from competitions.submissions import downloads, tus
+from competitions.submissions.views import entries, tasks, uploads
 
 TASK = "c/<slug:competition>/<slug:task>/"
 SUBMISSION = "submissions/<int:submission>/"
 
 urlpatterns = [
-    path("c/<slug:competition>/methods/<int:method>/", views.edit_method, name="method"),
-    path(TASK, views.task_page, name="task"),
-    path(f"{TASK}sample/", views.sample, name="sample"),
-    path(f"{TASK}submit/", views.submit_page, name="submit"),
-    path(f"{TASK}check/", views.check_page, name="check"),
-    path(f"{TASK}uploads/", views.start_upload, name="start_upload"),
+    path("c/<slug:competition>/methods/<int:method>/", entries.edit_method, name="method"),
+    path(TASK, tasks.task_page, name="task"),
+    path(f"{TASK}sample/", tasks.sample, name="sample"),
+    path(f"{TASK}submit/", uploads.submit_page, name="submit"),
+    path(f"{TASK}check/", uploads.check_page, name="check"),
+    path(f"{TASK}uploads/", uploads.start_upload, name="start_upload"),
     path("uploads/", tus.start_for_admin, name="start_admin_upload"),
     path("uploads/<slug:upload>", tus.transfer_page, name="upload"),
-    path(SUBMISSION, views.submission_page, name="submission"),
-    path(f"{SUBMISSION}progress/", views.progress, name="submission_progress"),
-    path(f"{SUBMISSION}cancel/", views.cancel, name="submission_cancel"),
-    path(f"{SUBMISSION}stop/", views.stop, name="submission_stop"),
-    path(f"{SUBMISSION}again/", views.send_again, name="submission_again"),
-    path(f"{SUBMISSION}final/", views.set_final, name="submission_final"),
+    path(SUBMISSION, entries.submission_page, name="submission"),
+    path(f"{SUBMISSION}progress/", entries.progress, name="submission_progress"),
+    path(f"{SUBMISSION}cancel/", entries.cancel, name="submission_cancel"),
+    path(f"{SUBMISSION}stop/", entries.stop, name="submission_stop"),
+    path(f"{SUBMISSION}again/", uploads.send_again, name="submission_again"),
+    path(f"{SUBMISSION}final/", entries.set_final, name="submission_final"),
     path(f"{SUBMISSION}receipt/", downloads.receipt, name="submission_receipt"),
     path(f"{SUBMISSION}files/", downloads.files, name="submission_files"),
     path(f"{SUBMISSION}log/", downloads.log, name="submission_log"),
