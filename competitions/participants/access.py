@@ -78,9 +78,11 @@ class Viewer:
 
 
 def viewer_of(user: Visitor, competition: Competition) -> Viewer:
+    """Every request about a competition passes here, so this also makes its time zone the current one."""
     viewer = Viewer(user, competition)
     if not (competition.published or viewer.is_organizer):
         raise Http404
+    timezone.activate(competition.zone)
     return viewer
 
 

@@ -15,9 +15,9 @@ from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from competitions.catalog.columns import rankings_of
-from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Phase, ScoringSetup, Subset, lock_competition
 from competitions.catalog.sql import id_list
+from competitions.catalog.time_zones import time_text
 from competitions.participants.access import Viewer, public_visibility
 from competitions.participants.models import Team
 from competitions.submissions.models import (
@@ -51,7 +51,7 @@ def why_not_pickable(viewer: Viewer, submission: Submission, *, is_final: bool) 
     if not phase.ranks_finals:
         return NotAccepted(f'The phase "{phase.title}" has no private split to pick finals for.', http_status=409)
     if phase.deadline and phase.has_closed_by(timezone.now()):
-        return NotAccepted(f"Finals were fixed at {in_utc(phase.deadline)}.", http_status=409)
+        return NotAccepted(f"Finals were fixed at {time_text(phase.deadline)}.", http_status=409)
     if not phase.takes_picks:
         return NotAccepted(f'The phase "{phase.title}" takes no picks.', http_status=409)
     if submission.status not in PICKABLE or submission.disqualification:

@@ -9,8 +9,8 @@ from django.db.models import Q
 from django.http import Http404
 
 from competitions.catalog.columns import at_precision, columns_of
-from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import BoardMode, Subset
+from competitions.catalog.time_zones import time_text
 from competitions.jobs.models import Job
 from competitions.jobs.queueing import place_in_queue
 from competitions.participants import access
@@ -221,5 +221,5 @@ def _mark_finals(viewer: Viewer, submissions: Sequence[Submission], found: Seque
 def _why_hidden(submission: Submission) -> str:
     phase = submission.phase
     state = "was frozen before this entry came in" if phase.board == BoardMode.FROZEN else "is hidden"
-    reveal = f"at {in_utc(phase.reveal_at)}" if phase.reveal_at else "when the organizers reveal it"
+    reveal = f"at {time_text(phase.reveal_at)}" if phase.reveal_at else "when the organizers reveal it"
     return f"The leaderboard {state}, so not even the entry's own team sees its scores. They appear {reveal}."

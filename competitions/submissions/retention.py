@@ -12,9 +12,9 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Phase, StoredFile, lock_competition
 from competitions.catalog.storage import remove_content
+from competitions.catalog.time_zones import time_text
 from competitions.catalog.versions import live_setups
 from competitions.submissions.models import PENDING, Evaluation, Origin, ProgramRun, Status, Submission
 from evaluation.limits import MEGABYTE
@@ -59,9 +59,9 @@ def removal_note(submission: Submission) -> str | None:
     if not _removable().filter(pk=submission.pk).exists():
         return "The files are kept for as long as a rescoring may accept them."
     if carried_over_at := submission.files.aggregate(latest=Max("carried_over_at"))["latest"]:
-        return f"The files are kept until {in_utc(_expiry(carried_over_at))}."
+        return f"The files are kept until {time_text(_expiry(carried_over_at))}."
     newer = f"{settings.REJECTED_MEGABYTES:,} MB of newer rejected or cancelled uploads"
-    return f"The files are kept until {in_utc(_expiry(submission.received_at))}, or until the team has {newer}."
+    return f"The files are kept until {time_text(_expiry(submission.received_at))}, or until the team has {newer}."
 
 
 def _expiry(start: datetime) -> datetime:

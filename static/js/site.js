@@ -1,14 +1,19 @@
-// Shows each <time> in the reader's zone as well as in UTC, runs countdowns, and works the Copy buttons.
+// Adds the reader's own time to each <time>, runs countdowns, and works the Copy buttons.
 const localFormat = new Intl.DateTimeFormat("en-GB", {
-  day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short",
+  day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit",
 });
 
 function showLocalTimes() {
   for (const element of document.querySelectorAll("time[datetime]:not([data-local])")) {
     const moment = new Date(element.dateTime);
+    // Without its offset, the same text is read in the reader's zone.
+    const byOwnClock = new Date(element.dateTime.replace(/[+-]\d\d:\d\d$/, ""));
     element.dataset.local = "";
-    if (moment.getTimezoneOffset() !== 0) {
-      element.textContent = `${localFormat.format(moment)} (${element.textContent})`;
+    if (byOwnClock - moment) {
+      const beside = document.createElement("span");
+      beside.className = "muted";
+      beside.textContent = `(${localFormat.format(moment)} your time)`;
+      element.append(" ", beside);
     }
   }
 }
@@ -23,7 +28,7 @@ function timeLeft(milliseconds) {
 function showCountdowns() {
   for (const element of document.querySelectorAll("[data-countdown]")) {
     const left = new Date(element.dataset.countdown) - Date.now();
-    element.textContent = left > 0 ? timeLeft(left) : "Time is up";
+    element.textContent = left > 0 ? timeLeft(left) : (element.dataset.ended ?? "Time is up");
   }
 }
 

@@ -14,6 +14,7 @@ from competitions.catalog.models.files import ImageIndex, ImageReport, ImageSet,
 from competitions.catalog.models.phases import BoardMode, DetailsAudience, Phase, State
 from competitions.catalog.models.runtimes import Runtime
 from competitions.catalog.models.setups import ScoringSetup, Subset, TruthVersion
+from competitions.catalog.models.slugs import FormerSlug
 from competitions.catalog.models.tasks import Accepts, BoardRows, Task
 from competitions.catalog.models.uploads import Upload
 
@@ -30,6 +31,7 @@ __all__ = [
     "Email",
     "FactField",
     "FactKind",
+    "FormerSlug",
     "ImageIndex",
     "ImageReport",
     "ImageSet",

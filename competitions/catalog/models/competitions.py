@@ -4,12 +4,14 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.db import models, transaction
 from django.urls import reverse
 
 from competitions.accounts.models import User
+from competitions.catalog.time_zones import validate_zone, zone_named
 
 if TYPE_CHECKING:
     from competitions.catalog.models.runtimes import Runtime
@@ -39,6 +41,7 @@ class Competition(models.Model):
     terms = models.TextField(blank=True, help_text="Markdown. Each participant accepts them on joining.")
     organizers = models.ManyToManyField(User, related_name="organized_competitions", blank=True)
     published = models.BooleanField(default=False, help_text="Until then, only organizers see the competition.")
+    time_zone = models.CharField(max_length=60, default="UTC", validators=[validate_zone])
     registration = models.CharField(max_length=20, choices=Registration, default=default_registration)
     invitation_code = models.CharField(max_length=40, default=new_secret, editable=False)
     allow_private_methods = models.BooleanField(default=True, help_text="They are scored, and left off leaderboards.")
@@ -66,6 +69,10 @@ class Competition(models.Model):
     def own_runtimes(self) -> "dict[str, Runtime]":
         saved = [] if self._state.adding else self.runtimes.select_related("archive")
         return {runtime.name: runtime for runtime in (*saved, *self.unsaved_runtimes)}
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return zone_named(self.time_zone)
 
     @property
     def logo_url(self) -> str:

@@ -16,7 +16,7 @@ class Released(models.Model):
 
     title = models.CharField(max_length=200)
     audience = models.CharField(max_length=20, choices=Audience, default=Audience.PUBLIC)
-    release_at = models.DateTimeField("release at (UTC)", null=True, blank=True, help_text="Empty: at once.")
+    release_at = models.DateTimeField(null=True, blank=True, help_text="Empty: at once.")
 
     class Meta:
         abstract = True

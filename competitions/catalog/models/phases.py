@@ -42,16 +42,13 @@ class Phase(ShownOnBoards):
     title = models.CharField(max_length=200)
     slug = models.SlugField("short name")
     position = models.PositiveSmallIntegerField(default=0)
-    opens_at = models.DateTimeField("opens at (UTC)", null=True, blank=True, help_text="Empty: once it has truth.")
-    closes_at = models.DateTimeField(
-        "closes at (UTC)", null=True, blank=True, help_text="Empty: at the reveal, or never."
-    )
+    opens_at = models.DateTimeField(null=True, blank=True, help_text="Empty: once it has truth.")
+    closes_at = models.DateTimeField(null=True, blank=True, help_text="Empty: at the reveal, or never.")
     daily_quota = models.PositiveIntegerField(default=3, null=True, blank=True, help_text="A team's, in any 24 hours.")
     total_quota = models.PositiveIntegerField(default=20, null=True, blank=True, help_text="Empty: no limit.")
     board = models.CharField("leaderboard", max_length=20, choices=BoardMode, default=BoardMode.LIVE)
-    freeze_at = models.DateTimeField("freeze at (UTC)", null=True, blank=True, help_text="For a frozen board.")
+    freeze_at = models.DateTimeField(null=True, blank=True, help_text="For a frozen board.")
     reveal_at = models.DateTimeField(
-        "reveal at (UTC)",
         null=True,
         blank=True,
         help_text="Shows a frozen or hidden board, and the private split. The phase must have closed by then.",

@@ -14,8 +14,8 @@ from django.utils.text import slugify
 from msgspec import Struct
 
 from competitions.accounts.models import User
-from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Competition, StoredFile, audit
+from competitions.catalog.time_zones import time_text
 from competitions.merging import MergingForm, Outdated
 from competitions.organizing.deleting import releasing_files
 from evaluation.options import OptionField, describe
@@ -62,7 +62,7 @@ def free_slug(given: str, *, title: str, taken: QuerySet[Any]) -> str:
 
 def file_in_words(file: StoredFile) -> str:
     """A description that tells this file from an earlier upload of the same name."""
-    return f"{file} (SHA-256 {file.sha256[:8]}…), uploaded at {in_utc(file.created_at)}"
+    return f"{file} (SHA-256 {file.sha256[:8]}…), uploaded at {time_text(file.created_at)}"
 
 
 class EditForm(MergingForm, forms.ModelForm[ModelT]):

@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from competitions.accounts.views import signed_in_user
-from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Phase, Task, lock_competition
+from competitions.catalog.time_zones import time_text
 from competitions.organizing import schedule
 from competitions.organizing.admin import entries, truth
 from competitions.organizing.admin.base import (
@@ -33,7 +33,7 @@ def _linked_phases_field(label: str, phases: list[Phase]) -> forms.BooleanField:
 
 
 def _board_in_words(phase: Phase) -> str:
-    freeze, reveal = (in_utc(time) if time else "none" for time in (phase.freeze_at, phase.reveal_at))
+    freeze, reveal = (time_text(time) if time else "none" for time in (phase.freeze_at, phase.reveal_at))
     return f"{phase} is {phase.board} (freeze: {freeze}, reveal: {reveal})"
 
 

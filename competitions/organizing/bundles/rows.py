@@ -11,8 +11,8 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db.models import Model, TextField
 from msgspec import UNSET
 
-from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import FactField, Phase, StoredFile
+from competitions.catalog.time_zones import time_text
 from competitions.organizing.bundles import manifest
 from evaluation.findings import Problem, Refusal
 
@@ -103,7 +103,7 @@ def supposing(row: Any, **values: Any) -> Any:
 
 def shown(value: object) -> str:
     if isinstance(value, datetime):
-        return in_utc(value)
+        return time_text(value)
     if isinstance(value, StoredFile):
         return f"{value} (SHA-256 {value.sha256[:8]}…)"
     return "none" if value in (None, "") else str(value)

@@ -1,3 +1,3 @@
-"""How a time is written, by Django's admin and by Rubric alike."""
+"""How Django's admin writes a time."""
 
-DATETIME_FORMAT = r"j M Y, H:i \U\T\C"
+DATETIME_FORMAT = "j M Y, H:i T"

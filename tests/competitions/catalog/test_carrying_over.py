@@ -11,13 +11,13 @@ from django.utils import timezone
 Submission.objects.update(received_at=timezone.now() - timedelta(days=400))
 """
 DAYS_LEFT = """
-from competitions.catalog.formatting import in_utc
+from competitions.catalog.time_zones import time_text
 from competitions.submissions.retention import removal_note
 from competitions.workers.scheduler import run_housekeeping
 run_housekeeping()
 rejected = Submission.objects.get(status="rejected")
 expiry = rejected.files.get().carried_over_at + timedelta(days=30)
-assert removal_note(rejected) == f"The files are kept until {in_utc(expiry)}."
+assert removal_note(rejected) == f"The files are kept until {time_text(expiry)}."
 answer = [round((expiry - timezone.now()) / timedelta(days=1)), StoredFile.objects.filter(location="").count()]
 """
 

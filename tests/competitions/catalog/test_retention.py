@@ -10,9 +10,9 @@ import pytest
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import StoredFile
 from competitions.catalog.setups import create_setup
+from competitions.catalog.time_zones import time_text
 from competitions.leaderboards.models import Replicates
 from competitions.organizing.archive import archive_chunks
 from competitions.organizing.rescoring import adopt, discard, switch
@@ -101,7 +101,7 @@ def test_what_was_carried_over_gets_its_days_anew_whatever_its_size(cast, settin
     later = [cast.submit(files=[refused(mark, size=600_000)]) for mark in "def"]
     assert without_files() == later[:1]
     page = browser_of(cast.participant).get(earlier[0].get_absolute_url())
-    assert f"The files are kept until {in_utc(upgraded_at + timedelta(days=30))}." in page.text
+    assert f"The files are kept until {time_text(upgraded_at + timedelta(days=30))}." in page.text
     settings.REJECTED_DAYS = 28
     assert without_files() == [*earlier, later[0]]
 

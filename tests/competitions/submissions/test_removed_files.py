@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from competitions.catalog.formatting import in_utc
+from competitions.catalog.time_zones import time_text
 from competitions.workers.scheduler import run_housekeeping
 from tests.competitions.cast import api_of, browser_of
 from tests.competitions.catalog.stored import refused
@@ -16,7 +16,7 @@ def seen(cast, entry):
 
 def test_the_page_and_the_api_say_how_long_files_are_kept_and_then_that_they_are_gone(cast):
     scored, rejected = cast.submit(), cast.submit(files=[refused()])
-    until = in_utc(rejected.received_at + timedelta(days=30))
+    until = time_text(rejected.received_at + timedelta(days=30))
     note = f"The files are kept until {until}, or until the team has 2,048 MB of newer rejected or cancelled uploads."
     assert seen(cast, rejected) == (False, True, note)
     age(31)
