@@ -10,20 +10,33 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
+from competitions.catalog import mathematics
 from evaluation.formats.text import ENCODINGS
 
 register = template.Library()
-MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+MARKDOWN = (
+    MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).use(mathematics.mathematics_plugin)
+)
 
 
 @register.filter
 @lru_cache(maxsize=256)
 def markdown(text: str) -> SafeString:
-    # Code blocks scroll sideways, so a keyboard must be able to reach them.
-    focusable = {"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}}
-    schemes = nh3.ALLOWED_URL_SCHEMES | {"data"}
-    html = MARKDOWN.render(text)
-    return mark_safe(nh3.clean(html, set_tag_attribute_values=focusable, url_schemes=schemes, attribute_filter=_kept))
+    return render_markdown(text)
+
+
+def render_markdown(text: str) -> SafeString:
+    """Without the cache, for a text that is shown once."""
+    cleaned = nh3.clean(
+        MARKDOWN.render(text),
+        tags=nh3.ALLOWED_TAGS | mathematics.TAGS,
+        attributes=nh3.ALLOWED_ATTRIBUTES | dict.fromkeys(mathematics.TAGS, mathematics.ATTRIBUTES),
+        # Code blocks scroll sideways, so a keyboard must be able to reach them.
+        set_tag_attribute_values={"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}},
+        url_schemes=nh3.ALLOWED_URL_SCHEMES | {"data"},
+        attribute_filter=_kept,
+    )
+    return mark_safe(cleaned)
 
 
 def _kept(tag: str, attribute: str, value: str) -> str | None:

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from competitions.catalog import editor
 from competitions.participants import views
 
 competition_patterns = [
@@ -20,5 +21,6 @@ competition_patterns = [
 
 urlpatterns = [
     path("", views.home, name="home"),
+    path("preview/", editor.preview, name="preview"),
     path("c/<slug:competition>/", include(competition_patterns)),
 ]

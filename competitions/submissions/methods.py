@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.core.validators import URLValidator
 
+from competitions.catalog.editor import MarkdownEditor
 from competitions.catalog.models import Competition, lock_competition
 from competitions.merging import MergingForm
 from competitions.participants.forms import OneLineField
@@ -32,7 +33,7 @@ class MethodForm(MergingForm, forms.ModelForm[Method]):
         model = Method
         fields = ["name", *DETAILS]
         field_classes = {"name": OneLineField, "paper_url": LinkField, "code_url": LinkField}
-        widgets = {"description": forms.Textarea({"rows": 4})}
+        widgets = {"description": MarkdownEditor({"rows": 4})}
         help_texts = {"description": "Markdown."}
 
     def __init__(self, data: Mapping[str, Any] | None, *, instance: Method) -> None:

@@ -16,6 +16,7 @@ from django.views.decorators.http import require_POST
 
 from competitions.accounts.models import User
 from competitions.accounts.views import signed_in_user
+from competitions.catalog.editor import MarkdownEditor
 from competitions.catalog.formatting import in_utc
 from competitions.catalog.logos import MOST_MEGABYTES, check_logo
 from competitions.catalog.mailing import reachable, send_emails
@@ -189,7 +190,11 @@ class CompetitionForm(EditForm[Competition]):
             *["title", "slug", "summary", "description", "terms"],
             *["registration", "allow_private_methods", "allow_anonymous_methods"],
         ]
-        widgets = {"registration": forms.RadioSelect, "terms": forms.Textarea({"rows": 5})}
+        widgets = {
+            "registration": forms.RadioSelect,
+            "description": MarkdownEditor,
+            "terms": MarkdownEditor({"rows": 5}),
+        }
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 
+from competitions.catalog.editor import MarkdownEditor
 from competitions.catalog.models import Announcement, Download, FactField, Page
 from competitions.catalog.site_limits import allowed_path
 from competitions.catalog.storage import store
@@ -20,14 +21,14 @@ class PageForm(EditForm[Page]):
     class Meta:
         model = Page
         fields = ["title", "slug", "body", *RELEASE_FIELDS, "position"]
-        widgets = {**RELEASE_WIDGETS, "body": forms.Textarea({"rows": 18})}
+        widgets = {**RELEASE_WIDGETS, "body": MarkdownEditor({"rows": 18})}
 
 
 class AnnouncementForm(EditForm[Announcement]):
     class Meta:
         model = Announcement
         fields = ["title", "body", *RELEASE_FIELDS]
-        widgets = RELEASE_WIDGETS
+        widgets = {**RELEASE_WIDGETS, "body": MarkdownEditor}
 
 
 class DownloadForm(EditForm[Download]):

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from msgspec import structs
 
 from competitions.catalog.columns import PROGRAM_SPEED, column_choice, possible_rankings
+from competitions.catalog.editor import MarkdownEditor
 from competitions.catalog.models import Phase, StoredFile, Task
 from competitions.catalog.prepared import configured_protocol, file_options
 from competitions.catalog.site_limits import check_protocol, effective_caps, offered_runtimes
@@ -104,7 +105,7 @@ class TaskForm(EditForm[Task]):
         model = Task
         fields = ["title", "slug", "description", "position", "board_rows", "accepts", "command_line"]
         help_texts = {"command_line": COMMAND_LINE_HELP}
-        widgets = {"description": forms.Textarea({"rows": 4}), "board_rows": forms.RadioSelect}
+        widgets = {"description": MarkdownEditor({"rows": 4}), "board_rows": forms.RadioSelect}
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)

@@ -105,6 +105,7 @@ def _competition_routes(world):
     joining = _posted(team, SIGNED_IN, values={"competition": ["signs", "draft", "other"]})
     return {
         **_each("healthz home competition logo page terms downloads download task", Route()),
+        "preview": _posted({"text": "$x$"}),
         "no_such_route": Route(path="/api/v1/nothing"),
         **_each("api:api-root api:openapi-json api:me api:list_competitions api:read_competition", Route()),
         **_each("api:list_downloads api:fetch_download api:list_methods api:quota api:fact_sheet", Route()),

@@ -1,0 +1,36 @@
+// The preview under a Markdown text area. While it is open, it follows the typing.
+const PAUSE_MILLISECONDS = 400;
+const FAILED = "The preview could not be loaded. Your text is unchanged.";
+
+for (const tools of document.querySelectorAll("[data-editor]")) {
+  const form = tools.closest("form");
+  const area = form.elements[tools.dataset.editor];
+  const [button, preview] = tools.children;
+  let timer;
+
+  async function refresh() {
+    const text = area.value;
+    const body = new URLSearchParams({ text, csrfmiddlewaretoken: form.elements.csrfmiddlewaretoken.value });
+    try {
+      const response = await fetch(tools.dataset.url, { method: "POST", body });
+      const answer = await response.text();
+      // A slow answer must not replace that for a newer text.
+      if (text !== area.value) return;
+      if (response.ok) preview.innerHTML = answer;
+      else preview.textContent = response.headers.get("Content-Type").startsWith("text/plain") ? answer : FAILED;
+    } catch {
+      preview.textContent = FAILED;
+    }
+  }
+
+  button.addEventListener("click", () => {
+    preview.hidden = !preview.hidden;
+    button.ariaExpanded = !preview.hidden;
+    button.textContent = preview.hidden ? "Preview" : "Hide preview";
+    if (!preview.hidden) refresh();
+  });
+  area.addEventListener("input", () => {
+    clearTimeout(timer);
+    if (!preview.hidden) timer = setTimeout(refresh, PAUSE_MILLISECONDS);
+  });
+}
