@@ -7,6 +7,7 @@ from ninja.errors import AuthenticationError, ValidationError
 
 from competitions.accounts.tokens import BearerToken
 from competitions.leaderboards.api import router as leaderboards
+from competitions.leaderboards.divisions import UnknownFact
 from competitions.organizing.api import router as organizing
 from competitions.organizing.trials import router as trials
 from competitions.participants.api import router as participants
@@ -32,6 +33,11 @@ def unauthenticated(request: HttpRequest, error: AuthenticationError) -> HttpRes
 @api.exception_handler(Http404)
 def not_found(request: HttpRequest, error: Http404) -> HttpResponse:
     return refusal(request, "There is nothing at this address, or it is for another account.", 404)
+
+
+@api.exception_handler(UnknownFact)
+def unknown_fact(request: HttpRequest, error: UnknownFact) -> HttpResponse:
+    return refusal(request, str(error), 404)
 
 
 @api.exception_handler(ValidationError)

@@ -9,7 +9,7 @@ from competitions.leaderboards.caching import cached
 from competitions.leaderboards.comparisons import Entry, pair_or_404
 from competitions.leaderboards.exports import json_chunks
 from competitions.leaderboards.lookups import board_request_or_404
-from competitions.leaderboards.paging import PAGE_SIZE, Selection, page_of
+from competitions.leaderboards.paging import PAGE_SIZE, Selection, facts_in, page_of
 from competitions.participants.access import viewer_or_404
 from competitions.submissions.facts import Answer
 from competitions.submissions.models import Origin
@@ -22,6 +22,7 @@ class BoardQuery(Schema):
     ranking: str | None = Field(None, description="A ranked metric's key. Default: the task's first ranking.")
     phase: str | None = Field(None, description="A phase's short name. Default: the last one that has opened.")
     subset: SubsetName | None = Field(None, description="Default: the private one, once revealed.")
+    division: str | None = Field(None, description="KEY:ANSWER, of a fact sheet field that has divisions.")
     limit: int = Field(PAGE_SIZE, ge=1, le=1000)
     offset: int = Field(0, ge=0)
 
@@ -51,6 +52,7 @@ class Leaderboard(Schema):
     phase: str
     subset: SubsetName
     ranking: str
+    division: str | None = None
     frozen_at: datetime | None = Field(description="Entries from this time on are left out.")
     view: Literal["public", "full"] = Field(description="Organizers get the full one, which is not for publication.")
     notice: str | None = Field(description="Why the newest entries may be missing, while the scoring is upgraded.")
@@ -60,9 +62,20 @@ class Leaderboard(Schema):
     "/competitions/{slug:competition}/tasks/{slug:task}/leaderboard", response=Leaderboard, url_name="leaderboard"
 )
 def leaderboard(request: HttpRequest, competition: str, task: str, query: Query[BoardQuery]) -> HttpResponse:
-    """Each method's or team's best entry, best first. A hidden board answers 404."""
+    """Each method's or team's best entry, best first. A hidden board answers 404.
+
+    Parameters named `fact.KEY` keep the rows with that answer to the fact sheet, and change no rank.
+    """
     viewer = viewer_or_404(request.user, competition=competition)
-    requested = board_request_or_404(viewer, task=task, phase=query.phase, subset=query.subset, ranking=query.ranking)
+    requested = board_request_or_404(
+        viewer,
+        task=task,
+        phase=query.phase,
+        subset=query.subset,
+        ranking=query.ranking,
+        division=query.division,
+        facts=facts_in(request.GET),
+    )
     board, selection = requested.board_or_404, Selection(query.offset, query.limit)
     key = ("items", requested.cache_key, selection)
     body = cached(requested.viewer.competition, key, lambda: b"".join(json_chunks(board, [page_of(board, selection)])))

@@ -1,4 +1,4 @@
-"""One leaderboard: a phase, a subset and a ranking, as far as the reader may see them."""
+"""One leaderboard: a phase, a subset, a ranking and perhaps a division, as far as the reader may see them."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from competitions.catalog.columns import columns_of, rankings_of
 from competitions.catalog.models import BoardRows, FactField, Phase, ScoringSetup, Subset
+from competitions.leaderboards.divisions import Division, Filter, divisions_of
 from competitions.leaderboards.models import Score
 from competitions.participants.access import BoardVisibility, listed_entries
 from competitions.submissions.finals import had_visibility, is_final_entry, unrecorded_finals
@@ -56,6 +57,9 @@ class Board:
     setup: ScoringSetup
     visibility: BoardVisibility
     ranking: Ranking
+    division: Division | None = None
+    # They hide rows from pages and exports, and change no rank. See `paging.filtered_places`.
+    filters: tuple[Filter, ...] = ()
     # Set on a board made by `siblings`, so that the finals are looked up once for all rankings.
     sibling_of: "Board | None" = field(default=None, compare=False)
 
@@ -74,13 +78,22 @@ class Board:
 
     @cached_property
     def fact_fields(self) -> list[FactField]:
+        """Those whose answers the reader may see."""
         if self.sibling_of:
             return self.sibling_of.fact_fields
-        return list(FactField.objects.filter(competition=self.phase.task.competition_id))
+        fields = FactField.objects.filter(competition=self.phase.task.competition_id)
+        return [fact for fact in fields if self.visibility.privileged or not fact.organizers_only]
 
     @cached_property
     def fact_columns(self) -> list[FactField]:
         return [fact for fact in self.fact_fields if fact.on_leaderboard]
+
+    @property
+    def divisions(self) -> list[Division]:
+        return divisions_of(self.fact_fields)
+
+    def within(self, division: Division | None) -> "Board":
+        return replace(self, division=division, sibling_of=self)
 
     @property
     def rankings(self) -> list[Ranking]:
@@ -182,6 +195,8 @@ class Board:
         original, visibility, ranking = self.phase.original, self.visibility, self.ranking.metric
         is_listed = listed_entries(visibility, through="submission__")
         listed = Score.objects.filter(is_listed, setup=self.setup, ranking=ranking)
+        if self.division:
+            listed = listed.filter(self.division.scores)
         scores = listed.filter(subset=visibility.subset, submission__phase__in={self.phase.pk, original.pk})
         if visibility.subset == Subset.PUBLIC:
             return scores

@@ -1,6 +1,7 @@
 """From a leaderboard's URL to the board that its reader may see."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from django.http import Http404
 from django.shortcuts import get_object_or_404
@@ -10,6 +11,7 @@ from competitions.catalog.columns import rankings_of
 from competitions.catalog.models import Competition, Phase, Subset, Task
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.caching import cached
+from competitions.leaderboards.divisions import division_or_404, filter_or_404
 from competitions.participants.access import Viewer, board_visibility, phase_or_404, phases_of
 
 
@@ -37,13 +39,21 @@ class BoardRequest:
     @property
     def cache_key(self) -> tuple[object, ...]:
         """Visibility and phase states change with the clock: at a freeze, a reveal, an opening or a deadline."""
-        shown = self.board and (self.board.visibility, self.board.ranking.metric)
+        board = self.board
+        shown = board and (board.visibility, board.ranking.metric, board.division, board.filters)
         states = [(phase.is_revealed, phase.is_open) for phase in self.phases]
         return self.task.pk, self.phase and self.phase.pk, shown, states, self.is_frozen
 
 
 def board_request_or_404(
-    viewer: Viewer, *, task: str, phase: str | None, subset: str | None, ranking: str | None
+    viewer: Viewer,
+    *,
+    task: str,
+    phase: str | None,
+    subset: str | None,
+    ranking: str | None,
+    division: str | None = None,
+    facts: Iterable[tuple[str, str]] = (),
 ) -> BoardRequest:
     """With a warm cache, it makes no query for a signed-out reader."""
     found, phases = cached(viewer.competition, ("phases", task), lambda: _ranked_phases(viewer.competition, task))
@@ -57,8 +67,17 @@ def board_request_or_404(
         return BoardRequest(viewer, found, phases, chosen, None)
     for offered in rankings_of(found, chosen.active_setup):
         if not ranking or offered.metric == ranking:
-            return BoardRequest(viewer, found, phases, chosen, Board(chosen, chosen.active_setup, visibility, offered))
+            board = Board(chosen, chosen.active_setup, visibility, offered)
+            if division or facts:
+                board = _narrowed(viewer.competition, board, division, facts)
+            return BoardRequest(viewer, found, phases, chosen, board)
     raise Http404
+
+
+def _narrowed(competition: Competition, board: Board, division: str | None, facts: Iterable[tuple[str, str]]) -> Board:
+    fields = cached(competition, ("fact fields", board.visibility.privileged), lambda: board.fact_fields)
+    filters = tuple(filter_or_404(fields, key, text) for key, text in facts)
+    return replace(board, division=division_or_404(fields, division) if division else None, filters=filters)
 
 
 def _ranked_phases(competition: Competition, slug: str) -> tuple[Task, list[Phase]]:

@@ -1,7 +1,7 @@
 """Searching, sorting and paging a board, and the query parameters that ask for it."""
 
 import math
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from operator import itemgetter
 from typing import Any
 from urllib.parse import urlencode
@@ -10,7 +10,8 @@ from django.http import QueryDict
 
 from competitions.leaderboards.boards import Board, Places
 from competitions.leaderboards.rank_ranges import RANGED_ROWS, Ranges, rank_ranges
-from competitions.leaderboards.rows import Names, Row, all_names, all_times, all_values, rows_at
+from competitions.leaderboards.rows import Names, Row, all_facts, all_names, all_times, all_values, rows_at
+from competitions.submissions.facts import PREFIX
 
 PAGE_SIZE = 100
 
@@ -43,7 +44,7 @@ class Page:
 
 def page_of(board: Board, selection: Selection) -> Page:
     start, end = selection.offset, selection.offset + selection.limit
-    if selection.search or not selection.is_by_rank:
+    if selection.search or board.filters or not selection.is_by_rank:
         matching = _sorted(board, _matching(board, selection.search), selection)
         return Page(rows_at(board, matching[start:end]), len(matching), rank_ranges(board))
     top = board.top(min(end, board.count))
@@ -51,9 +52,18 @@ def page_of(board: Board, selection: Selection) -> Page:
     return Page(rows_at(board, top[start:end]), board.count, ranges, starts_at_top=not start)
 
 
+def filtered_places(board: Board) -> Places:
+    """The places that pass the board's filters. An answer that the reader may not see passes none."""
+    places = board.places
+    answers = all_facts(board) if board.filters else {}
+    for each in board.filters:
+        places = [place for place in places if each.admits(answers.get(place[0], {}).get(each.key))]
+    return places
+
+
 def _matching(board: Board, search: str) -> Places:
     # Read the places before the names, so that every place has a name even if an entry is scored in between.
-    places, words = board.places, search.casefold().split()
+    places, words = filtered_places(board), search.casefold().split()
     if words:
         texts = {score_id: _searchable(names) for score_id, names in all_names(board).items()}
         for word in words:
@@ -83,6 +93,12 @@ def _sorted(board: Board, places: Places, selection: Selection) -> Places:
     return sorted(places, key=lambda place: keys.get(place[0], math.inf))
 
 
+def facts_in(query: QueryDict) -> tuple[tuple[str, str], ...]:
+    """The key and the text of each parameter `fact.KEY` that is not blank."""
+    texts = {name.removeprefix(PREFIX): query.get(name, "").strip() for name in query if name.startswith(PREFIX)}
+    return tuple(sorted((key, text) for key, text in texts.items() if text))
+
+
 @dataclass(frozen=True)
 class Address:
     """A page's query. `sort` is a `Selection.sort`, with a leading minus for the reverse order.
@@ -97,10 +113,17 @@ class Address:
     sort: str = ""
     page: str = ""
     view: str = ""
+    # A row that is ticked for a comparison.
+    entry: str = ""
+    division: str = ""
+    # The filters, as `facts_in` gives them.
+    facts: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def of(cls, query: QueryDict) -> "Address":
-        return cls(**{field.name: query.get(field.name, "").strip()[:LONGEST_VALUE] for field in fields(cls)})
+        texts: dict[str, Any] = {field.name: query.get(field.name, "").strip()[:LONGEST_VALUE] for field in fields(cls)}
+        # A choice may be longer.
+        return cls(**texts | {"division": query.get("division", ""), "facts": facts_in(query)})
 
     @property
     def is_full(self) -> bool:
@@ -117,7 +140,8 @@ class Address:
 
     @property
     def values(self) -> dict[str, str]:
-        return {name: value for name, value in asdict(self).items() if value}
+        texts = {name: value for name, value in vars(self).items() if value and name != "facts"}
+        return texts | {PREFIX + key: text for key, text in self.facts}
 
     def __str__(self) -> str:
         return "?" + urlencode(self.values)

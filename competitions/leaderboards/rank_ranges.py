@@ -109,6 +109,7 @@ def _key(kind: str, board: Board) -> str:
     """Organizers and the public share one cache entry, since they see the same rows unless the board is frozen."""
     visibility = board.visibility
     name = f"{board.setup.cache_key} {board.phase.pk} {visibility.subset} {visibility.frozen_at} {board.ranking.metric}"
+    name += f" {board.division.slug}" if board.division else ""
     return f"{kind}-{hashlib.sha256(name.encode()).hexdigest()}"
 
 
@@ -121,5 +122,6 @@ def prepare_rank_ranges(phase: Phase) -> None:
     freezes = {None, public.frozen_at if public else None}
     for subset, frozen_at, ranking in product(subsets, freezes, rankings_of(phase.task, setup)):
         board = Board(phase, setup, BoardVisibility(subset, frozen_at), ranking)
-        if cached_rank_ranges(board) is None:
-            _update_rank_ranges(board)
+        for each in (board, *map(board.within, board.divisions)):
+            if cached_rank_ranges(each) is None:
+                _update_rank_ranges(each)

@@ -21,6 +21,7 @@ SUMMARY_LENGTH = 300
 # Metrics and times come as text, which is parsed only where it is needed, and faster than by the database layer.
 METRICS_TEXT = Cast("evaluation__metrics", TextField())
 RECEIVED_TEXT = Cast("submission__received_at", TextField())
+FACTS_TEXT = Cast("submission__facts", TextField())
 ENTRY_FIELDS = (
     "pk",
     "submission_id",
@@ -48,7 +49,7 @@ FIELDS = (
     "submission__team__is_baseline",
 )
 # The last of `Names`, and the last two of `Row`.
-OPTIONAL_FIELDS = Cast("submission__facts", TextField()), "submission__origin", "submission__partial_date"
+OPTIONAL_FIELDS = FACTS_TEXT, "submission__origin", "submission__partial_date"
 VISIBILITY_AT, ORIGIN_AT = len(ENTRY_FIELDS), len(FIELDS) + 1
 PUBLIC = Visibility.PUBLIC.value
 REPORTED = Origin.REPORTED.value
@@ -166,6 +167,12 @@ def rows_at(board: Board, places: Places) -> list[Row]:
 def all_names(board: Board) -> dict[int, Names]:
     """By score id, with the searched fields alone. To order a board, one field is quicker to fetch than whole rows."""
     return {found[0]: _names(board, *found[1:]) for found in board.table.values_list("pk", *SEARCHED_FIELDS)}
+
+
+def all_facts(board: Board) -> dict[int, dict[str, Answer]]:
+    """By score id. An entry whose names are masked is absent."""
+    scores = board.table if board.visibility.privileged else board.table.filter(submission__method__visibility=PUBLIC)
+    return {score_id: msgspec.json.decode(text) for score_id, text in scores.values_list("pk", FACTS_TEXT)}
 
 
 def all_times(board: Board) -> dict[int, datetime]:

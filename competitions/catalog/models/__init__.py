@@ -11,6 +11,7 @@ from competitions.catalog.models.competitions import (
 from competitions.catalog.models.content import Announcement, Audience, Download, Page, Released
 from competitions.catalog.models.facts import FactField, FactKind
 from competitions.catalog.models.files import ImageIndex, ImageReport, ImageSet, StoredFile
+from competitions.catalog.models.overall import CountedBoard, Mean, MissingTask, OverallRanking
 from competitions.catalog.models.phases import BoardMode, DetailsAudience, Phase, State
 from competitions.catalog.models.runtimes import Runtime
 from competitions.catalog.models.setups import ScoringSetup, Subset, TruthVersion
@@ -26,6 +27,7 @@ __all__ = [
     "BoardMode",
     "BoardRows",
     "Competition",
+    "CountedBoard",
     "DetailsAudience",
     "Download",
     "Email",
@@ -35,6 +37,9 @@ __all__ = [
     "ImageIndex",
     "ImageReport",
     "ImageSet",
+    "Mean",
+    "MissingTask",
+    "OverallRanking",
     "Page",
     "Phase",
     "Registration",

@@ -1,5 +1,6 @@
 from django.core.exceptions import ValidationError
 from django.db import models
+from django.db.models.fields.json import KeyTransform
 
 from competitions.catalog.models.competitions import Competition, ShownOnBoards
 
@@ -9,6 +10,7 @@ class FactKind(models.TextChoices):
     CHOICE = "choice", "One of several choices"
     YES_NO = "yes_no", "Yes or no"
     NUMBER = "number", "Number"
+    PDF = "pdf", "A PDF file"
 
 
 class FactField(ShownOnBoards):
@@ -22,6 +24,15 @@ class FactField(ShownOnBoards):
     help_text = models.CharField(max_length=300, blank=True)
     required = models.BooleanField(default=False)
     on_leaderboard = models.BooleanField("show as a column of the leaderboards", default=False)
+    has_divisions = models.BooleanField(
+        "each answer is a division",
+        default=False,
+        help_text="A division has a ranking of its own, anonymous entries included. After the deadline, only an "
+        "organizer can move an entry to another.",
+    )
+    organizers_only = models.BooleanField(
+        "for organizers only", default=False, help_text="Only they and the entry's own team see the answer."
+    )
     position = models.PositiveSmallIntegerField(default=0)
 
     class Meta:
@@ -35,9 +46,27 @@ class FactField(ShownOnBoards):
     def settled_fields(self) -> dict[str, str]:
         """The settings that can no longer change, each with the reason."""
         if self.pk and self.competition.teams.filter(submissions__facts__has_key=self.key).exists():
-            return dict.fromkeys(["key", "kind"], "Entries have answered it, so this is settled.")
+            # Answers that were given in confidence stay so.
+            in_confidence = FactField.objects.filter(pk=self.pk, organizers_only=True).exists()
+            names = ["key", "kind", "organizers_only"] if in_confidence else ["key", "kind"]
+            return dict.fromkeys(names, "Entries have answered it, so this is settled.")
         return {}
 
     def clean(self) -> None:
         if (self.kind == FactKind.CHOICE) != bool(self.choices):
             raise ValidationError({"choices": "A field of several choices needs them, and no other kind has any."})
+        if self.has_divisions and (reason := self._why_no_divisions()):
+            raise ValidationError({"has_divisions": reason})
+        stored = FactField.objects.filter(pk=self.pk, has_divisions=True).first() if self.has_divisions else None
+        for choice in stored.choices if stored else []:
+            answered = self.competition.teams.alias(answer=KeyTransform(self.key, "submissions__facts"))
+            if choice not in self.choices and answered.filter(answer=choice).exists():
+                raise ValidationError({"choices": f'The division "{choice}" has entries. Move them to another first.'})
+
+    def _why_no_divisions(self) -> str:
+        if self.kind not in (FactKind.CHOICE, FactKind.YES_NO):
+            return "Only a field of several choices, or of yes or no, can have divisions."
+        if self.organizers_only:
+            return "A division's ranking shows each entry's answer, so it cannot be for organizers only."
+        # In a query, Django takes a key such as 2019 for a position in a list.
+        return "" if self.key[:1].isalpha() else "Its key must start with a letter."
