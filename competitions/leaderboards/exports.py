@@ -14,6 +14,7 @@ from competitions.catalog.models import Competition
 from competitions.catalog.sql import snapshot
 from competitions.leaderboards.boards import FULL_VIEW, Board, Places
 from competitions.leaderboards.caching import cached_download
+from competitions.leaderboards.latex import latex_chunks
 from competitions.leaderboards.paging import Page
 from competitions.leaderboards.rank_ranges import Ranges, cached_rank_ranges, rank_ranges
 from competitions.leaderboards.rows import Row, rows_at
@@ -22,18 +23,6 @@ from competitions.submissions.facts import PREFIX, Answer
 # A bound on memory. Smaller reads are slower on Postgres.
 ROWS_PER_READ = 10_000
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
-LATEX_ESCAPES = str.maketrans(
-    {
-        **{special: "\\" + special for special in "&%$#_{}"},
-        **dict.fromkeys(map(chr, [*range(32), 127]), " "),
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
 
 
 class Format(NamedTuple):
@@ -78,9 +67,9 @@ def _csv_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
     marks = ["anonymous", "view"] if board.visibility.privileged else []
     facts = [PREFIX + fact.key for fact in board.fact_fields]
     # Without the byte order mark, Excel misreads names that are not ASCII.
-    yield codecs.BOM_UTF8 + _csv_lines([map(spreadsheet_text, [*header, *marks, "origin", *facts])])
+    yield codecs.BOM_UTF8 + csv_lines([map(spreadsheet_text, [*header, *marks, "origin", *facts])])
     for page in pages:
-        yield _csv_lines(_csv_row(row, keys, page.rank_ranges.get(row.score_id)) for row in page.rows)
+        yield csv_lines(_csv_row(row, keys, page.rank_ranges.get(row.score_id)) for row in page.rows)
 
 
 def _csv_row(row: Row, keys: list[str], rank_range: tuple[int, int] | None) -> list[object]:
@@ -99,49 +88,10 @@ def _fact_cells(row: Row) -> list[Answer | None]:
     return [spreadsheet_text(answer) if isinstance(answer, str) else answer for answer in answers]
 
 
-def _csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
+def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
     return text.getvalue().encode()
-
-
-def _latex_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
-    groups = [rf"\multicolumn{{{len(columns)}}}{{c}}{{{_latex(group)}}}" for group, columns in board.column_groups]
-    facts = [_latex(fact.label) for fact in board.fact_columns]
-    width = 3 + len(board.columns) + len(facts)
-    warning = rf"\multicolumn{{{width}}}{{l}}{{{FULL_VIEW}. \dag{{}} Anonymous to others.}}"
-    yield _lines(
-        rf"\begin{{tabular}}{{rll{'r' * len(board.columns)}{'l' * len(facts)}}}",
-        *([_latex_line([warning])] if board.visibility.privileged else []),
-        r"\hline",
-        *([_latex_line(["", "", "", *groups])] if any(column.group for column in board.columns) else []),
-        _latex_line(["Rank", "Method", "Team", *(_latex(column.label) for column in board.columns), *facts]),
-        r"\hline",
-    )
-    for page in pages:
-        yield _lines(*map(_latex_row, page.rows))
-    yield _lines(r"\hline", r"\end{tabular}")
-
-
-def _lines(*lines: str) -> bytes:
-    return "".join(line + "\n" for line in lines).encode()
-
-
-def _latex_row(row: Row) -> str:
-    method = (r"\dag{} " if row.is_unmasked else "") + _latex(row.names.method)
-    method += " (reported)" if row.is_reported else ""
-    cells = row.cells()
-    if row.board.fact_columns:
-        cells += map(_latex, row.fact_cells())
-    return _latex_line([str(row.rank), method, _latex(row.names.team), *(cell or "--" for cell in cells)])
-
-
-def _latex_line(cells: list[str]) -> str:
-    return " & ".join(cells) + r" \\"
-
-
-def _latex(text: str) -> str:
-    return text.translate(LATEX_ESCAPES)
 
 
 def json_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
@@ -181,5 +131,5 @@ def _item(row: Row, rank_range: tuple[int, int] | None) -> dict[str, object]:
 FORMATS = {
     "csv": Format("text/csv; charset=utf-8", _csv_chunks),
     "json": Format("application/json", json_chunks),
-    "tex": Format("application/x-tex; charset=utf-8", _latex_chunks),
+    "tex": Format("application/x-tex; charset=utf-8", latex_chunks),
 }

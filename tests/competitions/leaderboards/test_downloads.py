@@ -61,7 +61,7 @@ def test_full_view_says_so_in_the_file_and_its_name_and_marks_anonymous_methods(
     assert (float(rows[1]["oov_crw"]), WARNING in rows[1]["view"]) == (pytest.approx(100 / 3), True)
     document = json.loads(full("export.json"))
     assert (document["view"], [item["anonymous"] for item in document["items"]]) == ("full", [False, True])
-    assert all(part in full("export.tex") for part in (WARNING, "1 & Latecomer &", r"2 & \dag{} Zebra &"))
+    assert all(part in full("export.tex") for part in (WARNING, r"\raggedright Latecomer &", r"{\textdagger} Zebra &"))
     for plot in FILES[3:]:
         assert (WARNING in full(plot), "† Zebra" in full(plot), "† Latecomer" in full(plot)) == (True, True, False)
 
@@ -96,7 +96,8 @@ def test_pieces_of_an_export_join_up(cast, count, monkeypatch):
 
     assert (document["items"], document["count"], document["view"]) == (listed, count, "public")
     assert [int(row["submission"]) for row in csv_rows(None)] == [item["submission"] for item in listed]
-    assert text(None, "export.tex").count("Generated method") == count
+    # The columns take two tabulars.
+    assert text(None, "export.tex").count("Generated method") == 2 * count
 
 
 def test_export_holds_few_rows_in_memory_and_is_sent_without_the_database(cast, monkeypatch, django_assert_num_queries):

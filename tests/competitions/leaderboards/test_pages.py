@@ -127,8 +127,8 @@ def test_names_stay_text_in_pages_plots_and_exports(cast):
 
     assert methods() == [name]
     assert next(csv.DictReader(io.StringIO(text(view="export.csv"))))["method"] == "'" + name
-    escaped = r"=1+1 \textless{}b\textgreater{}\&\textbackslash{}input\{x\}\_\%\textasciicircum{}\textasciitilde{}"
-    assert rf"1 & {escaped} & Home team & 100.00 & 100.00 & 0 & 100.00 & 0 \\" in text(view="export.tex")
+    escaped = r"=1+1 {\textless}b{\textgreater}\&{\textbackslash}input{\textbraceleft}x{\textbraceright}\_\%"
+    assert escaped + r"{\textasciicircum}{\textasciitilde} &" in text(view="export.tex").replace(r"\allowbreak{}", "")
     assert name in etree.fromstring(text(view="plots/intervals.svg")).xpath("//text()")
 
 

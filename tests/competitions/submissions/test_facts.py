@@ -46,7 +46,7 @@ def test_answers_keep_their_types_and_reach_the_entry_the_board_and_its_exports(
     table, latex = (b"".join(visitor.get(f"{PAGE}export.{kind}").streaming_content).decode() for kind in ("csv", "tex"))
     [row] = csv.DictReader(io.StringIO(table))
     assert (row["fact.extra"], row["fact.hardware"]) == ("False", "'=A100")
-    assert r"& No & Large \\" in latex
+    assert r"& \raggedright No & \raggedright Large \tabularnewline" in latex
 
 
 @pytest.mark.parametrize(
