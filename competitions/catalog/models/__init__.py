@@ -13,6 +13,7 @@ from competitions.catalog.models.facts import FactField, FactKind
 from competitions.catalog.models.files import ImageIndex, ImageReport, ImageSet, StoredFile
 from competitions.catalog.models.overall import CountedBoard, Mean, MissingTask, OverallRanking
 from competitions.catalog.models.phases import BoardMode, DetailsAudience, Phase, State
+from competitions.catalog.models.presentation import Event, Figure, FigureRole
 from competitions.catalog.models.runtimes import Runtime
 from competitions.catalog.models.setups import ScoringSetup, Subset, TruthVersion
 from competitions.catalog.models.slugs import FormerSlug
@@ -31,8 +32,11 @@ __all__ = [
     "DetailsAudience",
     "Download",
     "Email",
+    "Event",
     "FactField",
     "FactKind",
+    "Figure",
+    "FigureRole",
     "FormerSlug",
     "ImageIndex",
     "ImageReport",

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
@@ -11,6 +12,7 @@ from django.db import models, transaction
 from django.urls import reverse
 
 from competitions.accounts.models import User
+from competitions.catalog.credits import Person, is_website, people_in, validate_bibtex, validate_contact
 from competitions.catalog.time_zones import validate_zone, zone_named
 
 if TYPE_CHECKING:
@@ -38,6 +40,18 @@ class Competition(models.Model):
     summary = models.CharField(max_length=300, blank=True, help_text="One sentence, for the list of competitions.")
     description = models.TextField(blank=True, help_text="Markdown.")
     logo = models.ForeignKey("catalog.StoredFile", models.PROTECT, null=True, blank=True, related_name="+")
+    event = models.ForeignKey("catalog.Event", models.SET_NULL, null=True, blank=True, related_name="competitions")
+    organized_by = models.TextField(
+        blank=True, help_text="Shown to everyone. One person a line: given name and surname, a comma, the affiliation."
+    )
+    contact = models.CharField(
+        max_length=200, blank=True, validators=[validate_contact], help_text="A mail or web address. Shown to everyone."
+    )
+    citation = models.TextField(
+        blank=True,
+        validators=[validate_bibtex],
+        help_text="The BibTeX of the competition's paper. Empty: an entry for this website.",
+    )
     terms = models.TextField(blank=True, help_text="Markdown. Each participant accepts them on joining.")
     organizers = models.ManyToManyField(User, related_name="organized_competitions", blank=True)
     published = models.BooleanField(default=False, help_text="Until then, only organizers see the competition.")
@@ -73,6 +87,14 @@ class Competition(models.Model):
     @property
     def zone(self) -> ZoneInfo:
         return zone_named(self.time_zone)
+
+    @property
+    def named_organizers(self) -> list[Person]:
+        return people_in(self.organized_by)
+
+    @property
+    def contact_url(self) -> str:
+        return self.contact if is_website(self.contact) else f"mailto:{quote(self.contact, safe='@+')}"
 
     @property
     def logo_url(self) -> str:

@@ -85,6 +85,11 @@ class Phase(ShownOnBoards):
         help_text="The command rubric try then fetches this trial's truth files and the task's options, with any "
         "scorer, just as you uploaded them. Otherwise it runs a program on the trial's inputs, and gives no score.",
     )
+    example_sample = models.CharField(
+        max_length=300,
+        blank=True,
+        help_text="The name of one sample, whose picture and truth the task's page then shows to everyone.",
+    )
     images = models.ForeignKey(ImageSet, models.RESTRICT, null=True, blank=True, related_name="phases")
     setup = models.ForeignKey(ScoringSetup, models.SET_NULL, null=True, editable=False, related_name="+")
     next_setup = models.ForeignKey(ScoringSetup, models.SET_NULL, null=True, editable=False, related_name="+")
