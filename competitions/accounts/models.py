@@ -64,8 +64,10 @@ class ApiToken(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True, editable=False)
+    prefix = models.CharField(max_length=20, blank=True, editable=False, help_text="Its first few characters.")
     can_organize = models.BooleanField(default=False, help_text="Whether the organizer's routes take it.")
     created_at = models.DateTimeField(auto_now_add=True)
+    last_used_at = models.DateTimeField(null=True, blank=True, editable=False)
 
     def __str__(self) -> str:
         return self.name

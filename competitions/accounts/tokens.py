@@ -1,20 +1,28 @@
-"""API tokens. Only a token's hash is stored."""
+"""API tokens. Only a token's hash is stored, and enough of its start for its owner to recognize it."""
 
 import hashlib
 import secrets
+from contextlib import suppress
+from datetime import timedelta
 from http import HTTPStatus
 
 from django.contrib.auth.models import AnonymousUser
+from django.db import OperationalError
 from django.http import HttpRequest
+from django.utils import timezone
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from competitions.accounts.models import ApiToken, User
 
+PREFIX_LENGTH = len("rubric_") + 4
+# So that a client that polls does not write to the database with each request.
+USE_RECORDED_EVERY = timedelta(minutes=1)
+
 
 def create_token(user: User, *, name: str, can_organize: bool = False) -> str:
     token = f"rubric_{secrets.token_urlsafe(32)}"
-    ApiToken.objects.create(user=user, name=name, digest=_digest(token), can_organize=can_organize)
+    user.tokens.create(name=name, digest=_digest(token), prefix=token[:PREFIX_LENGTH], can_organize=can_organize)
     return token
 
 
@@ -33,10 +41,16 @@ class RevokingValidator:
 
 class BearerToken(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        user = User.objects.filter(tokens__digest=_digest(token), is_active=True).first()
-        if user:
-            request.user = user
-        return user
+        stored = ApiToken.objects.select_related("user").filter(digest=_digest(token), user__is_active=True).first()
+        if not stored:
+            return None
+        now = timezone.now()
+        if not stored.last_used_at or now - stored.last_used_at > USE_RECORDED_EVERY:
+            # A full disk must not stop anyone from reading. An earlier release's token gets its prefix here.
+            with suppress(OperationalError):
+                ApiToken.objects.filter(pk=stored.pk).update(last_used_at=now, prefix=token[:PREFIX_LENGTH])
+        request.user = stored.user
+        return stored.user
 
 
 class OrganizerToken(BearerToken):

@@ -2,7 +2,7 @@
 
 import logging
 from http import HTTPStatus
-from typing import cast
+from typing import Any, cast
 
 from allauth.account import views as allauth_views
 from allauth.account.decorators import reauthentication_required
@@ -17,6 +17,7 @@ from django.db import transaction
 from django.forms import Form
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -27,6 +28,7 @@ from competitions.accounts.tokens import create_token
 from competitions.accounts.users import close_account, set_address
 
 logger = logging.getLogger(__name__)
+NEW_TOKEN_COOKIE = "new_token"
 
 
 def signed_in_user(request: HttpRequest) -> User:
@@ -50,13 +52,20 @@ class SignupView(allauth_views.SignupView):  # type: ignore[misc]
 @never_cache
 @reauthentication_required(allow_get=True)  # type: ignore[untyped-decorator]
 def tokens(request: HttpRequest) -> HttpResponse:
-    user, new_token = signed_in_user(request), None
+    """A new token crosses the redirect in a cookie, since the session would put it in the database."""
+    user, path = signed_in_user(request), reverse("tokens")
     form = TokenForm(request.POST or None, user=user)
     if form.is_valid():
-        # Shown in this reply alone: a redirect would have to store it somewhere on the way.
-        new_token, form = create_token(user, **form.cleaned_data), TokenForm(user=user)
+        token, onward = create_token(user, **form.cleaned_data), redirect(path)
+        guards: dict[str, Any] = {"httponly": True, "samesite": "Strict", "secure": settings.SESSION_COOKIE_SECURE}
+        onward.set_signed_cookie(NEW_TOKEN_COOKIE, token, salt=str(user.pk), max_age=60, path=path, **guards)
+        return onward
+    new_token = request.get_signed_cookie(NEW_TOKEN_COOKIE, None, salt=str(user.pk))
     context = {"form": form, "new_token": new_token, "tokens": user.tokens.order_by("-pk")}
-    return render(request, "accounts/tokens.html", context)
+    page = render(request, "accounts/tokens.html", context)
+    if new_token:
+        page.delete_cookie(NEW_TOKEN_COOKIE, path=path)
+    return page
 
 
 @login_required

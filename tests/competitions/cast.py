@@ -66,6 +66,9 @@ def browser_of(user):
 
 def api_of(user, **options):
     headers = {"Authorization": f"Bearer {create_token(user, name='Test', **options)}"} if user else {}
+    if user:
+        # No call then records the token's use, which would add to the queries and writes that tests count.
+        user.tokens.filter(name="Test").update(last_used_at="9000-01-01T00:00Z")
     return Client(SERVER_NAME="localhost", headers=headers)
 
 
