@@ -277,6 +277,10 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
         # Sorted, because the truth's own order may follow its labels.
         return self.sample_files(sorted(truth.samples))
 
+    def sample_files_like(self, truth: TruthT, samples: Sequence[str]) -> dict[str, bytes]:
+        """For those who may not know the real names. Override it where the truth's form decides the answer's."""
+        return self.sample_files(samples)
+
     def invocations(self, truth: TruthT) -> list[Invocation]:
         """How a participant's program is started."""
         return [Invocation("run", ("{images}", "{output}"))]

@@ -212,6 +212,14 @@ def renew_invitation(request: HttpRequest, competition: str) -> Team:
     return team
 
 
+@router.delete(f"{COMPETITION}/team/members/{{username}}", response=OwnTeam)
+def remove_member(request: HttpRequest, competition: str, username: str) -> Team:
+    """Remove someone who joined after you. The invitation code is replaced too."""
+    team = _own_team(request, competition)
+    teams.remove_member(signed_in_user(request), team, username=username)
+    return team
+
+
 @router.post(f"{COMPETITION}/team/leave", response={HTTPStatus.NO_CONTENT.value: None})
 def leave_team(request: HttpRequest, competition: str) -> Status[None]:
     teams.leave(signed_in_user(request), viewer_or_404(request.user, competition=competition).competition)

@@ -7,6 +7,7 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import NON_FIELD_ERRORS
+from django.utils.text import normalize_newlines
 from ninja.errors import HttpError
 
 from competitions.catalog.models import Competition
@@ -25,6 +26,15 @@ class OneLineField(forms.CharField):
         if not all(character.isprintable() or character in JOINERS for character in text):
             raise forms.ValidationError("This holds an invisible or control character. Type it again.")
         return text
+
+
+class MultilineField(forms.CharField):
+    """A browser counts a line break as one character, and sends two."""
+
+    widget = forms.Textarea
+
+    def to_python(self, value: Any) -> str:
+        return normalize_newlines(super().to_python(value) or "")
 
 
 class TeamForm(forms.Form):

@@ -8,7 +8,7 @@ from http import HTTPStatus
 from itertools import count
 from typing import Any
 
-from django.db.models import F, ProtectedError, Q, QuerySet
+from django.db.models import ProtectedError, Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from ninja.errors import HttpError
@@ -34,13 +34,12 @@ def is_admitted(competition: Competition, code: str) -> bool:
 
 
 def binding_team(user: User, competition: Competition) -> Team | None:
-    """The former team that the user is tied to, because it had submitted. Joining another would reset their quota."""
-    memberships = _binding_memberships(user).filter(competition=competition).order_by("-pk")
-    membership = memberships.first()
-    if membership and has_organized(user, competition):
+    """The team that the user is tied to by an entry that counts. Joining another would reset their quota."""
+    teams = _binding_teams(user, Q(competition=competition))
+    if teams and has_organized(user, competition):
         # Someone who has seen the truth cannot return to a ranked team, so such a team does not bind them.
-        membership = memberships.filter(team__has_organizer=True).first()
-    return membership.team if membership else None
+        teams = [team for team in teams if team.has_organizer]
+    return teams[0] if teams else None
 
 
 def why_cannot_organize(user: User, competitions: QuerySet[Competition]) -> str:
@@ -48,11 +47,11 @@ def why_cannot_organize(user: User, competitions: QuerySet[Competition]) -> str:
     ranked = Q(competition__in=competitions, team__has_organizer=False, team__is_baseline=False)
     if membership := user.memberships.filter(ranked, left_at=None).first():
         return f'{user} is in the team "{membership.team}" of {membership.competition}, and must not see the truth.'
-    for membership in _binding_memberships(user).filter(ranked).distinct():
-        entered = Phase.objects.filter(pk__in=membership.team.submissions.values("phase"), is_trial=False)
+    for team in _binding_teams(user, ranked):
+        entered = Phase.objects.filter(pk__in=team.submissions.values("phase"), is_trial=False)
         if not all(phase.has_closed_by(timezone.now()) and phase.is_revealed for phase in entered):
             return (
-                f'{user} was in the team "{membership.team}" of {membership.competition}, '
+                f'{user} was in the team "{team}" of {team.competition}, '
                 "and must not see the truth until the phases that it has entered are closed and revealed."
             )
     return ""
@@ -70,6 +69,21 @@ def why_cannot_join(user: User, team: Team) -> str:
     return ""
 
 
+def why_cannot_move(user: User, team: Team) -> str:
+    """Why the user could not enter this team even after leaving their own. Or empty."""
+    if team.is_barred:
+        return "This team cannot take members: the organizers have declined or disqualified it."
+    return why_cannot_join(user, team) or _why_bound(user, team.competition, joining=team)
+
+
+def why_not_registered(team: Team) -> str:
+    if team.disqualification:
+        return f"Your team is disqualified: {team.disqualification}"
+    if team.status == TeamStatus.DECLINED:
+        return "The organizers have declined your team's registration."
+    return "" if team.is_registered else "An organizer has not approved your team's registration yet."
+
+
 def suggested_name(user: User, competition: Competition) -> str:
     return free_name(competition, _name_stem(user))
 
@@ -84,7 +98,8 @@ def create_team(user: User, competition: Competition, *, name: str, affiliation:
         raise Refused("This competition is by invitation. Ask its organizers for the link.")
     status = TeamStatus.PENDING if competition.registration == Registration.APPROVAL else TeamStatus.APPROVED
     with lock_competition(competition.pk):
-        _check_free(user, competition)
+        if reason := _why_taken(user, competition) or _why_bound(user, competition):
+            raise Refused(reason)
         team = Team(competition=competition, status=status, has_organizer=has_organized(user, competition))
         _save_details(team, name=name, affiliation=affiliation)
         Membership.objects.create(team=team, competition=competition, user=user)
@@ -95,11 +110,14 @@ def invited_team(competition: Competition, code: str) -> Team | None:
     return competition.teams.filter(invitation_code=code, is_baseline=False, is_imported=False).first()
 
 
-def accept_invitation(user: User, competition: Competition, *, code: str) -> Team:
+def accept_invitation(user: User, competition: Competition, *, code: str, leaving: bool = False) -> Team:
+    """With `leaving`, the user leaves their present team, but only if the new one takes them."""
     with lock_competition(competition.pk):
         team = invited_team(competition, code)
         if not team:
             raise Refused("This invitation is no longer valid. Ask the team for its current link.")
+        if leaving:
+            leave(user, competition)
         return _enter(user, team)
 
 
@@ -138,6 +156,24 @@ def leave(user: User, competition: Competition) -> None:
         _end(membership)
 
 
+def removable_members(user: User, team: Team) -> QuerySet[Membership]:
+    """Those who joined after the user. So someone who got hold of the link cannot take the team over."""
+    if team.is_barred or team.is_baseline:
+        return team.members.none()
+    return team.members.filter(pk__gt=team.members.filter(user=user).values("pk")[:1])
+
+
+def remove_member(user: User, team: Team, *, username: str) -> None:
+    """The invitation link is renewed too, or it would let them back in."""
+    with lock_competition(team.competition_id):
+        team.refresh_from_db()
+        membership = removable_members(user, team).filter(user__username=username).first()
+        if not membership:
+            raise Refused("You can remove only a member who joined your team after you. Otherwise ask the organizers.")
+        _end(membership)
+        renew_invitation(team)
+
+
 def forget_member(user: User, **signal: Any) -> None:
     """When an account is deleted: take its username off its teams, and end its memberships."""
     suggested = re.compile(rf"{re.escape(name_key(_name_stem(user)))}( [0-9]+)?")
@@ -151,9 +187,16 @@ def forget_member(user: User, **signal: Any) -> None:
     user.organized_competitions.clear()
 
 
-def _binding_memberships(user: User) -> QuerySet[Membership]:
-    had_submitted = Q(team__submissions__received_at__lte=F("left_at")) | Q(team__submissions__submitted_by=F("user"))
-    return Membership.objects.filter(had_submitted, user__in=accounts_of(user))
+def _binding_teams(user: User, among: Q) -> list[Team]:
+    """The latest first. An entry that came after the user left does not bind them."""
+    memberships = Membership.objects.filter(among, user__in=accounts_of(user)).select_related("team").order_by("-pk")
+    return [
+        each.team
+        for each in memberships
+        if each.team.submissions.binding()
+        .filter(Q(received_at__lte=each.left_at or timezone.now()) | Q(submitted_by=each.user_id))
+        .exists()
+    ]
 
 
 def _name_stem(user: User) -> str:
@@ -173,21 +216,24 @@ def _end(membership: Membership) -> None:
 
 
 def _enter(user: User, team: Team) -> Team:
-    if team.is_barred:
-        raise Refused("This team cannot take members: the organizers have declined or disqualified it.")
-    if reason := why_cannot_join(user, team):
+    if reason := why_cannot_move(user, team) or _why_taken(user, team.competition):
         raise Refused(reason)
-    _check_free(user, team.competition, joining=team)
     Membership.objects.create(team=team, competition=team.competition, user=user)
     return team
 
 
-def _check_free(user: User, competition: Competition, *, joining: Team | None = None) -> None:
-    if current := user.memberships.filter(competition=competition, left_at=None).first():
-        raise Refused(f'You are in the team "{current.team}" already, and a person can be in one team only.')
-    former = binding_team(user, competition)
-    if former and former != joining:
-        raise Refused(f'Your former team "{former}" has submitted, so you can rejoin it but not enter with another.')
+def _why_taken(user: User, competition: Competition) -> str:
+    current = user.memberships.filter(competition=competition, left_at=None).first()
+    return f'You are in the team "{current.team}" already, and a person can be in one team only.' if current else ""
+
+
+def _why_bound(user: User, competition: Competition, *, joining: Team | None = None) -> str:
+    bound = binding_team(user, competition)
+    if not bound or bound == joining:
+        return ""
+    if bound.members.filter(user=user).exists():
+        return f'Your team "{bound}" has submitted an entry that counts, so you cannot move to another.'
+    return f'Your former team "{bound}" has submitted, so you can rejoin it but not enter with another.'
 
 
 def _teams_named(competition: Competition, name: str) -> QuerySet[Team]:

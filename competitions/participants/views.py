@@ -119,10 +119,11 @@ def invitation(request: HttpRequest, competition: str, code: str) -> HttpRespons
     form = TermsForm(request.POST or None, competition=viewer.competition)
     if form.is_valid():
         try:
-            return _welcome(request, teams.accept_invitation(user, viewer.competition, code=code))
+            leaving = bool(viewer.team) and "leaving" in request.POST
+            return _welcome(request, teams.accept_invitation(user, viewer.competition, code=code, leaving=leaving))
         except teams.Refused as refusal:
             form.add_error(None, str(refusal))
-    misfit = teams.why_cannot_join(user, invited) if invited else ""
+    misfit = teams.why_cannot_move(user, invited) if invited else ""
     context = {"viewer": viewer, "invited": invited, "form": form, "misfit": misfit}
     return render(request, "participants/invitation.html", context, status=200 if invited else 404)
 
@@ -142,7 +143,25 @@ def team(request: HttpRequest, competition: str) -> HttpResponse:
             return redirect("team", competition)
         except teams.Refused as refusal:
             form.add_error("name", str(refusal))
-    return render(request, "participants/team.html", {"viewer": viewer, "team": viewer.team, "form": form})
+    removable = teams.removable_members(signed_in_user(request), viewer.team)
+    context = {"viewer": viewer, "team": viewer.team, "form": form, "removable": removable}
+    return render(request, "participants/team.html", context)
+
+
+@login_required
+def remove_member(request: HttpRequest, competition: str, username: str) -> HttpResponse:
+    viewer, user = viewer_or_404(request.user, competition=competition), signed_in_user(request)
+    if not viewer.team:
+        raise Http404
+    member = get_object_or_404(teams.removable_members(user, viewer.team), user__username=username)
+    if request.method != "POST":
+        return render(request, "participants/remove_member.html", {"viewer": viewer, "member": member})
+    try:
+        teams.remove_member(user, viewer.team, username=username)
+        messages.success(request, f"{username} is no longer in the team, which has a new invitation link.")
+    except teams.Refused as refusal:
+        messages.error(request, str(refusal))
+    return redirect("team", competition)
 
 
 @login_required

@@ -127,8 +127,8 @@ def transfer(request: HttpRequest, upload: str) -> HttpResponse:
 def check(request: HttpRequest, competition: str, task: str, phase: str = "") -> CheckResult:
     """Report the problems and warnings that these files would get. It costs no quota, and keeps nothing."""
     viewer, found = task_or_404(request.user, competition=competition, task=task)
-    files = receiving.receive_check(request, viewer, found)
-    return receiving.check_form(request, viewer, phases_of(found), files)
+    with receiving.receiving_check(request, viewer, found) as files:
+        return receiving.check_form(request, viewer, phases_of(found), files)
 
 
 @router.get(f"{TASK}/submissions", response={200: SubmissionList, **refusals()}, url_name="submit")

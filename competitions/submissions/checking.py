@@ -5,9 +5,11 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from http import HTTPStatus
 from typing import Any
 
 import msgspec
@@ -19,6 +21,7 @@ from competitions.catalog.models import Phase, ScoringSetup
 from competitions.catalog.prepared import configured_protocol, prepare
 from competitions.catalog.storage import temporary_sources
 from competitions.participants.access import Viewer, may_see_sample_names
+from competitions.participants.teams import why_not_registered
 from competitions.submissions import check_process
 from competitions.submissions.check_process import CheckOutput
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
@@ -48,15 +51,33 @@ class CheckResult:
     format_checked: bool
 
 
-def spend_check(viewer: Viewer) -> None:
-    """Call it before the body is read. Raises NotAccepted."""
-    if not (viewer.is_registered or viewer.is_organizer):
-        raise NotAccepted("Only a registered team can check files here.", http_status=403)
+class Busy(NotAccepted):
+    def __init__(self) -> None:
+        reason = "The server is busy with other checks. This one was not counted. Try again in a moment."
+        super().__init__(reason, http_status=429)
+
+
+@contextmanager
+def counted_check(viewer: Viewer) -> Iterator[None]:
+    """Enter it before the body is read. A check that the server could not do is not counted. Raises NotAccepted."""
+    if not viewer.user.is_authenticated:
+        raise NotAccepted("Sign in before you check a file.", http_status=403)
+    reason = why_not_registered(viewer.team) if viewer.team else "Join the competition before you check a file."
+    if reason and not viewer.is_organizer:
+        raise NotAccepted(reason, http_status=403)
     # The user is counted too, or founding a new team would reset the limit.
     counters = [f"user-{viewer.user.pk}-{viewer.competition.pk}", *([f"team-{viewer.team.pk}"] if viewer.team else [])]
-    if not all(map(_take_slot, counters)):
+    slots = [slot for slot in map(_take_slot, counters) if slot]
+    if len(slots) < len(counters):
+        cache.delete_many(slots)
         reason = f"A team has {MOST_CHECKS} checks in {WINDOW_MINUTES} minutes. Wait, or run rubric check offline."
         raise NotAccepted(reason, http_status=429)
+    try:
+        yield
+    except NotAccepted as refusal:
+        if isinstance(refusal, Busy) or refusal.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR:
+            cache.delete_many(slots)
+        raise
 
 
 def check_files(viewer: Viewer, phase: Phase, files: Sequence["File[Any]"], *, encoding: str = "") -> CheckResult:
@@ -68,7 +89,7 @@ def check_files(viewer: Viewer, phase: Phase, files: Sequence["File[Any]"], *, e
         raise NotAccepted(f'The phase "{phase.title}" has not opened yet.', http_status=403)
     check_size(phase.task, sum(file.size for file in files), is_program=False)
     if not RUNNING.acquire(timeout=WAIT_SECONDS):
-        raise NotAccepted("The server is busy with other checks. Try again in a moment.", http_status=429)
+        raise Busy
     try:
         with refusing_when_full(), temporary_sources(files, encoding=encoding) as sources:
             found = _read_in_subprocess(phase.active_setup, phase.task.limits, sources)
@@ -78,9 +99,10 @@ def check_files(viewer: Viewer, phase: Phase, files: Sequence["File[Any]"], *, e
     return CheckResult(phase.slug, not found.errors, found.warnings, *shown_problems(found.errors), format_checked)
 
 
-def _take_slot(counter: str) -> bool:
+def _take_slot(counter: str) -> str | None:
     # Adding a key is atomic in the database cache, where counting up is not.
-    return any(cache.add(f"check:{counter}:{slot}", True, WINDOW_MINUTES * 60) for slot in range(MOST_CHECKS))
+    keys = (f"check:{counter}:{slot}" for slot in range(MOST_CHECKS))
+    return next((key for key in keys if cache.add(key, True, WINDOW_MINUTES * 60)), None)
 
 
 def _read_in_subprocess(setup: ScoringSetup, limits: dict[str, Any], sources: list[Source]) -> CheckOutput:

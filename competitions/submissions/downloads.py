@@ -110,12 +110,15 @@ def sample_or_404(viewer: Viewer, task: Task, phase_slug: str | None) -> FileRes
     phase = phase_or_404(phases, phase_slug) if phases else None
     protocol = protocol_of(task, phase)
     packed: IO[bytes]
-    if phase and (setup := phase.active_setup) and has_real_names(viewer, phase):
+    if phase and (setup := phase.active_setup):
+        is_real = has_real_names(viewer, phase)
 
         def write(target: IO[bytes]) -> None:
-            write_zip(protocol.sample_files_for(prepare(setup).truth), target)
+            truth = prepare(setup).truth
+            files = protocol.sample_files_for(truth) if is_real else protocol.sample_files_like(truth, INVENTED_NAMES)
+            write_zip(files, target)
 
-        packed = cached_file(f"sample-{setup.cache_key}-{RELEASE}-{protocol.version}", write).open("rb")
+        packed = cached_file(f"sample-{is_real}-{setup.cache_key}-{RELEASE}-{protocol.version}", write).open("rb")
     else:
         packed = io.BytesIO()
         write_zip(protocol.sample_files(INVENTED_NAMES), packed)

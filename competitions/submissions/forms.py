@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 
 from competitions.catalog.models import Accepts, Task
-from competitions.participants.forms import OneLineField
+from competitions.participants.forms import MultilineField, OneLineField
 from competitions.submissions.facts import PREFIX, form_field
 from competitions.submissions.methods import DETAILS, MethodForm, visibility_choices
 from competitions.submissions.models import ProgramRun
@@ -118,4 +118,4 @@ def described_program(task: Task, cleaned: Mapping[str, Any]) -> ProgramRun | No
 
 def _text_field(help_text: str) -> forms.CharField:
     widget = forms.Textarea({"rows": 2})
-    return forms.CharField(max_length=LONGEST_TEXT, required=False, widget=widget, help_text=help_text)
+    return MultilineField(max_length=LONGEST_TEXT, required=False, widget=widget, help_text=help_text)

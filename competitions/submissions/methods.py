@@ -9,7 +9,7 @@ from django.core.validators import URLValidator
 from competitions.catalog.editor import MarkdownEditor
 from competitions.catalog.models import Competition, lock_competition
 from competitions.merging import MergingForm
-from competitions.participants.forms import OneLineField
+from competitions.participants.forms import MultilineField, OneLineField
 from competitions.participants.models import Team
 from competitions.submissions.finals import forfeit_finals, why_not_private
 from competitions.submissions.models import Method, Visibility
@@ -32,7 +32,12 @@ class MethodForm(MergingForm, forms.ModelForm[Method]):
     class Meta:
         model = Method
         fields = ["name", *DETAILS]
-        field_classes = {"name": OneLineField, "paper_url": LinkField, "code_url": LinkField}
+        field_classes = {
+            "name": OneLineField,
+            "description": MultilineField,
+            "paper_url": LinkField,
+            "code_url": LinkField,
+        }
         widgets = {"description": MarkdownEditor({"rows": 4})}
         help_texts = {"description": "Markdown."}
 

@@ -1,5 +1,5 @@
 from datetime import timedelta
-from typing import Any
+from typing import Any, Self
 
 from django.db import models
 from django.urls import reverse
@@ -41,6 +41,10 @@ class Origin(models.TextChoices):
 
 
 PENDING = [Status.QUEUED, Status.SCORING]
+# The uploads that cost quota, in a phase that has one.
+COUNTED = (models.Q(status__in=[*PENDING, Status.SCORED]) | models.Q(spent_quota=True)) & models.Q(
+    origin=Origin.UPLOADED
+)
 # The submissions that have files to score: a program has them once its run has written output.
 HAS_ANSWERS = models.Q(is_program=False) | models.Q(run__has_output=True)
 # How long after a deadline an upload that began before it may end.
@@ -88,6 +92,12 @@ class Method(ShownOnBoards):
         return self.team.competition_id
 
 
+class SubmissionQuerySet(models.QuerySet["Submission"]):
+    def binding(self) -> Self:
+        """Those that tie a team's members to it: they cost quota, or once showed a score on the test set."""
+        return self.filter(COUNTED | models.Q(evaluations__status=Status.SCORED), phase__is_trial=False)
+
+
 class Submission(ShownOnBoards):
     """What was uploaded. `status` follows its evaluation under the phase's setup, or its run until that has output."""
 
@@ -115,6 +125,8 @@ class Submission(ShownOnBoards):
     )
     reported_scores = models.JSONField(default=dict, help_text="By column key. They stand in for files.")
     import_key = models.CharField(max_length=64, blank=True, help_text="Tells its row in a later import.")
+
+    objects = SubmissionQuerySet.as_manager()
 
     class Meta:
         indexes = [

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from competitions.catalog.models import Phase
 from competitions.participants.models import Team
-from competitions.submissions.models import PENDING, Evaluation, Origin, QuotaGrant, Status, Submission
+from competitions.submissions.models import COUNTED, Evaluation, QuotaGrant, Status, Submission
 from competitions.submissions.refusals import NotAccepted
 from competitions.submissions.sizes import upload_megabytes
 from evaluation.findings import Problem
@@ -26,7 +26,6 @@ UNCOUNTED_AN_HOUR = 100
 MEGABYTES_AN_HOUR = 2048
 # A task that takes large uploads allows this many of its largest, if that is more. Programs are counted apart.
 LARGEST_UPLOADS_AN_HOUR = 4
-COUNTED = (Q(status__in=[*PENDING, Status.SCORED]) | Q(spent_quota=True)) & Q(origin=Origin.UPLOADED)
 
 NO_ROOM = Problem("", "", "A correction by the organizers made this upload valid, but your quota had no room for it.")
 
@@ -72,7 +71,9 @@ def check_rate_limits(team: Team, phase: Phase) -> None:
     """Hourly limits, for the uploads that cost no quota. Raises NotAccepted."""
     if team.is_baseline:
         return
-    recent = team.submissions.filter(phase=phase, received_at__gt=timezone.now() - HOUR)
+    # What its members sent from earlier teams counts too, or founding a new team would reset the limits.
+    senders = Q(team=team) | Q(submitted_by__in=list(team.members.values_list("user", flat=True)))
+    recent = phase.submissions.filter(senders, team__is_baseline=False, received_at__gt=timezone.now() - HOUR)
     if phase.is_trial:
         free, most, kind = recent, TRIALS_AN_HOUR, "trial"
     else:

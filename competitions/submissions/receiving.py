@@ -1,7 +1,7 @@
 """Reading an upload's request. Checks that do not need the body run before it is read."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 
 from django.conf import settings
@@ -17,7 +17,7 @@ from competitions.catalog.storage import open_stored
 from competitions.participants.access import Viewer, phase_or_404, phases_of
 from competitions.participants.forms import require_valid
 from competitions.submissions import resuming, tus
-from competitions.submissions.checking import CheckResult, check_files, spend_check
+from competitions.submissions.checking import CheckResult, check_files, counted_check
 from competitions.submissions.facts import answers_in
 from competitions.submissions.forms import PROGRAM, EncodingForm, UploadForm, described_program
 from competitions.submissions.kinds import kind_of
@@ -88,11 +88,12 @@ def _count_from_start(request: HttpRequest, upload: Upload, phases: list[Phase])
         set_start_time(request, upload.started_at)
 
 
-def receive_check(request: HttpRequest, viewer: Viewer, task: Task) -> list[UploadedFile]:
+@contextmanager
+def receiving_check(request: HttpRequest, viewer: Viewer, task: Task) -> Iterator[list[UploadedFile]]:
     """The files of an upload that is only to be checked. Raises NotAccepted."""
     check_size(task, tus.required_length(request), is_program=False, slack=ENVELOPE_BYTES)
-    spend_check(viewer)
-    return _read_files(request)
+    with counted_check(viewer):
+        yield _read_files(request)
 
 
 def submit_form(

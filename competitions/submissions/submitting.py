@@ -15,7 +15,7 @@ from competitions.catalog.storage import joint_digest, storing
 from competitions.jobs.models import Job
 from competitions.participants.access import Viewer
 from competitions.participants.models import Membership, Team
-from competitions.participants.teams import why_team_must_wait
+from competitions.participants.teams import why_not_registered, why_team_must_wait
 from competitions.submissions.evaluations import RUN_JOB, cancel_pending
 from competitions.submissions.facts import Answer
 from competitions.submissions.kinds import Program, ResultFiles
@@ -109,11 +109,7 @@ def replacement_of(rejected: Submission) -> Submission | None:
 def check_admission(entrant: Entrant, *, started_at: datetime) -> bool:
     """All that can be checked without the files. Returns whether it uses a quota grant. Raises NotAccepted."""
     team, phase = entrant.team, entrant.phase
-    if team.disqualification:
-        raise NotAccepted(f"Your team is disqualified: {team.disqualification}", http_status=403)
-    if not team.is_registered:
-        raise NotAccepted("An organizer has not approved your team's registration.", http_status=403)
-    if reason := why_team_must_wait(team):
+    if reason := why_not_registered(team) or why_team_must_wait(team):
         raise NotAccepted(reason, http_status=403)
     if not phase.active_setup or not (team.is_baseline or phase.has_opened_by(started_at)):
         raise NotAccepted(f'The phase "{phase.title}" has not opened yet.', http_status=403)

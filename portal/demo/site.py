@@ -97,6 +97,9 @@ def _competition(manifest: dict[str, Any]) -> Competition:
 def _fill_open_task(test: Phase, data: Dataset) -> None:
     test.board, test.details = BoardMode.LIVE, DetailsAudience.EVERYONE
     _fill_phase(test, data)
+    if data.pictures:
+        pictures = _stored_zip(f"{test.task.slug}-pictures.zip", data.pictures)
+        test.task.competition.downloads.create(title=f"Test pictures for {test.task.title}", file=pictures)
     _write_sample(test.task, list(data.results.values())[1])
     for number, (method, files) in enumerate(data.results.items()):
         submission = submit(

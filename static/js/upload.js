@@ -4,6 +4,12 @@ import { checksumOf, isResumable, sendFile, size } from "./resumable.js";
 const MEGABYTE = 2 ** 20;
 const NAMES_SHOWN = 3;
 
+function listed(files) {
+  const names = files.map((file) => file.name);
+  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "";
+  return names.slice(0, NAMES_SHOWN).join(", ") + more;
+}
+
 function enhance(form) {
   const input = form.elements.files;
   const zone = form.querySelector(".dropzone");
@@ -11,6 +17,9 @@ function enhance(form) {
   const outcome = form.querySelector("#outcome");
   const totalSize = () => [...input.files].reduce((sum, file) => sum + file.size, 0);
   const kind = () => form.elements.kind?.value ?? form.dataset.kind;
+  let chosen = [];
+  // The files that the last choice took the place of.
+  let replaced = [];
 
   function refuse(reason) {
     const notice = Object.assign(document.createElement("p"), { className: "notice error", textContent: reason });
@@ -27,13 +36,26 @@ function enhance(form) {
     return "";
   }
 
+  // A file takes the place of an earlier one of its name. A program is always one file.
+  function choose(files, { adding = false } = {}) {
+    const names = new Set([...files].map((file) => file.name));
+    const others = chosen.filter((file) => !names.has(file.name));
+    const adds = adding && kind() !== "program";
+    [chosen, replaced] = adds ? [[...others, ...files], []] : [[...files], names.size ? others : []];
+    const list = new DataTransfer();
+    for (const file of chosen) list.items.add(file);
+    input.files = list.files;
+    showChosen();
+  }
+
   function showChosen() {
-    const names = [...input.files].map((file) => file.name);
-    const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "";
-    const summary = `${names.slice(0, NAMES_SHOWN).join(", ")}${more} (${size(totalSize())})`;
-    zone.querySelector(".chosen").textContent = names.length ? summary : "";
+    zone.querySelector(".chosen").textContent = chosen.length ? `${listed(chosen)} (${size(totalSize())})` : "";
+    zone.querySelector(".clear-files").hidden = !chosen.length;
+    zone.querySelector(".replaced").hidden = !replaced.length;
+    zone.querySelector(".replaced span").textContent = `In place of ${listed(replaced)}.`;
+    zone.querySelector(".replaced button").hidden = kind() === "program";
     outcome.replaceChildren();
-    if (names.length && obstacle()) refuse(obstacle());
+    if (chosen.length && obstacle()) refuse(obstacle());
     else if (isResumable(input.files)) checksumOf(input.files[0]);
   }
 
@@ -53,7 +75,11 @@ function enhance(form) {
 
   function showReply(request) {
     const reply = request.response?.querySelector("#outcome");
-    if (request.status === 200 && !reply) return location.assign(request.responseURL);
+    if (request.status === 200 && !reply) {
+      // Or the Back button would bring back a form that is ready to spend another slot on the same files.
+      choose([]);
+      return location.assign(request.responseURL);
+    }
     setBusy(false);
     if (reply) outcome.replaceChildren(...reply.childNodes);
     else refuse(`The server refused the upload (HTTP ${request.status}). Reload the page, and try again.`);
@@ -100,8 +126,8 @@ function enhance(form) {
     if ([...event.dataTransfer.items].some((item) => item.webkitGetAsEntry()?.isDirectory)) {
       return refuse("That is a folder. Drop the files in it, or a zip of it.");
     }
-    input.files = event.dataTransfer.files;
-    showChosen();
+    // After a check or a refusal, the next file is most often the corrected one.
+    choose(event.dataTransfer.files, { adding: !outcome.childElementCount });
   }
 
   const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
@@ -113,8 +139,11 @@ function enhance(form) {
   });
   document.addEventListener("dragleave", () => zone.classList.remove("is-target"));
   document.addEventListener("drop", (event) => carriesFiles(event) && drop(event));
+  input.addEventListener("change", () => choose(input.files));
+  zone.querySelector(".clear-files").addEventListener("click", () => choose([]));
+  zone.querySelector(".replaced button").addEventListener("click", () => choose(replaced, { adding: true }));
   // The two kinds of upload have different limits.
-  form.addEventListener("change", ({ target }) => ["files", "kind"].includes(target.name) && showChosen());
+  form.addEventListener("change", ({ target }) => target.name === "kind" && showChosen());
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     if (obstacle()) refuse(obstacle());
@@ -131,6 +160,8 @@ function enhance(form) {
   // The Back button may restore the page as it was while sending.
   window.addEventListener("pageshow", (event) => event.persisted && setBusy(false));
   zone.querySelector(".drop-hint").hidden = false;
+  // A file may have been chosen before this script had loaded.
+  if (input.files.length) choose(input.files);
 }
 
 document.querySelectorAll("#upload").forEach(enhance);

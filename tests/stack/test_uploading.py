@@ -99,3 +99,41 @@ def test_one_click_checks_or_sends_a_refused_file_again_in_its_encoding(site, fo
     assert page_faults(form) == []
     right_line.get_by_role("button").click()
     expect(form.get_by_role("link", name="See the leaderboard")).to_be_visible()
+
+
+def test_second_file_joins_the_first_or_says_that_it_took_its_place(form):
+    drop(form, {"a.json": "[]"})
+    drop(form, {"b.json": "[]"})
+    expect(form.locator(".chosen")).to_have_text("a.json, b.json (4 bytes)")
+    form.get_by_label("Result files").set_input_files({"name": "c.json", "mimeType": "text/plain", "buffer": b"[]"})
+    expect(form.locator(".replaced")).to_contain_text("In place of a.json, b.json.")
+    form.get_by_role("button", name="Keep both").click()
+    assert form.evaluate("[...id_files.files].map(file => file.name)") == ["c.json", "a.json", "b.json"]
+    form.get_by_role("button", name="Clear").click()
+    assert form.evaluate("id_files.files.length") == 0
+
+
+def test_back_brings_an_empty_form_and_a_long_name_leaves_the_score_in_view(form):
+    form.set_viewport_size({"width": 390, "height": 800})
+    drop(form, {"results.json": result_file("1").read().decode()})
+    form.get_by_label("Method name").fill("Long" * 25)
+    form.get_by_role("button", name="Submit").click()
+    expect(form.locator(".tiles dd").first).to_be_visible(timeout=60_000)
+    form.go_back()
+    form.get_by_role("button", name="Submit").click()
+    assert form.evaluate("id_files.files.length") == 0
+    form.reload()
+    score = form.locator(".history tbody td.number").first.bounding_box()
+    assert score["x"] + score["width"] <= 390
+
+
+def test_enter_keeps_the_invitation_link_and_the_button_copies_it(site, form):
+    form.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    form.goto(f"{site.url}/c/signs/team/")
+    link = form.get_by_label("Invitation link").input_value()
+    form.get_by_label("Invitation link").press("Enter")
+    form.get_by_role("button", name="Copy the link").click()
+    expect(form.get_by_role("button", name="Copied")).to_be_visible()
+    assert form.evaluate("navigator.clipboard.readText()") == link
+    form.reload()
+    expect(form.get_by_label("Invitation link")).to_have_value(link)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -63,23 +64,20 @@ def check_page(request: HttpRequest, competition: str, task: str) -> HttpRespons
     viewer, found = task_or_404(request.user, competition=competition, task=task)
     if request.method != "POST":
         return redirect("submit", competition, task)
-    try:
-        files = receiving.receive_check(request, viewer, found)
-    except NotAccepted as refusal:
-        return _submit_page(request, viewer, found, refusal=refusal)
+    form = UploadForm(None, task=found)
 
     @csrf_protect
-    def accept(request: HttpRequest) -> HttpResponse:
+    def accept(request: HttpRequest, files: list[UploadedFile]) -> HttpResponse:
         # Keep what was typed, without validating it.
-        form = UploadForm(None, task=found)
         form.initial = request.POST.dict()
-        try:
-            check = receiving.check_form(request, viewer, phases_of(found), files)
-        except HttpError as refusal:
-            return _submit_page(request, viewer, found, refusal=refusal, form=form)
+        check = receiving.check_form(request, viewer, phases_of(found), files)
         return _submit_page(request, viewer, found, form=form, check=check)
 
-    return accept(request)
+    try:
+        with receiving.receiving_check(request, viewer, found) as files:
+            return accept(request, files)
+    except HttpError as refusal:
+        return _submit_page(request, viewer, found, refusal=refusal, form=form)
 
 
 @require_POST

@@ -34,7 +34,7 @@ Send boxes or masks, as files or in a zip. Coordinates are pixels from the top l
 **ICDAR 2013 text**: `res_img_1.txt` has a line `left, top, right, bottom` for each box. Corners are inclusive.
 
 **Masks**: `img_1.png` has the size of the picture and shows text in white on black. Each connected white area is
-one detection.
+one detection. Where the truth is masks, a registered team's sample file has each at its size.
 
 An image that is left out counts as one with no detection.
 """
@@ -142,6 +142,11 @@ class EvaLTex(Protocol[EvaLTexOptions, TextTruth, Layout, TextScored]):
             return super().sample_files_for(truth)
         sizes = {truth.samples[sample]: (mask.width, mask.height) for sample, mask in truth.objects.masks.items()}
         return masks.sample_images(sizes, "#000000", "#ffffff")
+
+    def sample_files_like(self, truth: TextTruth, samples: Sequence[str]) -> dict[str, bytes]:
+        if len(truth.objects.masks) < len(truth.samples):
+            return self.sample_files(samples)
+        return masks.sample_images(dict.fromkeys(samples, (640, 480)), "#000000", "#ffffff")
 
     def report_files(self, truth: TextTruth, scored: TextScored, chosen: Bools) -> Iterator[tuple[str, bytes]]:
         return writing.report_files(truth, scored, chosen)

@@ -7,8 +7,10 @@ from django.db import connection
 from competitions.catalog.models import Competition
 from competitions.participants import teams
 from competitions.participants.models import Team
+from competitions.submissions import quotas
 from competitions.submissions.refusals import NotAccepted
-from tests.competitions.cast import api_of, browser_of, make_cast, make_team
+from tests.competitions.cast import api_of, browser_of, make_cast, make_phase, make_team, truth_file
+from tests.competitions.submissions.uploads import broken_file
 
 API = "/api/v1/competitions/signs"
 
@@ -169,3 +171,64 @@ def test_parallel_requests_put_a_person_in_one_team(transactional_db):
         assert sorted(pool.map(enter, paths)) == [201] + [409] * 8
     assert cast.outsider.memberships.count() == 1
     assert not Team.objects.filter(memberships=None).exists()
+
+
+def test_rejected_upload_does_not_keep_anyone_from_a_colleagues_team(cast):
+    assert cast.submit(files=[broken_file()]).status == "rejected"
+    browser, path = browser_of(cast.participant), cast.rival_team.invitation_path
+    assert "you will leave Home team" in browser.get(path).text
+    assert "already" in browser.post(path, {"csrfmiddlewaretoken": "x"}).text
+    browser.post(path, {"leaving": ""})
+    assert team_of(cast.participant) == cast.rival_team
+
+
+def test_trial_does_not_tie_anyone(cast):
+    cast.submit(phase=make_phase(cast.task, "trial", is_trial=True, truth=[truth_file({"1": "a", "4": "b"})]))
+    post(cast.participant, "team/leave")
+    assert post(cast.participant, "join", name="Second").status_code == 201
+
+
+def test_entry_that_once_had_a_score_ties_its_team(cast):
+    cast.team.submissions.filter(pk=cast.submit().pk).update(status="rejected")
+    assert teams.binding_team(cast.participant, cast.competition) == cast.team
+
+
+def test_invitation_tells_a_tied_person_so_and_leaves_them_in_their_team(cast):
+    cast.submit()
+    browser, path = browser_of(cast.participant), cast.rival_team.invitation_path
+    page = browser.get(path).text
+    assert "you cannot move to another" in page and "Leave and join" not in page
+    browser.post(path, {"leaving": ""})
+    assert team_of(cast.participant) == cast.team
+
+
+def test_new_team_brings_no_new_hourly_limit(cast, monkeypatch):
+    monkeypatch.setattr(quotas, "UNCOUNTED_AN_HOUR", 1)
+    cast.submit(files=[broken_file()])
+    post(cast.participant, "team/leave")
+    assert post(cast.participant, "join", name="Second").status_code == 201
+    with pytest.raises(NotAccepted, match="in an hour"):
+        cast.submit()
+
+
+def test_member_removes_a_later_one_whose_link_then_fails(cast):
+    invitation = f"invitations/{cast.team.invitation_code}"
+    post(cast.outsider, invitation)
+    assert api_of(cast.outsider).delete(f"{API}/team/members/participant").status_code == 409
+    assert "/remove/" not in browser_of(cast.outsider).get("/c/signs/team/").text
+    browser, path = browser_of(cast.participant), "/c/signs/team/members/outsider/remove/"
+    assert path in browser.get("/c/signs/team/").text
+    assert "Remove outsider?" in browser.get(path).text
+    browser.post(path)
+    assert [member.user for member in cast.team.members] == [cast.participant]
+    assert "no longer valid" in post(cast.outsider, invitation).json()["detail"]
+
+
+def test_removal_frees_nobody_from_a_quota_or_a_verdict(cast):
+    post(cast.outsider, f"invitations/{cast.team.invitation_code}")
+    cast.submit()
+    Team.objects.filter(pk=cast.team.pk).update(disqualification="Copied")
+    assert api_of(cast.participant).delete(f"{API}/team/members/outsider").status_code == 409
+    Team.objects.filter(pk=cast.team.pk).update(disqualification="")
+    assert api_of(cast.participant).delete(f"{API}/team/members/outsider").status_code == 200
+    assert post(cast.outsider, "join").status_code == 409

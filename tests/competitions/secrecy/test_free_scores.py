@@ -12,7 +12,7 @@ from competitions.organizing.fairness import check_phase
 from competitions.organizing.moderation import enter_baseline
 from competitions.participants import teams
 from competitions.participants.access import Viewer
-from competitions.submissions.checking import MOST_CHECKS, spend_check
+from competitions.submissions.checking import MOST_CHECKS, counted_check
 from competitions.submissions.refusals import NotAccepted
 from tests.competitions.cast import WORDS, api_of, browser_of, drain, make_phase, result_file, truth_file
 from tests.competitions.submissions.uploads import in_minutes
@@ -59,8 +59,12 @@ def test_baseline_of_a_post_competition_phase_shows_no_truth_while_the_competiti
 
 def test_new_team_brings_no_new_checks(cast):
     for _ in range(MOST_CHECKS):
-        spend_check(Viewer(cast.participant, cast.competition))
+        with counted_check(Viewer(cast.participant, cast.competition)):
+            pass
     teams.leave(cast.participant, cast.competition)
     teams.create_team(cast.participant, cast.competition, name="Fresh start")
-    with pytest.raises(NotAccepted, match="checks in 10 minutes"):
-        spend_check(Viewer(cast.participant, cast.competition))
+    with (
+        pytest.raises(NotAccepted, match="checks in 10 minutes"),
+        counted_check(Viewer(cast.participant, cast.competition)),
+    ):
+        pass

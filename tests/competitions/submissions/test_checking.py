@@ -2,6 +2,7 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 
 from competitions.catalog.models import StoredFile
+from competitions.submissions import checking
 from competitions.submissions.models import Submission
 from tests.competitions.cast import api_of, browser_of, result_file
 from tests.competitions.submissions.uploads import TASK, broken_file, in_minutes
@@ -55,3 +56,23 @@ def test_sample_names_cannot_be_probed_by_outsiders_or_before_the_phase_opens(ca
 def test_checks_are_limited_for_each_team(cast):
     assert [check(cast.participant).status_code for _ in range(21)] == [400] * 20 + [429]
     assert check(cast.rival).status_code == 400
+
+
+def test_check_refused_as_busy_is_not_counted(cast, monkeypatch):
+    monkeypatch.setattr(checking, "MOST_CHECKS", 1)
+    monkeypatch.setattr(checking, "WAIT_SECONDS", 0)
+    with checking.RUNNING, checking.RUNNING:
+        assert "busy" in check(cast.participant, result_file()).json()["detail"]
+        assert "busy" in browser_of(cast.participant).post("/c/signs/words/check/", {"files": result_file()}).text
+    assert [check(cast.participant, result_file()).status_code for _ in range(2)] == [200, 429]
+
+
+def test_refusal_says_what_the_sender_lacks(cast):
+    def told(user, action):
+        return browser_of(user).post(f"/c/signs/words/{action}/", {"files": result_file()}).context["refusal"].message
+
+    assert told(None, "check").startswith("Sign in")
+    assert told(cast.outsider, "check").startswith("Join the competition")
+    for status, words in {"pending": "not approved", "declined": "have declined"}.items():
+        cast.competition.teams.update(status=status)
+        assert words in told(cast.participant, "check") and words in told(cast.participant, "submit")

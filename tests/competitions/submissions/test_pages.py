@@ -1,14 +1,18 @@
+import io
 import json
+import zipfile
 
 import pytest
 from django.core.files.base import ContentFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from PIL import Image
 
 from competitions.catalog.models import Task
 from competitions.submissions.models import Submission
 from evaluation import pipeline
 from evaluation.formats.files import Source
+from evaluation.formats.masks import sample_images
 from evaluation.registry import load_protocol, protocol_names
 from tests.competitions.cast import browser_of, drain, make_phase, result_file, truth_file
 from tests.competitions.submissions.uploads import SUBMIT_PAGE, in_minutes
@@ -113,3 +117,16 @@ def test_task_page_states_only_the_limits_that_its_protocol_applies(cast):
         *["Upload size (MB)", "Unpacked size (MB)", "Files unpacked", "Characters a transcription"],
         *["Lines, list entries or XML elements an upload", "Table cells an upload", "Characters of text an upload"],
     ]
+
+
+def test_mask_task_offers_masks_as_its_sample_and_their_sizes_to_teams(cast):
+    task = cast.competition.tasks.create(title="Masks", slug="masks", protocol="evaltex")
+    masks = sample_images({"first": (70, 30), "second": (50, 90)}, "#000000", "#ffffff")
+    make_phase(task, truth=[ContentFile(content, name=name) for name, content in masks.items()])
+
+    def sizes(user):
+        archive = zipfile.ZipFile(io.BytesIO(browser_of(user).get("/c/signs/masks/sample/").getvalue()))
+        return {name: Image.open(archive.open(name)).size for name in archive.namelist()}
+
+    assert sizes(cast.participant) == {"first.png": (70, 30), "second.png": (50, 90)}
+    assert sizes(None) == dict.fromkeys(["img_1.png", "img_2.png", "img_3.png"], (640, 480))
