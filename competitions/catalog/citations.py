@@ -1,0 +1,41 @@
+"""The BibTeX entry for a competition."""
+
+import math
+import re
+
+from django.conf import settings
+
+from competitions.catalog.latex import latex_text
+from competitions.catalog.models import Competition
+
+
+def bibtex(competition: Competition) -> str:
+    """The organizers' own, or else an entry for the website."""
+    if competition.citation:
+        return "\n".join(competition.citation.strip().splitlines())
+    year = competition.created_at.year
+    fields = {
+        "title": f"{{{_escaped(competition.title)}}}",
+        "author": " and ".join(_author(person.name) for person in competition.named_organizers if person.name),
+        "year": year,
+        "howpublished": f"\\url{{{settings.SITE_URL}{competition.get_absolute_url()}}}",
+        "note": _escaped(competition.event.title) if competition.event else "",
+    }
+    # Styles sort an entry that has no author by its key.
+    fields["key"] = "" if fields["author"] else _escaped(competition.title)
+    lines = [f"  {name} = {{{value}}}," for name, value in fields.items() if value]
+    return "\n".join([f"@misc{{{competition.slug},", *lines, "}"])
+
+
+def citation_key(competition: Competition) -> str:
+    found = re.search(r"@\w+\s*\{\s*([^\s,{}]+)\s*,", bibtex(competition))
+    return found[1] if found else competition.slug
+
+
+def _author(name: str) -> str:
+    """BibTeX would take "Library and Archive" for two people."""
+    return f"{{{_escaped(name)}}}" if re.search(r"\band\b|,", name, re.IGNORECASE) else _escaped(name)
+
+
+def _escaped(text: str) -> str:
+    return latex_text(text, width=math.inf)
