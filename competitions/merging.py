@@ -146,7 +146,7 @@ class MergingForm(forms.BaseForm):
         if field.field.disabled:
             return "This can no longer be changed."
         if opened.replaced_by_field != now.replaced_by_field:
-            hint = " Choose your file again first." if isinstance(field.field, forms.FileField) else ""
+            hint = " Check that your file is still chosen." if isinstance(field.field, forms.FileField) else ""
             return CONFLICT.format(self.replaces.get(field.name) or "empty") + hint
         return CONFLICT.format(field.stored_in_words) if opened.value != now.value else ""
 

@@ -1,19 +1,24 @@
 """Template filters that every page has."""
 
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import nh3
 from django import template
-from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
 from competitions.catalog import mathematics
+from competitions.catalog.time_zones import in_zone, next_minute, time_text
 from evaluation.formats.text import ENCODINGS
 
+if TYPE_CHECKING:
+    from competitions.catalog.models import Competition
+
 register = template.Library()
+register.filter(next_minute)
 MARKDOWN = (
     MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).use(mathematics.mathematics_plugin)
 )
@@ -50,7 +55,7 @@ def encoding_label(name: str) -> str:
 
 
 def in_utc(value: datetime) -> str:
-    return date_format(value.astimezone(UTC), "DATETIME_FORMAT")
+    return time_text(value)
 
 
 @register.filter
@@ -62,6 +67,7 @@ def day_text(value: date, partial_date: str = "") -> str:
 
 
 @register.filter
-def moment(value: datetime) -> SafeString:
-    """A time in UTC, which site.js also shows in the reader's zone."""
-    return format_html('<time datetime="{}">{}</time>', value.astimezone(UTC).isoformat(), in_utc(value))
+def moment(value: datetime, competition: "Competition | None" = None) -> SafeString:
+    """A time in the competition's zone, to which site.js adds the reader's. Name it on a page of several."""
+    local = in_zone(value, competition)
+    return format_html('<time datetime="{}">{}</time>', local.isoformat("T", "seconds"), time_text(value, competition))

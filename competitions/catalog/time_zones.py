@@ -61,9 +61,10 @@ def next_minute(value: datetime) -> datetime:
 
 
 def instant_of(clock: datetime, name: str) -> datetime:
-    """When the clocks of the named zone show this. Raises ValidationError if that is never, or twice."""
+    """When the named zone's clocks show this, unless it has an offset. Raises ValidationError if never, or twice."""
+    zone = clock.tzinfo or zone_named(name)
     try:
-        first, second = (clock.replace(tzinfo=zone_named(name), fold=fold).astimezone(UTC) for fold in (0, 1))
+        first, second = (clock.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
     except OverflowError:
         raise ValidationError("This date is out of range. Check its year, or give no date.") from None
     if first == second:

@@ -10,6 +10,7 @@ from competitions.catalog.models import (
     Competition,
     Download,
     ImageSet,
+    Phase,
     Runtime,
     ScoringSetup,
     StoredFile,
@@ -23,7 +24,7 @@ from competitions.participants.models import Membership
 from competitions.submissions.models import Method, ProgramRun, QuotaGrant
 from evaluation.registry import protocol_names
 
-IN_USE = "This cannot be deleted: a submission, a grant or another phase refers to it."
+IN_USE = "This cannot be deleted: a submission or another phase refers to it."
 RUNTIME_IN_USE = "This cannot be deleted: a task names it, or a program or a score depends on it."
 
 
@@ -33,6 +34,8 @@ def delete(row: Model, *, competition_id: int) -> None:
         with releasing_files(competition_id):
             if isinstance(row, Competition):
                 _delete_teams(row)
+            if isinstance(row, Task | Phase):
+                QuotaGrant.objects.filter(phase__in=row.phases.all() if isinstance(row, Task) else [row]).delete()
             if isinstance(row, Runtime) and _is_in_use(row):
                 raise ValidationError(RUNTIME_IN_USE)
             row.delete()

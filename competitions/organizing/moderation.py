@@ -18,6 +18,7 @@ from competitions.participants.teams import free_name, members_with_access, why_
 from competitions.submissions.facts import Answer
 from competitions.submissions.finals import record_finals
 from competitions.submissions.models import ProgramRun, QuotaGrant, Submission
+from competitions.submissions.quotas import allowance
 from competitions.submissions.submitting import Entrant, submit
 
 BASELINE_TEAM = "Baselines"
@@ -99,6 +100,19 @@ def grant(team: Team, *, phase: Phase, extra: int, reason: str, actor: User) -> 
     with lock_competition(team.competition_id):
         QuotaGrant.objects.create(team=team, phase=phase, extra=extra, reason=reason)
         audit(team.competition_id, actor, "Granted extra submissions", f"{extra} for {team} in {phase}: {reason}")
+
+
+def revoke_grant(grant: QuotaGrant, *, actor: User) -> None:
+    """What the team has used of it stays, or it would come off a later grant. Raises ValidationError."""
+    team, phase = grant.team, grant.phase
+    with lock_competition(team.competition_id):
+        stored = QuotaGrant.objects.filter(pk=grant.pk)
+        extra = stored.values_list("extra", flat=True).first() or 0
+        if not (unused := min(extra, allowance(team, phase).extras_left)):
+            raise ValidationError("The team has no unused extra submissions from this grant.")
+        stored.update(extra=extra - unused)
+        stored.filter(extra=0).delete()
+        audit(team.competition_id, actor, "Revoked extra submissions", f"{unused} of {team} in {phase}")
 
 
 def enter_baseline(

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from functools import wraps
+from http import HTTPStatus
 from typing import Any
 
 from django.contrib import admin, messages
 from django.db.models import Count, Q
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver
@@ -18,6 +19,19 @@ from competitions.submissions.tus import attach_uploads
 
 # Drop two of Django's URLs: view_on_site skips our access checks, and passwords change on the account page.
 LEFT_OUT = {"view_on_site", "autocomplete", "password_change", "password_change_done"}
+
+
+def _leaving_redirects_to_script(view: Callable[..., Any]) -> Callable[..., Any]:
+    """admin.js sends a form with files itself. `fetch` would follow a redirect, and use up the next page's messages."""
+
+    @wraps(view)
+    def answer(request: HttpRequest, *arguments: Any, **named: Any) -> Any:
+        response = view(request, *arguments, **named)
+        if request.headers.get("X-Requested-With") == "fetch" and isinstance(response, HttpResponseRedirect):
+            response.status_code = HTTPStatus.NO_CONTENT
+        return response
+
+    return answer
 
 
 class OrganizingSite(admin.AdminSite):
@@ -38,7 +52,7 @@ class OrganizingSite(admin.AdminSite):
                 return redirect(request.get_full_path())
             return view(request, *arguments, **named)
 
-        return super().admin_view(with_uploads, cacheable)
+        return _leaving_redirects_to_script(super().admin_view(with_uploads, cacheable))
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
         ranked = Q(teams__status=TeamStatus.APPROVED, teams__is_baseline=False, teams__has_organizer=False)

@@ -2,11 +2,13 @@ from django.urls import include, path
 
 from competitions.catalog import editor
 from competitions.participants import views
+from competitions.participants.calendars import calendar_file
 
 competition_patterns = [
     path("", views.overview, name="competition"),
     path("pages/<slug:slug>/", views.page, name="page"),
     path("logo.png", views.logo, name="logo"),
+    path("dates.ics", calendar_file, name="calendar"),
     path("terms/", views.terms, name="terms"),
     path("downloads/", views.downloads, name="downloads"),
     path("downloads/<int:download>/", views.download, name="download"),

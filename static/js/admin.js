@@ -18,14 +18,59 @@ if (document.querySelector("[data-unfinished]")) setTimeout(followProgress, 500)
 
 // Checking truth can take seconds, and a second click would upload it, or send a mail, twice.
 const BUSY_MILLISECONDS = 5000;
-for (const form of document.querySelectorAll("form[data-busy]")) {
-  form.addEventListener("submit", (event) => {
-    if (form.ariaBusy === "true") {
-      event.preventDefault();
-      return;
-    }
-    form.ariaBusy = "true";
-    // A download leaves the page as it is.
-    setTimeout(() => { form.ariaBusy = "false"; }, BUSY_MILLISECONDS);
-  });
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!form.matches("[data-busy]")) return;
+  if (form.ariaBusy === "true") {
+    event.preventDefault();
+    return;
+  }
+  form.ariaBusy = "true";
+  const release = () => (form.ariaBusy = "false");
+  if (chosenInputs(form).length) {
+    event.preventDefault();
+    sendKeepingFiles(form, event.submitter).finally(release);
+  } else {
+    // The reader may stop the page from loading, and try again.
+    setTimeout(release, BUSY_MILLISECONDS);
+  }
+});
+
+const chosenInputs = (form) => [...form.querySelectorAll("[type=file]")].filter((input) => input.files.length);
+
+// No page can load with a file already chosen. So the form is sent from here, and its errors are put into this page.
+async function sendKeepingFiles(form, button) {
+  const request = { method: "POST", body: new FormData(form, button), headers: { "X-Requested-With": "fetch" } };
+  const response = await fetch(form.getAttribute("action") ?? location.href, request).catch(() => null);
+  if (response?.status === 204) {
+    location.assign(response.headers.get("Location"));
+    // The form stays busy while the next page loads.
+    return new Promise((resolve) => setTimeout(resolve, BUSY_MILLISECONDS));
+  }
+  if (!response) {
+    return showFault(form, "No answer came. If you changed a file after choosing it, choose it again. Otherwise check your connection.");
+  }
+  if (!response.ok) {
+    const reason = response.status === 413 ? "The upload is larger than this site takes" : "The server refused it";
+    return showFault(form, `${reason} (HTTP ${response.status}).`);
+  }
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  const chosen = chosenInputs(form);
+  document.title = fresh.title;
+  document.querySelector("main").replaceWith(fresh.querySelector("main"));
+  for (const { id, files } of chosen) {
+    const input = document.getElementById(id);
+    if (input) input.files = files;
+  }
+  document.dispatchEvent(new Event("mainreplaced"));
+  scrollTo(0, 0);
+  document.querySelector("main [role=alert]")?.scrollIntoView({ block: "center" });
+}
+
+function showFault(form, text) {
+  form.querySelector(".fault")?.remove();
+  const notice = Object.assign(document.createElement("p"), { className: "notice error fault", role: "alert" });
+  notice.textContent = text;
+  form.prepend(notice);
+  notice.scrollIntoView({ block: "center" });
 }

@@ -2,7 +2,7 @@
 const PAUSE_MILLISECONDS = 400;
 const FAILED = "The preview could not be loaded. Your text is unchanged.";
 
-for (const tools of document.querySelectorAll("[data-editor]")) {
+function startEditor(tools) {
   const form = tools.closest("form");
   const area = form.elements[tools.dataset.editor];
   const [button, preview] = tools.children;
@@ -34,3 +34,8 @@ for (const tools of document.querySelectorAll("[data-editor]")) {
     if (!preview.hidden) timer = setTimeout(refresh, PAUSE_MILLISECONDS);
   });
 }
+
+const startEditors = () => document.querySelectorAll("[data-editor]").forEach(startEditor);
+startEditors();
+// From admin.js, when a form comes back with errors.
+document.addEventListener("mainreplaced", startEditors);

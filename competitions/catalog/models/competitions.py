@@ -164,3 +164,8 @@ class Email(models.Model):
 
 def audit(competition_id: int, actor: User | None, action: str, detail: str = "") -> None:
     AuditEntry.objects.create(competition_id=competition_id, actor=actor, action=action, detail=detail)
+
+
+def former_text(label: object, text: object) -> str:
+    """For the audit log, which keeps whole what was overwritten or deleted."""
+    return f"{label} was empty" if text in (None, "") else f"{label} was:\n{text}"

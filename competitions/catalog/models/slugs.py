@@ -15,3 +15,10 @@ class FormerSlug(models.Model):
 
     def __str__(self) -> str:
         return self.slug
+
+
+def remember_slug(row: models.Model, slug: str, *, competition: Competition) -> None:
+    """Call it when a row gives up its short name. Those of other models are in no address."""
+    kind = str(row._meta.model_name)
+    if kind in ("competition", "task", "phase", "page"):
+        FormerSlug.objects.create(slug=slug, **{"competition": competition, kind: row})

@@ -7,13 +7,15 @@ from typing import Any, ClassVar, TypeVar
 from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.db.models import Model, QuerySet
+from django.db.models import DateTimeField, Model, QuerySet, TextField
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
+from django.utils import timezone
 
 from competitions.accounts.views import signed_in_user
+from competitions.catalog.formatting import moment
 from competitions.catalog.models import (
     Announcement,
     AuditEntry,
@@ -26,6 +28,7 @@ from competitions.catalog.models import (
     Runtime,
     audit,
 )
+from competitions.catalog.models.competitions import former_text
 from competitions.merging import retrying
 from competitions.organizing import deleting
 from competitions.organizing.admin.forms import EditForm
@@ -81,6 +84,7 @@ def get_row_or_404(rows: QuerySet[ModelT], key: str | None) -> ModelT:
 
 
 def _tab_context(competition: Competition, current: type[Model]) -> dict[str, Any]:
+    timezone.activate(competition.zone)
     tabs = {
         "Overview": admin_url(competition, "control"),
         **{label: list_url(model, competition) for model, label in LIST_TABS.items()},
@@ -112,7 +116,7 @@ def run_if_valid(form: forms.BaseForm, action: Callable[[], object]) -> bool:
         form.add_error(None, ValidationError([str(problem) for problem in refusal.problems]))
         if decodings and "encoding" in form.fields:
             form.decodings = decodings  # type: ignore[attr-defined]
-            form.add_error("encoding", "Choose the encoding, and the files once more.")
+            form.add_error("encoding", "Choose the encoding, and send the files once more.")
     except ValidationError as error:
         form.add_error(None, ValidationError(error.messages))
     except (NotAccepted, NotReady) as error:
@@ -145,6 +149,15 @@ def chosen_competition(request: HttpRequest) -> Competition | None:
     return get_row_or_404(organized_competitions(request.user), key) if key else None
 
 
+def _time_column(field: "DateTimeField[Any, Any]") -> Callable[[Model], str | None]:
+    @admin.display(description=field.verbose_name, ordering=field.name)
+    def time(row: Model) -> str | None:
+        value = field.value_from_object(row)
+        return moment(value) if value else None
+
+    return time
+
+
 class CompetitionFilter(admin.SimpleListFilter):
     title = parameter_name = "competition"
 
@@ -153,7 +166,7 @@ class CompetitionFilter(admin.SimpleListFilter):
         super().__init__(request, params, model, model_admin)
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[Any, str]]:
-        return list(organized_competitions(request.user).values_list("pk", "title"))
+        return [(each.pk, f"{each} ({each.slug})") for each in organized_competitions(request.user)]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         return queryset.filter(**{self.path: self.value()}) if self.value() else queryset
@@ -192,6 +205,10 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
         # With no row, Django is asking about deleting many at once, which is not on offer.
         return obj is not None and self.has_add_permission(request)
 
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        times = {field.name: _time_column(field) for field in self.opts.fields if isinstance(field, DateTimeField)}
+        return [times.get(str(column), column) for column in super().get_list_display(request)]
+
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
         return [CompetitionFilter, *self.list_filter]
 
@@ -220,14 +237,14 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
 
     @retrying
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
-        return self.edit(request, get_row_or_404(self.get_queryset(request), object_id))
+        return self.edit(request, self._row_or_404(request, object_id))
 
     def history_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
-        competition = _competition_of(get_row_or_404(self.get_queryset(request), object_id))
+        competition = _competition_of(self._row_or_404(request, object_id))
         return redirect(list_url(AuditEntry, competition))
 
     def delete_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
-        row = get_row_or_404(self.get_queryset(request), object_id)
+        row = self._row_or_404(request, object_id)
         if not self.has_delete_permission(request, row):
             raise PermissionDenied
         return confirm_action(
@@ -244,7 +261,9 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
     def delete_model(self, request: HttpRequest, obj: ModelT) -> None:
         competition, name = _competition_of(obj), str(obj)
         deleting.delete(obj, competition_id=competition.pk)
-        audit(competition.pk, signed_in_user(request), f"Deleted {self.opts.verbose_name}", name)
+        texts = {field.name: field.value_from_object(obj) for field in self.opts.fields if isinstance(field, TextField)}
+        detail = "\n".join([name, *(former_text(label, text) for label, text in texts.items() if text)])
+        audit(competition.pk, signed_in_user(request), f"Deleted {self.opts.verbose_name}", detail)
 
     def new_row(self, request: HttpRequest) -> ModelT | None:
         """An unsaved row that belongs to the parent named in the URL."""
@@ -265,6 +284,8 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
         )
         if run_if_valid(form, form.commit):
             messages.success(request, f"{row} was saved.")
+            for notice in form.notices:
+                messages.warning(request, notice)
             return redirect(self.url_after_saving(row))
         return show(request, "form", row, form=form, back=self.home_url(row), **context)
 
@@ -275,9 +296,14 @@ class ScopedAdmin(admin.ModelAdmin[ModelT]):
     def url_after_saving(self, row: ModelT) -> str:
         return self.home_url(row)
 
+    def _row_or_404(self, request: HttpRequest, key: str) -> ModelT:
+        row = get_row_or_404(self.get_queryset(request), key)
+        timezone.activate(_competition_of(row).zone)
+        return row
+
     def _with_row(self, view: RowView) -> Callable[..., Any]:
         @retrying
         def scoped_view(request: HttpRequest, key: int) -> HttpResponseBase:
-            return view(request, get_row_or_404(self.get_queryset(request), str(key)))
+            return view(request, self._row_or_404(request, str(key)))
 
         return scoped_view

@@ -17,6 +17,7 @@ from competitions.accounts.views import signed_in_user
 from competitions.catalog.models import Competition, audit
 from competitions.catalog.site_limits import site_runtimes
 from competitions.organizing.admin.base import admin_url, form_data, run_if_valid, show
+from competitions.organizing.admin.dates import TimeZoneField
 from competitions.organizing.admin.forms import SLUG_HELP, SLUG_LENGTH, free_slug
 from competitions.organizing.bundles.exporting import export_bundle
 from competitions.organizing.bundles.importing import create_from_template, import_notes, template_labels
@@ -29,6 +30,7 @@ CHECK_SECONDS = 60
 class StartForm(forms.Form):
     title = forms.CharField(max_length=200)
     slug = forms.SlugField(label="Short name", max_length=SLUG_LENGTH, required=False, help_text=SLUG_HELP)
+    time_zone = TimeZoneField()
     template = forms.ChoiceField(
         label="Start from",
         choices=template_labels,
@@ -44,6 +46,8 @@ class StartForm(forms.Form):
     def create(self, actor: User) -> None:
         key, slug, title = (self.cleaned_data[name] for name in ("template", "slug", "title"))
         self.competition = create_from_template(key, slug=slug, title=title, organizer=actor)
+        self.competition.time_zone = self.cleaned_data["time_zone"]
+        self.competition.save(update_fields=["time_zone"])
         audit(self.competition.pk, actor, "Created the competition", f"Template: {template_labels()[key]}")
 
 
@@ -110,6 +114,7 @@ def export(request: HttpRequest, competition: Competition) -> HttpResponseBase:
             explanation="A zip of the settings and the pages, which you can keep in git or import into another site.",
             form=form,
             button="Download",
+            is_download=True,
             back=admin_url(competition, "control"),
         )
     # The response closes it.

@@ -12,12 +12,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import linebreaksbr
 from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
+from django.utils.text import Truncator
 from django.views.decorators.http import require_POST
 
 from competitions.accounts.models import User
 from competitions.accounts.views import signed_in_user
 from competitions.catalog.editor import MarkdownEditor
-from competitions.catalog.formatting import in_utc
 from competitions.catalog.logos import MOST_MEGABYTES, check_logo
 from competitions.catalog.mailing import reachable, send_emails
 from competitions.catalog.models import (
@@ -33,14 +34,17 @@ from competitions.catalog.storage import store
 from competitions.organizing import deleting, rescoring
 from competitions.organizing.admin import bundles, submissions
 from competitions.organizing.admin.base import ScopedAdmin, admin_url, confirm_action, form_data, get_row_or_404, show
+from competitions.organizing.admin.dates import TimeZoneField, zone_change_notice
 from competitions.organizing.admin.forms import EditForm, Section, file_in_words
 from competitions.organizing.admin.overview import MOST_LISTED, Dashboard, checklist
 from competitions.organizing.schedule import publish
+from competitions.participants.forms import MultilineField
 from competitions.participants.models import Membership, TeamStatus
 from competitions.participants.teams import remember_organizer, why_cannot_organize
 from competitions.submissions.models import Status, Submission
 from evaluation.findings import counted, quoted
 
+LONGEST_UNFOLDED = 300
 AUDIENCES = {
     "registered": "Registered teams",
     "submitted": "Teams that have a scored entry",
@@ -120,7 +124,7 @@ class MailForm(forms.Form):
         label="To", choices=list(AUDIENCES.items()), initial="registered", widget=forms.RadioSelect
     )
     subject = forms.CharField(max_length=200)
-    body = forms.CharField(label="Message", widget=forms.Textarea, max_length=20_000, help_text="Plain text.")
+    body = MultilineField(label="Message", max_length=20_000, help_text="Plain text.")
 
 
 def write_mail(request: HttpRequest, competition: Competition) -> HttpResponse:
@@ -176,6 +180,7 @@ class CompetitionForm(EditForm[Competition]):
         required=False,
         help_text=f"A PNG, JPEG, GIF or WebP of up to {MOST_MEGABYTES} MB, for the overview and the home page.",
     )
+    time_zone = TimeZoneField("Changing it moves no date: each stays the same moment, and is written anew.")
     usernames = forms.CharField(
         label="Organizers",
         required=False,
@@ -187,7 +192,7 @@ class CompetitionForm(EditForm[Competition]):
     class Meta:
         model = Competition
         fields = [
-            *["title", "slug", "summary", "description", "terms"],
+            *["title", "slug", "summary", "description", "terms", "time_zone"],
             *["registration", "allow_private_methods", "allow_anonymous_methods"],
         ]
         widgets = {
@@ -208,6 +213,7 @@ class CompetitionForm(EditForm[Competition]):
         return [
             self.section("Front page", "title", "slug", "summary", "description", "new_logo", "remove_logo"),
             self.section("Taking part", "registration", "terms", "allow_private_methods", "allow_anonymous_methods"),
+            self.section("Dates", "time_zone"),
             self.section("People", "usernames"),
         ]
 
@@ -238,6 +244,8 @@ class CompetitionForm(EditForm[Competition]):
             for user in self.organizers - users:
                 remember_organizer(user, [self.instance])
                 audit(self.instance.pk, self.actor, "Removed an organizer", user.username)
+        if self.instance.time_zone != self.before["time_zone"]:
+            self.notices.append(zone_change_notice(self.instance))
 
     def _user(self, username: str) -> User:
         if known := [user for user in self.organizers if user.username == username]:
@@ -286,7 +294,7 @@ class CompetitionAdmin(ScopedAdmin[Competition]):
 @admin.register(AuditEntry)
 class AuditLogAdmin(ScopedAdmin[AuditEntry]):
     empty_text = "What organizers do is recorded here, and no one can change the record."
-    list_display = ["time", "actor", "action", "details"]
+    list_display = ["created_at", "actor", "action", "details"]
     list_display_links = None
     list_select_related = ["actor"]
     search_fields = ["action", "detail", "actor__username"]
@@ -294,9 +302,8 @@ class AuditLogAdmin(ScopedAdmin[AuditEntry]):
     def edit(self, request: HttpRequest, row: AuditEntry, **context: Any) -> HttpResponse:
         return redirect(self.home_url(row))
 
-    @admin.display(description="time", ordering="created_at")
-    def time(self, entry: AuditEntry) -> str:
-        return in_utc(entry.created_at)
-
     def details(self, entry: AuditEntry) -> str:
-        return linebreaksbr(entry.detail)
+        if len(entry.detail) <= LONGEST_UNFOLDED:
+            return linebreaksbr(entry.detail)
+        start = Truncator(entry.detail).chars(80)
+        return format_html("<details><summary>{}</summary>{}</details>", start, linebreaksbr(entry.detail))

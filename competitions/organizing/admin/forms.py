@@ -1,9 +1,11 @@
 """The base of the forms that edit a competition's rows, and the fields that they share."""
 
+import re
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import accumulate
 from typing import Any, TypeVar
 
 from django import forms
@@ -15,8 +17,11 @@ from msgspec import Struct
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition, StoredFile, audit
+from competitions.catalog.models.competitions import former_text
+from competitions.catalog.models.slugs import remember_slug
 from competitions.catalog.time_zones import time_text
 from competitions.merging import MergingForm, Outdated
+from competitions.organizing.admin.dates import ZONE_SUFFIX, ZonedDateTimeField
 from competitions.organizing.deleting import releasing_files
 from evaluation.options import OptionField, describe
 
@@ -77,9 +82,11 @@ class EditForm(MergingForm, forms.ModelForm[ModelT]):
         self.before = _model_values(self.instance)
         # Cleaning writes into the instance.
         self._opened_row = deepcopy(self.instance)
-        for field in self.fields.values():
+        # What the organizer should know once it is saved.
+        self.notices: list[str] = []
+        for name, field in self.fields.items():
             if isinstance(field, forms.DateTimeField):
-                field.widget = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
+                self.fields[name] = ZonedDateTimeField(field, competition=competition, stored=self.before[name])
         if "slug" in self.fields:
             self.fields["slug"].required = False
             self.fields["slug"].help_text = SLUG_HELP
@@ -107,6 +114,8 @@ class EditForm(MergingForm, forms.ModelForm[ModelT]):
         for name, old in self.before.items():
             if name in self.cleaned_data and _looks_alike(old, self.cleaned_data[name]):
                 self.cleaned_data[name] = old
+            elif self.cleaned_data.get(name) not in (old, None):
+                self._check_zone(name)
         return self.cleaned_data
 
     def commit(self) -> None:
@@ -123,6 +132,13 @@ class EditForm(MergingForm, forms.ModelForm[ModelT]):
                 self.instance.save(update_fields=list(changed))
                 lines = [self._change_text(name, new) for name, new in changed.items()]
                 audit(self.competition.pk, self.actor, f"Changed {noun}", "\n".join([str(self.instance), *lines]))
+                if "slug" in changed:
+                    remember_slug(self.instance, self.before["slug"], competition=self.competition)
+
+    def _check_zone(self, name: str) -> None:
+        zone = self.competition.time_zone
+        if self.data.get(name + ZONE_SUFFIX, zone) != zone:
+            self.add_error(name, f"The time zone became {zone} after you opened the page. Check this time, and save.")
 
     def _is_outdated(self) -> bool:
         """Whether the row has changed since it was read, or anything else that the form shows or replaces."""
@@ -134,9 +150,17 @@ class EditForm(MergingForm, forms.ModelForm[ModelT]):
 
     def _change_text(self, name: str, new: Any) -> str:
         field: Any = self.instance._meta.get_field(name)
-        if field.is_relation or field.get_internal_type() == "TextField":
-            return f"{field.verbose_name}: changed"
-        return f"{field.verbose_name}: {_shown(self.before[name])} → {_shown(new)}"
+        old = self.before[name]
+        if field.get_internal_type() == "TextField":
+            return former_text(field.verbose_name, old)
+        if field.is_relation:
+            old, new = (field.related_model.objects.filter(pk=key).first() for key in (old, new))
+        return f"{field.verbose_name}: {self._shown(old)} → {self._shown(new)}"
+
+    def _shown(self, value: object) -> str:
+        if isinstance(value, datetime):
+            return time_text(value, self.competition)
+        return "none" if value in (None, "") else str(value)
 
 
 def _model_values(row: Model) -> dict[str, Any]:
@@ -144,16 +168,8 @@ def _model_values(row: Model) -> dict[str, Any]:
 
 
 def _looks_alike(old: object, sent: object) -> bool:
-    """A browser drops a time's seconds and changes line endings, even in a field that was not touched."""
-    if isinstance(old, datetime):
-        return sent == old.replace(second=0, microsecond=0)
+    """A browser changes line endings, even in a field that was not touched."""
     return isinstance(old, str) and isinstance(sent, str) and old.strip().splitlines() == sent.splitlines()
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, datetime):
-        return f"{value:%Y-%m-%d %H:%M}"
-    return "none" if value in (None, "") else str(value)
 
 
 class LinesField(forms.CharField):
@@ -162,10 +178,26 @@ class LinesField(forms.CharField):
     widget = forms.Textarea({"rows": 4})
 
     def prepare_value(self, value: Any) -> Any:
-        return "\n".join(value) if isinstance(value, list | tuple) else value
+        if not isinstance(value, list | tuple):
+            return value
+        return f'"{value[0]}"' if len(value) == 1 and _has_commas(value[0]) else "\n".join(value)
 
     def clean(self, value: Any) -> tuple[str, ...]:
-        return tuple(filter(None, map(str.strip, super().clean(value).splitlines())))
+        lines = tuple(filter(None, map(str.strip, super().clean(value).splitlines())))
+        if len(lines) != 1 or not _has_commas(lines[0]):
+            return lines
+        if re.fullmatch('".*"', lines[0]) and not re.search('", *"', lines[0]):
+            return (lines[0][1:-1],)
+        raise forms.ValidationError(
+            "Commas do not separate items here. Put each on a line of its own. "
+            'If this is one item, put it in quotation marks: "like, this".'
+        )
+
+
+def _has_commas(line: str) -> bool:
+    """Those within brackets, as in a formula, are surely not meant to separate items."""
+    depths = accumulate((character == "(") - (character == ")") for character in line)
+    return any(character == "," and depth <= 0 for character, depth in zip(line, depths, strict=True))
 
 
 class OptionFields:
@@ -206,7 +238,9 @@ class OptionFields:
         field = _field_for(option)
         field.label = option.label
         field.initial = self.stored.get(option.name, option.default)
-        field.help_text = escape(option.description + (" One a line." if option.kind == "list" else ""))
+        field.help_text = escape(
+            option.description + (" One a line, with no commas between." if option.kind == "list" else "")
+        )
         return {self._name(option): field}
 
     def _file_fields(self, option: OptionField) -> dict[str, forms.Field]:

@@ -160,7 +160,7 @@ def _setting_items(phase: Phase) -> Iterator[ChecklistItem]:
         return
     if not phase.reveal_at:
         yield ChecklistItem(f"{phase} keeps its final scores until you reveal them.", "Set a date", url, is_advice=True)
-    elif phase.deadline and phase.reveal_at < phase.deadline + GRACE:
+    elif phase.deadline and phase.reveal_at - phase.deadline < GRACE:
         text = f"{phase} is revealed less than 15 minutes after its deadline, which refuses uploads still under way."
         yield ChecklistItem(text, "Reveal it later", url, is_advice=True)
 

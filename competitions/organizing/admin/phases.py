@@ -103,12 +103,19 @@ class PhaseForm(EditForm[Phase]):
 
 
 def close(request: HttpRequest, phase: Phase) -> HttpResponse:
+    reopening = "To reopen it, change its closing time."
+    if phase.withholds_scores:
+        reveal = f"the reveal at {time_text(phase.reveal_at)}" if phase.reveal_at else "you reveal its scores"
+        reopening = (
+            f"Until {reveal}, you can reopen it by changing its closing time. "
+            "After that, it reopens only if you hide the scores again, and everyone may have seen them."
+        )
     return confirm_action(
         request,
         phase,
         lambda: schedule.close_now(phase, actor=signed_in_user(request)),
         title=f"Close {phase} now?",
-        explanation="No new upload can begin. Those under way still count. To reopen it, change its closing time.",
+        explanation=f"No new upload can begin. Those under way have 15 minutes to end. {reopening}",
         button="Close now",
         done=f"{phase} is closed.",
     )

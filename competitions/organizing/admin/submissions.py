@@ -14,9 +14,9 @@ from django.views.decorators.http import require_POST
 
 from competitions.accounts.views import signed_in_user
 from competitions.catalog.columns import columns_of, rankings_of
+from competitions.catalog.formatting import moment
 from competitions.catalog.models import Competition, Phase, Subset, audit
 from competitions.catalog.serving import attachment
-from competitions.catalog.time_zones import time_text
 from competitions.organizing.admin import entries, teams
 from competitions.organizing.admin.base import ScopedAdmin, admin_url, chosen_competition, get_row_or_404, show
 from competitions.organizing.archive import archive_chunks
@@ -113,7 +113,7 @@ class SubmissionAdmin(ScopedAdmin[Submission]):
 
     @admin.display(description="received")
     def received(self, submission: Submission) -> str:
-        return time_text(submission.received_at) if submission.origin == Origin.UPLOADED else submission.date_text
+        return moment(submission.received_at) if submission.origin == Origin.UPLOADED else submission.date_text
 
     @admin.display(description="status", ordering="status")
     def state(self, submission: Submission) -> str:

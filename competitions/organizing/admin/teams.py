@@ -15,7 +15,15 @@ from competitions.accounts.views import signed_in_user
 from competitions.catalog.models import Phase
 from competitions.merging import MergingForm
 from competitions.organizing import moderation
-from competitions.organizing.admin.base import ScopedAdmin, admin_url, confirm_action, form_data, get_row_or_404, show
+from competitions.organizing.admin.base import (
+    ScopedAdmin,
+    admin_url,
+    chosen_competition,
+    confirm_action,
+    form_data,
+    get_row_or_404,
+    show,
+)
 from competitions.participants.models import Membership, Team, TeamStatus
 from competitions.participants.teams import why_team_must_wait
 from competitions.submissions.models import Submission
@@ -96,6 +104,19 @@ def grant(request: HttpRequest, team: Team) -> HttpResponse:
     )
 
 
+def revoke(request: HttpRequest, team: Team) -> HttpResponse:
+    granted = get_row_or_404(team.grants.all(), request.GET.get("grant"))
+    return confirm_action(
+        request,
+        team,
+        lambda: moderation.revoke_grant(granted, actor=signed_in_user(request)),
+        title=f"Revoke the extra submissions of {team}?",
+        explanation=f"You granted {granted.extra} in {granted.phase}. Any that the team has used stay.",
+        button="Revoke",
+        done="The unused extra submissions are revoked.",
+    )
+
+
 def move(request: HttpRequest, team: Team) -> HttpResponse:
     membership = get_row_or_404(team.memberships.filter(left_at=None), request.GET.get("member"))
     others = team.competition.teams.filter(is_baseline=False, is_imported=False).exclude(pk=team.pk).order_by("name")
@@ -124,6 +145,7 @@ class TeamAdmin(ScopedAdmin[Team]):
     row_views = {
         "decide": decide,
         "grant": grant,
+        "revoke": revoke,
         "move": move,
         "disqualify": disqualify,
         "reinstate": reinstate,
@@ -178,9 +200,18 @@ class TeamAdmin(ScopedAdmin[Team]):
         messages.success(request, f"Approved: {counted(count, 'team')}.")
 
     @admin.action(description="Decline")
-    def decline(self, request: HttpRequest, teams: QuerySet[Team]) -> None:
-        count = sum(_decided(request, team, TeamStatus.DECLINED) for team in teams)
+    def decline(self, request: HttpRequest, teams: QuerySet[Team]) -> HttpResponse | None:
+        entrants = list(teams.filter(is_baseline=False))
+        if len(entrants) < len(teams):
+            messages.warning(request, "Your own baselines are left out: they cannot be declined.")
+        shown = [request.POST.get(f"status_shown-{team.pk}", team.status) for team in entrants]
+        if TeamStatus.APPROVED in shown and "confirmed" not in request.POST:
+            listed = [(team, self.state(team)) for team in entrants]
+            row = entrants[0] if chosen_competition(request) else None
+            return show(request, "decline", row, title=f"Decline {counted(len(entrants), 'team')}?", teams=listed)
+        count = sum(_decided(request, team, TeamStatus.DECLINED) for team in entrants)
         messages.success(request, f"Declined: {counted(count, 'team')}.")
+        return None
 
     @admin.action(description="Allow ranking despite access to the truth")
     def allow_ranking(self, request: HttpRequest, teams: QuerySet[Team]) -> None:

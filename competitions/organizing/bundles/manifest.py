@@ -17,9 +17,11 @@ from zipfile import BadZipFile, ZipFile
 
 import msgspec
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.core.files import File
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from competitions.catalog.time_zones import instant_of, validate_zone
 from evaluation.findings import Problem, Refusal
 from evaluation.formats.json_problems import mismatches
 from evaluation.formats.text import WINDOWS_1252, checked_encoding, decode
@@ -149,6 +151,7 @@ class Manifest(Entry):
     description: Text = UNSET
     logo: str = ""
     terms: Text = UNSET
+    time_zone: Text = UNSET
     registration: Text = UNSET
     allow_private_methods: Flag = UNSET
     allow_anonymous_methods: Flag = UNSET
@@ -174,6 +177,29 @@ def copied_fields(entry_type: type[Entry]) -> list[str]:
 
 def refuse(file: str, where: str, message: str) -> NoReturn:
     raise Refusal([Problem(file, where, message)])
+
+
+def _with_instants(manifest: Manifest) -> Manifest:
+    """A time with no offset is in the bundle's own time zone, or in UTC if it names none. Raises Refusal."""
+    zone = "UTC" if manifest.time_zone is UNSET else manifest.time_zone
+    try:
+        validate_zone(zone)
+    except ValidationError as error:
+        refuse(MANIFEST_NAME, "time_zone", error.message)
+    _set_instants(manifest, zone, place="")
+    return manifest
+
+
+def _set_instants(entry: Entry, zone: str, *, place: str) -> None:
+    for name, value in msgspec.structs.asdict(entry).items():
+        if isinstance(value, datetime):
+            try:
+                setattr(entry, name, instant_of(value, zone))
+            except ValidationError as error:
+                refuse(MANIFEST_NAME, place + name, error.message)
+        for index, child in enumerate(value if isinstance(value, list) else []):
+            if isinstance(child, Entry):
+                _set_instants(child, zone, place=f"{place}{name}[{index}].")
 
 
 class Bundle:
@@ -219,7 +245,7 @@ class Bundle:
                 refuse(MANIFEST_NAME, "format", f"is {found}; this Rubric reads formats 1 to {FORMAT_VERSION}")
             if found > 1:
                 document = tomllib.loads(self.text(MANIFEST_NAME, "utf-8"))
-            return msgspec.convert(document, Manifest)
+            return _with_instants(msgspec.convert(document, Manifest))
         except tomllib.TOMLDecodeError as error:
             refuse(MANIFEST_NAME, "", str(error))
         except msgspec.ValidationError as error:

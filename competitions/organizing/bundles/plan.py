@@ -177,7 +177,8 @@ class Plan:
         if not self.is_new:
             for phase in phases:
                 phase.check()
-            audit(self.competition.pk, self.actor, "Updated from a bundle", "\n".join(self.differences()))
+            lines = self.differences() + [text for change in self.changes for text in change.former_texts()]
+            audit(self.competition.pk, self.actor, "Updated from a bundle", "\n".join(lines))
 
 
 @contextmanager

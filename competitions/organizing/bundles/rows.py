@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
-from datetime import UTC, datetime
+from datetime import datetime
 from difflib import unified_diff
 from typing import Any
 
@@ -12,6 +12,7 @@ from django.db.models import Model, TextField
 from msgspec import UNSET
 
 from competitions.catalog.models import FactField, Phase, StoredFile
+from competitions.catalog.models.competitions import former_text
 from competitions.catalog.time_zones import time_text
 from competitions.organizing.bundles import manifest
 from evaluation.findings import Problem, Refusal
@@ -57,6 +58,11 @@ class RowChange:
     def lines(self) -> list[str]:
         plain = {name: self._difference(name) for name in self.before if not self.is_new}
         return [line for lines in (plain | self.wording).values() for line in lines]
+
+    def former_texts(self) -> list[str]:
+        """Whole, since `lines` shows only the start of a long difference."""
+        texts = [name for name in self.before if isinstance(self.row._meta.get_field(name), TextField)]
+        return [former_text(f"{self.title}, {name}", self.before[name]) for name in texts if not self.is_new]
 
     def is_outdated(self) -> bool:
         stored = None if self.is_new else type(self.row)._default_manager.filter(pk=self.row.pk).first()
@@ -128,8 +134,6 @@ def _at(place: str, field: str, message: str) -> Problem:
 
 
 def _model_value(name: str, value: Any) -> Any:
-    if isinstance(value, datetime) and not value.tzinfo:
-        return value.replace(tzinfo=UTC)
     return None if name.endswith("_quota") and value == manifest.UNLIMITED else value
 
 

@@ -7,6 +7,7 @@ from django import forms
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition, Phase, audit
+from competitions.catalog.models.competitions import former_text
 from competitions.leaderboards.recording import record_reported
 from competitions.merging import MergingForm
 from competitions.names import name_key
@@ -58,7 +59,8 @@ class AnswersForm(MergingForm, forms.Form):
         entry = self.entry
         entry.facts = answers_in(self.cleaned_data)
         entry.save(update_fields=["facts"])
-        audit(entry.competition_id, actor, "Edited an entry", f"{entry}: {', '.join(self.changed_data) or 'no change'}")
+        lines = [former_text(self[name].label, self[name].initial) for name in self.changed_data] or ["No change"]
+        audit(entry.competition_id, actor, "Edited an entry", "\n".join([str(entry), *lines]))
 
 
 class EntryForm(AnswersForm, MethodForm):

@@ -106,6 +106,7 @@ def _competition_routes(world):
     return {
         **_each("healthz home competition logo page terms downloads download task", Route()),
         "preview": _posted({"text": "$x$"}),
+        "calendar": Route(),
         "no_such_route": Route(path="/api/v1/nothing"),
         **_each("api:api-root api:openapi-json api:me api:list_competitions api:read_competition", Route()),
         **_each("api:list_downloads api:fetch_download api:list_methods api:quota api:fact_sheet", Route()),
@@ -227,6 +228,7 @@ def _admin_routes(world):
             body, writers, queries=(query,), values={"key": [rows[name.split("_")[1]].pk]}
         )
     entries = {"object_id": [entry.pk for entry in world.entries.values()]}
+    declining = {"action": "decline", "_selected_action": rows["team"].pk}
     reported = {"key": [world.entries["reported"].pk]}
     disqualified = {"key": [world.entries["disqualified"].pk]}
     return routes | {
@@ -241,7 +243,7 @@ def _admin_routes(world):
         "admin:submissions_submission_handover": _posted({"to": world.open_team.pk}, {OWNER}, values=reported),
         "admin:submissions_submission_reinstate": _posted({}, {OWNER}, values=disqualified),
         "admin:participants_team_changelist": _posted(
-            {"action": "decline", "_selected_action": rows["team"].pk}, {OWNER}, queries=("", "q=example.org")
+            [declining, declining | {"confirmed": ""}], {OWNER}, queries=("", "q=example.org")
         ),
     }
 
@@ -282,6 +284,7 @@ def _admin_acts(world):
     """By name: what is posted, who changes something by it, and the query."""
     rows, owner, nobody = world.rows, {OWNER}, set()
     truth = rows["phase"].setup.truth.files.get()
+    grant, _ = rows["team"].grants.get_or_create(phase=rows["phase"], reason="Unused")
     letter = {"audience": "registered", "subject": "News", "body": "News"}
     return {
         "catalog_competition_control": ({}, nobody, ""),
@@ -303,6 +306,7 @@ def _admin_acts(world):
         "catalog_phase_baseline": ({"method": "Baseline", "results": words_file("x", "x")}, owner, ""),
         "participants_team_decide": ({}, owner, ""),
         "participants_team_grant": ({"phase": rows["phase"].pk, "extra": 1, "reason": "Outage"}, owner, ""),
+        "participants_team_revoke": ({}, owner, f"grant={grant.pk}"),
         "participants_team_move": ({}, owner, f"member={rows['team'].memberships.get().pk}"),
         "participants_team_disqualify": ({"reason": "Copied"}, owner, ""),
         "participants_team_reinstate": ({}, nobody, ""),
