@@ -1,6 +1,7 @@
 from django.db import models
+from django.urls import reverse
 
-from competitions.catalog.models import ScoringSetup, Subset
+from competitions.catalog.models import ScoringSetup, Subset, new_secret
 from competitions.submissions.models import Evaluation, Submission
 
 
@@ -43,3 +44,24 @@ class Replicates(models.Model):
 
     def __str__(self) -> str:
         return f"Replicates of score {self.score_id}"
+
+
+class Certificate(models.Model):
+    """It holds no name and no score. Its page reads them from the leaderboard, for as long as the place stands."""
+
+    code = models.CharField(max_length=40, default=new_secret, unique=True, editable=False)
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="certificates", db_index=False)
+    board = models.TextField(help_text="Identifies a leaderboard or an overall ranking. See `Award.board`.")
+    rank = models.PositiveSmallIntegerField()
+    issued_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["submission", "board", "rank"], name="one_certificate_per_place")
+        ]
+
+    def __str__(self) -> str:
+        return f"Certificate for submission {self.submission_id}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("certificate", args=[self.code])
