@@ -1,3 +1,4 @@
+from competitions.catalog.models.audits import TruthAudit
 from competitions.catalog.models.competitions import (
     AuditEntry,
     Competition,
@@ -55,6 +56,7 @@ __all__ = [
     "StoredFile",
     "Subset",
     "Task",
+    "TruthAudit",
     "TruthVersion",
     "Upload",
     "audit",
