@@ -75,7 +75,7 @@ def _history(title: str, board: Board) -> Chart:
             records.append((score_id, 1))
             best = sort_key
     rows = rows_at(board, records)
-    points = [Point(row.received_at.timestamp(), row.score, note=_note(row)) for row in rows]
+    points = [Point(row.received_at.timestamp(), row.score, _name(row), _note(row)) for row in rows]
     if points:
         # The last record has stood at least until the latest entry.
         for latest in scores.filter(pk=by_time[-1][0]).values_list("submission__received_at", flat=True):
@@ -86,7 +86,6 @@ def _history(title: str, board: Board) -> Chart:
 
 
 def _name(row: Row) -> str:
-    # The marks go in front, since a long name is cut short.
     name = f"Reported: {row.names.method}" if row.is_reported else row.names.method
     return f"† {name}" if row.is_unmasked else name
 

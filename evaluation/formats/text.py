@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from unicodedata import is_normalized, normalize
 
+from anyascii import anyascii
+
 from evaluation.findings import Problem, Refusal, printable, quoted
 
 SPLIT_CHARACTERS = 100_000
@@ -102,6 +104,11 @@ def collapsed(text: str) -> str:
         return " ".join(text.split())
     # A list of all its words would take 20 times its length in memory.
     return " ".join(filter(None, (" ".join(piece[0].split()) for piece in WHOLE_WORDS.finditer(text))))
+
+
+def search_key(text: str) -> str:
+    """Without case or accents, and in Latin letters, so that "muller" finds "Müller"."""
+    return text.lower() if text.isascii() else anyascii(cleaned(text.casefold())).lower()
 
 
 def with_plain_line_ends(text: str) -> str:

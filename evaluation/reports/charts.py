@@ -4,15 +4,17 @@ In a page, text and grid take the page's text colour, and the series' colours sh
 """
 
 import math
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
+from unicodedata import east_asian_width
 
 from markupsafe import Markup
 
-from evaluation.formats.text import fit_for_xml
+from evaluation.formats.text import collapsed, fit_for_xml
 from evaluation.reports.templating import TEMPLATES
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
@@ -28,7 +30,8 @@ LINE_HEIGHT = 18
 # An estimate for 12 px text, which cannot be measured here.
 LETTER_WIDTH = 6.6
 LABEL_GAP = 4
-LONGEST_NAME = 24
+# A longer name goes on in another line.
+NAME_WIDTH, NAME_LINE_HEIGHT = 26 * LETTER_WIDTH, 13
 # Dashes tell series apart where colours do not.
 PENS = (("#d1453b", "none"), ("#2f80c8", "7 4"), ("#2f9364", "2 3"), ("#a9761b", "9 3 2 3"), ("#9467c9", "4 2"))
 LIGHT = {"ink": "#1f1d1b", "ground": "#ffffff"}
@@ -68,19 +71,19 @@ def scale_of(axis: Axis, values: Iterable[float], start: float, end: float) -> S
         high = max(high, low + MINUTE)
         return Scale(axis.label, low, high, start, end, _time_ticks(low, high))
     if math.isclose(low, high, abs_tol=1e-30):
-        margin = abs(low) / 20 if abs(low) > 1e-20 else 0
-        low, high = low - margin, high + (margin or 1)
+        # Widened towards 0, since the value may be the highest there is, such as 100%.
+        low, high = sorted((high, high * 0.9)) if abs(high) > 1e-20 else (low, high + 1)
     ticks = _number_ticks(low, high, smallest_step=1 if axis.is_whole else 0)
     return Scale(axis.label, min(ticks), max(ticks), start, end, ticks)
 
 
-def _round_step(least: float) -> float:
+def round_step(least: float) -> float:
     power = 10.0 ** math.floor(math.log10(least))
     return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least * (1 - 1e-9))
 
 
 def _number_ticks(low: float, high: float, *, smallest_step: float) -> dict[float, str]:
-    step = max(_round_step((high - low) / MOST_STEPS), smallest_step)
+    step = max(round_step((high - low) / MOST_STEPS), smallest_step)
     # The slack keeps 0.3 / 0.1, which is just under 3, from adding a tick.
     multiples = range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
     values = [multiple * step for multiple in multiples]
@@ -106,7 +109,7 @@ def _time_ticks(low: float, high: float) -> dict[float, str]:
 
 @dataclass(frozen=True)
 class Point:
-    """`note` shows on hover. A scatter chart writes `name` beside the point if there is room, earlier points first."""
+    """`note` shows on hover. `name` is written beside the point if there is room."""
 
     x: float
     y: float
@@ -128,6 +131,18 @@ class Estimate:
     note: str = ""
 
 
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def overlaps(self, other: "Box") -> bool:
+        return (
+            self.left < other.right and other.left < self.right and self.top < other.bottom and other.top < self.bottom
+        )
+
+
 @dataclass(frozen=True)
 class Chart:
     title: str
@@ -145,19 +160,22 @@ class Chart:
 
     def _drawn(self, theme: dict[str, str] | None, footnote: str = "") -> str:
         frame = {"title": self.title, "theme": theme, "width": WIDTH, "line_height": LINE_HEIGHT, "footnote": footnote}
+        frame["name_line_height"] = NAME_LINE_HEIGHT
         return fit_for_xml(TEMPLATES.get_template(self.template).render(frame | self.layout))
 
 
 def lines(title: str, series: Sequence[Series], *, x: Axis, y: Axis, steps: bool = False) -> Chart:
-    """With `steps`, a value holds until the next point. Points with a note get a dot."""
-    across, up = _scales([point for each in series for point in each.points], x, y)
+    """With `steps`, a value holds until the next point. Points with a note get a dot. The last are named first."""
+    points = [point for each in series for point in each.points]
+    across, up = _scales(points, x, y)
     paths = [_path(each.points, across, up, steps) for each in series]
-    layout = _frame(across, up, [each.name for each in series], series=series, paths=paths)
+    names = _placed_names([point for point in reversed(points) if point.name], across, up)
+    layout = _frame(across, up, [each.name for each in series], series=series, paths=paths, names=names)
     return Chart(title, "charts/lines.jinja", layout)
 
 
 def scatter(title: str, series: Sequence[Series], *, x: Axis, y: Axis, diagonal: bool = False) -> Chart:
-    """`diagonal` draws the line on which x equals y."""
+    """`diagonal` draws the line on which x equals y. The first points are named first."""
     points = [point for each in series for point in each.points]
     across, up = _scales(points, x, y)
     low, high = max(across.low, up.low), min(across.high, up.high)
@@ -171,7 +189,7 @@ def bars(title: str, categories: Sequence[str], heights: dict[str, Sequence[floa
     up = scale_of(y, [0, *(height for values in heights.values() for height in values)], BOTTOM, TOP)
     left, count = _left_of(up), max(1, len(categories))
     band = (RIGHT - left) / count
-    ticks = {index + 0.5: _shortened(category) for index, category in enumerate(categories)}
+    ticks = {index + 0.5: category for index, category in enumerate(categories)}
     across = Scale(x, 0, count, left, RIGHT, ticks)
     marks = {"categories": categories, "heights": heights, "share": 0.8 / max(1, len(heights)), "band": band}
     return Chart(title, "charts/bars.jinja", _frame(across, up, list(heights), **marks))
@@ -179,9 +197,13 @@ def bars(title: str, categories: Sequence[str], heights: dict[str, Sequence[floa
 
 def intervals(title: str, estimates: Sequence[Estimate], *, x: Axis) -> Chart:
     """One row for each estimate, from the top down."""
-    ticks = {index + 0.5: _shortened(estimate.name) for index, estimate in enumerate(estimates)}
-    count = max(1, len(estimates))
-    down = Scale("", 0, count, TOP, max(BOTTOM, TOP + count * LINE_HEIGHT), ticks)
+    ticks, height = {}, 0.0
+    for estimate in estimates:
+        name = _wrapped(estimate.name)
+        row = LINE_HEIGHT + NAME_LINE_HEIGHT * (len(name) - 1)
+        ticks[height + row / 2] = "\n".join(name)
+        height += row
+    down = Scale("", 0, height or 1, TOP, max(BOTTOM, TOP + height), ticks)
     spanned = [value for estimate in estimates for value in (estimate.value, *(estimate.interval or ()))]
     across = scale_of(x, spanned, _left_of(down), RIGHT)
     return Chart(title, "charts/intervals.jinja", _frame(across, down, [], estimates=estimates))
@@ -198,6 +220,7 @@ def _frame(across: Scale, up: Scale, series_names: Sequence[str], **marks: objec
         "bottom": bottom,
         "height": bottom + HEIGHT - BOTTOM + LINE_HEIGHT * len(legend),
         "legend": legend,
+        "names": [],
         "pens": [PENS[index % len(PENS)] for index in range(max(1, len(series_names)))],
         **marks,
     }
@@ -234,26 +257,37 @@ def _path(points: Sequence[Point], across: Scale, up: Scale, steps: bool) -> str
     return " ".join([*("M{} {}".format(*spot) for spot in spots[:1]), *(pattern.format(*spot) for spot in moves)])
 
 
-def _placed_names(points: Sequence[Point], across: Scale, up: Scale) -> list[tuple[str, float, float, str]]:
-    """The text, position and anchor of each name that finds room beside its point."""
+def _placed_names(points: Sequence[Point], across: Scale, up: Scale) -> list[tuple[str, float, float]]:
+    """The text and the middle of each name that finds room. The first takes the place where it covers least."""
     spots = [(across.at(point.x), up.at(point.y)) for point in points]
-    taken = [(x - 4, x + 4, y) for x, y in spots]
-    placed = []
+    taken = [Box(x - 4, y - 4, x + 4, y + 4) for x, y in spots]
+    placed: list[tuple[str, float, float]] = []
     for point, (x, y) in zip(points, spots, strict=True):
-        name = _shortened(point.name)
-        sides = {"start": (x + 8, x + 8 + _width(name)), "end": (x - 8 - _width(name), x - 8)} if name else {}
-        for anchor, (left, right) in sides.items():
-            overlaps = any(left < end and start < right and abs(y - level) < 12 for start, end, level in taken)
-            if across.start <= left and right <= WIDTH and not overlaps:
-                taken.append((left, right, y))
-                placed.append((name, round(left if anchor == "start" else right, 1), y, anchor))
-                break
+        name = "\n".join(_wrapped(point.name))
+        boxes = _boxes_around(x, y, name, across.start) if name else []
+        covered = {box: sum(map(box.overlaps, taken)) for box in boxes}
+        box = min(boxes, key=covered.__getitem__, default=None)
+        if box and not (placed and covered[box]):
+            taken.append(box)
+            placed.append((name, round((box.left + box.right) / 2, 1), round((box.top + box.bottom) / 2, 1)))
     return placed
 
 
-def _shortened(name: str) -> str:
-    return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
+def _boxes_around(x: float, y: float, name: str, leftmost: float) -> list[Box]:
+    """To the right of a point, to its left, above and below, each moved into the chart."""
+    width, height = _width(name), NAME_LINE_HEIGHT * len(name.splitlines())
+    beside = [(x + 8, y - height / 2), (x - 8 - width, y - height / 2)]
+    corners = [*beside, (x - width / 2, y - 6 - height), (x - width / 2, y + 6)]
+    inside = [(max(min(left, WIDTH - width), leftmost), max(min(top, BOTTOM + 4 - height), 0)) for left, top in corners]
+    return [Box(left, top, left + width, top + height) for left, top in inside]
+
+
+def _wrapped(name: str) -> list[str]:
+    name = collapsed(name)
+    return textwrap.wrap(name, round(NAME_WIDTH * len(name) / _width(name))) if name else [""]
 
 
 def _width(text: str) -> float:
-    return len(text) * LETTER_WIDTH
+    """Of its longest line. Chinese characters and their like take the room of two letters."""
+    widths = (sum(2 if east_asian_width(letter) in ("W", "F") else 1 for letter in line) for line in text.splitlines())
+    return max(widths, default=0) * LETTER_WIDTH

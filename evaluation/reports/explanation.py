@@ -1,5 +1,6 @@
 """What a protocol shows on the pages of one result. The defaults need only its tallies; override any of them."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Generic
@@ -17,7 +18,7 @@ from evaluation.reports.summaries import MOST_TABLE_ROWS
 from evaluation.reports.views import Cell, Figure, Selection, Table, Verdict, View
 from evaluation.tallies import SplitTallies
 
-HISTOGRAM_BINS = 10
+MOST_BINS = 16
 
 
 @dataclass(eq=False, repr=False)
@@ -117,16 +118,24 @@ class Explanation(Generic[TruthT, ScoredT]):
     def _histogram(self) -> list[View]:
         for metric, values in self.sample_metrics.items():
             shown = values[np.isfinite(values)]
-            if np.allclose(shown, shown[:1], rtol=1e-9, atol=0):
-                # NumPy refuses to cut a range that is only rounding noise.
-                shown[:] = shown[:1]
-            counts, edges = np.histogram(shown, HISTOGRAM_BINS)
-            title, starts = f"{metric.full_label} by {self.noun}", [f"{edge:.3g}" for edge in edges[:-1]]
+            title, (starts, counts) = f"{metric.full_label} by {self.noun}", _round_bins(shown)
             axis = charts.Axis(f"{self.noun}s".capitalize(), is_whole=True)
-            chart = charts.bars(title, starts, {axis.label: counts.tolist()}, x=f"{metric.label}, from", y=axis)
+            chart = charts.bars(title, starts, {axis.label: counts}, x=f"{metric.label}, from", y=axis)
             undefined = int(self.chosen.sum()) - len(shown)
             return [Figure(chart, f"It is undefined on {counted(undefined, self.noun)}." if undefined else "")]
         return []
+
+
+def _round_bins(values: Floats) -> tuple[list[str], list[int]]:
+    """Where each bin starts, and its count. The last one holds its upper end too."""
+    if np.allclose(values, values[:1], rtol=1e-9, atol=0):
+        return [f"{value:.3g}" for value in values[:1]], [len(values)][: len(values)]
+    step = charts.round_step(float(np.ptp(values)) / MOST_BINS)
+    # Rounding keeps 0.3 / 0.1, which is just under 3, in the bin that starts at 0.3.
+    steps = (values / step).round(6)
+    first, last = math.floor(steps.min()), math.ceil(steps.max()) - 1
+    counts = np.bincount((np.minimum(np.floor(steps), last) - first).astype(np.int64))
+    return [f"{(first + place) * step:,.12g}" for place in range(len(counts))], counts.tolist()
 
 
 def _formatted(metric: Metric, value: float) -> str:

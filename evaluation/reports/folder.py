@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from evaluation.formats.files import InputFile
+from evaluation.formats.text import search_key
 from evaluation.image_names import find_images, sample_images
 from evaluation.protocol import Truth
 from evaluation.reports import pages
@@ -92,7 +93,7 @@ def _listing(report: Report, kept: list[int]) -> dict[str, object]:
     return {
         "noun": report.noun,
         "pageSize": report.page_size,
-        "names": {number: report.samples.name(number).lower() for number in kept},
+        "names": {number: _searchable(report.samples.name(number)) for number in kept},
         "orders": {key: report.listed(Query(key)).tolist() for key in report.orders},
         "selections": {
             key: {"label": selection.label, "numbers": report.listed(Query(show=key)).tolist()}
@@ -104,3 +105,8 @@ def _listing(report: Report, kept: list[int]) -> dict[str, object]:
 def _script(name: str, value: Mapping[str, object] | Mapping[int, object]) -> bytes:
     """A page from disk may load scripts, but may not fetch data."""
     return f"window.{name}Data = {json.dumps(value, separators=(',', ':'))};\n".encode()
+
+
+def _searchable(name: str) -> str:
+    """The page's script only lowers the case of what is typed, so it gets both spellings."""
+    return name.lower() if name.isascii() else f"{name.lower()}\n{search_key(name)}"

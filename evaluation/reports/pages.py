@@ -56,7 +56,8 @@ class Addresses:
 
 
 def overview(report: Report, addresses: Addresses, names: Sequence[str]) -> Markup:
-    cards = [card(report, addresses, number, Query()) for number in report.listed(Query())[:OVERVIEW_CARDS].tolist()]
+    numbers = report.worst if report.worst.size else report.listed(Query())
+    cards = [card(report, addresses, number, Query()) for number in numbers[:OVERVIEW_CARDS].tolist()]
     results = [side.measures.metrics for side in report.sides]
     protocol = report.sides[0].protocol
     ranked = {ranking.metric for ranking in protocol.rankings}

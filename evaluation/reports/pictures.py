@@ -52,6 +52,11 @@ class Pictures(ABC):
     @abstractmethod
     def read(self, sample: int) -> bytes: ...
 
+    @property
+    def are_held_back(self) -> bool:
+        """Whether all are withheld for now."""
+        return False
+
     def is_withheld(self, sample: int) -> bool:
         """Whether it has a picture that the reader may not see. An image of its truth or answer would trace it."""
         return False

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from evaluation.arrays import Bools, Floats, Ints
+from evaluation.formats.text import search_key
 from evaluation.pipeline import Measures
 from evaluation.protocol import AnyProtocol, Scored, Truth
 from evaluation.reports.explanation import Explanation
@@ -49,7 +50,7 @@ class Samples:
         return self.truth.samples[int(self.indexes[number])]
 
     def named_like(self, part: str) -> Bools:
-        found: Bools = np.strings.find(self._folded_names, part.strip().lower()) >= 0
+        found: Bools = np.strings.find(self._folded_names, search_key(part.strip())) >= 0
         return found
 
     def among(self, selection: Selection) -> Bools:
@@ -64,7 +65,8 @@ class Samples:
 
     @cached_property
     def _folded_names(self) -> Any:
-        return np.array([self.truth.samples[index].lower() for index in self.indexes.tolist()], np.dtypes.StringDType())
+        keys = [search_key(self.truth.samples[index]) for index in self.indexes.tolist()]
+        return np.array(keys, np.dtypes.StringDType())
 
 
 class Report:
@@ -97,9 +99,10 @@ class Report:
         return {"-".join(label.lower().split()): (label, keys) for label, keys in labelled.items()}
 
     @cached_property
-    def has_worst(self) -> bool:
-        """Whether the default order puts the worst first. It cannot if all losses are equal or undefined."""
-        return len(np.unique(self._defined(self.sides[0].losses()))) > 1
+    def worst(self) -> Ints:
+        """The samples that do worse than the best one, worst first. None do if all losses are equal or undefined."""
+        numbers = self.listed(Query())
+        return numbers[self._is_worse()[self.samples.indexes[numbers]]]
 
     @cached_property
     def filters(self) -> list[Selection]:
@@ -144,6 +147,11 @@ class Report:
         losses = self.sides[0].losses()
         return {"Worst first": -losses, "Best first": losses, **self.sides[0].orders()}
 
+    def _is_worse(self) -> Bools:
+        losses = self.sides[0].losses().astype(np.float64).round(LOSS_DECIMALS)
+        is_worse: Bools = losses > self._defined(losses).min(initial=np.inf)
+        return is_worse
+
     def _filters(self) -> list[Selection]:
         return self.sides[0].selections()
 
@@ -166,7 +174,6 @@ class SideBySideReport(Report):
         if self.sides[0].loss_note != self.sides[1].loss_note:
             ours = theirs = np.full(len(ours), np.nan)
         self._lead = (theirs - ours).round(LOSS_DECIMALS)
-        self.has_worst = bool(self._defined(self._lead).any())
         outcomes = {"A does better": self._lead > 0, "B does better": self._lead < 0, "They tie": self._lead == 0}
         if (lopsided := (np.isnan(ours) != np.isnan(theirs)) & self.samples.chosen).any():
             outcomes["Only one has a score"] = lopsided
@@ -180,6 +187,10 @@ class SideBySideReport(Report):
 
     def _orders(self) -> dict[str, Floats]:
         return {"Largest difference": -np.abs(self._lead), "Best for A": -self._lead, "Best for B": self._lead}
+
+    def _is_worse(self) -> Bools:
+        """Here, the samples on which the sides differ."""
+        return np.abs(self._lead) > 0
 
     def _filters(self) -> list[Selection]:
         return [count.selection(self.samples.chosen) for count in self._counts]

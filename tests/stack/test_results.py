@@ -164,9 +164,25 @@ def test_legend_filters_shapes_and_list_from_one_image_to_the_next(page, address
     page.get_by_label("IV", exact=True).uncheck()
     expect(shown).to_have_text(["TARONGA"])
     expect(page.locator(".mark:visible")).to_have_count(1)
+    expect(page.locator(".mark-label:visible")).to_have_count(1)
     page.keyboard.press("ArrowRight")
     expect(page.locator("#sample h2")).to_have_text("3")
     expect(page.locator(".mark:visible")).to_have_count(0)
+
+
+def test_legend_of_another_protocol_starts_afresh(page, results):
+    open_worst(page, results["oov-end-to-end"])
+    page.get_by_label("Detections", exact=True).uncheck()
+    open_worst(page, results["evaltex"])
+    expect(page.get_by_label("Detections", exact=True)).to_be_checked()
+
+
+def test_wide_matrix_says_that_it_scrolls(page, results):
+    page.goto(results["cvsi"])
+    hint = page.locator(".view:has(.matrix) .scroll-hint")
+    expect(hint).to_be_hidden()
+    page.set_viewport_size({"width": 390, "height": 700})
+    expect(hint).to_be_visible()
 
 
 def test_line_of_the_list_zooms_to_its_shape_and_lights_its_partners(page, results):

@@ -28,9 +28,13 @@ class PhasePictures(Pictures):
     def has(self, sample: int) -> bool:
         return self._row(sample) >= 0 and not self.is_withheld(sample)
 
+    @property
+    def are_held_back(self) -> bool:
+        return self._rows is not None and not self._closed.is_complete
+
     def is_withheld(self, sample: int) -> bool:
         row = self._row(sample)
-        if self._rows is not None and not self._closed.is_complete:
+        if self.are_held_back:
             return row >= 0
         return row >= 0 and self._digests is not None and bool(self._closed.phase_with(self._digests[row : row + 1]))
 

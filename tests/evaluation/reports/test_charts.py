@@ -91,6 +91,24 @@ def test_a_step_line_holds_its_value_until_the_next_point():
 
 
 def test_of_names_that_would_overlap_the_first_is_written():
-    points = [Point(0, 0, "First"), Point(0, 0.001, "Second"), Point(1, 1, "Far")]
-    chart = charts.scatter("Methods", [Series("Methods", points)], x=X, y=Y)
-    assert [text.text for text in marks(chart, "text")] == ["First", "Far"]
+    crowd = [Point(x / 50, y / 50, "Other") for x in range(-9, 10) for y in range(-9, 10)]
+    chart = charts.scatter("Methods", [Series("Methods", [Point(0, 0, "First"), *crowd, Point(1, 1, "Far")])], x=X, y=Y)
+    written = [text.text for text in marks(chart, "text")]
+    assert (written[0], written[-1]) == ("First", "Far")
+    assert len(written) < 30
+
+
+@pytest.mark.parametrize("name", ["A vision transformer with a language model, large", "W" * 100, "文字認識" * 12])
+def test_a_long_name_is_written_whole_on_several_lines(name):
+    lines, scatter, _, intervals = one_of_each(name)
+    for chart, group in [(lines, "marks"), (scatter, "marks"), (intervals, "y-ticks")]:
+        written = [
+            text.text for text in etree.fromstring(chart.as_file()).iterfind(f"{{*}}g[@class='{group}']//{{*}}text")
+        ]
+        assert "".join(written).replace(" ", "").startswith(name.replace(" ", ""))
+        assert max(map(len, written)) <= (26 if name.isascii() else 13)
+
+
+@pytest.mark.parametrize(("values", "highest"), [([100], 100), ([99.5], 100), ([1, 1], 1), ([97.3, 100], 100)])
+def test_an_axis_does_not_pass_a_perfect_score(values, highest):
+    assert scale_of(X, values, 0, 100).high == pytest.approx(highest)

@@ -118,7 +118,11 @@ def test_plugin_gets_each_samples_score_from_its_tallies_alone(plugin):  # noqa:
         [["Character error rate", "0.7500"]],
         [["errors", "3"], ["characters", "4"]],
     )
-    assert report.summary[0].chart.layout["heights"] == {"Samples": [298, 0, 0, 1, 0, 0, 0, 0, 0, 1]}
+    histogram = report.summary[0].chart.layout
+    bins = dict(zip(histogram["categories"], histogram["heights"]["Samples"], strict=True))
+    assert list(bins)[:7] == ["0", "0.05", "0.1", "0.15", "0.2", "0.25", "0.3"]
+    assert {start: count for start, count in bins.items() if count} == {"0": 298, "0.25": 1, "0.7": 1}
+    assert [report.samples.name(number) for number in report.worst] == ["line290", "line7"]
 
 
 def words(*answers):
@@ -165,5 +169,5 @@ def test_scores_that_differ_by_rounding_alone_fill_one_bar():
     )
     samples = Samples(Truth(samples=["a", "b"]), np.ones(2, bool))
     scored = Scored(Tallies({"share": np.array([0.3, 0.1 + 0.2])}))
-    [histogram] = Report.of(protocol, samples, scored, Measures({}, {})).summary
-    assert sorted(histogram.chart.layout["heights"]["Samples"]) == [0] * 9 + [2]
+    report = Report.of(protocol, samples, scored, Measures({}, {}))
+    assert (report.summary[0].chart.layout["heights"], report.worst.size) == ({"Samples": [2]}, 0)

@@ -6,7 +6,6 @@
   const DRAG_PIXELS = 4;
   const LABEL_PIXELS = 13;
   const LETTER_EMS = 0.57;
-  const SWITCHES_KEY = "rubric-viewer";
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const one = (selector) => document.querySelector(selector);
 
@@ -102,15 +101,18 @@
     canvas.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
   }
 
-  // Without the label, whose size depends on the zoom. A layer that is switched off has an empty box.
+  // A layer that is switched off has an empty box.
   function boxOf(mark) {
     const boxes = all("path", mark).map((path) => path.getBBox());
     return boxes.find((box) => box.width || box.height) ?? boxes[0];
   }
 
+  // Three lists in the same order.
+  const partsOf = (viewer) => [".mark", ".mark-label", ".mark-list li"].map((selector) => all(selector, viewer));
+
   // A shape and its line in the list light up together. A click pins them.
   function linkShapesAndLines(viewer, camera) {
-    const [marks, lines] = [all(".mark", viewer), all(".mark-list li", viewer)];
+    const [marks, labels, lines] = partsOf(viewer);
     const list = viewer.querySelector(".mark-list");
     const canvas = viewer.querySelector(".canvas");
     let pinned = -1;
@@ -118,8 +120,7 @@
       const partners = marks[position]?.dataset.partners?.split(" ") ?? [];
       for (const element of all(".lit", viewer)) element.classList.remove("lit");
       for (const each of position < 0 ? [] : [position, ...partners]) {
-        marks[each].classList.add("lit");
-        lines[each].classList.add("lit");
+        for (const part of [marks, labels, lines]) part[each].classList.add("lit");
       }
     };
     const positionOf = (target) => Math.max(marks.indexOf(target.closest(".mark")), lines.indexOf(target.closest("li")));
@@ -144,32 +145,33 @@
   function thinLabels(viewer, fontSize) {
     if (viewer.matches(".without-labels")) return;
     const spansByLine = new Map();
-    for (const label of all(".mark:not(.filtered, .look-plain) text", viewer)) {
+    for (const label of all(".mark-label:not(.filtered, .look-plain)", viewer)) {
       const [left, level] = ["x", "y"].map((axis) => label.getAttribute(axis) / fontSize);
       const span = { left, right: left + label.textContent.length * LETTER_EMS, level };
       const line = Math.floor(level);
       const near = [line - 1, line, line + 1].flatMap((each) => spansByLine.get(each) ?? []);
       const overlaps = near.some((other) => other.left < span.right && span.left < other.right && Math.abs(other.level - level) < 1);
-      label.parentNode.classList.toggle("squeezed", overlaps);
+      label.classList.toggle("squeezed", overlaps);
       if (!overlaps) spansByLine.set(line, [...(spansByLine.get(line) ?? []), span]);
     }
   }
 
   function applySwitches(viewer, off) {
     for (const layer of ["truth", "detection", "labels"]) viewer.classList.toggle(`without-${layer}`, off.has(layer));
-    const lines = all(".mark-list li", viewer);
-    all(".mark", viewer).forEach((mark, position) => {
+    const [marks, labels, lines] = partsOf(viewer);
+    marks.forEach((mark, position) => {
       const layers = ["truth", "detection"].filter((layer) => !off.has(layer) && mark.querySelector(`.${layer}`));
       const isOff = off.has(mark.dataset.look) || off.has(`group ${mark.dataset.group}`) || !layers.length;
-      mark.classList.toggle("filtered", isOff);
+      for (const part of [mark, labels[position]]) part.classList.toggle("filtered", isOff);
       lines[position].hidden = isOff;
     });
   }
 
-  // The reader's choices hold from one sample to the next.
+  // The reader's choices hold from one sample to the next. Another protocol's outcomes mean something else.
   function followSwitches(viewers, camera) {
     const switches = all(".viewer-legend input");
-    const chosen = JSON.parse(sessionStorage.getItem(SWITCHES_KEY) ?? "{}");
+    const key = `rubric-viewer ${one(".viewer-legend")?.dataset.protocol}`;
+    const chosen = JSON.parse(sessionStorage.getItem(key) ?? "{}");
     const apply = () => {
       const off = new Set(switches.filter((each) => !each.checked).map((each) => each.value));
       for (const viewer of viewers) {
@@ -182,7 +184,7 @@
       each.checked = chosen[each.value] ?? each.checked;
       each.addEventListener("change", () => {
         chosen[each.value] = each.checked;
-        sessionStorage.setItem(SWITCHES_KEY, JSON.stringify(chosen));
+        sessionStorage.setItem(key, JSON.stringify(chosen));
         apply();
       });
     }
@@ -225,6 +227,17 @@
       event.preventDefault();
       action();
     });
+  }
+
+  // Phones show no scroll bar, and a matrix that is cut between two columns looks whole.
+  function showThatItScrolls(scroller) {
+    const mark = () => {
+      const cutOff = scroller.scrollWidth - scroller.clientWidth;
+      scroller.previousElementSibling.hidden = cutOff <= 1;
+      scroller.classList.toggle("goes-on", cutOff - scroller.scrollLeft > 1);
+    };
+    scroller.addEventListener("scroll", mark);
+    new ResizeObserver(mark).observe(scroller);
   }
 
   class OfflineListing {
@@ -281,4 +294,5 @@
     startSample();
   }
   if (form) listing?.showGallery(form, window.cardsData);
+  all(".scroll-hint + .scroller").forEach(showThatItScrolls);
 })();

@@ -64,6 +64,17 @@ def test_no_image_traces_a_picture_that_is_also_in_a_closed_set(cast, ink):  # n
     assert ["are not shown" in get(None, entry, f"samples/{number}/").text for number in (0, 1)] == [True, False]
 
 
+def test_pages_say_why_pictures_are_missing_until_closed_sets_are_indexed(cast, ink):  # noqa: F811
+    images = image_set(cast.competition, {"a.png": picture(3)})
+    entry = cast.submit(phase=ink_phase(cast, details="everyone", images=images), files=uploads(ANSWERS))
+    closed_phase(cast.competition)
+
+    assert "The pictures appear once" in get(None, entry, "samples/").text
+    request_closed_indexes()
+    drain()
+    assert "The pictures appear once" not in get(None, entry, "samples/").text
+
+
 def test_several_samples_may_name_one_image(cast):
     archive = ImageArchive.of(images_of(cast))
     rows = match(archive, ["2.png", "1", "2.png", "9.png"])
