@@ -1,18 +1,20 @@
 """Whether one entry's lead over another is real."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.http import Http404
 
 from competitions.accounts.models import Visitor
 from competitions.catalog.columns import rankings_of
-from competitions.catalog.models import Subset
+from competitions.catalog.models import Phase, Subset
+from competitions.leaderboards.boards import Board
 from competitions.leaderboards.models import Score
+from competitions.leaderboards.paging import Address
 from competitions.leaderboards.rank_ranges import unpacked
 from competitions.leaderboards.rows import MASKED, Names
 from competitions.participants.access import Viewer, detail_subsets, may_see_names, readable_subsets
-from competitions.submissions.lookups import submission_or_404
-from competitions.submissions.models import Submission
+from competitions.submissions.lookups import own_submissions, submission_or_404
+from competitions.submissions.models import Status, Submission
 from evaluation import statistics
 from evaluation.protocol import Metric, Ranking
 
@@ -52,7 +54,7 @@ class Pair:
 
     @property
     def entries(self) -> list[Entry]:
-        return [self._entry(submission) for submission in (self.first, self.second)]
+        return [entry_of(self.viewer, submission) for submission in (self.first, self.second)]
 
     @property
     def has_details(self) -> bool:
@@ -99,10 +101,36 @@ class Pair:
             return [first.method, second.method]
         return [f"{entry.method} (entry {entry.submission})" for entry in (first, second)]
 
-    def _entry(self, submission: Submission) -> Entry:
-        is_named = may_see_names(self.viewer, submission.method)
-        names = Names(submission.method.name, submission.team.name) if is_named else MASKED
-        return Entry(submission.pk, names.method, names.team)
+
+def entry_of(viewer: Viewer, submission: Submission) -> Entry:
+    is_named = may_see_names(viewer, submission.method)
+    names = Names(submission.method.name, submission.team.name) if is_named else MASKED
+    return Entry(submission.pk, names.method, names.team)
+
+
+def is_comparable(viewer: Viewer, submission: Submission, phase: Phase) -> bool:
+    """Whether the viewer may compare it with the phase's entries."""
+    has_test_set = phase.active_setup is not None and submission.phase.active_setup == phase.active_setup
+    return has_test_set and not submission.is_reported and bool(readable_subsets(viewer, submission))
+
+
+def ticked_entry(viewer: Viewer, board: Board, address: Address) -> Entry | None:
+    """The first entry of a comparison, while the reader looks for the second."""
+    if not address.entry.isdecimal():
+        return None
+    found = Submission.objects.filter(pk=int(address.entry), phase__task=board.phase.task).first()
+    return entry_of(viewer, found) if found and is_comparable(viewer, found, board.phase) else None
+
+
+def own_entries_beside(viewer: Viewer, first: Submission) -> list[Submission]:
+    """All that the viewer's team could compare with `first`. A board lists only the best of them."""
+    others = own_submissions(viewer, first.phase.task).filter(status=Status.SCORED).exclude(pk=first.pk)
+    return [other for other in others if is_comparable(viewer, other, first.phase)]
+
+
+def way_back(address: Address, phase: Phase) -> Address:
+    """The board that the reader came from, or else the phase's. A trial has none of its own."""
+    return replace(address, phase=address.phase or ("" if phase.is_trial else phase.slug), entry="")
 
 
 def pair_or_404(user: Visitor, *, first: int, second: int, subset: str | None) -> Pair:

@@ -12,6 +12,7 @@ from competitions.leaderboards.boards import Board, Places
 from competitions.leaderboards.rank_ranges import RANGED_ROWS, Ranges, rank_ranges
 from competitions.leaderboards.rows import Names, Row, all_facts, all_names, all_times, all_values, rows_at
 from competitions.submissions.facts import PREFIX
+from evaluation.formats.text import search_key
 
 PAGE_SIZE = 100
 
@@ -63,7 +64,7 @@ def filtered_places(board: Board) -> Places:
 
 def _matching(board: Board, search: str) -> Places:
     # Read the places before the names, so that every place has a name even if an entry is scored in between.
-    places, words = filtered_places(board), search.casefold().split()
+    places, words = filtered_places(board), search_key(search).split()
     if words:
         texts = {score_id: _searchable(names) for score_id, names in all_names(board).items()}
         for word in words:
@@ -72,7 +73,7 @@ def _matching(board: Board, search: str) -> Places:
 
 
 def _searchable(names: Names) -> str:
-    return f"{names.method} {names.team} {names.affiliation} {names.authors}".casefold()
+    return search_key(f"{names.method} {names.team} {names.affiliation} {names.authors}")
 
 
 def _sorted(board: Board, places: Places, selection: Selection) -> Places:
@@ -80,7 +81,7 @@ def _sorted(board: Board, places: Places, selection: Selection) -> Places:
     if selection.sort == "method":
         names = all_names(board)
         places = [place for place in places if place[0] in names]
-        return sorted(places, key=lambda place: names[place[0]].method.casefold(), reverse=selection.reverse)
+        return sorted(places, key=lambda place: search_key(names[place[0]].method), reverse=selection.reverse)
     if selection.sort == "date":
         times = all_times(board)
         places = [place for place in places if place[0] in times]
@@ -101,8 +102,9 @@ def facts_in(query: QueryDict) -> tuple[tuple[str, str], ...]:
 
 @dataclass(frozen=True)
 class Address:
-    """A page's query. `sort` is a `Selection.sort`, with a leading minus for the reverse order.
+    """A reader's choices on a board, which every link carries as its query.
 
+    `sort` is a `Selection.sort`, with a leading minus for the reverse order.
     With `view` set to "full", an organizer's downloads and plots show all that the organizer sees.
     """
 

@@ -3,6 +3,8 @@
 import hashlib
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from django.conf import settings
@@ -11,11 +13,14 @@ from django.urls import reverse
 from jinja2 import FileSystemLoader
 from markupsafe import Markup
 
+from competitions.catalog.columns import rankings_of
 from competitions.catalog.formatting import moment
-from competitions.catalog.models import Subset
+from competitions.catalog.models import Phase, Subset
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.caching import cached
+from competitions.leaderboards.comparisons import ticked_entry
 from competitions.leaderboards.lookups import BoardRequest
+from competitions.leaderboards.models import Score
 from competitions.leaderboards.paging import PAGE_SIZE, Address, Page, page_of
 from competitions.leaderboards.plots import plots_of
 from competitions.leaderboards.rows import SUMMARY_LENGTH, Row, rows_at
@@ -27,7 +32,7 @@ MOST_TIED_LEADERS = 50
 MOST_BADGES = 4
 TEMPLATES = templating.TEMPLATES.overlay(loader=FileSystemLoader(settings.TEMPLATE_FOLDER / "leaderboards"))
 TEMPLATES.filters |= {"moment": moment}
-TEMPLATES.globals |= {"Address": Address, "zip": zip}
+TEMPLATES.globals |= {"Address": Address}
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,7 @@ def _render(requested: BoardRequest, address: Address, **context: Any) -> Render
         "phase": requested.phase,
         "board": requested.board,
         "address": address,
+        "phase_addresses": {phase: _in_phase(address, phase) for phase in requested.phases},
         "public": requested.phase and public_visibility(requested.phase),
         "here": reverse("leaderboard", args=[requested.viewer.competition.slug, requested.task.slug]),
     }
@@ -66,6 +72,13 @@ def _render(requested: BoardRequest, address: Address, **context: Any) -> Render
         context |= _board_context(requested, requested.board, address)
     html = TEMPLATES.get_template("board.jinja").render(context)
     return Rendered(Markup(html), hashlib.sha256(html.encode()).hexdigest()[:20])
+
+
+def _in_phase(address: Address, phase: Phase) -> Address:
+    """The reader's choices, but for those that the phase may not offer."""
+    offered = [ranking.metric for ranking in rankings_of(phase.task, phase.active_setup)] if phase.active_setup else []
+    ranking = address.ranking if address.ranking in offered else ""
+    return address.changed(phase=phase.slug, subset="", ranking=ranking, entry="")
 
 
 def _board_context(requested: BoardRequest, board: Board, address: Address) -> dict[str, Any]:
@@ -77,7 +90,12 @@ def _board_context(requested: BoardRequest, board: Board, address: Address) -> d
             top_in[row.submission_id].append(lead.board.ranking.label)
     # Reversing an address takes as long as drawing a row, so it is done once.
     entry_url = reverse("submission", args=[0]).replace("/0/", "/{}/")
-    exact_address = Address(board.phase.slug, board.visibility.subset.value, board.ranking.metric)
+    # For links that leave the page, whose defaults may change: at a reveal, or when the next phase opens.
+    shown = {"phase": board.phase.slug, "subset": board.visibility.subset.value, "ranking": board.ranking.metric}
+    exact_address = address.changed(**shown, page=address.page, entry="")
+    others = [column for column in board.columns if column != board.metric]
+    groups = [(group, list(columns)) for group, columns in groupby(others, attrgetter("group"))]
+    classes = _column_classes(board, groups)
     is_full = address.is_full and board.visibility.privileged
     stranger = Viewer(AnonymousUser(), requested.viewer.competition)
     in_files = board.visibility if is_full else board_visibility(stranger, board.phase, subset=board.visibility.subset)
@@ -88,10 +106,15 @@ def _board_context(requested: BoardRequest, board: Board, address: Address) -> d
         "top_in": {
             entry: won if len(won) <= MOST_BADGES else [f"{len(won)} rankings"] for entry, won in top_in.items()
         },
-        "column_classes": _column_classes(board),
+        # The ranked column comes first, so that it stays beside the names on any screen.
+        "groups": [(board.metric.group, [board.metric]), *groups],
+        "column_classes": classes,
+        "cell_classes": [(board.columns.index(column), classes[column]) for column in classes],
+        "ticked": ticked_entry(requested.viewer, board, address),
+        "awaits_intervals": _awaits_intervals(page),
         "subsets": [subset for subset in Subset if board_visibility(requested.viewer, board.phase, subset=subset)],
         "exact_address": exact_address,
-        "files_address": exact_address.changed(view="full") if is_full else exact_address,
+        "files_address": exact_address.changed(search="", sort="", view="full" if is_full else ""),
         "has_files": in_files is not None,
         "plots": plots_of(replace(board, visibility=in_files) if in_files and in_files != board.visibility else board),
         "entry_url": entry_url.format,
@@ -109,10 +132,12 @@ def _lead(board: Board, page: Page | None) -> Leaders:
     )
 
 
-def _column_classes(board: Board) -> dict[Metric, str]:
-    classes = {}
-    for _, columns in board.column_groups:
-        for column in columns:
-            applies = {"opens": column == columns[0], "ranked": column == board.metric}
-            classes[column] = " ".join(name for name in applies if applies[name])
-    return classes
+def _column_classes(board: Board, groups: list[tuple[str, list[Metric]]]) -> dict[Metric, str]:
+    others = {column: "opens" if column == columns[0] else "" for _, columns in groups for column in columns}
+    return {board.metric: "ranked", **others}
+
+
+def _awaits_intervals(page: Page) -> bool:
+    """A metric with no sound interval has replicates too, which are empty."""
+    lacking = [row.score_id for row in page.rows if row.exact_low is None and not row.is_reported]
+    return Score.objects.filter(pk__in=lacking, replicates__isnull=True).exists()

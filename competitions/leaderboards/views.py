@@ -1,3 +1,6 @@
+import re
+from dataclasses import replace
+
 from csp.decorators import csp_replace
 from django.contrib import messages
 from django.contrib.auth.models import AnonymousUser
@@ -5,6 +8,7 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpRe
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.views.decorators.cache import cache_control
 from django.views.decorators.clickjacking import xframe_options_exempt
@@ -13,13 +17,15 @@ from django.views.decorators.http import require_safe
 from competitions.leaderboards import exports
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.caching import cached
-from competitions.leaderboards.comparisons import pair_or_404
+from competitions.leaderboards.comparisons import entry_of, is_comparable, own_entries_beside, pair_or_404, way_back
 from competitions.leaderboards.lookups import BoardRequest, board_request_or_404
 from competitions.leaderboards.paging import Address
 from competitions.leaderboards.plots import plot_file, plots_of
 from competitions.leaderboards.rendering import rendered_board
-from competitions.participants.access import Viewer, viewer_or_404
+from competitions.participants.access import Viewer, board_visibility, viewer_or_404
+from competitions.submissions.lookups import submission_or_404
 
+ENTRY_ID = re.compile(r"[0-9]{1,18}")
 never_stale = cache_control(private=True, no_cache=True)
 
 
@@ -28,7 +34,7 @@ never_stale = cache_control(private=True, no_cache=True)
 def leaderboard(request: HttpRequest, competition: str, task: str) -> HttpResponse:
     address = Address.of(request.GET)
     viewer = viewer_or_404(request.user, competition=competition)
-    return _board_page(request, _board_request(viewer, task, address), address, embedded=False)
+    return _board_page(request, _page_request(viewer, task, address), address, embedded=False)
 
 
 @require_safe
@@ -39,7 +45,7 @@ def embed(request: HttpRequest, competition: str, task: str) -> HttpResponse:
     """Any site may frame it, so it shows what a stranger sees, whoever is signed in."""
     address = Address.of(request.GET)
     viewer = viewer_or_404(AnonymousUser(), competition=competition)
-    return _board_page(request, _board_request(viewer, task, address), address, embedded=True)
+    return _board_page(request, _page_request(viewer, task, address), address, embedded=True)
 
 
 @require_safe
@@ -70,24 +76,53 @@ def plot(request: HttpRequest, competition: str, task: str, name: str) -> HttpRe
 
 
 @require_safe
+@never_stale
 def compare(request: HttpRequest) -> HttpResponse:
-    """Leads from the entries ticked on a board to their comparison."""
-    picked = [entry for entry in request.GET.getlist("entry") if entry.isascii() and entry.isdecimal()]
+    """Leads from the entries ticked on a board to their comparison, and from one entry to the choice of a second."""
+    picked = list(dict.fromkeys(entry for entry in request.GET.getlist("entry") if ENTRY_ID.fullmatch(entry)))
+    address = replace(Address.of(request.GET), entry="")
+    if len(picked) == 1:
+        return _pick_second(request, int(picked[0]), address)
     if len(picked) != 2:
         return render(request, "leaderboards/pick_two.html", {"picked": len(picked)}, status=400)
-    return redirect(reverse("comparison", args=picked, query=Address(subset=request.GET.get("subset", "")).values))
+    return redirect(reverse("comparison", args=picked, query=address.values))
 
 
 @require_safe
 @never_stale
 def comparison(request: HttpRequest, first: int, second: int) -> HttpResponse:
-    pair = pair_or_404(request.user, first=first, second=second, subset=request.GET.get("subset"))
-    context = {"viewer": pair.viewer, "task": pair.first.phase.task, "pair": pair, "comparisons": pair.comparisons()}
+    address = Address.of(request.GET)
+    pair = pair_or_404(request.user, first=first, second=second, subset=address.subset)
+    comparisons = sorted(pair.comparisons(), key=lambda each: each.ranking.metric != address.ranking)
+    context = {"viewer": pair.viewer, "task": pair.first.phase.task, "pair": pair, "comparisons": comparisons}
+    context |= {"section": "leaderboard", "board_address": way_back(address, pair.first.phase)}
     return render(request, "leaderboards/comparison.html", context)
 
 
+def _pick_second(request: HttpRequest, submission: int, address: Address) -> HttpResponse:
+    viewer, first = submission_or_404(request.user, submission=submission)
+    if not is_comparable(viewer, first, first.phase):
+        raise Http404
+    back = way_back(address, first.phase)
+    context = {"viewer": viewer, "task": first.phase.task, "section": "leaderboard", "board_address": back}
+    context |= {"entry": entry_of(viewer, first), "own_entries": own_entries_beside(viewer, first)}
+    if board_visibility(viewer, first.phase):
+        context["ticked_address"] = replace(back, entry=str(first.pk))
+    return render(request, "leaderboards/pick_second.html", context)
+
+
 def _board_request(viewer: Viewer, task: str, address: Address) -> BoardRequest:
-    return board_request_or_404(viewer, task=task, phase=address.phase, subset=address.subset, ranking=address.ranking)
+    chosen = {"phase": address.phase, "subset": address.subset, "ranking": address.ranking}
+    return board_request_or_404(viewer, task=task, **chosen, division=address.division, facts=address.facts)
+
+
+def _page_request(viewer: Viewer, task: str, address: Address) -> BoardRequest:
+    """With no phase, a page passes over hidden boards. A download does not: its program would not notice."""
+    if not address.phase:
+        phases = _board_request(viewer, task, Address()).phases
+        shown = [phase for phase in phases if phase.has_opened_by(timezone.now()) and board_visibility(viewer, phase)]
+        address = replace(address, phase=shown[-1].slug if shown else "")
+    return _board_request(viewer, task, address)
 
 
 def _download_request(request: HttpRequest, competition: str, task: str) -> BoardRequest:

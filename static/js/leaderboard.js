@@ -1,23 +1,31 @@
-// Keeps an open leaderboard up to date, and its comparison at two ticks.
+// Keeps an open leaderboard up to date, its comparison at two ticks, and its headings in view.
 const REFRESH_MILLISECONDS = 3000;
 const board = document.getElementById("board");
+const boxes = () => [...board.querySelectorAll("[type=checkbox][name=entry]")];
+// The ids of the entries to compare, oldest first.
 let ticked = [];
 
 // Replacing the board would throw away what the reader is in the middle of.
 function isInUse() {
   const search = board.querySelector("[type=search]");
-  return board.querySelector(":checked, details[open], :focus-visible") || search?.value !== search?.defaultValue;
+  const busy = board.querySelector("details[open], :focus-visible:not([name=entry], #compare button)");
+  return busy || search?.value !== search?.defaultValue;
 }
 
 function replaceBoard(fresh) {
-  const scrolled = board.querySelector(".table-frame")?.scrollLeft ?? 0;
+  const { scrollLeft = 0, scrollTop = 0 } = board.querySelector(".table-frame") ?? {};
+  const focused = board.querySelector(":focus");
   // Under its old address, a plot would not be fetched again.
   const mark = `&version=${fresh.dataset.version}`;
   for (const image of fresh.querySelectorAll("img")) image.setAttribute("src", image.getAttribute("src") + mark);
   for (const source of fresh.querySelectorAll("source")) source.srcset += mark;
   board.dataset.version = fresh.dataset.version;
   board.replaceChildren(...fresh.childNodes);
-  board.querySelector(".table-frame")?.scrollTo(scrolled, 0);
+  fitTable();
+  board.querySelector(".table-frame")?.scrollTo(scrollLeft, scrollTop);
+  for (const box of boxes()) box.checked = ticked.includes(box.value);
+  followTicks();
+  [...board.querySelectorAll("input, button")].find((each) => each.isEqualNode(focused))?.focus({ preventScroll: true });
 }
 
 async function refresh() {
@@ -34,10 +42,35 @@ async function keepRefreshing() {
   setTimeout(keepRefreshing, REFRESH_MILLISECONDS);
 }
 
-board.addEventListener("change", ({ target }) => {
-  if (target.name !== "entry") return;
-  ticked = [...new Set([...ticked, ...board.querySelectorAll(":checked")])].filter((box) => box.checked);
-  if (ticked.length > 2) ticked.shift().checked = false;
-  document.getElementById("compare").classList.toggle("ready", ticked.length === 2);
+function followTicks() {
+  const checked = boxes().filter((box) => box.checked).map((box) => box.value);
+  ticked = [...new Set([...ticked, ...checked])].filter((entry) => checked.includes(entry)).slice(-2);
+  for (const box of boxes()) box.checked = ticked.includes(box.value);
+  document.getElementById("compare")?.classList.toggle("ready", ticked.length === 2);
+}
+
+// The last tick comes along to another page, order or search.
+function withTick(query) {
+  if (ticked.length) query.set("entry", ticked.at(-1));
+  else query.delete("entry");
+  return query;
+}
+
+function fitTable() {
+  const frame = board.querySelector(".table-frame");
+  if (!frame) return;
+  frame.classList.toggle("fits", frame.firstElementChild.offsetWidth <= frame.clientWidth + 1);
+  frame.previousElementSibling.hidden = false;
+}
+
+board.addEventListener("change", followTicks);
+board.addEventListener("click", ({ target }) => {
+  const link = target.closest("a");
+  if (link?.pathname === location.pathname) link.search = withTick(new URLSearchParams(link.search));
 });
+board.addEventListener("formdata", ({ target, formData }) => target.id === "compare" || withTick(formData));
+// After Back, the browser has put the ticks back by now.
+addEventListener("pageshow", followTicks);
+addEventListener("resize", fitTable);
+fitTable();
 setTimeout(keepRefreshing, REFRESH_MILLISECONDS);

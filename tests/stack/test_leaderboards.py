@@ -60,3 +60,30 @@ def test_sorting_searching_and_comparing_need_no_javascript(board_url, browser):
             box.check()
         page.get_by_role("button", name="Compare").click()
         expect(page.locator(".comparison").first).to_contain_text("Weak reader leads Weakest reader by 16.66")
+
+
+def test_a_tick_comes_along_to_another_search_and_the_board_refreshes_after_back(api, board_url, page):
+    page.goto(board_url + "?search=strong&ranking=oov_crw")
+    page.get_by_label("Compare Strong reader").check()
+    page.get_by_role("searchbox").fill("weak")
+    page.get_by_role("button", name="Search").click()
+    page.get_by_label("Compare Weak reader").check()
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator(".comparison").first).to_contain_text("Strong reader leads Weak reader")
+
+    page.go_back()
+    upload(api, "Weak newcomer", "1")
+    expect(page.locator("tbody")).to_contain_text("Weak newcomer", timeout=15_000)
+    expect(page.get_by_label("Strong reader")).to_be_checked()
+
+
+def test_a_phone_keeps_rank_name_tick_and_ranked_score_beside_the_sorted_column(board_url, browser):
+    with strict_page(browser, viewport={"width": 390, "height": 400}) as page:
+        page.goto(board_url + "?ranking=oov_crw")
+        page.get_by_role("link", name="Date").click()
+        page.wait_for_url("**#sorted")
+        page.locator(".table-frame").evaluate("frame => frame.scrollTop = frame.scrollHeight")
+
+        for selector in ("#sorted", "td.rank input", "tbody .method > a", "td.ranked", "td.date"):
+            expect(page.locator(selector).last).to_be_in_viewport(ratio=0.9)
+        expect(page.get_by_text("Scroll sideways")).to_be_visible()

@@ -1,12 +1,13 @@
 """An entry's result pages, with their images and files."""
 
+from dataclasses import replace
 from tempfile import TemporaryFile
 from urllib.parse import urlencode
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from csp.constants import NONE, SELF, UNSAFE_INLINE
 from csp.decorators import csp
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.cache import cache_control
@@ -15,6 +16,8 @@ from django.views.decorators.http import require_safe
 
 from competitions.catalog.models import Phase, Subset
 from competitions.catalog.versions import Upgrading, is_installed
+from competitions.leaderboards.comparisons import way_back
+from competitions.leaderboards.paging import Address
 from competitions.leaderboards.results.loading import report_on
 from competitions.leaderboards.results.pictures import PhasePictures
 from competitions.leaderboards.rows import MASKED, Names
@@ -53,6 +56,10 @@ def page(
     ]
     methods = [names.method for _, names in entries]
     addresses = _addresses(evaluations, subset, PhasePictures(viewer, phase, report.samples.truth))
+    # A gallery has a sort and a search of its own, so the board's address travels in one parameter.
+    board = request.GET.get("board", "")
+    addresses = replace(addresses, fixed={**addresses.fixed, "board": board}) if board else addresses
+    back = replace(way_back(Address.of(QueryDict(board.removeprefix("?"))), phase), subset=subset.value)
     query = Query(*(request.GET.get(name, "") for name in ("sort", "show", "search")))
     if kind == "overview":
         body = pages.overview(report, addresses, methods)
@@ -65,6 +72,7 @@ def page(
         raise Http404
     context = {"viewer": viewer, "task": phase.task, "phase": phase, "subsets": subsets, "subset": subset}
     context |= {"entries": entries, "report": report, "overview": addresses.overview, "body": body}
+    context["board_address"] = back
     is_own_overview = kind == "overview" and other is None
     context["is_detailed"] = is_own_overview and _sees_every_sample(phase, subsets) and bool(report.detailed_results)
     return render(request, "results/result.html", context)

@@ -13,6 +13,7 @@ from competitions.participants.teams import why_team_must_wait
 register = template.Library()
 # More tasks than this share one tab, and get a row of their own under it.
 MOST_TASK_TABS = 3
+TASK_PAGES = {"leaderboard": "leaderboard/", "submit": "submit/"}
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,9 @@ def competition_tabs(context: RequestContext, viewer: Viewer, current_task: Task
     competition, here = viewer.competition, context.request.path
     home = competition.get_absolute_url()
     overview = Tab("Overview", home, here == home)
-    tasks = [Tab(task.title, task.get_absolute_url(), task == current_task) for task in competition.tasks.all()]
+    # From one task's leaderboard or upload form, a tab leads to the other task's.
+    page = TASK_PAGES.get(context.get("section") or "", "")
+    tasks = [Tab(task.title, task.get_absolute_url() + page, task == current_task) for task in competition.tasks.all()]
     others = [Tab(label, url, here.startswith(url)) for label, url in _sections(viewer)]
     if len(tasks) <= MOST_TASK_TABS:
         return Tabs([overview, *tasks, *others], tasks=[])

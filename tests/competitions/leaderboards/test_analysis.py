@@ -111,7 +111,7 @@ def test_ticking_two_rows_leads_to_their_comparison(cast):
     assert "Reader leads Anonymous method by 66.66 on Balanced" in page(None)
     assert not any(secret in page(None) for secret in ("Zebra", "Rival team", "result/versus"))
     assert f"/submissions/{first.pk}/result/versus/{second.pk}/" in page(cast.organizer)
-    assert b"You ticked 1 row." in browser_of(None).get("/compare/", {"entry": first.pk}).content
+    assert b"You ticked 0 rows." in browser_of(None).get("/compare/").content
 
 
 def test_a_comparison_needs_two_readable_entries_on_one_test_set(cast):
