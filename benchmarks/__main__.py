@@ -13,7 +13,7 @@ import psutil
 from benchmarks.report import Report
 
 GROUPS = (
-    *("cli", "peers", "library", "shapes", "tenfold"),
+    *("cli", "peers", "library", "shapes", "tenfold", "audit"),
     *("uploads", "burst", "boards", "pages", "demo", "operations", "storage"),
 )
 

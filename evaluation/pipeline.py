@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
-import numpy as np
 from msgspec import Struct
 
 from evaluation.arrays import Bools
+from evaluation.corrections import apply_corrections
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile, Source, open_files
 from evaluation.metrics import measure
@@ -33,17 +33,20 @@ class Result(Struct):
 
 
 def open_truth(
-    protocol: AnyProtocol, sources: Sequence[Source], findings: Findings
+    protocol: AnyProtocol, sources: Sequence[Source], findings: Findings, corrections: list[InputFile] | None = None
 ) -> AbstractContextManager[list[InputFile]]:
-    return open_parts(protocol, protocol.truth_parts or protocol.parts, sources, findings)
+    return open_parts(protocol, protocol.truth_parts or protocol.parts, sources, findings, corrections)
 
 
 def read_truth(protocol: AnyProtocol, sources: Sequence[Source], *, check: bool = True) -> tuple[Truth, list[str]]:
     """The parsed truth, and warnings for the organizer. `check` adds the protocol's slow checks. Raises Refusal."""
     findings = Findings()
-    with open_truth(protocol, sources, findings) as files:
+    corrections: list[InputFile] = []
+    with open_truth(protocol, sources, findings, corrections) as files:
         truth = protocol.read_truth(files, findings)
     findings.refuse_if_any()
+    if corrections:
+        truth = apply_corrections(protocol, truth, corrections, findings)
     return truth, findings.warnings + (check_truth(protocol, truth) if check else [])
 
 
@@ -85,13 +88,19 @@ def evaluate(
     with open_parts(protocol, protocol.parts, sources, findings) as files:
         answers, scored = protocol.read_and_score(files, truth, findings)
     measures = {}
-    for name, chosen in (subsets or {ALL_SAMPLES: np.ones(len(truth.samples), dtype=bool)}).items():
+    for name, chosen in (subsets or {ALL_SAMPLES: truth.counted()}).items():
         measures[name] = Measures(*measure(protocol, truth, answers, scored.tallies, chosen))
     return Result(measures, findings.warnings, scored)
 
 
 def open_parts(
-    protocol: AnyProtocol, parts: Sequence[Part], sources: Sequence[Source], findings: Findings
+    protocol: AnyProtocol,
+    parts: Sequence[Part],
+    sources: Sequence[Source],
+    findings: Findings,
+    corrections: list[InputFile] | None = None,
 ) -> AbstractContextManager[list[InputFile]]:
     suffixes = tuple(dict.fromkeys(suffix for part in parts for suffix in part.suffixes))
-    return open_files(sources, suffixes, protocol.limits, findings, zips_only=protocol.opens_zips_only)
+    return open_files(
+        sources, suffixes, protocol.limits, findings, zips_only=protocol.opens_zips_only, corrections=corrections
+    )

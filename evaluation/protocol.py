@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
+import numpy as np
 from msgspec import Struct
 
 from evaluation.arrays import Bools, Floats, Ints
@@ -116,11 +117,18 @@ class Truth(Struct, kw_only=True):
     Other fields refer to samples by index only, so that the names can be swapped for aliases in a closed run.
     `clusters` numbers the samples that stand or fall together (words of one image) from 0.
     The portal fills `dropped_samples` with the names that an earlier version had. Answers for them are ignored.
+    `set_aside` has the samples that a file of corrections takes out of every score.
     """
 
     samples: list[str]
     clusters: Ints | None = None
     dropped_samples: list[str] = []
+    set_aside: list[int] = []
+
+    def counted(self) -> Bools:
+        counted = np.ones(len(self.samples), dtype=bool)
+        counted[self.set_aside] = False
+        return counted
 
     def sample_names(self) -> list[str]:
         """All that a later version can drop."""
@@ -255,6 +263,10 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
     def labels(self, truth: TruthT) -> Sequence[str] | None:
         """Each sample's hidden label, to warn of sample names that give it away."""
         return None
+
+    def correct(self, truth: TruthT, sample: int, word: int, value: str) -> None:
+        """Put an answer of `Explanation.votes` in the truth, or raise ValueError. `word` counts from 1, or is 0."""
+        raise ValueError("this protocol takes no corrections; correct the truth's own files")
 
     def sample_truths(self, truth: TruthT) -> Sequence[SampleTruth]:
         """What identifies each sample's truth. With none, truth files are compared line by line."""

@@ -31,5 +31,5 @@ def from_fields(truth: Struct, *, sample_count: int) -> list[SampleTruth]:
 
 def _columns(truth: Struct) -> Iterator[list[object]]:
     for name, value in structs.asdict(truth).items():
-        if name not in ("samples", "clusters", "image_names") and isinstance(value, list | np.ndarray):
+        if name not in ("samples", "clusters", "image_names", "set_aside") and isinstance(value, list | np.ndarray):
             yield np.atleast_1d(value).tolist() if isinstance(value, np.ndarray) else value

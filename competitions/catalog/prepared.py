@@ -84,8 +84,10 @@ class Prepared:
 
     @property
     def subsets(self) -> dict[str, Bools]:
-        public = {Subset.PUBLIC.value: ~self.private}
-        return public | {Subset.PRIVATE.value: self.private} if self.setup.has_split else public
+        """A sample that is set aside is in neither."""
+        counted = self.truth.counted()
+        public = {Subset.PUBLIC.value: ~self.private & counted}
+        return public | {Subset.PRIVATE.value: self.private & counted} if self.setup.has_split else public
 
     @property
     def is_parsed(self) -> bool:

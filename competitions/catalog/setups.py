@@ -174,6 +174,11 @@ def _describe(setup: ScoringSetup, prepared: Prepared) -> None:
         summary |= {f"{subset.label} samples": int(prepared.subsets[subset].sum()) for subset in Subset}
     if dropped := truth.dropped_samples:
         summary["Dropped samples, whose answers are ignored"] = f"{counted(len(dropped), 'name')}: {first_few(dropped)}"
+    if truth.set_aside:
+        if not all(chosen.any() for chosen in prepared.subsets.values()):
+            raise Refusal([Problem("", "split", "the samples that are set aside leave one side empty")])
+        names = [truth.samples[sample] for sample in truth.set_aside]
+        summary["Set aside, and not scored"] = f"{counted(len(names), 'sample')}: {first_few(names)}"
     setup.summary = list(summary.items())
     setup.warnings = prepared.warnings + label_leak_warnings(truth.samples, protocol.labels(truth))
     setup.fingerprints = [fingerprint_files(prepared)]

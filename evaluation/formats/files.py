@@ -26,6 +26,7 @@ JSON_LINES_SUFFIXES = (".jsonl", ".jsonlines", ".ndjson")
 # Suffixes that say nothing of a format, and formats whose name an editor may have put one of them after.
 VAGUE_SUFFIXES = {"", ".txt", ".text", ".dat", ".out"}
 TEXT_FORMATS = {".json", ".xml", ".csv", ".tsv"}
+CORRECTIONS_NAME = "rubric-corrections.toml"
 
 
 @dataclass(frozen=True)
@@ -105,17 +106,28 @@ class FileReference:
 
 @contextmanager
 def open_files(
-    sources: Sequence[Source], suffixes: Sequence[str], limits: Limits, findings: Findings, *, zips_only: bool = False
+    sources: Sequence[Source],
+    suffixes: Sequence[str],
+    limits: Limits,
+    findings: Findings,
+    *,
+    zips_only: bool = False,
+    corrections: list[InputFile] | None = None,
 ) -> Iterator[list[InputFile]]:
     """The files with these suffixes (any, if none are given), sorted by name. There is at least one.
 
-    They stay readable after the block, whose end adds the warnings about their text.
+    They stay readable after the block, whose end adds the warnings about their text. A file of corrections is never
+    among them: it is added to `corrections`.
     """
     upload = _Upload(sources, suffixes, limits, findings, zips_only)
     try:
         files = sorted(upload.list_files(), key=lambda file: file.name)
     except OSError as error:
         findings.refuse(upload.name, "", f"cannot be read ({error.strerror})")
+    if corrections is not None:
+        # One that is packed with the truth is older than one beside it.
+        corrections += sorted((file for file in files if is_corrections(file.name)), key=lambda file: -file.depth)
+    files = [file for file in files if not is_corrections(file.name)]
     if len(files) == 1 and suffixes:
         files = [_with_likely_suffix(files[0], suffixes)]
     wanted = [file for file in files if not suffixes or file.suffix in suffixes]
@@ -130,6 +142,11 @@ def open_files(
         findings.warn(f"Skipped {counted(len(skipped), 'file')} not of type {expected}: {first_few(skipped)}.")
     yield _without_notes(wanted, findings) if suffixes else wanted
     upload.reader.warn(findings)
+
+
+def is_corrections(name: str) -> bool:
+    """A browser may have numbered a second download, as in `rubric-corrections (1).toml`."""
+    return name.endswith(".toml") and PurePosixPath(name).name.startswith(PurePosixPath(CORRECTIONS_NAME).stem)
 
 
 class _Upload:

@@ -11,6 +11,7 @@ from evaluation.labels.labelling import ACCURACY, NOT_A_CLASS, OTHER_LABEL, Labe
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.summaries import MOST_TABLE_ROWS, confusions
 from evaluation.reports.views import Cell, LabelPair, Look, Selection, Table, Verdict, View
+from evaluation.votes import Votes
 
 
 class LabelExplanation(Explanation[LabelTruth, LabelScoredT]):
@@ -18,12 +19,24 @@ class LabelExplanation(Explanation[LabelTruth, LabelScoredT]):
 
     class_noun: ClassVar[str] = "class"
     loss_note = "By the labels that they gave."
+    solved_loss = 0
 
     def summary(self) -> list[View]:
         return [self.accuracy_table(self.class_noun, "class"), self.confusions()]
 
     def losses(self) -> Floats:
         return sums_by(self._samples, self.true != self.answered, len(self.chosen))
+
+    def votes(self) -> Votes:
+        is_wrong = self.true != self.answered
+        rows = np.flatnonzero(is_wrong & (self.scored.answered >= 0))
+        wrong, first = np.unique(self._samples[rows], return_index=True)
+        right = sums_by(self._samples, is_wrong, len(self.chosen)) == 0
+        classes = np.array(self.truth.classes, dtype=object)
+        return Votes(self.true_labels(), right, wrong, classes[self.scored.answered[rows[first]]].tolist())
+
+    def true_labels(self) -> list[str]:
+        return list(np.array(self.truth.classes, dtype=object)[self.truth.codes])
 
     def selections(self) -> list[Selection]:
         losses = self.losses()

@@ -5,6 +5,7 @@ from typing import ClassVar, TypeVar
 import numpy as np
 
 from evaluation.arrays import Floats, Ints, ratio
+from evaluation.findings import first_few, quoted
 from evaluation.limits import ON_TABLES
 from evaluation.protocol import AnswersT, Metric, OptionsT, Protocol, Ranking, Scored, Truth
 from evaluation.tallies import Grouping, Tallies, Totals
@@ -65,6 +66,11 @@ class LabelProtocol(Protocol[OptionsT, LabelTruthT, AnswersT, LabelScoredT]):
 
     def labels(self, truth: LabelTruthT) -> list[str]:
         return [truth.classes[code] for code in truth.codes.tolist()]
+
+    def correct(self, truth: LabelTruthT, sample: int, word: int, value: str) -> None:
+        if value not in truth.classes:
+            raise ValueError(f"found {quoted(value)}; expected a class, such as {first_few(truth.classes)}")
+        truth.codes[sample] = truth.classes.index(value)
 
 
 def tally(classes: list[str], true: Ints, answered: Ints) -> Tallies:

@@ -2,17 +2,19 @@
 
 from functools import cached_property
 from math import ceil
+from typing import Any
 
 import numpy as np
 
 from evaluation.arrays import Bools, Floats, Ints, harmonic_mean, ratio
 from evaluation.matching.matcher import NO_WORD, Outcome
-from evaluation.matching.spotting import SpottingScored, SpottingTruth
+from evaluation.matching.spotting import Spotting, SpottingScored, SpottingTruth
 from evaluation.matching.words import Words, shortened
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.overlays import MOST_PREVIEW_MARKS, Mark, Outline, Overlay
 from evaluation.reports.summaries import Count, count_table, precision_recall
 from evaluation.reports.views import Look, Selection, Verdict, View
+from evaluation.votes import Boxes, Votes
 
 # In the order of the viewer's list.
 LOOKS = {
@@ -38,9 +40,11 @@ FEWEST_POINTS = 8
 
 
 class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
+    protocol: Spotting[Any, Any]
     noun = "image"
     page_size = 24
     outcomes = tuple(NAMES)
+    solved_loss = 0
 
     @cached_property
     def subsets(self) -> dict[str, Bools]:
@@ -57,6 +61,28 @@ class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
     def losses(self) -> Floats:
         """Scores pool the words of all images, so the image with the most errors costs the most."""
         return self._counts[Outcome.MISREAD] + self._counts[Outcome.MISSED] + self._counts[Outcome.FALSE]
+
+    def votes(self) -> Votes:
+        words, found, matches = self.truth.words, self.scored.detections, self.scored.matches
+        # Where letter case does not count, methods that differ only in it agree.
+        [ignores_case] = self.protocol.same_text(np.array(["A"], object), np.array(["a"], object))
+        misread, false = (
+            np.flatnonzero(matches.detection_outcomes == each) for each in (Outcome.MISREAD, Outcome.FALSE)
+        )
+        readings = {row: found.texts[row].upper() if ignores_case else found.texts[row] for row in misread.tolist()}
+        misread = misread[np.array(list(map(bool, readings.values())), bool)]
+        corners = [
+            extreme.reduceat(found.outlines.points, found.outlines.offsets[:-1]) for extreme in (np.minimum, np.maximum)
+        ]
+        texts = [found.texts[row] for row in false.tolist()]
+        return Votes(
+            truths=words.texts,
+            right=matches.word_outcomes == Outcome.CORRECT,
+            wrong=matches.found_words[misread].astype(np.int64),
+            answers=list(filter(None, readings.values())),
+            objects=Boxes(words.images, words.outlines.boxes, np.zeros_like(words.images), words.texts),
+            strays=Boxes(found.images[false], np.hstack(corners)[false].T, np.zeros_like(false), texts),
+        )
 
     def orders(self) -> dict[str, Floats]:
         correct, misread, missed, false = (self._counts[outcome] for outcome in (Outcome.CORRECT, *ERRORS))

@@ -88,6 +88,12 @@ class Spotting(Protocol[OptionsT, TruthT, Words, SpottingScored]):
         ignored, scored = int(truth.dont_care.sum()), int((~truth.dont_care).sum())
         return {"Images": len(truth.samples), "Scored words": scored, "Don't-care words": ignored}
 
+    def correct(self, truth: TruthT, sample: int, word: int, value: str) -> None:
+        rows = truth.words.rows_of(sample)
+        if not (1 <= word <= len(rows) and value):
+            raise ValueError(f"expected a text, and a word from 1 to {len(rows)}")
+        truth.words.texts[rows[word - 1]] = value
+
     def sample_truths(self, truth: TruthT) -> list[SampleTruth]:
         words = truth.words
         spans = map(slice, words.starts.tolist(), (words.starts + words.counts).tolist())

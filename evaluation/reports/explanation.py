@@ -17,6 +17,7 @@ from evaluation.reports.pictures import Crop
 from evaluation.reports.summaries import MOST_TABLE_ROWS
 from evaluation.reports.views import Cell, Figure, Selection, Table, Verdict, View
 from evaluation.tallies import SplitTallies
+from evaluation.votes import Votes
 
 MOST_BINS = 16
 
@@ -29,6 +30,8 @@ class Explanation(Generic[TruthT, ScoredT]):
     page_size: ClassVar[int] = 48
     # Says what `losses` goes by, under a comparison of two entries. They are compared only if their notes agree.
     loss_note = ""
+    # The highest of `losses` at which an audit calls a sample solved. None where an answer is never simply right.
+    solved_loss: ClassVar[float | None] = None
 
     protocol: AnyProtocol
     truth: TruthT
@@ -48,6 +51,10 @@ class Explanation(Generic[TruthT, ScoredT]):
             if not ranked or metric.key == ranked[0]:
                 return -values if metric.higher_is_better else values
         return np.full(len(self.chosen), np.nan)
+
+    def votes(self) -> Votes | None:
+        """For an audit of the truth, which gives no suspects without them. Only organizers see these."""
+        return None
 
     def orders(self) -> dict[str, Floats]:
         """Further orders for the gallery, by label: a key for each sample, lowest first."""

@@ -46,6 +46,8 @@ class DemoTask:
     own_competition: bool = False
     # A file beside the generator's module. It makes the task a closed one, and is its sample entry.
     program: str = ""
+    # So many samples, from 2 to 6, get each other's truth, for the audit to find.
+    wrong_truths: int = 0
 
 
 @dataclass(frozen=True)
@@ -130,8 +132,8 @@ class DataGenerator(ABC, Generic[ProtocolT, TruthT, AnswerT]):
     def names(self, count: int) -> list[str]:
         return [f"img_{number}" for number in range(1, count + 1)]
 
-    def dataset(self, samples: int | Sequence[str], *, pictures: bool = False) -> Dataset:
-        """For so many samples, or for those with these names."""
+    def dataset(self, samples: int | Sequence[str], *, pictures: bool = False, wrong_truths: int = 0) -> Dataset:
+        """For so many samples, or for those with these names. The first `wrong_truths` swap their truth."""
         names = self.names(samples) if isinstance(samples, int) else samples
         truths = self.truths(len(names))
         named = dict(zip(names, truths, strict=True))
@@ -139,7 +141,8 @@ class DataGenerator(ABC, Generic[ProtocolT, TruthT, AnswerT]):
             method: self.result_files(dict(zip(names, self.answers(truths, method), strict=True)))
             for method in self.methods
         }
-        return Dataset(self.truth_files(named), self._picture_files(named) if pictures else {}, results)
+        swapped = {names[row]: truths[(row + 1) % wrong_truths] for row in range(wrong_truths)}
+        return Dataset(self.truth_files(named | swapped), self._picture_files(named) if pictures else {}, results)
 
     def sample_files(self, names: Sequence[str]) -> Files:
         """Answers to invented truth, under the names of real samples."""

@@ -15,6 +15,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 COMMANDS = {
     "score": "portal.cli.scoring:score",
     "check": "portal.cli.scoring:check",
+    "audit": "portal.cli.auditing:audit",
     "protocols": "portal.cli.scoring:protocols",
     "submit": "portal.cli.submit:submit",
     "try": "portal.cli.trying:try_program",

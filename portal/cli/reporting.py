@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
 from evaluation.findings import Findings, Problem, Refusal
 from evaluation.formats import masks
 from evaluation.formats.files import InputFile, Source, open_files
@@ -40,7 +38,7 @@ def write_report(
     most: int,
 ) -> list[str]:
     """Returns what to tell the reader. Raises Refusal and ScorerFault."""
-    samples = Samples(truth, np.ones(len(truth.samples), dtype=bool))
+    samples = Samples(truth, truth.counted())
     report = Report.of(protocol, samples, result.scored, result.measures[ALL_SAMPLES])
     pages = folder_files(report, title=title, site_styles=SITE_STYLES, pictures=pictures, most_samples=most)
     _write(folder, chain(pages, report.files()))

@@ -40,6 +40,15 @@ protocol_argument = click.argument("name", metavar="PROTOCOL")
 paths_argument = click.argument(
     "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False), callback=expand_wildcards
 )
+truth_option = click.option(
+    "--truth",
+    "truth_paths",
+    type=click.Path(readable=False),
+    multiple=True,
+    required=True,
+    callback=expand_wildcards,
+    help="The truth: a file, a folder or an archive. Repeat it for several.",
+)
 options_option = click.option(
     "--option", "options", metavar="KEY=VALUE", multiple=True, callback=_settings, help="Set a protocol's option."
 )
@@ -59,15 +68,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 @click.command()
 @protocol_argument
 @paths_argument
-@click.option(
-    "--truth",
-    "truth_paths",
-    type=click.Path(readable=False),
-    multiple=True,
-    required=True,
-    callback=expand_wildcards,
-    help="The truth: a file, a folder or an archive. Repeat it for several.",
-)
+@truth_option
 @click.option(
     "--example",
     type=click.Path(exists=True),
@@ -166,7 +167,7 @@ def _evaluate(
     protocol: AnyProtocol, truth_sources: Sequence[Source], sources: Sequence[Source], example: Sequence[Source]
 ) -> tuple[Truth, pipeline.Result]:
     """What is said of the truth goes to stderr, so that stdout holds only what a participant would see."""
-    with _blaming_the_truth():
+    with blaming("in the truth"):
         truth, warnings = pipeline.read_truth(protocol, truth_sources, check=False)
     if example:
         tried = pipeline.try_example(protocol, truth, example)
@@ -175,17 +176,17 @@ def _evaluate(
         return truth, pipeline.evaluate(protocol, truth, sources)
     finally:
         # Last, so that a file which scoring has decoded is not decoded again.
-        with _blaming_the_truth():
+        with blaming("in the truth"):
             warnings += pipeline.check_truth(protocol, truth)
         print_lines(scoring_text.truth_notes(protocol.summarize(truth), warnings), err=True)
 
 
 @contextmanager
-def _blaming_the_truth() -> Iterator[None]:
+def blaming(place: str) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        marked = [msgspec.structs.replace(each, message=f"in the truth: {each.message}") for each in refusal.problems]
+        marked = [msgspec.structs.replace(each, message=f"{place}: {each.message}") for each in refusal.problems]
         raise Refusal(marked) from refusal
 
 

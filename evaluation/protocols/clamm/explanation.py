@@ -49,6 +49,10 @@ class CrispExplanation(ScriptExplanation[LabelScored]):
 
 class FuzzyExplanation(ScriptExplanation[FuzzyScored]):
     truth: ClammTruth
+    solved_loss = -2
+
+    def true_labels(self) -> list[str]:
+        return list(map(self.names, self.truth.codes.tolist(), self.truth.second_codes.tolist()))
 
     def summary(self) -> list[View]:
         note = (

@@ -114,6 +114,11 @@ class Clamm(LabelProtocol[ClammOptionsT, ClammTruth, ClammAnswers, LabelScoredT]
         distances = answers.distances
         return {"class_distances": SplitDistances(distances, truth, chosen).class_table()} if distances else {}
 
+    def correct(self, truth: ClammTruth, sample: int, word: int, value: str) -> None:
+        """It becomes the image's only label."""
+        super().correct(truth, sample, word, value)
+        truth.second_codes[sample] = truth.codes[sample]
+
     def summarize(self, truth: ClammTruth) -> dict[str, int | str]:
         seconds = truth.second_codes[truth.second_codes != truth.codes]
         sizes = np.bincount(np.concatenate([truth.codes, seconds]), minlength=len(truth.classes)).tolist()

@@ -30,7 +30,7 @@ MANY_CLASSES = tuple(f"écriture 문서 {number}" for number in range(1_000))
 class ClassificationGenerator(DataGenerator[Classification, str, str]):
     protocol_type = Classification
     methods = CLASSIFIERS
-    demo_tasks = (DemoTask(samples=90),)
+    demo_tasks = (DemoTask(samples=90, wrong_truths=4),)
     benchmarks = (Benchmark(100_000, "labels", settings={"classes": MANY_CLASSES}, shuffled=True),)
 
     classes: Sequence[str] = tuple(LAYOUTS)

@@ -92,6 +92,12 @@ An image may be in several of them.
             for triplet in truth.triplets
         )
 
+    def correct(self, truth: CvsiTruth, sample: int, word: int, value: str) -> None:
+        triplets = [reading.scripts_of(name) for name, members in truth.triplets.items() if sample in members]
+        if value not in frozenset(self.options.allowed_scripts()).intersection(*triplets):
+            raise ValueError(f"{quoted(value)} is not a script of its task or triplet; set the sample aside instead")
+        super().correct(truth, sample, word, value)
+
     def summarize(self, truth: CvsiTruth) -> dict[str, int | str]:
         sizes = dict(zip(SCRIPTS, np.bincount(truth.codes, minlength=len(SCRIPTS)).tolist(), strict=True))
         return {

@@ -16,6 +16,7 @@ from evaluation.reports.explanation import Explanation
 from evaluation.reports.overlays import MOST_PREVIEW_MARKS, Mark, Outline, Overlay, box_outline
 from evaluation.reports.summaries import MOST_TABLE_ROWS, Count, count_table, precision_recall
 from evaluation.reports.views import Cell, Look, Selection, Table, Verdict, View
+from evaluation.votes import Boxes, Votes
 
 # In the order of the viewer's list.
 LEGEND = {Look.MISSED: "Missed", Look.WRONG: "False", Look.FLAWED: "Loose", Look.RIGHT: "Found", Look.IGNORED: "Crowd"}
@@ -30,6 +31,7 @@ class DetectionExplanation(Explanation[DetectionTruth, ScoredDetections]):
     noun = "image"
     page_size = 24
     loss_note = "It counts missed objects and false detections at IoU 0.5, each method at its own best score threshold."
+    solved_loss = 0
 
     def summary(self) -> list[View]:
         counts = [self._count(look) for look in (Look.RIGHT, Look.FLAWED, Look.MISSED, Look.WRONG)]
@@ -44,6 +46,19 @@ class DetectionExplanation(Explanation[DetectionTruth, ScoredDetections]):
 
     def losses(self) -> Floats:
         return self._counts[Look.MISSED] + self._counts[Look.WRONG]
+
+    def votes(self) -> Votes:
+        """An object that most methods give another class is one that the truth lacks."""
+        true, found, names = self.truth.objects, self._detections, np.array(self.truth.class_names, dtype=object)
+
+        def as_boxes(images: Ints, classes: Ints, boxes: Floats) -> Boxes:
+            return Boxes(
+                images, np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]).T, classes, list(names[classes])
+            )
+
+        false, objects = self._outcomes[Look.WRONG], as_boxes(true.images, true.classes, true.boxes)
+        strays = as_boxes(found.samples[false], found.classes[false], self.scored.boxes[false].astype(np.float64))
+        return Votes(objects.texts, ~self._outcomes[Look.MISSED], np.empty(0, np.int64), [], objects, strays)
 
     def selections(self) -> list[Selection]:
         with_errors = [self._count(look).selection(self.chosen) for look in LINKS]

@@ -28,6 +28,7 @@ Row = tuple[str, str, str, Look]
 
 class FieldExplanation(Explanation[ValueTruth[Fields], ScoredFields]):
     noun = "document"
+    solved_loss = 0
     loss_note = "By the number of values that were missed or wrongly given."
     protocol: KeyInformation
 

@@ -20,7 +20,15 @@ from evaluation.formats.text import all_cleaned
 from evaluation.labels.labelling import LABEL_HEADINGS
 from evaluation.matching.json_words import Flag, Transcription
 from evaluation.protocol import Metric, Part, Ranking, Scored, Truth
-from evaluation.protocols.oov.subsets import SUBSETS, SubsetOptions, balanced, classify, members, subset_sizes
+from evaluation.protocols.oov.subsets import (
+    SUBSETS,
+    SubsetOptions,
+    balanced,
+    classify,
+    members,
+    reclassify,
+    subset_sizes,
+)
 from evaluation.tallies import Tallies, Totals
 
 CAUSES = {"text": "this looks like a file for the end-to-end task"}
@@ -181,6 +189,10 @@ class CroppedWords(ValueProtocol[SubsetOptions, CroppedTruth, str, CroppedScored
             values[f"{subset}_crw"] = ratio(100 * totals[f"{subset}_correct"], totals[f"{subset}_words"])
             values[f"{subset}_ed"] = totals[f"{subset}_ed"]
         return values | {"balanced_crw": balanced(totals, values["oov_crw"], values["iv_crw"])}
+
+    def correct(self, truth: CroppedTruth, sample: int, word: int, value: str) -> None:
+        truth.texts[sample] = value
+        reclassify(value, sample, truth.dont_care, truth.oov, self.options, self.option_encodings)
 
     def summarize(self, truth: CroppedTruth) -> dict[str, int | str]:
         words, dont_care = len(truth.samples), int(truth.dont_care.sum())

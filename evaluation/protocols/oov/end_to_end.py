@@ -18,7 +18,7 @@ from evaluation.matching.matcher import MeasuredMatches, Strategy, match
 from evaluation.matching.spotting import Spotting, SpottingTruth, rate_metrics, rates
 from evaluation.matching.words import Words, checked_words
 from evaluation.protocol import Metric, Part, Ranking
-from evaluation.protocols.oov.subsets import SubsetOptions, balanced, classify, members, subset_sizes
+from evaluation.protocols.oov.subsets import SubsetOptions, balanced, classify, members, reclassify, subset_sizes
 from evaluation.tallies import Totals
 
 SUBMISSION_HELP = """\
@@ -128,6 +128,11 @@ class EndToEnd(Spotting[EndToEndOptions, EndToEndTruth]):
     def compute(self, totals: Totals) -> dict[str, Floats]:
         values = rates(totals, "all_") | rates(totals, "oov_") | rates(totals, "iv_")
         return values | {"balanced_hmean": balanced(totals, values["oov_hmean"], values["iv_hmean"])}
+
+    def correct(self, truth: EndToEndTruth, sample: int, word: int, value: str) -> None:
+        super().correct(truth, sample, word, value)
+        row = truth.words.rows_of(sample)[word - 1]
+        reclassify(value, row, truth.dont_care, truth.oov, self.options, self.option_encodings)
 
     def summarize(self, truth: EndToEndTruth) -> dict[str, int | str]:
         return super().summarize(truth) | subset_sizes(truth.dont_care, truth.oov)

@@ -15,6 +15,7 @@ from evaluation.reports import charts
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.summaries import Count, confused_characters, count_table
 from evaluation.reports.views import Figure, Look, Selection, TextDifference, Verdict, View
+from evaluation.votes import Votes
 
 # Longer words share one bar.
 LONG_WORD = 15
@@ -30,6 +31,7 @@ class EndToEndExplanation(SpottingExplanation):
 
 class CroppedExplanation(Explanation[CroppedTruth, CroppedScored]):
     noun = "word"
+    solved_loss = 0
 
     def summary(self) -> list[View]:
         note = "An edit adds, drops or changes one character. Letter case counts."
@@ -39,6 +41,9 @@ class CroppedExplanation(Explanation[CroppedTruth, CroppedScored]):
 
     def losses(self) -> Floats:
         return np.where(self.truth.dont_care, np.nan, self.scored.distances)
+
+    def votes(self) -> Votes:
+        return Votes.of_texts(self.truth.texts, self.scored.answers, self.losses() == 0, self._wrong)
 
     def selections(self) -> list[Selection]:
         return [

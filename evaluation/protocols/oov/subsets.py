@@ -65,6 +65,16 @@ def classify(
     return dont_care, oov
 
 
+def reclassify(
+    text: str, row: int, dont_care: Bools, oov: Bools, options: SubsetOptions, option_encodings: Mapping[str, str]
+) -> None:
+    """After a word's text was corrected. With no vocabulary to look it up in, it keeps its flag."""
+    flag, legible = None if options.vocabulary else int(oov[row]), int(not dont_care[row])
+    [dont_care[row]], [oov[row]] = classify(
+        [text], [legible], [flag], lambda _: ("", ""), options, Findings(), option_encodings
+    )
+
+
 def members(dont_care: Bools, oov: Bools) -> dict[str, Bools]:
     return {"oov": oov, "iv": ~oov & ~dont_care}
 

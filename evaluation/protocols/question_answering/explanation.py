@@ -5,10 +5,11 @@ import numpy as np
 from evaluation.geometry.runs import groups
 from evaluation.matching.words import shortened
 from evaluation.protocols.question_answering.protocol import QuestionTruth, ScoredAnswers, is_list
-from evaluation.protocols.question_answering.similarity import matched_items, similarities
+from evaluation.protocols.question_answering.similarity import comparable, matched_items, similarities
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.summaries import MOST_TABLE_ROWS, Count, count_table
 from evaluation.reports.views import Cell, Grid, LabelPair, Look, Selection, Table, Verdict, View
+from evaluation.votes import Votes
 
 HEADINGS = ("Truth", "Answer", "Similarity")
 LEFT_OUT = "(left out)"
@@ -18,6 +19,7 @@ LONGEST_SHOWN = 2_000
 class QuestionExplanation(Explanation[QuestionTruth, ScoredAnswers]):
     noun = "question"
     loss_note = "By each question's score."
+    solved_loss = -1
 
     def summary(self) -> list[View]:
         scores = self.columns["score"]
@@ -30,6 +32,13 @@ class QuestionExplanation(Explanation[QuestionTruth, ScoredAnswers]):
         ]
         tables = count_table("Answers", ("Outcome", "Questions"), counts, self.chosen), self._by_type()
         return [table for table in tables if table.rows]
+
+    def votes(self) -> Votes:
+        """A question that asks for a list gets none."""
+        right, lists = self.columns["score"] == 1, np.array(list(map(is_list, self.truth.types)))
+        pairs = zip(self.scored.answers, right.tolist(), strict=True)
+        answers = [comparable(given[0]) if given and not is_right else "" for given, is_right in pairs]
+        return Votes.of_texts(list(map(" or ".join, self.truth.values)), answers, right, ~right & ~lists)
 
     def verdict(self, sample: int) -> Verdict:
         if self.scored.answers[sample] is None:

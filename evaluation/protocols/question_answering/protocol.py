@@ -144,6 +144,10 @@ split and resampled together. Where `answer_type` holds `list`, the answers are 
     def labels(self, truth: QuestionTruth) -> list[str]:
         return ["\n".join(sorted(map(comparable, answers))) for answers in truth.values]
 
+    def correct(self, truth: QuestionTruth, sample: int, word: int, value: str) -> None:
+        """It joins the true answers, since a question may have several."""
+        truth.values[sample] = [*filter(None, truth.values[sample]), value]
+
     def prompts(self, truth: QuestionTruth) -> list[str]:
         return truth.questions
 

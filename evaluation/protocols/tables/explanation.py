@@ -26,6 +26,7 @@ MEANINGS = {
 
 class TableExplanation(Explanation[ValueTruth[str], ScoredTables]):
     noun = "table"
+    solved_loss = -1
     page_size = 24
 
     def summary(self) -> list[View]:

@@ -11,6 +11,7 @@ from evaluation.reports.explanation import Explanation
 from evaluation.reports.pictures import Crop
 from evaluation.reports.summaries import Count, confused_characters, count_table
 from evaluation.reports.views import Look, Selection, TextDifference, Verdict, View
+from evaluation.votes import Votes
 
 # Up to this character error rate, a text is still easy to read.
 FEW_ERRORS = 0.1
@@ -21,6 +22,7 @@ SHOWN_EXTRA_CHARACTERS = 200
 class TranscriptionExplanation(Explanation[TranscriptionTruth, TranscriptionScored]):
     protocol: Transcription
     loss_note = "Samples are compared by their numbers of character errors."
+    solved_loss = 0
 
     def summary(self) -> list[View]:
         outcomes = count_table("Outcomes", ("Outcome", "Samples"), self._outcomes, self.chosen)
@@ -30,6 +32,9 @@ class TranscriptionExplanation(Explanation[TranscriptionTruth, TranscriptionScor
     def losses(self) -> Floats:
         """CER is pooled, so a sample costs its errors and not its own rate."""
         return self.columns["character_errors"]
+
+    def votes(self) -> Votes:
+        return Votes.of_texts(self.truth.values, self.scored.answers, ~self._wrong, self._wrong)
 
     def orders(self) -> dict[str, Floats]:
         return {"Highest error rate first": -ratio(self.losses(), self.columns["characters"])}

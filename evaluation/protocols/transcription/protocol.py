@@ -191,6 +191,9 @@ class Transcription(ValueProtocol[TranscriptionOptions, TranscriptionTruth, str 
             "one_minus_ned": ratio(totals["similarity"], totals["samples"]),
         }
 
+    def correct(self, truth: TranscriptionTruth, sample: int, word: int, value: str) -> None:
+        truth.values[sample] = value
+
     def summarize(self, truth: TranscriptionTruth) -> dict[str, int | str]:
         texts = self.normalized(truth.values, truth.equivalences)
         summary = super().summarize(truth) | {"Samples with no text": texts.count("")}
