@@ -33,10 +33,12 @@ def is_outage(error: BaseException) -> bool:
     return isinstance(error, Outage) or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT))
 
 
-def run_isolated(function: Callable[[], bytes], *, seconds: float, megabytes: int) -> bytes:
+def run_isolated(
+    function: Callable[[], bytes], *, seconds: float, megabytes: int, while_waiting: Callable[[], None] = lambda: None
+) -> bytes:
     """What the function returns. It must not use the database, whose connection is the parent's.
 
-    Raises Outage or ScorerFault, which may be a CapPassed.
+    The parent calls `while_waiting` many times a second. Raises Outage or ScorerFault, which may be a CapPassed.
     """
     to_child, to_parent = socket.socketpair()
     with to_child:
@@ -46,7 +48,7 @@ def run_isolated(function: Callable[[], bytes], *, seconds: float, megabytes: in
                 to_child.close()
                 _run_in_child(function, to_parent, seconds)
         try:
-            answer = _read_answer(to_child, psutil.Process(child), seconds, megabytes)
+            answer = _read_answer(to_child, psutil.Process(child), seconds, megabytes, while_waiting)
         except BaseException:
             os.kill(child, signal.SIGKILL)
             raise
@@ -91,7 +93,9 @@ def _exit_with_parent(parent: socket.socket) -> None:
     os._exit(EXIT_ERROR)
 
 
-def _read_answer(channel: socket.socket, child: psutil.Process, seconds: float, megabytes: int) -> bytes:
+def _read_answer(
+    channel: socket.socket, child: psutil.Process, seconds: float, megabytes: int, while_waiting: Callable[[], None]
+) -> bytes:
     ends = time.monotonic() + seconds
     chunks = []
     channel.settimeout(WATCH_SECONDS)
@@ -101,6 +105,7 @@ def _read_answer(channel: socket.socket, child: psutil.Process, seconds: float, 
             if not chunks[-1]:
                 return b"".join(chunks)
         except TimeoutError:
+            while_waiting()
             with suppress(psutil.NoSuchProcess):
                 if child.memory_info().rss > megabytes * MEGABYTE:
                     raise CapPassed(MEMORY_CAP.format(megabytes)) from None

@@ -53,14 +53,18 @@ def files(request: HttpRequest, submission: int) -> FileResponse:
     uploaded = list(found.files.all())
     if len(uploaded) == 1:
         return _stored_attachment(request, uploaded[0], uploaded[0].name)
-    uses = Counter(file.name for file in uploaded)
+    return zip_attachment(uploaded, f"submission-{submission}.zip")
+
+
+def zip_attachment(stored: list[StoredFile], zip_name: str) -> FileResponse:
+    uses = Counter(file.name for file in stored)
     packed = TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115 (the response closes it)
     with zipfile.ZipFile(packed, "w") as archive:
-        for number, file in enumerate(uploaded, start=1):
+        for number, file in enumerate(stored, start=1):
             name = file.name if uses[file.name] == 1 else f"{number}/{file.name}"
             with archive.open(name, "w", force_zip64=True) as target:
                 target.writelines(stored_chunks(file))
-    return attachment(packed, f"submission-{submission}.zip")
+    return attachment(packed, zip_name)
 
 
 @require_safe

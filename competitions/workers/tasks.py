@@ -16,7 +16,7 @@ from competitions.catalog.storage import check_storage, delete_released
 from competitions.jobs.broker import WORK_TASK, app, wake_worker
 from competitions.jobs.isolation import is_outage
 from competitions.jobs.queueing import Claim, LeaseLost, claim_next
-from competitions.workers.handlers import boards, images, mail, programs, runtimes, score
+from competitions.workers.handlers import audits, boards, images, mail, programs, runtimes, score
 
 logger = logging.getLogger(__name__)
 
@@ -56,6 +56,7 @@ HANDLERS = {
     "index_images": Handler(images.index_images, images.give_up_index),
     "digest_images": Handler(images.digest_images, images.give_up_digests),
     "analyse": Handler(boards.analyse, boards.give_up_analysis),
+    "audit_truth": Handler(audits.work, audits.give_up),
     "rank_ranges": Handler(boards.compute_rank_ranges),
     # Giving these up would hide a ranking or leave entries stuck. If one more try fails too, the job is set aside.
     "add_rankings": Handler(boards.add_rankings, lambda claim, fault: boards.add_rankings(claim)),

@@ -49,7 +49,7 @@ class PlannedTask:
         protocol = load_protocol(self.fields["protocol"], self.fields.get("options"))
         # Each phase has a seed of its own, so that no two share their truth.
         generator = self.generator_type(protocol, crc32(f"{self}/{phase}".encode()), **self.declared.settings)
-        return generator.dataset(samples, pictures=True)
+        return generator.dataset(samples, pictures=True, wrong_truths=self.declared.wrong_truths)
 
 
 def planned_tasks() -> list[PlannedTask]:

@@ -28,6 +28,7 @@ from competitions.catalog.models import (
 )
 from competitions.catalog.setups import create_setup
 from competitions.catalog.storage import store
+from competitions.leaderboards.audits import request_audit
 from competitions.organizing.rescoring import adopt
 from competitions.participants.models import Team, TeamStatus
 from competitions.submissions.downloads import write_zip
@@ -78,6 +79,8 @@ def add_task(planned: PlannedTask, datasets: dict[str, Dataset]) -> None:
             _fill_closed_task(test, datasets, planned.program())
         else:
             _fill_open_task(test, datasets["test"])
+        if planned.declared.wrong_truths:
+            request_audit(test)
 
 
 def _competition(manifest: dict[str, Any]) -> Competition:

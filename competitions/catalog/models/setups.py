@@ -6,6 +6,7 @@ from django.db import models
 
 from competitions.accounts.models import User
 from competitions.catalog.models.files import StoredFile
+from evaluation.formats.files import is_corrections
 from evaluation.protocol import Metric, Ranking
 
 UPGRADING = (
@@ -42,6 +43,10 @@ class TruthVersion(models.Model):
 
     def __str__(self) -> str:
         return f"Truth version {self.number}"
+
+    @property
+    def has_corrections(self) -> bool:
+        return any(is_corrections(file.name) for file in self.files.all())
 
 
 class ScoringSetup(models.Model):

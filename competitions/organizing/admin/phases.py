@@ -11,7 +11,7 @@ from competitions.accounts.views import signed_in_user
 from competitions.catalog.models import Phase, Task, lock_competition
 from competitions.catalog.time_zones import time_text
 from competitions.organizing import schedule
-from competitions.organizing.admin import entries, truth
+from competitions.organizing.admin import audits, entries, truth
 from competitions.organizing.admin.base import (
     ScopedAdmin,
     admin_url,
@@ -157,6 +157,8 @@ class PhaseAdmin(ScopedAdmin[Phase]):
         "truth": truth.truth_page,
         "download": truth.download,
         "rescoring": truth.rescoring_page,
+        "audit": audits.audit_page,
+        "audit_picture": audits.picture,
         "close": close,
         "reveal": reveal,
         "baseline": entries.baseline,

@@ -23,7 +23,9 @@ from competitions.organizing.admin.overview import why_outdated
 from competitions.organizing.deleting import deleting_on_error
 from competitions.organizing.rescoring_preview import losses, preview, progress
 from competitions.organizing.truth import change_truth, rules_source
+from competitions.submissions.downloads import zip_attachment
 from competitions.submissions.forms import EncodingField
+from evaluation.formats.files import CORRECTIONS_NAME
 from evaluation.registry import protocol_class, protocol_names
 
 SPLITS = {
@@ -78,6 +80,8 @@ class TruthForm(MergingForm, forms.Form):
             self.replaces["example"] = file_in_words(latest.example) if latest.example else ""
             self.fields["truth"].required = False
             self.fields["truth"].help_text = "The whole truth, as files or a zip. Empty: keep the present truth."
+            if latest.truth.has_corrections:
+                self.fields["truth"].help_text += f" To keep the audit's corrections, include {CORRECTIONS_NAME}."
         else:
             del self.fields["note"]
         if not (phase.setup and phase.setup.upgrade_fault):
@@ -164,7 +168,10 @@ def download(request: HttpRequest, phase: Phase) -> HttpResponseBase:
     version = phase.truth_versions.filter(files=file).first()
     kind = version or ("Example" if phase.setups.filter(example=file).exists() else "Split")
     audit(phase.competition_id, signed_in_user(request), "Downloaded truth", f"{phase}: {kind}, {file}")
-    return attachment(file)
+    if not (version and version.has_corrections):
+        return attachment(file)
+    # Without its corrections, it would be the truth of an earlier version.
+    return zip_attachment(list(version.files.all()), f"{phase.task.slug}-{phase.slug}-truth-{version.number}.zip")
 
 
 class DecisionForm(forms.Form):

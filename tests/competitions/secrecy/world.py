@@ -6,19 +6,22 @@ import re
 from dataclasses import dataclass, field
 from zipfile import ZipFile
 
+import msgspec
 from django.core.files.base import ContentFile
 from PIL import Image
 
 from competitions.accounts.models import User
 from competitions.accounts.tokens import create_token
-from competitions.catalog.models import Competition, Task, audit
+from competitions.catalog.models import Competition, Task, TruthAudit, audit
 from competitions.catalog.setups import Split, create_setup
 from competitions.catalog.storage import store
+from competitions.leaderboards.audits import request_audit, stored_audit
 from competitions.organizing import moderation
 from competitions.organizing.history.importing import import_entries
 from competitions.organizing.rescoring import adopt
 from competitions.submissions.models import ProgramRun, Submission
 from competitions.submissions.submitting import Entrant, submit
+from evaluation.audit.suspects import Suspect
 from tests.competitions.cast import drain, make_phase, make_team, make_user
 from tests.competitions.organizing.test_logo import picture_file
 from tests.competitions.submissions.uploads import in_minutes
@@ -103,6 +106,7 @@ def make_world():
     _add_history(world)
     _add_rescoring(world)
     drain()
+    _add_audit(world)
     _plant_outcomes(world)
     world.entries["queued"] = world.enter(world.phases["split"])
     world.rows["submission"] = world.entries["split"]
@@ -253,6 +257,20 @@ def _add_draft(world):
     task = Task.objects.create(competition=draft, title=title, slug="words", protocol="oov-cropped-words")
     phase = make_phase(task, "live", truth=[words_file(title, title)], details="everyone")
     world.entries["draft"] = world.enter(phase, method=title, visibility="public")
+
+
+def _add_audit(world):
+    """The teams agree on nothing, so a suspect is planted on a sample that the audit lists."""
+    request_audit(world.phases["split"])
+    drain()
+    row = TruthAudit.objects.get()
+    stored, agreed = stored_audit(row), world.secret("answer that methods agree on", {OWNER})
+    stored.names[0] = PRIVATE_SAMPLES[0]
+    stored.result.suspects = [Suspect(0, MARKUP, agreed + MARKUP, [str(world.rival_entry.pk)], 0, 1.0)]
+    row.result = msgspec.json.encode(stored).decode()
+    row.save()
+    # A picture is drawn anew and so holds no planted text: the status of its address stands in.
+    world.secret("picture of a suspect", {OWNER}, f"200 /admin/catalog/phase/{row.phase_id}/audit_picture/")
 
 
 def _add_rescoring(world):
