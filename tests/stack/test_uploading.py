@@ -104,7 +104,7 @@ def test_one_click_checks_or_sends_a_refused_file_again_in_its_encoding(site, fo
 def test_second_file_joins_the_first_or_says_that_it_took_its_place(form):
     drop(form, {"a.json": "[]"})
     drop(form, {"b.json": "[]"})
-    expect(form.locator(".chosen")).to_have_text("a.json, b.json (4 bytes)")
+    expect(form.locator(".chosen")).to_have_text("a.json, b.json (0.1 KB)")
     form.get_by_label("Result files").set_input_files({"name": "c.json", "mimeType": "text/plain", "buffer": b"[]"})
     expect(form.locator(".replaced")).to_contain_text("In place of a.json, b.json.")
     form.get_by_role("button", name="Keep both").click()
@@ -118,7 +118,7 @@ def test_back_brings_an_empty_form_and_a_long_name_leaves_the_score_in_view(form
     drop(form, {"results.json": result_file("1").read().decode()})
     form.get_by_label("Method name").fill("Long" * 25)
     form.get_by_role("button", name="Submit").click()
-    expect(form.locator(".tiles dd").first).to_be_visible(timeout=60_000)
+    expect(form.locator(".entry .badge.scored")).to_be_visible()
     form.go_back()
     form.get_by_role("button", name="Submit").click()
     assert form.evaluate("id_files.files.length") == 0
