@@ -102,6 +102,7 @@ def _competition_routes(world):
     upload = {"method": "New", "files": words_file("x", "x")}
     tus = announcing(10)
     team = {"name": "Renamed"}
+    members = {"username": [world.users[role].username for role in (PARTICIPANT, RIVAL)]}
     joining = _posted(team, SIGNED_IN, values={"competition": ["signs", "draft", "other"]})
     return {
         **_each("healthz home competition logo page terms downloads download task", Route()),
@@ -116,6 +117,9 @@ def _competition_routes(world):
         "team": _posted(team, TEAMS),
         **_each("api:read_team api:change_team", Route({"PATCH": team}, TEAMS)),
         **_each("renew_invitation api:renew_invitation leave api:leave_team", _posted(writers=TEAMS)),
+        # Nobody there has a junior teammate, so a removal would be that of a rival.
+        "remove_member": _posted(values=members),
+        "api:remove_member": Route({"DELETE": {}}, values=members),
         **_each("rejoin api:rejoin_team", _posted()),
         "method": _posted({"name": "Renamed", "visibility": "private"}, {PARTICIPANT}),
         "api:edit_method": Route({"PATCH": {"authors": "Changed"}}, {PARTICIPANT}),
