@@ -11,6 +11,7 @@ from django.db.models.functions import Cast, Left
 from competitions.catalog.columns import at_precision
 from competitions.catalog.formatting import day_text
 from competitions.catalog.sql import id_list
+from competitions.catalog.time_zones import day_of
 from competitions.leaderboards.boards import Board, Places
 from competitions.leaderboards.models import Score
 from competitions.submissions.facts import Answer, answer_text, answers_to
@@ -96,7 +97,7 @@ class Row(msgspec.Struct, gc=False):
 
     @property
     def date_text(self) -> str:
-        return day_text(self.received_at, self.partial_date)
+        return day_text(day_of(self.received_at, is_imported=self.origin != Origin.UPLOADED), self.partial_date)
 
     @property
     def is_original(self) -> bool:

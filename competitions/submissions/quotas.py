@@ -11,6 +11,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 
 from competitions.catalog.models import Phase
+from competitions.catalog.time_zones import next_minute, time_text
 from competitions.participants.models import Team
 from competitions.submissions.models import COUNTED, Evaluation, QuotaGrant, Status, Submission
 from competitions.submissions.refusals import NotAccepted
@@ -79,7 +80,7 @@ def check_rate_limits(team: Team, phase: Phase) -> None:
     else:
         free, most, kind = recent.exclude(COUNTED), UNCOUNTED_AN_HOUR, "rejected, failed or cancelled"
     if room_at := _room_at(free, most=most, window=HOUR):
-        reason = f"Your team has sent {most} {kind} uploads in an hour. Try again at {room_at:%H:%M:%S} UTC."
+        reason = f"Your team has sent {most} {kind} uploads in an hour. Try again at {_when(room_at)}."
         raise NotAccepted(reason, http_status=429)
     for is_program in (False, True) if phase.task.takes_programs else (False,):
         _check_bytes(recent.filter(is_program=is_program), upload_megabytes(phase.task, is_program=is_program))
@@ -93,7 +94,7 @@ def _check_bytes(recent: QuerySet[Submission], largest_megabytes: int) -> None:
     for received_at, size in sizes.values_list("received_at", "size"):
         total += size
         if total >= most * MEGABYTE:
-            reason = f"Your team has sent {most:,} MB in an hour. Try again at {received_at + HOUR:%H:%M:%S} UTC."
+            reason = f"Your team has sent {most:,} MB in an hour. Try again at {_when(received_at + HOUR)}."
             raise NotAccepted(reason, http_status=429)
 
 
@@ -101,6 +102,10 @@ def _room_at(recent: QuerySet[Submission], *, most: int, window: timedelta) -> d
     """When fewer than `most` of them will lie within the window. None if that is so already."""
     oldest = recent.order_by("-received_at").values_list("received_at", flat=True)[most - 1 :].first()
     return oldest + window if oldest else None
+
+
+def _when(moment: datetime) -> str:
+    return time_text(next_minute(moment))
 
 
 def _left(quota: int | None, used: int) -> int | None:

@@ -23,7 +23,7 @@ def test_a_team_waits_once_it_has_sent_2048_megabytes_in_an_hour(cast):
     oldest = send(cast, 512, minutes_ago=40)
     send(cast, 512, minutes_ago=10, times=3)
     reply = upload(cast.participant)
-    again = f"{oldest.received_at + timedelta(hours=1):%H:%M:%S}"
+    again = f"{oldest.received_at + timedelta(hours=1, minutes=1):%-d %b %Y, %H:%M}"
     assert reply.status_code == 429
     assert reply.json()["detail"] == f"Your team has sent 2,048 MB in an hour. Try again at {again} UTC."
     assert upload(cast.rival).status_code == 201
