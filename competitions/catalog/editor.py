@@ -1,5 +1,6 @@
 """A text area for Markdown with a preview, which the server draws just as it will draw the page."""
 
+import re
 from http import HTTPStatus
 
 from django import forms
@@ -19,13 +20,14 @@ class MarkdownEditor(forms.Textarea):
 
 @require_POST
 def preview(request: HttpRequest) -> HttpResponse:
-    text = request.POST.get("text", "")
+    text, competition = request.POST.get("text", ""), request.POST.get("competition", "")
     if not request.user.is_authenticated:
         return _refusal("Sign in to see a preview.", HTTPStatus.FORBIDDEN)
     if len(text) > MOST_PREVIEWED_CHARACTERS:
         reason = f"The text has {len(text):,} characters, and a preview shows at most {MOST_PREVIEWED_CHARACTERS:,}."
         return _refusal(reason, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
-    return HttpResponse(render_markdown(text) or "<p>Nothing to preview yet.</p>")
+    figures_of = competition if re.fullmatch(r"[-\w]+", competition, re.ASCII) else ""
+    return HttpResponse(render_markdown(text, figures_of) or "<p>Nothing to preview yet.</p>")
 
 
 def _refusal(reason: str, status: HTTPStatus) -> HttpResponse:

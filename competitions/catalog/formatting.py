@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
 from competitions.catalog import mathematics
+from competitions.catalog.markdown_pictures import locate_pictures
 from competitions.catalog.time_zones import in_zone, next_minute, time_text
 from evaluation.formats.text import ENCODINGS
 
@@ -19,21 +20,21 @@ if TYPE_CHECKING:
 
 register = template.Library()
 register.filter(next_minute)
-MARKDOWN = (
-    MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).use(mathematics.mathematics_plugin)
-)
+MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+MARKDOWN.use(mathematics.mathematics_plugin).core.ruler.push("locate_pictures", locate_pictures)
 
 
 @register.filter
 @lru_cache(maxsize=256)
-def markdown(text: str) -> SafeString:
-    return render_markdown(text)
+def markdown(text: str, competition: str = "") -> SafeString:
+    """An organizer's text is given its competition's short name, and can then show that one's figures."""
+    return render_markdown(text, competition)
 
 
-def render_markdown(text: str) -> SafeString:
+def render_markdown(text: str, competition: str = "") -> SafeString:
     """Without the cache, for a text that is shown once."""
     cleaned = nh3.clean(
-        MARKDOWN.render(text),
+        MARKDOWN.render(text, {"competition": competition}),
         tags=nh3.ALLOWED_TAGS | mathematics.TAGS,
         attributes=nh3.ALLOWED_ATTRIBUTES | dict.fromkeys(mathematics.TAGS, mathematics.ATTRIBUTES),
         # Code blocks scroll sideways, so a keyboard must be able to reach them.

@@ -25,24 +25,28 @@ PALE = 215
 
 
 def check_logo(file: "File[Any]") -> None:
+    check_picture(file, "logo")
+
+
+def check_picture(file: "File[Any]", noun: str) -> None:
     """Raises Refusal."""
     from PIL import Image
 
     def refusal(message: str) -> Refusal:
-        return Refusal([Problem(file.name or "logo", "", message)])
+        return Refusal([Problem(file.name or noun, "", message)])
 
     if file.size > MOST_MEGABYTES * MEGABYTE:
-        raise refusal(f"is {file.size / MEGABYTE:,.1f} MB; the limit for a logo is {MOST_MEGABYTES} MB")
-    too_large = refusal(f"has more than {MOST_MEGAPIXELS} million pixels, the limit for a logo")
+        raise refusal(f"is {file.size / MEGABYTE:,.1f} MB; the limit for a {noun} is {MOST_MEGABYTES} MB")
+    too_large = refusal(f"has more than {MOST_MEGAPIXELS} million pixels, the limit for a {noun}")
     try:
         with Image.open(file, formats=FORMATS) as image:
             if image.width * image.height > MOST_MEGAPIXELS * 1_000_000:
                 raise too_large
-            _drawn(image)
+            plated(image)
     except Image.DecompressionBombError:
         raise too_large from None
     except (OSError, ValueError, SyntaxError) as error:
-        raise refusal("cannot be read as a picture; save the logo as PNG or JPEG") from error
+        raise refusal(f"cannot be read as a picture; save the {noun} as PNG or JPEG") from error
 
 
 def drawn_logo(logo: StoredFile) -> Path:
@@ -50,12 +54,12 @@ def drawn_logo(logo: StoredFile) -> Path:
 
     def write(target: IO[bytes]) -> None:
         with open_stored(logo) as source, Image.open(source, formats=FORMATS) as image:
-            _drawn(image).save(target, "PNG")
+            plated(image).save(target, "PNG")
 
     return cached_file(f"logo-{logo.sha256}", write)
 
 
-def _drawn(image: "Image.Image") -> "Image.Image":
+def plated(image: "Image.Image") -> "Image.Image":
     """A transparent logo gets a plate that it shows on, so that it suits light and dark pages alike."""
     from PIL import Image, ImageOps, ImageStat
 

@@ -9,6 +9,7 @@ from django.db.models import Model, ProtectedError, RestrictedError
 from competitions.catalog.models import (
     Competition,
     Download,
+    Figure,
     ImageSet,
     Phase,
     Runtime,
@@ -99,6 +100,7 @@ def _file_keys(competition_id: int) -> set[str]:
         truths.values_list("files__key", flat=True),
         *setups.values_list("private_list__key", "example__key", "example_report__key"),
         Download.objects.filter(competition=competition_id).values_list("file__key", flat=True),
+        Figure.objects.filter(competition=competition_id).values_list("file__key", flat=True),
         Runtime.objects.filter(competition=competition_id).values_list("archive__key", flat=True),
         ImageSet.objects.filter(competition=competition_id).values_list("archive__key", flat=True),
     )

@@ -13,12 +13,15 @@ from django.utils import timezone
 
 from competitions.accounts.models import Visitor
 from competitions.catalog.images.closed import unreleased_archives
+from competitions.catalog.markdown_pictures import shows_figure
 from competitions.catalog.models import (
     Audience,
     BoardMode,
     Competition,
     DetailsAudience,
     Download,
+    Figure,
+    FigureRole,
     Phase,
     Released,
     Subset,
@@ -108,6 +111,17 @@ def may_be_offered(viewer: Viewer, download: Download) -> bool:
 
 def readable(viewer: Viewer, items: Iterable[Item]) -> list[Item]:
     return [item for item in items if may_read(viewer, item)]
+
+
+def may_see_figure(viewer: Viewer, figure: Figure) -> bool:
+    """A figure for pages is as public as the texts that show it."""
+    if viewer.is_organizer or figure.role != FigureRole.PAGE:
+        return True
+    competition = viewer.competition
+    texts = [competition.description, competition.terms, *competition.tasks.values_list("description", flat=True)]
+    for items in (competition.pages, competition.announcements):
+        texts += [item.body for item in items.filter(body__contains=figure.slug) if may_read(viewer, item)]
+    return any(shows_figure(text, figure.slug) for text in texts)
 
 
 def may_see_sample_names(viewer: Viewer, phase: Phase) -> bool:

@@ -39,7 +39,9 @@ def schedule_of(competition: Competition) -> Schedule:
 
 def schedules_of(competitions: QuerySet[Competition]) -> list[Schedule]:
     """Open competitions come first."""
-    return sorted(_load(list(competitions)), key=lambda schedule: list(State).index(schedule.state))
+    return sorted(
+        _load(list(competitions.select_related("event"))), key=lambda schedule: list(State).index(schedule.state)
+    )
 
 
 def _load(competitions: list[Competition]) -> list[Schedule]:

@@ -1,12 +1,13 @@
 from django.urls import include, path
 
 from competitions.catalog import editor
-from competitions.participants import views
+from competitions.participants import presenting, views
 from competitions.participants.calendars import calendar_file
 
 competition_patterns = [
     path("", views.overview, name="competition"),
     path("pages/<slug:slug>/", views.page, name="page"),
+    path("pages/figures/<slug:figure>.webp", presenting.figure, name="figure"),
     path("logo.png", views.logo, name="logo"),
     path("dates.ics", calendar_file, name="calendar"),
     path("terms/", views.terms, name="terms"),
@@ -23,6 +24,7 @@ competition_patterns = [
 
 urlpatterns = [
     path("", views.home, name="home"),
+    path("events/<slug:event>/", presenting.event, name="event"),
     path("preview/", editor.preview, name="preview"),
     path("c/<slug:competition>/", include(competition_patterns)),
 ]

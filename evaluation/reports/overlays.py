@@ -34,6 +34,8 @@ class Mark:
     partners: Sequence[int] = ()
     pixels: Sequence[Sequence[int]] = ()
     contours: tuple[Sequence[Outline], Sequence[Outline]] = ((), ())
+    # The label without what it says of the answer, if it says anything.
+    true_label: str = ""
 
     @property
     def anchor(self) -> tuple[str, str]:

@@ -74,7 +74,7 @@ class Pictures(ABC):
             if crop:
                 picture = crop.of(picture)
             picture.draft("RGB", within)
-            picture = _in_eight_bits(picture)
+            picture = in_eight_bits(picture)
             picture.thumbnail(within)
             # Pillow would write the original's comment into the copy.
             picture.info.clear()
@@ -88,7 +88,7 @@ def _opened(content: bytes) -> Image.Image:
     return Image.open(io.BytesIO(content), formats=FORMATS)
 
 
-def _in_eight_bits(picture: Image.Image) -> Image.Image:
+def in_eight_bits(picture: Image.Image) -> Image.Image:
     if picture.mode.startswith(("I", "F")):
         # Converting would clip every deep value to white.
         deep = picture.convert("F")

@@ -9,8 +9,8 @@ function startEditor(tools) {
   let timer;
 
   async function refresh() {
-    const text = area.value;
-    const body = new URLSearchParams({ text, csrfmiddlewaretoken: form.elements.csrfmiddlewaretoken.value });
+    const [text, competition] = [area.value, area.dataset.competition ?? ""];
+    const body = new URLSearchParams({ text, competition, csrfmiddlewaretoken: form.elements.csrfmiddlewaretoken.value });
     try {
       const response = await fetch(tools.dataset.url, { method: "POST", body });
       const answer = await response.text();

@@ -103,6 +103,7 @@ def test_saving_an_untouched_page_changes_nothing_that_was_saved_since(cast, des
         Page.objects.create(**own, slug="rules", body="One\ntwo"),
         Announcement.objects.create(**own, body="One\r\ntwo\n"),
         Download.objects.create(**own, file=store(zip_of("1.png"))),
+        cast.competition.figures.create(title="Old", slug="plot", file=store(zip_of("1.png"))),
         ImageSet.objects.create(**own, archive=store(zip_of("1.png"))),
         cast.competition.fact_fields.create(label="Old", key="size", kind="choice", choices=["Small", "Large"]),
     ]

@@ -24,6 +24,7 @@ from competitions.catalog.mailing import reachable, send_emails
 from competitions.catalog.models import (
     AuditEntry,
     Competition,
+    Event,
     Phase,
     Registration,
     audit,
@@ -181,6 +182,12 @@ class CompetitionForm(EditForm[Competition]):
         help_text=f"A PNG, JPEG, GIF or WebP of up to {MOST_MEGABYTES} MB, for the overview and the home page.",
     )
     time_zone = TimeZoneField("Changing it moves no date: each stays the same moment, and is written anew.")
+    event_title = forms.CharField(
+        label="Event",
+        max_length=200,
+        required=False,
+        help_text="Such as a conference and its year. Competitions that name the same one are listed together.",
+    )
     usernames = forms.CharField(
         label="Organizers",
         required=False,
@@ -193,18 +200,21 @@ class CompetitionForm(EditForm[Competition]):
         model = Competition
         fields = [
             *["title", "slug", "summary", "description", "terms", "time_zone"],
+            *["organized_by", "contact", "citation"],
             *["registration", "allow_private_methods", "allow_anonymous_methods"],
         ]
         widgets = {
             "registration": forms.RadioSelect,
             "description": MarkdownEditor,
             "terms": MarkdownEditor({"rows": 5}),
+            **dict.fromkeys(["organized_by", "citation"], forms.Textarea({"rows": 5})),
         }
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.organizers = set(self.instance.organizers.all())
         self.initial["usernames"] = "\n".join(sorted(user.username for user in self.organizers))
+        self.initial["event_title"] = self.instance.event.title if self.instance.event else ""
         if logo := self.instance.logo:
             self.fields["remove_logo"] = forms.BooleanField(label=f"Remove the present logo, {logo}", required=False)
             self.replaces |= dict.fromkeys(["new_logo", "remove_logo"], file_in_words(logo))
@@ -212,6 +222,7 @@ class CompetitionForm(EditForm[Competition]):
     def sections(self) -> list[Section]:
         return [
             self.section("Front page", "title", "slug", "summary", "description", "new_logo", "remove_logo"),
+            self.section("Credits", "event_title", "organized_by", "contact", "citation"),
             self.section("Taking part", "registration", "terms", "allow_private_methods", "allow_anonymous_methods"),
             self.section("Dates", "time_zone"),
             self.section("People", "usernames"),
@@ -234,6 +245,10 @@ class CompetitionForm(EditForm[Competition]):
         if logo or self.cleaned_data.get("remove_logo"):
             self.instance.logo = logo
         with deleting.deleting_on_error([logo] if logo else []), lock_competition(self.instance.pk):
+            event = Event.titled(title) if (title := self.cleaned_data["event_title"]) else None
+            if event and not event.pk:
+                event.save()
+            self.instance.event = event
             super().commit()
             self.instance.organizers.set(users)
             for user in users - self.organizers:

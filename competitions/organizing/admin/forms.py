@@ -16,6 +16,7 @@ from django.utils.text import slugify
 from msgspec import Struct
 
 from competitions.accounts.models import User
+from competitions.catalog.editor import MarkdownEditor
 from competitions.catalog.models import Competition, StoredFile, audit
 from competitions.catalog.models.competitions import former_text
 from competitions.catalog.models.slugs import remember_slug
@@ -87,6 +88,8 @@ class EditForm(MergingForm, forms.ModelForm[ModelT]):
         for name, field in self.fields.items():
             if isinstance(field, forms.DateTimeField):
                 self.fields[name] = ZonedDateTimeField(field, competition=competition, stored=self.before[name])
+            if isinstance(field.widget, MarkdownEditor):
+                field.widget.attrs["data-competition"] = competition.slug
         if "slug" in self.fields:
             self.fields["slug"].required = False
             self.fields["slug"].help_text = SLUG_HELP

@@ -68,6 +68,7 @@ class PhaseEntry(Entry):
     details: Text = UNSET
     is_trial: Flag = UNSET
     offers_truth: Flag = UNSET
+    example_sample: Text = UNSET
     continues: str = ""
     images: str = ""
     truth: list[str] = []
@@ -115,6 +116,14 @@ class DownloadEntry(ReleasedEntry):
     file: str = ""
 
 
+class FigureEntry(Entry):
+    slug: str
+    title: str
+    file: str
+    role: Text = UNSET
+    link: Text = UNSET
+
+
 class ImageSetEntry(Entry):
     name: str
     title: str
@@ -150,12 +159,17 @@ class Manifest(Entry):
     summary: Text = UNSET
     description: Text = UNSET
     logo: str = ""
+    event: Annotated[str, Meta(max_length=200)] = ""
+    organized_by: Text = UNSET
+    contact: Text = UNSET
+    citation: Text = UNSET
     terms: Text = UNSET
     time_zone: Text = UNSET
     registration: Text = UNSET
     allow_private_methods: Flag = UNSET
     allow_anonymous_methods: Flag = UNSET
     pages: list[PageEntry] = []
+    figures: list[FigureEntry] = []
     announcements: list[AnnouncementEntry] = []
     facts: list[FactEntry] = []
     downloads: list[DownloadEntry] = []
@@ -169,7 +183,7 @@ class Manifest(Entry):
 def copied_fields(entry_type: type[Entry]) -> list[str]:
     """The fields that pass between an entry and its model as they are. The others name files or other entries."""
     files = {"archive", "encodings", "example", "file", "logo", "options", "split", "truth"}
-    references = files | {"continues", "format", "images"}
+    references = files | {"continues", "event", "figures", "format", "images"}
     children = {"announcements", "downloads", "dropped_samples", "facts", "image_sets", "pages", "phases", "tasks"}
     children |= {ImageSetEntry: {"name"}, Manifest: {"runtimes"}}.get(entry_type, set())
     return [name for name in entry_type.__struct_fields__ if name not in references | children]

@@ -12,12 +12,14 @@ from django.db import transaction
 from django.db.models import Model
 
 from competitions.accounts.models import User
-from competitions.catalog.logos import check_logo
+from competitions.catalog.logos import check_logo, check_picture
 from competitions.catalog.models import (
     Announcement,
     Competition,
     Download,
+    Event,
     FactField,
+    Figure,
     ImageSet,
     Page,
     Runtime,
@@ -71,6 +73,8 @@ class Plan:
         for task in self.tasks:
             task.prepare()
         with transaction.atomic():
+            if self.competition.event and not self.competition.event.pk:
+                self.competition.event.save()
             if self.is_new:
                 self._own.save()
                 self.competition.organizers.set([self.actor] if self.actor else [])
@@ -126,6 +130,12 @@ class Plan:
             check_logo(bundle.file(described.logo))
         own.set({"logo": self.files.stored(described.logo, competition.logo)})
         self.leave(own, ["logo"] if competition.logo and not described.logo else [])
+        if described.event.strip():
+            own.set({"event": Event.titled(described.event)})
+        self.leave(own, ["event"] if competition.event and not described.event.strip() else [])
+        for change, figure in self.matched(Figure, competition, described, "figures"):
+            check_picture(bundle.file(figure.file), "figure")
+            change.set({"file": self.files.stored(figure.file, getattr(change.row, "file", None))})
         for change, page in self.matched(Page, competition, described, "pages"):
             path = f"pages/{page.slug}.md"
             change.set({"body": bundle.text(path, bundle.encoding(path))})

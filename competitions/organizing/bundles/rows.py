@@ -39,7 +39,7 @@ class RowChange:
 
     def set(self, values: Mapping[str, Any]) -> None:
         for name, new in values.items():
-            old = self.before.pop(name) if name in self.before else getattr(self.row, name)
+            old = self.before.pop(name) if name in self.before else getattr(self.row, name, None)
             if _comparable(old) != _comparable(new):
                 self.before[name] = old
             setattr(self.row, name, new)

@@ -1,6 +1,8 @@
 """Pages in HTML, or in Markdown with HTML in it, as the plain Markdown that Rubric shows."""
 
 import base64
+import hashlib
+import html
 import io
 import posixpath
 import re
@@ -8,40 +10,68 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from bs4 import BeautifulSoup, Tag
+from django.core.files.base import ContentFile
 from markdown_it import MarkdownIt
 from markdownify import ATX, MarkdownConverter
 
-from competitions.catalog.logos import FORMATS, MOST_MEGABYTES, MOST_MEGAPIXELS
+from competitions.catalog.logos import MOST_MEGABYTES, check_picture
 from competitions.organizing.bundles.codabench.files import Files
+from competitions.organizing.bundles.manifest import FigureEntry
 from evaluation.findings import Refusal, counted
 
 WITH_HTML = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 HTML_OR_PICTURE = re.compile(r"<(/?[a-zA-Z][a-zA-Z0-9]*[\s/>]|!--)|!\[")
-FORMULA = re.compile(r"\$\$|\\(frac|sum|math\w+|text)\b")
+# Code comes first, so that nothing in it is taken for a formula. MathJax's brackets count in HTML alone.
+FORMULA = re.compile(
+    r"(?P<code>```.*?```|`[^`\n]*`|<(?P<tag>pre|code)\b.{0,20000}?</(?P=tag)>)"
+    r"|\$\$(?P<block>[^$]{1,2000})\$\$"
+    r"|(?<![\\\d])\$(?P<inline>[^\s$](?:[^$\n]{0,2000}[^\s$\\])?)\$(?!\d)"
+    r"|\\\[(?P<bracketed_block>.{1,2000}?)\\\]|\\\((?P<bracketed_inline>.{1,2000}?)\\\)",
+    re.DOTALL,
+)
+LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
+TAG = re.compile(r"</[a-zA-Z]+>|<[a-zA-Z]+(>| [a-z]+=)")
+# Characters of private use, which the conversion leaves alone.
+PLACEHOLDER = re.compile("\ue000([0-9]{1,6})\ue001")
 UNREAD_TAGS = ["head", "title", "script", "style", "noscript", "form", "button", "svg", "object"]
-LARGEST_PICTURE = (1400, 1400)
-# A page and its pictures must fit the admin's form, which Django limits to 2.5 MB.
-PICTURE_BYTES = 1_500_000
+# Those that were taken from the pages so far, by the digest of their content.
+Figures = dict[str, FigureEntry]
 
 
-def page_text(files: Files, name: str, notes: list[str], title: str = "") -> str:
+def page_text(files: Files, name: str, notes: list[str], figures: Figures, title: str = "") -> str:
     """Without a first heading that repeats the title."""
     text = files.text(name)
     if text is None:
         notes.append(f"The page {name} is not in the bundle.")
         return ""
-    if FORMULA.search(text):
-        notes.append(f"{name}: formulas are shown as their LaTeX source.")
-    if HTML_OR_PICTURE.search(text):
-        text = _converted(files, name, text, notes)
+    is_html = name.lower().endswith((".html", ".htm"))
+    if is_html or HTML_OR_PICTURE.search(text):
+        text, formulas = _without_formulas(text, is_html=is_html)
+        text = _converted(files, name, text if is_html else WITH_HTML.render(text), notes, figures)
+        text = PLACEHOLDER.sub(lambda found: formulas.get(found[0], ""), text)
     return re.sub(rf"\A\s*#+ +{re.escape(title)} *\n+", "", text, flags=re.IGNORECASE)
 
 
-def _converted(files: Files, name: str, text: str, notes: list[str]) -> str:
-    is_html = name.lower().endswith((".html", ".htm"))
-    html = text if is_html else WITH_HTML.render(text)
+def _without_formulas(text: str, *, is_html: bool) -> tuple[str, dict[str, str]]:
+    """The conversion would take TeX's underscores and backslashes for Markdown, so placeholders stand in."""
+    formulas: dict[str, str] = {}
+
+    def set_aside(found: re.Match[str]) -> str:
+        kind = found.lastgroup or "code"
+        tex = LINE_BREAK.sub(" ", found[kind])
+        if kind == "code" or TAG.search(tex) or (kind.startswith("bracketed") and not is_html):
+            return found[0]
+        dollars = "$$" if kind.endswith("block") else "$"
+        placeholder = f"\ue000{len(formulas)}\ue001"
+        formulas[placeholder] = dollars + " ".join((html.unescape(tex) if is_html else tex).split()) + dollars
+        return placeholder
+
+    return FORMULA.sub(set_aside, text), formulas
+
+
+def _converted(files: Files, name: str, markup: str, notes: list[str], figures: Figures) -> str:
     # Editors scatter no-break spaces, which the converter drops at the edge of an emphasis.
-    page = BeautifulSoup(re.sub("&nbsp;|\xa0", " ", html), "lxml")
+    page = BeautifulSoup(re.sub("&nbsp;|\xa0", " ", markup), "lxml")
     for tag in page.find_all(UNREAD_TAGS):
         tag.extract()
     for tag in page.find_all(["b", "strong", "i", "em"]):
@@ -51,13 +81,12 @@ def _converted(files: Files, name: str, text: str, notes: list[str]) -> str:
     for tag in page.find_all("a", href=True):
         # A space would end the address in Markdown.
         tag["href"] = str(tag["href"]).strip().replace(" ", "%20")
-    room, lost = PICTURE_BYTES, 0
+    lost = 0
     for tag in page.find_all(["img", "iframe", "video"]):
         source = str(tag.get("src", ""))
-        address = _embedded(files, posixpath.dirname(name), source) if tag.name == "img" else ""
-        if address and len(address) <= room:
-            tag["src"] = address
-            room -= len(address)
+        content = _picture(files, posixpath.dirname(name), source) if tag.name == "img" else b""
+        if content:
+            tag["src"] = f"figures/{_figure(files, figures, content, str(tag.get('alt', ''))).slug}"
         else:
             lost += 1
             _replace_with_link(tag, source)
@@ -81,22 +110,28 @@ def _replace_with_link(tag: Tag, source: str) -> None:
     tag.insert_after(" ")
 
 
-def _embedded(files: Files, folder: str, source: str) -> str:
-    """The picture, drawn anew, as a data: address. A web address may end in the path of a file in the bundle."""
-    from PIL import Image
-
+def _picture(files: Files, folder: str, source: str) -> bytes:
+    """Empty unless it can be a figure. A web address may end in the path of a file in the bundle."""
     parts = unquote(source.partition("?")[0]).split("/") if len(source) < 2000 else []
     names = [posixpath.join(folder, *parts), *("/".join(parts[start:]) for start in range(len(parts)))]
-    with suppress(Refusal, OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+    with suppress(Refusal, ValueError):
         found = (files.read(name, megabytes=MOST_MEGABYTES) for name in names)
         is_inline = source.startswith("data:")
         content = base64.b64decode(source.partition(",")[2]) if is_inline else next(filter(None, found), b"")
-        with Image.open(io.BytesIO(content), formats=FORMATS) as image:
-            if image.width * image.height <= MOST_MEGAPIXELS * 1_000_000:
-                picture = image.convert("RGBA")
-                picture.thumbnail(LARGEST_PICTURE)
-                # It was drawn for a white page.
-                plate = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture)
-                plate.convert("RGB").save(drawn := io.BytesIO(), "WEBP", quality=85)
-                return f"data:image/webp;base64,{base64.b64encode(drawn.getvalue()).decode()}"
-    return ""
+        check_picture(ContentFile(content), "figure")
+        return content
+    return b""
+
+
+def _figure(files: Files, figures: Figures, content: bytes, title: str) -> FigureEntry:
+    """It is named by its content, so a later import of the bundle never swaps two."""
+    from PIL import Image
+
+    digest = hashlib.sha256(content).hexdigest()
+    if digest not in figures:
+        slug = f"figure-{digest[:12]}"
+        path = f"figures/{slug}.{str(Image.open(io.BytesIO(content)).format).lower()}"
+        (files.target / "figures").mkdir(exist_ok=True)
+        (files.target / path).write_bytes(content)
+        figures[digest] = FigureEntry(slug=slug, title=title.strip()[:200] or f"Figure {len(figures) + 1}", file=path)
+    return figures[digest]

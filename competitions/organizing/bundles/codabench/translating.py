@@ -23,7 +23,7 @@ from competitions.catalog.models.tasks import RESERVED_SLUGS
 from competitions.organizing.bundles import manifest
 from competitions.organizing.bundles.codabench import columns, schema
 from competitions.organizing.bundles.codabench.files import Files
-from competitions.organizing.bundles.codabench.pages import page_text
+from competitions.organizing.bundles.codabench.pages import Figures, page_text
 from competitions.organizing.bundles.codabench.schema import YAML_NAME, items, moment
 from competitions.organizing.bundles.manifest import refuse
 from evaluation.findings import Refusal, first_few, quoted
@@ -74,6 +74,7 @@ class Translator:
         self.source = schema.read_competition(files.text(YAML_NAME) or "", self.notes)
         self.runtimes = [] if runtime else _fetched_image(self.source.docker_image)
         self.runtime = IMAGE_RUNTIME if self.runtimes else runtime
+        self.figures: Figures = {}
         self.image_sets: dict[str, manifest.ImageSetEntry] = {}
         self.downloads: dict[str, manifest.DownloadEntry] = {}
 
@@ -92,7 +93,7 @@ class Translator:
             summary=shorten(source.description, SUMMARY_LENGTH, placeholder="…"),
             description="\n\n".join(filter(None, about)),
             logo=self._logo(),
-            terms=page_text(self.files, source.terms, self.notes) if source.terms else "",
+            terms=page_text(self.files, source.terms, self.notes, self.figures) if source.terms else "",
             registration=(Registration.OPEN if source.registration_auto_approve else Registration.APPROVAL).value,
             pages=pages,
             facts=self._facts(),
@@ -100,6 +101,7 @@ class Translator:
             tasks=[self._task(track, slugs, is_only=len(tracks) == 1) for track in tracks],
         )
         described.image_sets, described.downloads = list(self.image_sets.values()), list(self.downloads.values())
+        described.figures = list(self.figures.values())
         self._note_differences()
         document = msgspec.to_builtins(described, builtin_types=[datetime])
         (self.files.target / manifest.MANIFEST_NAME).write_text(tomli_w.dumps(document), encoding="utf-8")
@@ -132,13 +134,15 @@ class Translator:
 
     def _pages(self) -> tuple[str, list[manifest.PageEntry]]:
         """The text for our own front page, which is called Overview too, and the other pages."""
-        texts = [(each, page_text(self.files, each.file, self.notes, each.title)) for each in self.source.pages]
+        texts = [
+            (each, page_text(self.files, each.file, self.notes, self.figures, each.title)) for each in self.source.pages
+        ]
         links = [f"- [{each.name}]({each.url}) {each.description}\n" for each in self.source.datasets if each.url]
         overview, entries, slugs = "", [], set[str]()
         (self.files.target / "pages").mkdir()
         for page, text in [*texts, (schema.Page("Data sets", "", is_for_participants=True), "".join(links))]:
             is_overview = page.title.lower() == "overview"
-            # The competition's row is read for every page, so it holds no pictures.
+            # The competition's row is read for every page, so it holds no long text.
             if is_overview and not overview and len(text) <= LONGEST_DESCRIPTION:
                 overview = text
             elif text.strip():

@@ -216,18 +216,29 @@ def test_a_page_keeps_its_structure_and_pictures_and_loses_its_scripts(tmp_path,
 
     result = imported(tmp_path, described, {name: html, "pages/a b.png": picture()})
 
-    page = BeautifulSoup(markdown(result.competition.pages.get().body), "lxml")
+    page = BeautifulSoup(markdown(result.competition.pages.get().body, "old"), "lxml")
     assert (page.p.text, page.th.text, page.td.text) == ("2 * 3 * 4 <b>", "Day", "Monday")
-    assert [(each["alt"], each["src"][:15]) for each in page("img")] == [
-        ("Near", "data:image/webp"),
-        ("Mirrored", "data:image/webp"),
-    ]
+    address = f"/c/old/pages/figures/{result.competition.figures.get().slug}.webp"
+    assert [(each["alt"], each["src"]) for each in page("img")] == [("Near", address), ("Mirrored", address)]
     assert [(each.text, each["href"]) for each in page("a")] == [
         ("Far", "https://example.org/far.png"),
         ("B", "https://example.org/a%20b"),
     ]
     assert not page("script") and "color" not in page.text
     assert f"{name}: 1 picture could not be taken" in "\n".join(result.not_carried_over)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("rules.html", r"<p>For $5 or $10, \( a_i &lt; b_i \) and <code>\(x\)</code></p>\[ \{x\}<br>* y * z \]"),
+        ("rules.md", "For <span>$5</span> or $10, $a_i < b_i$ and `\\(x\\)`\n\n$$\n\\{x\\}\n* y * z\n$$"),
+    ],
+)
+def test_a_page_keeps_its_formulas(tmp_path, name, text):
+    result = imported(tmp_path, UNSOLVED | {"pages": [{"title": "Rules", "file": name}]}, {name: text})
+
+    assert result.competition.pages.get().body == "For $5 or $10, $a_i < b_i$ and `\\(x\\)`\n\n$$\\{x\\} * y * z$$\n"
 
 
 def test_only_a_picture_may_have_a_data_address():
