@@ -38,6 +38,7 @@ from evaluation.synthetic.files import Files
 from evaluation.synthetic.generator import Dataset
 from portal.cli.archives import whole_or_nothing
 from portal.data_folder import DEMO_LOGINS
+from portal.demo import dates
 from portal.demo.installing import PlannedTask
 
 SYNTHETIC = "\n**This is a demo.** Its pictures and truth are synthetic, and its methods are simulated.\n"
@@ -75,6 +76,7 @@ def add_task(planned: PlannedTask, datasets: dict[str, Dataset]) -> None:
     with lock_competition(competition.pk):
         task = competition.tasks.create(position=planned.position, **planned.fields)
         test = Phase(task=task, slug="test", title="Test", daily_quota=DAILY_QUOTA, total_quota=None)
+        test.closes_at = dates.deadline()
         if planned.declared.program:
             _fill_closed_task(test, datasets, planned.program())
         else:
@@ -87,6 +89,7 @@ def _competition(manifest: dict[str, Any]) -> Competition:
     with transaction.atomic():
         texts = {name: manifest.get(name, "") for name in ("title", "summary")}
         texts["description"] = manifest.get("description", "") + SYNTHETIC
+        texts["time_zone"] = dates.TIME_ZONE
         competition, is_new = Competition.objects.get_or_create(
             slug=manifest["slug"], defaults={**texts, "registration": Registration.OPEN, "published": True}
         )
