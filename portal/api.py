@@ -8,13 +8,14 @@ from ninja.errors import AuthenticationError, ValidationError
 from competitions.accounts.tokens import BearerToken
 from competitions.leaderboards.api import router as leaderboards
 from competitions.leaderboards.divisions import UnknownFact
+from competitions.leaderboards.overall_views import router as overall
 from competitions.organizing.api import router as organizing
 from competitions.organizing.trials import router as trials
 from competitions.participants.api import router as participants
 from competitions.submissions.api import router as submissions
 
 api = NinjaAPI(title="Rubric", version="1", urls_namespace="api", auth=BearerToken(), docs_url=None)
-for router in (participants, submissions, trials, leaderboards, organizing):
+for router in (participants, submissions, trials, leaderboards, overall, organizing):
     api.add_router("", router)
 
 

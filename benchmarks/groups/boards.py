@@ -29,6 +29,8 @@ REQUESTS = {
 WRK = ("wrk", "--threads=1", "--connections=8", "--duration=4s", "--timeout=30s")
 LEAST_RATE = 500
 RECORDINGS = 9
+# The most seconds for an uncached division, by the board's entries.
+DIVISION_TARGETS = {ENTRIES: 0.04, 10 * ENTRIES: 0.15}
 
 
 def run(report: Report, seed: int) -> None:
@@ -55,6 +57,20 @@ def _cases(report: Report, stage: Stage, seed: int) -> None:
     for title, path in {"page": PAGE, "API": API}.items():
         with report.guarding(f"`wrk -c8` on the {title}, mean latency") as name:
             _under_load(report, stage, name, path)
+    _divisions(report, stage, seed)
+
+
+def _divisions(report: Report, stage: Stage, seed: int) -> None:
+    outdate = _outdating(stage)
+    for entries, most in DIVISION_TARGETS.items():
+        if entries > ENTRIES:
+            stage.call("furnishing.add_entries", "long", entries - ENTRIES, seed)
+        stage.call("furnishing.add_divisions", "long")
+        for title, path in {"page": PAGE, "API": API}.items():
+            with report.guarding(f"A division with a third of {entries:,} entries, {title}, uncached") as name:
+                figure = stage.measured(partial(_uncached, stage, outdate, f"{path}?division=size:Small", "stranger"))
+                whole = stage.measured(partial(_uncached, stage, outdate, path, "stranger"))
+                report.row(name, figure, under(figure, most), baseline=beside(figure, "the whole board", whole))
 
 
 def _outdating(stage: Stage) -> Callable[[], object]:

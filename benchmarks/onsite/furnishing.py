@@ -6,12 +6,15 @@ from typing import Any
 
 from django.conf import settings
 from django.core.files import File
+from django.db import connection
+from django.db.models import F
 
 from benchmarks.inputs.entries import fill_phase, score_at_random
 from competitions.accounts.models import User
 from competitions.accounts.tokens import create_token
 from competitions.catalog.models import Competition, DetailsAudience, Phase, lock_competition
 from competitions.catalog.setups import Split, create_setup
+from competitions.submissions.models import Submission
 from tests.competitions.cast import browser_of, make_cast, make_phase
 
 
@@ -34,6 +37,20 @@ def add_tasks(tasks: list[dict[str, Any]], private_share: float) -> None:
 
 def add_entries(task: str, count: int, seed: int) -> None:
     fill_phase(Phase.objects.get(task__slug=task), count, seed=seed)
+
+
+def add_divisions(task: str) -> None:
+    """A third of the entries is in each."""
+    competition, sizes = Competition.objects.get(), ["Small", "Medium", "Large"]
+    options = {"kind": "choice", "choices": sizes, "on_leaderboard": True, "has_divisions": True}
+    competition.fact_fields.get_or_create(key="size", defaults={"label": "Size", **options})
+    entries = Submission.objects.filter(phase__task__slug=task).alias(third=F("pk") % len(sizes))
+    with lock_competition(competition.pk):
+        for third, size in enumerate(sizes):
+            entries.filter(third=third).update(facts={"size": size, "parameters": 100.0})
+    with connection.cursor() as cursor:
+        # As Postgres would by itself, within a minute.
+        cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "ANALYZE")
 
 
 def finish_rescoring(task: str, seed: int) -> None:

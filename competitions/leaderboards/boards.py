@@ -196,7 +196,7 @@ class Board:
         is_listed = listed_entries(visibility, through="submission__")
         listed = Score.objects.filter(is_listed, setup=self.setup, ranking=ranking)
         if self.division:
-            listed = listed.filter(self.division.scores)
+            listed = self.division.among(listed)
         scores = listed.filter(subset=visibility.subset, submission__phase__in={self.phase.pk, original.pk})
         if visibility.subset == Subset.PUBLIC:
             return scores

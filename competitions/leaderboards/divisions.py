@@ -4,11 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q
-from django.db.models.fields.json import KeyTransform, KeyTransformExact
+from django.db.models import Case, F, QuerySet, When
+from django.db.models.fields.json import KT
+from django.db.models.lookups import Exact
 from django.http import Http404
 
 from competitions.catalog.models import FactField, FactKind
+from competitions.leaderboards.models import Score
 from competitions.submissions.facts import PREFIX, Answer, answer_text, form_field
 from evaluation.findings import quoted
 
@@ -35,10 +37,11 @@ class Division(NamedTuple):
     def label(self) -> str:
         return f"{self.question}: {self.answer_text}"
 
-    @property
-    def scores(self) -> Q:
-        # Not a keyword lookup, in which a key such as "contains" would mean something else.
-        return Q(KeyTransformExact(KeyTransform(self.key, "submission__facts"), self.answer))
+    def among(self, scores: QuerySet[Score]) -> QuerySet[Score]:
+        as_json_text = str(self.answer).lower() if isinstance(self.answer, bool) else self.answer
+        # Postgres expects a plain comparison to keep 0.5% of the rows, and then reads a whole division to find its top.
+        is_inside = Case(When(Exact(KT(f"facts__{self.key}"), as_json_text), then=True), default=False)
+        return scores.alias(facts=F("submission__facts")).filter(is_inside)
 
 
 class Filter(NamedTuple):

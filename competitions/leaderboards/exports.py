@@ -15,7 +15,7 @@ from competitions.catalog.sql import snapshot
 from competitions.leaderboards.boards import FULL_VIEW, Board, Places
 from competitions.leaderboards.caching import cached_download
 from competitions.leaderboards.latex import latex_chunks
-from competitions.leaderboards.paging import Page
+from competitions.leaderboards.paging import Page, filtered_places
 from competitions.leaderboards.rank_ranges import Ranges, cached_rank_ranges, rank_ranges
 from competitions.leaderboards.rows import Row, rows_at
 from competitions.submissions.facts import PREFIX, Answer
@@ -36,7 +36,11 @@ def export(competition: Competition, board: Board, suffix: str) -> IO[bytes]:
     It is written whole before any of it is sent, so that a slow reader holds no connection to the database.
     """
     view = board.phase.pk, board.visibility.subset, board.visibility.privileged, board.ranking.metric, suffix
-    return cached_download(competition, view, board.visibility, partial(_write, competition, board, suffix))
+    # Filters are countless, so a board keeps one file for them all.
+    narrowed = *view, board.division and board.division.slug, bool(board.filters)
+    return cached_download(
+        competition, narrowed, (board.visibility, board.filters), partial(_write, competition, board, suffix)
+    )
 
 
 def spreadsheet_text(text: str) -> str:
@@ -46,11 +50,11 @@ def spreadsheet_text(text: str) -> str:
 
 def _write(competition: Competition, board: Board, suffix: str, file: IO[bytes]) -> None:
     # Rank ranges may write to the cache, which the read-only snapshot forbids. So rank first, and retry on a change.
-    places, ranges = board.places, rank_ranges(board)
+    places, ranges = filtered_places(board), rank_ranges(board)
     with snapshot():
         if not Competition.objects.filter(pk=competition.pk, revision=competition.revision).exists():
             board = replace(board)
-            places, ranges = board.places, cached_rank_ranges(board) or {}
+            places, ranges = filtered_places(board), cached_rank_ranges(board) or {}
         file.writelines(FORMATS[suffix].chunks(board, _pages(board, places, ranges)))
 
 
@@ -97,14 +101,16 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
 def json_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
     """One document, with the rows of all the pages."""
     yield b'{"items":['
+    count = 0
     for index, page in enumerate(pages):
+        count = page.count
         items = msgspec.json.encode([_item(row, page.rank_ranges.get(row.score_id)) for row in page.rows])
         yield (b"," if index else b"") + items[1:-1]
     visibility = board.visibility
     shown = {"phase": board.phase.slug, "subset": visibility.subset.value, "ranking": board.ranking.metric}
     view = {"frozen_at": visibility.frozen_at, "view": "full" if visibility.privileged else "public"}
-    notice = board.setup.upgrade_notice or None
-    yield b"]," + msgspec.json.encode({"count": board.count, **shown, **view, "notice": notice})[1:]
+    notice, division = board.setup.upgrade_notice or None, board.division and board.division.slug
+    yield b"]," + msgspec.json.encode({"count": count, **shown, "division": division, **view, "notice": notice})[1:]
 
 
 def _item(row: Row, rank_range: tuple[int, int] | None) -> dict[str, object]:

@@ -21,7 +21,7 @@ LONGEST_VALUE = 100
 
 @dataclass(frozen=True)
 class Selection:
-    """`sort` is "rank", "method", "date" or a column's key. A column's best comes first, unless `reverse`."""
+    """`sort` is "rank", "method", "date", "fact.KEY" or a column's key. The best comes first, unless `reverse`."""
 
     offset: int = 0
     limit: int = PAGE_SIZE
@@ -86,12 +86,22 @@ def _sorted(board: Board, places: Places, selection: Selection) -> Places:
         times = all_times(board)
         places = [place for place in places if place[0] in times]
         return sorted(places, key=lambda place: times[place[0]], reverse=not selection.reverse)
+    if fact := next((fact for fact in board.fact_columns if PREFIX + fact.key == selection.sort), None):
+        return _by_answer(board, places, fact.key, reverse=selection.reverse)
     column = next((column for column in board.all_columns if column.key == selection.sort), None)
     if not column:
         return sorted(places, key=itemgetter(1), reverse=selection.reverse)
     sign = -1 if column.higher_is_better != selection.reverse else 1
     keys = {score_id: sign * value for score_id, value in all_values(board, column).items()}
     return sorted(places, key=lambda place: keys.get(place[0], math.inf))
+
+
+def _by_answer(board: Board, places: Places, key: str, *, reverse: bool) -> Places:
+    """Rows that show no answer come last. A deleted field may have left texts among numbers."""
+    given = ((score_id, answers[key]) for score_id, answers in all_facts(board).items() if key in answers)
+    keys = {pk: (search_key(answer), 0) if isinstance(answer, str) else ("", answer) for pk, answer in given}
+    answered = sorted((place for place in places if place[0] in keys), key=lambda at: keys[at[0]], reverse=reverse)
+    return answered + [place for place in places if place[0] not in keys]
 
 
 def facts_in(query: QueryDict) -> tuple[tuple[str, str], ...]:

@@ -31,7 +31,8 @@ def plots_of(board: Board) -> dict[str, Plot]:
 
 def plot_file(board: Board, plot: Plot, *, dark: bool) -> bytes:
     footnote = f"{FULL_VIEW}. † Anonymous to others." if board.visibility.privileged else ""
-    return plot.draw(plot.title).as_file(dark=dark, footnote=footnote)
+    division = f"{board.division.label}. " if board.division else ""
+    return plot.draw(plot.title).as_file(dark=dark, footnote=(division + footnote).strip())
 
 
 def contrast(board: Board) -> tuple[Metric, Metric] | None:

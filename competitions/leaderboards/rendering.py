@@ -25,6 +25,7 @@ from competitions.leaderboards.paging import PAGE_SIZE, Address, Page, page_of
 from competitions.leaderboards.plots import plots_of
 from competitions.leaderboards.rows import SUMMARY_LENGTH, Row, rows_at
 from competitions.participants.access import Viewer, board_visibility, public_visibility
+from competitions.submissions.pdfs import pdf_url
 from evaluation.protocol import Metric
 from evaluation.reports import templating
 
@@ -32,7 +33,7 @@ MOST_TIED_LEADERS = 50
 MOST_BADGES = 4
 TEMPLATES = templating.TEMPLATES.overlay(loader=FileSystemLoader(settings.TEMPLATE_FOLDER / "leaderboards"))
 TEMPLATES.filters |= {"moment": moment}
-TEMPLATES.globals |= {"Address": Address}
+TEMPLATES.globals |= {"Address": Address, "pdf_url": pdf_url}
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,8 @@ def _board_context(requested: BoardRequest, board: Board, address: Address) -> d
     is_full = address.is_full and board.visibility.privileged
     stranger = Viewer(AnonymousUser(), requested.viewer.competition)
     in_files = board.visibility if is_full else board_visibility(stranger, board.phase, subset=board.visibility.subset)
+    in_confidence = set() if is_full else {fact.key for fact in board.fact_fields if fact.organizers_only}
+    file_filters = tuple((key, text) for key, text in address.facts if key not in in_confidence)
     return {
         "page": page,
         "last_page": max(1, -(-page.count // PAGE_SIZE)),
@@ -114,7 +117,7 @@ def _board_context(requested: BoardRequest, board: Board, address: Address) -> d
         "awaits_intervals": _awaits_intervals(page),
         "subsets": [subset for subset in Subset if board_visibility(requested.viewer, board.phase, subset=subset)],
         "exact_address": exact_address,
-        "files_address": exact_address.changed(search="", sort="", view="full" if is_full else ""),
+        "files_address": exact_address.changed(search="", sort="", facts=file_filters, view="full" if is_full else ""),
         "has_files": in_files is not None,
         "plots": plots_of(replace(board, visibility=in_files) if in_files and in_files != board.visibility else board),
         "entry_url": entry_url.format,

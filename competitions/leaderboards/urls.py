@@ -1,9 +1,11 @@
 from django.urls import include, path
 
-from competitions.leaderboards import views
+from competitions.leaderboards import overall_views, views
 from competitions.leaderboards.results import views as results
 
 BOARD = "c/<slug:competition>/<slug:task>/leaderboard/"
+# A task may be named "overall" too, so these end as none of its addresses does.
+OVERALL = "c/<slug:competition>/overall/<slug:ranking>/"
 RESULT = "submissions/<int:submission>/result/"
 RESULT_PAGES = [
     path("", results.page, {"kind": "overview"}, name="result"),
@@ -16,6 +18,8 @@ urlpatterns = [
     path(BOARD + "embed/", views.embed, name="leaderboard-embed"),
     path(BOARD + "export.<slug:suffix>", views.export, name="leaderboard-export"),
     path(BOARD + "plots/<slug:name>.svg", views.plot, name="leaderboard-plot"),
+    path(OVERALL + "ranking/", overall_views.page, name="overall"),
+    path(OVERALL + "ranking.csv", overall_views.export, name="overall-export"),
     path("compare/", views.compare, name="compare"),
     path("submissions/<int:first>/versus/<int:second>/", views.comparison, name="comparison"),
     path(RESULT, include(RESULT_PAGES)),

@@ -10,6 +10,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
+from django.utils.text import slugify
 from django.views.decorators.cache import cache_control
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_safe
@@ -153,4 +154,6 @@ def _board_page(request: HttpRequest, requested: BoardRequest, address: Address,
 def _stem(board: Board) -> str:
     task = board.phase.task
     parts = [task.competition.slug, task.slug, board.phase.slug, board.visibility.subset, board.ranking.metric]
+    parts += [slugify(board.division.slug.replace(":", " "))] if board.division else []
+    parts += ["filtered"] if board.filters else []
     return "-".join([*parts, "full-view"] if board.visibility.privileged else parts)

@@ -51,7 +51,7 @@ def _chunks(competition: Competition) -> Iterator[bytes]:
     entries = Submission.objects.filter(team__competition=competition).order_by("pk")
     submissions = list(
         entries.select_related("team", "method", "run").prefetch_related(
-            "phase__task", "phase__setup", "phase__continues__setup", "files"
+            "phase__task", "phase__setup", "phase__continues__setup", "files", "fact_files__file"
         )
     )
     stream = _ZipStream()
@@ -95,7 +95,8 @@ def _members(submission: Submission) -> dict[str, StoredFile]:
         while str(_folder(submission) / name) in members:
             name = f"{file.pk}-{name}"
         members[str(_folder(submission) / name)] = file
-    return members
+    # Apart from the entry's folder, which an import would read as its result files.
+    return members | {f"fact-sheets/{submission.pk}/{pdf.key}.pdf": pdf.file for pdf in submission.fact_files.all()}
 
 
 def _index(competition: Competition, submissions: list[Submission]) -> bytes:

@@ -15,7 +15,7 @@ from competitions.catalog.models import Competition, Phase, audit, lock_competit
 from competitions.merging import Outdated
 from competitions.participants.models import Membership, Team, TeamStatus
 from competitions.participants.teams import free_name, members_with_access, why_cannot_join
-from competitions.submissions.facts import Answer
+from competitions.submissions.facts import GivenAnswers
 from competitions.submissions.finals import record_finals
 from competitions.submissions.models import ProgramRun, QuotaGrant, Submission
 from competitions.submissions.quotas import allowance
@@ -123,7 +123,7 @@ def enter_baseline(
     details: Mapping[str, str],
     actor: User,
     encoding: str = "",
-    facts: Mapping[str, Answer] | None = None,
+    facts: GivenAnswers | None = None,
     program: ProgramRun | None = None,
 ) -> Submission:
     """Dates and quotas do not apply. Raises NotAccepted."""

@@ -7,7 +7,9 @@ from ninja import Field, Query, Router, Schema, Status
 from pydantic import ConfigDict
 
 from competitions.accounts.tokens import OPTIONAL_TOKEN
+from competitions.accounts.views import signed_in_user
 from competitions.catalog.models import FactField, FactKind
+from competitions.merging import retrying
 from competitions.participants.access import phases_of, task_or_404, viewer_or_404
 from competitions.participants.forms import require_valid
 from competitions.submissions import downloads, lookups, receiving, submitting, tus
@@ -19,6 +21,7 @@ from competitions.submissions.methods import MethodForm
 from competitions.submissions.models import Method, Visibility
 from competitions.submissions.reports import MethodDetails, Report, Summary, method_details, report_or_404, summaries
 from competitions.submissions.submitting import QuotaStatus, quota_status
+from competitions.submissions.views import answers
 
 router = Router(tags=["Submissions"])
 COMPETITION = "/competitions/{slug:competition}"
@@ -50,6 +53,8 @@ class FactQuestion(Schema):
     choices: list[str]
     help_text: str
     required: bool
+    has_divisions: bool
+    organizers_only: bool
 
 
 class MethodChanges(Schema):
@@ -83,6 +88,7 @@ def text_field(name: str) -> dict[str, Any]:
 
 
 UPLOAD_REFUSALS = refusals(403, 409, 411, 413, 429, 503, 507)
+ANSWERS_BODY = {"requestBody": {"content": {"multipart/form-data": {"schema": {"type": "object"}}}}}
 ENTRY_BODY = multipart(
     "method",
     method=text_field("name"),
@@ -96,13 +102,13 @@ ENTRY_BODY = multipart(
 def submit(request: HttpRequest, competition: str, task: str, phase: str = "", upload: str = "") -> Status[Report]:
     """Queue result files or a program. A method's details that are left out stay, and so does its visibility.
 
-    Each answer to the competition's fact sheet goes in a field of its own, named `fact.KEY`.
+    Each answer to the competition's fact sheet goes in a field of its own, named `fact.KEY`. A PDF is a file.
     `upload`, the key of a finished resumable upload, stands in for `files`.
     """
     viewer, found = task_or_404(request.user, competition=competition, task=task)
     phases = phases_of(found)
     files = receiving.receive_entry(request, viewer, found, phases)
-    form = UploadForm(request.POST, task=found)
+    form = UploadForm(request.POST, files=request.FILES, task=found)
     return Status(201, report_or_404(viewer, receiving.submit_form(request, viewer, phases, form, files)))
 
 
@@ -215,6 +221,28 @@ def download_output(request: HttpRequest, submission: int) -> FileResponse:
 def fact_sheet(request: HttpRequest, competition: str) -> list[FactField]:
     """What each upload is asked."""
     return list(viewer_or_404(request.user, competition=competition).competition.fact_fields.all())
+
+
+@router.post(f"{SUBMISSION}/facts", response={200: Report, **UPLOAD_REFUSALS}, openapi_extra=ANSWERS_BODY)
+@retrying
+def correct_facts(request: HttpRequest, submission: int) -> Report:
+    """Correct your entry's answers, in fields named `fact.KEY`. Those left out stay. A deadline fixes divisions."""
+    viewer, found = answers.own_entry_or_404(request, submission)
+    form = answers.sent_form(request, found)
+    require_valid(form)
+    form.commit(signed_in_user(request))
+    return report_or_404(viewer, found)
+
+
+@router.get(
+    SUBMISSION + "/facts/{slug:key}.pdf",
+    response={200: None, **refusals(410, 503)},
+    auth=OPTIONAL_TOKEN,
+    openapi_extra=FILE_REPLY,
+)
+def download_pdf(request: HttpRequest, submission: int, key: str) -> FileResponse:
+    """The PDF that answers a field of the fact sheet."""
+    return answers.pdf(request, submission, key)
 
 
 @router.get(f"{COMPETITION}/methods", response={200: list[MethodDetails], **refusals()})

@@ -8,10 +8,9 @@ from django import forms
 
 from competitions.catalog.models import Accepts, Task
 from competitions.participants.forms import MultilineField, OneLineField
-from competitions.submissions.facts import PREFIX, form_field
+from competitions.submissions.facts import PREFIX, check_keys, form_field
 from competitions.submissions.methods import DETAILS, MethodForm, visibility_choices
 from competitions.submissions.models import ProgramRun
-from evaluation.findings import first_few
 from evaluation.formats.text import ENCODINGS, checked_encoding
 
 UNCHANGED = ("", "As before; public for a new method")
@@ -73,10 +72,7 @@ class UploadForm(EncodingForm):
             self.fields[PREFIX + fact.key] = form_field(fact, required=fact.required)
 
     def clean(self) -> None:
-        """A misspelt key would lose its answer."""
-        if unknown := [name for name in self.data if name.startswith(PREFIX) and name not in self.fields]:
-            known = ", ".join(field.name for field in self.fact_sheet) or "none"
-            raise forms.ValidationError(f"The fact sheet has no field {first_few(unknown)}. Its fields are: {known}.")
+        check_keys(self)
 
     @property
     def fact_sheet(self) -> list[forms.BoundField]:

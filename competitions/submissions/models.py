@@ -168,6 +168,20 @@ class Submission(ShownOnBoards):
         return dict.fromkeys(Subset.values if setup.has_split else [Subset.PUBLIC.value], values)
 
 
+class FactFile(models.Model):
+    """The PDF that answers a field of the fact sheet. `Submission.facts` has its name."""
+
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="fact_files", db_index=False)
+    key = models.SlugField(db_index=False)
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["submission", "key"], name="one_file_per_fact")]
+
+    def __str__(self) -> str:
+        return f"{self.key} of submission {self.submission_id}"
+
+
 class AtDeadline(models.Model):
     """A record of the state at a deadline. Reopening the phase raises its `reopenings`, which voids the record."""
 

@@ -12,13 +12,13 @@ from django.http import HttpRequest, HttpResponse, UnreadablePostError
 from django.http.multipartparser import MultiPartParserError
 from django.utils.datastructures import MultiValueDict
 
-from competitions.catalog.models import Accepts, Phase, Task, Upload
+from competitions.catalog.models import Accepts, Competition, Phase, Task, Upload
 from competitions.catalog.storage import open_stored
 from competitions.participants.access import Viewer, phase_or_404, phases_of
 from competitions.participants.forms import require_valid
 from competitions.submissions import resuming, tus
 from competitions.submissions.checking import CheckResult, check_files, counted_check
-from competitions.submissions.facts import answers_in
+from competitions.submissions.facts import PREFIX, answers_in, pdf_bytes
 from competitions.submissions.forms import PROGRAM, EncodingForm, UploadForm, described_program
 from competitions.submissions.kinds import kind_of
 from competitions.submissions.middleware import set_start_time, start_time
@@ -30,14 +30,19 @@ from evaluation.limits import MEGABYTE
 
 # Room for the text fields and for each file's multipart headers.
 ENVELOPE_BYTES = MEGABYTE
-ONLY_TEXT = "Beside a resumable upload, send only the text fields."
+ONLY_TEXT = "Beside a resumable upload, send only the text fields and the fact sheet's PDFs."
+
+
+def room_for_fields(competition: Competition) -> int:
+    """The bytes that a request may hold beside an entry's own files."""
+    return ENVELOPE_BYTES + pdf_bytes(competition)
 
 
 def receive_entry(request: HttpRequest, viewer: Viewer, task: Task, phases: list[Phase]) -> list[UploadedFile]:
     """The files of an upload that is to be submitted. Raises NotAccepted."""
     if key := request.GET.get("upload"):
         return [_resumed_file(request, viewer, task, phases, key)]
-    check_size(task, tus.required_length(request), slack=ENVELOPE_BYTES)
+    check_size(task, tus.required_length(request), slack=room_for_fields(task.competition))
     _check_some_admission(request, viewer, phases)
     return _read_files(request)
 
@@ -55,12 +60,12 @@ def start_upload(request: HttpRequest, viewer: Viewer, task: Task, *, route: str
 
 
 def _resumed_file(request: HttpRequest, viewer: Viewer, task: Task, phases: list[Phase], key: str) -> UploadedFile:
-    if tus.required_length(request) > ENVELOPE_BYTES:
+    if tus.required_length(request) > room_for_fields(task.competition):
         raise NotAccepted(ONLY_TEXT, http_status=413)
     upload = resuming.find(tus.sender(request), key, purpose=_purpose(task))
     _count_from_start(request, upload, phases)
     _check_some_admission(request, viewer, phases)
-    if read_upload(request):
+    if any(not name.startswith(PREFIX) for name in read_upload(request)):
         raise NotAccepted(ONLY_TEXT, http_status=400)
     file = resuming.finished_file(upload)
     # Django closes a request's files when it ends.
@@ -91,7 +96,7 @@ def _count_from_start(request: HttpRequest, upload: Upload, phases: list[Phase])
 @contextmanager
 def receiving_check(request: HttpRequest, viewer: Viewer, task: Task) -> Iterator[list[UploadedFile]]:
     """The files of an upload that is only to be checked. Raises NotAccepted."""
-    check_size(task, tus.required_length(request), is_program=False, slack=ENVELOPE_BYTES)
+    check_size(task, tus.required_length(request), is_program=False, slack=room_for_fields(task.competition))
     with counted_check(viewer):
         yield _read_files(request)
 
@@ -125,12 +130,13 @@ def send_again(request: HttpRequest, viewer: Viewer, rejected: Submission) -> Su
         raise NotAccepted("Only result files that were rejected can be sent again.", http_status=409)
     with refusing_when_full(), ExitStack() as opened:
         files = [File(opened.enter_context(open_stored(file)), name=file.name) for file in rejected.files.all()]
+        pdfs = {pdf.key: opened.enter_context(open_stored(pdf.file)) for pdf in rejected.fact_files.all()}
         return submit(
             entrant_of(viewer, rejected.phase),
             method=rejected.method.name,
             files=files,
             encoding=_stated_encoding(request),
-            facts=rejected.facts,
+            facts=rejected.facts | pdfs,
             instead_of=rejected,
         )
 

@@ -117,7 +117,9 @@ def report_or_404(viewer: Viewer, submission: Submission) -> Report:
     report = Report(**vars(_summary_or_404(viewer, submission, evaluation)))
     report.notice = (setup.upgrade_notice or None) if (setup := submission.phase.active_setup) else None
     if report.method:
-        report.facts = answers_to(viewer.competition.fact_fields.all(), submission.facts)
+        fields = viewer.competition.fact_fields.all()
+        readable = fields if access.may_manage(viewer, submission) else fields.filter(organizers_only=False)
+        report.facts = answers_to(readable, submission.facts)
     if access.may_manage(viewer, submission) and not submission.is_reported:
         _mark_finals(viewer, [submission], [report])
         report.receipt = receipt_of(submission)

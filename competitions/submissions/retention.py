@@ -30,7 +30,8 @@ def remove_expired_uploads() -> None:
             # A rescoring may have taken it up since.
             if submission := _removable().filter(pk=pk).first():
                 outputs = ProgramRun.objects.filter(submission=submission).values_list("output", flat=True)
-                files = [*submission.files.values_list("pk", flat=True), *outputs]
+                pdfs = submission.fact_files.values_list("file", flat=True)
+                files = [*submission.files.values_list("pk", flat=True), *outputs, *pdfs]
                 remove_content(StoredFile.objects.filter(pk__in=files))
     for pk, competition_id in list(_old_trials()):
         with lock_competition(competition_id):

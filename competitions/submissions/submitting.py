@@ -17,7 +17,7 @@ from competitions.participants.access import Viewer
 from competitions.participants.models import Membership, Team
 from competitions.participants.teams import why_not_registered, why_team_must_wait
 from competitions.submissions.evaluations import RUN_JOB, cancel_pending
-from competitions.submissions.facts import Answer
+from competitions.submissions.facts import GivenAnswers, attach_pdfs, split_answers
 from competitions.submissions.kinds import Program, ResultFiles
 from competitions.submissions.methods import save_method
 from competitions.submissions.models import GRACE, PENDING, ProgramRun, Status, Submission
@@ -63,7 +63,7 @@ def submit(
     encoding: str = "",
     started_at: datetime | None = None,
     method_details: Mapping[str, str] | None = None,
-    facts: Mapping[str, Answer] | None = None,
+    facts: GivenAnswers | None = None,
     program: ProgramRun | None = None,
     instead_of: Submission | None = None,
 ) -> Submission:
@@ -76,7 +76,13 @@ def submit(
     check_admission(entrant, started_at=started_at)
     kind = Program(program) if program else ResultFiles()
     _check_files(entrant, files, kind)
-    with refusing_when_full(), storing(files, encoding=encoding) as stored, lock_competition(team.competition_id):
+    answers, pdfs = split_answers(facts or {})
+    with (
+        refusing_when_full(),
+        storing([*files, *pdfs.values()], encoding=encoding) as rows,
+        lock_competition(team.competition_id),
+    ):
+        stored, stored_pdfs = rows[: len(files)], rows[len(files) :]
         # The team or the phase may have changed during the upload.
         uses_grant = check_admission(_reloaded(entrant), started_at=started_at)
         # A double click must not spend two slots.
@@ -93,9 +99,10 @@ def submit(
             received_at=timezone.now(),
             is_program=program is not None,
             uses_grant=uses_grant,
-            facts=facts or {},
+            facts=answers,
         )
         submission.files.add(*stored)
+        attach_pdfs(submission, pdfs, stored_pdfs)
         kind.queue(submission)
     return submission
 

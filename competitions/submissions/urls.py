@@ -1,7 +1,7 @@
 from django.urls import path
 
 from competitions.submissions import downloads, tus
-from competitions.submissions.views import entries, tasks, uploads
+from competitions.submissions.views import answers, entries, tasks, uploads
 
 TASK = "c/<slug:competition>/<slug:task>/"
 SUBMISSION = "submissions/<int:submission>/"
@@ -21,6 +21,8 @@ urlpatterns = [
     path(f"{SUBMISSION}stop/", entries.stop, name="submission_stop"),
     path(f"{SUBMISSION}again/", uploads.send_again, name="submission_again"),
     path(f"{SUBMISSION}final/", entries.set_final, name="submission_final"),
+    path(f"{SUBMISSION}facts/", answers.edit, name="submission_answers"),
+    path(f"{SUBMISSION}facts/<slug:key>.pdf", answers.pdf, name="submission_pdf"),
     path(f"{SUBMISSION}receipt/", downloads.receipt, name="submission_receipt"),
     path(f"{SUBMISSION}files/", downloads.files, name="submission_files"),
     path(f"{SUBMISSION}log/", downloads.log, name="submission_log"),

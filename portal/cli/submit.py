@@ -57,6 +57,7 @@ class Failure(Exception):
 @click.option("--paper-url", help="A link to the paper.")
 @click.option("--code-url", help="A link to the code.")
 @click.option("--fact", "facts", metavar="KEY=ANSWER", multiple=True, help="One answer to the fact sheet. Repeat it.")
+@click.option("--fact-file", "fact_files", metavar="KEY=PATH", multiple=True, help="A PDF for the fact sheet.")
 @click.option("--encoding", help="The encoding of each file that is not UTF-8, such as gbk or windows-1252.")
 @click.option("--program", "kind", flag_value="program", help="It is a program, for a task that also takes results.")
 @click.option("--runtime", help="The runtime that the program needs, among those that the task offers.")
@@ -74,6 +75,7 @@ def submit(
     token: str,
     phase: str | None,
     facts: Sequence[str],
+    fact_files: Sequence[str],
     check: bool,
     wait: float,
     as_json: bool,
@@ -89,14 +91,14 @@ def submit(
         raise click.UsageError("--check is for result files. Try a program in the task's trial phase.")
     route = f"competitions/{quote(competition, safe='')}/tasks/{quote(task, safe='')}/"
     given = {name: value for name, value in fields.items() if value}
-    for key, separator, answer in (fact.partition("=") for fact in facts):
-        if not separator:
-            raise click.BadParameter("write it as KEY=ANSWER", param_hint="--fact")
-        given[f"fact.{key}"] = answer
+    given |= _fact_fields(facts, "--fact", "ANSWER")
+    pdfs = {name: Path(path).expanduser() for name, path in _fact_fields(fact_files, "--fact-file", "PATH").items()}
+    if missing := [path for path in pdfs.values() if not path.is_file()]:
+        raise click.BadParameter(f"{missing[0]} is not a file", param_hint="--fact-file")
     console = Console(stderr=True, quiet=as_json, markup=False, highlight=False, soft_wrap=True)
     try:
         with api_client(url, token) as client:
-            reply = _upload(client, route, phase, given, paths, console, check=check)
+            reply = _upload(client, route, phase, given, paths, pdfs, console, check=check)
             if not check:
                 console.print(f"Submission {reply['id']} was received: {url.rstrip('/')}/submissions/{reply['id']}/")
                 reply = _await_result(client, reply, wait, console)
@@ -105,6 +107,12 @@ def submit(
         raise SystemExit(failure.exit_code) from failure
     click.echo(json.dumps(reply) if as_json else "\n".join(map(printable, _lines(reply))))
     raise SystemExit(_exit_code(reply, waited=wait > 0))
+
+
+def _fact_fields(pairs: Sequence[str], option: str, value_name: str) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter(f"write it as KEY={value_name}", param_hint=option)
+    return {f"fact.{key}": value for key, _, value in (pair.partition("=") for pair in pairs)}
 
 
 def api_client(url: str, token: str) -> httpx.Client:
@@ -128,6 +136,7 @@ def _upload(
     phase: str | None,
     fields: dict[str, str],
     paths: Sequence[str],
+    pdfs: dict[str, Path],
     console: Console,
     *,
     check: bool,
@@ -143,6 +152,7 @@ def _upload(
             address = client.base_url.join(f"{route}uploads").copy_merge_params(query | {"kind": fields.get("kind")})
             query["upload"] = _sent_ahead(client, address, *parts.pop(), progress)
         files = [("files", part) for part in parts]
+        files += [(name, part) for name, path in pdfs.items() for part in _parts([path], stack)]
         route += "checks" if check else "submissions"
         draft = client.build_request("POST", route, params=query, data=fields, files=files)
         bar = progress.add_task("Uploading", total=int(draft.headers["Content-Length"]), visible=bool(files))

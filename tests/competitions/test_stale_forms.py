@@ -57,6 +57,13 @@ def zip_of(name):
     return ContentFile(content.getvalue(), name="images.zip")
 
 
+def overall_ranking(cast):
+    task = cast.competition.tasks.create(title="Crops", slug="crops", protocol="oov-cropped-words")
+    ranking = cast.competition.overall_rankings.create(title="Old", slug="all")
+    ranking.set_boards({cast.phase: "", make_phase(task): "oov_crw"})
+    return ranking
+
+
 def method_page(cast, method):
     return f"/c/{cast.competition.slug}/methods/{method.pk}/"
 
@@ -106,6 +113,7 @@ def test_saving_an_untouched_page_changes_nothing_that_was_saved_since(cast, des
         cast.competition.figures.create(title="Old", slug="plot", file=store(zip_of("1.png"))),
         ImageSet.objects.create(**own, archive=store(zip_of("1.png"))),
         cast.competition.fact_fields.create(label="Old", key="size", kind="choice", choices=["Small", "Large"]),
+        overall_ranking(cast),
     ]
     edited = {each.model for each in model_admins() if getattr(each, "edit_form", None)}
     assert {type(row) for row in rows} == edited

@@ -1,8 +1,11 @@
+from typing import Any
+
 from django.core.exceptions import ValidationError
 from django.db import models
-from django.db.models.fields.json import KeyTransform
+from django.db.models.fields.json import KT
+from django.db.models.lookups import Exact
 
-from competitions.catalog.models.competitions import Competition, ShownOnBoards
+from competitions.catalog.models.competitions import Competition, ShownOnBoards, lock_competition
 
 
 class FactKind(models.TextChoices):
@@ -43,6 +46,15 @@ class FactField(ShownOnBoards):
     def __str__(self) -> str:
         return self.label
 
+    def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
+        """Answers that were given in confidence go too, or a new field with this key would show them."""
+        with lock_competition(self.competition_id):
+            for team in self.competition.teams.all() if self.organizers_only else []:
+                for entry in team.submissions.filter(facts__has_key=self.key):
+                    del entry.facts[self.key]
+                    entry.save(update_fields=["facts"])
+            return super().delete(*args, **options)
+
     def settled_fields(self) -> dict[str, str]:
         """The settings that can no longer change, each with the reason."""
         if self.pk and self.competition.teams.filter(submissions__facts__has_key=self.key).exists():
@@ -59,8 +71,8 @@ class FactField(ShownOnBoards):
             raise ValidationError({"has_divisions": reason})
         stored = FactField.objects.filter(pk=self.pk, has_divisions=True).first() if self.has_divisions else None
         for choice in stored.choices if stored else []:
-            answered = self.competition.teams.alias(answer=KeyTransform(self.key, "submissions__facts"))
-            if choice not in self.choices and answered.filter(answer=choice).exists():
+            entries = self.competition.teams.alias(facts=models.F("submissions__facts"))
+            if choice not in self.choices and entries.filter(Exact(KT(f"facts__{self.key}"), choice)).exists():
                 raise ValidationError({"choices": f'The division "{choice}" has entries. Move them to another first.'})
 
     def _why_no_divisions(self) -> str:
@@ -68,5 +80,6 @@ class FactField(ShownOnBoards):
             return "Only a field of several choices, or of yes or no, can have divisions."
         if self.organizers_only:
             return "A division's ranking shows each entry's answer, so it cannot be for organizers only."
-        # In a query, Django takes a key such as 2019 for a position in a list.
-        return "" if self.key[:1].isalpha() else "Its key must start with a letter."
+        # In a query, Django takes a key such as 2019 for a position in a list, and splits one at two underscores.
+        is_plain = self.key[:1].isalpha() and "__" not in self.key
+        return "" if is_plain else "Its key must start with a letter, and have no two underscores in a row."

@@ -55,6 +55,21 @@ class OverallRanking(ShownOnBoards):
             return f"Lower is better for {lower[0]}, so a score of 0 would reward a missing task."
         return ""
 
+    def check_boards(self, metrics: dict[Phase, str]) -> None:
+        """`metrics` are as in `CountedBoard`. Raises ValidationError."""
+        if len({phase.task_id for phase in metrics}) != len(metrics) or len(metrics) < 2:
+            raise ValidationError("Count at least two tasks, each by one leaderboard.")
+        columns = []
+        for phase, metric in metrics.items():
+            # A phase with no truth has no columns yet.
+            if setup := phase.active_setup:
+                offered = phase.task.rankings or [ranking.metric for ranking in setup.rankings]
+                if metric and metric not in offered:
+                    raise ValidationError(f'"{phase}" is not ranked by {metric}; expected: {", ".join(offered)}.')
+                columns += [column for column in setup.columns if column.key == (metric or offered[0])]
+        if reason := self.why_unfit(columns):
+            raise ValidationError(reason)
+
     def set_boards(self, metrics: dict[Phase, str]) -> None:
         """Needs the competition's lock."""
         self.boards.all().delete()

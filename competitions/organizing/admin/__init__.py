@@ -4,6 +4,7 @@ from competitions.organizing.admin import (
     competitions,
     content,
     image_sets,
+    overall,
     phases,
     runtimes,
     submissions,
@@ -12,4 +13,15 @@ from competitions.organizing.admin import (
     users,
 )
 
-__all__ = ["competitions", "content", "image_sets", "phases", "runtimes", "submissions", "tasks", "teams", "users"]
+__all__ = [
+    "competitions",
+    "content",
+    "image_sets",
+    "overall",
+    "phases",
+    "runtimes",
+    "submissions",
+    "tasks",
+    "teams",
+    "users",
+]

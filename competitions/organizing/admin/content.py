@@ -75,7 +75,18 @@ class FactFieldForm(EditForm[FactField]):
 
     class Meta:
         model = FactField
-        fields = ["label", "key", "kind", "choices", "help_text", "required", "on_leaderboard", "position"]
+        fields = [
+            "label",
+            "key",
+            "kind",
+            "choices",
+            "help_text",
+            "required",
+            "on_leaderboard",
+            "has_divisions",
+            "organizers_only",
+            "position",
+        ]
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
@@ -96,8 +107,8 @@ class FactFieldForm(EditForm[FactField]):
 @admin.register(FactField)
 class FactFieldAdmin(ScopedAdmin[FactField]):
     edit_form = FactFieldForm
-    empty_text = "Ask each upload a question, such as whether it used extra data. A board can show the answers."
-    list_display = ["label", "key", "kind", "required", "on_leaderboard"]
+    empty_text = "Ask each upload a question, such as whether it used extra data. Each answer can be a division."
+    list_display = ["label", "key", "kind", "required", "on_leaderboard", "has_divisions", "organizers_only"]
 
 
 @admin.register(Page)

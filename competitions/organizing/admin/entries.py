@@ -14,9 +14,10 @@ from competitions.catalog.models import Phase, lock_competition
 from competitions.organizing.admin.base import chosen_competition, confirm_action, form_data, list_url
 from competitions.organizing.admin.forms import FilesField
 from competitions.organizing.history import editing
-from competitions.organizing.history.forms import AnswersForm, EntryForm, ImportForm
+from competitions.organizing.history.forms import EntryForm, ImportForm
 from competitions.organizing.history.importing import import_entries
 from competitions.organizing.moderation import enter_baseline
+from competitions.submissions.answers import AnswersForm
 from competitions.submissions.facts import answers_in
 from competitions.submissions.forms import PROGRAM, RESULTS, RUN_FIELDS, UploadForm, described_program
 from competitions.submissions.models import Origin, Submission
@@ -97,7 +98,9 @@ def edit(request: HttpRequest, entry: Submission) -> HttpResponse:
         raise Http404
     form_class = EntryForm if entry.is_organizers else AnswersForm
     with lock_competition(entry.competition_id) if request.method == "POST" else nullcontext():
-        form = form_class(request.POST or None, entry=get_object_or_404(Submission, pk=entry.pk))
+        form = form_class(
+            request.POST or None, files=request.FILES or None, entry=get_object_or_404(Submission, pk=entry.pk)
+        )
         return confirm_action(
             request,
             entry,

@@ -47,6 +47,10 @@ class _Exporter:
             pages=[_entry(manifest.PageEntry, page) for page in pages],
             announcements=[_entry(manifest.AnnouncementEntry, item) for item in competition.announcements.reverse()],
             facts=[_entry(manifest.FactEntry, fact) for fact in competition.fact_fields.all()],
+            overall_rankings=[
+                _entry(manifest.OverallEntry, ranking, boards=list(map(str, ranking.boards.all())))
+                for ranking in competition.overall_rankings.all()
+            ],
             downloads=[
                 _entry(manifest.DownloadEntry, download, file=self._add_file("downloads", download.file))
                 for download in downloads

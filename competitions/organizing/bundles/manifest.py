@@ -150,6 +150,18 @@ class FactEntry(Entry):
     help_text: Text = UNSET
     required: Flag = UNSET
     on_leaderboard: Flag = UNSET
+    has_divisions: Flag = UNSET
+    organizers_only: Flag = UNSET
+
+
+class OverallEntry(Entry):
+    slug: str
+    title: str
+    # Each is TASK/PHASE, or TASK/PHASE/RANKING.
+    boards: list[str]
+    mean: Text = UNSET
+    missing: Text = UNSET
+    rows: Text = UNSET
 
 
 class Manifest(Entry):
@@ -176,6 +188,7 @@ class Manifest(Entry):
     image_sets: list[ImageSetEntry] = []
     runtimes: list[RuntimeEntry] = []
     tasks: list[TaskEntry] = []
+    overall_rankings: list[OverallEntry] = []
     # By path in the bundle, for text that is not UTF-8.
     encodings: dict[str, str] = {}
 
@@ -185,6 +198,7 @@ def copied_fields(entry_type: type[Entry]) -> list[str]:
     files = {"archive", "encodings", "example", "file", "logo", "options", "split", "truth"}
     references = files | {"continues", "event", "figures", "format", "images"}
     children = {"announcements", "downloads", "dropped_samples", "facts", "image_sets", "pages", "phases", "tasks"}
+    children |= {"boards", "overall_rankings"}
     children |= {ImageSetEntry: {"name"}, Manifest: {"runtimes"}}.get(entry_type, set())
     return [name for name in entry_type.__struct_fields__ if name not in references | children]
 

@@ -21,6 +21,7 @@ from competitions.catalog.models import (
     FactField,
     Figure,
     ImageSet,
+    OverallRanking,
     Page,
     Runtime,
     Task,
@@ -31,6 +32,7 @@ from competitions.catalog.site_limits import allowed_path
 from competitions.organizing.bundles import manifest
 from competitions.organizing.bundles.files import BundleFiles
 from competitions.organizing.bundles.manifest import MANIFEST_NAME, Bundle, refuse
+from competitions.organizing.bundles.overall import OverallPlan
 from competitions.organizing.bundles.rows import RowChange, located
 from competitions.organizing.bundles.tasks import TaskPlan
 from competitions.organizing.deleting import releasing_files
@@ -55,6 +57,8 @@ class Plan:
         self.image_sets: dict[str, Model] = {}
         self._plan_competition(bundle.manifest)
         self._plan_runtimes(bundle.manifest)
+        rankings = self.matched(OverallRanking, competition, bundle.manifest, "overall_rankings")
+        self._overall = [OverallPlan(change, entry) for change, entry in rankings]
         self._own, *self._content = self.changes
         self.tasks = [
             TaskPlan(self, change, entry) for change, entry in self.matched(Task, competition, bundle.manifest, "tasks")
@@ -182,6 +186,8 @@ class Plan:
                 change.save()
             for task in self.tasks:
                 task.save()
+            for ranking in self._overall:
+                ranking.save()
         request_builds(self.competition.unsaved_runtimes)
         # A new competition may have conflicts: it cannot be published until they are mended.
         if not self.is_new:

@@ -38,7 +38,7 @@ def remove(entry: Submission, *, with_import: bool = False, actor: User) -> None
         methods = id_list(entries.values_list("method", flat=True))
         files = {
             pk
-            for path in ("files", "run__output", "evaluations__scored")
+            for path in ("files", "run__output", "evaluations__scored", "fact_files__file")
             for pk in entries.values_list(path, flat=True)
         }
         delete_evaluations(entries)

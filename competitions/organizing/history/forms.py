@@ -7,15 +7,14 @@ from django import forms
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition, Phase, audit
-from competitions.catalog.models.competitions import former_text
 from competitions.leaderboards.recording import record_reported
-from competitions.merging import MergingForm
 from competitions.names import name_key
 from competitions.organizing.history.cells import DATE_ORDERS, PERCENTAGES, SCORE_PREFIX, DateReader, StatedDate
 from competitions.organizing.history.editing import delete_evaluations, move_method
 from competitions.organizing.history.importing import imported_teams
 from competitions.participants.forms import OneLineField
-from competitions.submissions.facts import PREFIX, answer_text, answers_in, form_field
+from competitions.submissions.answers import AnswersForm
+from competitions.submissions.facts import PREFIX
 from competitions.submissions.finals import forfeit_finals
 from competitions.submissions.forms import EncodingField
 from competitions.submissions.methods import MethodForm
@@ -43,33 +42,13 @@ class ImportForm(forms.Form):
         self.order_fields(["file", "phase"])
 
 
-class AnswersForm(MergingForm, forms.Form):
-    """An entry's answers to the fact sheet. Make it and save it under the competition's lock."""
-
-    explanation = "A team cannot change its answers to the fact sheet. Correct them here."
-
-    def __init__(self, data: Mapping[str, Any] | None, *, entry: Submission, **options: Any) -> None:
-        super().__init__(data, **options)
-        self.entry = entry
-        for fact in entry.team.competition.fact_fields.all():
-            self.fields[PREFIX + fact.key] = form_field(fact, required=False)
-            self.initial[PREFIX + fact.key] = answer_text(entry.facts.get(fact.key))
-
-    def commit(self, actor: User) -> None:
-        entry = self.entry
-        entry.facts = answers_in(self.cleaned_data)
-        entry.save(update_fields=["facts"])
-        lines = [former_text(self[name].label, self[name].initial) for name in self.changed_data] or ["No change"]
-        audit(entry.competition_id, actor, "Edited an entry", "\n".join([str(entry), *lines]))
-
-
 class EntryForm(AnswersForm, MethodForm):
     """A baseline or an imported entry, with its method."""
 
     explanation = "The name, team, description, links and visibility are those of all the method's entries."
 
-    def __init__(self, data: Mapping[str, Any] | None, *, entry: Submission) -> None:
-        super().__init__(data, entry=entry, instance=entry.method)
+    def __init__(self, data: Mapping[str, Any] | None, *, entry: Submission, **options: Any) -> None:
+        super().__init__(data, entry=entry, **options, instance=entry.method)
         setup = entry.phase.active_setup
         if entry.team.is_imported:
             self.fields["team_name"] = OneLineField(max_length=100, initial=entry.team.name)
@@ -93,6 +72,8 @@ class EntryForm(AnswersForm, MethodForm):
         """Raises ValidationError."""
         entry, cleaned, setup = self.entry, self.cleaned_data, self.entry.phase.active_setup
         super().commit(actor)
+        changed = [name for name in self.changed_data if not name.startswith(PREFIX)]
+        audit(entry.competition_id, actor, "Edited an entry", f"{entry}: {', '.join(changed) or 'no other change'}")
         self.instance.save()
         if "visibility" in self.changed_data and self.instance.visibility == Visibility.PRIVATE:
             forfeit_finals(self.instance)

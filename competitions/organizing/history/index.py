@@ -11,7 +11,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from competitions.catalog.models import Competition, Phase, Subset
+from competitions.catalog.models import Competition, FactKind, Phase, Subset
 from competitions.leaderboards.exports import spreadsheet_text
 from competitions.organizing.history.cells import (
     BLANKS,
@@ -117,7 +117,7 @@ class Index:
         dates = DateReader((self._text(row, self._at["date"]) for row in rows), date_order)
         facts = {
             fact.key: (self._column(PREFIX + fact.key, fact.key, fact.label), form_field(fact, required=False))
-            for fact in competition.fact_fields.all()
+            for fact in competition.fact_fields.exclude(kind=FactKind.PDF)
         }
         entries = []
         for target, its_rows in self._by_phase(rows, competition, phase):

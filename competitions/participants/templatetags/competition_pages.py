@@ -47,6 +47,7 @@ def competition_tabs(context: RequestContext, viewer: Viewer, current_task: Task
 def _sections(viewer: Viewer) -> list[tuple[str, str]]:
     competition = viewer.competition
     sections = [(page.title, page.get_absolute_url()) for page in readable(viewer, competition.pages.defer("body"))]
+    sections += [(ranking.title, ranking.get_absolute_url()) for ranking in competition.overall_rankings.all()]
     if competition.downloads.exists():
         sections.append(("Downloads", reverse("downloads", args=[competition.slug])))
     label, route = ("My team", "team") if viewer.team else ("Join", "join")

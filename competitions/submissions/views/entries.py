@@ -48,7 +48,7 @@ class ScoreTable:
 def submission_page(request: HttpRequest, submission: int) -> HttpResponse:
     viewer, found = submission_or_404(request.user, submission=submission)
     report, phase = report_or_404(viewer, found), found.phase
-    answered = viewer.competition.fact_fields.filter(key__in=report.facts)
+    questions = viewer.competition.fact_fields.all()
     # The template gets the report and not the submission, so it cannot show more than the API does.
     context = {
         "viewer": viewer,
@@ -57,7 +57,8 @@ def submission_page(request: HttpRequest, submission: int) -> HttpResponse:
         "report": report,
         "headlines": headlines(phase, report),
         "table": _score_table(phase, report),
-        "facts": [(fact.label, answer_text(report.facts[fact.key])) for fact in answered],
+        "facts": [(fact, answer_text(report.facts[fact.key])) for fact in questions if fact.key in report.facts],
+        "has_fact_sheet": bool(questions),
         "is_pending": found.is_pending,
         "is_owner": viewer.owns(found.team_id),
         "finals": _finals_card(viewer, found),

@@ -49,7 +49,7 @@ def submit_page(request: HttpRequest, competition: str, task: str) -> HttpRespon
 
     @csrf_protect
     def accept(request: HttpRequest) -> HttpResponse:
-        form = UploadForm(request.POST, task=found)
+        form = UploadForm(request.POST, files=request.FILES, task=found)
         try:
             return redirect(receiving.submit_form(request, viewer, phases, form, files))
         except HttpError as refusal:

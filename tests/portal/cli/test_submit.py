@@ -10,9 +10,11 @@ from django.db import connection
 
 from competitions.accounts.tokens import create_token
 from competitions.catalog.models import Task
+from competitions.checksums import BLOCK_BYTES
 from competitions.submissions.models import ProgramRun, Submission
 from portal.cli.submit import _lines, submit
 from tests.competitions.cast import drain, make_cast, result_file
+from tests.competitions.submissions.test_answers import pdf_content
 from tests.competitions.submissions.uploads import broken_file
 from tests.stack.services import free_port
 
@@ -60,6 +62,16 @@ def test_facts_answer_the_fact_sheet(cast, run):
     assert run(result_file(), "--method", "Reader", "--fact", "loss").exit_code == 2
     run(result_file(), "--method", "Reader", "--fact", "loss=a=b", "--wait", "0")
     assert Submission.objects.get().facts == {"loss": "a=b"}
+
+
+@pytest.mark.parametrize("padding", [0, BLOCK_BYTES], ids=["in one request", "beside a resumable upload"])
+def test_a_pdf_goes_with_the_results(cast, run, tmp_path, padding):
+    cast.competition.fact_fields.create(label="Report", key="report", kind="pdf", required=True)
+    (tmp_path / "paper.pdf").write_bytes(pdf_content() + bytes(2**21))
+    results = ContentFile(result_file().read() + b" " * padding)
+    assert "fact.report: Attach a PDF file." in run(result_file(), "--method", "Reader").output
+    run(results, "--method", "Reader", "--fact-file", f"report={tmp_path}/paper.pdf", "--wait", "0")
+    assert Submission.objects.get().facts == {"report": "paper.pdf"}
 
 
 def test_folder_goes_as_a_zip(run, worker):

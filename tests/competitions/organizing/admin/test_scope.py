@@ -36,6 +36,7 @@ def add_rows(cast, name):
     Download.objects.create(competition=competition, title="Secret", file=cast.phase.setup.truth.files.get())
     ImageSet.objects.create(competition=competition, title="Secret")
     competition.fact_fields.create(label="Secret", key=name)
+    competition.overall_rankings.create(title="Secret", slug=name)
     competition.runtimes.create(name=f"Secret-{name}", packages="numpy")
     audit(competition.pk, cast.organizer, "Secret")
 

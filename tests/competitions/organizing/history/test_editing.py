@@ -86,7 +86,7 @@ def test_an_organizer_corrects_an_uploads_answers_and_nothing_else(cast, desk):
     assert "Correct its answers" in desk.open(entry, "change").text
     assert 'name="name"' not in desk.open(entry, "edit").text
     desk.fill(entry, "edit", **{"fact.extra": "Yes"})
-    assert (items()[0]["facts"], audit_actions(cast.competition)) == ({"extra": True}, ["Edited an entry"])
+    assert (items()[0]["facts"], audit_actions(cast.competition)) == ({"extra": True}, ["Corrected an entry's answers"])
 
 
 def test_handing_over_never_merges_two_methods(cast, desk):
