@@ -194,6 +194,7 @@ class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
             detection=_drawn(detections, detection, most_points) if has_detection else (),
             note=f"confidence {detections.confidences[detection]:.4g}" if is_confident else "",
             group=next((name for name, members in self.subsets.items() if has_word and members[word]), ""),
+            true_label=true_text,
         )
 
 

@@ -65,7 +65,8 @@ def truth_alone(view: View | None) -> View | None:
 
 def _true_mark(mark: Mark) -> Mark:
     look = Look.IGNORED if mark.look == Look.IGNORED else Look.PLAIN
-    return Mark(look, mark.true_label or mark.label, mark.truth, pixels=mark.pixels, contours=(mark.contours[0], ()))
+    label = mark.label if mark.true_label is None else mark.true_label
+    return Mark(look, label, mark.truth, pixels=mark.pixels, contours=(mark.contours[0], ()))
 
 
 def _explanation(protocol: AnyProtocol, truth: Truth, sample: int) -> AnyExplanation | None:

@@ -34,8 +34,8 @@ class Mark:
     partners: Sequence[int] = ()
     pixels: Sequence[Sequence[int]] = ()
     contours: tuple[Sequence[Outline], Sequence[Outline]] = ((), ())
-    # The label without what it says of the answer, if it says anything.
-    true_label: str = ""
+    # What the truth alone says of it, where the label may say more or stand in for no text.
+    true_label: str | None = None
 
     @property
     def anchor(self) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from competitions.accounts.views import signed_in_user
 from competitions.catalog.models import Phase, Task, lock_competition
 from competitions.catalog.time_zones import time_text
+from competitions.leaderboards.results.examples import NoExample, example_of
 from competitions.organizing import schedule
 from competitions.organizing.admin import audits, entries, truth
 from competitions.organizing.admin.base import (
@@ -42,7 +43,7 @@ class PhaseForm(EditForm[Phase]):
         model = Phase
         fields = [
             *["title", "slug", "position", "opens_at", "closes_at", "daily_quota", "total_quota"],
-            *[*BOARD_FIELDS, "final_count", "details", *USE_FIELDS],
+            *[*BOARD_FIELDS, "final_count", "details", "example_sample", *USE_FIELDS],
         ]
         widgets = {"board": forms.RadioSelect}
 
@@ -70,7 +71,7 @@ class PhaseForm(EditForm[Phase]):
         return [
             self.section("Phase", "title", "slug", "position"),
             self.section("Dates and quotas", "opens_at", "closes_at", "daily_quota", "total_quota"),
-            self.section("What is shown", *BOARD_FIELDS, "with_linked", "final_count", "details"),
+            self.section("What is shown", *BOARD_FIELDS, "with_linked", "final_count", "details", "example_sample"),
             self.section("Inputs, post-competition and trial", *USE_FIELDS, folded=is_usual),
         ]
 
@@ -84,6 +85,11 @@ class PhaseForm(EditForm[Phase]):
         return cleaned
 
     def commit(self) -> None:
+        if self.instance.example_sample not in ("", self.before["example_sample"]):
+            try:
+                example_of(self.instance)
+            except NoExample as reason:
+                raise forms.ValidationError(f"The example cannot be shown. {reason}") from reason
         followers = self.linked_phases if self.cleaned_data.get("with_linked") else []
         # Check after saving, under the lock: two organizers' edits may each be fine alone, and conflict together.
         with lock_competition(self.competition.pk), no_new_conflicts([self.instance, *followers]):

@@ -130,8 +130,8 @@ class EvaLTexExplanation(Explanation[TextTruth, TextScored]):
         else:
             look = Look.MISSED if match == Match.NONE else Look.IGNORED
         outline = box_outline(*objects.bounds[row].tolist())
-        name, note = objects.texts[row] or f"Object {_number(objects, row)}", MATCHES.get(match, "")
-        return Mark(look, label or name, outline, note=note, partners=partners, pixels=pixels, true_label=name)
+        label, note = label or f"Object {_number(objects, row)}", MATCHES.get(match, "")
+        return Mark(look, label, outline, note=note, partners=partners, pixels=pixels, true_label=objects.texts[row])
 
     def _detection_mark(self, row: int, partners: list[int], pixels: list[list[int]]) -> Mark:
         match = Match(self.scored.detection_matches[row])

@@ -1,0 +1,99 @@
+"""Figures, banners and sponsors, and the site's events."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html
+
+from competitions.catalog.editor import MarkdownEditor
+from competitions.catalog.figures import is_closed_image
+from competitions.catalog.images.closed import closed_images
+from competitions.catalog.logos import MOST_MEGABYTES, check_picture
+from competitions.catalog.markdown_pictures import figure_markdown
+from competitions.catalog.models import Event, Figure, FigureRole
+from competitions.catalog.storage import store
+from competitions.merging import MergingForm
+from competitions.organizing.admin.base import ScopedAdmin
+from competitions.organizing.admin.forms import EditForm, file_in_words
+from competitions.organizing.deleting import deleting_on_error
+from competitions.submissions.methods import LinkField
+
+CLOSED = "This picture is in a closed test set, so it cannot be shown. Use one of the trial or training images."
+
+
+class FigureForm(EditForm[Figure]):
+    upload = forms.FileField(label="Picture", help_text=f"A PNG, JPEG, GIF or WebP of up to {MOST_MEGABYTES} MB.")
+    field_order = ["upload"]
+
+    class Meta:
+        model = Figure
+        fields = ["title", "slug", "role", "link", "position"]
+        field_classes = {"link": LinkField}
+        widgets = {"role": forms.RadioSelect}
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.fields["slug"].help_text = "A page shows it with ![Its title](figures/SHORT-NAME). Empty: from the title."
+        if not self.is_new:
+            self.fields["upload"].required = False
+            self.fields["upload"].label = f"Picture to replace {self.instance.file}"
+            self.replaces["upload"] = file_in_words(self.instance.file)
+
+    def commit(self) -> None:
+        if not (upload := self.cleaned_data["upload"]):
+            return super().commit()
+        check_picture(upload, "figure")
+        self.instance.file = store(upload)
+        with deleting_on_error([self.instance.file]):
+            if is_closed_image(self.instance.file, closed_images(self.competition.pk)):
+                raise forms.ValidationError(CLOSED)
+            return super().commit()
+
+
+@admin.register(Figure)
+class FigureAdmin(ScopedAdmin[Figure]):
+    edit_form = FigureForm
+    empty_text = "Upload figures for your pages, a banner for the overview, and your sponsors' logos."
+    list_display = ["title", "picture", "use"]
+    list_select_related = ["competition"]
+
+    def picture(self, figure: Figure) -> str:
+        return format_html('<img class="thumbnail" src="{}" alt="" loading="lazy">', figure.get_absolute_url())
+
+    def use(self, figure: Figure) -> str:
+        if figure.role != FigureRole.PAGE:
+            return figure.get_role_display()
+        return format_html("<code>{}</code>", figure_markdown(figure.slug, figure.title))
+
+
+class EventForm(MergingForm, forms.ModelForm[Event]):
+    class Meta:
+        model = Event
+        fields = ["title", "slug", "description"]
+        widgets = {"description": MarkdownEditor}
+
+    def clean_title(self) -> str:
+        named = Event.titled(self.cleaned_data["title"])
+        if named.pk and named != self.instance:
+            raise forms.ValidationError("Another event has this title.")
+        return " ".join(self.cleaned_data["title"].split())
+
+
+@admin.register(Event)
+class EventAdmin(admin.ModelAdmin[Event]):
+    """An event spans the competitions of many organizers, so only superusers edit one."""
+
+    form = EventForm
+    list_display = ["title", "slug"]
+    actions = None
+    view_on_site = False
+
+    def has_module_permission(self, request: HttpRequest, obj: Event | None = None) -> bool:
+        return request.user.is_active and request.user.is_superuser
+
+    has_view_permission = has_add_permission = has_change_permission = has_delete_permission = has_module_permission
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": "Events"})
