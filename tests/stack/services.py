@@ -1,22 +1,28 @@
 """Throwaway Postgres and Redis servers on loopback."""
 
 import os
+import random
 import shutil
 import socket
 import subprocess
 import tempfile
 import time
 import uuid
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import cycle
 from pathlib import Path
 
 import psycopg2
 import redis
 
+# Below those that Linux hands out, one of which any connection could take before the server has started.
+PORTS = cycle(random.SystemRandom().sample(range(20_000, 32_000), 12_000))
+
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", next(PORTS))) as server:
+            return server.getsockname()[1]
 
 
 def wait_until(condition, *, seconds=180, ignoring=(), what="the condition"):
