@@ -4,6 +4,7 @@ import logging
 import socket
 import ssl
 from pathlib import Path
+from smtplib import SMTP_SSL_PORT
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -132,7 +133,10 @@ CACHES = {
 }
 
 MAIL_SERVER = env.email_url_config(env.str("EMAIL_URL") if SENDS_MAIL else "dummymail://")
-if MAIL_SERVER["EMAIL_HOST_PASSWORD"] and not MAIL_SERVER.get("EMAIL_USE_SSL"):
+if env.str("EMAIL_URL", "").lower().startswith("smtps:") or MAIL_SERVER["EMAIL_PORT"] == SMTP_SSL_PORT:
+    # Both mean TLS from the first byte (RFC 8314). django-environ would wait for a greeting in the clear.
+    MAIL_SERVER |= {"EMAIL_USE_SSL": True, "EMAIL_USE_TLS": False}
+elif MAIL_SERVER["EMAIL_HOST_PASSWORD"] and not MAIL_SERVER.get("EMAIL_USE_SSL"):
     # Django then signs in only after STARTTLS, with a certificate that it has verified.
     MAIL_SERVER["EMAIL_USE_TLS"] = True
 vars().update(MAIL_SERVER)

@@ -39,7 +39,7 @@ def heard(tmp_path):
         if certificate:
             context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
             certificate.configure_cert(context)
-            tls = {"ssl_context" if address.startswith("smtp+ssl") else "tls_context": context}
+            tls = {"ssl_context" if address.startswith(("smtp+ssl", "smtps")) else "tls_context": context}
         recorder, port = Recorder(), free_port()
         server = Controller(
             recorder, "127.0.0.1", port, authenticator=recorder.authenticate, auth_require_tls=False, **tls
@@ -54,7 +54,7 @@ def heard(tmp_path):
         yield heard
 
 
-@pytest.mark.parametrize("scheme", ["smtp", "smtp+tls", "smtp+ssl"])
+@pytest.mark.parametrize("scheme", ["smtp", "smtp+tls", "smtp+ssl", "smtps"])
 def test_password_is_encrypted(heard, scheme):
     certificate = AUTHORITY.issue_cert("127.0.0.1")
     assert heard(f"{scheme}://user:secret@", certificate) == [("secret", "encrypted"), "a letter"]
@@ -71,3 +71,10 @@ def test_password_is_kept_from_a_server_that_cannot_be_verified(heard, certifica
 
 def test_relay_without_a_password_needs_no_tls(heard):
     assert heard("smtp://") == ["a letter"]
+
+
+@pytest.mark.parametrize("scheme", ["smtp", "smtp+tls"])
+def test_port_465_means_tls_from_the_first_byte(tmp_path, scheme):
+    ask = "from django.conf import settings; print(settings.EMAIL_USE_SSL, settings.EMAIL_USE_TLS)"
+    done = python_with(tmp_path, ask, EMAIL_URL=f"{scheme}://user:secret@mail.example.org:465")
+    assert done.stdout.split() == ["True", "False"]
