@@ -8,13 +8,12 @@ from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.authentication import get_authentication_records
-from allauth.account.stages import EmailVerificationStage
 from allauth.core import context, ratelimit
 from allauth.core.exceptions import ImmediateHttpResponse
 from django.conf import settings
 from django.core.validators import RegexValidator
 from django.db.models import Q
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.shortcuts import render
 from django.urls import reverse
 
@@ -40,8 +39,10 @@ class MailFailed(ImmediateHttpResponse):  # type: ignore[misc]
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def get_login_stages(self) -> list[str]:
+        """The address comes after the second factor, since whoever gets that far may correct it."""
         stock = "allauth.account.stages.EmailVerificationStage"
-        return [f"{__name__}.AddressStage" if stage == stock else stage for stage in super().get_login_stages()]
+        others = [stage for stage in super().get_login_stages() if stage != stock]
+        return [*others, "competitions.accounts.verification.AddressStage"]
 
     def pre_authenticate(self, request: HttpRequest, **credentials: Any) -> None:
         # django-allauth counts wrong passwords by the login that it is given here.
@@ -96,14 +97,6 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             if signup and failure.is_refused:
                 emailconfirmation.email_address.user.delete()
             raise
-
-
-class AddressStage(EmailVerificationStage):  # type: ignore[misc]
-    def handle(self) -> tuple[HttpResponse | None, bool]:
-        """Skips verification for an account with no address, which only an operator can make."""
-        # There is no user where a sign-up only pretends to succeed, because its address is taken.
-        has_no_address = self.login.user is not None and not self.login.user.email
-        return (None, True) if has_no_address else super().handle()
 
 
 def _account_key(credentials: dict[str, Any]) -> str:

@@ -1,13 +1,13 @@
 from typing import Any
 
 from allauth.account import forms as allauth_forms
+from allauth.account.models import EmailAddress
 from allauth.socialaccount import forms as social_forms
 from allauth.socialaccount.adapter import get_adapter
 from django import forms
 from django.conf import settings
 
 from competitions.accounts.models import User
-from competitions.accounts.users import is_last_superuser
 from competitions.merging import MergingForm
 
 
@@ -24,6 +24,12 @@ class SignupForm(allauth_forms.SignupForm):  # type: ignore[misc]
         self.fields["username"].help_text = "Your team's name starts as this, and you can change that."
         self.fields["email"].help_text = "For the organizers of competitions that you join. It is never published."
         self.fields["password1"].help_text = f"At least {settings.PASSWORD_LENGTH} characters, and hard to guess."
+
+    def clean_email(self) -> str:
+        """An address that another account has only asked to change to is not taken."""
+        address = self.cleaned_data["email"].lower()
+        EmailAddress.objects.filter(email=address, verified=False).exclude(user__email__iexact=address).delete()
+        return str(super().clean_email())
 
 
 class DisconnectForm(social_forms.DisconnectForm):  # type: ignore[misc]
@@ -65,6 +71,4 @@ class ClosingForm(forms.Form):
     def clean_username(self) -> str:
         if self.cleaned_data["username"] != self.user.username:
             raise forms.ValidationError(f'Your username is "{self.user.username}".')
-        if is_last_superuser(self.user):
-            raise forms.ValidationError("You are the site's only superuser. Make another one first.")
         return self.user.username

@@ -13,6 +13,7 @@ from django.contrib.auth import SESSION_KEY
 from django.contrib.contenttypes.models import ContentType
 from django.contrib.sessions.models import Session
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.dispatch import Signal
 from django.urls import reverse
 
@@ -46,8 +47,24 @@ def turn_off_two_factor(user: User) -> None:
     Authenticator.objects.filter(user=user).delete()
 
 
-def is_last_superuser(user: User) -> bool:
-    return user.is_superuser and not User.objects.filter(is_superuser=True, is_active=True).exclude(pk=user.pk).exists()
+def why_needed_as_superuser(user: User) -> str:
+    """Empty unless nobody else could manage the site."""
+    if user.is_superuser and not _other_admins(user).filter(is_superuser=True).exists():
+        return f"{user} is the site's only superuser. Make another one first."
+    return ""
+
+
+def why_needed_as_organizer(user: User) -> str:
+    """Empty unless a competition would be left with no organizer."""
+    others = _other_admins(user).filter(organized_competitions=OuterRef("pk"))
+    if alone := user.organized_competitions.exclude(Exists(others)).order_by("pk"):
+        titles = ", ".join(f'"{competition}"' for competition in alone)
+        return f"{user} is the only organizer of {titles}. First add another, in the competition's Settings."
+    return ""
+
+
+def _other_admins(user: User) -> QuerySet[User]:
+    return User.objects.filter(is_staff=True, is_active=True).exclude(pk=user.pk)
 
 
 def close_account(user: User) -> None:

@@ -15,7 +15,7 @@ from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
 from django.db import transaction
 from django.forms import Form
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -25,7 +25,8 @@ from competitions.accounts.adapter import MailFailed
 from competitions.accounts.forms import AddressForm, ClosingForm, LoginForm, TokenForm
 from competitions.accounts.models import User
 from competitions.accounts.tokens import create_token
-from competitions.accounts.users import close_account, set_address
+from competitions.accounts.users import close_account, set_address, why_needed_as_organizer, why_needed_as_superuser
+from competitions.accounts.verification import JUST_MAILED
 
 logger = logging.getLogger(__name__)
 NEW_TOKEN_COOKIE = "new_token"
@@ -78,15 +79,18 @@ def revoke_token(request: HttpRequest, token: int) -> HttpResponse:
 
 
 @login_required
-@reauthentication_required(allow_get=True)  # type: ignore[untyped-decorator]
+@reauthentication_required  # type: ignore[untyped-decorator]
 def delete_account(request: HttpRequest) -> HttpResponse:
-    form = ClosingForm(request.POST or None, user=signed_in_user(request))
-    if form.is_valid():
-        close_account(form.user)
+    """Asks for the password before it shows the form, so that confirming is the last step."""
+    user = signed_in_user(request)
+    form = ClosingForm(request.POST or None, user=user)
+    obstacle = why_needed_as_superuser(user) or why_needed_as_organizer(user)
+    if not obstacle and form.is_valid():
+        close_account(user)
         logout(request)
         messages.success(request, "Your account is deleted.")
         return redirect("home")
-    return render(request, "accounts/delete.html", {"form": form})
+    return render(request, "accounts/delete.html", {"form": form, "obstacle": obstacle})
 
 
 @login_required
@@ -110,7 +114,7 @@ def _verified_address(request: HttpRequest) -> HttpResponse:
     typed, is_adding = request.POST.get("email", "").strip().lower(), "action_add" in request.POST
     would_mail = is_adding or "action_send" in request.POST
     if would_mail and not ratelimit.consume(request, action="confirm_email", key=typed, dry_run=True):
-        messages.error(request, "Nothing was sent, since that address has just had a mail. Try again in three minutes.")
+        messages.error(request, JUST_MAILED)
         return redirect("account_email")
     try:
         return cast(HttpResponse, allauth_views.email(request))
@@ -130,12 +134,6 @@ def reset_mail_sent(request: HttpRequest) -> HttpResponse:
     if settings.SENDS_MAIL:
         return cast(HttpResponse, allauth_views.password_reset_done(request))
     return redirect("account_reset_password")
-
-
-def verification_sent(request: HttpRequest) -> HttpResponse:
-    if settings.VERIFIES_MAIL:
-        return cast(HttpResponse, allauth_views.email_verification_sent(request))
-    raise Http404
 
 
 def provider_login(request: HttpRequest, provider_id: str) -> HttpResponse:

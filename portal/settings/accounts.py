@@ -44,11 +44,13 @@ ACCOUNT_RATE_LIMITS = {
     "login": "300/m/ip",
     "login_failed": "60/m/ip,10/5m/key",
     "login_failed_anywhere": "100/5m/key",
+    "correct_address": "30/m/ip,5/15m/key",
     "reset_password": "30/m/ip,5/15m/key",
     "reset_password_from_key": "60/m/ip",
 }
 
-MFA_ALLOW_UNVERIFIED_EMAIL = not VERIFIES_MAIL
+# Or nobody with a second factor could change address. SignupForm keeps them from holding someone else's.
+MFA_ALLOW_UNVERIFIED_EMAIL = True
 MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_TOLERANCE = 1
 

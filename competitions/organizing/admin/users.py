@@ -16,7 +16,13 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
 from competitions.accounts.models import User
-from competitions.accounts.users import close_account, reset_link, set_address, turn_off_two_factor
+from competitions.accounts.users import (
+    close_account,
+    reset_link,
+    set_address,
+    turn_off_two_factor,
+    why_needed_as_superuser,
+)
 from competitions.catalog.models import Competition
 from competitions.merging import MergingForm
 from competitions.participants.teams import remember_organizer, why_cannot_organize
@@ -33,6 +39,13 @@ ROLES = {
 
 
 class UserForm(MergingForm, UserChangeForm[User]):
+    def clean(self) -> dict[str, Any] | None:
+        """A superuser may block a competition's only organizer, but not leave the site without a superuser."""
+        lost = [role for role in ROLES if getattr(self.instance, role) and self.cleaned_data.get(role) is False]
+        if lost and (reason := why_needed_as_superuser(self.instance)):
+            self.add_error(lost[0], reason)
+        return super().clean()
+
     def clean_is_superuser(self) -> bool:
         is_superuser: bool = self.cleaned_data["is_superuser"]
         is_promoted = is_superuser and not self.instance.is_superuser

@@ -13,6 +13,7 @@ from tests.competitions.accounts.visiting import (
     who,
 )
 from tests.competitions.cast import browser_of, make_user
+from tests.competitions.organizing.admin.desk import Desk, text_of
 
 USERS = "/admin/accounts/user/"
 
@@ -71,3 +72,18 @@ def test_deleting_in_the_admin_anonymizes(cast, operator, in_bulk):
 def test_superuser_cannot_delete_themselves_in_the_admin(operator):
     assert "Your own account" in act(operator, "delete_selected", operator, post="yes").text
     assert who(sign_in("operator").client) == "operator"
+
+
+@pytest.mark.parametrize("role", ["is_staff", "is_superuser", "is_active"])
+def test_superuser_gives_up_a_role_only_if_there_is_another(operator, role):
+    assert "only superuser" in text_of(Desk(operator).fill(operator, **{role: None}))
+    assert User.objects.filter(**{role: True}).count() == 1
+    successor = make_user("successor", is_staff=True, is_superuser=True)
+    Desk(operator).fill(operator, **{role: None})
+    assert User.objects.get(**{role: True}) == successor
+
+
+def test_rename_that_differs_from_another_user_only_in_case_is_refused(operator, member):
+    make_user("bob")
+    assert "already exists" in text_of(Desk(operator).fill(member, username="Bob"))
+    assert who(sign_in("bob").client) == "bob"

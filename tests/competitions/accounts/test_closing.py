@@ -52,7 +52,26 @@ def test_deletion_needs_the_username_and_a_recent_password(member):
     assert who(sign_in("member").client) == "member"
 
 
+def test_password_is_asked_before_the_form_and_a_form_that_was_open_longer_is_not_dropped(member):
+    browser = browser_of(member)
+    assert "reauthenticate" in browser.get("/accounts/delete/").url
+    check = browser.post("/accounts/delete/", {"username": "member"}).url
+    browser.post(check, {"password": "mistyped"})
+    assert "Your account is deleted" in browser.post(check, {"password": "member-password"}, follow=True).text
+
+
+def test_only_organizer_of_a_competition_stays_until_there_is_another_who_can_sign_in(cast):
+    browser, blocked = sign_in("organizer").client, make_user("blocked", is_staff=True, is_active=False)
+    cast.competition.organizers.add(blocked)
+    for page in (browser.get("/accounts/delete/"), browser.post("/accounts/delete/", {"username": "organizer"})):
+        assert "the only organizer of &quot;Signs&quot;" in page.text and "Delete my account" not in page.text
+    cast.competition.organizers.add(make_user("successor", is_staff=True))
+    browser.post("/accounts/delete/", {"username": "organizer"})
+    assert not User.objects.filter(username="organizer").exists()
+
+
 def test_last_superuser_stays(operator):
+    make_user("kept out of the admin", is_superuser=True)
     assert "only superuser" in sign_in("operator").client.post("/accounts/delete/", {"username": "operator"}).text
 
 

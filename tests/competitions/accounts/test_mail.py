@@ -4,7 +4,16 @@ import pytest
 from allauth.account.models import EmailAddress
 
 from competitions.accounts.models import User
-from tests.competitions.accounts.visiting import NEW_PASSWORD, link_in, set_password_by, sign_in, sign_up, who
+from tests.competitions.accounts.visiting import (
+    NEW_PASSWORD,
+    app_code,
+    link_in,
+    set_password_by,
+    sign_in,
+    sign_up,
+    turn_on_two_factor,
+    who,
+)
 from tests.competitions.cast import browser_of
 
 
@@ -129,3 +138,75 @@ def test_mail_that_is_held_back_as_a_repeat_is_not_reported_as_sent(mail_server,
     change_address("action_remove")
     page = change_address("action_add").text
     assert ("Nothing was sent" in page, "link that was sent" in page, len(mail_server.texts)) == (True, False, 1)
+
+
+@pytest.fixture
+def with_two_factor(member):
+    EmailAddress.objects.create(user=member, email=member.email, verified=True, primary=True)
+    browser = sign_in("member").client
+    return browser, turn_on_two_factor(browser)
+
+
+def test_address_can_be_changed_with_two_factor_login_which_stays_on(with_two_factor, mailoutbox):
+    browser, _ = with_two_factor
+    browser.post("/accounts/email/", {"email": "moved@example.org", "action_add": ""})
+    browser.post(link_in(mailoutbox[0].body))
+    assert User.objects.get().email == "moved@example.org"
+    assert sign_in("moved@example.org", "member-password").url == "/accounts/2fa/authenticate/"
+
+
+def test_asking_to_change_to_an_address_does_not_keep_its_owner_from_signing_up(with_two_factor):
+    with_two_factor[0].post("/accounts/email/", {"email": "newcomer@example.org", "action_add": ""})
+    sign_up()
+    assert EmailAddress.objects.get(email="newcomer@example.org").user.username == "newcomer"
+
+
+def correct(browser, address="newcomer@example.org"):
+    return browser.post("/accounts/confirm-email/", {"email": address}, follow=True).text
+
+
+@pytest.mark.parametrize("comes_back", [False, True])
+def test_mistyped_address_is_corrected_and_its_link_stops_working(mailoutbox, comes_back):
+    page = sign_up(email="newcomr@example.org", follow=True)
+    if comes_back:
+        page = sign_in("newcomer", NEW_PASSWORD, follow=True)
+    assert "<strong>newcomr@example.org</strong>" in page.text
+    assert "<strong>newcomer@example.org</strong>" in correct(page.client, "Newcomer@example.org")
+    browser_of(None).post(link_in(mailoutbox[0].body))
+    assert not EmailAddress.objects.filter(verified=True).exists()
+    page.client.post(link_in(mailoutbox[1].body))
+    assert (who(page.client), User.objects.get().email) == ("newcomer", "newcomer@example.org")
+
+
+def test_address_that_the_server_refuses_at_a_sign_in_can_be_corrected(mail_server, member):
+    with mail_server.answering(RCPT="550 No such user"):
+        page = sign_in("member", follow=True)
+        assert "refuses" in page.text and "refuses" in correct(page.client, "typo@example.org")
+    correct(page.client)
+    page.client.post(link_in(mail_server.texts[0]))
+    assert who(page.client) == "member"
+
+
+def test_correcting_needs_the_password_the_second_factor_and_an_unverified_account(with_two_factor, mailoutbox):
+    EmailAddress.objects.update(verified=False)
+    browser = sign_in("member").client
+    for stranger in (browser_of(None), sign_in("member", "wrong").client, sign_in("member").client):
+        assert "Nothing was changed" in correct(stranger)
+    assert browser.post("/accounts/2fa/authenticate/", {"code": app_code(with_two_factor[1])}).url.endswith("-email/")
+    EmailAddress.objects.update(verified=True)
+    assert "Nothing was changed" in correct(browser)
+    assert (User.objects.get().email, len(mailoutbox)) == ("member@example.org", 1)
+
+
+def test_correcting_does_not_tell_that_the_first_address_was_registered(member, mailoutbox):
+    page = correct(sign_up(email=member.email).client)
+    assert "We have sent a mail to newcomer@example.org" in page
+    assert link_in(mailoutbox[1].body).endswith("/accounts/signup/")
+    assert User.objects.get().email == member.email
+
+
+def test_corrections_are_limited(mailoutbox):
+    browser = sign_up().client
+    assert "Nothing was sent" in correct(browser)
+    assert ["too many" in correct(browser, f"{number}@example.org") for number in range(5)] == [False] * 4 + [True]
+    assert len(mailoutbox) == 5

@@ -63,6 +63,7 @@ def test_user_with_no_password_signs_in_again_to_delete_the_account(provider):
     old_session = browser_of(User.objects.get())
     check = old_session.post("/accounts/delete/", {"username": "scholar"}).url
     assert check == f"{LOGIN}?next=%2Faccounts%2Fdelete%2F"
+    assert "Nothing is changed yet" in old_session.get(check).text
     through_provider(old_session, check).post("/accounts/delete/", {"username": "scholar"})
     assert not User.objects.get().is_active
 

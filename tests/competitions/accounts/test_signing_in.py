@@ -94,3 +94,10 @@ def test_neither_the_admin_nor_a_reset_link_skips_the_second_factor(operator):
     assert sign_in("operator", NEW_PASSWORD).url == "/accounts/2fa/authenticate/"
     call_command("turn_off_two_factor", "operator")
     assert who(sign_in("operator", NEW_PASSWORD).client) == "operator"
+
+
+def test_both_pages_that_ask_for_a_code_mention_recovery_codes(member):
+    browser = sign_in("member").client
+    turn_on_two_factor(browser)
+    for page in (sign_in("member", follow=True), browser.get("/accounts/2fa/reauthenticate/")):
+        assert 'name="code"' in page.text and "one of your recovery codes" in page.text
