@@ -5,12 +5,15 @@ from contextlib import contextmanager
 from email import message_from_bytes, policy
 from threading import Thread
 
-from aiosmtpd.smtp import SMTP
+from aiosmtpd.smtp import SMTP, AuthResult
+
+USERNAME, PASSWORD = "rubric", "the mail password"
 
 
 class MailServer:
     def __init__(self):
         self.port, self.replies, self.recipients, self.texts = None, {}, [], []
+        self.needs_password = False
 
     @contextmanager
     def answering(self, **replies):
@@ -27,6 +30,8 @@ class MailServer:
         return self.replies["HELO"]
 
     async def handle_MAIL(self, server, session, envelope, address, options):
+        if self.needs_password and not session.authenticated:
+            return "530 Sign in first"
         envelope.mail_from = address
         return self.replies.get("MAIL", "250 OK")
 
@@ -42,21 +47,32 @@ class MailServer:
 
 
 @contextmanager
-def serving_mail():
+def serving_mail(*, starttls=None, implicit_tls=None):
+    """With an SSL context for either kind of TLS, it takes mail only over that, and only with the password."""
     server, loop = MailServer(), asyncio.new_event_loop()
-    listener = loop.run_until_complete(loop.create_server(lambda: SMTP(server, hostname="mail"), "127.0.0.1", 0))
-    server.port = listener.sockets[0].getsockname()[1]
-    thread = Thread(target=loop.run_forever)
+    options = {"hostname": "mail", "tls_context": starttls, "require_starttls": bool(starttls)}
+    if starttls or implicit_tls:
+        # aiosmtpd does not count implicit TLS as TLS.
+        options |= {"authenticator": _authenticate, "auth_require_tls": bool(starttls)}
+        server.needs_password = True
+    starting = loop.create_server(lambda: SMTP(server, **options), "127.0.0.1", 0, ssl=implicit_tls)
+    thread = Thread(target=loop.run_forever, daemon=True)
     thread.start()
+    listener = asyncio.run_coroutine_threadsafe(starting, loop).result()
+    server.port = listener.sockets[0].getsockname()[1]
     try:
         yield server
     finally:
+        asyncio.run_coroutine_threadsafe(_close(listener), loop).result()
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
-        listener.close()
-        loop.run_until_complete(_finish_connections())
         loop.close()
 
 
-async def _finish_connections():
+def _authenticate(server, session, envelope, mechanism, credentials):
+    return AuthResult(success=credentials == (USERNAME.encode(), PASSWORD.encode()), handled=False)
+
+
+async def _close(listener):
+    listener.close()
     await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True)

@@ -4,17 +4,24 @@ import re
 import ssl
 import subprocess
 from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median
+from threading import Thread
 
 import httpx
 import pytest
 import trustme
+from playwright.sync_api import expect
 
 from tests.competitions.cast import result_file
-from tests.stack.services import free_port, wait_until
+from tests.stack.browser import sign_in, strict_page
+from tests.stack.faults.test_many_hosts import store
+from tests.stack.services import Redis, free_port, wait_until
 from tests.stack.site import ROOT, Site
 
+__all__ = ["store"]
 pytestmark = pytest.mark.stack
 AUTHORITY = trustme.CA()
 DOCUMENTED = re.search(r"```nginx\n(.*?)```", (ROOT / "docs" / "operating.md").read_text(), re.DOTALL)[1]
@@ -101,3 +108,48 @@ def test_a_request_that_reached_the_proxy_by_http_is_sent_to_https(site, tmp_pat
     with proxied(site, tmp_path, DOCUMENTED.replace("$scheme", "http")) as client:
         reply = client.get("/accounts/login/")
     assert (reply.status_code, reply.headers["Location"]) == (301, f"{site.environment['RUBRIC_URL']}/accounts/login/")
+
+
+@contextmanager
+def another_site(folder, html):
+    """The address of a page on another origin, such as a conference's."""
+    folder.mkdir()
+    (folder / "index.html").write_text(html)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/"
+        finally:
+            server.shutdown()
+
+
+def test_an_upload_on_postgres_and_s3_reaches_a_board_that_another_site_embeds(postgres, store, browser, tmp_path):
+    url = f"https://127.0.0.1:{free_port()}"
+    variables = {"RUBRIC_URL": url, "DATABASE_URL": postgres.new_database(), **store.variables("proxied")}
+    content = result_file().read()
+    with Redis() as redis, Site(tmp_path / "site", REDIS_URL=redis.url, **variables) as site:
+        site.make_cast()
+        site.start("worker", options=["--processes=1"], RUBRIC_DATA=str(tmp_path / "worker"))
+        before = store.keys("proxied")
+        # Chromium does not know the test's authority. The other tests here verify the certificate.
+        with proxied(site, tmp_path), strict_page(browser, ignore_https_errors=True) as page:
+            sign_in(page, url, "participant")
+            page.goto(f"{url}/c/signs/words/submit/")
+            page.set_input_files("#id_files", {"name": "results.json", "mimeType": "text/plain", "buffer": content})
+            page.get_by_label("Method name").fill("Through the proxy")
+            page.get_by_role("button", name="Submit").click()
+            expect(page.locator(".tiles dd").first).to_have_text("100.00")
+            assert set(store.keys("proxied")) > set(before)
+            submission = page.url.rstrip("/").rpartition("/")[2]
+            with site.api("participant") as api:
+                headers = {"Authorization": api.headers["Authorization"]}
+            assert page.request.get(f"{url}/api/v1/submissions/{submission}/files", headers=headers).body() == content
+
+            page.goto(f"{url}/c/signs/words/leaderboard/")
+            code = page.locator("code, textarea").filter(has_text="<iframe").text_content()
+            assert f'src="{url}/' in code
+            with another_site(tmp_path / "conference", code) as address:
+                page.goto(address)
+                board = page.frame_locator("iframe")
+                expect(board.locator("tbody tr")).to_contain_text([re.compile("Through the proxy.*100.00", re.DOTALL)])
+                assert board.locator("link[rel=stylesheet]").first.evaluate("link => link.sheet.cssRules.length") > 0
