@@ -16,6 +16,7 @@ urlpatterns = [
     re_path("^api/v1/", no_such_route, name="no_such_route"),
     path("", include("competitions.accounts.urls")),
     path("", include("competitions.participants.urls")),
+    path("", include("competitions.discussion.urls")),
     path("", include("competitions.submissions.urls")),
     path("", include("competitions.leaderboards.urls")),
 ]

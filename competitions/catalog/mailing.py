@@ -22,14 +22,18 @@ def reachable(users: QuerySet[User]) -> QuerySet[User]:
 
 def send_emails(competition: Competition, users: QuerySet[User], *, subject: str, body: str) -> int:
     """Each person gets a message of their own, and so sees no other address. Returns how many were queued."""
+    return len(queue_emails(competition, users, subject=subject, body=body))
+
+
+def queue_emails(competition: Competition, users: QuerySet[User], *, subject: str, body: str) -> list[Email]:
     if not settings.SENDS_MAIL:
-        return 0
+        return []
     with transaction.atomic():
         emails = Email.objects.bulk_create(
             Email(competition=competition, recipient=user, subject=subject, body=body) for user in reachable(users)
         )
         enqueue(MAIL_JOB, [email.pk for email in emails], priority=Priority.NORMAL)
-    return len(emails)
+    return emails
 
 
 def email_organizers(competition: Competition, *, subject: str, text: str, interval: timedelta | None = None) -> None:

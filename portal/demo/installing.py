@@ -87,12 +87,13 @@ def install_demo(folder: Path) -> None:
         generated = [(task, pool.submit(task.datasets)) for task in planned_tasks()]
         try:
             open_site()
-            from portal.demo import presentation, site
+            from portal.demo import presentation, site, threads
 
             site.add_users(folder)
             for task, datasets in generated:
                 site.add_task(task, datasets.result())
             presentation.add_presentation()
+            threads.add_threads()
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -28,6 +28,7 @@ INSTALLED_APPS = [
     "competitions.workers",
     "competitions.leaderboards",
     "competitions.submissions",
+    "competitions.discussion",
     "competitions.participants",
     "competitions.catalog",
     "competitions.jobs",

@@ -34,6 +34,7 @@ NOT_EDITING = {
     *["BaselineForm", "ClosingForm", "DecisionForm", "ExportForm", "GrantForm", "ImportForm", "JoinForm", "LoginForm"],
     *["EncodingForm", "MailForm", "SignupForm", "StartForm", "TeamForm", "TermsForm", "TokenForm", "UploadForm"],
     *["DisconnectForm", "RuntimeForm"],
+    *["PostForm", "QuestionForm", "ReplyForm"],
 }
 
 

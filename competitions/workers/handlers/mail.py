@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from competitions.accounts.smtp import cause_of, is_refused_for_good
 from competitions.catalog.models import Email
+from competitions.discussion.notifications import current_text
 from competitions.jobs.queueing import Claim
 
 RETRY_SECONDS = 300
@@ -17,13 +18,14 @@ RETRY_PERIOD = timedelta(hours=12)
 
 def work(claim: Claim) -> None:
     email = Email.objects.select_related("competition", "recipient").filter(pk=claim.job.target).first()
-    if not (email and email.recipient.is_active and email.recipient.email):
+    if not (email and email.recipient.is_active and email.recipient.email and (text := current_text(email))):
         _finish(claim)
         return
+    subject, body = text
     # A line break would end the header.
-    subject = " ".join(f"[{email.competition.title}] {email.subject}".split())
+    subject = " ".join(f"[{email.competition.title}] {subject}".split())
     try:
-        send_mail(subject, email.body, None, [email.recipient.email])
+        send_mail(subject, body, None, [email.recipient.email])
     except OSError as error:
         reason = f"The mail server did not take the message: {cause_of(error)}"
         if not is_refused_for_good(error) and email.created_at > timezone.now() - RETRY_PERIOD:

@@ -84,7 +84,7 @@ def parameter_values(world):
 
 
 def known_routes(world):
-    routes = _competition_routes(world) | _entry_routes(world) | _account_routes(world)
+    routes = _competition_routes(world) | _thread_routes(world) | _entry_routes(world) | _account_routes(world)
     return routes | _admin_routes(world) | _organizer_api_routes(world)
 
 
@@ -136,6 +136,22 @@ def _competition_routes(world):
         **_each("check api:check", _posted(upload, queries=("phase=unopened",))),
         **_each("leaderboard leaderboard-embed api:leaderboard", Route(queries=boards)),
         **_each("leaderboard-export leaderboard-plot", Route(queries=boards, values={"competition": ["signs"]})),
+    }
+
+
+def _thread_routes(world):
+    values = {"thread": [thread.pk for thread in world.threads.values()], "post": [1, 2]}
+    own = values | {"competition": ["signs"]}
+    post = {"title": "New", "body": "New"}
+    mailed_code = world.threads["private"].subscriptions.get(user=world.users[PARTICIPANT]).code
+    return {
+        "threads": Route(queries=("", "search=zq")),
+        "ask": _posted(post, SIGNED_IN),
+        "thread": _posted(post, TEAMS | {OWNER}, values=values),
+        "follow_thread": _posted(writers=SIGNED_IN, values=own),
+        **_each("moderate_thread moderate_post", _posted({"decision": "show"}, {OWNER}, values=own)),
+        **_each("edit_post delete_post", _posted(post, TEAMS, values=own)),
+        "unsubscribe": _posted(writers=EVERYONE, values={"code": ["wrong", mailed_code]}),
     }
 
 

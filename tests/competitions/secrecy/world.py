@@ -15,10 +15,13 @@ from competitions.accounts.tokens import create_token
 from competitions.catalog.models import Competition, Task, TruthAudit, audit
 from competitions.catalog.setups import Split, create_setup
 from competitions.catalog.storage import store
+from competitions.discussion import posting
+from competitions.discussion.moderation import moderate
 from competitions.leaderboards.audits import request_audit, stored_audit
 from competitions.organizing import moderation
 from competitions.organizing.history.importing import import_entries
 from competitions.organizing.rescoring import adopt
+from competitions.participants.access import Viewer
 from competitions.submissions.models import ProgramRun, Submission
 from competitions.submissions.submitting import Entrant, submit
 from evaluation.audit.suspects import Suspect
@@ -100,6 +103,7 @@ def make_world():
     world = World()
     _add_people(world)
     _add_content(world)
+    _add_threads(world)
     _add_phases(world)
     _add_trials(world)
     _add_draft(world)
@@ -160,6 +164,23 @@ def _add_content(world):
         world.rows["download"] = signs.downloads.create(title=kind, description=name, file=file, **release)
     audit(signs.pk, world.users[OWNER], "Noted", world.secret("audit entry", {OWNER}))
     world.rows["auditentry"] = signs.audit_entries.get()
+
+
+def _add_threads(world):
+    """The participant asks each question. Its team's name and its username must stay secret all the same."""
+    owner = world.users[OWNER]
+    asker, rival = (Viewer(world.users[role], world.rows["competition"]) for role in (PARTICIPANT, RIVAL))
+    world.threads = {}
+    for kind, readers in {"public": EVERYONE, "private": INSIDERS, "hidden": {OWNER}}.items():
+        title, body = (world.secret(f"{part} of a {kind} question", readers) for part in ("title", "body"))
+        world.threads[kind] = posting.ask(asker, title=title, body=body, is_private=kind == "private").thread
+    moderate(world.threads["hidden"], "hide", actor=owner)
+    public = world.threads["public"]
+    moderate(posting.reply(rival, public, body=world.secret("hidden reply", {OWNER, RIVAL})), "hide", actor=owner)
+    posting.delete(posting.reply(asker, public, body=world.secret("deleted reply", set())))
+    posting.reply(rival, public, body=MARKUP, shows_team=True)
+    world.threads["rival's"] = posting.ask(rival, title=MARKUP, body=MARKUP).thread
+    world.secret("link that stops the owner's mail", set(), public.subscriptions.get(user=owner).code)
 
 
 def _add_phases(world):
