@@ -23,6 +23,7 @@ COMMANDS = {
     "run": "portal.cli.processes:run",
     "import": "portal.cli.archives:import_bundle",
     "export": "portal.cli.archives:export_bundle",
+    "archive": "portal.cli.static_site:archive",
     "backup": "portal.cli.archives:backup",
     "restore": "portal.cli.archives:restore",
     "manage": "portal.cli.manage:manage",

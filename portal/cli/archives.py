@@ -15,6 +15,7 @@ from evaluation.findings import Refusal, counted
 from portal.cli.manage import open_site, start_django
 
 if TYPE_CHECKING:
+    from competitions.catalog.models import Competition
     from competitions.organizing.bundles.opening import Imported
 
 
@@ -26,18 +27,24 @@ if TYPE_CHECKING:
 def export_bundle(competition: str, file: Path, with_truth: bool, with_data: bool) -> None:
     """Write a competition's settings and pages to a zip."""
     open_site()
-    from competitions.catalog.models import Competition
     from competitions.organizing.bundles import exporting
 
-    found = Competition.objects.filter(slug=competition).first()
-    if not found:
-        known = ", ".join(Competition.objects.values_list("slug", flat=True)) or "none"
-        raise click.ClickException(f"There is no competition {competition!r}. This site has: {known}.")
+    found = competition_named(competition)
     with whole_or_nothing(file) as target:
         exporting.export_bundle(found, target, with_truth=with_truth, with_data=with_data)
     if with_truth:
         found.audit_entries.create(action="Exported a bundle with truth", detail="On the command line")
     click.echo(f"Wrote {file}.")
+
+
+def competition_named(slug: str) -> "Competition":
+    from competitions.catalog.models import Competition
+
+    found = Competition.objects.filter(slug=slug).first()
+    if not found:
+        known = ", ".join(Competition.objects.values_list("slug", flat=True)) or "none"
+        raise click.ClickException(f"There is no competition {slug!r}. This site has: {known}.")
+    return found
 
 
 @click.command("import")

@@ -1,0 +1,1 @@
+"""A competition's public pages as files that open with no server."""
