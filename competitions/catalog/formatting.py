@@ -55,10 +55,6 @@ def encoding_label(name: str) -> str:
     return ENCODINGS.get(name, name)
 
 
-def in_utc(value: datetime) -> str:
-    return time_text(value)
-
-
 @register.filter
 def day_text(value: date, partial_date: str = "") -> str:
     """With no day or month where an imported date, such as 2019-03 or 2019, had none."""

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from django.core.files import File
 from django.utils import timezone
 
 from competitions.accounts.models import User
-from competitions.catalog.formatting import in_utc
 from competitions.catalog.models import Phase, Task, audit, lock_competition
 from competitions.catalog.storage import joint_digest, storing
+from competitions.catalog.time_zones import next_minute, time_text
 from competitions.jobs.models import Job
 from competitions.participants.access import Viewer
 from competitions.participants.models import Membership, Team
@@ -122,7 +122,7 @@ def check_admission(entrant: Entrant, *, started_at: datetime) -> bool:
         raise NotAccepted(f'The phase "{phase.title}" has not opened yet.', http_status=403)
     is_late = phase.has_closed_by(started_at) or phase.has_closed_by(timezone.now() - GRACE)
     if phase.deadline and is_late and not team.is_baseline:
-        raise NotAccepted(f'The phase "{phase.title}" closed at {in_utc(phase.deadline)}.', http_status=403)
+        raise NotAccepted(f'The phase "{phase.title}" closed at {time_text(phase.deadline)}.', http_status=403)
     if phase.has_closed_by(timezone.now()) and phase.has_shown_secrets and not team.is_baseline:
         reason = f'The final scores of "{phase.title}" were revealed before your upload had ended, so it cannot count.'
         raise NotAccepted(reason, http_status=403)
@@ -205,8 +205,7 @@ def _check_quota(entrant: Entrant) -> bool:
     if left.allows_one_more:
         return left.needs_grant
     if left.next_slot_at:
-        # Rounded up to the minute, so that whoever comes back then is not refused again.
-        opens = in_utc(left.next_slot_at + timedelta(seconds=59))
+        opens = time_text(next_minute(left.next_slot_at))
         raise NotAccepted(f"Your team has used its daily quota. The next slot opens at {opens}.", http_status=429)
     raise NotAccepted("Your team has used its quota for this phase.", http_status=429)
 

@@ -55,7 +55,7 @@ def test_newcomer_joins_and_a_colleague_follows_the_invitation_through_single_si
 def test_deadline_shows_in_the_readers_zone_too(site, browser):
     with strict_page(browser, timezone_id="Asia/Tokyo") as page:
         page.goto(site.url)
-        expect(page.locator("time")).to_have_text("2 Mar 2099, 08:59 GMT+9 (1 Mar 2099, 23:59 UTC)")
+        expect(page.locator("time")).to_have_text("1 Mar 2099, 23:59 UTC (2 Mar 2099, 08:59 your time)")
         expect(page.locator("[data-countdown]")).to_contain_text("min left")
 
 

@@ -189,3 +189,12 @@ def test_the_next_slot_has_one_time_on_its_page(cast):
     assert text_of(page).count(f"slot opens at {slot}") == 2
     assert 'data-ended="It has opened.' in page.text
     assert slot in api_of(cast.participant).get("/api/v1/competitions/signs/tasks/words/quota").text
+
+
+@pytest.mark.parametrize(("origin", "day"), [("uploaded", "1 Mar 2020"), ("imported", "2 Mar 2020")])
+def test_an_uploads_day_is_the_zones_and_an_imported_day_stays(cast, origin, day):
+    entry = cast.submit()
+    Submission.objects.update(received_at=datetime(2020, 3, 2, tzinfo=UTC), origin=origin)
+    set_zone(cast, "AoE")
+    for path in ("/c/signs/words/leaderboard/", f"/submissions/{entry.pk}/"):
+        assert day in text_of(browser_of(None).get(path)), path
