@@ -14,7 +14,7 @@ from benchmarks.report import Report
 
 GROUPS = (
     *("cli", "peers", "library", "shapes", "tenfold", "audit"),
-    *("uploads", "burst", "boards", "pages", "demo", "operations", "storage"),
+    *("uploads", "burst", "boards", "pages", "demo", "operations", "storage", "paper"),
 )
 
 

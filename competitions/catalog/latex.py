@@ -55,10 +55,13 @@ WIDTHS = {
 OTHER_WIDTH, WIDEST_SYMBOL = 1.1, 1.7
 # Half a line of running text.
 LONGEST_WORD = 16.0
+PLAIN_WORDS = re.compile("[A-Za-z0-9]+(?: [A-Za-z0-9]+)*")
 
 
 def latex_text(text: str, *, width: float = LONGEST_WORD) -> str:
     """One paragraph, in ASCII. A word may break if it is wider than `width` ems."""
+    if PLAIN_WORDS.fullmatch(text) and width_of(text) <= width:
+        return text
     words = ("\\allowbreak{}".join(map(_escaped, pieces(word, width))) for word in settable(text).split())
     # A command before the text would take these as its own.
     return re.sub(r"^[\[*]", r"{\g<0>}", " ".join(words))

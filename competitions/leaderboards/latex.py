@@ -27,7 +27,10 @@ MARKS = {
 def latex_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
     if board.visibility.privileged:
         yield (note(f"{FULL_VIEW}. † Anonymous to others.") + "\\smallskip\n").encode()
-    notes = {f"Ranked by {board.metric.full_label}, in bold.": None}
+    division = f" in the division “{board.division.label}”" if board.division else ""
+    notes = {f"Ranked by {board.metric.full_label} (in bold){division}.": None}
+    if board.filters:
+        notes["Some rows are filtered out."] = None
     for index, page in enumerate(pages):
         found, page_notes = board_table(board, page, leads=set() if index else significant_leads(page.rows))
         yield "".join(tabular.source for tabular in found).encode()
@@ -35,19 +38,23 @@ def latex_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
     yield note(" ".join(notes)).encode()
 
 
-def board_table(board: Board, page: Page, *, leads: set[int]) -> tuple[list[Tabular], list[str]]:
+def board_table(
+    board: Board, page: Page, *, leads: set[int], every_column: bool = True
+) -> tuple[list[Tabular], list[str]]:
     """The tabulars, and a sentence on each sign in them. The ranked column comes first, and then its group."""
     rows, metric = page.rows, board.metric
     cells = [row.cells() for row in rows]
     scores = {
         column: Column(heading(column), [texts[index] for texts in cells], column.group, is_bold=column == metric)
         for index, column in enumerate(board.columns)
+        if every_column or column == metric
     }
     ranked = scores.pop(metric)
     ranked.starred = {index for index, row in enumerate(rows) if row.score_id in leads}
     intervals = [_interval(row) for row in rows]
     ranges = [_range(page.rank_ranges.get(row.score_id)) for row in rows]
-    answers = [row.fact_cells() for row in rows] if board.fact_columns else []
+    facts = board.fact_columns if every_column else []
+    answers = [row.fact_cells() for row in rows] if facts else []
     columns = [
         Column("Rank", [str(row.rank) for row in rows]),
         Column("Method", [marked_name(row) for row in rows], is_text=True),
@@ -58,16 +65,17 @@ def board_table(board: Board, page: Page, *, leads: set[int]) -> tuple[list[Tabu
         *(scores[column] for column in sorted(scores, key=lambda column: column.group != metric.group)),
         *(
             Column(fact.label, [shortened(texts[index], LONGEST_ANSWER) for texts in answers], is_text=True)
-            for index, fact in enumerate(board.fact_columns)
+            for index, fact in enumerate(facts)
         ),
     ]
     used = {mark for row in rows for mark in marks_of(row)}
+    level = f"p ≤ {statistics.LEVEL}"
     tested = f", among the first {TESTED_ROWS} rows" if len(rows) > TESTED_ROWS else ""
     notes = {
-        "↓ Lower is better.": not all(column.higher_is_better for column in board.columns),
+        "With ↓, lower is better.": not all(column.higher_is_better for column in (metric, *scores)),
         "CI: bootstrap confidence interval.": any(intervals),
         "Rank range: the ranks that the test set cannot tell apart.": any(ranges),
-        f"∗ Significantly ahead of the next row with an interval (p ≤ {statistics.LEVEL}{tested}).": bool(leads),
+        f"An asterisk marks a significant lead over the next row with an interval ({level}{tested}).": bool(leads),
         **{sentence: mark in used for mark, sentence in MARKS.items()},
     }
     return list(tabulars(columns, repeated=2)), [sentence for sentence, applies in notes.items() if applies]
@@ -97,8 +105,8 @@ def marks_of(row: Row) -> list[str]:
     return marks if row.origin == Origin.UPLOADED else [*marks, row.origin]
 
 
-def marked_name(row: Row) -> str:
-    name, marks = shortened(row.names.method, LONGEST_NAME), ", ".join(marks_of(row))
+def marked_name(row: Row, length: int = LONGEST_NAME) -> str:
+    name, marks = shortened(row.names.method, length), ", ".join(marks_of(row))
     return ("† " if row.is_unmasked else "") + (f"{name} ({marks})" if marks else name)
 
 

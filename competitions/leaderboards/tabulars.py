@@ -3,9 +3,9 @@
 Nothing is scaled down. Text wraps, columns that find no room go to a further tabular, and so do rows.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -16,10 +16,12 @@ from competitions.catalog.latex import latex_text, pieces, settable, width_of
 # In points. The page is 347 by 549, and a caption and notes need some of its height.
 PAGE_WIDTH, MOST_HEIGHT = 345, 400
 FONT_SIZE, LINE_HEIGHT, COLUMN_GAP = 8, 10, 7
-NARROWEST_TEXT, WIDEST_HEADING, WIDEST_NUMBER = 66, 52, 90
+NARROWEST_TEXT, ROOMY_TEXT, WIDEST_HEADING, WIDEST_NUMBER = 66, 115, 52, 90
 # How much wider bold type is.
 BOLD = 1.16
 LONGEST_CELL, LONGEST_HEADING = 200, 80
+PLAIN_NUMBERS = re.compile(r"[0-9.,\[\] ]+")
+ZEROS = str.maketrans("123456789", "0" * 9)
 STYLE = rf"\fontsize{{{FONT_SIZE}}}{{{LINE_HEIGHT}}}\selectfont\setlength{{\tabcolsep}}{{{COLUMN_GAP / 2}pt}}"
 HEAVY_RULE = r"\noalign{\vskip2pt\hrule height.8pt\vskip2pt}"
 LIGHT_RULE = r"\noalign{\vskip2pt\hrule height.4pt\vskip2pt}"
@@ -41,19 +43,20 @@ class Column:
         self.label, self.group = shortened(self.label, LONGEST_HEADING), shortened(self.group, LONGEST_HEADING)
         self.cells = [shortened(cell, LONGEST_CELL) or "–" for cell in self.cells]
         self.em = FONT_SIZE * (BOLD if self.is_bold else 1)
-        self.widest_cell = max(map(width_of, self.cells), default=0) * self.em
+        # Digits are equally wide, so a long column has few shapes to measure.
+        shapes = set("\n".join(self.cells).translate(ZEROS).split("\n"))
+        self.widest_cell = max(map(width_of, shapes)) * self.em
         self.is_text = self.is_text or self.widest_cell > WIDEST_NUMBER
 
-    @cached_property
-    def least_width(self) -> float:
+    def least_width(self, text_width: float = NARROWEST_TEXT) -> float:
         widest_word = max(map(width_of, self.label.split()), default=1) * self.em
         # A heading of many words would otherwise get a line for each.
         heading = min(max(widest_word, width_of(self.label) * self.em / 3), WIDEST_HEADING)
-        return max(heading, min(self.widest_cell, NARROWEST_TEXT) if self.is_text else self.widest_cell) + 0.1
+        return max(heading, min(self.widest_cell, text_width) if self.is_text else self.widest_cell) + 0.1
 
     @property
     def full_width(self) -> float:
-        return max(self.least_width, self.widest_cell + 0.1, width_of(self.label) * self.em + 0.1)
+        return max(self.least_width(), self.widest_cell + 0.1, width_of(self.label) * self.em + 0.1)
 
 
 class Tabular(NamedTuple):
@@ -68,7 +71,9 @@ def shortened(text: str, length: int) -> str:
 
 def tabulars(columns: Sequence[Column], *, repeated: int) -> Iterator[Tabular]:
     """The first `repeated` columns say whose row it is, and are in each tabular."""
-    for part in _parts(list(columns[:repeated]), columns[repeated:]):
+    layouts = (_parts(list(columns[:repeated]), columns[repeated:], width) for width in (ROOMY_TEXT, NARROWEST_TEXT))
+    # Names are squeezed only if that saves a tabular.
+    for part in min(layouts, key=len):
         widths = _widths(part)
         head, head_height = _head(part, widths)
         rows: list[str] = []
@@ -89,34 +94,34 @@ def note(text: str) -> str:
     return rf"\noindent\parbox{{\linewidth}}{{{STYLE}\raggedright {latex_text(text)}}}\par" + "\n"
 
 
-def _parts(keys: list[Column], others: Sequence[Column]) -> list[list[Column]]:
+def _parts(keys: list[Column], others: Sequence[Column], text_width: float) -> list[list[Column]]:
     """The columns of each tabular. A group stays together if it can."""
     parts = [list(keys)]
     for group, members in groupby(others, lambda column: column.group):
         columns = list(members)
         is_begun = any(not column.is_text for column in parts[-1][len(keys) :])
-        if group and is_begun and _spare(parts[-1] + columns) < 0 <= _spare(keys + columns):
+        if group and is_begun and _spare(parts[-1] + columns, text_width) < 0 <= _spare(keys + columns, text_width):
             parts.append(list(keys))
         for column in columns:
-            if _spare([*parts[-1], column]) < 0:
+            if _spare([*parts[-1], column], text_width) < 0:
                 parts.append(list(keys))
             parts[-1].append(column)
     return parts
 
 
-def _spare(columns: list[Column]) -> float:
-    return PAGE_WIDTH - sum(column.least_width for column in columns) - COLUMN_GAP * len(columns)
+def _spare(columns: list[Column], text_width: float = NARROWEST_TEXT) -> float:
+    return PAGE_WIDTH - sum(column.least_width(text_width) for column in columns) - COLUMN_GAP * len(columns)
 
 
 def _widths(columns: list[Column]) -> list[float]:
-    """Spare room goes to the text, and what is left to the headings."""
-    widths, spare = [column.least_width for column in columns], _spare(columns)
+    """Spare room goes to the text, then to the headings, and then to all but the first column alike."""
+    widths, spare = [column.least_width() for column in columns], _spare(columns)
     for is_text in (True, False):
-        wanted = [column.full_width - column.least_width if column.is_text == is_text else 0 for column in columns]
+        wanted = [column.full_width - column.least_width() if column.is_text == is_text else 0 for column in columns]
         share = min(1, spare / (sum(wanted) or 1))
         widths = [width + share * more for width, more in zip(widths, wanted, strict=True)]
         spare -= share * sum(wanted)
-    return widths
+    return [widths[0], *(width + spare / (len(widths) - 1) for width in widths[1:])]
 
 
 def _head(columns: list[Column], widths: list[float]) -> tuple[list[str], float]:
@@ -142,7 +147,9 @@ def _head(columns: list[Column], widths: list[float]) -> tuple[list[str], float]
 
 
 def _cell(column: Column, index: int, width: float) -> tuple[str, int]:
-    text, lines = _wrapped(column.cells[index], width / column.em)
+    text, lines = column.cells[index], 1
+    if column.is_text or not PLAIN_NUMBERS.fullmatch(text):
+        text, lines = _wrapped(text, width / column.em)
     text = rf"\textbf{{{text}}}" if column.is_bold else text
     text += r"\rlap{$^*$}" if index in column.starred else ""
     return rf"\raggedright {text}" if column.is_text else text, lines

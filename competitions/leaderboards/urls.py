@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from competitions.leaderboards import overall_views, views
+from competitions.leaderboards import certificate_views, overall_views, views
 from competitions.leaderboards.results import views as results
 
 BOARD = "c/<slug:competition>/<slug:task>/leaderboard/"
@@ -20,6 +20,7 @@ urlpatterns = [
     path(BOARD + "plots/<slug:name>.svg", views.plot, name="leaderboard-plot"),
     path(OVERALL + "ranking/", overall_views.page, name="overall"),
     path(OVERALL + "ranking.csv", overall_views.export, name="overall-export"),
+    path("certificates/<slug:certificate>/", certificate_views.certificate, name="certificate"),
     path("compare/", views.compare, name="compare"),
     path("submissions/<int:first>/versus/<int:second>/", views.comparison, name="comparison"),
     path(RESULT, include(RESULT_PAGES)),

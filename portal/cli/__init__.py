@@ -24,6 +24,7 @@ COMMANDS = {
     "import": "portal.cli.archives:import_bundle",
     "export": "portal.cli.archives:export_bundle",
     "archive": "portal.cli.static_site:archive",
+    "report": "portal.cli.report:report",
     "backup": "portal.cli.archives:backup",
     "restore": "portal.cli.archives:restore",
     "manage": "portal.cli.manage:manage",

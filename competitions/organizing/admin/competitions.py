@@ -33,7 +33,7 @@ from competitions.catalog.models import (
 )
 from competitions.catalog.storage import store
 from competitions.organizing import deleting, rescoring
-from competitions.organizing.admin import bundles, submissions
+from competitions.organizing.admin import bundles, report, submissions
 from competitions.organizing.admin.base import ScopedAdmin, admin_url, confirm_action, form_data, get_row_or_404, show
 from competitions.organizing.admin.dates import TimeZoneField, zone_change_notice
 from competitions.organizing.admin.forms import EditForm, Section, file_in_words
@@ -282,6 +282,9 @@ class CompetitionAdmin(ScopedAdmin[Competition]):
         "retry": retry_failures,
         "export": bundles.export,
         "archive": submissions.download_all,
+        "report": report.download_report,
+        "teams": report.export_teams,
+        "certificates": report.certificates_page,
         "mail": write_mail,
         "addresses": addresses,
     }
