@@ -45,6 +45,11 @@ class _Exporter:
             format=manifest.FORMAT_VERSION,
             logo=self._add_file("logo", competition.logo),
             pages=[_entry(manifest.PageEntry, page) for page in pages],
+            event=competition.event.title if competition.event else "",
+            figures=[
+                _entry(manifest.FigureEntry, figure, file=self._add_file("figures", figure.file))
+                for figure in competition.figures.all()
+            ],
             announcements=[_entry(manifest.AnnouncementEntry, item) for item in competition.announcements.reverse()],
             facts=[_entry(manifest.FactEntry, fact) for fact in competition.fact_fields.all()],
             overall_rankings=[

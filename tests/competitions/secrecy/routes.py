@@ -12,6 +12,7 @@ from django.urls import URLResolver, get_resolver
 
 from competitions.organizing.admin.base import admin_url
 from tests.competitions.cast import browser_of
+from tests.competitions.organizing.test_logo import picture_file
 from tests.competitions.secrecy.world import (
     EVERYONE,
     INSIDERS,
@@ -108,6 +109,8 @@ def _competition_routes(world):
         **_each("healthz home competition logo page terms downloads download task", Route()),
         "preview": _posted({"text": "$x$"}),
         "calendar": Route(),
+        "event": Route(values={"event": ["conference"]}),
+        "figure": Route(values={"figure": ["public", "registered", "unreleased", "banner"]}),
         "no_such_route": Route(path="/api/v1/nothing"),
         **_each("api:api-root api:openapi-json api:me api:list_competitions api:read_competition", Route()),
         **_each("api:list_downloads api:fetch_download api:list_methods api:quota api:fact_sheet", Route()),
@@ -223,6 +226,8 @@ def _admin_routes(world):
         "catalog_download": _retitled(world, "download") | {"upload": ContentFile(b"New", name="new.txt")},
         "catalog_imageset": {"title": "Changed", "upload": zipped("new.zip", {"s1.png": b""})},
         "catalog_factfield": {"label": "Changed", "key": "changed", "kind": "text", "position": 0},
+        "catalog_figure": _retitled(world, "figure") | {"slug": "changed", "upload": picture_file()},
+        "catalog_event": None,
         "catalog_runtime": None,
         "catalog_auditentry": None,
         "participants_team": None,
@@ -232,7 +237,7 @@ def _admin_routes(world):
     for model, edit in edits.items():
         app, name = model.split("_")
         values, editors = {"object_id": [rows[name].pk]}, {OWNER} if edit else set()
-        deleters = {OWNER} if name in ("page", "announcement", "download", "factfield", "runtime") else set()
+        deleters = {OWNER} if name in ("page", "figure", "announcement", "download", "factfield", "runtime") else set()
         routes |= {
             f"admin:{model}_changelist": Route(queries=("", f"competition={rows['competition'].pk}")),
             f"admin:{model}_add": _posted(edit, ORGANIZERS if name == "competition" else editors, queries=(parents,)),
