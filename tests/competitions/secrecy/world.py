@@ -12,7 +12,7 @@ from PIL import Image
 
 from competitions.accounts.models import User
 from competitions.accounts.tokens import create_token
-from competitions.catalog.models import Competition, Task, TruthAudit, audit
+from competitions.catalog.models import Competition, Event, Task, TruthAudit, audit
 from competitions.catalog.setups import Split, create_setup
 from competitions.catalog.storage import store
 from competitions.discussion import posting
@@ -107,6 +107,7 @@ def make_world():
     _add_phases(world)
     _add_trials(world)
     _add_draft(world)
+    _add_presentation(world)
     _add_history(world)
     _add_rescoring(world)
     drain()
@@ -292,6 +293,25 @@ def _add_audit(world):
     row.save()
     # A picture is drawn anew and so holds no planted text: the status of its address stands in.
     world.secret("picture of a suspect", {OWNER}, f"200 /admin/catalog/phase/{row.phase_id}/audit_picture/")
+
+
+def _add_presentation(world):
+    """Figures are drawn anew and so hold no planted text: the status of an address stands in."""
+    signs, draft = world.rows["competition"], Competition.objects.get(slug="draft")
+    draft.event = world.rows["event"] = Event.objects.create(
+        title=world.secret("event of an unpublished competition", {OWNER}), slug="conference"
+    )
+    draft.save()
+    draft.figures.create(slug="banner", title="Banner", role="banner", file=store(picture_file()))
+    world.secret("unpublished banner", {OWNER}, "200 /c/draft/pages/figures/banner.webp")
+    for kind, readers in [("public", EVERYONE), ("registered", {OWNER, PARTICIPANT, RIVAL}), ("unreleased", {OWNER})]:
+        page = signs.pages.get(slug=kind)
+        page.body += f" ![](figures/{kind})"
+        page.save()
+        world.rows["figure"] = signs.figures.create(slug=kind, title=kind, file=store(picture_file()))
+        world.secret(f"figure of a {kind} page", readers, f"200 /c/signs/pages/figures/{kind}.webp")
+    for slug in ("split", "hidden"):
+        signs.tasks.get(slug="words").phases.filter(slug=slug).update(example_sample=PRIVATE_SAMPLES[0])
 
 
 def _add_rescoring(world):
