@@ -61,10 +61,8 @@ def export(request: HttpRequest, competition: str, ranking: str) -> HttpResponse
     headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=name)}
     columns, marks = ("rank", "score", "submission", "method", "origin"), [FULL_VIEW] if address.is_full else []
     by_task = [f"{board.phase.task.slug}.{column}" for board in table.boards for column in columns]
-    lines: list[list[object]] = [
-        ["rank", "team", "method", f"mean_{table.ranking.mean}", *by_task, "anonymous", "baseline"]
-        + (["view"] if marks else [])
-    ]
+    header = ["rank", "team", "method", f"mean_{table.ranking.mean}", *by_task, "anonymous", "baseline"]
+    lines: list[list[object]] = [[*header, "view"] if marks else [*header]]
     for row in table.rows:
         cells = [getattr(cell, column) for cell in row.cells for column in columns]
         lines.append([row.rank, row.team, row.method, row.mean, *cells, row.anonymous, row.baseline, *marks])
