@@ -65,7 +65,8 @@ class SpottingExplanation(Explanation[SpottingTruth, SpottingScored]):
     def votes(self) -> Votes:
         words, found, matches = self.truth.words, self.scored.detections, self.scored.matches
         # Where letter case does not count, methods that differ only in it agree.
-        [ignores_case] = self.protocol.same_text(np.array(["A"], object), np.array(["a"], object))
+        same = self.protocol.same_text(np.array(["A", "A"], object), np.array(["a", "b"], object))
+        ignores_case = same.tolist() == [True, False]
         misread, false = (
             np.flatnonzero(matches.detection_outcomes == each) for each in (Outcome.MISREAD, Outcome.FALSE)
         )

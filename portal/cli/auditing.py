@@ -23,7 +23,8 @@ def _entries(context: click.Context, parameter: click.Parameter, given: Sequence
     """Each entry's path and its team. A file that is named twice counts once."""
     entries = {}
     for argument in given:
-        team, _, pattern = ("", "", argument) if os.path.lexists(argument) else argument.rpartition("=")
+        has_team = "=" in argument and not os.path.lexists(argument)
+        team, pattern = argument.split("=", 1) if has_team else ("", argument)
         for path in expand_wildcards(context, parameter, [pattern]):
             entries[os.path.realpath(path)] = path, team or path
     return dict(entries.values())

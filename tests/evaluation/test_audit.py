@@ -101,6 +101,15 @@ def test_words_that_the_truth_lacks_or_misspells_are_suspects():
     assert [len(each.methods) for each in found.values()] == [3, 3]
 
 
+def test_a_reading_keeps_its_letter_case_where_that_counts():
+    def image(text):
+        word = {"transcription": text, "vertices": [[0, 0], [50, 0], [50, 20], [0, 20]], "oov": True, "confidence": 1}
+        return {"words.json": json.dumps([{"image_id": 1, "text": [word]}])}
+
+    [suspect] = audit("oov-end-to-end", image("Parc"), [image("Park"), image("Park"), image("PARK")]).suspects
+    assert (suspect.agreed, suspect.methods) == ("Park", ["m0", "m1"])
+
+
 def test_an_object_that_all_detectors_find_is_a_suspect():
     def objects(*lefts):
         return [{"image_id": 1, "category_id": 1, "bbox": [x, 0, 40, 40], "score": 1, "area": 1600} for x in lefts]
@@ -151,3 +160,13 @@ def test_a_word_of_a_picture_is_corrected():
 )
 def test_corrections_that_do_not_fit_are_refused(file, message):
     assert message in refusal("classification", labels("ab") | file, labels("ab"))
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_a_sample_that_is_set_aside_scores_as_if_the_truth_lacked_it(case):
+    guesses = LABELS | {"img_1": 4, "img_2": 3, "img_7": 2}
+    whole, trimmed = case.truth(LABELS) | corrections(set_aside=["img_1"]), dict(list(LABELS.items())[1:])
+    expected = metrics(
+        case.protocol, case.truth(trimmed), case.answers({name: guesses[name] for name in trimmed}), **case.options
+    )
+    assert metrics(case.protocol, whole, case.answers(guesses), **case.options) == pytest.approx(expected, rel=1e-4)

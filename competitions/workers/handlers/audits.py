@@ -1,10 +1,12 @@
 """The job that audits a phase's truth, in a child process."""
 
 from ctypes import c_int
+from datetime import timedelta
 from multiprocessing.sharedctypes import RawValue
 
 from django.conf import settings
 from django.db import transaction
+from django.utils import timezone
 
 from competitions.catalog.models import TruthAudit
 from competitions.catalog.prepared import prepare
@@ -15,6 +17,8 @@ from competitions.leaderboards.audits import audited_entries, run_audit
 from competitions.submissions.models import PENDING
 
 WAIT_SECONDS = 2
+# After this, it goes on without the entries that are still not scored.
+LONGEST_WAIT = timedelta(minutes=10)
 
 
 def work(claim: Claim) -> None:
@@ -26,7 +30,8 @@ def work(claim: Claim) -> None:
         give_up(claim, why_not_installed(audit.setup))
         return
     earlier = {"submission__received_at__lte": audit.requested_at, "submission__is_program": False}
-    if audit.setup.evaluations.filter(status__in=PENDING, **earlier).exists():
+    may_wait = timezone.now() < audit.requested_at + LONGEST_WAIT
+    if may_wait and audit.setup.evaluations.filter(status__in=PENDING, **earlier).exists():
         claim.postpone(reason="Entries are still being scored.", seconds=WAIT_SECONDS)
         return
     prepared, entries = prepare(audit.setup), audited_entries(audit.setup)

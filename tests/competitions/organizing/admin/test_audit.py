@@ -1,8 +1,6 @@
 """An organizer audits the truth. Both teams read word 1 as "Tarongo", and misread word 2 alike."""
 
-import io
 import json
-import zipfile
 
 import pytest
 from django.core.files.base import ContentFile
@@ -14,6 +12,7 @@ from competitions.jobs.models import Job
 from competitions.organizing import rescoring
 from competitions.organizing.admin.base import admin_url
 from competitions.organizing.bundles.exporting import export_bundle
+from competitions.organizing.bundles.importing import import_bundle
 from competitions.organizing.truth import change_truth
 from competitions.submissions.models import Submission
 from tests.competitions.cast import SEED, WORDS, browser_of, drain
@@ -57,9 +56,9 @@ def test_the_page_shows_progress_and_then_suspects_and_the_room_left(cast, desk,
     drain()
     text = text_of(desk.open(cast.phase, "audit"))
     assert "2 suspects" in text
-    assert "1. 1 Truth Taronga Agreed Tarongo 2 teams agree, and none side" in text
+    assert "Sample 1 Truth Taronga Agreed Tarongo 2 teams for the answer, 0 for the truth" in text
     assert "IV CRW 66.67 100.00" in text
-    assert "No method solves 2 samples" in text
+    assert "2 samples that no method solves" in text
 
 
 def test_one_team_or_a_disqualified_entry_gives_no_agreement(cast, desk, entries):
@@ -68,7 +67,7 @@ def test_one_team_or_a_disqualified_entry_gives_no_agreement(cast, desk, entries
     assert "Suspects need entries of at least 2 teams." in text_of(audited(cast, desk))
 
 
-def test_decisions_are_previewed_and_then_carried_by_downloads_and_bundles(cast, desk, entries):
+def test_decisions_are_previewed_and_then_carried_by_downloads_and_bundles(cast, desk, entries, tmp_path):
     page = decide(desk, audited(cast, desk), word_1="accept", word_2="aside")
     assert page.wsgi_request.path == admin_url(cast.phase, "rescoring")
     assert entries[0].evaluations.get(setup=cast.phase.setup).metrics["public"]["oov_crw"] == pytest.approx(100 / 3)
@@ -77,11 +76,14 @@ def test_decisions_are_previewed_and_then_carried_by_downloads_and_bundles(cast,
     assert "Set aside, and not scored 1 sample" in text_of(desk.open(cast.phase, "truth"))
 
     download = desk.post(cast.phase, "download", file=cast.phase.setup.truth.files.first().pk)
-    export_bundle(cast.competition, bundle := io.BytesIO(), with_truth=True)
-    with zipfile.ZipFile(bundle) as archive:
-        bundled = {name: archive.read(name) for name in archive.namelist() if name.startswith("truth/")}
-    for truth in ({"truth.zip": b"".join(download.streaming_content)}, bundled):
-        assert metrics("oov-cropped-words", truth, {"r.json": readings(**{"2": "x"})})["oov_crw"] == 100
+    truth = {"truth.zip": b"".join(download.streaming_content)}
+    assert metrics("oov-cropped-words", truth, {"r.json": readings(**{"2": "x"})})["oov_crw"] == 100
+
+    with (tmp_path / "bundle.zip").open("wb") as bundle:
+        export_bundle(cast.competition, bundle, with_truth=True)
+    copy = import_bundle(tmp_path / "bundle.zip", organizer=cast.organizer, slug="copy")
+    imported = prepare(copy.tasks.get().phases.get().setup).truth
+    assert (imported.texts[0], imported.set_aside) == ("Tarongo", [1])
 
 
 @pytest.mark.parametrize("is_uploaded_again", [False, True])
