@@ -1,5 +1,6 @@
 """Template tags for the home page, an event's page, an overview and a task's page."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from django import template
@@ -25,6 +26,8 @@ class Listing:
     # Those with no event come last, under None.
     current: list[tuple[Event | None, list[Card]]]
     past: list[Card]
+    # Their cards show the short name too.
+    repeated_titles: set[str]
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,9 @@ def listing_of(schedules: list[Schedule]) -> Listing:
             past.append(card)
         else:
             current.setdefault(card.schedule.competition.event, []).append(card)
-    return Listing(sorted(current.items(), key=lambda group: group[0] is None), past)
+    titles = Counter(schedule.competition.title for schedule in schedules)
+    repeated = {title for title, count in titles.items() if count > 1}
+    return Listing(sorted(current.items(), key=lambda group: group[0] is None), past, repeated)
 
 
 @register.simple_tag

@@ -213,7 +213,7 @@ def _with_instants(manifest: Manifest) -> Manifest:
     try:
         validate_zone(zone)
     except ValidationError as error:
-        refuse(MANIFEST_NAME, "time_zone", error.message)
+        refuse(MANIFEST_NAME, "time_zone", error.messages[0])
     _set_instants(manifest, zone, place="")
     return manifest
 
@@ -224,7 +224,7 @@ def _set_instants(entry: Entry, zone: str, *, place: str) -> None:
             try:
                 setattr(entry, name, instant_of(value, zone))
             except ValidationError as error:
-                refuse(MANIFEST_NAME, place + name, error.message)
+                refuse(MANIFEST_NAME, place + name, error.messages[0])
         for index, child in enumerate(value if isinstance(value, list) else []):
             if isinstance(child, Entry):
                 _set_instants(child, zone, place=f"{place}{name}[{index}].")

@@ -101,6 +101,8 @@ def test_cards_with_one_title_show_their_short_names(cast, desk):
     Competition.objects.create(title="Signs", slug="signs-copy").organizers.add(cast.organizer)
     listed = text_of(desk.open("/admin/"))
     assert ("Signs signs · created" in listed, "Signs signs-copy · created" in listed) == (True, True)
+    assert "signs-copy" in text_of(desk.open("/"))
+    assert "signs" not in text_of(browser_of(None).get("/"))
     assert "Test words/test" in text_of(desk.open(cast.competition, "control"))
 
 
