@@ -35,8 +35,8 @@ for task in Task.objects.all():
 UNLINKED = ["/submissions/1/versus/2/", "/c/oov/end-to-end/leaderboard/embed/"]
 FOR_EACH_PROTOCOL = {"task", "leaderboard", "submission", "result", "result-gallery", "result-sample"}
 REACHED = {
-    "stranger": {"home", "competition", "page", "terms", "downloads", "account_signup", "comparison"},
-    "participant": {"team", "leave", "submit", "method", "tokens", "mfa_activate_totp", "delete_account"},
+    "stranger": {"home", "competition", "page", "terms", "downloads", "account_signup", "comparison", "thread"},
+    "participant": {"team", "leave", "submit", "method", "tokens", "mfa_activate_totp", "delete_account", "ask"},
     "organizer": {"join", "catalog_competition_control", "catalog_phase_truth", "participants_team_grant"},
 }
 

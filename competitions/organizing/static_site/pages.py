@@ -13,6 +13,7 @@ from competitions.organizing.static_site.addresses import on_site
 LIVE_ONLY = "//form | //*[@form] | //*[@data-live-only] | //*[@data-countdown] | //iframe"
 LINKS = "//@href | //@src | //@srcset"
 IS_CONTROL = "boolean(ancestor::nav | ancestor::footer | self::*[contains(concat(' ', @class, ' '), ' button ')])"
+IS_TYPED = "boolean(ancestor::*[contains(@class, 'prose')]) and not(ancestor::figure)"
 PARSER = html.HTMLParser(encoding="utf-8", huge_tree=True)
 
 
@@ -31,7 +32,9 @@ class Page:
     def targets(self) -> Iterator[str]:
         """The addresses on this site that the page links to or loads."""
         for element, _, link in self._links():
-            if "nofollow" not in element.get("rel", "") and (target := on_site(link, self.address)):
+            # With made-up queries, a post could have each board copied hundreds of times.
+            is_variant = "nofollow" in element.get("rel", "") or ("?" in link and element.xpath(IS_TYPED))
+            if not is_variant and (target := on_site(link, self.address)):
                 yield target
 
     def rewritten(self, name: str, file_of: Callable[[str], SavedFile | None], *, note: str) -> bytes:

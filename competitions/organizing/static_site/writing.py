@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from email.message import Message
+from functools import cache
 from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -44,12 +45,11 @@ class Crawl:
     """Two passes, since a link can be rewritten only once its target is known to be public. Pages wait on disk."""
 
     def __init__(self, scope: Scope, folder: Path, on_file: Callable[[], object]) -> None:
-        self.scope, self.folder, self.on_file = scope, folder, on_file
+        self.folder, self.on_file = folder, on_file
         self.front_page = scope.competition.get_absolute_url()
         self.names = FileNames(self.front_page)
         self.client = Client(headers={"Host": urlsplit(settings.SITE_URL).netloc})
-        # By the address as it was linked.
-        self.canonical: dict[str, str | None] = {}
+        self.canonical = cache(scope.canonical)
         self.files: dict[str, SavedFile] = {}
         self.pages: list[str] = []
 
@@ -58,11 +58,10 @@ class Crawl:
         while waiting:
             page = self._fetch(waiting.popleft())
             for target in page.targets() if page else ():
-                if target not in self.canonical:
-                    address = self.canonical[target] = self.scope.canonical(target)
-                    if address and address not in seen:
-                        seen.add(address)
-                        waiting.append(address)
+                address = self.canonical(target)
+                if address and address not in seen:
+                    seen.add(address)
+                    waiting.append(address)
 
     def rewrite_pages(self) -> None:
         note = f"Archived on {day_text(timezone.now())}"
@@ -72,7 +71,7 @@ class Crawl:
             (self.folder / name).write_bytes(page.rewritten(name, self._file_of, note=note))
 
     def _file_of(self, target: str) -> SavedFile | None:
-        return self.files.get(self.canonical.get(target) or "")
+        return self.files.get(self.canonical(target) or "")
 
     def _fetch(self, address: str) -> Page | None:
         response = self.client.get(address, secure=settings.USES_HTTPS)

@@ -97,12 +97,15 @@ def test_both_splits_are_written_after_the_reveal(cast, tmp_path):
 def test_links_that_people_typed_bring_in_nothing_else(cast, tmp_path):
     Competition.objects.create(title="Another one", slug="other", published=True)
     links = ["/c/other/", "/admin/", "/api/v1/competitions/signs", "/nothing", "http://[", "/static/../healthz"]
+    links += ["/c/signs/words/leaderboard/?view=1", "/c/signs/words/leaderboard/?phase=test"]
     body = " ".join(f"[word](<{link}>)" for link in [*links, "https://example.org/paper"])
     posting.ask(Viewer(cast.participant, cast.competition), title="Links", body=body)
     cast.competition.downloads.create(title="Data", file=store(ContentFile(b"Large", name="data.zip")))
     scope = archive(cast.competition, tmp_path)
     [thread] = tmp_path.glob("questions/signs/*/index.html")
-    assert "https://example.org/paper" in html.parse(thread).xpath("//article//a/@href")
+    [board] = tmp_path.glob("words/leaderboard/*balanced*.html")
+    kept = html.parse(thread).xpath("//article/div//a[not(starts-with(@href, 'http://'))]/@href")
+    assert kept == [f"../../../words/leaderboard/{board.name}", "https://example.org/paper"]
     assert not [file for file in tmp_path.rglob("*.html") if "Another one" in file.read_text()]
     assert (len(scope.left_out_downloads), list(tmp_path.rglob("*.zip")), faults_in(tmp_path)) == (1, [], [])
 

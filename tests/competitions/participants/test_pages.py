@@ -76,11 +76,11 @@ def test_many_tasks_share_one_tab(cast):
         page = BeautifulSoup(browser_of(cast.participant).get("/c/signs/").text, "lxml")
         return [tab.text for tab in page.select("nav[aria-label=Competition] a")]
 
-    assert tabs() == ["Overview", "Words", "My team"]
+    assert tabs() == ["Overview", "Words", "Questions", "My team"]
     for number in range(5):
         Task.objects.create(competition=cast.competition, title=f"Task {number}", slug=f"task-{number}")
     cast.competition.downloads.create(title="Images")
-    assert tabs() == ["Overview", "Tasks", "Downloads", "My team"]
+    assert tabs() == ["Overview", "Tasks", "Downloads", "Questions", "My team"]
 
 
 @pytest.mark.parametrize(
