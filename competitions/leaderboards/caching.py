@@ -2,7 +2,7 @@
 
 import fcntl
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import IO, TypeVar
 
 from django.conf import settings
@@ -22,6 +22,20 @@ def cached(
     digest = _digest(competition.revision, key)
     kept: KeptT = caches["boards"].get_or_set(digest, make, seconds)  # type: ignore[assignment]
     return kept
+
+
+def cached_each(
+    keys: Mapping[Competition, object],
+    make: Callable[[set[Competition]], dict[Competition, KeptT]],
+    *,
+    seconds: int = 3600,
+) -> dict[Competition, KeptT]:
+    """As `cached`, for many competitions. One call of `make` gives all that are missing."""
+    digests = {competition: _digest(competition.revision, key) for competition, key in keys.items()}
+    kept = caches["boards"].get_many(digests.values())
+    made = make({competition for competition, digest in digests.items() if digest not in kept})
+    caches["boards"].set_many({digests[competition]: value for competition, value in made.items()}, seconds)
+    return {competition: kept[digest] for competition, digest in digests.items() if digest in kept} | made
 
 
 def cached_download(

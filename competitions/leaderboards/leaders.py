@@ -3,16 +3,15 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from django.db.models import Count, QuerySet, Subquery, Value
 from django.utils import timezone
 
 from competitions.catalog.columns import rankings_of
-from competitions.catalog.models import BoardRows, Phase, Subset
+from competitions.catalog.models import BoardRows, Competition, Phase, Subset
 from competitions.leaderboards.boards import BEST_FIRST, Board
-from competitions.leaderboards.caching import cached
+from competitions.leaderboards.caching import cached_each
 from competitions.leaderboards.rows import MASKED, Names
 from competitions.participants.access import public_visibility
 from competitions.participants.models import Team, TeamStatus
@@ -46,15 +45,19 @@ class Lead:
 
 def leads_in(schedules: Sequence[Schedule]) -> dict[int, Lead]:
     """By the id of each open phase whose board the public sees, if that has a row. Organizers get the same."""
-    boards = [board for schedule in schedules for board in map(_public_board, schedule.phases) if board]
-    # Whichever competition has changed, one query finds all.
-    fresh = cache(lambda: _leaders(boards))
-    leads = {}
-    for board in boards:
-        phase, key = board.phase, ("leader", board.phase.pk, board.visibility)
-        if leader := cached(phase.task.competition, key, lambda: fresh().get(phase.pk, False)):  # noqa: B023
-            leads[phase.pk] = Lead(phase, leader, _note(board))
-    return leads
+    boards = {each.competition: list(filter(None, map(_public_board, each.phases))) for each in schedules}
+
+    def find(competitions: set[Competition]) -> dict[Competition, list[Leader | None]]:
+        found = _leaders([board for each in competitions for board in boards[each]])
+        return {each: [found.get(board.phase.pk) for board in boards[each]] for each in competitions}
+
+    keys = {each: ("leaders", [(board.phase.pk, board.visibility) for board in boards[each]]) for each in boards}
+    return {
+        board.phase.pk: Lead(board.phase, leader, _note(board))
+        for competition, leaders in cached_each(keys, find).items()
+        for board, leader in zip(boards[competition], leaders, strict=True)
+        if leader
+    }
 
 
 def team_counts(schedules: Sequence[Schedule]) -> dict[int, int]:

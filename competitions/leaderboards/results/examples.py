@@ -34,13 +34,13 @@ def examples_of(phases: Iterable[Phase]) -> list[Example]:
     """Checked each time, since the truth, the split or a closed set may have changed since one was chosen."""
     examples = []
     for phase in phases:
-        with suppress(NoExample):
+        with suppress(NoExample, Refusal):
             examples += [example_of(phase)] if phase.example_sample else []
     return examples
 
 
 def example_of(phase: Phase) -> Example:
-    """Raises NoExample."""
+    """Raises NoExample, or Refusal if the truth cannot be read just now."""
     setup = phase.active_setup
     if phase.has_closed_set:
         raise NoExample("A closed test set shows none of its samples. Choose one in the task's trial phase.")

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
@@ -97,3 +98,10 @@ class EventAdmin(admin.ModelAdmin[Event]):
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         return super().changelist_view(request, {"title": "Events"})
+
+    @transaction.atomic
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
+        # Django's form writes every column back, so the row must not change between its reading and saving it.
+        if event := self.get_object(request, object_id):
+            Event.objects.select_for_update(no_key=True).get(pk=event.pk)
+        return super().change_view(request, object_id, *args, **options)

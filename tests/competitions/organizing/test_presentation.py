@@ -20,6 +20,7 @@ from competitions.organizing.bundles.importing import import_bundle
 from tests.competitions.cast import browser_of, drain, make_user
 from tests.competitions.organizing.admin.desk import Desk, text_of
 from tests.competitions.organizing.test_logo import SVG, picture_file
+from tests.competitions.organizing.test_updating import Checkout
 from tests.competitions.secrecy.test_closed_images import closed_phase, picture
 
 PLOT = "/c/signs/pages/figures/plot.webp"
@@ -192,3 +193,13 @@ def test_a_bundle_carries_it_all_and_deleting_the_competition_frees_its_figures(
     assert (copy.contact, copy.tasks.get().phases.get().example_sample) == ("https://example.org", "2")
     deleting.delete(copy, competition_id=copy.pk)
     assert StoredFile.objects.count() == files_before
+
+
+def test_an_update_adds_a_figure_and_an_event_and_a_dry_run_neither(cast, tmp_path):
+    checkout = Checkout(tmp_path, with_truth=True)
+    checkout.write("plot.png", picture(1))
+    checkout.manifest |= {"event": "Example 2027", "figures": [{"slug": "plot", "title": "Plot", "file": "plot.png"}]}
+    assert "event: none → Example 2027" in checkout.update("--dry-run").output
+    assert not (Event.objects.exists() or Figure.objects.exists())
+    checkout.apply()
+    assert (Competition.objects.get().event.title, Figure.objects.get().file.name) == ("Example 2027", "plot.png")
