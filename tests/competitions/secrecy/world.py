@@ -17,6 +17,7 @@ from competitions.catalog.setups import Split, create_setup
 from competitions.catalog.storage import store
 from competitions.discussion import posting
 from competitions.discussion.moderation import moderate
+from competitions.leaderboards import certificates
 from competitions.leaderboards.audits import request_audit, stored_audit
 from competitions.organizing import moderation
 from competitions.organizing.history.importing import import_entries
@@ -112,6 +113,7 @@ def make_world():
     _add_rescoring(world)
     drain()
     _add_audit(world)
+    _add_certificates(world)
     _plant_outcomes(world)
     world.entries["queued"] = world.enter(world.phases["split"])
     world.rows["submission"] = world.entries["split"]
@@ -320,6 +322,21 @@ def _add_rescoring(world):
     world.enter(phase)
     note = world.secret("note on corrected truth", {OWNER})
     adopt(phase, create_setup(phase, truth_files=[words_file("x", "y")], note=note))
+
+
+def _add_certificates(world):
+    """For the participant's anonymous method and the rival's named one. A third is for a place that is gone."""
+    signs, phase = world.rows["competition"], make_phase(world.rows["task"], "ended", truth=[words_file("y", "y")])
+    world.enter(phase)
+    world.enter(phase, by=RIVAL, method=MARKUP, visibility="public")
+    drain()
+    phase.closes_at = in_minutes(0)
+    phase.save(update_fields=["closes_at"])
+    signs.refresh_from_db()
+    awards = [key for key in certificates.awards_of(signs) if "balanced_crw" in key]
+    assert certificates.issue(signs, awards, actor=world.users[OWNER]) == 2
+    world.entries["private"].certificates.create(board="gone", rank=1)
+    world.certificates = certificates.certificates_of(signs)
 
 
 def _plant_outcomes(world):
