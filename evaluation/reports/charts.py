@@ -5,7 +5,7 @@ In a page, text and grid take the page's text colour, and the series' colours sh
 
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -30,6 +30,7 @@ LINE_HEIGHT = 18
 # An estimate for 12 px text, which cannot be measured here.
 LETTER_WIDTH = 6.6
 LABEL_GAP = 4
+MOST_NAMED_ON_LINES = 8
 # A longer name goes on in another line.
 NAME_WIDTH, NAME_LINE_HEIGHT = 26 * LETTER_WIDTH, 13
 # Dashes tell series apart where colours do not.
@@ -169,7 +170,9 @@ def lines(title: str, series: Sequence[Series], *, x: Axis, y: Axis, steps: bool
     points = [point for each in series for point in each.points]
     across, up = _scales(points, x, y)
     paths = [_path(each.points, across, up, steps) for each in series]
-    names = _placed_names([point for point in reversed(points) if point.name], across, up)
+    named = [point for point in reversed(points) if point.name][:MOST_NAMED_ON_LINES]
+    strokes = [box for each in series for box in _step_boxes(each.points, across, up)] if steps else []
+    names = _placed_names(named, across, up, strokes)
     layout = _frame(across, up, [each.name for each in series], series=series, paths=paths, names=names)
     return Chart(title, "charts/lines.jinja", layout)
 
@@ -257,10 +260,18 @@ def _path(points: Sequence[Point], across: Scale, up: Scale, steps: bool) -> str
     return " ".join([*("M{} {}".format(*spot) for spot in spots[:1]), *(pattern.format(*spot) for spot in moves)])
 
 
-def _placed_names(points: Sequence[Point], across: Scale, up: Scale) -> list[tuple[str, float, float]]:
+def _step_boxes(points: Sequence[Point], across: Scale, up: Scale) -> Iterator[Box]:
+    for (left, level), (right, next_level) in pairwise((across.at(point.x), up.at(point.y)) for point in points):
+        yield Box(left, level, right, level)
+        yield Box(right, min(level, next_level), right, max(level, next_level))
+
+
+def _placed_names(
+    points: Sequence[Point], across: Scale, up: Scale, strokes: Sequence[Box] = ()
+) -> list[tuple[str, float, float]]:
     """The text and the middle of each name that finds room. The first takes the place where it covers least."""
     spots = [(across.at(point.x), up.at(point.y)) for point in points]
-    taken = [Box(x - 4, y - 4, x + 4, y + 4) for x, y in spots]
+    taken = [*strokes, *(Box(x - 4, y - 4, x + 4, y + 4) for x, y in spots)]
     placed: list[tuple[str, float, float]] = []
     for point, (x, y) in zip(points, spots, strict=True):
         name = "\n".join(_wrapped(point.name))

@@ -59,7 +59,7 @@ function withTick(query) {
 function fitTable() {
   const frame = board.querySelector(".table-frame");
   if (!frame) return;
-  frame.classList.toggle("fits", frame.firstElementChild.offsetWidth <= frame.clientWidth + 1);
+  frame.classList.toggle("fits", frame.firstElementChild.offsetWidth <= frame.offsetWidth);
   frame.previousElementSibling.hidden = false;
 }
 
@@ -71,6 +71,7 @@ board.addEventListener("click", ({ target }) => {
 board.addEventListener("formdata", ({ target, formData }) => target.id === "compare" || withTick(formData));
 // After Back, the browser has put the ticks back by now.
 addEventListener("pageshow", followTicks);
-addEventListener("resize", fitTable);
+// In the next frame, since it changes the height that is being observed.
+new ResizeObserver(() => requestAnimationFrame(fitTable)).observe(board);
 fitTable();
 setTimeout(keepRefreshing, REFRESH_MILLISECONDS);

@@ -87,3 +87,12 @@ def test_a_phone_keeps_rank_name_tick_and_ranked_score_beside_the_sorted_column(
         for selector in ("#sorted", "td.rank input", "tbody .method > a", "td.ranked", "td.date"):
             expect(page.locator(selector).last).to_be_in_viewport(ratio=0.9)
         expect(page.get_by_text("Scroll sideways")).to_be_visible()
+
+
+def test_headings_stay_in_view_as_a_desktop_page_scrolls(board_url, page):
+    page.set_viewport_size({"width": 1280, "height": 200})
+    page.goto(board_url)
+    page.locator("tbody tr").nth(1).evaluate("row => row.scrollIntoView()")
+
+    expect(page.get_by_role("link", name="Rank", exact=True)).to_be_in_viewport()
+    expect(page.get_by_text("Scroll sideways")).to_be_hidden()

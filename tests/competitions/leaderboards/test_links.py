@@ -15,7 +15,7 @@ CHOICES = {"phase": "final", "subset": "public", "ranking": "oov_crw", "search":
 
 
 def opened(address, user=None, **query):
-    reply = browser_of(user).get(address, query, follow=True)
+    reply = browser_of(user).get(address, query or None, follow=True)
     assert reply.status_code == 200
     return html.fromstring(reply.text)
 
@@ -68,9 +68,10 @@ def test_a_team_compares_entries_that_no_board_lists(cast):
     first, second, best = (cast.submit(right) for right in ("1", "12", "123"))
     cast.submit(by=cast.rival, method="Theirs")
 
-    offered = opened("/compare/", cast.participant, entry=first.pk).xpath("//main//li/a/@href")
+    choice = opened(link(opened(first.get_absolute_url(), cast.participant), "Compare"), cast.participant)
+    offered = choice.xpath("//main//li/a/@href")
     assert offered == [f"/submissions/{first.pk}/versus/{other.pk}/?phase=test" for other in (best, second)]
-    assert "A real difference" not in opened(offered[1], cast.participant).text_content()
+    assert opened(offered[1], cast.participant).xpath("//dd/text()")[:2] == ["16.67", "33.33"]
     assert opened("/compare/", entry=first.pk).xpath("//main//li/a") == []
 
 

@@ -33,7 +33,7 @@ def test_columns_are_grouped_and_the_ranked_one_stands_out(cast):
     cast.submit("145")
     page = html.fromstring(text(ranking="oov_crw"))
 
-    groups = [(cell.text, cell.get("colspan")) for cell in page.xpath("//th[@scope='colgroup']")]
+    groups = [(cell.text_content(), cell.get("colspan")) for cell in page.xpath("//th[@scope='colgroup']")]
     assert groups == [("OOV", "1"), ("Balanced", "1"), ("OOV", "1"), ("IV", "2")]
     assert page.xpath("//td[contains(@class, 'ranked')]/text()") == ["33.33"]
 
