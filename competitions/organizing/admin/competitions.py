@@ -235,6 +235,8 @@ class CompetitionForm(EditForm[Competition]):
         users = {self._user(name) for name in self.cleaned_data["usernames"].replace(",", " ").split()}
         if self.actor not in users and not self.actor.is_superuser:
             raise forms.ValidationError("Keep your own username. Another organizer can remove you.")
+        if self.actor in self.organizers and not users:
+            raise forms.ValidationError("The competition would have no organizer. Name another, or stay.")
         return users
 
     def commit(self) -> None:

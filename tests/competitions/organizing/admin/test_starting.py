@@ -107,3 +107,11 @@ def test_the_invitation_link_admits_until_it_is_replaced(cast, desk):
     assert browser_of(cast.outsider).get(link).context["is_admitted"]
     desk.fill(cast.competition, "invitation")
     assert not browser_of(cast.outsider).get(link).context["is_admitted"]
+
+
+def test_superuser_who_is_the_only_organizer_leaves_only_by_naming_another(cast):
+    operator = make_user("operator", is_staff=True, is_superuser=True)
+    cast.competition.organizers.set([operator])
+    assert "would have no organizer" in text_of(Desk(operator).fill(cast.competition, usernames=""))
+    Desk(operator).fill(cast.competition, usernames="organizer")
+    assert list(cast.competition.organizers.all()) == [cast.organizer]
