@@ -34,10 +34,14 @@ class StoredPdf:
         return self.name
 
 
+class PdfInput(forms.ClearableFileInput):
+    template_name = "forms/pdf.html"
+
+
 class PdfField(forms.FileField):
     """It cleans to an upload, to the stored file's name if that stays, or to None."""
 
-    widget = forms.ClearableFileInput({"accept": ".pdf,application/pdf"})
+    widget = PdfInput
     default_error_messages = {"required": "Attach a PDF file."}
 
     def clean(self, data: Any, initial: Any = None) -> UploadedFile | str | None:

@@ -130,7 +130,9 @@ function enhance(form) {
     choose(event.dataTransfer.files, { adding: !outcome.childElementCount });
   }
 
-  const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
+  // A PDF that is dropped on its field of the fact sheet is no result file.
+  const isOtherField = ({ target }) => target.type === "file" && target !== input;
+  const carriesFiles = (event) => event.dataTransfer.types.includes("Files") && !isOtherField(event);
   // The whole page takes a drop, since a near miss would make the browser open the file instead.
   document.addEventListener("dragover", (event) => {
     if (!carriesFiles(event)) return;
