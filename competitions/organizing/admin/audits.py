@@ -46,7 +46,7 @@ class AuditPictures:
         self.pictures = PhasePictures(viewer_of(request.user, phase.task.competition), phase, self.report.samples.truth)
 
     def url(self, sample: int, **query: object) -> str:
-        return admin_url(self.phase, "audit_picture", sample=sample, **query) if self.pictures.has(sample) else ""
+        return admin_url(self.phase, "picture", sample=sample, **query) if self.pictures.has(sample) else ""
 
     def jpeg(self, sample: int, box: list[float], *, whole: bool) -> bytes | None:
         if whole or not self.pictures.has(sample):

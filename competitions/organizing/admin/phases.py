@@ -164,7 +164,7 @@ class PhaseAdmin(ScopedAdmin[Phase]):
         "download": truth.download,
         "rescoring": truth.rescoring_page,
         "audit": audits.audit_page,
-        "audit_picture": audits.picture,
+        "picture": audits.picture,
         "close": close,
         "reveal": reveal,
         "baseline": entries.baseline,

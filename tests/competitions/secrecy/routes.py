@@ -332,7 +332,7 @@ def _admin_acts(world):
         "catalog_phase_download": ({"file": truth.pk}, owner, ""),
         "catalog_phase_rescoring": ({"decision": "start"}, owner, ""),
         "catalog_phase_audit": ({"run": ""}, owner, ""),
-        "catalog_phase_audit_picture": ({}, nobody, "sample=0&suspect=0"),
+        "catalog_phase_picture": ({}, nobody, "sample=0&suspect=0"),
         "catalog_phase_close": ({}, owner, ""),
         "catalog_phase_reveal": ({}, owner, ""),
         "catalog_phase_baseline": ({"method": "Baseline", "results": words_file("x", "x")}, owner, ""),

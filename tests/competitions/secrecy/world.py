@@ -294,7 +294,7 @@ def _add_audit(world):
     row.result = msgspec.json.encode(stored).decode()
     row.save()
     # A picture is drawn anew and so holds no planted text: the status of its address stands in.
-    world.secret("picture of a suspect", {OWNER}, f"200 /admin/catalog/phase/{row.phase_id}/audit_picture/")
+    world.secret("picture of a suspect", {OWNER}, f"200 /admin/catalog/phase/{row.phase_id}/picture/")
 
 
 def _add_presentation(world):

@@ -128,7 +128,7 @@ def test_under_a_split_no_sample_changes_sides(cast, desk, entries):
 
 def test_a_participant_gets_neither_page_nor_picture(cast, desk, entries):
     audited(cast, desk)
-    for url in (admin_url(cast.phase, "audit"), admin_url(cast.phase, "audit_picture", sample=0)):
+    for url in (admin_url(cast.phase, "audit"), admin_url(cast.phase, "picture", sample=0)):
         assert browser_of(cast.participant).get(url).status_code in (302, 403, 404)
 
 
