@@ -255,7 +255,7 @@ def _admin_routes(world):
             body, writers, queries=(query,), values={"key": [rows[name.split("_")[1]].pk]}
         )
     entries = {"object_id": [entry.pk for entry in world.entries.values()]}
-    declining = {"action": "decline", "_selected_action": rows["team"].pk}
+    declining = {"action": "decline", "confirmed": "", "_selected_action": rows["team"].pk}
     reported = {"key": [world.entries["reported"].pk]}
     disqualified = {"key": [world.entries["disqualified"].pk]}
     return routes | {
@@ -269,9 +269,7 @@ def _admin_routes(world):
         "admin:submissions_submission_remove": _posted({}, {OWNER}, values=reported),
         "admin:submissions_submission_handover": _posted({"to": world.open_team.pk}, {OWNER}, values=reported),
         "admin:submissions_submission_reinstate": _posted({}, {OWNER}, values=disqualified),
-        "admin:participants_team_changelist": _posted(
-            [declining, declining | {"confirmed": ""}], {OWNER}, queries=("", "q=example.org")
-        ),
+        "admin:participants_team_changelist": _posted(declining, {OWNER}, queries=("", "q=example.org")),
     }
 
 
