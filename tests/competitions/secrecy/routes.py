@@ -13,6 +13,7 @@ from django.urls import URLResolver, get_resolver
 from competitions.organizing.admin.base import admin_url
 from tests.competitions.cast import browser_of
 from tests.competitions.organizing.test_logo import picture_file
+from tests.competitions.secrecy.divisions import BOARD_QUERIES, division_routes
 from tests.competitions.secrecy.world import (
     EVERYONE,
     INSIDERS,
@@ -87,6 +88,7 @@ def parameter_values(world):
 
 def known_routes(world):
     routes = _competition_routes(world) | _thread_routes(world) | _entry_routes(world) | _account_routes(world)
+    routes |= division_routes(world, Route, TEAMS)
     return routes | _admin_routes(world) | _organizer_api_routes(world)
 
 
@@ -100,7 +102,7 @@ def _each(names, route):
 
 def _competition_routes(world):
     phases = tuple(f"phase={slug}" for slug in world.phases)
-    boards = (*phases, "phase=split&subset=private")
+    boards = (*phases, "phase=split&subset=private", *BOARD_QUERIES)
     upload = {"method": "New", "files": words_file("x", "x")}
     tus = announcing(10)
     team = {"name": "Renamed"}
@@ -230,6 +232,7 @@ def _admin_routes(world):
         "catalog_factfield": {"label": "Changed", "key": "changed", "kind": "text", "position": 0},
         "catalog_figure": _retitled(world, "figure") | {"slug": "changed", "upload": picture_file()},
         "catalog_event": None,
+        "catalog_overallranking": _retitled(world, "overallranking") | {"slug": "changed"},
         "catalog_runtime": None,
         "catalog_auditentry": None,
         "participants_team": None,
@@ -239,7 +242,11 @@ def _admin_routes(world):
     for model, edit in edits.items():
         app, name = model.split("_")
         values, editors = {"object_id": [rows[name].pk]}, {OWNER} if edit else set()
-        deleters = {OWNER} if name in ("page", "figure", "announcement", "download", "factfield", "runtime") else set()
+        deleters = (
+            {OWNER}
+            if name in ("page", "figure", "announcement", "download", "factfield", "overallranking", "runtime")
+            else set()
+        )
         routes |= {
             f"admin:{model}_changelist": Route(queries=("", f"competition={rows['competition'].pk}")),
             f"admin:{model}_add": _posted(edit, ORGANIZERS if name == "competition" else editors, queries=(parents,)),

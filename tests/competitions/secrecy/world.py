@@ -28,6 +28,7 @@ from competitions.submissions.submitting import Entrant, submit
 from evaluation.audit.suspects import Suspect
 from tests.competitions.cast import drain, make_phase, make_team, make_user
 from tests.competitions.organizing.test_logo import picture_file
+from tests.competitions.secrecy.divisions import add_divisions
 from tests.competitions.submissions.uploads import in_minutes
 
 # Those who may see most come first, so that they fill the caches for the others.
@@ -110,6 +111,7 @@ def make_world():
     _add_draft(world)
     _add_presentation(world)
     _add_history(world)
+    add_divisions(world, insiders=INSIDERS, rival_and_owner={RIVAL, OWNER}, markup=MARKUP)
     _add_rescoring(world)
     drain()
     _add_audit(world)
