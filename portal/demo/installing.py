@@ -87,13 +87,14 @@ def install_demo(folder: Path) -> None:
         generated = [(task, pool.submit(task.datasets)) for task in planned_tasks()]
         try:
             open_site()
-            from portal.demo import divisions, presentation, site, threads
+            from portal.demo import certificates, divisions, presentation, site, threads
 
             site.add_users(folder)
             for task, datasets in generated:
                 site.add_task(task, datasets.result())
             divisions.add_divisions()
             presentation.add_presentation()
+            certificates.add_certificate()
             threads.add_threads()
         finally:
             pool.shutdown(cancel_futures=True)

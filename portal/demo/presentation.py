@@ -54,7 +54,7 @@ def add_presentation() -> None:
 
 
 def _add_past_edition(current: Competition) -> None:
-    summary = "An empty stand-in, to show how a competition that has closed is set apart."
+    summary = "A competition that has closed, with its final results and a certificate."
     past = Competition.objects.create(title="Last Year's Edition", slug="past", summary=summary, published=True)
     past.organizers.set(current.organizers.all())
     task = past.tasks.create(title="Classification", slug="classification", protocol="classification")

@@ -1,13 +1,18 @@
 """Crawls the demo, and holds each kind of page to axe, to a phone's width and to a quiet console."""
 
+import io
 from collections import deque
 from urllib.parse import urldefrag, urlsplit
 
+import httpx
+import pikepdf
 import pytest
 from django.urls import resolve
+from playwright.sync_api import expect
 
 from tests.stack.browser import page_faults, strict_page
 from tests.stack.demo import Demo
+from tests.stack.latex import compile_body, compile_report
 from tests.stack.site import outcome
 
 pytestmark = [pytest.mark.stack, pytest.mark.timeout(1500)]
@@ -121,3 +126,22 @@ def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(demo, own_submi
 def test_the_page_for_a_wrong_address_is_as_good_as_any(demo, page):
     assert page.goto(f"{demo.url}/c/no-such-competition/").status == 404
     assert page_faults(page) == []
+
+
+def test_the_demos_reports_and_board_tables_fit_an_lncs_page(demo, tmp_path):
+    """It is here to share the demo, which is slow to start."""
+    for slug in demo.python("answer = list(Competition.objects.values_list('slug', flat=True))"):
+        demo.rubric("report", slug, tmp_path / "report.zip")
+        assert "ranks first" in compile_report(tmp_path / "report.zip", tmp_path / slug)
+    tasks = demo.python("answer = [task.get_absolute_url() for task in Task.objects.all()]")
+    tables = [httpx.get(f"{demo.url}{task}leaderboard/export.tex").raise_for_status().text for task in tasks]
+    assert compile_body("\n".join(tables), tmp_path).count("Ranked by") == len(tasks)
+
+
+def test_the_demos_certificate_is_valid_and_prints_on_one_sheet(demo, page):
+    page.goto(f"{demo.url}/c/past/")
+    page.get_by_role("link", name="its certificate").click()
+    expect(page.get_by_text("This certificate is valid.")).to_be_visible()
+    assert page_faults(page) == []
+    with pikepdf.open(io.BytesIO(page.pdf(prefer_css_page_size=True))) as printed:
+        assert len(printed.pages) == 1
