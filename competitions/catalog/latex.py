@@ -25,7 +25,7 @@ ACCENTS = {
     "\u0323": "d",
     "\u0326": "textcommabelow",
 }
-COMMANDS = {
+COMMANDS: dict[str, str] = {
     character: "{" + (r"\fontencoding{T1}\selectfont" if character in NEEDS_T1 else "") + command + "}"
     for code, command in get_builtin_uni2latex_dict().items()
     if (character := chr(code)) in LATIN or character in GREEK or character in SYMBOLS
@@ -104,7 +104,7 @@ def _escaped(word: str) -> str:
 def _command(character: str) -> str:
     if character.isascii() or character in COMMANDS:
         return COMMANDS.get(character, character)
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     accent = next((ACCENTS[mark] for mark in marks if mark in ACCENTS), None)
     return f"{{\\{accent}{{{letter}}}}}" if accent else letter
 

@@ -115,7 +115,7 @@ def _board_awards(competition: Competition, board: Board) -> Iterator[Award]:
             rank=row.rank,
             is_joint=sum(other.rank == row.rank for other in rows) > 1,
             names=row.names,
-            title=f"{phase.task.title}, {phase.title}" + (f" ({division.label})" if division else ""),
+            title=f"{phase.task.title} ({phase.title}{f'; {division.label}' if division else ''})",
             ranked_by=board.metric.full_label,
             score=row.score_text,
             url=reverse("leaderboard", args=[competition.slug, phase.task.slug], query=query),

@@ -54,7 +54,7 @@ def test_report_of_a_competition_without_entries_compiles(cast, tmp_path):
 
 @pytest.mark.parametrize("title", [AWKWARD[0] + AWKWARD[1] + AWKWARD[4], "W"], ids=["awkward", "wide"])
 def test_awkward_and_very_long_names_on_a_long_board_stay_on_the_page(cast, tmp_path, title):
-    fill_phase(cast.phase, 30)
+    fill_phase(cast.phase, 20)
     long, people = filled(title, 200), "\n".join(f"{filled(text, 60)}, {filled(text, 90)}" for text in AWKWARD[:5])
     Competition.objects.update(title=long, summary=long, organized_by=people)
     for model in (Task, Phase):
@@ -65,10 +65,11 @@ def test_awkward_and_very_long_names_on_a_long_board_stay_on_the_page(cast, tmp_
     cast.competition.overall_rankings.create(title=long, slug="all").set_boards({cast.phase: ""})
     for team, text in zip(Team.objects.all(), cycle(AWKWARD)):
         Team.objects.filter(pk=team.pk).update(name=filled(text, 100), affiliation=filled(text, 200))
-    for method, text in zip(Method.objects.all()[: 2 * len(AWKWARD)], cycle(AWKWARD)):
+    for method, text in zip(Method.objects.all()[: len(AWKWARD)], cycle(AWKWARD)):
         link = f"https://example.org/{filled(text, 100)}"
-        texts = {"name": filled(text, 100), "authors": filled(text, 500), "description": filled(text, 1000)}
+        texts = {"name": filled(text, 100), "authors": filled(text, 500), "description": filled(text, 300)}
         Method.objects.filter(pk=method.pk).update(paper_url=link, code_url=link, **texts)
+    Method.objects.filter(pk=method.pk).update(description="»" * 5000)
     export = browser_of(None).get("/c/signs/words/leaderboard/export.tex").getvalue().decode()
 
     for text in (report_text(cast.competition, tmp_path), compile_body(export, tmp_path)):

@@ -7,10 +7,10 @@ from itertools import accumulate
 
 import matplotlib
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from competitions.catalog.formatting import day_text
 from competitions.leaderboards.latex import marked_name
 from competitions.leaderboards.rows import Row
 from competitions.leaderboards.tabulars import shortened
@@ -49,12 +49,11 @@ def scatter(points: Sequence[tuple[float, float, int]], across: Metric, upward: 
 
 def entries_over_time(counts: Mapping[date, int]) -> bytes:
     figure, axes = _figure(1.6)
-    # Some days before the first entry, so that the ticks are never hours.
-    days = [min(counts) - timedelta(days=3), *sorted(counts), max(counts) + timedelta(days=1)]
+    days = [min(counts) - timedelta(days=1), *sorted(counts), max(counts) + timedelta(days=1)]
     totals = list(accumulate(counts.get(day, 0) for day in days))
-    axes.step(date2num(days), totals, where="post", color=ACCENT, linewidth=1.2)
-    locator = AutoDateLocator(minticks=3, maxticks=8)
-    axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+    axes.step([day.toordinal() for day in days], totals, where="post", color=ACCENT, linewidth=1.2)
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.xaxis.set_major_formatter(lambda day, _: day_text(date.fromordinal(round(day))))
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.set(ylabel="Entries", ylim=(0, None))
     return _pdf(figure)

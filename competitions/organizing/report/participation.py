@@ -21,9 +21,9 @@ COUNTS = ("Named teams", "Named methods", "Entries", "Anonymous entries")
 class Entry(NamedTuple):
     """An anonymous one has no team and no method. Counting those would tell if it is by a team that is named."""
 
-    team: int | None
-    method: int | None
     day: date
+    team: int | None = None
+    method: int | None = None
 
 
 @dataclass
@@ -50,7 +50,7 @@ def entries_of(phase: Phase) -> list[Entry]:
     sent = phase.submissions.filter(listed_entries(visibility), origin=Origin.UPLOADED, team__is_baseline=False)
     competition = phase.task.competition
     return [
-        Entry(*((team, method) if shown == PUBLIC else (None, None)), in_zone(moment, competition).date())
+        Entry(in_zone(moment, competition).date(), *([team, method] if shown == PUBLIC else []))
         for team, method, shown, moment in sent.values_list("team", "method", "method__visibility", "received_at")
     ]
 

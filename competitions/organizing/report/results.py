@@ -8,7 +8,7 @@ from functools import cached_property
 from competitions.catalog.models import BoardRows, Mean, Phase, Subset
 from competitions.catalog.time_zones import time_text
 from competitions.leaderboards.boards import Board
-from competitions.leaderboards.latex import LONGEST_NAME, board_table, heading, marked_name, significant_leads
+from competitions.leaderboards.latex import LONGEST_NAME, board_table, marked_name, significant_leads
 from competitions.leaderboards.overall import Cell, OverallTable
 from competitions.leaderboards.paging import Page
 from competitions.leaderboards.rank_ranges import cached_rank_ranges
@@ -156,7 +156,7 @@ def overall_results(table: OverallTable, label: str) -> tuple[Table, bytes]:
         *([] if by_team else [Column("Team", [row.team for row in rows], is_text=True)]),
         Column(ranking.get_mean_display(), [row.mean_text for row in rows], is_bold=True),
         *(
-            Column(heading(board.metric), [text(row.cells[task]) for row in rows], task_title(board.phase))
+            Column(_task_heading(board), [text(row.cells[task]) for row in rows])
             for task, board in enumerate(table.boards)
         ),
     ]
@@ -172,6 +172,11 @@ def overall_results(table: OverallTable, label: str) -> tuple[Table, bytes]:
     )
     file = csv_file(["rank", "team", "method", "mean", *header], values)
     return Table(label, caption + _cut_short(len(table.rows)), tabulars(columns, repeated=2), notes), file
+
+
+def _task_heading(board: Board) -> str:
+    arrow = "" if board.metric.higher_is_better else " ↓"
+    return f"{shortened(task_title(board.phase), LONGEST_TITLE // 2)}: {board.metric.full_label}{arrow}"
 
 
 def _cut_short(count: int) -> str:

@@ -1,5 +1,6 @@
 """A report as a zip: report.tex, report.bib, the figures and the numbers."""
 
+import textwrap
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
@@ -49,6 +50,12 @@ class Section:
     figures: list[Figure] = field(default_factory=list)
 
 
+def _paragraph(text: str) -> Latex:
+    """On short lines, since TeX cannot read a very long one. It ignores a space after a command."""
+    source = latex_text(text).replace("\\allowbreak{}", "\\allowbreak ")
+    return Latex(textwrap.fill(source, 110, break_long_words=False, break_on_hyphens=False))
+
+
 TEMPLATES = Environment(
     loader=FileSystemLoader(settings.TEMPLATE_FOLDER / "report"),
     block_start_string="<%",
@@ -67,6 +74,7 @@ TEMPLATES.filters |= {
     "source": Latex,
     "note": lambda text: Latex(note(text)),
     "url": lambda url: Latex(quote(url, safe=":/?#&=%+,;@")),
+    "paragraph": _paragraph,
     "counted": counted,
     "task_title": task_title,
     "shortened": shortened,
