@@ -63,10 +63,14 @@ class BestAnswers:
         if self._solved_loss is not None:
             worst = worst[self._losses[worst] > self._solved_loss]
         best = max if self._main.higher_is_better else min
+        entry = best(self._scores, key=lambda scores: scores[self._main.key])
+        mixed = {metric.key: float(value[0]) for metric, value in values.items() if np.isfinite(value[0])}
+        # Where a metric pools the samples, the fewest errors on each need not give the best whole.
+        answers = best([mixed, entry], key=lambda scores: scores.get(self._main.key, entry[self._main.key]))
         return Headroom(
             main=self._main.key,
-            best_answers={metric.key: float(value[0]) for metric, value in values.items() if np.isfinite(value[0])},
-            best_entry=best(self._scores, key=lambda scores: scores[self._main.key]),
+            best_answers={key: answers[key] for key in mixed if key in answers},
+            best_entry=entry,
             unsolved=None if self._solved_loss is None else worst.tolist(),
             hardest=self._with_scores(tallies, worst[:LISTED_SAMPLES]),
         )

@@ -8,6 +8,7 @@ import pytest
 from evaluation import pipeline
 from evaluation.audit.auditing import FEW_TEAMS, NO_VOTES, Audit
 from evaluation.corrections import Correction, Corrections
+from evaluation.families import generator_class
 from evaluation.formats.files import CORRECTIONS_NAME
 from evaluation.registry import load_protocol
 from tests.competitions.secrecy.labelled_files import CASES
@@ -118,6 +119,13 @@ def test_an_object_that_all_detectors_find_is_a_suspect():
     entries = [{"r.json": json.dumps(objects(0, left))} for left in (100, 102)]
     [suspect] = audit("object-detection", {"t.json": json.dumps(truth)}, entries).suspects
     assert (suspect.truth, suspect.agreed, suspect.box) == (None, "Table", [101, 0, 141, 40])
+
+
+def test_the_best_answers_never_score_below_the_best_entry():
+    protocol = load_protocol("object-detection", {})
+    data = generator_class(type(protocol))(protocol, 1).dataset(14)
+    headroom = audit("object-detection", data.truth, list(data.results.values())).headroom["all"]
+    assert headroom.best_answers["ap"] >= headroom.best_entry["ap"]
 
 
 LABELS = {f"img_{number}": number % 6 for number in range(1, 19)}
