@@ -82,7 +82,7 @@ def test_a_phone_keeps_rank_name_tick_and_ranked_score_beside_the_sorted_column(
         page.goto(board_url + "?ranking=oov_crw")
         page.get_by_role("link", name="Date").click()
         page.wait_for_url("**#sorted")
-        page.locator(".table-frame").evaluate("frame => frame.scrollTop = frame.scrollHeight")
+        page.locator(".table-frame").evaluate("frame => { frame.scrollIntoView(); frame.scrollTop = 1000; }")
 
         for selector in ("#sorted", "td.rank input", "tbody .method > a", "td.ranked", "td.date"):
             expect(page.locator(selector).last).to_be_in_viewport(ratio=0.9)
