@@ -4,6 +4,7 @@ from django.core.files.base import ContentFile
 
 from competitions.catalog.storage import store
 from competitions.submissions.facts import attach_pdfs
+from tests.competitions.submissions.test_answers import pdf as pdf_file
 
 # With these, a board's routes are walked too.
 BOARD_QUERIES = ("phase=hidden&division=extra:no", "phase=live&division=extra:no", "phase=live&fact.lab=zq")
@@ -38,7 +39,7 @@ def division_routes(world, route, teams):
     rankings = {"ranking": ["live", "hidden", "frozen", "split"]}
     table = route(queries=("", "subset=private", "view=full"), values=rankings)
     pdf = route(values=entries | {"key": ["report", "invoice"]})
-    correction = route({"POST": {"fact.extra": "yes"}}, teams, values=entries)
+    correction = route({"POST": {"fact.extra": "yes", "fact.report": pdf_file()}}, teams, values=entries)
     return {
         **dict.fromkeys(["overall", "overall-export", "api:overall"], table),
         **dict.fromkeys(["submission_pdf", "api:download_pdf"], pdf),
