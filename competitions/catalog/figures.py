@@ -44,4 +44,5 @@ def is_closed_image(file: StoredFile, closed: ClosedImages) -> bool:
 
 def _content(file: StoredFile) -> bytes:
     with open_stored(file) as source:
-        return source.read()
+        content: bytes = source.read()
+    return content

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 from xml.etree.ElementTree import tostring
 
@@ -71,6 +72,11 @@ def _mathml(tex: str, *, is_block: bool) -> str:
         element.text = html.unescape(element.text or "")
         if COMMAND.match(element.text) or len(element) != ARGUMENT_COUNTS.get(element.tag, len(element)):
             return ""
+    for row in formula.iter("mrow"):
+        for left, right in pairwise(row):
+            # Or \log p would be drawn as "logp".
+            if left.tag == "mi" and len(left.text or "") > 1 and right.tag != "mo":
+                left.text = f"{left.text}\N{THIN SPACE}"
     # A wide formula scrolls sideways, so a keyboard must be able to reach it.
     formula.attrib |= {"tabindex": "0"} if is_block else {}
     return tostring(formula, encoding="unicode")

@@ -98,7 +98,8 @@ def _leaders(boards: list[Board]) -> dict[int, Leader]:
 def _best_scores(board: Board) -> QuerySet[Any, dict[str, Any]]:
     scores = board.ranked_scores()
     best = Subquery(scores.order_by("sort_key").values("sort_key")[:1])
-    return scores.filter(sort_key=best).values(*FIELDS, board=Value(board.phase.pk))
+    rows: QuerySet[Any, Any] = scores.filter(sort_key=best).values(*FIELDS, board=Value(board.phase.pk))
+    return rows
 
 
 def _leader(board: Board, rows: list[dict[str, Any]]) -> Leader:

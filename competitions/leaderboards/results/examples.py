@@ -50,13 +50,16 @@ def example_of(phase: Phase) -> Example:
     sample = _named(phase.example_sample, prepared.truth.samples)
     if prepared.private[sample]:
         raise NoExample("This sample is in the private split. Choose one of the public split.")
+    public, name = Viewer(AnonymousUser(), phase.task.competition), prepared.truth.samples[sample]
+    pictures = PhasePictures(public, phase, prepared.truth)
+    if not pictures.may_trace(sample):
+        raise NoExample("Its picture is in a closed test set, or a closed set is still being read.")
     others = Phase.objects.filter(task__competition=phase.competition_id).exclude(pk=phase.original.pk)
     for other in others.exclude(setup=None).select_related("task", "setup"):
         if other.setup and (other.has_split or other.has_closed_set) and share_truth(setup, other.setup):
             raise NoExample(f'"{other}" has the same truth, and keeps some or all of its samples secret.')
-    pictures = PhasePictures(Viewer(AnonymousUser(), phase.task.competition), phase, prepared.truth)
-    if not pictures.may_trace(sample):
-        raise NoExample("Its picture is in a closed test set, or a closed set is still being read.")
+        if other.has_split and pictures.has(sample) and pictures.read(sample) in _private_pictures(public, other, name):
+            raise NoExample(f'This sample is in the private split of "{other}".')
     key = repr((setup.cache_key, sample, pictures.version, pictures.has(sample), RELEASE))
 
     def draw() -> str:
@@ -67,15 +70,27 @@ def example_of(phase: Phase) -> Example:
     path = cached_file(f"example-{hashlib.sha256(key.encode()).hexdigest()}", lambda file: file.write(draw().encode()))
     if not (html := path.read_text(encoding="utf-8")):
         raise NoExample("This protocol cannot draw a sample's truth. Put a figure in the task's description instead.")
-    return Example(phase, prepared.truth.samples[sample], mark_safe(html))
+    return Example(phase, name, mark_safe(html))
 
 
 def _named(name: str, samples: list[str]) -> int:
     """Case and a file's extension count only where samples differ by nothing else."""
     if name in samples:
         return samples.index(name)
-    stem = EXTENSION.sub("", name.casefold())
-    found = [index for index, sample in enumerate(samples) if EXTENSION.sub("", sample.casefold()) == stem]
+    found = _named_like(name, samples)
     if len(found) != 1:
         raise NoExample(f"The truth has no sample {quoted(name)}. Its names are like {quoted(samples[0])}.")
     return found[0]
+
+
+def _named_like(name: str, samples: list[str]) -> list[int]:
+    stem = EXTENSION.sub("", name.casefold())
+    return [index for index, sample in enumerate(samples) if EXTENSION.sub("", sample.casefold()) == stem]
+
+
+def _private_pictures(viewer: Viewer, phase: Phase, name: str) -> list[bytes]:
+    """Of the samples of this name. `share_truth` misses sets that have only a few samples in common."""
+    assert phase.setup
+    prepared = prepare(phase.setup)
+    pictures = PhasePictures(viewer, phase, prepared.truth)
+    return [pictures.read(index) for index in _named_like(name, prepared.truth.samples) if prepared.private[index]]

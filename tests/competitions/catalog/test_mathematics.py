@@ -22,6 +22,10 @@ def test_two_dollars_set_a_formula_apart(text):
     assert [part.text for part in parsed(text).select("math[display=block] mfrac > *")] == ["a", "b"]
 
 
+def test_a_function_stands_apart_from_a_bare_argument():
+    assert parsed(r"$\log p + \log(q)$").math.text == "log\N{THIN SPACE}p+log(q)"
+
+
 def test_aligned_lines_are_rows():
     assert len(parsed("$$\n\\begin{aligned} a &= 1 \\\\\n- b &= 2 \\end{aligned}\n$$").select("mtr")) == 2
 

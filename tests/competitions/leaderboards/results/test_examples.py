@@ -6,7 +6,7 @@ from bs4 import BeautifulSoup
 from competitions.catalog.models import Phase
 from competitions.catalog.setups import Split
 from competitions.catalog.storage import store
-from tests.competitions.cast import WORDS, browser_of, drain, make_phase
+from tests.competitions.cast import WORDS, browser_of, drain, make_phase, truth_file
 from tests.competitions.organizing.admin.desk import Desk, text_of
 from tests.competitions.secrecy.test_closed_images import closed_phase, picture
 from tests.competitions.submissions.programs.closed import image_set, text_file
@@ -44,6 +44,15 @@ def test_it_goes_once_another_phase_keeps_the_same_truth_private(cast):
     cast.change_phase(example_sample="1")
     assert example()
     split_phase(cast)
+    assert example() is None
+
+
+def test_it_goes_once_its_picture_is_private_in_a_phase_of_other_truth(cast):
+    cast.change_phase(example_sample="1", images=image_set(cast.competition, {"1.png": picture(1)}))
+    truth, split = [truth_file(dict.fromkeys(WORDS, "other"))], Split(private_list=store(text_file("1\n4\n")))
+    make_phase(cast.task, "split", truth=truth, split=split)
+    assert example()
+    Phase.objects.update(images=cast.phase.images)
     assert example() is None
 
 
