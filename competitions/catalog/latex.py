@@ -42,6 +42,8 @@ COMMANDS: dict[str, str] = {
     "|": r"{\textbar}",
     "`": r"{\textasciigrave}",
     '"': "{''}",
+    # The text symbol is a bitmap in a small TeX installation.
+    "↓": r"{\ensuremath{\downarrow}}",
 }
 # Upper bounds in ems, for Computer Modern at 8 pt and above.
 WIDTHS = {

@@ -86,3 +86,18 @@ def test_nothing_is_certified_until_the_phase_has_closed_and_is_revealed(cast):
     cast.change_phase(reveal_at=hours(0))
     issue_all(cast)
     assert "Joint first place" in page(Certificate.objects.earliest("pk").submission)
+
+
+def test_a_division_and_an_overall_ranking_have_places_of_their_own(cast):
+    cast.submit("12345")
+    runner_up = cast.submit("14", by=cast.rival)
+    cast.competition.fact_fields.create(label="Small", key="small", kind="yes_no", has_divisions=True)
+    runner_up.facts = {"small": True}
+    runner_up.save()
+    cast.competition.overall_rankings.create(title="All tasks", slug="all").set_boards({cast.phase: ""})
+    cast.change_phase(closes_at=hours(0))
+    issue_all(cast)
+
+    team_page = browser_of(cast.rival).get("/c/signs/team/").text
+    assert "First place</a> in Words (Test; Small: Yes)" in team_page
+    assert "Second place</a> in All tasks, by mean rank" in team_page

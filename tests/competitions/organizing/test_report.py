@@ -124,3 +124,16 @@ def test_teams_export_is_for_organizers_and_runs_no_formula(cast):
     ]
     assert cast.competition.audit_entries.first().action == "Exported the teams"
     assert browser_of(cast.participant).post(address).status_code != 200
+
+
+def test_overall_ranking_has_a_table_and_its_numbers(cast):
+    cast.submit("12345")
+    cast.submit("14", by=cast.rival)
+    cast.competition.overall_rankings.create(title="All tasks", slug="all").set_boards({cast.phase: ""})
+    files = report(cast)
+
+    assert r"2 & \raggedright Rival team & \textbf{2.00} & 33.33 (2)" in files["report.tex"]
+    assert [(row["team"], row["words.score"]) for row in rows_in(files["data/overall-all.csv"])] == [
+        ("Home team", "83.33"),
+        ("Rival team", "33.33"),
+    ]
