@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from competitions.accounts.models import User
-from competitions.catalog.models import Announcement, Competition, Download, ImageSet, Page, Task, audit
+from competitions.catalog.models import Announcement, Competition, Download, Event, ImageSet, Page, Task, audit
 from competitions.organizing.admin.base import admin_url
 from competitions.participants.models import Team
 from tests.competitions.cast import WORDS, make_phase, make_team, make_user, truth_file
@@ -18,8 +18,9 @@ SECRETS = ["Signs", "Words", "Home team", "Reader", "participant@", "Secret"]
 
 
 def registered():
+    """Users and events belong to no competition, and are for superusers alone."""
     models = filter(admin.site.is_registered, apps.get_models())
-    return [(model, admin.site.get_model_admin(model)) for model in models if model is not User]
+    return [(model, admin.site.get_model_admin(model)) for model in models if model not in (User, Event)]
 
 
 def model_url(model, view):
@@ -35,9 +36,11 @@ def add_rows(cast, name):
     Announcement.objects.create(competition=competition, title="Secret")
     Download.objects.create(competition=competition, title="Secret", file=cast.phase.setup.truth.files.get())
     ImageSet.objects.create(competition=competition, title="Secret")
+    competition.figures.create(title="Secret", slug=name, file=cast.phase.setup.truth.files.get())
     competition.fact_fields.create(label="Secret", key=name)
     competition.overall_rankings.create(title="Secret", slug=name)
     competition.runtimes.create(name=f"Secret-{name}", packages="numpy")
+    Event.objects.create(title="Secret", slug=name)
     audit(competition.pk, cast.organizer, "Secret")
 
 
@@ -72,7 +75,7 @@ def test_the_site_has_no_other_pages_than_those_tested_here():
 
 
 def test_no_list_or_form_shows_another_organizers_rows(cast, stranger):
-    pages = ["/admin/", "/admin/catalog/", "/admin/accounts/user/", "/admin/accounts/"]
+    pages = ["/admin/", "/admin/catalog/", "/admin/accounts/user/", "/admin/accounts/", "/admin/catalog/event/"]
     for model, _ in registered():
         listing, adding = model_url(model, "changelist"), model_url(model, "add")
         pages += [listing, f"{listing}?competition={cast.competition.pk}"]
