@@ -5,7 +5,6 @@ from django.db import transaction
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition
 from competitions.discussion import posting
-from competitions.discussion.moderation import moderate
 from competitions.participants.access import Viewer
 
 WELCOME = """\
@@ -30,7 +29,7 @@ def add_threads() -> None:
         for competition in Competition.objects.filter(threads=None):
             organizer, participant = (Viewer(user, competition) for user in users)
             welcome = posting.ask(organizer, title="Before you ask", body=WELCOME).thread
-            moderate(welcome, "pin", actor=users[0])
+            competition.threads.filter(pk=welcome.pk).update(is_pinned=True)
             ranks = posting.ask(participant, title="Why does a row show a range of ranks?", body=TIES).thread
             posting.reply(organizer, ranks, body=INTERVALS, is_answer=True)
             body = "Our model was trained on pages from our own archive. May we enter it?"
