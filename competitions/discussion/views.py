@@ -64,10 +64,10 @@ def ask(request: HttpRequest, competition: str) -> HttpResponse:
 
 @cache_control(private=True, no_cache=True)
 def thread(request: HttpRequest, competition: str, thread: int) -> HttpResponse:
-    viewer = viewer_or_404(request.user, competition=competition)
+    viewer, user = viewer_or_404(request.user, competition=competition), request.user
     found = visible_threads(viewer).filter(pk=thread).first()
     # A link in a mail may lead to a private thread. One that does not exist gets the same reply.
-    if not request.user.is_authenticated and (request.method == "POST" or not found):
+    if not user.is_authenticated and (request.method == "POST" or not found):
         return redirect_to_login(request.get_full_path())
     if not found:
         raise Http404
@@ -86,8 +86,8 @@ def thread(request: HttpRequest, competition: str, thread: int) -> HttpResponse:
         "form": form,
         "obstacle": why_cannot_write(viewer, found),
         "actions": moderation.offered_actions(found) if viewer.is_organizer else {},
-        "can_follow": settings.SENDS_MAIL and request.user.is_authenticated,
-        "is_following": found.subscriptions.filter(user__pk=request.user.pk, is_active=True).exists(),
+        "can_follow": settings.SENDS_MAIL and user.is_authenticated,
+        "is_following": user.is_authenticated and user.subscriptions.filter(thread=found, is_active=True).exists(),
     }
     return render(request, "discussion/thread.html", context)
 

@@ -18,6 +18,7 @@ from competitions.submissions.models import Submission
 # Each would multiply the pages, and add nothing to read.
 LEFT_OUT_PARAMETERS = {"search", "sort"}
 LEFT_OUT_ROUTES = {"leaderboard-embed", "submit"}
+ENTRY_ROUTES = {"submission", "submission_pdf"}
 # It shows local times and works the Copy buttons. The other scripts talk to the server.
 OFFLINE_SCRIPT = "js/site.js"
 LONGEST_NAME = 80
@@ -54,7 +55,7 @@ class Scope:
             match = resolve(path)
             if match.url_name == "home":
                 return self.competition.get_absolute_url()
-            if match.url_name == "submission":
+            if match.url_name in ENTRY_ROUTES:
                 return path if self._takes_entry(match.kwargs["submission"]) else None
             is_own = match.kwargs.get("competition") == self.competition.slug and not match.namespace
             if not is_own or match.url_name in LEFT_OUT_ROUTES or LEFT_OUT_PARAMETERS & parameters.keys():
@@ -76,8 +77,9 @@ class Scope:
         return entry in self.taken_entries
 
     def _board_defaults(self, task: str, parameters: Mapping[str, str]) -> dict[str, str]:
-        chosen = {name: parameters.get(name) for name in ("phase", "subset", "ranking")}
-        board = board_request_or_404(Viewer(AnonymousUser(), self.competition), task=task, **chosen).board
+        phase, subset, ranking = (parameters.get(name) for name in ("phase", "subset", "ranking"))
+        stranger = Viewer(AnonymousUser(), self.competition)
+        board = board_request_or_404(stranger, task=task, phase=phase, subset=subset, ranking=ranking).board
         if not board:
             return {}
         return {"phase": board.phase.slug, "subset": board.visibility.subset.value, "ranking": board.ranking.metric}

@@ -2,10 +2,9 @@
 
 import posixpath
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from lxml import html
-from lxml.html import HtmlElement
 
 from competitions.organizing.static_site.addresses import on_site
 
@@ -14,6 +13,8 @@ LIVE_ONLY = "//form | //*[@form] | //*[@data-live-only] | //*[@data-countdown] |
 LINKS = "//@href | //@src | //@srcset"
 IS_CONTROL = "boolean(ancestor::nav | ancestor::footer | self::*[contains(concat(' ', @class, ' '), ' button ')])"
 IS_TYPED = "boolean(ancestor::*[contains(@class, 'prose')]) and not(ancestor::figure)"
+# The stubs of lxml lack most methods of its HTML elements.
+Element = Any
 PARSER = html.HTMLParser(encoding="utf-8", huge_tree=True)
 
 
@@ -25,7 +26,7 @@ class SavedFile(NamedTuple):
 class Page:
     def __init__(self, address: str, content: bytes) -> None:
         self.address = address
-        self.root = html.document_fromstring(content, parser=PARSER)
+        self.root = cast(Element, html.document_fromstring(content, parser=PARSER))
         for element in self.root.xpath(LIVE_ONLY):
             element.drop_tree()
 
@@ -56,13 +57,13 @@ class Page:
         content: bytes = html.tostring(self.root, encoding="utf-8", doctype="<!doctype html>")
         return content
 
-    def _links(self) -> Iterator[tuple[HtmlElement, str, str]]:
+    def _links(self) -> Iterator[tuple[Element, str, str]]:
         for link in self.root.xpath(LINKS):
             if not link.startswith(("#", "data:")):
                 yield link.getparent(), link.attrname, str(link)
 
 
-def _unlink(element: HtmlElement) -> None:
+def _unlink(element: Element) -> None:
     """A link's words stay, unless it was a button or in a menu. A picture leaves its description."""
     if element.tag == "img":
         element.text = element.get("alt")
