@@ -162,6 +162,7 @@ def _thread_routes(world):
 
 
 def _entry_routes(world):
+    ticks = [f"entry={world.entries[name].pk}" for name in ("hidden", "private")]
     scored = [entry.pk for name, entry in world.entries.items() if name not in ("queued", "failed")]
     subsets = Route(queries=("", "subset=private"), values={"submission": scored, "first": scored})
     # These routes go by an entry's team alone, whatever its board shows.
@@ -177,7 +178,7 @@ def _entry_routes(world):
         "submission_final": _posted({"pick": ""}, {PARTICIPANT}, values=few),
         "api:final": Route({"PUT": {}, "DELETE": {}}, {PARTICIPANT}, values=few),
         "certificate": Route(),
-        "compare": Route(queries=(f"entry={world.entries['hidden'].pk}&entry={world.entries['private'].pk}",)),
+        "compare": Route(queries=("&".join(ticks), *ticks)),
         **_each("comparison api:comparison result result-gallery result-files result-detailed", subsets),
         "result-sample": subsets,
         "result-image": Route(queries=subsets.queries, values=subsets.values | {"name": ["picture", "thumbnail"]}),
