@@ -1,4 +1,4 @@
-"""The system's Chromium and Firefox, driven by Playwright."""
+"""The system's Chromium, driven by Playwright."""
 
 import shutil
 from contextlib import contextmanager
@@ -12,17 +12,6 @@ RUN_AXE = """async () => {
     const {violations} = await axe.run({resultTypes: ["violations"]});
     return violations.map((violation) => `${violation.id} at ${violation.nodes[0].html}`);
 }"""
-OFFLINE_FIREFOX = {
-    "network.dns.disabled": True,
-    "network.captive-portal-service.enabled": False,
-    "network.connectivity-service.enabled": False,
-    "app.normandy.enabled": False,
-    "dom.push.connection.enabled": False,
-    "datareporting.policy.dataSubmissionEnabled": False,
-    "datareporting.healthreport.uploadEnabled": False,
-    "datareporting.usage.uploadEnabled": False,
-    "toolkit.telemetry.unified": False,
-}
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -33,15 +22,6 @@ def chromium():
     assert path, "Install Chromium to run the browser tests."
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
-
-
-@contextmanager
-def firefox():
-    """Playwright drives a Firefox that is not its own build through WebDriver BiDi."""
-    path = shutil.which("firefox-esr") or shutil.which("firefox")
-    assert path, "Install Firefox to run the browser tests."
-    with sync_playwright() as playwright:
-        yield playwright.firefox.launch(channel="moz-firefox", executable_path=path, firefox_user_prefs=OFFLINE_FIREFOX)
 
 
 @contextmanager
