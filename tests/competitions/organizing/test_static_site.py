@@ -16,6 +16,7 @@ from competitions.organizing.history.importing import import_entries
 from competitions.organizing.static_site.addresses import FileNames, Scope
 from competitions.organizing.static_site.writing import write_site
 from competitions.participants.access import Viewer
+from competitions.submissions.facts import attach_pdfs
 from tests.competitions.cast import SEED, drain, make_phase
 from tests.competitions.secrecy.world import MARKUP, STRANGER, make_world
 from tests.competitions.submissions.uploads import in_minutes
@@ -92,6 +93,16 @@ def test_both_splits_are_written_after_the_reveal(cast, tmp_path):
         "public",
         "private",
     }
+
+
+def test_public_methods_report_is_kept(cast, tmp_path):
+    entry = cast.submit(visibility="public")
+    cast.competition.fact_fields.create(label="Report", key="report", kind="pdf", on_leaderboard=True)
+    entry.facts = {"report": "paper.pdf"}
+    entry.save(update_fields=["facts"])
+    attach_pdfs(entry, ["report"], [store(ContentFile(b"%PDF-1.7", name="paper.pdf"))])
+    archive(cast.competition, tmp_path)
+    assert [file.read_bytes() for file in tmp_path.rglob("*.pdf")] == [b"%PDF-1.7"]
 
 
 def test_links_that_people_typed_bring_in_nothing_else(cast, tmp_path):
