@@ -106,7 +106,7 @@ def _competition_routes(world):
     upload = {"method": "New", "files": words_file("x", "x")}
     tus = announcing(10)
     team = {"name": "Renamed"}
-    members = {"username": [world.users[role].username for role in (PARTICIPANT, RIVAL)]}
+    members = {"username": ["rival", "nobody"]}
     joining = _posted(team, SIGNED_IN, values={"competition": ["signs", "draft", "other"]})
     return {
         **_each("healthz home competition logo page terms downloads download task", Route()),
