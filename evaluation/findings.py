@@ -93,6 +93,11 @@ class Findings:
         return Refusal(self._listed + tail)
 
 
+def refuse(file: str, where: str, message: str) -> NoReturn:
+    """For a single problem, where no `Findings` collects others."""
+    raise Refusal([Problem(file, where, message)])
+
+
 def printable(text: str) -> str:
     """Text from a user's file must not send commands to a terminal."""
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from evaluation.arrays import Bools
 from evaluation.corrections import apply_corrections
-from evaluation.findings import Findings
+from evaluation.findings import Findings, refuse
 from evaluation.formats.files import InputFile, Source, open_files
 from evaluation.metrics import measure
 from evaluation.protocol import AnyProtocol, ExampleReport, Part, Scored, Truth
@@ -60,7 +60,7 @@ def check_truth(protocol: AnyProtocol, truth: Truth) -> list[str]:
 def try_example(protocol: AnyProtocol, truth: Truth, sources: Sequence[Source]) -> ExampleReport:
     """Score an organizer's example submission. Raises Refusal, or SandboxFault where no sandbox starts."""
     if not protocol.takes_example:
-        Findings().refuse("", "example submission", "is not needed: only an organizer's own scorer takes one")
+        refuse("", "example submission", "is not needed: only an organizer's own scorer takes one")
     with open_parts(protocol, protocol.parts, sources, findings := Findings()) as files:
         return protocol.try_example(truth, files, findings)
 

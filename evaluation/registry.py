@@ -5,7 +5,7 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
-from evaluation.findings import Problem, Refusal, quoted
+from evaluation.findings import quoted, refuse
 from evaluation.limits import Limits
 from evaluation.options import parse, refuse_unknown
 from evaluation.protocol import AnyProtocol
@@ -23,7 +23,7 @@ def protocol_names() -> list[str]:
 def protocol_class(name: str) -> type[AnyProtocol]:
     if name not in _entry_points():
         message = f"there is no protocol {quoted(name)}; expected one of: {', '.join(protocol_names())}"
-        raise Refusal([Problem("", "", message)])
+        refuse("", "", message)
     loaded: type[AnyProtocol] = _entry_points()[name].load()
     return loaded
 

@@ -20,7 +20,7 @@ from competitions.catalog.storage import cached_source, local_path, local_source
 from competitions.catalog.versions import Upgrading
 from evaluation import pipeline
 from evaluation.arrays import Bools
-from evaluation.findings import Findings, Problem, Refusal
+from evaluation.findings import Findings, refuse
 from evaluation.formats.files import InputFile, Source
 from evaluation.formats.text import cleaned
 from evaluation.image_names import locate_samples
@@ -173,10 +173,10 @@ def private_by_share(truth: Truth, *, share: float, seed: str) -> Bools:
 
 def _checked(private: Bools) -> Bools:
     if not len(private):
-        raise Refusal([Problem("", "split", "this protocol does not score sample by sample, so it has no split")])
+        refuse("", "split", "this protocol does not score sample by sample, so it has no split")
     if private.all() or not private.any():
         side = "public" if private.all() else "private"
-        raise Refusal([Problem("", "split", f"leaves no {side} sample; expected some on each side")])
+        refuse("", "split", f"leaves no {side} sample; expected some on each side")
     return private
 
 

@@ -10,12 +10,12 @@ from django.conf import settings
 
 from competitions.catalog.models import Runtime, StoredFile
 from competitions.catalog.storage import local_sources, stored_chunks, stream_stored
-from evaluation.findings import Refusal, quoted
+from evaluation.findings import Refusal, quoted, refuse
 from evaluation.formats.files import Source
 from evaluation.programs.container_images import ImageUpload
 from evaluation.protocol import AnyProtocol
 from evaluation.sandbox.container_archives import HEAD_BYTES, is_image_archive, open_folder, open_image
-from evaluation.sandbox.container_tools import ImageCaps, refuse
+from evaluation.sandbox.container_tools import ImageCaps
 from evaluation.sandbox.folder_cache import FolderCache
 from evaluation.sandbox.runtimes import adding
 from evaluation.sandbox.types import SandboxFault
@@ -74,5 +74,7 @@ def opened_runtime(runtime: Runtime, archive: StoredFile) -> Iterator[None]:
     opening = open_folder if runtime.packages else open_image
     with opening(archive.name, archive.sha256, read, cache, runtime_caps()) as opened, adding(runtime.name, opened):
         if isinstance(opened, Path) and not os.path.lexists(opened / python_marker()):
-            refuse("", "Its packages are for another version of Python than this worker's. Add them as a new runtime.")
+            refuse(
+                "", "", "Its packages are for another version of Python than this worker's. Add them as a new runtime."
+            )
         yield

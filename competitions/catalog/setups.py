@@ -28,7 +28,7 @@ from competitions.catalog.prepared import Prepared, configured_protocol, prepare
 from competitions.catalog.runtimes import scorer_runtime
 from competitions.catalog.site_limits import check_protocol
 from competitions.catalog.storage import joint_digest, saving_rows, store, write_files
-from evaluation.findings import Problem, Refusal, counted, first_few
+from evaluation.findings import Refusal, counted, first_few, refuse
 from evaluation.formats.names import UNKNOWN, SampleIndex
 from evaluation.packing import pack
 from evaluation.protocol import Truth
@@ -120,11 +120,9 @@ def draft_setup(
         report = run.report(protocol.sandbox_needs.seconds if protocol.sandbox_needs else 0)
         [setup.example_report] = write_files([ContentFile(pack(report), name="example-report.msgpack")], undo)
     if not protocol.metrics:
-        raise Refusal(
-            [Problem("", "", "The task has no columns yet. Give an example submission, which suggests some.")]
-        )
+        refuse("", "", "The task has no columns yet. Give an example submission, which suggests some.")
     if setup.has_split and (reason := protocol.why_no_split()):
-        raise Refusal([Problem("", "split", reason)])
+        refuse("", "split", reason)
     if new_files and phase.setup:
         _carry_over_samples(phase.setup, setup, prepare(setup, new_files).truth)
     _describe(setup, prepare(setup, new_files))
@@ -176,7 +174,7 @@ def _describe(setup: ScoringSetup, prepared: Prepared) -> None:
         summary["Dropped samples, whose answers are ignored"] = f"{counted(len(dropped), 'name')}: {first_few(dropped)}"
     if truth.set_aside:
         if not all(chosen.any() for chosen in prepared.subsets.values()):
-            raise Refusal([Problem("", "split", "the samples that are set aside leave one side empty")])
+            refuse("", "split", "the samples that are set aside leave one side empty")
         names = [truth.samples[sample] for sample in truth.set_aside]
         summary["Set aside, and not scored"] = f"{counted(len(names), 'sample')}: {first_few(names)}"
     setup.summary = list(summary.items())

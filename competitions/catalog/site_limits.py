@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from msgspec import structs
 
-from evaluation.findings import Findings, quoted
+from evaluation.findings import Findings, quoted, refuse
 from evaluation.options import describe, parse
 from evaluation.programs.command_lines import with_command_line
 from evaluation.programs.package_indexes import package_indexes
@@ -42,9 +42,9 @@ def check_runtime_source(packages: str, reference: str) -> None:
     if reference:
         allowed_source(reference, settings.REGISTRIES)
     elif not package_indexes():
-        Findings().refuse("", "", "This site's operator has named no package index. They can set RUBRIC_PACKAGE_INDEX.")
+        refuse("", "", "This site's operator has named no package index. They can set RUBRIC_PACKAGE_INDEX.")
     elif not read_requirements(packages):
-        Findings().refuse("", "", "List at least one package.")
+        refuse("", "", "List at least one package.")
 
 
 def check_program_settings(

@@ -10,11 +10,11 @@ from functools import partial
 from importlib import import_module
 from tempfile import SpooledTemporaryFile
 from threading import Lock
-from typing import IO, BinaryIO, NoReturn, cast
+from typing import IO, BinaryIO, cast
 
 from zstandard import ZstdCompressor, decompress
 
-from evaluation.findings import Problem, Refusal, printable, quoted
+from evaluation.findings import Problem, Refusal, printable, quoted, refuse
 from evaluation.formats import file_kinds
 from evaluation.formats.unpacked_size import PackedFile, UnpackedSize, check_entries
 from evaluation.limits import MEGABYTE
@@ -65,7 +65,7 @@ def read_members(name: str, stream: BinaryIO, unpacked: UnpackedSize, spool: Spo
         if file_kinds.TAR.match(head) or (file_kinds.TAR_NAME.search(name) and b"\0" in head):
             return list(_tar_members(name, stream, unpacked, spool))
         if not module:
-            _refuse(name, "is named as an archive, but is none; if it was unpacked on the way, rename it")
+            refuse(name, "", "is named as an archive, but is none; if it was unpacked on the way, rename it")
         inner = file_kinds.ARCHIVE_NAME.sub("", file_kinds.TAR_NAME.sub("", name))
         return [spool.keep(inner, _counted_chunks(stream, unpacked))]
     except ERRORS as error:
@@ -101,14 +101,14 @@ def _tar_members(name: str, stream: BinaryIO, unpacked: UnpackedSize, spool: Spo
         if entry.size < 0:
             raise tarfile.ReadError("a file has a negative size")
         if entry.sparse is not None:
-            _refuse(name, f"holds {quoted(entry.name)} as a sparse file; pack it again without --sparse")
+            refuse(name, "", f"holds {quoted(entry.name)} as a sparse file; pack it again without --sparse")
         inner, size = file_kinds.tidy_name(entry.name).removeprefix("./"), entry.size if entry.isfile() else 0
         is_listed = not (entry.isdir() or file_kinds.is_clutter(inner))
         unpacked.add(size + max(headers.bytes_read - USUAL_HEADER_BYTES, 0), files=is_listed)
         member = spool.keep(inner, _chunks(stream, size))
         if is_listed:
             advice = f"holds {quoted(inner)} as a link or a device; pack the file itself in its place"
-            yield member if entry.isfile() else member._replace(read=partial(_refuse, name, advice))
+            yield member if entry.isfile() else member._replace(read=partial(refuse, name, "", advice))
         headers.bytes_read = 0
         # Else every later entry would keep a copy of all global headers so far.
         cast("dict[str, str]", archive.pax_headers).clear()
@@ -136,7 +136,3 @@ def _head(stream: BinaryIO) -> bytes:
     head = stream.read(file_kinds.HEAD_BYTES)
     stream.seek(0)
     return head
-
-
-def _refuse(name: str, message: str) -> NoReturn:
-    raise Refusal([Problem(name, "", message)])

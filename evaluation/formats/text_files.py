@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from evaluation.findings import Findings, Problem, Refusal, counted, first_few
+from evaluation.findings import Findings, counted, first_few, refuse
 from evaluation.formats.text import WINDOWS_1252, decode, with_plain_line_ends
 from evaluation.limits import MEGABYTE
 
@@ -38,7 +38,7 @@ class TextReader:
     def read(self, data: bytes, name: str, encoding: str) -> str:
         if len(data) > MOST_MEGABYTES_NOT_ASCII * MEGABYTE and not data.isascii():
             limit = f"the limit for one text file that is not ASCII is {MOST_MEGABYTES_NOT_ASCII} MB"
-            raise Refusal([Problem(name, "", f"is {len(data) / MEGABYTE:,.1f} MB; {limit}")])
+            refuse(name, "", f"is {len(data) / MEGABYTE:,.1f} MB; {limit}")
         text = decode(data, name, encoding)
         if encoding == WINDOWS_1252:
             if any(control in text for control in NOT_IN_WINDOWS_1252):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from evaluation.findings import Problem, Refusal
+from evaluation.findings import refuse
 from evaluation.limits import MEGABYTE, Limits
 
 # Folders and the files that macOS adds have entries in an archive too.
@@ -37,10 +37,10 @@ class UnpackedSize:
             message = f"unpacks to {megabytes:,.1f} MB or more; the limit is {limit:,} MB"
         else:
             return
-        raise Refusal([Problem(self._upload, "", message)])
+        refuse(self._upload, "", message)
 
 
 def check_entries(name: str, entries: int, limits: Limits) -> None:
     """Raises Refusal for an archive with far more entries than it may hold files."""
     if entries > ENTRIES_A_FILE * limits.unpacked_files + SPARE_ENTRIES:
-        raise Refusal([Problem(name, "", f"holds about {entries:,} files; the limit is {limits.unpacked_files:,}")])
+        refuse(name, "", f"holds about {entries:,} files; the limit is {limits.unpacked_files:,}")

@@ -5,13 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 from xml.parsers import expat
 from zipfile import ZipFile, ZipInfo
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from evaluation.findings import Findings, Problem, Refusal, printable, quoted
+from evaluation.findings import Findings, printable, quoted, refuse
 from evaluation.formats import file_kinds, zips
 from evaluation.formats.files import InputFile
 from evaluation.formats.table import MOST_CONVERTED_CELLS
@@ -33,7 +33,7 @@ def read_sheets(file: InputFile) -> list[Sheet]:
     try:
         workbook = CalamineWorkbook.from_filelike(_checked_copy(file))
         if len(workbook.sheets_metadata) > MOST_SHEETS:
-            _refuse(file, f"has {len(workbook.sheets_metadata):,} sheets; the limit is {MOST_SHEETS}")
+            refuse(file.name, "", f"has {len(workbook.sheets_metadata):,} sheets; the limit is {MOST_SHEETS}")
         sheets, cells = [], 0
         for position, about in enumerate(workbook.sheets_metadata):
             if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
@@ -41,19 +41,19 @@ def read_sheets(file: InputFile) -> list[Sheet]:
             sheet = workbook.get_sheet_by_index(position, load_merged_cells=False)
             cells += sheet.height * sheet.width
             if cells > MOST_CONVERTED_CELLS:
-                _refuse(file, f"has {cells:,} cells or more in its sheets; {TOO_LARGE}")
+                refuse(file.name, "", f"has {cells:,} cells or more in its sheets; {TOO_LARGE}")
             if sheet.start:
                 rows = sheet.to_python(preserve_errors=True)
                 sheets.append(Sheet(about.name, sheet.start[0] + 1, (list(map(_as_text, row)) for row in rows)))
         return sheets
     except (CalamineError, expat.ExpatError, ValueError, OverflowError) as error:
-        _refuse(file, f"cannot be read as a workbook ({printable(str(error)[:200])}); save it again, or as CSV")
+        refuse(file.name, "", f"cannot be read as a workbook ({printable(str(error)[:200])}); save it again, or as CSV")
 
 
 def _checked_copy(file: InputFile) -> io.BytesIO:
     """A new zip of the XML parts, so that calamine sees nothing but what was checked."""
     if not file_kinds.ZIP.match(packed := file.read()):
-        _refuse(file, "is named as a workbook, but is none, or has a password; if it is text, name it .csv")
+        refuse(file.name, "", "is named as a workbook, but is none, or has a password; if it is text, name it .csv")
     members = zips.read_members(file.name, io.BytesIO(packed), file.unpacked, Findings())
     parts = {member.name: member for member in members if member.name.lower().endswith((".xml", ".rels"))}
     copy, tags = io.BytesIO(), 0
@@ -64,10 +64,12 @@ def _checked_copy(file: InputFile) -> io.BytesIO:
             data = member.read()
             tags += data.count(b"<")
             if tags > MOST_TAGS:
-                _refuse(file, f"is too large; {TOO_LARGE}")
+                refuse(file.name, "", f"is too large; {TOO_LARGE}")
             survey = _Survey(data)
             if survey.height * survey.width > MOST_CONVERTED_CELLS:
-                _refuse(file, f"has a sheet of {survey.height:,} rows and {survey.width:,} columns; {TOO_LARGE}")
+                refuse(
+                    file.name, "", f"has a sheet of {survey.height:,} rows and {survey.width:,} columns; {TOO_LARGE}"
+                )
             uses.update(survey.string_uses)
             string_tables.append(survey.string_sizes)
             archive.writestr(ZipInfo(name), data)
@@ -134,7 +136,3 @@ def _as_text(cell: object) -> str:
     if isinstance(cell, bool):
         return str(cell).upper()
     return cell.value if isinstance(cell, CellError) else str(cell)
-
-
-def _refuse(file: InputFile, message: str) -> NoReturn:
-    raise Refusal([Problem(file.name, "", message)])

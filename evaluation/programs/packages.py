@@ -18,7 +18,7 @@ import tomli_w
 from msgspec import structs
 from uv import find_uv_bin
 
-from evaluation.findings import Findings, printable
+from evaluation.findings import printable, refuse
 from evaluation.limits import MEGABYTE
 from evaluation.programs.executables import Executable, Workspace
 from evaluation.programs.package_indexes import IndexFault, check_indexes, package_indexes, without_secrets
@@ -82,12 +82,12 @@ def install_packages(requirements: Sequence[str], target: Path, runtime: str = "
         if cause is Cause.CRASHED:
             check_indexes()
             said = _error_in((work / "log").read_text(errors="replace"))
-            Findings().refuse(REQUIREMENTS, "", f"cannot be installed for Python {version} on Linux. {said}")
+            refuse(REQUIREMENTS, "", f"cannot be installed for Python {version} on Linux. {said}")
         if cause is Cause.TIME:
-            Findings().refuse(REQUIREMENTS, "", f"was not installed within {caps.seconds:,.0f} s; {SMALLER}")
+            refuse(REQUIREMENTS, "", f"was not installed within {caps.seconds:,.0f} s; {SMALLER}")
         _checked_megabytes(work, caps)
         if cause is not Cause.NO_OUTPUT:
-            Findings().refuse(REQUIREMENTS, "", f"was not installed: the worker ran short ({cause}); send it again")
+            refuse(REQUIREMENTS, "", f"was not installed: the worker ran short ({cause}); send it again")
         packages = work / "packages"
         _adapt(packages)
         # Or each run would compile all that it imports, on the clock. What is left uncompiled still works.
@@ -113,7 +113,7 @@ def _describe_python(runtime: str) -> tuple[str, str]:
         result = run(command, Caps(seconds=60), folder)
     found = re.search(r"Python (3\.\d+\.\d+)\S* glibc (?:2\.(\d+))?", result.log)
     if not found:
-        Findings().refuse(REQUIREMENTS, "", "needs python3, which is not installed; choose a runtime that has it")
+        refuse(REQUIREMENTS, "", "needs python3, which is not installed; choose a runtime that has it")
     glibc = max((minor for minor in GLIBC_VERSIONS if minor <= int(found[2] or 0)), default=None)
     return found[1], platform.machine() + (f"-manylinux_2_{glibc}" if glibc else "-unknown-linux-musl")
 
@@ -156,7 +156,7 @@ def _checked_megabytes(folder: Path, caps: Caps) -> int:
     }
     megabytes = sum(sizes.values()) // MEGABYTE + 1
     if megabytes > caps.disk_megabytes or len(sizes) > MOST_FILES:
-        Findings().refuse(REQUIREMENTS, "", f"needs over {caps.disk_megabytes:,} MB or {MOST_FILES:,} files; {SMALLER}")
+        refuse(REQUIREMENTS, "", f"needs over {caps.disk_megabytes:,} MB or {MOST_FILES:,} files; {SMALLER}")
     return megabytes
 
 

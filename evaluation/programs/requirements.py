@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from evaluation.findings import Findings, quoted
+from evaluation.findings import Findings, quoted, refuse
 from evaluation.formats.text import WINDOWS_1252, decode
 from evaluation.programs.executables import Executable
 from evaluation.programs.package_indexes import package_indexes
@@ -43,14 +43,14 @@ def check_environment(members: Mapping[str, Member], executables: Iterable[Execu
         refuse_dockerfile(members, script)
         file = _find(members, REQUIREMENTS, script)
         if file and not package_indexes() and any(_joined_lines(_text(file))):
-            Findings().refuse(file.name, "", NO_INDEX)
+            refuse(file.name, "", NO_INDEX)
         if file:
             read_requirements(_text(file), file.name)
 
 
 def refuse_dockerfile(members: Mapping[str, Member], script: str = "") -> None:
     if file := _find(members, "Dockerfile", script):
-        Findings().refuse(file.name, "", DOCKERFILE)
+        refuse(file.name, "", DOCKERFILE)
 
 
 def requirements_of(members: Mapping[str, Member], executables: Iterable[Executable]) -> list[str]:
@@ -72,10 +72,10 @@ def _find(members: Mapping[str, Member], name: str, script: str) -> Member | Non
 
 def _text(file: Member) -> str:
     if file.is_link:
-        Findings().refuse(file.name, "", "is a link; put the file itself in its place")
+        refuse(file.name, "", "is a link; put the file itself in its place")
     data = file.head(MOST_BYTES + 1)
     if len(data) > MOST_BYTES:
-        Findings().refuse(file.name, "", "is larger than 1 MB; list only the packages that your program imports")
+        refuse(file.name, "", "is larger than 1 MB; list only the packages that your program imports")
     # Requirements are ASCII, so the encoding of a comment does not matter.
     return decode(data, file.name, WINDOWS_1252)
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from evaluation.findings import quoted
+from evaluation.findings import quoted, refuse
 from evaluation.limits import MEGABYTE
-from evaluation.sandbox.container_tools import SKOPEO, WORK, ImageCaps, refuse, run_tool, tool_command
+from evaluation.sandbox.container_tools import SKOPEO, WORK, ImageCaps, run_tool, tool_command
 from evaluation.sandbox.containers import TOOLS, head_of, host_path, tool_mounts
 from evaluation.sandbox.folder_cache import FolderCache
 from evaluation.sandbox.folders import share, staging_folder
@@ -110,7 +110,7 @@ def _unpack(name: str, read: Callable[[], Iterable[bytes]], caps: ImageCaps, tar
         settings = _settings(name, host_path(converted, "config.json"))
         megabytes, files = run_tool(tool_command(EXTRACT, inputs=[converted]), extracted, name, caps)
         if (extracted / "root").is_symlink() or not (extracted / "root").is_dir():
-            refuse(name, "has no root folder")
+            refuse(name, "", "has no root folder")
         _try_start(name, _container(extracted / "root", settings), staging / "output")
         extracted.rename(target)
     target.with_name("image.json").write_bytes(msgspec.json.encode(Unpacked(settings, megabytes, files)))
@@ -149,13 +149,13 @@ def _settings(name: str, path: Path | None) -> Settings:
     try:
         config = msgspec.json.decode(head_of(path, CONFIG_MEGABYTES * MEGABYTE) if path else b"", type=Config)
     except (msgspec.DecodeError, UnicodeError, OSError) as error:
-        refuse(name, f"has a configuration that cannot be read ({error})")
+        refuse(name, "", f"has a configuration that cannot be read ({error})")
     if (found := f"{config.os}/{config.architecture}") != PLATFORM:
-        refuse(name, f"is an image for {quoted(found)}; build it with --platform={PLATFORM}")
+        refuse(name, "", f"is an image for {quoted(found)}; build it with --platform={PLATFORM}")
     settings = config.config or Settings()
     text = " ".join([*(settings.env or ()), *(settings.entrypoint or ()), settings.working_dir or ""])
     if len(text) > MOST_CHARACTERS or "\0" in text:
-        refuse(name, f"has a NUL, or over {MOST_CHARACTERS:,} characters, in its ENV, ENTRYPOINT and WORKDIR")
+        refuse(name, "", f"has a NUL, or over {MOST_CHARACTERS:,} characters, in its ENV, ENTRYPOINT and WORKDIR")
     return settings
 
 
@@ -184,4 +184,4 @@ def _try_start(name: str, container: Container, output: Path) -> None:
     try:
         run(Command(arguments=[f"{TOOLS}/sh", "-c", ":"], container=container, folder=container.folder), Caps(), output)
     except SandboxFault as fault:
-        refuse(name, f"cannot be started. {str(fault).rstrip('.')}")
+        refuse(name, "", f"cannot be started. {str(fault).rstrip('.')}")

@@ -4,9 +4,8 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NoReturn
 
-from evaluation.findings import Problem, Refusal, printable
+from evaluation.findings import printable, refuse
 from evaluation.limits import MEGABYTE
 from evaluation.sandbox.folders import staging_folder
 from evaluation.sandbox.mounts import has_program
@@ -39,13 +38,9 @@ class ImageCaps:
 
     def check(self, name: str, megabytes: int, files: int) -> None:
         if megabytes > self.megabytes:
-            refuse(name, f"unpacks to more than the limit of {self.megabytes:,} MB")
+            refuse(name, "", f"unpacks to more than the limit of {self.megabytes:,} MB")
         if files > self.files:
-            refuse(name, f"unpacks to more than the limit of {self.files:,} files")
-
-
-def refuse(name: str, message: str) -> NoReturn:
-    raise Refusal([Problem(name, "", message)])
+            refuse(name, "", f"unpacks to more than the limit of {self.files:,} files")
 
 
 def tool_command(script: str, *arguments: str, inputs: Sequence[Path] = ()) -> Command:
@@ -70,12 +65,12 @@ def run_tool(command: Command, work: Path, name: str, caps: ImageCaps, *, copies
     allowed = max(min(copies * caps.megabytes + SPARE_MEGABYTES, room), 1)
     result = _run(command, caps.seconds, allowed, caps.files + SPARE_FILES)
     if result.cause is Cause.TIME:
-        refuse(name, f"takes more than the limit of {caps.seconds:,.0f} s to unpack")
+        refuse(name, "", f"takes more than the limit of {caps.seconds:,.0f} s to unpack")
     # The sandbox sees how much the whole disk fills, so only this tells the image's share of that.
     measuring = Command(arguments=["sh", "-ec", TIDY_AND_MEASURE], kept=command.kept)
     measured = _run(measuring, caps.seconds, 2**30, 2**30)
     if measured.cause is not Cause.NO_OUTPUT:
-        refuse(name, f"cannot be unpacked ({_reason(measured)})")
+        refuse(name, "", f"cannot be unpacked ({_reason(measured)})")
     megabytes, files = map(int, measured.log.split()[-2:])
     caps.check(name, megabytes // copies, files)
     if result.cause is Cause.DISK:
@@ -83,7 +78,7 @@ def run_tool(command: Command, work: Path, name: str, caps: ImageCaps, *, copies
             f"The worker's disk filled up while it unpacked an image. It had {max(room, 0):,} MB to spare."
         )
     if result.cause is not Cause.NO_OUTPUT:
-        refuse(name, f"cannot be read as a container image ({_reason(result)})")
+        refuse(name, "", f"cannot be read as a container image ({_reason(result)})")
     return megabytes, files
 
 

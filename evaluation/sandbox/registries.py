@@ -13,8 +13,9 @@ from uuid import uuid4
 import msgspec
 from msgspec import Meta, Struct
 
+from evaluation.findings import refuse
 from evaluation.sandbox.container_archives import PLATFORM
-from evaluation.sandbox.container_tools import SKOPEO, WORK, ImageCaps, refuse, run_tool, tool_command
+from evaluation.sandbox.container_tools import SKOPEO, WORK, ImageCaps, run_tool, tool_command
 from evaluation.sandbox.containers import head_of, host_path
 from evaluation.sandbox.folders import staging_folder
 
@@ -54,13 +55,13 @@ def allowed_source(reference: str, registries: Sequence[str]) -> tuple[str, str,
     """
     parts = REFERENCE.fullmatch(reference)
     if not parts:
-        refuse("", "Expected a reference such as ghcr.io/lab/ocr:1.2, in lower case and with no https://.")
+        refuse("", "", "Expected a reference such as ghcr.io/lab/ocr:1.2, in lower case and with no https://.")
     host, path = parts["host"] or HUB, parts["path"]
     repository = f"{host}/library/{path}" if host == HUB and "/" not in path else f"{host}/{path}"
     for registry in registries:
         if f"{repository}/".startswith(registry.removeprefix(PLAIN).rstrip("/") + "/"):
             return repository, parts["digest"] or parts["tag"] or ":latest", not registry.startswith(PLAIN)
-    refuse("", f"{repository} is in no registry that this site's operator allows: {registry_names(registries)}.")
+    refuse("", "", f"{repository} is in no registry that this site's operator allows: {registry_names(registries)}.")
 
 
 def registry_names(registries: Sequence[str]) -> str:
@@ -77,7 +78,7 @@ def pulled(reference: str, registries: Sequence[str], parent: Path, caps: ImageC
             command = replace(tool_command(script, repository + version, str(needs_tls)), has_network=True)
             work = staging / uuid4().hex
             run_tool(command, work, reference, caps, copies=2)
-            return host_path(work, "fetched") or refuse(reference, "cannot be fetched")
+            return host_path(work, "fetched") or refuse(reference, "", "cannot be fetched")
 
         named = manifest = head_of(fetch(INSPECT, version), MANIFEST_BYTES)
         if variant := _variant_for_host(reference, named):
@@ -91,10 +92,10 @@ def _variant_for_host(reference: str, manifest: bytes) -> str | None:
     try:
         variants = msgspec.json.decode(manifest, type=Index).manifests
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        refuse(reference, f"has a manifest that cannot be read ({error})")
+        refuse(reference, "", f"has a manifest that cannot be read ({error})")
     digests = [each.digest for each in variants if f"{each.platform.os}/{each.platform.architecture}" == PLATFORM]
     if variants and not digests:
-        refuse(reference, f"has no variant for {PLATFORM}")
+        refuse(reference, "", f"has no variant for {PLATFORM}")
     return digests[0] if digests else None
 
 
@@ -103,12 +104,14 @@ def _require_own_layers(reference: str, manifest: bytes) -> None:
 
     def check(pairs: list[tuple[str, object]]) -> None:
         if any(key.casefold() in ("urls", "manifests") and value for key, value in pairs):
-            refuse(reference, "names parts that lie outside it; upload the archive that `docker save` writes instead")
+            refuse(
+                reference, "", "names parts that lie outside it; upload the archive that `docker save` writes instead"
+            )
 
     try:
         json.loads(manifest, object_pairs_hook=check)
     except (ValueError, RecursionError) as error:
-        refuse(reference, f"has a manifest that cannot be read ({error})")
+        refuse(reference, "", f"has a manifest that cannot be read ({error})")
 
 
 def _digest(manifest: bytes) -> str:

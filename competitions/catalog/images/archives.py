@@ -25,7 +25,7 @@ from competitions.catalog.models import ImageSet
 from competitions.catalog.site_limits import allowed_path
 from competitions.catalog.storage import path_of_location
 from evaluation.arrays import Ints
-from evaluation.findings import Findings, Problem, Refusal, counted, quoted
+from evaluation.findings import Findings, Problem, Refusal, counted, quoted, refuse
 from evaluation.formats.names import AMBIGUOUS, UNKNOWN
 from evaluation.formats.zips import ZIP_ERRORS, read_directory
 from evaluation.image_names import find_images, sample_images
@@ -129,7 +129,7 @@ class ImageArchive:
         else:
             listing = Listing(sorted(_walk(self.root(), self.holds)), np.empty(0, np.int64))
         if len(listing.names) > MOST_IMAGES:
-            Findings().refuse(self.name, "", f"holds {len(listing.names):,} files; the limit is {MOST_IMAGES:,}")
+            refuse(self.name, "", f"holds {len(listing.names):,} files; the limit is {MOST_IMAGES:,}")
         return listing
 
 

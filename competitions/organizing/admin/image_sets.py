@@ -19,7 +19,7 @@ from competitions.organizing.admin.base import ScopedAdmin, admin_url, show
 from competitions.organizing.admin.forms import EditForm, file_in_words
 from competitions.organizing.deleting import deleting_on_error
 from competitions.submissions.programs import ingestion_of
-from evaluation.findings import Findings
+from evaluation.findings import refuse
 
 NO_IMAGE = (
     "holds no image; expected JPEG, PNG, TIFF, BMP, GIF, WebP, JPEG 2000 or PNM files, "
@@ -88,7 +88,7 @@ class ImageSetForm(EditForm[ImageSet]):
         if upload:
             archive = ImageArchive("", upload.name).as_set_in(self.instance)
             if not (list_zip(upload.name, upload.file, archive.holds).names or is_input_data):
-                Findings().refuse(upload.name, "", NO_IMAGE)
+                refuse(upload.name, "", NO_IMAGE)
             if archive.shared_names:
                 rows_of_shared(archive, list_zip(upload.name, upload.file, archive.shared_part.holds).names)
         stored = store(upload) if upload else None

@@ -20,7 +20,7 @@ from competitions.catalog.site_limits import effective_caps
 from competitions.catalog.storage import open_stored, store
 from competitions.organizing.deleting import deleting_on_error
 from competitions.organizing.rescoring import adopt
-from evaluation.findings import Findings, Refusal
+from evaluation.findings import Refusal, refuse
 from evaluation.formats.files import Source
 from evaluation.packing import unpack
 from evaluation.programs.ingestion import INVOCATION, is_code
@@ -105,7 +105,7 @@ def _output(phase: Phase, solution: Path, staging: Path, most_seconds: float) ->
         input_data=ImageArchive.of(phase.images).path() if phase.images else None,
     )
     if result.cause is not Cause.FINISHED:
-        Findings().refuse("", "", f"{result.log.rstrip()}\n{result.cause.sentence}")
+        refuse("", "", f"{result.log.rstrip()}\n{result.cause.sentence}")
     return Path(shutil.make_archive(str(staging / f"output-of-{solution.stem}"), "zip", staging / "output"))
 
 

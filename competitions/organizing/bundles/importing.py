@@ -9,11 +9,11 @@ import tomli_w
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition, audit
 from competitions.catalog.versions import NOT_INSTALLED, installed_version
-from competitions.organizing.bundles.manifest import FORMAT_VERSION, MANIFEST_NAME, Bundle, open_bundle, refuse
+from competitions.organizing.bundles.manifest import FORMAT_VERSION, MANIFEST_NAME, Bundle, open_bundle
 from competitions.organizing.bundles.plan import planning
 from competitions.organizing.fairness import conflicts_in
 from evaluation.families import starter
-from evaluation.findings import quoted
+from evaluation.findings import quoted, refuse
 from evaluation.registry import protocol_class, protocol_names
 
 NOTE = "Noted on import"

@@ -12,7 +12,7 @@ from datetime import datetime
 from functools import partial
 from io import FileIO
 from pathlib import Path, PurePosixPath
-from typing import IO, Annotated, Any, Literal, NoReturn
+from typing import IO, Annotated, Any, Literal
 from zipfile import BadZipFile, ZipFile
 
 import msgspec
@@ -22,7 +22,7 @@ from django.core.files import File
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from competitions.catalog.time_zones import instant_of, validate_zone
-from evaluation.findings import Problem, Refusal
+from evaluation.findings import refuse
 from evaluation.formats.json_problems import mismatches
 from evaluation.formats.text import WINDOWS_1252, checked_encoding, decode
 from evaluation.limits import MEGABYTE
@@ -201,10 +201,6 @@ def copied_fields(entry_type: type[Entry]) -> list[str]:
     children |= {"boards", "overall_rankings"}
     children |= {ImageSetEntry: {"name"}, Manifest: {"runtimes"}}.get(entry_type, set())
     return [name for name in entry_type.__struct_fields__ if name not in references | children]
-
-
-def refuse(file: str, where: str, message: str) -> NoReturn:
-    raise Refusal([Problem(file, where, message)])
 
 
 def _with_instants(manifest: Manifest) -> Manifest:

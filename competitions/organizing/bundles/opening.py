@@ -18,7 +18,8 @@ from competitions.organizing.bundles.codabench.files import Files
 from competitions.organizing.bundles.codabench.schema import YAML_NAME
 from competitions.organizing.bundles.codabench.translating import Translator
 from competitions.organizing.bundles.importing import NOTE, create_from_bundle, import_notes
-from competitions.organizing.bundles.manifest import MANIFEST_NAME, Bundle, open_bundle, open_members, refuse
+from competitions.organizing.bundles.manifest import MANIFEST_NAME, Bundle, open_bundle, open_members
+from evaluation.findings import refuse
 from evaluation.sandbox.types import SandboxFault
 
 HAS_CLOSED = "By the bundle's dates, every phase has closed. Change them to take submissions."

@@ -3,8 +3,9 @@
 from typing import cast
 
 from competitions.catalog.models import OverallRanking, Phase
-from competitions.organizing.bundles.manifest import MANIFEST_NAME, OverallEntry, refuse
+from competitions.organizing.bundles.manifest import MANIFEST_NAME, OverallEntry
 from competitions.organizing.bundles.rows import RowChange, located
+from evaluation.findings import refuse
 
 
 class OverallPlan:

@@ -31,12 +31,13 @@ from competitions.catalog.runtime_building import request_builds
 from competitions.catalog.site_limits import allowed_path
 from competitions.organizing.bundles import manifest
 from competitions.organizing.bundles.files import BundleFiles
-from competitions.organizing.bundles.manifest import MANIFEST_NAME, Bundle, refuse
+from competitions.organizing.bundles.manifest import MANIFEST_NAME, Bundle
 from competitions.organizing.bundles.overall import OverallPlan
 from competitions.organizing.bundles.rows import RowChange, located
 from competitions.organizing.bundles.tasks import TaskPlan
 from competitions.organizing.deleting import releasing_files
 from competitions.organizing.fairness import no_new_conflicts
+from evaluation.findings import refuse
 
 OUTDATED = "The competition was changed meanwhile, so nothing was applied. Run the update again."
 

@@ -10,14 +10,14 @@ from competitions.catalog.prepared import configured_protocol, file_options
 from competitions.catalog.setups import KEPT_SIDES, Rules, Split, draft_setup, rules_of, save_setup
 from competitions.catalog.site_limits import check_protocol
 from competitions.leaderboards.recording import request_rankings
-from competitions.organizing.bundles.manifest import MANIFEST_NAME, PhaseEntry, SplitEntry, TaskEntry, refuse
+from competitions.organizing.bundles.manifest import MANIFEST_NAME, PhaseEntry, SplitEntry, TaskEntry
 from competitions.organizing.bundles.rows import RowChange, located, named_values, shown, supposing
 from competitions.organizing.fairness import check_setup
 from competitions.organizing.rescoring import adopt, has_entries
 from competitions.organizing.schedule import SCHEDULE_FIELDS, check_schedule, fix_imported_schedule, is_untried
 from competitions.organizing.truth import rules_source
 from competitions.submissions.finals import record_finals
-from evaluation.findings import Refusal, quoted
+from evaluation.findings import Refusal, quoted, refuse
 from evaluation.options import parse
 from evaluation.registry import protocol_class
 

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from competitions.organizing.bundles.codabench.schema import YAML_NAME, Column, Leaderboard, items
-from competitions.organizing.bundles.manifest import refuse
-from evaluation.findings import first_few
+from evaluation.findings import first_few, refuse
 
 MOST_DECIMALS = 9
 

@@ -8,7 +8,8 @@ from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from competitions.organizing.bundles.manifest import TEXT_MEGABYTES, Member, open_members, refuse
+from competitions.organizing.bundles.manifest import TEXT_MEGABYTES, Member, open_members
+from evaluation.findings import refuse
 from evaluation.formats.text import decode
 from evaluation.limits import MEGABYTE
 

@@ -9,8 +9,7 @@ import yaml
 from dateutil import parser
 from msgspec import Meta, Struct, field, structs
 
-from competitions.organizing.bundles.manifest import refuse
-from evaluation.findings import quoted
+from evaluation.findings import quoted, refuse
 
 YAML_NAME = "competition.yaml"
 DEFAULT_IMAGE = "codalab/codalab-legacy:py37"

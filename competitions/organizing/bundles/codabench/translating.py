@@ -25,8 +25,7 @@ from competitions.organizing.bundles.codabench import columns, schema
 from competitions.organizing.bundles.codabench.files import Files
 from competitions.organizing.bundles.codabench.pages import Figures, page_text
 from competitions.organizing.bundles.codabench.schema import YAML_NAME, items, moment
-from competitions.organizing.bundles.manifest import refuse
-from evaluation.findings import Refusal, first_few, quoted
+from evaluation.findings import Refusal, first_few, quoted, refuse
 from evaluation.programs.ingestion import INPUT_DATA_IN_TRUTH, METADATA_NAMES
 from evaluation.sandbox.registries import allowed_source
 
