@@ -1,5 +1,7 @@
 """Array types, and the one rule for division that all protocols share."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -24,3 +26,8 @@ def harmonic_mean(first: Floats, second: Floats) -> Floats:
 def sums_by(codes: Ints, values: ArrayLike, count: int) -> Floats:
     """The sum of the values under each code from 0 to `count` - 1."""
     return np.bincount(codes, np.asarray(values, float), count).astype(np.float64, copy=False)
+
+
+def narrowed(codes: NDArray[Any]) -> NDArray[Any]:
+    """In the smallest type that fits. None may be negative. NumPy sorts integers of 16 bits several times as fast."""
+    return codes.astype(np.min_scalar_type(codes.max(initial=0)))

@@ -10,7 +10,7 @@ from evaluation.arrays import Bools
 from evaluation.corrections import apply_corrections
 from evaluation.findings import Findings, refuse
 from evaluation.formats.files import InputFile, Source, open_files
-from evaluation.metrics import measure
+from evaluation.metrics import flattened, measure
 from evaluation.protocol import AnyProtocol, ExampleReport, Part, Scored, Truth
 
 ALL_SAMPLES = "all"
@@ -22,8 +22,7 @@ class Measures(Struct):
 
     def flattened(self) -> dict[str, float]:
         """Metrics by key, and breakdown entries as `<breakdown>.<entry>`."""
-        entries = {f"{name}.{key}": value for name, row in self.breakdowns.items() for key, value in row.items()}
-        return self.metrics | entries
+        return self.metrics | flattened(self.breakdowns)
 
 
 class Result(Struct):

@@ -1,6 +1,5 @@
 """COCO's JSON: a data set of images, categories and annotations, and a list of detections."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ from msgspec import Meta, Raw, Struct
 from evaluation.arrays import Floats, Ints
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
-from evaluation.formats.json_entries import Identifier, JsonEntries, names_of
+from evaluation.formats.json_entries import FiniteNumber, Identifier, JsonEntries, names_of
 from evaluation.formats.rows import Place
 
 # COCO does not count a false detection whose area passes the square of this, so a giant box would hide one.
@@ -21,8 +20,6 @@ MOST_PIXELS = 100_000
 MOST_ENTRY_BYTES = 4_000_000
 CAUSES = {"iscrowd": "this looks like truth, and not like results"}
 
-# The bounds keep out "nan" and "inf" in quotes.
-Score = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max, description="a finite number")]
 Coordinate = Annotated[float, Meta(ge=-MOST_PIXELS, le=MOST_PIXELS)]
 Length = Annotated[float, Meta(ge=0, le=MOST_PIXELS, description=f"a number of pixels up to {MOST_PIXELS:,}")]
 # A table library writes 0.0.
@@ -39,7 +36,7 @@ class Shape(Struct, gc=False, kw_only=True):
 
 class Detection(Shape, gc=False):
     category_id: Identifier
-    score: Score
+    score: FiniteNumber
     image_id: Identifier = ""
     file_name: str = ""
 

@@ -1,5 +1,6 @@
 """Reads files that hold a JSON list of objects, as typed structs."""
 
+import sys
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,6 +22,8 @@ from evaluation.geometry.runs import slices_of_about
 
 EntryT = TypeVar("EntryT", bound=Struct)
 Identifier = Annotated[str | int | float, Meta(description="an id, as text or a number")]
+# The bounds keep out "nan" and "inf" in quotes.
+FiniteNumber = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max, description="a finite number")]
 
 # Decoding a little at a time reuses the same memory, which is faster and several times smaller.
 BYTES_A_BATCH = 65_536

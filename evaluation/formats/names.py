@@ -148,24 +148,6 @@ class SampleIndex:
         return best if likeness(best) > likeness(runner_up) else AMBIGUOUS
 
 
-def match_samples(
-    names: Sequence[str],
-    samples: Sequence[str] | None,
-    place: Place,
-    consequence: str,
-    findings: Findings,
-    dropped: Sequence[str] = (),
-) -> Ints:
-    """Each name's sample, with a warning of those left out. With no samples, the names stand for themselves."""
-    if samples is None:
-        require_distinct(names, place, findings)
-        return np.arange(len(names))
-    index = SampleIndex(samples, dropped)
-    found = index.locate(names, place, findings)
-    index.warn_of_missing(found, consequence, findings)
-    return found
-
-
 def report_repeats(found: Ints, names: Sequence[str], place: Place, findings: Findings) -> None:
     """Report each row whose sample an earlier row has named."""
     rows = np.flatnonzero(found >= 0)

@@ -70,7 +70,7 @@ def match_files(
     name: Naming = sample_name,
     key: Callable[[str], str] = number_in,
 ) -> Ints:
-    """As `match_samples`, for files."""
+    """Each file's sample, with a warning of those left out. With no samples, the files stand for themselves."""
     if samples is None:
         return np.arange(len(truth_samples(files, findings, name)))
     index = SampleIndex(samples, dropped)

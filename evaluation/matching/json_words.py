@@ -1,6 +1,5 @@
 """The words of JSON files that list images, each with its words, as in the Out-of-Vocabulary challenge."""
 
-import sys
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from operator import attrgetter
@@ -13,7 +12,7 @@ from msgspec import Meta, Raw, Struct, structs
 
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
-from evaluation.formats.json_entries import Identifier, JsonEntries
+from evaluation.formats.json_entries import FiniteNumber, Identifier, JsonEntries
 from evaluation.formats.json_lists import Entries
 from evaluation.formats.json_points import Vertices, decode_outlines
 from evaluation.formats.json_problems import decoder
@@ -29,8 +28,6 @@ WORD_LIST = Meta(description="a list of words, which may be empty")
 
 Transcription = Annotated[str, Meta(description="the transcription, as text in quotes")]
 Flag = Annotated[bool | Literal[0, 1] | None, Meta(description="true or false")]
-# The bounds keep out "nan" and "inf" in quotes.
-Confidence = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max, description="a finite number")]
 Pixels = Annotated[Annotated[float, Meta(ge=0, le=1e9)] | None, Meta(description="a number of pixels")]
 
 
@@ -40,7 +37,7 @@ class Word(Struct, gc=False):
 
 
 class Detection(Word, gc=False):
-    confidence: Confidence = 0.0
+    confidence: FiniteNumber = 0.0
 
 
 class TrueWord(Word, gc=False):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
+from dataclasses import dataclass
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -26,17 +27,20 @@ ORDER_WEIGHT = 4
 DEFAULT_ORDER_WEIGHT = 32
 
 
+@dataclass(frozen=True)
 class PictureFiles(Pictures):
-    def __init__(self, pictures: Sequence[InputFile], truth: Truth) -> None:
-        self._files = pictures
-        self._rows = sample_images(truth, partial(find_images, [file.name for file in pictures]))
-        self.count = np.count_nonzero(self._rows >= 0)
+    by_sample: Mapping[int, InputFile]
+
+    @classmethod
+    def by_name(cls, pictures: Sequence[InputFile], truth: Truth) -> "PictureFiles":
+        rows = sample_images(truth, partial(find_images, [file.name for file in pictures]))
+        return cls({sample: pictures[row] for sample, row in enumerate(rows.tolist()) if row >= 0})
 
     def has(self, sample: int) -> bool:
-        return bool(self._rows[sample] >= 0)
+        return sample in self.by_sample
 
     def read(self, sample: int) -> bytes:
-        return self._files[int(self._rows[sample])].read()
+        return self.by_sample[sample].read()
 
 
 def folder_files(

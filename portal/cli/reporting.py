@@ -23,8 +23,13 @@ ANY_SIZE = Limits(upload_megabytes=2**30, unpacked_megabytes=2**30, unpacked_fil
 def pictures_in(images: str, truth: Truth) -> tuple[PictureFiles, list[str]]:
     """Those of a folder or a zip, and what to tell the reader. Raises Refusal."""
     with open_files([Source.at(images)], masks.SUFFIXES, ANY_SIZE, Findings()) as files:
-        pictures = PictureFiles(files, truth)
-    return pictures, [f"Found a picture for {pictures.count:,} of {len(truth.samples):,} samples in {images}."]
+        pictures = PictureFiles.by_name(files, truth)
+    return pictures, [f"Found a picture for {len(pictures.by_sample):,} of {len(truth.samples):,} samples in {images}."]
+
+
+def first_pictures(files: Sequence[InputFile]) -> PictureFiles:
+    """From each sample's first file, in the truth's order, where that is an image."""
+    return PictureFiles({sample: file for sample, file in enumerate(files) if file.suffix in masks.SUFFIXES})
 
 
 def write_report(
@@ -57,16 +62,3 @@ def _write(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
             path.write_bytes(content)
     except OSError as error:
         raise Refusal([Problem(str(folder), "", f"the report cannot be written ({error.strerror})")]) from error
-
-
-class SamplePictures(Pictures):
-    """From each sample's first file, in the truth's order, where that is an image."""
-
-    def __init__(self, files: Sequence[InputFile]) -> None:
-        self._files = files
-
-    def has(self, sample: int) -> bool:
-        return sample < len(self._files) and self._files[sample].suffix in masks.SUFFIXES
-
-    def read(self, sample: int) -> bytes:
-        return self._files[sample].read()

@@ -196,9 +196,9 @@ def _score(
     measures = pipeline.Measures(result.measures[pipeline.ALL_SAMPLES].metrics, {})
     print_lines(scoring_text.scores(protocol, measures), scoring_text.warnings(result.warnings))
     if report:
-        from portal.cli.reporting import SamplePictures, write_report  # Slow to import.
+        from portal.cli.reporting import first_pictures, write_report  # Slow to import.
 
-        pictures = SamplePictures([members[0].file(folder) for members in trial.samples.values()])
+        pictures = first_pictures([members[0].file(folder) for members in trial.samples.values()])
         notes = write_report(report, protocol, truth, result, title=title, pictures=pictures, most=REPORT_SAMPLES)
         print_lines(notes, err=True)
 

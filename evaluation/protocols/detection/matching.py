@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evaluation.arrays import Bools, Floats, Ints
+from evaluation.arrays import Bools, Floats, Ints, narrowed
 from evaluation.geometry.runs import expand, groups, slices_of_about
 from evaluation.protocols.detection.reading import DetectionTruth, Objects
 
@@ -26,8 +26,8 @@ class Pairs(NamedTuple):
 
 def find_pairs(truth: DetectionTruth, found: Objects, most: int) -> tuple[Ints, Pairs]:
     """The detections that count, by class, then by falling score, then by image and file order; and their pairs."""
-    images = _narrowed(found.images)
-    ranked = np.lexsort((images, -found.scores, _narrowed(found.classes)))
+    images = narrowed(found.images)
+    ranked = np.lexsort((images, -found.scores, narrowed(found.classes)))
     order = ranked[np.argsort(images[ranked], kind="stable")]
     keys, true_keys = _keys(truth, found)[order], _keys(truth, truth.objects)
     ranks = _places_among_equals(keys)
@@ -73,11 +73,6 @@ def match(truth: DetectionTruth, pairs: Pairs, ignored: Bools) -> Bools:
 def _keys(truth: DetectionTruth, objects: Objects) -> Ints:
     """One number for each image and class."""
     return objects.images * len(truth.class_names) + objects.classes
-
-
-def _narrowed(codes: Ints) -> Ints:
-    """NumPy sorts integers of 16 bits several times as fast."""
-    return codes.astype(np.min_scalar_type(codes.max()))
 
 
 def _places_among_equals(sorted_keys: Ints) -> Ints:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from evaluation.arrays import Bools, Floats, Ints
+from evaluation.arrays import Bools, Floats, Ints, narrowed
 from evaluation.formats.each_file import FileError
 from evaluation.geometry.runs import expand, offsets_of, slices_of_about
 from evaluation.protocols.evaltex import rectangles
@@ -37,7 +37,7 @@ class Spans(Struct):
         if (count := np.count_nonzero(edges) // 2) > most:
             raise FileError(f"has {count:,} runs of white pixels in its rows, as noise has; the limit is {most:,}")
         starts, ends = np.flatnonzero(edges).reshape(-1, 2).T
-        return Spans(width, height, starts.astype(np.int32), _narrowed(ends - starts))
+        return Spans(width, height, starts.astype(np.int32), narrowed(ends - starts))
 
     def spans(self) -> tuple[Ints, Ints]:
         starts = self.starts.astype(np.int64)
@@ -58,7 +58,7 @@ class Runs(Spans):
         shape = (len(starts), len(starts))
         touching: csr_array[np.float64, tuple[int, int]] = csr_array((np.ones(len(below)), below, offsets), shape)
         _, owners = connected_components(touching, directed=False)
-        return cls(spans.width, spans.height, spans.starts, spans.lengths, _narrowed(owners))
+        return cls(spans.width, spans.height, spans.starts, spans.lengths, narrowed(owners))
 
     @property
     def count(self) -> int:
@@ -111,7 +111,3 @@ def _crossed(starts: Ints, ends: Ints, query_starts: Ints, query_ends: Ints) -> 
 
 def _repeated(counts: Ints) -> Ints:
     return np.arange(len(counts)).repeat(counts)
-
-
-def _narrowed(values: NDArray[Any]) -> NDArray[Any]:
-    return values.astype(np.min_scalar_type(values.max(initial=0)))

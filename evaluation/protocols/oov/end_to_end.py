@@ -11,7 +11,7 @@ from evaluation.arrays import Bools, Floats
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_entries import names_of
-from evaluation.formats.names import match_samples, require_distinct
+from evaluation.formats.names import SampleIndex, require_distinct
 from evaluation.limits import ON_WORDS
 from evaluation.matching.json_words import DetectedImage, TrueImage, read_images
 from evaluation.matching.matcher import MeasuredMatches, Strategy, match
@@ -113,10 +113,14 @@ class EndToEnd(Spotting[EndToEndOptions, EndToEndTruth]):
     def read_submission(self, files: Sequence[InputFile], truth: EndToEndTruth | None, findings: Findings) -> Words:
         images, listed, [confidences] = read_images(files, DetectedImage, ("confidence",), self.limits, findings)
         names = names_of([image.image_id for image in images])
-        samples, dropped = (truth.samples, truth.dropped_samples) if truth else (None, [])
-        found = match_samples(names, samples, listed.image_place, "count as having no detections", findings, dropped)
         listed = replace(listed, confidences=np.array(confidences))
-        return checked_words(listed, found, len(samples or names), self.limits, findings)
+        if truth is None:
+            require_distinct(names, listed.image_place, findings)
+            return checked_words(listed, np.arange(len(names)), len(names), self.limits, findings)
+        index = SampleIndex(truth.samples, truth.dropped_samples)
+        found = index.locate(names, listed.image_place, findings)
+        index.warn_of_missing(found, "count as having no detections", findings)
+        return checked_words(listed, found, len(truth.samples), self.limits, findings)
 
     def match(self, truth: EndToEndTruth, answers: Words) -> MeasuredMatches:
         return match(truth.words, truth.dont_care, answers, self.options.matching, np.equal)

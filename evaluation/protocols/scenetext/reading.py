@@ -14,7 +14,7 @@ from msgspec import Raw, Struct
 from evaluation.arrays import Bools
 from evaluation.findings import Findings, quoted
 from evaluation.formats.files import InputFile
-from evaluation.formats.json_entries import names_of
+from evaluation.formats.json_entries import FiniteNumber, names_of
 from evaluation.formats.json_lists import Entries
 from evaluation.formats.json_objects import read_json
 from evaluation.formats.json_points import Vertices
@@ -22,7 +22,7 @@ from evaluation.formats.json_problems import decoder
 from evaluation.formats.json_syntax import syntax_problem, with_numbers_for_nan
 from evaluation.formats.table import lines_of
 from evaluation.limits import Limits
-from evaluation.matching.json_words import WORD_LIST, Confidence, Flag, Transcription, TrueImage, read_images
+from evaluation.matching.json_words import WORD_LIST, Flag, Transcription, TrueImage, read_images
 from evaluation.matching.words import ListedWords
 from evaluation.protocols.scenetext.lines import read_lines
 
@@ -36,7 +36,7 @@ OOV_JSON = re.compile(rb'\s*+\[|.*?"(vertices|text)"\s*+:\s*+\[', re.DOTALL)
 class Word(Struct, gc=False, kw_only=True):
     vertices: Vertices
     transcription: Transcription = ""
-    confidence: Confidence = 0.0
+    confidence: FiniteNumber = 0.0
     legible: Flag = None
     illegibility: Flag = None
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from evaluation.bases.values import ValueTruth
+from evaluation.matching.words import shortened
 from evaluation.protocols.tables.distance import Comparison
 from evaluation.protocols.tables.protocol import ScoredTables
 from evaluation.protocols.tables.trees import Node, read_tree
@@ -57,7 +58,7 @@ class TableExplanation(Explanation[ValueTruth[str], ScoredTables]):
         matches = Comparison(truth, answer).matches() if answer else {}
         true_grid = _grid("Truth", truth, {true: answer[given] for true, given in matches.items()}, Look.MISSED)
         if not answer:
-            sent = [[Cell(_shortened(html))]] if html else []
+            sent = [[Cell(shortened(html, MOST_CELL_CHARACTERS))]] if html else []
             return [true_grid, Grid("Answer", (), sent, "It holds no table." if html else "None was given.")]
         return [true_grid, _grid("Answer", answer, {given: truth[true] for true, given in matches.items()}, Look.WRONG)]
 
@@ -102,7 +103,8 @@ def _sections(nodes: Sequence[Node]) -> Iterator[list[list[int]]]:
 
 def _cell(node: Node, look: Look, rows_left: int) -> Cell:
     """Inner tags are shown only where they may be what differs. As in a browser, a span ends with its section."""
-    text = _shortened("".join(token for token in node.tokens if look == Look.FLAWED or len(token) == 1))
+    tokens = (token for token in node.tokens if look == Look.FLAWED or len(token) == 1)
+    text = shortened("".join(tokens), MOST_CELL_CHARACTERS)
     rowspan, colspan = (min(max(span, 1), MOST_SPAN) for span in (min(node.rowspan, rows_left), node.colspan))
     if (rowspan, colspan) != (node.rowspan, node.colspan):
         text += f" (rowspan {node.rowspan:,}, colspan {node.colspan:,})"
@@ -119,10 +121,6 @@ def _within_area(rows: Sequence[Sequence[Cell]]) -> list[list[Cell]]:
                 return drawn
             drawn[-1].append(cell)
     return drawn
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= MOST_CELL_CHARACTERS else f"{text[:MOST_CELL_CHARACTERS]}…"
 
 
 def _legend(rows: Sequence[Sequence[Cell]], others: Counter[str]) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from evaluation.arrays import Bools, Floats, ratio
 from evaluation.findings import counted
+from evaluation.matching.words import shortened
 from evaluation.protocols.transcription.protocol import Transcription, TranscriptionScored, TranscriptionTruth
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.pictures import Crop
@@ -61,7 +62,8 @@ class TranscriptionExplanation(Explanation[TranscriptionTruth, TranscriptionScor
 
     @cached_property
     def _answers(self) -> list[str]:
-        return list(map(_shortened, self.scored.answers, self._texts))
+        pairs = zip(self.scored.answers, self._texts, strict=True)
+        return [shortened(answer, 2 * len(text) + SHOWN_EXTRA_CHARACTERS) for answer, text in pairs]
 
     @cached_property
     def _wrong(self) -> Bools:
@@ -78,8 +80,3 @@ class TranscriptionExplanation(Explanation[TranscriptionTruth, TranscriptionScor
             Count(f"CER over {FEW_ERRORS}", many, Look.WRONG),
             Count("No answer", empty, Look.MISSED),
         ]
-
-
-def _shortened(answer: str, truth: str) -> str:
-    most = 2 * len(truth) + SHOWN_EXTRA_CHARACTERS
-    return answer if len(answer) <= most else answer[:most] + "…"

@@ -1,7 +1,7 @@
 import pytest
 
 from evaluation.findings import Findings, Refusal
-from evaluation.formats.names import AMBIGUOUS, UNKNOWN, SampleIndex, match_samples
+from evaluation.formats.names import AMBIGUOUS, UNKNOWN, SampleIndex, require_distinct
 
 SAMPLES = ["a/one.jpg", "b/one.jpg", "Two.png", "two.png", "three.jpg", "three.tif", "7", "page.recto", "café.jpg"]
 
@@ -47,7 +47,7 @@ def test_no_names_and_no_samples_are_no_special_case():
 
 def test_unknown_ambiguous_and_repeated_names_are_refused_together():
     findings = Findings()
-    match_samples(["7", "eight", "three", "7.jpg"], SAMPLES, place, "score as wrong", findings)
+    SampleIndex(SAMPLES).locate(["7", "eight", "three", "7.jpg"], place, findings)
     with pytest.raises(Refusal) as raised:
         findings.refuse_if_any()
     assert str(raised.value).splitlines() == [
@@ -60,11 +60,12 @@ def test_unknown_ambiguous_and_repeated_names_are_refused_together():
 @pytest.mark.parametrize("samples", ["abcde", "edcba"])
 def test_the_warning_of_missing_samples_does_not_show_the_order_of_the_truth(samples):
     findings = Findings()
-    match_samples(["b"], list(samples), place, "score as wrong", findings)
+    index = SampleIndex(list(samples))
+    index.warn_of_missing(index.locate(["b"], place, findings), "score as wrong", findings)
     assert findings.warnings == ['No answer for 4 of 5 samples: "a", "c", "d", …. They score as wrong.']
 
 
 def test_repeats_are_found_without_truth():
     findings = Findings()
-    match_samples(["a"] * 30 + ["b"], None, place, "score as wrong", findings)
+    require_distinct(["a"] * 30 + ["b"], place, findings)
     assert findings.problem_count == 29

@@ -12,7 +12,7 @@ from tests.evaluation.protocols.evaltex.files import saved
 
 def shown(content):
     files = [InputFile("scans/A.TIF", len(content), lambda: content)]
-    jpeg = PictureFiles(files, Truth(samples=["a"])).as_jpeg(0, (16, 16))
+    jpeg = PictureFiles.by_name(files, Truth(samples=["a"])).as_jpeg(0, (16, 16))
     return jpeg and Image.open(io.BytesIO(jpeg)).convert("L")
 
 

@@ -153,12 +153,12 @@ def test_samples_share_a_picture_offline():
         image_names: list[str]
 
     truth = Questions(samples=["1", "2", "3"], image_names=["form.png", "lost.png", "form.png"])
-    pictures = PictureFiles([InputFile("scans/form.png", 1, lambda: b"")], truth)
+    pictures = PictureFiles.by_name([InputFile("scans/form.png", 1, lambda: b"")], truth)
     assert list(map(pictures.has, range(3))) == [True, False, True]
 
 
 def test_sample_does_not_get_the_picture_of_its_namesake_in_another_folder():
-    pictures = PictureFiles([InputFile("Eng/1.png", 1, lambda: b"")], Truth(samples=["Hin/1.png", "Eng/1.png"]))
+    pictures = PictureFiles.by_name([InputFile("Eng/1.png", 1, lambda: b"")], Truth(samples=["Hin/1.png", "Eng/1.png"]))
     assert list(map(pictures.has, range(2))) == [False, True]
 
 

@@ -23,7 +23,7 @@ def shown(truth, picture, name="p.png"):
     report = report_on("transcription", {"p.xml": truth}, {"r.tsv": "p_l\ta"}, unit="line")
     buffer = io.BytesIO()
     picture.save(buffer, "PNG")
-    pictures = PictureFiles([InputFile(name, buffer.tell(), buffer.getvalue)], report.samples.truth)
+    pictures = PictureFiles.by_name([InputFile(name, buffer.tell(), buffer.getvalue)], report.samples.truth)
     return Image.open(io.BytesIO(pages.image(report, pictures, 0, "picture"))).convert("L")
 
 
