@@ -10,7 +10,7 @@ from typing import IO
 from django.http import FileResponse, HttpRequest
 
 from competitions.catalog.models import StoredFile
-from competitions.catalog.storage import stream_stored
+from competitions.catalog.storage import stream_path, stream_stored
 
 # What browsers, curl and wget send to resume. HTTP lets a server answer any other range with the whole file.
 RESUME = re.compile(r"bytes=([0-9]{1,18})-")
@@ -25,7 +25,7 @@ def attachment(file: StoredFile, request: HttpRequest | None = None, *, name: st
 def path_attachment(path: Path, request: HttpRequest) -> FileResponse:
     status = path.stat()
     version = f"{status.st_mtime_ns}-{status.st_size}"
-    return _respond(partial(_open_path, path), request, name=path.name, size=status.st_size, version=version)
+    return _respond(partial(stream_path, path), request, name=path.name, size=status.st_size, version=version)
 
 
 def _respond(
@@ -61,9 +61,3 @@ def _resume_point(request: HttpRequest, etag: str) -> int:
 def _plain_name(name: str) -> str:
     # A Windows path splits at both kinds of slash.
     return "".join(filter(str.isprintable, PureWindowsPath(name).name)) or "file"
-
-
-def _open_path(path: Path, start: int) -> IO[bytes]:
-    stream = path.open("rb")
-    stream.seek(start)
-    return stream

@@ -106,6 +106,13 @@ def check_storage() -> None:
     default_storage.delete(default_storage.save("probe", ContentFile(b"probe")))
 
 
+def sha256_of(file: "File[Any]") -> str:
+    digest = hashlib.sha256()
+    for chunk in file.chunks(MEGABYTE):
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
 def joint_digest(files: Iterable[StoredFile]) -> str:
     """One file's SHA-256; for several, the SHA-256 of their sorted digests, one a line."""
     digests = sorted(file.sha256 for file in files)
@@ -125,7 +132,11 @@ def stream_location(location: str, start: int = 0) -> IO[bytes]:
     """The bytes as storage holds them."""
     if not isinstance(default_storage, FileSystemStorage):
         return cast("BucketStorage", default_storage).stream(location, start)
-    stream = Path(default_storage.path(location)).open("rb")  # noqa: SIM115 (the caller closes it)
+    return stream_path(Path(default_storage.path(location)), start)
+
+
+def stream_path(path: Path, start: int) -> IO[bytes]:
+    stream = path.open("rb")
     stream.seek(start)
     return stream
 
@@ -190,16 +201,9 @@ def _described(file: "File[Any]", encoding: str, compress: bool) -> StoredFile:
         key=key,
         location=key + compression.SUFFIX if is_compressed else key,
         size=file.size,
-        sha256=file.sha256 if isinstance(file, ResumedFile) else _sha256(file),
+        sha256=file.sha256 if isinstance(file, ResumedFile) else sha256_of(file),
         encoding=encoding,
     )
-
-
-def _sha256(file: "File[Any]") -> str:
-    digest = hashlib.sha256()
-    for chunk in file.chunks(MEGABYTE):
-        digest.update(chunk)
-    return digest.hexdigest()
 
 
 def _is_in_place(file: "File[Any]", row: StoredFile) -> bool:

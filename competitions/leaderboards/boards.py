@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby
-from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from django.db.models import BigIntegerField, Case, Count, ExpressionWrapper, F, Q, QuerySet, Sum, When, Window
@@ -106,10 +104,6 @@ class Board:
             self if ranking == self.ranking else replace(self, ranking=ranking, sibling_of=self)
             for ranking in self.rankings
         ]
-
-    @property
-    def column_groups(self) -> list[tuple[str, list[Metric]]]:
-        return [(group, list(columns)) for group, columns in groupby(self.columns, attrgetter("group"))]
 
     @property
     def table(self) -> QuerySet[Score]:

@@ -30,25 +30,16 @@ def decide(team: Team, status: TeamStatus, *, seen: str | None, actor: User) -> 
         team.refresh_from_db(fields=["status"])
         if seen and team.status not in (status, seen):
             raise ValidationError(f"{team} is {team.status} by now, and stays so.")
-        act = approve if status == TeamStatus.APPROVED else decline
-        act(team, actor=actor)
         team.status = status
-
-
-def approve(team: Team, *, actor: User) -> None:
-    with lock_competition(team.competition_id):
-        if _set_status(team, TeamStatus.APPROVED):
-            audit(team.competition_id, actor, "Approved a team", team.name)
+        if not Team.objects.filter(pk=team.pk).exclude(status=status).update(status=status):
+            return
+        is_approved = status == TeamStatus.APPROVED
+        audit(team.competition_id, actor, "Approved a team" if is_approved else "Declined a team", team.name)
+        if is_approved:
             address = settings.SITE_URL + team.competition.get_absolute_url()
             body = f'The organizers have approved your team "{team.name}". You can take part here:\n\n{address}'
             members = User.objects.filter(memberships__team=team, memberships__left_at=None)
             send_emails(team.competition, members, subject="Your team is registered", body=body)
-
-
-def decline(team: Team, *, actor: User) -> None:
-    with lock_competition(team.competition_id):
-        if _set_status(team, TeamStatus.DECLINED):
-            audit(team.competition_id, actor, "Declined a team", team.name)
 
 
 def disqualify(row: Team | Submission, *, reason: str, actor: User) -> None:
@@ -146,10 +137,6 @@ def baseline_team(competition: Competition) -> Team:
 def _check_not_own(team: Team, actor: User) -> None:
     if Membership.objects.filter(team=team, user__in=accounts_of(actor)).exists():
         raise ValidationError(f"You are or were in {team}, so another organizer must decide.")
-
-
-def _set_status(team: Team, status: TeamStatus) -> bool:
-    return bool(Team.objects.filter(pk=team.pk).exclude(status=status).update(status=status))
 
 
 def _set_disqualification(row: Team | Submission, reason: str, actor: User, verb: str, detail: str) -> None:

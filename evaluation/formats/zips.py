@@ -1,8 +1,10 @@
 """Opens zips from strangers: no size that one declares is trusted, and nothing is written to disk."""
 
 import zlib
+from collections.abc import Iterable
 from functools import partial
-from typing import BinaryIO, cast
+from pathlib import Path
+from typing import IO, BinaryIO, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from evaluation.findings import Findings, Problem, Refusal
@@ -73,6 +75,12 @@ def read_member(archive: ZipFile, member: ZipInfo, name: str) -> bytes:
             return stream.read(member.file_size + 1)
     except ZIP_ERRORS as error:
         raise Refusal([Problem(name, "", f"cannot be unpacked ({error}); zip the files again")]) from error
+
+
+def zip_files(files: Iterable[tuple[str, Path]], target: IO[bytes] | Path) -> None:
+    with ZipFile(target, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+        for name, path in files:
+            archive.write(path, name)
 
 
 def _with_readable_names(stream: BinaryIO) -> ZipFile:

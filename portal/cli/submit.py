@@ -3,7 +3,6 @@
 import json
 import os
 import time
-import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -18,6 +17,7 @@ from rich.progress import DownloadColumn, Progress
 
 from competitions import checksums
 from evaluation.findings import Problem, printable
+from evaluation.formats.zips import zip_files
 from portal.cli import resuming
 from portal.cli.following import LogPrinter
 from portal.cli.paths import expand_wildcards
@@ -205,15 +205,9 @@ def contents_of(folder: Path) -> list[tuple[str, Path]]:
 
 def _zipped(files: list[tuple[str, Path]], stack: ExitStack) -> IO[bytes]:
     packed = stack.enter_context(TemporaryFile())  # noqa: SIM115 (the stack closes it)
-    write_zip(files, packed)
+    zip_files(files, packed)
     packed.flush()
     return packed
-
-
-def write_zip(files: list[tuple[str, Path]], packed: IO[bytes]) -> None:
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
-        for name, path in files:
-            archive.write(path, name)
 
 
 def _await_result(client: httpx.Client, report: Document, seconds: float, console: Console) -> Document:

@@ -20,6 +20,7 @@ from platformdirs import user_cache_path
 from evaluation import pipeline
 from evaluation.findings import printable, quoted
 from evaluation.formats.files import Source
+from evaluation.formats.zips import zip_files
 from evaluation.programs.aliases import aliased
 from evaluation.programs.gpus import GpusBusy, free_gpu, gpu_names
 from evaluation.programs.inspection import inspect_program
@@ -34,7 +35,7 @@ from evaluation.sandbox.types import Cause, SandboxFault
 from portal.cli import scoring_text
 from portal.cli.following import LogPrinter
 from portal.cli.scoring import exit_on_failure, print_lines
-from portal.cli.submit import NO_RESULT, REJECTED, Failure, api_client, contents_of, document_of, write_zip
+from portal.cli.submit import NO_RESULT, REJECTED, Failure, api_client, contents_of, document_of
 from portal.cli.trying import USE_THE_SITE
 
 PYPI = "https://pypi.org/simple"
@@ -154,7 +155,7 @@ def _run(program: Path, trial: Trial, folder: Path, runtime: str, cache: Path, s
     if program.is_dir():
         source = Source(f"{program.resolve().name}.zip", staging / "program.zip")
         with source.path.open("wb") as packed:
-            write_zip(contents_of(program), packed)
+            zip_files(contents_of(program), packed)
     inspect_program(source, inputs["invocations"], limits, ingestion=inputs["ingestion"])
     (staging / "output").mkdir()
     try:

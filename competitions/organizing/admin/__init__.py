@@ -1,6 +1,6 @@
 """Importing a module registers its model with the admin."""
 
-from competitions.organizing.admin import (
+from competitions.organizing.admin import (  # noqa: F401
     competitions,
     content,
     image_sets,
@@ -13,17 +13,3 @@ from competitions.organizing.admin import (
     teams,
     users,
 )
-
-__all__ = [
-    "competitions",
-    "content",
-    "image_sets",
-    "overall",
-    "phases",
-    "presentation",
-    "runtimes",
-    "submissions",
-    "tasks",
-    "teams",
-    "users",
-]

@@ -1,13 +1,11 @@
 """A bundle's files, of which only those are stored that the competition does not have yet."""
 
-import hashlib
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from competitions.catalog.models import StoredFile
-from competitions.catalog.storage import delete_files, store
+from competitions.catalog.storage import delete_files, sha256_of, store
 from competitions.organizing.bundles.manifest import Bundle
-from evaluation.limits import MEGABYTE
 
 
 class BundleFiles:
@@ -28,17 +26,11 @@ class BundleFiles:
 
     def are_same(self, names: Iterable[str], files: Iterable[StoredFile], encoding: str) -> bool:
         """A file's name counts too: it may be a sample's name, or the one under which people download it."""
-        ours = [(PurePosixPath(name).name, self._digest(name), encoding) for name in names]
+        ours = [(PurePosixPath(name).name, sha256_of(self.bundle.file(name)), encoding) for name in names]
         return sorted(ours) == sorted((exported_name(file), file.sha256, file.encoding) for file in files)
 
     def delete_new(self) -> None:
         delete_files(StoredFile.objects.filter(key__in=self.new_keys))
-
-    def _digest(self, name: str) -> str:
-        digest = hashlib.sha256()
-        for chunk in self.bundle.file(name).chunks(MEGABYTE):
-            digest.update(chunk)
-        return digest.hexdigest()
 
 
 def exported_name(file: StoredFile) -> str:

@@ -1,7 +1,6 @@
 """The jobs of the worker that runs submitted programs."""
 
-import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -28,7 +27,7 @@ from competitions.submissions.programs import postpone_and_notify
 from competitions.submissions.sizes import program_limits
 from competitions.workers.handlers.following import Follower, is_cancelled
 from evaluation.findings import Refusal, quoted
-from evaluation.formats.files import Source
+from evaluation.formats.zips import zip_files
 from evaluation.programs import running
 from evaluation.programs.cdi import GpuFault
 from evaluation.programs.gpus import GpusBusy, free_gpu
@@ -163,7 +162,8 @@ def _start(claim: Claim, submission: Submission) -> None:
 def _record(claim: Claim, submission: Submission, result: running.ProgramResult, archive: Path) -> None:
     """Nothing that a program writes may make this fail, since a failure refunds the quota."""
     has_output = result.cause is Cause.FINISHED
-    _pack(result.files, archive)
+    # One zip, since a program may write more files than a process may hold open.
+    zip_files(((file.name, file.path) for file in result.files), archive)
     encoding = submission.files.get().encoding
     with (
         archive.open("rb") as packed,
@@ -190,13 +190,6 @@ def _record(claim: Claim, submission: Submission, result: running.ProgramResult,
             if not result.saw_inputs:
                 # As it was before this attempt: an earlier one may have seen them.
                 _set(submission, spent_quota=submission.spent_quota)
-
-
-def _pack(files: Sequence[Source], target: Path) -> None:
-    """One zip, since a program may write more files than a process may hold open."""
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
-        for file in files:
-            archive.write(file.path, file.name)
 
 
 def _submission(claim: Claim) -> Submission:
