@@ -12,9 +12,10 @@ from django.core.cache import cache
 from django.core.files import File
 
 from competitions.catalog.models import Runtime, StoredFile
+from competitions.catalog.releasing import delete_files
 from competitions.catalog.runtimes import opened_runtime, python_marker, runtime_caps
 from competitions.catalog.site_limits import check_runtime_source, site_runtimes
-from competitions.catalog.storage import delete_files, store
+from competitions.catalog.storage import store
 from competitions.jobs.models import Priority, Queue
 from competitions.jobs.queueing import enqueue
 from evaluation.findings import Refusal

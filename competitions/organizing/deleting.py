@@ -20,7 +20,7 @@ from competitions.catalog.models import (
     lock_competition,
 )
 from competitions.catalog.prepared import file_options
-from competitions.catalog.storage import delete_files
+from competitions.catalog.releasing import delete_files
 from competitions.participants.models import Membership
 from competitions.submissions.models import Method, ProgramRun, QuotaGrant
 from evaluation.registry import protocol_names

@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from competitions.accounts.models import User
 from competitions.catalog.models import FactKind, Phase, StoredFile, audit, lock_competition
-from competitions.catalog.storage import delete_files, storing
+from competitions.catalog.releasing import delete_files
+from competitions.catalog.storage import storing
 from competitions.merging import MergingForm, Outdated
 from competitions.submissions.facts import (
     PREFIX,

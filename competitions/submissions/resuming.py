@@ -21,7 +21,8 @@ from competitions import checksums
 from competitions.accounts.models import User
 from competitions.catalog.disk_storage import DurableStorage
 from competitions.catalog.models import Upload
-from competitions.catalog.storage import ResumedFile, delete_released, new_location, stream_location
+from competitions.catalog.releasing import delete_released
+from competitions.catalog.storage import ResumedFile, new_location, stream_location
 from competitions.jobs.models import PendingFile
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from evaluation.limits import MEGABYTE

@@ -13,7 +13,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from competitions.catalog.models import Phase, StoredFile, lock_competition
-from competitions.catalog.storage import remove_content
+from competitions.catalog.releasing import remove_content
 from competitions.catalog.time_zones import time_text
 from competitions.catalog.versions import live_setups
 from competitions.submissions.models import PENDING, Evaluation, Origin, ProgramRun, Status, Submission

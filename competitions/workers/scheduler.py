@@ -13,7 +13,7 @@ from django.db import Error, connection, transaction
 from competitions.catalog.host_cache import tidy_host
 from competitions.catalog.images.closed import request_closed_indexes
 from competitions.catalog.models import StoredFile, Task
-from competitions.catalog.storage import abort_abandoned_uploads, delete_files, delete_released, release_abandoned
+from competitions.catalog.releasing import abort_abandoned_uploads, delete_files, delete_released, release_abandoned
 from competitions.catalog.versions import live_setups
 from competitions.jobs.broker import wake_worker
 from competitions.jobs.models import Job, Queue

@@ -12,7 +12,8 @@ from django.db import InterfaceError, OperationalError, close_old_connections, c
 from django.utils import timezone
 
 from competitions.catalog import examples
-from competitions.catalog.storage import check_storage, delete_released
+from competitions.catalog.releasing import delete_released
+from competitions.catalog.storage import check_storage
 from competitions.jobs.broker import WORK_TASK, app, wake_worker
 from competitions.jobs.isolation import is_outage
 from competitions.jobs.queueing import Claim, LeaseLost, claim_next

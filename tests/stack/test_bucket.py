@@ -7,7 +7,7 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from competitions.catalog import storage
+from competitions.catalog import releasing
 from competitions.catalog.models import StoredFile
 from competitions.catalog.serving import attachment
 from competitions.catalog.storage import local_path, store
@@ -67,5 +67,5 @@ def test_only_our_own_abandoned_multipart_uploads_are_aborted(server, prefix, mo
         return sorted(upload["Key"] for upload in server.client.list_multipart_uploads(Bucket="rubric")["Uploads"])
 
     assert unfinished() == sorted(others + ours)
-    monkeypatch.setattr(storage, "ABANDONED_AFTER", timedelta(hours=-1))
+    monkeypatch.setattr(releasing, "ABANDONED_AFTER", timedelta(hours=-1))
     assert unfinished() == sorted(others)

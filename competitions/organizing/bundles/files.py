@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from competitions.catalog.models import StoredFile
-from competitions.catalog.storage import delete_files, sha256_of, store
+from competitions.catalog.releasing import delete_files
+from competitions.catalog.storage import sha256_of, store
 from competitions.organizing.bundles.manifest import Bundle
 
 

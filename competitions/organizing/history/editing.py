@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition, StoredFile, audit, lock_competition
+from competitions.catalog.releasing import delete_files
 from competitions.catalog.sql import id_list
-from competitions.catalog.storage import delete_files
 from competitions.jobs.models import Job
 from competitions.leaderboards.models import Score
 from competitions.leaderboards.recording import ANALYSIS_JOB

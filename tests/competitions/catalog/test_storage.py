@@ -7,14 +7,12 @@ from django.core.files.base import ContentFile
 from django.db import connection, transaction
 
 from competitions.catalog.models import StoredFile
+from competitions.catalog.releasing import delete_files, delete_released, remove_content
 from competitions.catalog.serving import attachment
 from competitions.catalog.storage import (
-    delete_files,
-    delete_released,
     local_path,
     open_stored,
     path_of_location,
-    remove_content,
     saving_rows,
     store,
     storing,

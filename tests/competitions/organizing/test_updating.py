@@ -12,8 +12,9 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 
 from competitions.catalog.models import Competition, Phase, StoredFile, Task
+from competitions.catalog.releasing import delete_released
 from competitions.catalog.setups import Split
-from competitions.catalog.storage import delete_released, open_stored, store
+from competitions.catalog.storage import open_stored, store
 from competitions.organizing import rescoring, schedule
 from competitions.organizing.bundles.manifest import open_bundle
 from competitions.organizing.bundles.opening import import_any_bundle, open_any_bundle
