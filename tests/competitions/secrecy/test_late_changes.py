@@ -30,7 +30,7 @@ def fresh(phase):
     [
         (lambda cast: teams.leave(cast.participant, cast.competition), "You have left"),
         (lambda cast: close_account(cast.participant), "You have left"),
-        (lambda cast: moderation.decide(cast.team, "declined", seen=None, actor=cast.organizer), "not approved"),
+        (lambda cast: moderation.decide(cast.team, "declined", seen=None, actor=cast.organizer), "have declined"),
         (lambda cast: moderation.disqualify(cast.team, reason="Copied", actor=cast.organizer), "Copied"),
     ],
 )
