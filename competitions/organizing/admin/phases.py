@@ -62,6 +62,9 @@ class PhaseForm(EditForm[Phase]):
             label = "Use the leaderboard, freeze and reveal settings for the phases with the same truth too"
             self.fields["with_linked"] = _linked_phases_field(label, self.linked_phases)
             self.replaces["with_linked"] = "; ".join(map(_board_in_words, self.linked_phases))
+        if self.is_new:
+            # It has no truth yet to take an example from.
+            del self.fields["example_sample"]
         if self.is_new and not self.siblings().exists():
             self.initial["title"] = "Test"
 
