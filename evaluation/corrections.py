@@ -16,11 +16,12 @@ HEADING = "# Rubric applies this file to the truth that it comes with. Keep them
 
 
 class Correction(Struct, forbid_unknown_fields=True, omit_defaults=True):
-    """`word` counts a picture's words from 1. It is 0 where `value` is that of the whole sample."""
+    """`word` counts a picture's words from 1. With neither it nor `field`, `value` is the whole sample's."""
 
     sample: str
     value: str
     word: int = 0
+    field: str = ""
 
 
 class Corrections(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -64,7 +65,10 @@ def apply_corrections(protocol: AnyProtocol, truth: Truth, files: Sequence[Input
     samples = located([correction.sample for correction in corrections.correct], "correct")
     for sample, correction in zip(samples, corrections.correct, strict=True):
         try:
-            protocol.correct(truth, sample, correction.word, cleaned(correction.value))
+            if correction.field:
+                protocol.correct_field(truth, sample, cleaned(correction.field), cleaned(correction.value))
+            else:
+                protocol.correct(truth, sample, correction.word, cleaned(correction.value))
         except ValueError as error:
             findings.problem(CORRECTIONS_NAME, "correct", f"{quoted(correction.sample)}: {error}")
     truth = structs.replace(truth, set_aside=sorted(set(located(corrections.set_aside, "set_aside"))))

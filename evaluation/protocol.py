@@ -266,7 +266,11 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
 
     def correct(self, truth: TruthT, sample: int, word: int, value: str) -> None:
         """Put an answer of `Explanation.votes` in the truth, or raise ValueError. `word` counts from 1, or is 0."""
-        raise ValueError("this protocol takes no corrections; correct the truth's own files")
+        raise ValueError("this protocol takes no such correction; correct the truth's own files")
+
+    def correct_field(self, truth: TruthT, sample: int, field: str, value: str) -> None:
+        """As `correct`, for votes on the fields of samples."""
+        raise ValueError("this protocol's samples have no fields; leave out field")
 
     def sample_truths(self, truth: TruthT) -> Sequence[SampleTruth]:
         """What identifies each sample's truth. With none, truth files are compared line by line."""

@@ -19,8 +19,16 @@ class Boxes:
 
 
 @dataclass(frozen=True)
+class FieldNames:
+    """Named values of the samples, the same for every entry. An empty truth says that the sample lacks the field."""
+
+    samples: Ints
+    names: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Votes:
-    """An item is a sample or, with `objects`, a true object. One that is neither `right` nor `wrong` has no answer.
+    """An item is a sample, or else one of `objects` or `fields`. One that is neither `right` nor `wrong` has no answer.
 
     `wrong` lists items, and `answers` has the text that was given for each. `strays` are the false detections.
     """
@@ -31,6 +39,7 @@ class Votes:
     answers: Sequence[str]
     objects: Boxes | None = None
     strays: Boxes | None = None
+    fields: FieldNames | None = None
 
     @classmethod
     def of_texts(cls, truths: Sequence[str], answers: Sequence[str], right: Bools, wrong: Bools) -> "Votes":

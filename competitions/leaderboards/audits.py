@@ -32,7 +32,7 @@ class StoredAudit(Struct):
     def key(self, number: int) -> str:
         """What a suspect is known by, in this audit and in later ones."""
         suspect = self.result.suspects[number]
-        claim = self.names[suspect.sample], suspect.truth, suspect.agreed, suspect.word or suspect.box
+        claim = self.names[suspect.sample], suspect.truth, suspect.agreed, suspect.field or suspect.word or suspect.box
         return hashlib.sha256(msgspec.json.encode(claim)).hexdigest()[:16]
 
 

@@ -29,7 +29,7 @@ def decided_corrections(stored: StoredAudit, decisions: dict[str, str]) -> Corre
         if decision == Decision.SET_ASIDE:
             set_aside.add(name)
         elif decision == Decision.ACCEPT:
-            correct.append(Correction(name, suspect.agreed, suspect.word))
+            correct.append(Correction(name, suspect.agreed, suspect.word, suspect.field))
     return Corrections(sorted(set_aside), correct)
 
 

@@ -37,10 +37,10 @@ class Audit:
         self._poll = Poll()
         self._teams: list[object] = []
 
-    def add(self, team: object, method: str, scored: Scored, measures: Mapping[str, Measures]) -> None:
-        """Of a team's entries, only the best one votes. One with no score on the main metric is left out."""
+    def add(self, team: object, method: str, scored: Scored, measures: Mapping[str, Measures]) -> bool:
+        """Of a team's entries, only the best one votes. False for one that is left out, having no main score."""
         if not (self.main and all(self.main.key in measures[subset].metrics for subset in self._subsets)):
-            return
+            return False
         self._teams.append(team)
         explain = resolve_name(self._protocol.explanation)
         for subset, chosen in self._subsets.items():
@@ -52,6 +52,7 @@ class Audit:
             explanation = explain(self._protocol, self._truth, scored, self._counted, Measures({}, {}))
         if votes := explanation.votes():
             self._poll.add(team, method, votes, self._counted)
+        return True
 
     def result(self, most_suspects: int | None = None) -> AuditResult:
         teams = len(set(self._teams))

@@ -20,7 +20,7 @@ SIEVE_SIZE = 2**26
 
 
 class Suspect(Struct):
-    """`truth` is None for an object that the truth lacks. `word` counts a picture's true words from 1.
+    """`truth` is None for an object or a field that the truth lacks. `word` counts a picture's true words from 1.
 
     `methods` gave `agreed`, one for each team, and `against` teams side with the truth. `doubt` is the logarithm of
     how much likelier their answers are if the truth is wrong.
@@ -34,6 +34,7 @@ class Suspect(Struct):
     doubt: float
     word: int = 0
     box: list[float] = []
+    field: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ class Poll:
     def add(self, team: object, method: str, votes: Votes, counted: Bools) -> None:
         """`counted` marks the samples that are not set aside."""
         self._first = self._first or votes
-        scored = counted[votes.objects.samples] if votes.objects else counted
+        parts = votes.objects or votes.fields
+        scored = counted[parts.samples] if parts else counted
         errors = len(votes.strays.samples) if votes.strays else 0
         accuracy = (np.count_nonzero(votes.right & scored) + 1) / (np.count_nonzero(scored) + errors + 2)
         if team in self.voters and self.voters[team].accuracy >= accuracy:
@@ -122,6 +124,9 @@ class Poll:
             if objects := first.objects:
                 suspect.sample, suspect.box = int(objects.samples[at]), objects.sides[:, at].tolist()
                 suspect.word = int(np.count_nonzero(objects.samples[: at + 1] == suspect.sample))
+            if fields := first.fields:
+                suspect.sample, suspect.field = int(fields.samples[at]), fields.names[at]
+                suspect.truth = suspect.truth or None
             yield suspect
 
 

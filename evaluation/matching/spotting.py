@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from evaluation.arrays import Bools, Floats, Ints, harmonic_mean, ratio
 from evaluation.limits import ON_WORDS
 from evaluation.matching.matcher import Matches, MeasuredMatches, Outcome, match
-from evaluation.matching.words import Words, shortened
+from evaluation.matching.words import Words, shortened, unreadable
 from evaluation.protocol import Metric, OptionsT, Protocol, Ranking, Scored, Truth
 from evaluation.sample_truths import SampleTruth
 from evaluation.tallies import Tallies, Totals
@@ -92,7 +92,10 @@ class Spotting(Protocol[OptionsT, TruthT, Words, SpottingScored]):
         rows = truth.words.rows_of(sample)
         if not (1 <= word <= len(rows) and value):
             raise ValueError(f"expected a text, and a word from 1 to {len(rows)}")
-        truth.words.texts[rows[word - 1]] = value
+        row = rows[word - 1]
+        was_unreadable, is_unreadable = unreadable([truth.words.texts[row], value])
+        truth.words.texts[row] = value
+        truth.dont_care[row] = is_unreadable or (truth.dont_care[row] and not was_unreadable)
 
     def sample_truths(self, truth: TruthT) -> list[SampleTruth]:
         words = truth.words

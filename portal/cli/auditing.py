@@ -1,7 +1,9 @@
 """`rubric audit`: where entries agree against the truth."""
 
+import filecmp
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import click
 import msgspec
@@ -54,7 +56,9 @@ def audit(
     with scoring.exit_on_failure(as_json):
         protocol = load_protocol(name, options, limits, dict.fromkeys(options, encoding))
         with scoring.blaming("in the truth"):
-            truth, _ = pipeline.read_truth(protocol, [Source.at(path, encoding) for path in truth_paths], check=False)
+            sources = [Source.at(path, encoding) for path in truth_paths]
+            truth, warnings = pipeline.read_truth(protocol, sources, check=False)
+        notes = [f"In the truth: {warning}" for warning in warnings]
         if protocol.takes_example:
             example = [Source.at(next(iter(entries)), encoding)]
             truth = pipeline.with_example(protocol, truth, example, pipeline.try_example(protocol, truth, example))
@@ -62,12 +66,30 @@ def audit(
         for path, team in entries.items():
             with scoring.blaming(f"in the entry {path}"):
                 evaluated = pipeline.evaluate(protocol, truth, [Source.at(path, encoding)])
-            auditing.add(team, path, evaluated.scored, evaluated.measures)
+            notes += [f"In {path}: {warning}" for warning in evaluated.warnings]
+            if not auditing.add(team, path, evaluated.scored, evaluated.measures):
+                notes.append(f"{path} is left out, since it has no score on the ranked metric.")
+    if notes := [*notes, *_copies(entries, truth_paths)]:
+        scoring.print_lines(notes, err=True)
     result = auditing.result()
     if as_json:
         click.echo(msgspec.json.encode(_document(truth, result)))
     else:
         scoring.print_lines(_suspect_lines(truth, result), _headroom_lines(protocol, truth, result))
+
+
+def _copies(entries: dict[str, str], truth_paths: Sequence[str]) -> Iterator[str]:
+    """They still count, since on a small set different teams may well answer alike."""
+    originals: dict[str, str] = {}
+    for first, later in combinations([*truth_paths, *entries], 2):
+        counts_twice = later in entries and (first in truth_paths or entries[first] != entries[later])
+        if counts_twice and filecmp.cmp(first, later, shallow=False):
+            originals.setdefault(later, first)
+    for path, original in originals.items():
+        if original in truth_paths:
+            yield f"{path} is the same as the truth. Leave it out, unless it is a real entry."
+        else:
+            yield f"{path} is the same as {original}. If one team made both, put the same TEAM= before each."
 
 
 def _document(truth: Truth, result: AuditResult) -> dict[str, object]:
@@ -79,7 +101,8 @@ def _document(truth: Truth, result: AuditResult) -> dict[str, object]:
             for each in result.suspects
         ],
         "evidence": [
-            {"doubt": each.doubt, "against": each.against, "box": each.box or None} for each in result.suspects
+            {"doubt": each.doubt, "against": each.against, "box": each.box or None, "field": each.field or None}
+            for each in result.suspects
         ],
         "why_no_suspects": result.why_no_suspects or None,
         "unsolved": None if unsolved is None else [truth.samples[sample] for sample in unsolved],
@@ -101,6 +124,7 @@ def _suspect_lines(truth: Truth, result: AuditResult) -> list[str]:
 
 def _claim(suspect: Suspect) -> str:
     place = f" at {', '.join(f'{side:g}' for side in suspect.box)}" if suspect.box else ""
+    place += f" in {quoted(suspect.field)}" if suspect.field else ""
     if suspect.truth is None:
         return f"the truth lacks {quoted(suspect.agreed) if suspect.agreed else 'a box'}{place}"
     return f"{quoted(suspect.truth)}{place} may be {quoted(suspect.agreed)}"

@@ -178,3 +178,53 @@ def test_a_sample_that_is_set_aside_scores_as_if_the_truth_lacked_it(case):
         case.protocol, case.truth(trimmed), case.answers({name: guesses[name] for name in trimmed}), **case.options
     )
     assert metrics(case.protocol, whole, case.answers(guesses), **case.options) == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_box_that_all_find_is_a_suspect_in_evaltex():
+    def boxes(*lefts, prefix="res"):
+        return {f"{prefix}_img_1.txt": "".join(f"{x}, 0, {x + 49}, 19\n" for x in lefts)}
+
+    entries = [boxes(0, 100), boxes(1, 102, 300), boxes()]
+    [suspect] = audit("evaltex", boxes(0, prefix="gt"), entries).suspects
+    assert (suspect.truth, suspect.box, suspect.methods) == (None, [101, 0, 151, 20], ["m0", "m1"])
+
+
+def receipts(first):
+    return {"r.json": json.dumps({"a": first, "b": {"Total": "1.00", "date": "May"}})}
+
+
+@pytest.mark.parametrize("case_sensitive", [True, False])
+def test_field_values_are_suspects_and_score_as_if_the_files_were_corrected(case_sensitive):
+    wrong = receipts({"Total": "9.00", "items": ["tea", "bun", "jar"], "shop": "Mill"})
+    right = receipts({"Total": "9.80", "items": ["tea", "jam", "bun"], "shop": "Mill", "date": "June"})
+    suspects = audit("key-information", wrong, [right, right], case_sensitive=case_sensitive).suspects
+    assert {each.field.lower(): (each.sample, each.truth, each.agreed.lower()) for each in suspects} == {
+        "total": (0, "9.00", "9.80"),
+        "items": (0, "tea\nbun\njar", "bun\njam\ntea"),
+        "date": (0, None, "june"),
+    }
+    corrected = wrong | corrections(*(Correction("a", each.agreed, field=each.field) for each in suspects))
+    for entry in (wrong, right):
+        expected = metrics("key-information", right, entry, case_sensitive=case_sensitive)
+        assert metrics("key-information", corrected, entry, case_sensitive=case_sensitive) == expected
+
+
+@pytest.mark.parametrize("case_sensitive", [True, False])
+def test_a_corrected_field_outlasts_a_change_of_the_rule_on_letter_case(case_sensitive):
+    truth = receipts({"Total": "9.00"}) | corrections(Correction("a", "9.80", field="TOTAL"))
+    assert metrics("key-information", truth, receipts({"Total": "9.80"}), case_sensitive=case_sensitive)["f1"] == 1
+
+
+@pytest.mark.parametrize("protocol", ["icdar2015-end-to-end", "text-spotting"])
+@pytest.mark.parametrize(("old", "new"), [("###", "PARK"), ("PARC", "###")])
+def test_a_corrected_word_becomes_or_stops_being_dont_care(protocol, old, new):
+    before, after = (words((0, "EXIT"), (100, text), prefix="gt") for text in (old, new))
+    entry = words((0, "EXIT"))
+    assert metrics(protocol, before | corrections(Correction("img_1", new, 2)), entry) == metrics(
+        protocol, after, entry
+    )
+
+
+def test_an_entry_with_no_detection_takes_part():
+    entries = [words((0, "PARK")), words((0, "PARK")), words()]
+    assert len(audit("icdar2015-end-to-end", words((0, "PARC"), prefix="gt"), entries).suspects) == 1

@@ -39,7 +39,7 @@ class AuditPictures:
 
     def __init__(self, request: HttpRequest, phase: Phase, audit: TruthAudit) -> None:
         self.phase, self.audit = phase, audit
-        entry = audit.setup.evaluations.exclude(scored=None).order_by("pk").first()
+        entry = scored_entries(audit.setup).order_by("pk").first()
         if not entry:
             raise Http404
         self.report = report_on(Subset.PUBLIC, entry)
@@ -80,10 +80,11 @@ class DecisionsForm(MergingForm, forms.Form):
         super().__init__(initial={key: audit.decisions.get(key, "") for key in suspects}, **options)
         self.audit = audit
         protocol = prepare(audit.setup).protocol
+        takes_corrections = type(protocol).correct is not Protocol.correct
         for key, suspect in suspects.items():
             offered = {
                 Decision.KEEP: True,
-                Decision.ACCEPT: suspect.truth is not None and type(protocol).correct is not Protocol.correct,
+                Decision.ACCEPT: bool(suspect.field) or (takes_corrections and suspect.truth is not None),
                 Decision.SET_ASIDE: can_set_aside(protocol),
             }
             choices = [("", "Undecided"), *((each.value, each.label) for each in offered if offered[each])]
@@ -104,9 +105,13 @@ def audit_page(request: HttpRequest, phase: Phase) -> HttpResponse:
     audit = TruthAudit.objects.filter(phase=phase).first()
     context: dict[str, Any] = {"title": f"Audit of {phase}", "phase": phase, "audit": audit}
     is_current = audit and audit.setup_id == phase.setup_id and is_installed(phase.setup)
-    if not (audit and is_current and (stored := stored_audit(audit))):
-        context["is_running"] = is_current and audit and not audit.fault
-        context |= {"is_outdated": audit and not is_current, "has_entries": scored_entries(phase.setup).exists()}
+    has_entries = scored_entries(phase.setup).exists()
+    if not (audit and is_current and has_entries and (stored := stored_audit(audit))):
+        if request.method == "POST":
+            messages.error(request, "Your decisions were not saved: that audit was replaced after you opened the page.")
+            return redirect(request.path)
+        context["is_running"] = is_current and audit and not (audit.fault or audit.result)
+        context |= {"is_outdated": audit and not is_current, "has_entries": has_entries}
         return show(request, "audit_start", phase, **context)
 
     page = Paginator(range(len(stored.result.suspects)), PAGE_SIZE).get_page(request.GET.get("page"))

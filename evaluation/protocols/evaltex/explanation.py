@@ -12,6 +12,7 @@ from evaluation.reports.explanation import Explanation
 from evaluation.reports.overlays import MOST_PREVIEW_MARKS, Mark, Overlay, box_outline
 from evaluation.reports.summaries import Count, count_table
 from evaluation.reports.views import Figure, Look, Selection, Verdict, View
+from evaluation.votes import Boxes, Votes
 
 # The least coverage and accuracy that is drawn as good. It changes no score.
 GOOD = 0.8
@@ -56,6 +57,15 @@ class EvaLTexExplanation(Explanation[TextTruth, TextScored]):
         """What the image lacks of full recall and of full precision, in objects."""
         sums = self.columns
         return sums["objects"] - sums["coverage"] + sums["found"] - sums["accuracy"] + sums["false"]
+
+    def votes(self) -> Votes:
+        """In a mask, the box around each connected area stands for it."""
+        true, found = self.truth.objects, self.scored.detections
+        false = np.flatnonzero(self.scored.detection_matches == Match.NONE)
+        objects = Boxes(true.pictures(), true.bounds.T, np.zeros_like(true.regions), true.texts)
+        texts = [found.texts[row] for row in false.tolist()]
+        strays = Boxes(found.pictures()[false], found.bounds[false].T, np.zeros_like(false), texts)
+        return Votes(true.texts, self.scored.object_matches != Match.NONE, np.empty(0, np.int64), [], objects, strays)
 
     def orders(self) -> dict[str, Floats]:
         return {"Lowest F-score": self._f_scores}

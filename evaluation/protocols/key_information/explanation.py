@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
@@ -18,10 +19,13 @@ from evaluation.protocols.key_information.reading import Fields
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.summaries import MOST_TABLE_ROWS, Count, count_table
 from evaluation.reports.views import Cell, Grid, LabelPair, Look, Selection, Table, Verdict, View
+from evaluation.votes import FieldNames, Votes
 
 MOST_SHOWN_VALUES = 500
 LONGEST_SHOWN = 2_000
 NONE = "(none)"
+# An audit looks for so many of the commonest fields in the documents whose truth lacks them.
+MOST_EXPECTED_FIELDS = 30
 # A field, its true value, the given one, and the outcome.
 Row = tuple[str, str, str, Look]
 
@@ -45,6 +49,18 @@ class FieldExplanation(Explanation[ValueTruth[Fields], ScoredFields]):
     def losses(self) -> Floats:
         true, given, correct = self._counts
         return true + given - 2 * correct
+
+    def votes(self) -> Votes:
+        """A field with several values has one on each line."""
+        documents, comparable = self.truth.values, self.protocol.comparable
+        expected = dict(Counter(field for fields in documents for field in fields).most_common(MOST_EXPECTED_FIELDS))
+        items = [(sample, field) for sample, fields in enumerate(documents) for field in fields | expected]
+        true = [documents[sample].get(field, []) for sample, field in items]
+        given = [sorted(comparable(self.scored.answers[sample].get(field, []))) for sample, field in items]
+        right = np.array([sorted(comparable(one)) == other for one, other in zip(true, given, strict=True)])
+        votes = Votes.of_texts(list(map("\n".join, true)), list(map("\n".join, given)), right, ~right)
+        samples, names = zip(*items, strict=True)
+        return replace(votes, fields=FieldNames(np.array(samples), names))
 
     def selections(self) -> list[Selection]:
         return [self.where("Wholly right", self.losses() == 0)]

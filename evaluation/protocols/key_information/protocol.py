@@ -13,6 +13,7 @@ from evaluation.bases.values import ValueProtocol, ValueTruth
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.formats.table_pairs import Pairs
+from evaluation.formats.text import collapsed
 from evaluation.limits import Limits, total
 from evaluation.options import Options
 from evaluation.protocol import Metric, Part, Ranking, Scored
@@ -122,6 +123,16 @@ Each document is an object such as `{"company": "Corner Books", "total": "9.00"}
         true, given, correct = (totals.by("field", column) for column in ("true", "given", "correct"))
         names, scores = totals.names("field"), ratio(2 * correct, true + given)
         return {"f1_by_field": {names[code]: float(scores[code]) for code in np.flatnonzero(true)}}
+
+    def correct_field(self, truth: ValueTruth[Fields], sample: int, field: str, value: str) -> None:
+        """Each line of `value` is one of the field's values."""
+        fields = truth.values[sample]
+        if field not in fields:
+            # The correction may have been made while letter case did not count, or the reverse.
+            [field] = self.parse({next((own for own in fields if own.casefold() == field.casefold()), field): []})
+        fields[field] = list(filter(None, map(collapsed, value.splitlines())))
+        if not fields[field]:
+            del fields[field]
 
     def summarize(self, truth: ValueTruth[Fields]) -> dict[str, int | str]:
         sizes = Counter(field for fields in truth.values for field, values in fields.items() for _ in values)

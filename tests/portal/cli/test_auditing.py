@@ -33,3 +33,13 @@ def test_one_team_is_no_agreement(run, entries):
 def test_a_refusal_names_the_entry(run):
     result = run("one.csv", "absent.csv")
     assert (result.exit_code, "in the entry absent.csv" in result.stderr) == (1, True)
+
+
+def test_warnings_and_copies_are_told_beside_the_json(run, tmp_path):
+    (tmp_path / "copy.csv").write_text((tmp_path / "one.csv").read_text())
+    (tmp_path / "short.csv").write_text("id,label\ns0,b\n")
+    result = run("one.csv", "copy.csv", "short.csv", "truth.csv", "--json")
+    assert json.loads(result.stdout)["best_entry"]["accuracy"] == 100
+    for note in ("copy.csv is the same as one.csv", "truth.csv is the same as the truth", "In short.csv: No answer"):
+        assert note in result.stderr
+    assert run("x=one.csv", "x=copy.csv", "two.csv").stderr == ""

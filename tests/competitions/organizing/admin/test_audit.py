@@ -140,3 +140,15 @@ def test_a_failed_audit_says_so(cast, desk, entries, settings):
         Job.objects.update(available_at="2000-01-01T00:00Z")
     assert "time cap" in TruthAudit.objects.get().fault
     assert "The last audit failed." in text_of(desk.open(cast.phase, "audit"))
+
+
+def test_decisions_on_a_replaced_audit_are_not_dropped_in_silence(cast, desk, entries):
+    page = audited(cast, desk)
+    desk.post(cast.phase, "audit", run="")
+    assert "Your decisions were not saved" in text_of(decide(desk, page, word_1="accept"))
+
+
+def test_the_page_outlasts_the_entries(cast, desk, entries):
+    audited(cast, desk)
+    Submission.objects.all().delete()
+    assert "This phase has no scored entry yet." in text_of(desk.open(cast.phase, "audit"))
