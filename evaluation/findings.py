@@ -42,7 +42,9 @@ class Refusal(Exception):
 class Findings:
     """Collects problems so that one refusal lists them together. Given limits, it holds the files to their totals."""
 
-    def __init__(self, limits: Limits | None = None) -> None:
+    def __init__(self, limits: Limits | None = None, *, some_set_aside: bool = False) -> None:
+        # Which samples are set aside is secret, so a warning may only know that some are.
+        self.some_set_aside = some_set_aside
         self.warnings: list[str] = []
         self.problem_count = 0
         self.upload_bytes = inf

@@ -72,7 +72,7 @@ def with_example(protocol: AnyProtocol, truth: Truth, sources: Sequence[Source],
 
 def read_submission(protocol: AnyProtocol, sources: Sequence[Source], truth: Truth | None) -> tuple[Any, list[str]]:
     """The parsed answers, and warnings for the participant. Raises Refusal."""
-    findings = Findings(protocol.limits)
+    findings = Findings(protocol.limits, some_set_aside=bool(truth and truth.set_aside))
     with open_parts(protocol, protocol.parts, sources, findings) as files:
         answers = protocol.read_submission(files, truth, findings)
     findings.refuse_if_any()
@@ -83,7 +83,7 @@ def evaluate(
     protocol: AnyProtocol, truth: Truth, sources: Sequence[Source], subsets: Mapping[str, Bools] | None = None
 ) -> Result:
     """Score a submission on each named subset of the samples, or on `ALL_SAMPLES`. Raises Refusal."""
-    findings = Findings(protocol.limits)
+    findings = Findings(protocol.limits, some_set_aside=bool(truth.set_aside))
     with open_parts(protocol, protocol.parts, sources, findings) as files:
         answers, scored = protocol.read_and_score(files, truth, findings)
     measures = {}

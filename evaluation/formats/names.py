@@ -80,7 +80,8 @@ class SampleIndex:
             # By name, since the order of a truth file often follows its labels.
             names = first_few(nsmallest(4, (self.samples[sample] for sample in missing)), 3)
             total = counted(len(self.samples), "sample")
-            findings.warn(f"No answer for {len(missing):,} of {total}: {names}. They {consequence}.")
+            exception = ", except any that the organizers have set aside" if findings.some_set_aside else ""
+            findings.warn(f"No answer for {len(missing):,} of {total}: {names}. They {consequence}{exception}.")
 
     def _cause(self, name: str, found: Ints) -> str:
         """The likely reason why a name is unknown."""

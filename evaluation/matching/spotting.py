@@ -92,7 +92,9 @@ class Spotting(Protocol[OptionsT, TruthT, Words, SpottingScored]):
         rows = truth.words.rows_of(sample)
         if not (1 <= word <= len(rows) and value):
             raise ValueError(f"expected a text, and a word from 1 to {len(rows)}")
-        row = rows[word - 1]
+        self.replace_text(truth, rows[word - 1], value)
+
+    def replace_text(self, truth: TruthT, row: int, value: str) -> None:
         was_unreadable, is_unreadable = unreadable([truth.words.texts[row], value])
         truth.words.texts[row] = value
         truth.dont_care[row] = is_unreadable or (truth.dont_care[row] and not was_unreadable)

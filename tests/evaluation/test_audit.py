@@ -12,7 +12,7 @@ from evaluation.families import generator_class
 from evaluation.formats.files import CORRECTIONS_NAME
 from evaluation.registry import load_protocol
 from tests.competitions.secrecy.labelled_files import CASES
-from tests.evaluation.running import metrics, refusal, written
+from tests.evaluation.running import evaluate, metrics, refusal, written
 
 
 def audit(name, truth, entries, teams=None, **options):
@@ -228,3 +228,37 @@ def test_a_corrected_word_becomes_or_stops_being_dont_care(protocol, old, new):
 def test_an_entry_with_no_detection_takes_part():
     entries = [words((0, "PARK")), words((0, "PARK")), words()]
     assert len(audit("icdar2015-end-to-end", words((0, "PARC"), prefix="gt"), entries).suspects) == 1
+
+
+def test_the_warning_of_a_missing_answer_is_true_and_does_not_tell_what_is_set_aside():
+    [one], [other] = (
+        evaluate("classification", labels("aabb") | corrections(set_aside=[name]), labels("aab")).warnings
+        for name in ("s0003", "s0000")
+    )
+    assert one == other
+    assert one.endswith('"s0003". They score as wrong, except any that the organizers have set aside.')
+
+
+def test_an_oov_word_that_is_dont_care_is_not_corrected_to_no_effect():
+    truth = {"t.json": json.dumps([{"text_id": 1, "transcription": "Café", "oov": True}])}
+    corrected = truth | corrections(Correction("1", "Cafe"))
+    assert "the word is don't-care" in refusal("oov-cropped-words", corrected, truth)
+
+
+# In CVSI's first two tasks, another label puts a sample in another triplet.
+LABELLING = {
+    key: case
+    for key, case in CASES.items()
+    if key.startswith(("cla", "cvsi")) and not key.endswith(("task-1", "task-2"))
+}
+
+
+@pytest.mark.parametrize("case", LABELLING.values(), ids=LABELLING)
+def test_a_corrected_label_scores_as_if_the_files_were_corrected(case):
+    protocol = load_protocol(case.protocol, case.options)
+    with written(case.truth(LABELS)) as sources:
+        right, _ = pipeline.read_truth(protocol, sources)
+    wrong = case.truth(LABELS | {"img_1": 4}) | corrections(Correction(right.samples[0], right.classes[right.codes[0]]))
+    entry = case.answers(LABELS | {"img_2": 3, "img_7": 2})
+    found, expected = (evaluate(case.protocol, truth, entry, **case.options) for truth in (wrong, case.truth(LABELS)))
+    assert found.measures["all"].flattened() == pytest.approx(expected.measures["all"].flattened())

@@ -133,9 +133,8 @@ class EndToEnd(Spotting[EndToEndOptions, EndToEndTruth]):
         values = rates(totals, "all_") | rates(totals, "oov_") | rates(totals, "iv_")
         return values | {"balanced_hmean": balanced(totals, values["oov_hmean"], values["iv_hmean"])}
 
-    def correct(self, truth: EndToEndTruth, sample: int, word: int, value: str) -> None:
-        super().correct(truth, sample, word, value)
-        row = truth.words.rows_of(sample)[word - 1]
+    def replace_text(self, truth: EndToEndTruth, row: int, value: str) -> None:
+        truth.words.texts[row] = value
         reclassify(value, row, truth.dont_care, truth.oov, self.options, self.option_encodings)
 
     def summarize(self, truth: EndToEndTruth) -> dict[str, int | str]:

@@ -3,6 +3,7 @@
 import string
 import sys
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 from unicodedata import normalize
@@ -69,9 +70,12 @@ def reclassify(
     text: str, row: int, dont_care: Bools, oov: Bools, options: SubsetOptions, option_encodings: Mapping[str, str]
 ) -> None:
     """After a word's text was corrected. With no vocabulary to look it up in, it keeps its flag."""
-    flag, legible = None if options.vocabulary else int(oov[row]), int(not dont_care[row])
+    if dont_care[row]:
+        # Its flags were not kept, so nothing tells how the new text counts.
+        raise ValueError("the word is don't-care; correct it in the truth's own files instead")
+    flag = None if options.vocabulary else int(oov[row])
     [dont_care[row]], [oov[row]] = classify(
-        [text], [legible], [flag], lambda _: ("", ""), options, Findings(), option_encodings
+        [text], [None], [flag], lambda _: ("", ""), options, Findings(), option_encodings
     )
 
 
@@ -106,12 +110,17 @@ def _as_numbers(flags: Sequence[int | None]) -> np.ndarray[tuple[int], np.dtype[
     return np.frombuffer(bytes([255 if flag is None else flag for flag in flags]), np.int8)
 
 
-def _read_vocabulary(path: str, encoding: str, findings: Findings) -> set[str]:
-    text = Source("option vocabulary", Path(path), encoding).text()
-    words = set(all_cleaned(text.splitlines())) - {""}
+def _read_vocabulary(path: str, encoding: str, findings: Findings) -> frozenset[str]:
+    words = _words_in(Source("option vocabulary", Path(path), encoding).text())
     if not words:
         findings.refuse("", "option vocabulary", "the file is empty; expected one word a line")
     return words
+
+
+# Each corrected word is looked up by itself.
+@lru_cache(maxsize=1)
+def _words_in(text: str) -> frozenset[str]:
+    return frozenset(all_cleaned(text.splitlines())) - {""}
 
 
 def _warn_of_empty_subsets(dont_care: Bools, oov: Bools, findings: Findings) -> None:

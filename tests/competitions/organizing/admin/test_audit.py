@@ -14,7 +14,7 @@ from competitions.organizing.admin.base import admin_url
 from competitions.organizing.bundles.exporting import export_bundle
 from competitions.organizing.bundles.importing import import_bundle
 from competitions.organizing.truth import change_truth
-from competitions.submissions.models import Submission
+from competitions.submissions.models import Evaluation, Submission
 from tests.competitions.cast import SEED, WORDS, browser_of, drain
 from tests.competitions.organizing.admin.desk import text_of
 from tests.evaluation.running import metrics
@@ -150,5 +150,5 @@ def test_decisions_on_a_replaced_audit_are_not_dropped_in_silence(cast, desk, en
 
 def test_the_page_outlasts_the_entries(cast, desk, entries):
     audited(cast, desk)
-    Submission.objects.all().delete()
+    Evaluation.objects.update(scored=None)
     assert "This phase has no scored entry yet." in text_of(desk.open(cast.phase, "audit"))
