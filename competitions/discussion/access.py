@@ -41,6 +41,8 @@ def may_post_publicly(viewer: Viewer) -> bool:
 
 def why_cannot_write(viewer: Viewer, thread: Thread) -> str:
     """Why a signed-in reader cannot reply or edit. Empty if they can."""
+    if not (viewer.competition.allow_questions or viewer.is_organizer):
+        return "This competition takes no questions here."
     if thread.is_locked and not viewer.is_organizer:
         return "The organizers have locked this thread."
     if not (thread.is_private or may_post_publicly(viewer)):

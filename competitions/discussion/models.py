@@ -5,6 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from competitions.accounts.models import User
+from competitions.catalog.formatting import render_markdown
 from competitions.catalog.models import Competition, Email, new_secret
 from competitions.participants.models import Team
 from evaluation.formats.text import search_key
@@ -45,6 +46,7 @@ class Post(models.Model):
     by_organizer = models.BooleanField(default=False)
     body = models.TextField(help_text="Markdown. Empty once its author has deleted it.")
     search_text = models.TextField(editable=False)
+    html = models.TextField(default="", editable=False, help_text="Sanitized. Kept, since formulas are slow to draw.")
     is_answer = models.BooleanField(default=False)
     is_hidden = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
@@ -59,6 +61,7 @@ class Post(models.Model):
 
     def save(self, **options: Any) -> None:
         self.search_text = search_key(f"{self.thread.title}\n{self.body}" if self.is_question else self.body)
+        self.html = render_markdown(self.body)
         super().save(**options)
 
     def get_absolute_url(self) -> str:

@@ -31,10 +31,12 @@ def current_text(email: Email) -> tuple[str, str] | None:
     if not subscription:
         return None
     verb = "asks" if post.is_question else "answers" if post.is_answer else "replies"
+    # A team may call itself "Organizer".
+    author = f"The team “{post.byline}”" if post.shows_team and post.team else post.byline
     # Quoted, so that the author's lines cannot pass for the site's.
     quoted = "\n".join(f"> {line}" for line in post.body.splitlines())
     body = (
-        f"{post.byline} {verb}{' in private' if post.thread.is_private else ''}:\n\n{quoted}\n\n"
+        f"{author} {verb}{' in private' if post.thread.is_private else ''}:\n\n{quoted}\n\n"
         f"Read the thread and reply:\n{settings.SITE_URL}{post.get_absolute_url()}\n\n"
         f"Stop mail about this thread:\n{settings.SITE_URL}{reverse('unsubscribe', args=[subscription.code])}\n"
     )

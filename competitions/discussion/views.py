@@ -55,6 +55,9 @@ def threads(request: HttpRequest, competition: str) -> HttpResponse:
 @login_required
 def ask(request: HttpRequest, competition: str) -> HttpResponse:
     viewer = viewer_or_404(request.user, competition=competition)
+    # A question typed before they were turned off comes back, with the reason.
+    if not (viewer.competition.allow_questions or request.POST):
+        return redirect("threads", competition)
     form = QuestionForm(request.POST or None, viewer=viewer)
     if form.is_valid():
         with _showing_refusal(form):

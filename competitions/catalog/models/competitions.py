@@ -60,6 +60,9 @@ class Competition(models.Model):
     invitation_code = models.CharField(max_length=40, default=new_secret, editable=False)
     allow_private_methods = models.BooleanField(default=True, help_text="They are scored, and left off leaderboards.")
     allow_anonymous_methods = models.BooleanField(default=True, help_text="They are ranked without their names.")
+    allow_questions = models.BooleanField(
+        default=True, help_text="In the Questions tab, and mailed to you. Turned off, earlier threads stay readable."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     revision = models.CharField(max_length=40, default=new_secret, editable=False)
     # Those of a bundle that is being imported, whose scorers are tried before anything is saved.

@@ -180,6 +180,7 @@ class Manifest(Entry):
     registration: Text = UNSET
     allow_private_methods: Flag = UNSET
     allow_anonymous_methods: Flag = UNSET
+    allow_questions: Flag = UNSET
     pages: list[PageEntry] = []
     figures: list[FigureEntry] = []
     announcements: list[AnnouncementEntry] = []

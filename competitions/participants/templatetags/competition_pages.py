@@ -50,7 +50,8 @@ def _sections(viewer: Viewer) -> list[tuple[str, str]]:
     sections += [(ranking.title, ranking.get_absolute_url()) for ranking in competition.overall_rankings.all()]
     if competition.downloads.exists():
         sections.append(("Downloads", reverse("downloads", args=[competition.slug])))
-    sections.append(("Questions", reverse("threads", args=[competition.slug])))
+    if competition.allow_questions or competition.threads.exists():
+        sections.append(("Questions", reverse("threads", args=[competition.slug])))
     label, route = ("My team", "team") if viewer.team else ("Join", "join")
     return [*sections, (label, reverse(route, args=[competition.slug]))]
 

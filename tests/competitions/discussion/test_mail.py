@@ -72,3 +72,9 @@ def test_queued_mail_is_dropped_if_its_reader_has_lost_the_post(cast, delivered,
     CHANGES[change](cast, post)
     assert ["rival@example.org"] not in [mail.to for mail in delivered()]
     assert not Job.objects.exists()
+
+
+def test_team_cannot_pass_for_the_organizers(cast, delivered, ask):
+    cast.competition.teams.filter(memberships__user=cast.participant).update(name="Organizer")
+    ask(shows_team=True)
+    assert delivered()[0].body.startswith("The team “Organizer” asks:")

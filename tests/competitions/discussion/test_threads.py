@@ -9,9 +9,12 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
 from competitions.accounts.users import close_account
+from competitions.catalog.models import Competition
+from competitions.discussion import posting
 from competitions.discussion.models import Post, Subscription, Thread
 from competitions.organizing.deleting import delete
 from competitions.participants import teams
+from competitions.participants.access import Viewer
 from tests.competitions.cast import browser_of, make_team, make_user
 
 LIST = "/questions/signs/"
@@ -193,3 +196,29 @@ def test_threads_go_with_their_competition(cast, ask, settings):
     ask(is_private=True)
     delete(cast.competition, competition_id=cast.competition.pk)
     assert (Thread.objects.count(), Post.objects.count()) == (0, 0)
+
+
+def test_questions_turned_off_take_nothing_new_and_keep_what_was_written(cast, ask):
+    thread = ask()
+    Competition.objects.update(allow_questions=False)
+    browser, question = browser_of(cast.participant), {"title": "Late", "body": "Typed with care"}
+    assert browser.get(LIST + "ask/").url == LIST
+    for address in (LIST + "ask/", thread.get_absolute_url()):
+        page = browser.post(address, question).text
+        assert "takes no questions here" in page and "Typed with care" in page
+    browser_of(cast.organizer).post(thread.get_absolute_url(), {"body": "Yes"})
+    assert texts(None, thread.get_absolute_url(), ".prose") == ["In words such as Park.", "Yes"]
+    assert (Thread.objects.count(), titles(None)) == (1, ["Is case ignored?"])
+    tab = f"nav a[href='{LIST}']"
+    assert texts(None, "/c/signs/", tab) == ["Questions"]
+    thread.delete()
+    assert texts(None, "/c/signs/", tab) == []
+
+
+def test_drawn_text_follows_an_edit_and_is_erased_with_its_post(cast, ask, reply):
+    thread = ask()
+    post = reply(thread, cast.rival, "$x$")
+    posting.edit(Viewer(cast.rival, cast.competition), post, body="$y$ <b>")
+    assert texts(None, thread.get_absolute_url(), "#post-2 :is(.prose, math)") == ["y <b>", "y"]
+    posting.delete(post)
+    assert Post.objects.values_list("body", "search_text", "html").get(number=2) == ("", "", "")
