@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
-from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
+from urllib.parse import parse_qsl, unquote, urlencode, urljoin, urlsplit
 
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
 from django.http import Http404
-from django.urls import resolve
+from django.urls import ResolverMatch, resolve, reverse
 
 from competitions.catalog.models import Competition
 from competitions.leaderboards.lookups import board_request_or_404
@@ -52,11 +52,11 @@ class Scope:
         if path.startswith(settings.STATIC_URL):
             return None if path.endswith(".js") and path != settings.STATIC_URL + OFFLINE_SCRIPT else path
         try:
-            match = resolve(path)
+            match = resolve(unquote(path))
             if match.url_name == "home":
                 return self.competition.get_absolute_url()
             if match.url_name in ENTRY_ROUTES:
-                return path if self._takes_entry(match.kwargs["submission"]) else None
+                return _path_of(match) if self._takes_entry(match.kwargs["submission"]) else None
             is_own = match.kwargs.get("competition") == self.competition.slug and not match.namespace
             if not is_own or match.url_name in LEFT_OUT_ROUTES or LEFT_OUT_PARAMETERS & parameters.keys():
                 return None
@@ -67,7 +67,7 @@ class Scope:
                 parameters = self._board_defaults(match.kwargs["task"], parameters) | parameters
         except Http404:
             return None
-        return f"{path}?{urlencode(sorted(parameters.items()))}".rstrip("?")
+        return f"{_path_of(match)}?{urlencode(sorted(parameters.items()))}".rstrip("?")
 
     def _takes_entry(self, entry: int) -> bool:
         """Boards are read a page at a time, in turns, so the best entries of each come first."""
@@ -112,6 +112,11 @@ class FileNames:
             name = f"{start}-{number}{suffix}"
         self.taken.add(name)
         return name
+
+
+def _path_of(match: ResolverMatch) -> str:
+    """In its usual spelling. Or a post that links to /1/, /01/ and /001/ would have that page copied each time."""
+    return reverse(match.view_name, kwargs=match.kwargs)
 
 
 def _plain(text: str) -> str:

@@ -147,3 +147,15 @@ def test_names_differ_on_any_file_system_and_stay_in_the_folder():
     assert names.add("/c/signs/downloads/1/", is_page=False, attachment="../My Data.tar.gz") == (
         "downloads/1/my-data.tar.gz"
     )
+
+
+def test_page_is_written_once_however_its_address_is_spelled(cast, tmp_path):
+    viewer, entry = Viewer(cast.participant, cast.competition), cast.submit(visibility="public")
+    thread = posting.ask(viewer, title="Links", body="First").thread
+    pages = {"questions/signs": thread.pk, "submissions": entry.pk}
+    links = [f"[here](/{folder}/{zeros}{number}/)" for folder, number in pages.items() for zeros in ("0", "%300")]
+    posting.reply(viewer, thread, body=" ".join(links))
+    archive(cast.competition, tmp_path)
+    assert [len(list(tmp_path.glob(f"{folder}/*/index.html"))) for folder in pages] == [1, 1]
+    [file] = tmp_path.glob("questions/signs/*/index.html")
+    assert len(html.parse(file).xpath("//a[text()='here']")) == 4
