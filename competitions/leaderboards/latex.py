@@ -31,8 +31,6 @@ def latex_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:
     notes = {f"Ranked by {board.metric.full_label} (in bold){division}.": None}
     if board.filters:
         notes["Only the rows that pass a filter are shown."] = None
-    if board.filters:
-        notes["Some rows are filtered out."] = None
     for index, page in enumerate(pages):
         found, page_notes = board_table(board, page, leads=set() if index else significant_leads(page.rows))
         yield "".join(tabular.source for tabular in found).encode()
