@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
+from django.urls import reverse
 
 from competitions.catalog.images.closed import unreleased_archives
 from competitions.catalog.images.indexing import current_index, current_report
@@ -75,12 +76,21 @@ def _competition_items(competition: Competition, tasks: Sequence[Task]) -> Itera
     for download in competition.downloads.filter(file__sha256__in=unreleased_archives(competition.pk)):
         text = f'The download "{download}" is the zip of a closed test set, so it is withheld until that phase closes.'
         yield ChecklistItem(text, "Edit it", admin_url(download, "change"), is_advice=True)
+    if waiting := _unanswered_questions(competition):
+        text = f"No organizer has replied to {counted(waiting, 'question')}."
+        yield ChecklistItem(text, "See the questions", reverse("threads", args=[competition.slug]), is_advice=True)
     if not competition.description:
         yield ChecklistItem("The front page has no description.", "Write one", settings_url, is_advice=True)
     if not competition.terms:
         yield ChecklistItem(
             "There are no terms for participants to accept.", "Write terms", settings_url, is_advice=True
         )
+
+
+def _unanswered_questions(competition: Competition) -> int:
+    """A site with no mail server has no other way to tell of them."""
+    asked = competition.threads.filter(is_hidden=False, is_locked=False, posts__number=1, posts__body__gt="")
+    return asked.exclude(posts__by_organizer=True).exclude(posts__is_answer=True).count()
 
 
 def _lost_in_upgrade(competition: Competition) -> int:

@@ -12,6 +12,7 @@ from competitions.accounts.users import close_account
 from competitions.catalog.models import Competition
 from competitions.discussion import posting
 from competitions.discussion.models import Post, Subscription, Thread
+from competitions.organizing.admin.base import admin_url
 from competitions.organizing.deleting import delete
 from competitions.participants import teams
 from competitions.participants.access import Viewer
@@ -222,3 +223,12 @@ def test_drawn_text_follows_an_edit_and_is_erased_with_its_post(cast, ask, reply
     assert texts(None, thread.get_absolute_url(), "#post-2 :is(.prose, math)") == ["y <b>", "y"]
     posting.delete(post)
     assert Post.objects.values_list("body", "search_text", "html").get(number=2) == ("", "", "")
+
+
+def test_overview_counts_the_questions_that_wait_for_an_organizer(cast, ask, reply):
+    reply(ask(is_private=True), cast.participant)
+    reply(ask(), cast.organizer)
+    posting.delete(ask().posts.get())
+    decide(cast, ask(), "hide")
+    page = browser_of(cast.organizer).get(admin_url(cast.competition, "control")).text
+    assert "No organizer has replied to 1 question." in page

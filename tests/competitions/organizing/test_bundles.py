@@ -218,3 +218,9 @@ def test_an_outside_scorer_in_format_1_still_gets_archives_unopened(db, tmp_path
     manifest = ONE_TASK.replace("= 2", f"= {version}").replace("oov-cropped-words", "codabench-program")
     imported = import_bundle(zipped(tmp_path, {"competition.toml": manifest}), organizer=None)
     assert imported.tasks.get().options == options
+
+
+def test_bundle_keeps_questions_turned_off(cast, tmp_path):
+    cast.competition.allow_questions = False
+    (tmp_path / "bundle.zip").write_bytes(exported(cast.competition, with_truth=False))
+    assert not import_bundle(tmp_path / "bundle.zip", organizer=None, slug="copy").allow_questions
