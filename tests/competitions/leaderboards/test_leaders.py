@@ -9,10 +9,13 @@ from django.utils import timezone
 from competitions.catalog.models import Competition, Task
 from competitions.catalog.setups import Split
 from competitions.catalog.storage import store
+from competitions.participants import teams
+from competitions.participants.models import Team
+from competitions.submissions.models import Submission
 from tests.competitions.cast import api_of, browser_of, make_phase, make_team, make_user
 from tests.competitions.organizing.admin.desk import text_of
 from tests.competitions.submissions.programs.closed import text_file
-from tests.competitions.submissions.uploads import in_minutes
+from tests.competitions.submissions.uploads import broken_file, in_minutes
 
 
 def leaders(user=None):
@@ -69,9 +72,31 @@ def test_only_ranked_teams_are_counted(cast):
         ("has_organizer", True),
         ("disqualification", "x"),
     ]:
-        cast.competition.teams.create(name=name, status="approved", **{name: value})
+        Team.objects.filter(pk=make_team(cast.competition, name, make_user(name)).pk).update(**{name: value})
     assert "2 teams take part" in text_of(browser_of(None).get("/c/signs/"))
     assert "2 teams" in text_of(browser_of(None).get("/"))
+
+
+def test_an_empty_team_is_counted_only_if_it_has_an_entry(cast):
+    cast.submit(files=[broken_file()])
+    cast.submit(by=cast.rival)
+    for user in (cast.participant, cast.rival):
+        teams.leave(user, cast.competition)
+    assert "1 team takes part" in text_of(browser_of(None).get("/c/signs/"))
+
+
+def test_a_reported_leader_is_marked(cast):
+    cast.submit()
+    Submission.objects.update(origin="reported")
+    assert leaders() == [["Reader", "100.00", "Home team leads (reported, not checked here)"]]
+
+
+def test_each_board_has_its_own_leader(cast):
+    cast.submit("124", method="Half")
+    other = make_phase(Task.objects.create(competition=cast.competition, slug="other", protocol=cast.task.protocol))
+    cast.submit("124", phase=other, by=cast.rival, method="Second")
+    cast.submit(phase=other, method="Whole")
+    assert leaders() == [["Half", "50.00", "Home team leads"], ["Whole", "100.00", "Home team leads"]]
 
 
 @pytest.mark.parametrize("path", ["/", "/c/signs/"])
