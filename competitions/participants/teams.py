@@ -242,8 +242,12 @@ def _teams_named(competition: Competition, name: str) -> QuerySet[Team]:
 
 
 def _save_details(team: Team, *, name: str, affiliation: str) -> None:
-    if _teams_named(team.competition, name).exclude(pk=team.pk).exists():
-        raise Refused("A team of this name has joined already.")
+    if holder := _teams_named(team.competition, name).exclude(pk=team.pk).first():
+        if holder.is_baseline or holder.is_barred or holder.members.exists() or holder.submissions.binding().exists():
+            raise Refused("A team of this name has joined already.")
+        # Everyone has left it, and it is kept only for uploads that do not count.
+        holder.name = free_name(team.competition, f"{holder.name[:80]} (former)")
+        holder.save(update_fields=["name", "name_key"])
     team.name, team.affiliation = name, affiliation
     team.save()
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 import msgspec
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
 from competitions.catalog.models import Phase
 from competitions.catalog.time_zones import next_minute, time_text
-from competitions.participants.models import Team
+from competitions.participants.models import Membership, Team
 from competitions.submissions.models import COUNTED, Evaluation, QuotaGrant, Status, Submission
 from competitions.submissions.refusals import NotAccepted
 from competitions.submissions.sizes import upload_megabytes
@@ -137,7 +137,10 @@ def admitted(entries: Iterable[Submission]) -> dict[int, bool]:
     limited = [entry for entry in entries if _has_quota(entry)]
     returning = {entry.pk: False for entry in entries if not _has_quota(entry)}
     usages = _usages({entry.team_id for entry in limited}, {entry.phase_id for entry in limited})
+    left_behind = _left_behind({entry.team_id for entry in limited})
     for entry in limited:
+        if entry.pk in left_behind:
+            continue
         usage = usages[entry.team_id, entry.phase_id]
         if usage.has_room(entry.phase, entry.received_at):
             usage.times.insert(bisect(usage.times, entry.received_at), entry.received_at)
@@ -165,6 +168,15 @@ def readmit(evaluation_ids: Sequence[int]) -> None:
 def _has_quota(entry: Submission) -> bool:
     phase = entry.phase
     return not (entry.is_organizers or phase.is_trial or (phase.daily_quota is None and phase.total_quota is None))
+
+
+def _left_behind(teams: set[int]) -> set[int]:
+    """Entries in an empty team whose sender has entered another. Or each team that they left would add a quota."""
+    members = Membership.objects.filter(team=OuterRef("team"), left_at=None)
+    later = Membership.objects.filter(
+        user=OuterRef("submitted_by"), competition=OuterRef("team__competition"), joined_at__gt=OuterRef("received_at")
+    ).exclude(team=OuterRef("team"))
+    return set(Submission.objects.filter(~Exists(members), Exists(later), team__in=teams).values_list("pk", flat=True))
 
 
 def _usages(teams: set[int], phases: set[int]) -> dict[tuple[int, int], Usage]:

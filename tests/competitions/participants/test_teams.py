@@ -232,3 +232,22 @@ def test_removal_frees_nobody_from_a_quota_or_a_verdict(cast):
     Team.objects.filter(pk=cast.team.pk).update(disqualification="")
     assert api_of(cast.participant).delete(f"{API}/team/members/outsider").status_code == 200
     assert post(cast.outsider, "join").status_code == 409
+
+
+def test_name_of_a_team_that_all_have_left_is_free_unless_it_has_an_entry(cast):
+    cast.submit(files=[broken_file()])
+    cast.submit(by=cast.rival)
+    for user in (cast.participant, cast.rival):
+        post(user, "team/leave")
+    assert post(cast.participant, "join", name="Rival team").status_code == 409
+    assert post(cast.participant, "join", name="Home team").status_code == 201
+    assert Team.objects.get(pk=cast.team.pk).name == "Home team (former)"
+
+
+def test_correction_brings_no_second_quota_to_someone_who_has_moved(cast):
+    cast.change_phase(total_quota=1)
+    left, stayed = (cast.submit(by=user, files=[broken_file()]) for user in (cast.participant, cast.rival))
+    post(cast.participant, "team/leave")
+    assert set(quotas.admitted([left, stayed])) == {left.pk, stayed.pk}
+    post(cast.participant, "join", name="Second")
+    assert set(quotas.admitted([left, stayed])) == {stayed.pk}
