@@ -137,3 +137,13 @@ def test_enter_keeps_the_invitation_link_and_the_button_copies_it(site, form):
     assert form.evaluate("navigator.clipboard.readText()") == link
     form.reload()
     expect(form.get_by_label("Invitation link")).to_have_value(link)
+
+
+def test_long_username_keeps_the_teams_page_within_a_phone(site, form):
+    site.python(
+        "from tests.competitions.cast import make_user; team = Team.objects.get(name='Home team')\n"
+        "team.memberships.create(competition=team.competition, user=make_user('colleague_' * 6))"
+    )
+    form.set_viewport_size({"width": 390, "height": 800})
+    form.goto(f"{site.url}/c/signs/team/")
+    assert form.evaluate("document.documentElement.scrollWidth") == 390
