@@ -8,17 +8,13 @@ from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
 # A text names a figure in this way, which holds when its competition is renamed or moves to another site.
-FIGURE = re.compile(r"(?:\./)?figures/([-\w]+)", re.ASCII)
+FIGURE = re.compile(r"(?:\./)?figures/([-\w]+)(?:\.\w+)?", re.ASCII)
 ELSEWHERE = re.compile(r"(https?:)?//", re.IGNORECASE)
 
 
 def figure_markdown(slug: str, title: str) -> str:
     escaped = re.sub(r"[][\\`$*_<&]", r"\\\g<0>", title)
     return f"![{escaped}](figures/{slug})"
-
-
-def shows_figure(text: str, slug: str) -> bool:
-    return slug in FIGURE.findall(text)
 
 
 def locate_pictures(state: StateCore) -> None:

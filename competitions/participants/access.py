@@ -12,8 +12,8 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from competitions.accounts.models import Visitor
+from competitions.catalog.formatting import markdown
 from competitions.catalog.images.closed import unreleased_archives
-from competitions.catalog.markdown_pictures import shows_figure
 from competitions.catalog.models import (
     Audience,
     BoardMode,
@@ -121,7 +121,9 @@ def may_see_figure(viewer: Viewer, figure: Figure) -> bool:
     texts = [competition.description, competition.terms, *competition.tasks.values_list("description", flat=True)]
     for items in (competition.pages, competition.announcements):
         texts += [item.body for item in items.filter(body__contains=figure.slug) if may_read(viewer, item)]
-    return any(shows_figure(text, figure.slug) for text in texts)
+    # As an attribute's value: a text that only mentions the name, such as in another site's address, shows nothing.
+    address = f'{figure.get_absolute_url()}"'
+    return any(address in markdown(text, competition.slug) for text in texts if figure.slug in text)
 
 
 def may_see_sample_names(viewer: Viewer, phase: Phase) -> bool:

@@ -11,7 +11,8 @@ from ninja.errors import HttpError
 
 from competitions.accounts.tokens import OPTIONAL_TOKEN
 from competitions.accounts.views import signed_in_user
-from competitions.catalog.models import State
+from competitions.catalog.figures import without_closed_pictures
+from competitions.catalog.models import Announcement, Page, State, Task
 from competitions.merging import retrying
 from competitions.participants import teams
 from competitions.participants.access import readable, viewer_or_404, visible_competitions
@@ -44,6 +45,10 @@ class TaskOutline(Schema):
     accepts: str
     phases: list[PhaseOutline]
 
+    @staticmethod
+    def resolve_description(task: Task) -> str:
+        return without_closed_pictures(task.description, task.competition_id)
+
 
 class CompetitionOutline(Schema):
     slug: str = Field(alias="competition.slug")
@@ -64,6 +69,10 @@ class Article(Schema):
     title: str
     body: str = Field(description="Markdown.")
 
+    @staticmethod
+    def resolve_body(item: Announcement | Page) -> str:
+        return without_closed_pictures(item.body, item.competition_id)
+
 
 class DownloadOffer(Schema):
     id: int = Field(alias="download.pk")
@@ -75,8 +84,8 @@ class DownloadOffer(Schema):
 
 
 class CompetitionDetail(CompetitionOutline):
-    description: str = Field(alias="competition.description")
-    terms: str = Field(alias="competition.terms")
+    description: str
+    terms: str
     announcements: list[Article]
     pages: list[Article]
     downloads: list[DownloadOffer]
@@ -151,6 +160,8 @@ def read_competition(request: HttpRequest, competition: str) -> SimpleNamespace:
     schedule = schedule_of(viewer.competition)
     return SimpleNamespace(
         competition=viewer.competition,
+        description=without_closed_pictures(viewer.competition.description, viewer.competition.pk),
+        terms=without_closed_pictures(viewer.competition.terms, viewer.competition.pk),
         state=schedule.state,
         next_deadline=schedule.next_deadline,
         tasks=schedule.tasks,

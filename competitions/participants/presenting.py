@@ -7,8 +7,8 @@ from django.utils.cache import get_conditional_response
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
-from competitions.catalog.figures import drawn_figure, is_closed_image
-from competitions.catalog.images.closed import closed_images
+from competitions.catalog.figures import PLACEHOLDER, drawn_figure, is_withheld
+from competitions.catalog.logos import drawn_logo
 from competitions.catalog.models import Event
 from competitions.participants.access import may_see_figure, viewer_or_404, visible_competitions
 from competitions.participants.schedule import schedules_of
@@ -30,11 +30,20 @@ def figure(request: HttpRequest, competition: str, figure: str) -> HttpResponseB
     found = get_object_or_404(viewer.competition.figures.select_related("file"), slug=figure)
     if not may_see_figure(viewer, found):
         raise Http404
-    # Asked each time, since a set may be closed after the upload. Organizers see what their readers do.
-    closed = closed_images(viewer.competition.pk)
-    if not closed.is_complete or is_closed_image(found.file, closed):
-        return redirect(static("withheld.svg"))
+    if is_withheld(found.file, viewer.competition.pk):
+        return redirect(static(PLACEHOLDER))
     etag = f'"{found.role}-{found.file.sha256}"'
     return get_conditional_response(request, etag) or FileResponse(
         drawn_figure(found).open("rb"), filename=f"{found.slug}.webp", content_type="image/webp", headers={"ETag": etag}
     )
+
+
+@require_safe
+def logo(request: HttpRequest, competition: str) -> HttpResponseBase:
+    found = viewer_or_404(request.user, competition=competition).competition
+    if not found.logo:
+        raise Http404
+    if is_withheld(found.logo, found.pk):
+        return redirect(static(PLACEHOLDER))
+    headers = {"Cache-Control": f"private, max-age={24 * 3600}"}
+    return FileResponse(drawn_logo(found.logo).open("rb"), filename="logo.png", headers=headers)

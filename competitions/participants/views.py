@@ -2,14 +2,13 @@
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import cache_control, never_cache
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from competitions.accounts.models import User
 from competitions.accounts.views import signed_in_user
-from competitions.catalog.logos import drawn_logo
 from competitions.merging import retrying
 from competitions.participants import teams
 from competitions.participants.access import may_read, readable, viewer_or_404, visible_competitions
@@ -42,15 +41,6 @@ def page(request: HttpRequest, competition: str, slug: str) -> HttpResponse:
     if not may_read(viewer, found):
         raise Http404
     return render(request, "participants/page.html", {"viewer": viewer, "title": found.title, "body": found.body})
-
-
-@require_safe
-@cache_control(private=True, max_age=24 * 3600)
-def logo(request: HttpRequest, competition: str) -> FileResponse:
-    stored = viewer_or_404(request.user, competition=competition).competition.logo
-    if not stored:
-        raise Http404
-    return FileResponse(drawn_logo(stored).open("rb"), filename="logo.png")
 
 
 @require_safe

@@ -19,6 +19,7 @@ from django.views.decorators.http import require_POST
 from competitions.accounts.models import User
 from competitions.accounts.views import signed_in_user
 from competitions.catalog.editor import MarkdownEditor
+from competitions.catalog.figures import check_not_closed
 from competitions.catalog.logos import MOST_MEGABYTES, check_logo
 from competitions.catalog.mailing import reachable, send_emails
 from competitions.catalog.models import (
@@ -244,6 +245,9 @@ class CompetitionForm(EditForm[Competition]):
         if upload := self.cleaned_data["new_logo"]:
             check_logo(upload)
         logo = store(upload) if upload else None
+        if logo:
+            with deleting.deleting_on_error([logo]):
+                check_not_closed(logo, self.instance.pk)
         if logo or self.cleaned_data.get("remove_logo"):
             self.instance.logo = logo
         with deleting.deleting_on_error([logo] if logo else []), lock_competition(self.instance.pk):

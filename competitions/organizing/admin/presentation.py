@@ -9,8 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
 from competitions.catalog.editor import MarkdownEditor
-from competitions.catalog.figures import is_closed_image
-from competitions.catalog.images.closed import closed_images
+from competitions.catalog.figures import check_not_closed
 from competitions.catalog.logos import MOST_MEGABYTES, check_picture
 from competitions.catalog.markdown_pictures import figure_markdown
 from competitions.catalog.models import Event, Figure, FigureRole
@@ -20,8 +19,6 @@ from competitions.organizing.admin.base import ScopedAdmin
 from competitions.organizing.admin.forms import EditForm, file_in_words
 from competitions.organizing.deleting import deleting_on_error
 from competitions.submissions.methods import LinkField
-
-CLOSED = "This picture is in a closed test set, so it cannot be shown. Use one of the trial or training images."
 
 
 class FigureForm(EditForm[Figure]):
@@ -48,8 +45,7 @@ class FigureForm(EditForm[Figure]):
         check_picture(upload, "figure")
         self.instance.file = store(upload)
         with deleting_on_error([self.instance.file]):
-            if is_closed_image(self.instance.file, closed_images(self.competition.pk)):
-                raise forms.ValidationError(CLOSED)
+            check_not_closed(self.instance.file, self.competition.pk)
             return super().commit()
 
 

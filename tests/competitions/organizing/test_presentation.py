@@ -1,5 +1,6 @@
 """Figures, credits and events, as an organizer sets them and as readers get them."""
 
+import base64
 import io
 
 import pytest
@@ -17,7 +18,7 @@ from competitions.organizing import deleting
 from competitions.organizing.admin.base import admin_url
 from competitions.organizing.bundles.exporting import export_bundle
 from competitions.organizing.bundles.importing import import_bundle
-from tests.competitions.cast import browser_of, drain, make_user
+from tests.competitions.cast import api_of, browser_of, drain, make_user
 from tests.competitions.organizing.admin.desk import Desk, text_of
 from tests.competitions.organizing.test_logo import SVG, picture_file
 from tests.competitions.organizing.test_updating import Checkout
@@ -43,9 +44,9 @@ def test_a_figure_is_as_public_as_the_pages_that_show_it(cast):
 
     assert "![Plot](figures/plot)" in text_of(add_figure(cast, picture_file()))
     pages = cast.competition.pages
-    pages.create(slug="other", title="Other", body="![](figures/plot-2)")
+    pages.create(slug="other", title="Other", body="![](figures/plot-2) <https://example.org/figures/plot>")
     assert readers() == ["organizer"]
-    pages.create(slug="data", title="Data", body="![A plot](figures/plot)", audience="registered")
+    pages.create(slug="data", title="Data", body="![A plot](figures/plot.png)", audience="registered")
     assert readers() == ["participant", "organizer"]
     assert parsed("/c/signs/pages/data/", cast.participant).select_one(".prose img")["src"] == PLOT
     pages.update(audience="public")
@@ -91,6 +92,40 @@ def test_a_closed_sets_picture_is_no_figure_whichever_came_first(cast, role):
     assert ("is in a closed test set" in text_of(refused), StoredFile.objects.count()) == (True, files_before)
     desk.fill(Figure.objects.get(), upload=ContentFile(picture(3), name="c.png"))
     assert is_shown()
+
+
+def test_a_closed_sets_picture_is_no_logo_whichever_came_first(cast):
+    desk, logo = Desk(cast.organizer), "/c/signs/logo.png"
+    desk.fill(cast.competition, new_logo=ContentFile(picture(1), name="a.png"))
+    assert browser_of(None).get(logo).status_code == 200
+    closed_phase(cast.competition)
+    assert browser_of(None).get(logo).status_code == 302
+    drain()
+    withheld, files_before = browser_of(None).get(logo), StoredFile.objects.count()
+    assert (withheld.url, "max-age" in withheld.get("Cache-Control", "")) == ("/static/withheld.svg", False)
+    refused = desk.fill(cast.competition, new_logo=ContentFile(picture(2), name="b.png"))
+    assert ("is in a closed test set" in text_of(refused), StoredFile.objects.count()) == (True, files_before)
+
+
+def test_a_closed_sets_picture_is_withheld_from_a_data_address(cast):
+    closed, other = (base64.b64encode(picture(seed, "PNG", "RGB")).decode().rstrip("=") for seed in (1, 3))
+    text = f"![](data:image/png;base64,{closed}) ![](data:image/png;base64,{other})"
+    Competition.objects.update(description=text, terms=text)
+    cast.competition.tasks.update(description=text)
+    cast.competition.pages.create(slug="data", title="Data", body=text)
+    cast.competition.announcements.create(title="News", body=text)
+    browser, api = browser_of(cast.outsider), api_of(None)
+
+    def shown():
+        replies = [browser.get(f"/c/signs/{path}") for path in ("", "terms/", "join/", "words/", "pages/data/")]
+        replies += [api.get("/api/v1/competitions"), api.get("/api/v1/competitions/signs")]
+        return {(closed in reply.text, other in reply.text, "withheld" in reply.text) for reply in replies}
+
+    assert shown() == {(True, True, False)}
+    closed_phase(cast.competition)
+    assert shown() == {(False, False, True)}
+    drain()
+    assert shown() == {(False, True, True)}
 
 
 def test_only_an_organizers_text_reaches_figures_and_none_loads_from_another_site(cast):
