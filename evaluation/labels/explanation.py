@@ -1,5 +1,6 @@
 """Result pages of the protocols that give each sample a label."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -7,7 +8,14 @@ import numpy as np
 
 from evaluation.arrays import Floats, Ints, sums_by
 from evaluation.geometry.runs import groups
-from evaluation.labels.labelling import ACCURACY, NOT_A_CLASS, OTHER_LABEL, LabelScored, LabelScoredT, LabelTruth
+from evaluation.labels.labelling import (
+    ACCURACY,
+    NOT_A_CLASS,
+    OTHER_LABEL,
+    ClassificationScored,
+    LabelScoredT,
+    LabelTruth,
+)
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.summaries import MOST_TABLE_ROWS, confusions
 from evaluation.reports.views import Cell, LabelPair, Look, Selection, Table, Verdict, View
@@ -95,7 +103,13 @@ class LabelExplanation(Explanation[LabelTruth, LabelScoredT]):
         return self.scored.tallies.row_samples()
 
 
-class ClassificationExplanation(LabelExplanation[LabelScored]):
+class ClassificationExplanation(LabelExplanation[ClassificationScored]):
+    def votes(self) -> Votes:
+        """Methods may also agree on a label that the truth has nowhere."""
+        votes, others = super().votes(), self.scored.other_labels
+        wrong = np.append(votes.wrong, np.fromiter(others, np.int64))
+        return replace(votes, wrong=wrong, answers=[*votes.answers, *others.values()])
+
     @cached_property
     def answered(self) -> Ints:
         """Unless the classes are public, naming one that no chosen sample has would tell of the other samples."""

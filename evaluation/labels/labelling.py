@@ -32,6 +32,12 @@ class LabelScored(Scored):
     answered: Ints
 
 
+class ClassificationScored(LabelScored):
+    """`other_labels` has what was given for each sample with OTHER_LABEL, as it was compared. An audit needs it."""
+
+    other_labels: dict[int, str] = {}
+
+
 LabelTruthT = TypeVar("LabelTruthT", bound=LabelTruth)
 LabelScoredT = TypeVar("LabelScoredT", bound=LabelScored)
 

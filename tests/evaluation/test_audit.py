@@ -167,7 +167,7 @@ def test_a_word_of_a_picture_is_corrected():
     ],
 )
 def test_corrections_that_do_not_fit_are_refused(file, message):
-    assert message in refusal("classification", labels("ab") | file, labels("ab"))
+    assert message in refusal("classification", labels("ab") | file, labels("ab"), classes=["ca", "cb"])
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
@@ -262,3 +262,12 @@ def test_a_corrected_label_scores_as_if_the_files_were_corrected(case):
     entry = case.answers(LABELS | {"img_2": 3, "img_7": 2})
     found, expected = (evaluate(case.protocol, truth, entry, **case.options) for truth in (wrong, case.truth(LABELS)))
     assert found.measures["all"].flattened() == pytest.approx(expected.measures["all"].flattened())
+
+
+def test_a_label_that_the_truth_has_nowhere_can_be_agreed_on_and_accepted():
+    [suspect] = audit("classification", labels("aabb"), [labels("zabb"), labels("Zaba")]).suspects
+    assert (suspect.sample, suspect.agreed) == (0, "cz")
+    corrected = labels("aabb") | corrections(Correction("s0000", "cz"), Correction("s0001", "CB"))
+    assert metrics("classification", corrected, labels("zbba")) == metrics(
+        "classification", labels("zbbb"), labels("zbba")
+    )

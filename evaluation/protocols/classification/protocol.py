@@ -18,7 +18,14 @@ from evaluation.formats.files import InputFile
 from evaluation.formats.table import NAME_HEADINGS, SUFFIXES, whole_number_plain
 from evaluation.formats.table_pairs import PairFormat, Pairs
 from evaluation.labels import labelling
-from evaluation.labels.labelling import LABEL_HEADINGS, NO_ANSWER, OTHER_LABEL, LabelProtocol, LabelScored, LabelTruth
+from evaluation.labels.labelling import (
+    LABEL_HEADINGS,
+    NO_ANSWER,
+    OTHER_LABEL,
+    ClassificationScored,
+    LabelProtocol,
+    LabelTruth,
+)
 from evaluation.limits import Limits, total
 from evaluation.options import Options
 from evaluation.protocol import Metric, Part
@@ -69,8 +76,8 @@ class ClassificationTruth(LabelTruth, kw_only=True):
 
 
 class Classification(
-    LabelProtocol[ClassificationOptions, ClassificationTruth, list[Answer], LabelScored],
-    ValueProtocol[ClassificationOptions, ClassificationTruth, Answer, LabelScored],
+    LabelProtocol[ClassificationOptions, ClassificationTruth, list[Answer], ClassificationScored],
+    ValueProtocol[ClassificationOptions, ClassificationTruth, Answer, ClassificationScored],
 ):
     title = "Classification"
     version = 3
@@ -100,6 +107,7 @@ these two in the options. An `.xlsx` sheet or JSON such as `{"1": "letter"}` wil
     options_type = ClassificationOptions
     value_format = PairFormat(LABEL_HEADINGS, expected="an id and a label", labels=True)
     truth_type = ClassificationTruth
+    scored_type = ClassificationScored
     limits_type = ClassificationLimits
     explanation = "evaluation.labels.explanation:ClassificationExplanation"
     parts = (Part("Labels", SUFFIXES),)
@@ -134,7 +142,7 @@ these two in the options. An `.xlsx` sheet or JSON such as `{"1": "letter"}` wil
         _warn_of_lookalikes([answer for answer in answers if isinstance(answer, str)], findings)
         return answers
 
-    def score(self, truth: ClassificationTruth, answers: list[Answer]) -> LabelScored:
+    def score(self, truth: ClassificationTruth, answers: list[Answer]) -> ClassificationScored:
         labels = [answer if isinstance(answer, str) else "" for answer in answers]
         answered = np.array(_codes(labels, truth.classes), dtype=np.int64)
         ranked = {}
@@ -146,7 +154,9 @@ these two in the options. An `.xlsx` sheet or JSON such as `{"1": "letter"}` wil
         tallies.columns["claims"] = (answered >= 0).astype(np.float64)
         tallies.groupings["answered"] = Grouping(truth.classes, np.maximum(answered, 0))
         tallies.ranked = ranked
-        return LabelScored(tallies, answered)
+        others = np.flatnonzero(answered == OTHER_LABEL).tolist()
+        keys = {label: label_key(label) for label in {labels[row] for row in others}}
+        return ClassificationScored(tallies, answered, {row: keys[labels[row]] for row in others})
 
     def compute(self, totals: Totals) -> dict[str, Floats]:
         values = super().compute(totals)
@@ -159,6 +169,16 @@ these two in the options. An `.xlsx` sheet or JSON such as `{"1": "letter"}` wil
             areas = totals.curves("scores").roc_area()
             values["macro_auc"] = np.nansum(areas, axis=(-2, -1)) / np.isfinite(areas).sum(axis=(-2, -1))
         return values
+
+    def correct(self, truth: ClassificationTruth, sample: int, word: int, value: str) -> None:
+        """With no public list, any label will do, as in the truth's own files."""
+        if value and value not in truth.classes:
+            [code] = _codes([value], truth.classes)
+            if code >= 0:
+                value = truth.classes[code]
+            elif not self.public_classes:
+                truth.classes.append(value)
+        super().correct(truth, sample, word, value)
 
     def options_from_truth(self, truth: ClassificationTruth, public: Bools) -> dict[str, Any]:
         """Listing a class that no public sample has would tell that a private one has it."""
