@@ -15,7 +15,7 @@ from competitions.organizing.bundles.exporting import export_bundle
 from competitions.organizing.bundles.importing import import_bundle
 from competitions.organizing.truth import change_truth
 from competitions.submissions.models import Evaluation, Submission
-from tests.competitions.cast import SEED, WORDS, browser_of, drain
+from tests.competitions.cast import SEED, WORDS, browser_of, drain, make_phase
 from tests.competitions.organizing.admin.desk import text_of
 from tests.evaluation.running import metrics
 
@@ -152,3 +152,19 @@ def test_the_page_outlasts_the_entries(cast, desk, entries):
     audited(cast, desk)
     Evaluation.objects.update(scored=None)
     assert "This phase has no scored entry yet." in text_of(desk.open(cast.phase, "audit"))
+
+
+def test_the_fields_of_one_document_are_decided_one_by_one(cast, desk):
+    def receipts(**first):
+        return [ContentFile(json.dumps({"a": first, "b": {"total": "1", "date": "May"}}).encode(), name="r.json")]
+
+    task = cast.competition.tasks.create(title="Receipts", slug="receipts", protocol="key-information")
+    cast.phase = make_phase(task, truth=receipts(total="9.00"))
+    for user in (cast.participant, cast.rival):
+        cast.submit(by=user, files=receipts(total="9.80", date="June"))
+    page = audited(cast, desk)
+    assert "Sample a, field date Truth Nothing Agreed June" in text_of(page)
+    decisions = {row.field.name: "accept" if row.suspect.field == "date" else "keep" for row in page.context["rows"]}
+    desk.client.post(page.wsgi_request.path, decisions | {"apply": ""})
+    switched(cast)
+    assert prepare(cast.phase.setup).truth.values[0] == {"total": ["9.00"], "date": ["June"]}
