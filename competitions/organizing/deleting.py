@@ -9,6 +9,7 @@ from django.db.models import Model, ProtectedError, RestrictedError
 from competitions.catalog.models import (
     Competition,
     Download,
+    FactField,
     Figure,
     ImageSet,
     Phase,
@@ -22,7 +23,8 @@ from competitions.catalog.models import (
 from competitions.catalog.prepared import file_options
 from competitions.catalog.releasing import delete_files
 from competitions.participants.models import Membership
-from competitions.submissions.models import Method, ProgramRun, QuotaGrant
+from competitions.submissions.facts import delete_pdfs
+from competitions.submissions.models import FactFile, Method, ProgramRun, QuotaGrant, Submission
 from evaluation.registry import protocol_names
 
 IN_USE = "This cannot be deleted: a submission or another phase refers to it."
@@ -37,6 +39,8 @@ def delete(row: Model, *, competition_id: int) -> None:
                 _delete_teams(row)
             if isinstance(row, Task | Phase):
                 QuotaGrant.objects.filter(phase__in=row.phases.all() if isinstance(row, Task) else [row]).delete()
+            if isinstance(row, FactField) and row.organizers_only:
+                _erase_answers(row)
             if isinstance(row, Runtime) and _is_in_use(row):
                 raise ValidationError(RUNTIME_IN_USE)
             row.delete()
@@ -75,6 +79,16 @@ def _delete_teams(competition: Competition) -> None:
     Method.objects.filter(team__competition=competition).delete()
     Membership.objects.filter(competition=competition).delete()
     competition.teams.all().delete()
+
+
+def _erase_answers(fact: FactField) -> None:
+    """They were given in confidence, and a new field with this key would show them."""
+    entries = Submission.objects.filter(team__competition=fact.competition_id)
+    answered = list(entries.filter(facts__has_key=fact.key).only("facts"))
+    for entry in answered:
+        del entry.facts[fact.key]
+    Submission.objects.bulk_update(answered, ["facts"], batch_size=500)
+    delete_pdfs(FactFile.objects.filter(submission__in=entries, key=fact.key))
 
 
 def _is_in_use(runtime: Runtime) -> bool:

@@ -7,8 +7,7 @@ from django import forms
 from django.utils import timezone
 
 from competitions.accounts.models import User
-from competitions.catalog.models import FactKind, Phase, StoredFile, audit, lock_competition
-from competitions.catalog.releasing import delete_files
+from competitions.catalog.models import FactKind, Phase, audit, lock_competition
 from competitions.catalog.storage import storing
 from competitions.merging import MergingForm, Outdated
 from competitions.submissions.facts import (
@@ -17,12 +16,14 @@ from competitions.submissions.facts import (
     answers_in,
     attach_pdfs,
     check_keys,
+    delete_pdfs,
     form_field,
     split_answers,
 )
 from competitions.submissions.models import Submission
 from competitions.submissions.pdfs import StoredPdf, pdf_url
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
+from competitions.submissions.retention import REMOVED, UNCOUNTED, files_are_removed
 
 FIXED = "Divisions were fixed at the deadline. Only an organizer can move this entry to another."
 
@@ -77,10 +78,10 @@ class AnswersForm(MergingForm, forms.Form):
                 raise Outdated
             if any(fact.has_divisions for fact in changed) and self._are_divisions_fixed():
                 raise NotAccepted(FIXED, http_status=409)
-            replaced = entry.fact_files.filter(key__in=[fact.key for fact in changed])
-            files = list(replaced.values_list("file", flat=True))
-            replaced.delete()
-            delete_files(StoredFile.objects.filter(pk__in=files))
+            # Nothing would ever remove a PDF that came later.
+            if pdfs and self.by_team and entry.status in UNCOUNTED and files_are_removed(entry):
+                raise NotAccepted(REMOVED, http_status=409)
+            delete_pdfs(entry.fact_files.filter(key__in=[fact.key for fact in changed]))
             attach_pdfs(entry, pdfs, stored)
             entry.facts = answers
             entry.save(update_fields=["facts"])

@@ -5,9 +5,12 @@ from typing import Any
 
 from django import forms
 from django.core.files import File
+from django.db.models import QuerySet
 from django.utils.html import escape
 
 from competitions.catalog.models import Competition, FactField, FactKind, StoredFile
+from competitions.catalog.releasing import delete_files
+from competitions.catalog.sql import id_list
 from competitions.participants.forms import OneLineField
 from competitions.submissions.models import FactFile, Submission
 from competitions.submissions.pdfs import PDF_MEGABYTES, PdfField
@@ -92,6 +95,12 @@ def split_answers(given: GivenAnswers) -> tuple[dict[str, Answer], dict[str, "Fi
 def attach_pdfs(entry: Submission, keys: Iterable[str], files: Sequence[StoredFile]) -> None:
     attached = (FactFile(submission=entry, key=key, file=file) for key, file in zip(keys, files, strict=True))
     FactFile.objects.bulk_create(attached)
+
+
+def delete_pdfs(attached: QuerySet[FactFile]) -> None:
+    files = list(attached.values_list("file", flat=True))
+    attached.delete()
+    delete_files(StoredFile.objects.filter(pk__in=id_list(files)))
 
 
 def answers_in(cleaned: Mapping[str, Any]) -> GivenAnswers:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Sum
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -16,7 +16,7 @@ from competitions.catalog.models import Phase, StoredFile, lock_competition
 from competitions.catalog.releasing import remove_content
 from competitions.catalog.time_zones import time_text
 from competitions.catalog.versions import live_setups
-from competitions.submissions.models import PENDING, Evaluation, Origin, ProgramRun, Status, Submission
+from competitions.submissions.models import PENDING, Evaluation, FactFile, Origin, ProgramRun, Status, Submission
 from evaluation.limits import MEGABYTE
 
 FILES_REMOVED = Exists(Submission.files.through.objects.filter(submission=OuterRef("pk"), storedfile__location=""))
@@ -85,7 +85,9 @@ def _removable() -> QuerySet[Submission]:
 def _expired() -> Iterator[tuple[int, int]]:
     """Submission and competition ids. Sizes are as uploaded: stored sizes would reveal what other teams have sent."""
     now, newer_bytes = timezone.now(), Counter[int]()
-    uploads = _removable().annotate(size=Sum("files__size"), carried_over_at=Max("files__carried_over_at"))
+    pdfs = FactFile.objects.filter(submission=OuterRef("pk")).values("submission").annotate(size=Sum("file__size"))
+    total = Sum("files__size") + Coalesce(Subquery(pdfs.values("size")), 0)
+    uploads = _removable().annotate(size=total, carried_over_at=Max("files__carried_over_at"))
     columns = ["pk", "team", "team__competition", "received_at", "carried_over_at", "size"]
     rows = uploads.exclude(size=None).order_by("-pk").values_list(*columns)
     for pk, team, competition_id, received_at, carried_over_at, size in rows:

@@ -1,11 +1,9 @@
-from typing import Any
-
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.fields.json import KT
 from django.db.models.lookups import Exact
 
-from competitions.catalog.models.competitions import Competition, ShownOnBoards, lock_competition
+from competitions.catalog.models.competitions import Competition, ShownOnBoards
 
 
 class FactKind(models.TextChoices):
@@ -45,15 +43,6 @@ class FactField(ShownOnBoards):
 
     def __str__(self) -> str:
         return self.label
-
-    def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
-        """Answers that were given in confidence go too, or a new field with this key would show them."""
-        with lock_competition(self.competition_id):
-            for team in self.competition.teams.all() if self.organizers_only else []:
-                for entry in team.submissions.filter(facts__has_key=self.key):
-                    del entry.facts[self.key]
-                    entry.save(update_fields=["facts"])
-            return super().delete(*args, **options)
 
     def settled_fields(self) -> dict[str, str]:
         """The settings that can no longer change, each with the reason."""

@@ -11,6 +11,7 @@ from competitions.catalog.models import StoredFile
 from competitions.organizing.archive import archive_chunks
 from competitions.submissions.models import Submission
 from tests.competitions.cast import api_of, browser_of, drain, result_file
+from tests.competitions.catalog.test_retention import age, without_files
 from tests.competitions.leaderboards.reading import PAGE, hours, ranks
 from tests.competitions.organizing.admin.desk import Desk, text_of
 
@@ -100,6 +101,29 @@ def test_a_rejected_upload_that_is_sent_again_keeps_its_pdf(cast):
     entry = send(cast, files=ContentFile(b"\xe9", name="results.json"), report=pdf())
     browser_of(cast.participant).post(f"/submissions/{entry['id']}/again/", {"encoding": "windows-1252"})
     assert fetch(cast.participant, {"id": entry["id"] + 1}).status_code == 200
+
+
+def test_pdfs_count_towards_a_teams_rejected_megabytes(cast, settings):
+    settings.REJECTED_MEGABYTES = 1
+    large = pdf_content() + bytes(2**20)
+    older, _ = (send(cast, files=ContentFile(bad, name="results.json"), report=pdf(large)) for bad in (b"[", b"{"))
+    assert [entry.pk for entry in without_files()] == [older["id"]]
+
+
+def test_a_rejected_upload_takes_no_pdf_once_its_files_are_removed(cast):
+    entry = send(cast, files=ContentFile(b"[", name="results.json"))
+    age(31)
+    without_files()
+    assert correct(cast.participant, entry, report=pdf()).status_code == 409
+    assert not StoredFile.objects.filter(name="paper.pdf").exists()
+
+
+def test_deleting_a_field_for_organizers_erases_its_pdfs(cast):
+    cast.competition.fact_fields.filter(key="report").update(organizers_only=True)
+    send(cast, report=pdf())
+    Desk(cast.organizer).post(cast.competition.fact_fields.get(key="report"), "delete")
+    assert Submission.objects.get().facts == {"extra": False}
+    assert not StoredFile.objects.filter(name="paper.pdf").exists()
 
 
 def test_a_team_corrects_its_answers_and_the_audit_log_has_the_former_ones(cast):
