@@ -13,6 +13,7 @@ from competitions.catalog.models import FactField, FactKind
 from competitions.leaderboards.models import Score
 from competitions.submissions.facts import PREFIX, Answer, answer_text, form_field
 from evaluation.findings import quoted
+from evaluation.formats.text import search_key
 
 
 class UnknownFact(Http404):
@@ -54,7 +55,7 @@ class Filter(NamedTuple):
         if isinstance(self.wanted, float):
             return isinstance(answer, int | float) and answer <= self.wanted
         if self.kind == FactKind.TEXT:
-            return str(self.wanted).casefold() in answer_text(answer).casefold()
+            return answer is not None and search_key(str(self.wanted)) in search_key(answer_text(answer))
         return answer == self.wanted
 
 

@@ -25,6 +25,7 @@ from competitions.leaderboards.paging import PAGE_SIZE, Address, Page, page_of
 from competitions.leaderboards.plots import plots_of
 from competitions.leaderboards.rows import SUMMARY_LENGTH, Row, rows_at
 from competitions.participants.access import Viewer, board_visibility, public_visibility
+from competitions.submissions.facts import answer_text
 from competitions.submissions.pdfs import pdf_url
 from evaluation.protocol import Metric
 from evaluation.reports import templating
@@ -100,8 +101,9 @@ def _board_context(requested: BoardRequest, board: Board, address: Address) -> d
     is_full = address.is_full and board.visibility.privileged
     stranger = Viewer(AnonymousUser(), requested.viewer.competition)
     in_files = board.visibility if is_full else board_visibility(stranger, board.phase, subset=board.visibility.subset)
-    in_confidence = set() if is_full else {fact.key for fact in board.fact_fields if fact.organizers_only}
-    file_filters = tuple((key, text) for key, text in address.facts if key not in in_confidence)
+    in_confidence = {fact.key for fact in board.fact_fields if fact.organizers_only}
+    public_filters = tuple((key, text) for key, text in address.facts if key not in in_confidence)
+    public_address = exact_address.changed(view="", facts=public_filters)
     return {
         "page": page,
         "last_page": max(1, -(-page.count // PAGE_SIZE)),
@@ -117,7 +119,9 @@ def _board_context(requested: BoardRequest, board: Board, address: Address) -> d
         "awaits_intervals": _awaits_intervals(page),
         "subsets": [subset for subset in Subset if board_visibility(requested.viewer, board.phase, subset=subset)],
         "exact_address": exact_address,
-        "files_address": exact_address.changed(search="", sort="", facts=file_filters, view="full" if is_full else ""),
+        "files_address": (exact_address if is_full else public_address).changed(search="", sort=""),
+        "public_address": public_address,
+        "chosen_answers": {each.key: answer_text(each.wanted) for each in board.filters},
         "has_files": in_files is not None,
         "plots": plots_of(replace(board, visibility=in_files) if in_files and in_files != board.visibility else board),
         "entry_url": entry_url.format,

@@ -7,9 +7,10 @@ let ticked = [];
 
 // Replacing the board would throw away what the reader is in the middle of.
 function isInUse() {
-  const search = board.querySelector("[type=search]");
-  const busy = board.querySelector("details[open], :focus-visible:not([name=entry], #compare button)");
-  return busy || search?.value !== search?.defaultValue;
+  // The filters stand open for as long as one applies.
+  const busy = board.querySelector("details[open]:not(.applied), :focus-visible:not([name=entry], #compare button)");
+  const typed = [...board.querySelectorAll("[type=search], .board-filters input")].some((each) => each.value !== each.defaultValue);
+  return busy || typed || board.querySelector("option[selected]:not(:checked)");
 }
 
 function replaceBoard(fresh) {

@@ -2,8 +2,12 @@
 
 import csv
 import io
+import re
+from html import unescape
+from itertools import product
 
 import pytest
+from lxml import html
 
 from competitions.leaderboards import rank_ranges
 from competitions.submissions.models import Submission
@@ -77,6 +81,31 @@ def test_a_filter_hides_rows_and_keeps_ranks(entries):
     assert [row["rank"] for row in exported(**{"fact.parameters": "1000"})] == ["1", "2"]
     assert api_of(None).get(API, {"fact.parameters": "100"}).json()["count"] == 1
     assert "No row passes" in text_of(browser_of(None).get(PAGE, {"fact.parameters": "1"}))
+
+
+def test_a_text_filter_overlooks_accents_as_the_search_does(cast):
+    enter(cast, "1", "Found", {"hardware": "Jülich cluster"})
+    enter(cast, "12", "Silent", {})
+    assert ranks(**{"fact.hardware": "JULICH"}) == [(2, "Found")]
+
+
+def test_the_form_shows_the_filter_that_applies_however_it_was_spelt(entries):
+    page = html.fromstring(browser_of(None).get(PAGE, {"fact.extra": "false"}).text)
+    assert page.xpath("//select[@name='fact.extra']/option[@selected]/@value") == ["No"]
+
+
+def test_an_organizers_embed_links_leave_out_the_filters_that_the_public_lacks(cast, entries):
+    page = browser_of(cast.organizer).get(PAGE, {"fact.budget": "lavish", "fact.parameters": "900"}).text
+    links = [unescape(link) for link in re.findall(f'{PAGE}embed/[^"]*', page)]
+    assert [browser_of(None).get(link).status_code for link in links] == [200, 200]
+    assert all("fact.parameters=900" in link for link in links)
+
+
+def test_an_odd_query_is_answered_or_not_found(cast):
+    enter(cast, "1", "M", {"parameters": 1.0})
+    names = "division", "fact.parameters", "fact.hardware", "fact.", "entry"
+    for name, text in product(names, (":", "nan", "9" * 400, "²", "\u0301")):
+        assert browser_of(None).get(PAGE, {name: text}).status_code in (200, 404)
 
 
 def test_a_column_of_answers_sorts_the_rows(entries):
