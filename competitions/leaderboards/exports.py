@@ -92,6 +92,12 @@ def _fact_cells(row: Row) -> list[Answer | None]:
     return [spreadsheet_text(answer) if isinstance(answer, str) else answer for answer in answers]
 
 
+def csv_file(header: Iterable[object], rows: Iterable[Iterable[object]]) -> bytes:
+    """Any small table, as safe in a spreadsheet as a board's."""
+    safe = ([spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row] for row in (header, *rows))
+    return codecs.BOM_UTF8 + csv_lines(safe)
+
+
 def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)

@@ -1,16 +1,18 @@
 """A ranking across tasks, worked out from the leaderboards as the reader sees them: no hidden entry or digit counts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from operator import attrgetter
-from statistics import mean
+from typing import IO
 
-from msgspec import Struct
+from msgspec import Struct, msgpack, structs
 
 from competitions.catalog.columns import rankings_of
 from competitions.catalog.models import BoardRows, CountedBoard, Mean, MissingTask, OverallRanking, Subset
 from competitions.leaderboards.boards import BEST_FIRST, Board
-from competitions.leaderboards.caching import cached
+from competitions.leaderboards.caching import cached_download
 from competitions.leaderboards.divisions import division_or_404
 from competitions.leaderboards.rows import MASKED, PUBLIC
 from competitions.participants.access import Viewer, board_visibility
@@ -24,9 +26,10 @@ MISSING_RULES: dict[tuple[str, str], str] = {
     (Mean.SCORE, MissingTask.ZERO): "A missing task counts as a score of 0.",
 }
 FIELDS = ("method", "team", "method__visibility", "team__is_baseline", "method__name", "team__name", "origin")
+CELL_COLUMNS = ("rank", "score", "submission", "method", "origin")
 
 
-class Cell(Struct, gc=False):
+class Cell(Struct, gc=False, array_like=True):
     """A row's best entry in one task. Without `submission` the task is missing, and this is what it counts as."""
 
     rank: int | None = None
@@ -37,14 +40,14 @@ class Cell(Struct, gc=False):
     origin: str | None = None
 
 
-class OverallRow(Struct):
+class OverallRow(Struct, gc=False, array_like=True):
     """`method` is None in a team's row, whose entries may be of several methods."""
 
     team: str
     method: str | None
     anonymous: bool
     baseline: bool
-    cells: list[Cell]
+    cells: tuple[Cell, ...]
     rank: int | None = None
     mean: float | None = None
     mean_text: str = ""
@@ -58,10 +61,33 @@ class OverallRow(Struct):
 class OverallTable:
     ranking: OverallRanking
     boards: list[Board]
-    # Best first, and then those with no rank. Empty if there is a problem.
-    rows: list[OverallRow]
     # Why there is no table.
     problem: str = ""
+
+    @cached_property
+    def rows(self) -> list[OverallRow]:
+        """Best first, and then those with no rank. Cached on disk, since each revision's can take megabytes."""
+        if self.problem:
+            return []
+
+        def write(file: IO[bytes]) -> None:
+            file.write(msgpack.encode(_ranked_rows(self.ranking, self.boards)))
+
+        seen, division = [board.visibility for board in self.boards], self.boards[0].division
+        view = "overall", self.ranking.pk, [(each.subset, each.privileged) for each in seen], division and division.slug
+        with cached_download(self.ranking.competition, view, seen, write) as file:
+            return msgpack.decode(file.read(), type=list[OverallRow])
+
+    @property
+    def csv_header(self) -> list[str]:
+        by_task = [f"{board.phase.task.slug}.{column}" for board in self.boards for column in CELL_COLUMNS]
+        return ["rank", "team", "method", f"mean_{self.ranking.mean}", *by_task, "anonymous", "baseline"]
+
+    def csv_rows(self) -> Iterator[list[object]]:
+        values_of = attrgetter(*CELL_COLUMNS)
+        for row in self.rows:
+            by_task = [value for cell in row.cells for value in values_of(cell)]
+            yield [row.rank, row.team, row.method, row.mean, *by_task, row.anonymous, row.baseline]
 
     @property
     def rule(self) -> str:
@@ -74,26 +100,19 @@ class OverallTable:
         )
 
 
-def overall_table(viewer: Viewer, ranking: OverallRanking) -> OverallTable | None:
-    """None while the viewer may not see it."""
-    table = requested_table(viewer, ranking)
-    return None if table.problem else table
-
-
-def requested_table(viewer: Viewer, ranking: OverallRanking, *, subset: str = "", division: str = "") -> OverallTable:
+def overall_table(viewer: Viewer, ranking: OverallRanking, *, subset: str = "", division: str = "") -> OverallTable:
     """`subset` applies to the tasks that have a split. Raises Http404 for an unknown division."""
     related = ranking.boards.select_related("phase__task__competition", "phase__setup", "phase__continues__setup")
     found = [_board(viewer, counted, subset) for counted in related]
     boards = [board for board in found if board]
     if not boards or len(boards) < len(found):
-        return OverallTable(ranking, [], [], HIDDEN)
+        return OverallTable(ranking, [], HIDDEN)
     if reason := ranking.why_unfit([board.metric for board in boards]):
-        return OverallTable(ranking, [], [], reason)
+        return OverallTable(ranking, [], reason)
     if division:
         chosen = division_or_404(boards[0].fact_fields, division)
         boards = [board.within(chosen) for board in boards]
-    key = "overall", ranking.pk, [(board.visibility, board.division) for board in boards]
-    return OverallTable(ranking, boards, cached(viewer.competition, key, lambda: _ranked_rows(ranking, boards)))
+    return OverallTable(ranking, boards)
 
 
 def _board(viewer: Viewer, counted: CountedBoard, subset: str) -> Board | None:
@@ -110,13 +129,13 @@ def _ranked_rows(ranking: OverallRanking, boards: list[Board]) -> list[OverallRo
     begun = [task for task in range(len(boards)) if any(row.cells[task].submission for row in rows)]
     for task in begun:
         _fill_missing(ranking, boards[task].metric, [row.cells[task] for row in rows])
-    finest = max((board.metric for board in boards), key=attrgetter("significant", "decimals"))
-    metric, counted = (MEAN_RANK, attrgetter("rank")) if ranking.mean == Mean.RANK else (finest, attrgetter("score"))
+    metric = MEAN_RANK if ranking.mean == Mean.RANK else _mean_score(boards)
+    counted = attrgetter("rank" if ranking.mean == Mean.RANK else "score")
     for row in rows:
         values = [counted(row.cells[task]) for task in begun]
         if None not in values:
             # In binary, 0.1 + 0.2 and 0.15 + 0.15 differ, which could break a tie.
-            row.mean = metric.rounded(float(mean(Decimal(str(value)) for value in values)))
+            row.mean = metric.rounded(float(sum(map(Decimal, map(str, values))) / len(values)))
             row.mean_text = metric.formatted(row.mean)
     ranked = [row for row in rows if row.mean is not None]
     ranked.sort(key=attrgetter("mean"), reverse=metric.higher_is_better)
@@ -124,6 +143,12 @@ def _ranked_rows(ranking: OverallRanking, boards: list[Board]) -> list[OverallRo
     for place, row in enumerate(ranked, 1):
         row.rank = first_places.setdefault(row.mean, place)
     return ranked + [row for row in rows if row.mean is None]
+
+
+def _mean_score(boards: list[Board]) -> Metric:
+    """It has more digits than the scores. With none more, means of 1.5, 2 and 2.5 errors would share a rank."""
+    finest = max((board.metric for board in boards), key=attrgetter("significant", "decimals"))
+    return structs.replace(finest, decimals=finest.decimals + len(str(len(boards) - 1)))
 
 
 def _best_entries(ranking: OverallRanking, boards: list[Board]) -> list[OverallRow]:
@@ -145,13 +170,15 @@ def _best_entries(ranking: OverallRanking, boards: list[Board]) -> list[OverallR
             owner = stands_alone, method_id if stands_alone else team_id
             if owner not in rows:
                 is_marked = is_baseline and team != MASKED.team
-                cells = [Cell() for _ in boards]
+                cells = tuple(Cell() for _ in boards)
                 rows[owner] = OverallRow(team, method if stands_alone else None, is_anonymous, is_marked, cells)
-            if not rows[owner].cells[task].submission:
+            cell = rows[owner].cells[task]
+            if not cell.submission:
                 entered += 1
-                score = metric.rounded(-sort_key if metric.higher_is_better else sort_key)
-                rank = first_places.setdefault(sort_key, entered)
-                rows[owner].cells[task] = Cell(rank, score, metric.formatted(score), submission, method, origin)
+                cell.rank = first_places.setdefault(sort_key, entered)
+                cell.score = metric.rounded(-sort_key if metric.higher_is_better else sort_key)
+                cell.text = metric.formatted(cell.score)
+                cell.submission, cell.method, cell.origin = submission, method, origin
     return list(rows.values())
 
 

@@ -1,6 +1,5 @@
 """An overall ranking as a page, as CSV and in the API."""
 
-import codecs
 from datetime import datetime
 from typing import Literal
 
@@ -10,6 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.http import content_disposition_header
+from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 from ninja import Field, Query, Router, Schema
 
@@ -17,8 +17,8 @@ from competitions.accounts.tokens import OPTIONAL_TOKEN
 from competitions.catalog.models import BoardRows, Mean, MissingTask, Subset
 from competitions.leaderboards.api import SubsetName
 from competitions.leaderboards.boards import FULL_VIEW, Board
-from competitions.leaderboards.exports import csv_lines, spreadsheet_text
-from competitions.leaderboards.overall import OverallTable, requested_table
+from competitions.leaderboards.exports import csv_file
+from competitions.leaderboards.overall import OverallTable, overall_table
 from competitions.leaderboards.paging import PAGE_SIZE, Address
 from competitions.leaderboards.views import never_stale
 from competitions.participants.access import Viewer, board_visibility, viewer_or_404
@@ -57,19 +57,14 @@ def export(request: HttpRequest, competition: str, ranking: str) -> HttpResponse
     table = read(viewer, ranking, address)
     if table.problem or (address.is_full and not viewer.is_organizer):
         raise Http404
-    name = f"{competition}-{ranking}{'-full-view' if address.is_full else ''}.csv"
-    headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=name)}
-    columns, marks = ("rank", "score", "submission", "method", "origin"), [FULL_VIEW] if address.is_full else []
-    by_task = [f"{board.phase.task.slug}.{column}" for board in table.boards for column in columns]
-    header = ["rank", "team", "method", f"mean_{table.ranking.mean}", *by_task, "anonymous", "baseline"]
-    lines: list[list[object]] = [[*header, "view"] if marks else [*header]]
-    for row in table.rows:
-        cells = [getattr(cell, column) for cell in row.cells for column in columns]
-        lines.append([row.rank, row.team, row.method, row.mean, *cells, row.anonymous, row.baseline, *marks])
-    table_text = csv_lines(
-        [spreadsheet_text(each) if isinstance(each, str) else each for each in line] for line in lines
-    )
-    return HttpResponse(codecs.BOM_UTF8 + table_text, content_type="text/csv; charset=utf-8", headers=headers)
+    division = slugify(address.division.replace(":", " "))
+    parts = competition, ranking, address.subset, division, "full-view" if address.is_full else ""
+    disposition = content_disposition_header(as_attachment=True, filename="-".join(filter(None, parts)) + ".csv")
+    header, rows = table.csv_header, table.csv_rows()
+    if address.is_full:
+        header, rows = [*header, "view"], ([*row, FULL_VIEW] for row in rows)
+    content_type, headers = "text/csv; charset=utf-8", {"Content-Disposition": disposition}
+    return HttpResponse(csv_file(header, rows), content_type=content_type, headers=headers)
 
 
 class OverallQuery(Schema):
@@ -149,7 +144,7 @@ def _table_or_404(viewer: Viewer, slug: str, address: Address) -> OverallTable:
     if address.subset and address.subset not in Subset.values:
         raise Http404
     ranking = get_object_or_404(viewer.competition.overall_rankings, slug=slug)
-    return requested_table(viewer, ranking, subset=address.subset, division=address.division)
+    return overall_table(viewer, ranking, subset=address.subset, division=address.division)
 
 
 def _public_table(viewer: Viewer, slug: str, address: Address) -> OverallTable:

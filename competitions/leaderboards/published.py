@@ -30,4 +30,4 @@ def public_boards(phase: Phase) -> list[Board]:
 def public_overall_tables(competition: Competition) -> list[OverallTable]:
     stranger = Viewer(AnonymousUser(), competition)
     tables = (overall_table(stranger, ranking) for ranking in competition.overall_rankings.all())
-    return [table for table in tables if table and table.rows]
+    return [table for table in tables if table.rows]

@@ -8,17 +8,25 @@ from tests.stack.browser import strict_page
 from tests.stack.site import outcome
 
 pytestmark = pytest.mark.stack
+ADD_FILTER_AND_OVERALL = """
+from competitions.catalog.models import Competition, Phase
+competition = Competition.objects.get()
+competition.fact_fields.create(label="Size", key="size", kind="number", on_leaderboard=True)
+competition.overall_rankings.create(title="All", slug="all", rows="method").set_boards({Phase.objects.get(): ""})
+"""
 
 
 def upload(api, method, right):
     files = {"files": ("results.json", result_file(right).read())}
-    reply = api.post("/competitions/signs/tasks/words/submissions", data={"method": method}, files=files)
+    fields = {"method": method, "fact.size": "1"}
+    reply = api.post("/competitions/signs/tasks/words/submissions", data=fields, files=files)
     return outcome(api, reply.raise_for_status().json()["id"])
 
 
 @pytest.fixture(scope="module")
 def api(site):
     site.make_cast()
+    site.python(ADD_FILTER_AND_OVERALL)
     with site.api("participant") as api:
         upload(api, "Strong reader", "12345")
         upload(api, "Weak reader", "14")
@@ -75,6 +83,22 @@ def test_a_tick_comes_along_to_another_search_and_the_board_refreshes_after_back
     upload(api, "Weak newcomer", "1")
     expect(page.locator("tbody")).to_contain_text("Weak newcomer", timeout=15_000)
     expect(page.get_by_label("Strong reader")).to_be_checked()
+
+
+def test_a_filtered_board_refreshes_too(api, board_url, page):
+    page.goto(board_url + "?fact.size=5")
+    upload(api, "Small newcomer", "2")
+
+    expect(page.locator("tbody")).to_contain_text("Small newcomer", timeout=15_000)
+
+
+def test_a_phone_keeps_an_overall_rankings_headings_ranks_names_and_means_in_view(site, api, browser):
+    with strict_page(browser, viewport={"width": 320, "height": 200}) as page:
+        page.goto(f"{site.url}/c/signs/overall/all/ranking/")
+        page.locator(".table-frame").evaluate("frame => { frame.scrollIntoView(); frame.scrollTo(1000, 1000); }")
+
+        for selector in ("thead .method", "td.rank", "tbody .method", "td.ranked"):
+            expect(page.locator(selector).last).to_be_in_viewport(ratio=0.9)
 
 
 def test_a_phone_keeps_rank_name_tick_and_ranked_score_beside_the_sorted_column(board_url, browser):

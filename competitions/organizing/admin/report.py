@@ -11,9 +11,9 @@ from django.views.decorators.http import require_POST
 from competitions.accounts.views import signed_in_user
 from competitions.catalog.models import Competition, audit
 from competitions.leaderboards import certificates
+from competitions.leaderboards.exports import csv_file
 from competitions.organizing.admin.base import admin_url, show
 from competitions.organizing.report.writing import write_report
-from competitions.organizing.spreadsheets import csv_file
 from competitions.participants.models import Membership, Team
 from competitions.submissions.models import Status
 from evaluation.findings import counted

@@ -8,13 +8,13 @@ from functools import cached_property
 from competitions.catalog.models import BoardRows, Mean, Phase, Subset
 from competitions.catalog.time_zones import time_text
 from competitions.leaderboards.boards import Board
+from competitions.leaderboards.exports import csv_file
 from competitions.leaderboards.latex import LONGEST_NAME, board_table, marked_name, significant_leads
 from competitions.leaderboards.overall import Cell, OverallTable
 from competitions.leaderboards.paging import Page
 from competitions.leaderboards.rank_ranges import cached_rank_ranges
 from competitions.leaderboards.rows import Row, rows_at
 from competitions.leaderboards.tabulars import MOST_HEIGHT, Column, Tabular, shortened, tabulars
-from competitions.organizing.spreadsheets import csv_file
 from competitions.submissions.models import Origin, Submission
 from evaluation.findings import counted
 
@@ -26,7 +26,6 @@ OVERALL_SIGNS = {
     "I": "imported, and scored here",
     "R": "reported elsewhere, and not checked here",
 }
-CELL_FIELDS = ("score", "rank", "submission", "origin")
 
 
 @dataclass(frozen=True)
@@ -164,13 +163,7 @@ def overall_results(table: OverallTable, label: str) -> tuple[Table, bytes]:
     notes = ["In brackets is the rank in each task."] if ranking.mean == Mean.RANK else []
     notes += [f"{sign}: {meaning}." for sign, meaning in OVERALL_SIGNS.items() if sign in signs]
     caption = f"{shortened(ranking.title, LONGEST_TITLE)}: ranked by {ranking.get_mean_display().lower()}, in bold."
-    tasks = [board.phase.task.slug for board in table.boards]
-    header = [f"{task}.{name}" for task in tasks for name in CELL_FIELDS]
-    values = (
-        [row.rank, row.team, row.method, row.mean, *(getattr(cell, name) for cell in row.cells for name in CELL_FIELDS)]
-        for row in table.rows
-    )
-    file = csv_file(["rank", "team", "method", "mean", *header], values)
+    file = csv_file(table.csv_header, table.csv_rows())
     return Table(label, caption + _cut_short(len(table.rows)), tabulars(columns, repeated=2), notes), file
 
 

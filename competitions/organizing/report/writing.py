@@ -17,14 +17,13 @@ from competitions.catalog.latex import latex_text
 from competitions.catalog.models import Competition, Phase
 from competitions.catalog.sql import snapshot
 from competitions.catalog.time_zones import time_text
-from competitions.leaderboards.exports import FORMATS
+from competitions.leaderboards.exports import FORMATS, csv_file
 from competitions.leaderboards.plots import INTERVAL_ROWS, contrast
 from competitions.leaderboards.published import public_boards, public_overall_tables, ranked_phases
 from competitions.leaderboards.rank_ranges import rank_ranges
 from competitions.leaderboards.tabulars import Column, note, shortened, tabulars
 from competitions.organizing.report import participation
 from competitions.organizing.report.results import LONGEST_TITLE, Results, Table, overall_results, scope_of, task_title
-from competitions.organizing.spreadsheets import csv_file
 from evaluation import statistics
 from evaluation.findings import counted
 

@@ -55,7 +55,7 @@ def test_each_rule_gives_the_table_that_was_worked_out_on_paper(cast, second, en
     define(cast, second, rows="team", mean="score", missing="worst")
     assert table()[2] == (3, "=Third", 33.33)
     define(cast, second, missing="zero")
-    assert table()[2][2] == pytest.approx(16.665, abs=0.0051)
+    assert table()[2][2] == 16.665
     page = text_of(browser_of(None).get(PAGE))
     assert "A missing task counts as a score of 0." in page and "Missing: counts as 0.00" in page
     define(cast, second, missing="unranked")
@@ -127,6 +127,8 @@ def test_it_can_be_of_one_division(cast, second, entries):
     Submission.objects.filter(method__name__in=["B", "T"]).update(facts={"extra": False})
     define(cast, second)
     assert table(division="extra:no") == [(1, "Home team", 1), (2, "=Third", 2)]
+    assert len(table()) == 3
+    assert "signs-all-extra-no.csv" in browser_of(None).get(CSV, {"division": "extra:no"})["Content-Disposition"]
 
 
 def test_the_admin_defines_it_and_a_bundle_carries_it(cast, second, tmp_path):
