@@ -87,7 +87,7 @@ def test_a_hidden_board_says_when_it_opens_and_opens_then_with_no_other_change(c
     reveal = timezone.now() + timedelta(hours=1)
     cast.change_phase(board="hidden", reveal_at=reveal)
 
-    assert reveal.isoformat() in text()
+    assert reveal.isoformat(timespec="seconds") in text()
     assert browser_of(None).get(PAGE + "export.csv").status_code == 404
     monkeypatch.setattr(timezone, "now", lambda: reveal)
     assert methods() == ["Reader"]
