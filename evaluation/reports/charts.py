@@ -231,7 +231,9 @@ def _frame(across: Scale, up: Scale, series_names: Sequence[str], **marks: objec
 
 def _tick_labels(across: Scale) -> list[tuple[float, str]]:
     """The middle and the text of each label, inside the chart. Of crowded ticks, only every few get one."""
-    labels = [(round(min(across.at(value), WIDTH - _width(text) / 2), 1), text) for value, text in across.ticks.items()]
+    # Digits are wider than the average letter, hence the gap.
+    end = WIDTH - LABEL_GAP
+    labels = [(round(min(across.at(value), end - _width(text) / 2), 1), text) for value, text in across.ticks.items()]
     for every in range(1, len(labels)):
         gaps = (
             right - left - _width(left_text + right_text) / 2
