@@ -113,7 +113,8 @@ def _leaders(boards: list[Board]) -> dict[int, Leader]:
 
 def _best_scores(board: Board) -> QuerySet[Any, Any]:
     scores = board.ranked_scores()
-    return scores.filter(sort_key=_least_key(scores)).values(*FIELDS, board=Value(board.phase.pk))
+    rows: QuerySet[Any, Any] = scores.filter(sort_key=_least_key(scores)).values(*FIELDS, board=Value(board.phase.pk))
+    return rows
 
 
 def _best_public_scores(phases: list[int], visibility: BoardVisibility, ranking: str) -> Iterator[QuerySet[Any, Any]]:
