@@ -18,7 +18,9 @@ MOST_FORMULA_LINES = 60
 # Of all the formulas in one text.
 MOST_TOTAL_CHARACTERS = 20_000
 # A few macros that call each other expand without bound.
-DEFINITION = re.compile(r"\\(?:def|newcommand|newenvironment)")
+DEFINITION = re.compile(r"\\(?:def|newcommand|newenvironment|DeclareMathOperator)")
+# The converter copies the last argument of \sideset, so each nested one doubles the work.
+MOST_SIDESETS = 2
 # The converter passes on a command that it does not know as if it were a variable's name.
 COMMAND = re.compile(r"\\[a-zA-Z]")
 ARGUMENT_COUNTS = {"mfrac": 2, "mroot": 2, "msub": 2, "msup": 2, "msubsup": 3}
@@ -60,6 +62,8 @@ def _mathml(tex: str, *, is_block: bool) -> str:
     """Empty if the formula cannot be drawn as it was meant."""
     braces = re.sub(r"\\.", "", tex)
     if len(tex) > MOST_FORMULA_CHARACTERS or DEFINITION.search(tex) or braces.count("{") != braces.count("}"):
+        return ""
+    if tex.count("\\sideset") > MOST_SIDESETS:
         return ""
     # The converter has no "aligned", and lays out "align*" in the same way.
     tex = tex.replace("{aligned}", "{align*}")

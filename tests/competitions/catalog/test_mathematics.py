@@ -45,6 +45,8 @@ def test_code_and_escaped_dollars_stay_text():
         *(r"\frac{a}", r"\frac{a}{b", "x^", "a_b_c", r"\left( x", r"\nosuch{x}", r"\sqrt", r"\begin{matrix} a"),
         r"\def\a{\a\a}\a",
         r"\newcommand{\a}{\a\a}\a",
+        r"\DeclareMathOperator{\a}{long}\a\a",
+        r"\sideset{_a}{_b}{" * 10 + "x" + "}" * 10,
         "{" * 999 + "x" + "}" * 999,
         "x" * 2001,
     ],
