@@ -26,10 +26,17 @@ def locate_pictures(state: StateCore) -> None:
             source = str(token.attrGet("src") or "")
             if (figure := FIGURE.fullmatch(source)) and state.env["competition"]:
                 token.attrSet("src", reverse("figure", args=[state.env["competition"], figure[1]]))
-            if ELSEWHERE.match(source) and not source.startswith(f"{settings.SITE_URL}/"):
+            if source and not _is_loaded(source, by_organizer=bool(state.env["competition"])):
                 label = Token("text", "", 0, content=token.content or source)
                 link = [Token("link_open", "a", 1, {"href": source}), label, Token("link_close", "a", -1)]
                 children += [label] if is_in_link else link
             else:
                 children.append(token)
         block.children = children
+
+
+def _is_loaded(source: str, *, by_organizer: bool) -> bool:
+    """A participant's could name any address here, and so make each reader fetch a large download."""
+    if not by_organizer:
+        return source.lower().startswith("data:")
+    return not ELSEWHERE.match(source) or source.startswith(f"{settings.SITE_URL}/")

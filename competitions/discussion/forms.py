@@ -27,7 +27,7 @@ class PostForm(forms.Form):
         strip=False,
         max_length=MOST_CHARACTERS,
         widget=MarkdownEditor({"rows": 7}),
-        help_text="Markdown, with $mathematics$. Pictures from other sites are shown as links.",
+        help_text="Markdown, with $mathematics$. Pictures are shown as links.",
     )
     shows_team = forms.BooleanField(
         required=False,

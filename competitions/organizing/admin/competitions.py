@@ -202,7 +202,7 @@ class CompetitionForm(EditForm[Competition]):
         fields = [
             *["title", "slug", "summary", "description", "terms", "time_zone"],
             *["organized_by", "contact", "citation"],
-            *["registration", "allow_private_methods", "allow_anonymous_methods"],
+            *["registration", "allow_private_methods", "allow_anonymous_methods", "allow_questions"],
         ]
         widgets = {
             "registration": forms.RadioSelect,
@@ -225,6 +225,7 @@ class CompetitionForm(EditForm[Competition]):
             self.section("Front page", "title", "slug", "summary", "description", "new_logo", "remove_logo"),
             self.section("Credits", "event_title", "organized_by", "contact", "citation"),
             self.section("Taking part", "registration", "terms", "allow_private_methods", "allow_anonymous_methods"),
+            self.section("Questions", "allow_questions"),
             self.section("Dates", "time_zone"),
             self.section("People", "usernames"),
         ]

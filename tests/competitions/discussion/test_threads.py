@@ -9,7 +9,6 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
 from competitions.accounts.users import close_account
-from competitions.catalog.models import Competition
 from competitions.discussion import posting
 from competitions.discussion.models import Post, Subscription, Thread
 from competitions.organizing.admin.base import admin_url
@@ -17,6 +16,7 @@ from competitions.organizing.deleting import delete
 from competitions.participants import teams
 from competitions.participants.access import Viewer
 from tests.competitions.cast import browser_of, make_team, make_user
+from tests.competitions.organizing.admin.desk import Desk
 
 LIST = "/questions/signs/"
 
@@ -64,6 +64,11 @@ def test_organizer_learns_who_wrote_but_no_address(cast, ask):
 def test_post_loads_nothing_from_another_host(ask):
     thread = ask(body="![plot](https://example.org/a.png) ![b](//example.org/b.png) <img src=https://example.org/c>")
     assert texts(None, thread.get_absolute_url(), ".post img") == []
+
+
+def test_post_makes_its_readers_fetch_nothing_from_this_site(ask, settings):
+    thread = ask(body=f"![Data](/c/signs/downloads/1/) ![Report]({settings.SITE_URL}/admin/) ![Near](../1/)")
+    assert texts(None, thread.get_absolute_url(), ".prose :is(a, img)") == ["Data", "Report", "Near"]
 
 
 def test_private_question_is_for_the_current_team_and_the_organizers(cast, ask):
@@ -201,7 +206,7 @@ def test_threads_go_with_their_competition(cast, ask, settings):
 
 def test_questions_turned_off_take_nothing_new_and_keep_what_was_written(cast, ask):
     thread = ask()
-    Competition.objects.update(allow_questions=False)
+    Desk(cast.organizer).fill(cast.competition, allow_questions=None)
     browser, question = browser_of(cast.participant), {"title": "Late", "body": "Typed with care"}
     assert browser.get(LIST + "ask/").url == LIST
     for address in (LIST + "ask/", thread.get_absolute_url()):
