@@ -52,6 +52,32 @@ def test_every_row_goes_from_sqlite_to_postgres_and_back(small_site, postgres, t
     assert never_migrated.python(EVERY_ROW) == small_site.python(EVERY_ROW)
 
 
+def test_a_backup_keeps_what_presents_discusses_audits_and_certifies(postgres, tmp_path):
+    with Site(tmp_path / "old") as old:
+        old.python(
+            "from tests.competitions.secrecy.world import make_world; signs = make_world().rows['competition']\n"
+            "Competition.objects.update(time_zone='AoE'); signs.former_slugs.create(slug='former')\n"
+            # Spare copies that await deletion are in no backup.
+            "from competitions.catalog.releasing import delete_released; delete_released()"
+        )
+        old.rubric("backup", tmp_path / "backup.zip")
+    new = Site(tmp_path / "new", DATABASE_URL=postgres.new_database())
+    new.rubric("restore", tmp_path / "backup.zip")
+    rows = new.python(EVERY_ROW)
+    assert (rows, files_of(new)) == (old.python(EVERY_ROW), files_of(old))
+    filled = {table.partition("_")[2] for table in rows if rows[table]}
+    assert filled >= {
+        "figure",
+        "event",
+        "formerslug",
+        "post",
+        "overallranking",
+        "factfile",
+        "truthaudit",
+        "certificate",
+    }
+
+
 def test_a_backup_made_under_uploads_restores_to_a_site_that_finishes_them(postgres, tmp_path):
     with Site(tmp_path / "busy") as busy:
         busy.make_cast()
