@@ -172,7 +172,8 @@ def _participation(phases: list[Phase], archive: ZipFile) -> dict[str, Any]:
     columns = [Column(label, [f"{row[at]:,}" for row in counts]) for at, label in enumerate(participation.COUNTS)]
     found = tabulars([Column("Task and phase", names, is_text=True), *columns], repeated=1)
     caption = "Participation. Baselines, imported entries and reported scores are not counted."
-    return {"counts": counts[-1], "participation": Table("participation", caption, found, [])}
+    later = sum(len(each) for phase, each in zip(phases, by_phase, strict=True) if phase.continues_id)
+    return {"counts": counts[-1], "later": later, "participation": Table("participation", caption, found, [])}
 
 
 def _method_row(described: participation.Described) -> list[str]:

@@ -109,6 +109,7 @@ def test_late_reported_and_original_rows_are_marked_in_the_report_and_the_export
     for source in (export, report(cast)["report.tex"]):
         text = source.replace(r"\allowbreak{}", "")
         assert all(name in text for name in ("Early (Original)", "Late (post-competition)", "(Original, reported)"))
+    assert "These figures include 1 post-competition upload." in text
 
 
 def test_teams_export_is_for_organizers_and_runs_no_formula(cast):
