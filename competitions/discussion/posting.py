@@ -16,6 +16,7 @@ from competitions.discussion.moderation import set_answer
 from competitions.discussion.notifications import notify_followers
 from competitions.merging import Outdated
 from competitions.participants.access import Viewer
+from competitions.participants.models import Team
 
 # The most posts by one person in one competition, by period.
 RATE_LIMITS = {"10 minutes": (10, timedelta(minutes=10)), "a day": (50, timedelta(days=1))}
@@ -84,6 +85,11 @@ def forget_author(user: User, **signal: Any) -> None:
     user.subscriptions.all().delete()
     Thread.objects.filter(asker=user, is_private=True, team=None).delete()
     user.posts.update(shows_team=False)
+
+
+def hide_private_threads(instance: Team, **signal: Any) -> None:
+    """When a team is deleted. With no team, they would go back to their askers, who may have left it long ago."""
+    Thread.objects.filter(team=instance, is_private=True).update(is_hidden=True)
 
 
 def _rewrite(post: Post, *, title: str, body: str) -> None:

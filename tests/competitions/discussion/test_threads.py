@@ -82,6 +82,9 @@ def test_private_question_is_for_the_current_team_and_the_organizers(cast, ask):
         assert browser_of(None).get(signed_out).url == f"/accounts/login/?next={signed_out}"
     teams.leave(cast.participant, cast.competition)
     assert browser_of(cast.participant).get(address).status_code == 404
+    teams.leave(mate, cast.competition)
+    assert not cast.competition.teams.filter(pk=cast.team.pk).exists()
+    assert [browser_of(user).get(address).status_code for user in readers[:3]] == [404, 404, 200]
 
 
 def test_someone_with_no_registered_team_writes_only_in_private(cast, ask):
