@@ -57,7 +57,7 @@ def test_rrc_script_fills_the_leaderboard_and_rejects_in_its_own_words(cast, des
 @stack
 def test_codabench_programs_traceback_goes_to_the_organizer_alone(cast, desk, monkeypatch):
     monkeypatch.setattr(tasks, "RETRY_SECONDS", 0)
-    move_here(cast, desk, "codabench-program", {"value.txt": "10"}, option__columns="error:Error, absolute:lower")
+    move_here(cast, desk, "codabench-program", {"value.txt": "10"}, option__columns='"error:Error, absolute:lower"')
     report = upload(cast, {"value.txt": "seven"})
     seen = str(report) + browser_of(cast.participant).get(f"/submissions/{report['id']}/").text
     assert (report["status"], "ValueError" in seen) == ("failed", False)
