@@ -44,6 +44,10 @@ class TextReader:
             if any(control in text for control in NOT_IN_WINDOWS_1252):
                 self.add_warning(NOT_WESTERN, name)
         elif encoding and _may_be_utf8_by_chance(data, text, encoding):
+            # Letter for letter, as in GBK, either reading is as likely. Twice as many letters seldom make a word.
+            if len(data.decode(encoding)) == len(text):
+                advice = "save every file as UTF-8, and state no encoding"
+                refuse(name, "", f"is valid both as UTF-8 and as {encoding}, with different letters; {advice}")
             self.add_warning(EITHER_ENCODING, name)
         # MS-DOS ends a joined file with Ctrl-Z.
         text = with_plain_line_ends(text.rstrip("\x1a"))

@@ -42,12 +42,22 @@ def test_marks_in_many_files_give_one_warning():
     assert result.measures["all"].metrics["hmean"] == 0 and "in 3 files" in warning
 
 
-def test_a_short_file_that_fits_both_utf_8_and_the_stated_encoding_is_named():
+def test_a_short_file_that_fits_both_utf_8_and_the_stated_encoding_is_refused():
     truth = {"t.csv": "id,label\n1,图\n2,中文"}
     files = {"a.csv": "1,图\n2,a".encode("gbk")}
-    [warning] = evaluate("classification", truth, files, encoding="gbk").warnings
-    assert warning.startswith('Read 1 file as UTF-8 that could be in the stated encoding too: "a.csv".')
+    assert refusal("classification", truth, files, encoding="gbk").startswith(
+        "a.csv: is valid both as UTF-8 and as gbk, with different letters; save every file as UTF-8"
+    )
+    assert evaluate("classification", truth, {"a.csv": "1,图\n2,a"}).measures["all"].metrics["accuracy"] == 50
     assert evaluate("classification", truth, {"a.csv": "1,中文\n2,中文"}, encoding="gbk").warnings == []
+
+
+def test_utf_8_that_would_be_twice_the_letters_in_the_stated_encoding_is_read_and_named():
+    files = {"a.csv": "1,да"}
+    result = evaluate("classification", {"t.csv": "\ufeffid,label\n1,да"}, files, encoding="windows-1251")
+    [warning] = result.warnings
+    assert result.measures["all"].metrics["accuracy"] == 100
+    assert warning.startswith('Read 1 file as UTF-8 that could be in the stated encoding too: "a.csv".')
 
 
 def test_bytes_that_windows_1252_lacks_get_a_warning():
