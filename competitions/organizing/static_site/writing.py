@@ -16,6 +16,7 @@ from django.test import Client
 from django.utils import timezone
 
 from competitions.catalog.formatting import day_text
+from competitions.catalog.models import Competition
 from competitions.organizing.static_site.addresses import FileNames, Scope
 from competitions.organizing.static_site.pages import Page, SavedFile
 
@@ -32,7 +33,11 @@ def write_site(scope: Scope, folder: Path, *, on_file: Callable[[], object] = la
         raise ClickException(f"{folder} is not empty. Name a new or empty folder.")
     with TemporaryDirectory(dir=folder, prefix=".unfinished-") as draft:
         crawl = Crawl(scope, Path(draft), on_file)
+        revisions = Competition.objects.filter(pk=scope.competition.pk).values_list("revision", flat=True)
+        revision = revisions.get()
         crawl.fetch_all()
+        if revisions.first() != revision:
+            raise ClickException(f"{scope.competition.slug} changed meanwhile, so nothing was written. Try again.")
         crawl.rewrite_pages()
         if len(list(folder.iterdir())) > 1:
             raise ClickException(f"Something else has written to {folder} meanwhile. Name a new or empty folder.")

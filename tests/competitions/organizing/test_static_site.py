@@ -140,6 +140,12 @@ def test_interrupted_archive_leaves_nothing(cast, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_competition_that_changes_during_the_run_gives_no_archive(cast, tmp_path):
+    with pytest.raises(ClickException, match="signs changed meanwhile"):
+        write_site(Scope(cast.competition, most_entries=0, with_data=False), tmp_path, on_file=cast.competition.save)
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_names_differ_on_any_file_system_and_stay_in_the_folder():
     names = FileNames("/c/signs/")
     pages = [names.add(f"/c/signs/{path}", is_page=True) for path in ("pages/Rules/", "pages/rules/", "?a=..%2F..")]
