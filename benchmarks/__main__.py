@@ -11,9 +11,10 @@ import click
 import psutil
 
 from benchmarks.report import Report
+from evaluation.registry import protocol_names
 
 GROUPS = (
-    *("cli", "peers", "library", "shapes", "tenfold", "audit"),
+    *("cli", "tiny", "peers", "library", "shapes", "tenfold", "audit"),
     *("uploads", "burst", "boards", "pages", "demo", "operations", "storage", "paper"),
 )
 
@@ -21,7 +22,8 @@ GROUPS = (
 @click.command()
 @click.argument("groups", nargs=-1, type=click.Choice(GROUPS))
 @click.option("--seed", default=0, show_default=True, type=click.IntRange(0), help="Of all generated inputs.")
-def main(groups: tuple[str, ...], seed: int) -> None:
+@click.option("--protocol", "protocols", multiple=True, type=click.Choice(protocol_names()), help="Narrows `cli`.")
+def main(groups: tuple[str, ...], seed: int, protocols: tuple[str, ...]) -> None:
     """Run these groups of benchmarks, or all. Exits with 1 if a case broke; a missed target is no error."""
     click.echo(f"{_hardware()} Seed {seed}. Load average at the start: {os.getloadavg()[0]:.1f}.")
     # Either signal then stops the sites and servers that a group has started.
@@ -30,7 +32,8 @@ def main(groups: tuple[str, ...], seed: int) -> None:
     for name in groups or GROUPS:
         started = time.monotonic()
         with report.guarding(f"The rest of `{name}`"):
-            import_module(f"benchmarks.groups.{name}").run(report, seed)
+            narrowing = {"protocols": protocols} if name == "cli" else {}
+            import_module(f"benchmarks.groups.{name}").run(report, seed, **narrowing)
         click.echo(f"[{name} took {time.monotonic() - started:.0f} s]", err=True)
     click.echo(f"\n{report.summary()}")
     raise SystemExit(report.has_failures)

@@ -1,41 +1,45 @@
-"""`rubric score` as a whole process, on tiny and full-size inputs."""
+"""`rubric score` as a whole process, on full-size inputs."""
 
 import json
+from collections.abc import Sequence
 
 from benchmarks import offline
 from benchmarks.inputs.unambiguous import SEPARATE_WORDS
 from benchmarks.report import Report, Target, at_most, beside, under, within
-from benchmarks.workloads import CRISP, CROPPED_WORDS, END_TO_END, EVERY_PROTOCOL, FULL, TINY, generate
+from benchmarks.workloads import CRISP, CROPPED_WORDS, END_TO_END, EVERY_PROTOCOL, FULL, generate
 
 
-def run(report: Report, seed: int) -> None:
-    generate(workload.at(scale, seed) for scale in (FULL, TINY) for workload in EVERY_PROTOCOL)
+def run(report: Report, seed: int, protocols: Sequence[str] = ()) -> None:
+    workloads = [each.at(FULL, seed) for each in EVERY_PROTOCOL if each.protocol in protocols or not protocols]
+    generate(workloads)
     report.table("`rubric score` beside its peer and baselines")
-    for case in (_end_to_end, _with_doctr, _same_counts, _cropped_words, _matrix):
-        with report.guarding(case.__name__):
-            case(report, seed)
+    comparisons = {
+        END_TO_END.protocol: (_end_to_end, _with_doctr, _same_counts),
+        CROPPED_WORDS.protocol: (_cropped_words,),
+        CRISP.protocol: (_matrix,),
+    }
+    for protocol in protocols or comparisons:
+        for case in comparisons.get(protocol, ()):
+            with report.guarding(case.__name__):
+                case(report, seed)
     report.table("`rubric score` for each protocol")
-    for protocol in EVERY_PROTOCOL:
-        tiny, full = protocol.at(TINY, seed), protocol.at(FULL, seed)
-        with report.guarding(str(tiny)) as name:
-            figure = offline.rubric_score(tiny)
-            report.row(name, figure, under(figure, 0.7))
-        with report.guarding(str(full)) as name:
-            figure = offline.rubric_score(full)
-            report.row(name, figure, under(figure, full.declared.seconds), within(figure, full.declared.megabytes))
+    for workload in workloads:
+        with report.guarding(str(workload)) as name:
+            figure, declared = offline.rubric_score(workload), workload.declared
+            report.row(name, figure, under(figure, declared.seconds), within(figure, declared.megabytes))
 
 
 def _end_to_end(report: Report, seed: int) -> None:
     workload = END_TO_END.at(FULL, seed)
     figure, baseline = offline.rubric_score(workload), offline.json_load(workload)
-    targets = at_most(figure, 0.35, baseline), within(figure, 700)
+    targets = at_most(figure, 0.21, baseline), within(figure, 700)
     report.row(str(workload), figure, *targets, baseline=beside(figure, "`json.load`", baseline))
 
 
 def _with_doctr(report: Report, seed: int) -> None:
     workload = END_TO_END.at(FULL, seed)
-    figure = offline.rubric_score(workload)
-    report.row(str(workload), figure, baseline=beside(figure, "docTR", offline.doctr(*workload.files())))
+    figure, peer = offline.rubric_score(workload), offline.doctr(*workload.files())
+    report.row(str(workload), figure, at_most(figure, 0.1, peer), baseline=beside(figure, "docTR", peer))
 
 
 def _same_counts(report: Report, seed: int) -> None:
@@ -54,7 +58,7 @@ def _same_counts(report: Report, seed: int) -> None:
 def _cropped_words(report: Report, seed: int) -> None:
     workload = CROPPED_WORDS.at(FULL, seed)
     figure, baseline = offline.rubric_score(workload), offline.json_load(workload)
-    report.row(str(workload), figure, at_most(figure, 2.5, baseline), baseline=beside(figure, "`json.load`", baseline))
+    report.row(str(workload), figure, at_most(figure, 1.5, baseline), baseline=beside(figure, "`json.load`", baseline))
 
 
 def _matrix(report: Report, seed: int) -> None:
