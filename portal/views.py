@@ -64,7 +64,7 @@ def _refusal(request: HttpRequest, title: str, reason: str, status: int) -> Http
     if request.path.startswith("/api/"):
         response = JsonResponse({"detail": reason}, status=status)
     else:
-        response = render(request, "unavailable.html", {"title": title, "reason": reason}, status=status)
+        response = render(request, "error.html", {"title": title, "reason": reason}, status=status)
     add_never_cache_headers(response)
     return response
 
