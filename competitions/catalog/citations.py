@@ -33,11 +33,6 @@ def website_entry(competition: Competition, escaped: Callable[[str], str]) -> st
     return "\n".join([f"@misc{{{competition.slug},", *lines, "}"])
 
 
-def citation_key(competition: Competition) -> str:
-    found = re.search(r"@\w+\s*\{\s*([^\s,{}]+)\s*,", bibtex(competition))
-    return found[1] if found else competition.slug
-
-
 def _author(name: str, escaped: Callable[[str], str]) -> str:
     """BibTeX would take "Library and Archive" for two people."""
     return f"{{{escaped(name)}}}" if re.search(r"\band\b|,", name, re.IGNORECASE) else escaped(name)

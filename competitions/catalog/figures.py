@@ -20,7 +20,7 @@ from competitions.catalog.images.indexing import as_numbers
 from competitions.catalog.images.pictures import digest_of
 from competitions.catalog.logos import FORMATS, plated
 from competitions.catalog.models import Figure, FigureRole, StoredFile
-from competitions.catalog.storage import open_stored
+from competitions.catalog.storage import stored_content
 
 LARGEST = (2000, 2000)
 QUALITY = 90
@@ -35,7 +35,7 @@ def drawn_figure(figure: Figure) -> Path:
     from evaluation.reports.pictures import in_eight_bits
 
     def write(target: IO[bytes]) -> None:
-        with Image.open(io.BytesIO(_content(figure.file)), formats=FORMATS) as image:
+        with Image.open(io.BytesIO(stored_content(figure.file)), formats=FORMATS) as image:
             is_logo = figure.role == FigureRole.SPONSOR
             # A transparent figure was drawn for paper, so it gets a white ground on dark pages too.
             picture = plated(image) if is_logo else in_eight_bits(ImageOps.exif_transpose(image))
@@ -50,14 +50,14 @@ def drawn_figure(figure: Figure) -> Path:
 
 def check_not_closed(file: StoredFile, competition_id: int) -> None:
     """Raises ValidationError."""
-    if _is_closed(closed_images(competition_id), file.sha256, partial(_content, file)):
+    if _is_closed(closed_images(competition_id), file.sha256, partial(stored_content, file)):
         raise ValidationError(CLOSED)
 
 
 def is_withheld(file: StoredFile, competition_id: int) -> bool:
     """Ask each time, since a set may be closed after the upload. Organizers see what their readers do."""
     closed = closed_images(competition_id)
-    return not closed.is_complete or _is_closed(closed, file.sha256, partial(_content, file))
+    return not closed.is_complete or _is_closed(closed, file.sha256, partial(stored_content, file))
 
 
 def without_closed_pictures(text: str, competition_id: int) -> str:
@@ -82,9 +82,3 @@ def _is_closed(closed: ClosedImages, sha256: str, read: Callable[[], bytes]) -> 
         return False
     digest = cached_file(f"pixels-{sha256}", lambda target: target.write(digest_of(read())))
     return closed.phase_with(as_numbers(digest.read_bytes())) is not None
-
-
-def _content(file: StoredFile) -> bytes:
-    with open_stored(file) as source:
-        content: bytes = source.read()
-    return content

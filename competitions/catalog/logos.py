@@ -24,10 +24,6 @@ MARGIN = 12
 PALE = 215
 
 
-def check_logo(file: "File[Any]") -> None:
-    check_picture(file, "logo")
-
-
 def check_picture(file: "File[Any]", noun: str) -> None:
     """Raises Refusal."""
     from PIL import Image

@@ -20,12 +20,8 @@ def reachable(users: QuerySet[User]) -> QuerySet[User]:
     return users.filter(is_active=True).exclude(email="").distinct()
 
 
-def send_emails(competition: Competition, users: QuerySet[User], *, subject: str, body: str) -> int:
-    """Each person gets a message of their own, and so sees no other address. Returns how many were queued."""
-    return len(queue_emails(competition, users, subject=subject, body=body))
-
-
-def queue_emails(competition: Competition, users: QuerySet[User], *, subject: str, body: str) -> list[Email]:
+def send_emails(competition: Competition, users: QuerySet[User], *, subject: str, body: str) -> list[Email]:
+    """Each person gets a message of their own, and so sees no other address. Returns the queued messages."""
     if not settings.SENDS_MAIL:
         return []
     with transaction.atomic():

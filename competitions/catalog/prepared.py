@@ -16,7 +16,7 @@ from msgspec import Struct, structs
 
 from competitions.catalog.host_cache import cached_file
 from competitions.catalog.models import ScoringSetup, StoredFile, Subset
-from competitions.catalog.storage import cached_source, local_path, local_sources, stored_chunks
+from competitions.catalog.storage import cached_source, local_path, local_sources, stored_content
 from competitions.catalog.versions import Upgrading
 from evaluation import pipeline
 from evaluation.arrays import Bools
@@ -118,7 +118,7 @@ class Prepared:
             # The truth of a saved setup has passed the slow checks already.
             truth, warnings = pipeline.read_truth(self.protocol, sources, check=self.setup.pk is None)
         if self.example and self.example_report:
-            report = unpack(b"".join(stored_chunks(self.example_report)), ExampleReport)
+            report = unpack(stored_content(self.example_report), ExampleReport)
             with local_sources([self.example]) as sources:
                 truth = pipeline.with_example(self.protocol, truth, sources, report)
             warnings += report.warnings

@@ -147,6 +147,10 @@ def stored_chunks(file: StoredFile) -> Iterator[bytes]:
         raise OSError(f"The stored file {file.location} gives {size:,} bytes of {file.size:,}.")
 
 
+def stored_content(file: StoredFile) -> bytes:
+    return b"".join(stored_chunks(file))
+
+
 def open_stored(file: StoredFile) -> "File[bytes]":
     """A file that can seek, under its own name."""
     if path := _plain_path(file):

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.urls import reverse
 
 from competitions.accounts.models import User
-from competitions.catalog.mailing import queue_emails
+from competitions.catalog.mailing import send_emails
 from competitions.catalog.models import Email
 from competitions.discussion.access import visible_threads
 from competitions.discussion.models import Notification, Post
@@ -14,7 +14,7 @@ from competitions.participants.access import Viewer
 def notify_followers(post: Post) -> None:
     """Call it in the transaction that adds the post."""
     followers = User.objects.filter(subscriptions__thread=post.thread, subscriptions__is_active=True)
-    emails = queue_emails(post.thread.competition, followers.exclude(pk=post.author_id), subject=str(post), body="")
+    emails = send_emails(post.thread.competition, followers.exclude(pk=post.author_id), subject=str(post), body="")
     Notification.objects.bulk_create(Notification(email=email, post=post) for email in emails)
 
 

@@ -7,7 +7,7 @@ from django.db import models
 
 from competitions.accounts.models import User
 from competitions.catalog.models import Phase, TruthAudit
-from competitions.catalog.storage import open_stored, stored_chunks
+from competitions.catalog.storage import open_stored, stored_content
 from competitions.leaderboards.audits import StoredAudit, stored_audit
 from competitions.organizing.rescoring import NotReady
 from competitions.organizing.truth import change_truth
@@ -55,7 +55,7 @@ def apply_decisions(phase: Phase, *, actor: User) -> None:
         files = [opened.enter_context(open_stored(file)) for file in present if not is_corrections(file.name)]
         for file in present:
             if is_corrections(file.name):
-                corrections += parse_corrections(b"".join(stored_chunks(file)), file.name, Findings())
+                corrections += parse_corrections(stored_content(file), file.name, Findings())
         change_truth(
             phase,
             actor=actor,

@@ -33,7 +33,7 @@ def check_setup(phase: Phase, setup: ScoringSetup) -> None:
 
 def check_phase(phase: Phase) -> None:
     """Raises ValidationError if this phase's scores would leak another's secret truth, or the reverse."""
-    if conflict := conflict_of(phase):
+    for conflict in _conflicts(phase, _setups(phase), _comparable_phases(phase.task.competition)).values():
         raise ValidationError(conflict)
 
 
@@ -54,13 +54,8 @@ def no_new_conflicts(phases: Sequence[Phase]) -> Iterator[None]:
                 raise ValidationError(conflict)
 
 
-def conflict_of(phase: Phase) -> str:
-    """What `check_phase` objects to, if anything."""
-    return next(iter(_conflicts(phase, _setups(phase), _comparable_phases(phase.task.competition)).values()), "")
-
-
 def conflicts_in(competition: Competition) -> Iterator[tuple[Phase, str]]:
-    """As `conflict_of`, for each of its phases that has one."""
+    """Each of its phases that `check_phase` would refuse, with the reason."""
     comparable = _comparable_phases(competition)
     for phase in comparable:
         if phase.competition_id == competition.pk and (found := _conflicts(phase, _setups(phase), comparable)):

@@ -7,12 +7,14 @@ from typing import Any, ClassVar, TypeVar
 from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
 from django.db.models import DateTimeField, Model, QuerySet, TextField
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils import timezone
+from django.utils.text import capfirst
 
 from competitions.accounts.views import signed_in_user
 from competitions.catalog.formatting import moment
@@ -174,6 +176,28 @@ class CompetitionFilter(admin.SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         return queryset.filter(**{self.path: self.value()}) if self.value() else queryset
+
+
+class SuperuserAdmin(admin.ModelAdmin[ModelT]):
+    """Django's own pages, for rows that belong to the whole site."""
+
+    def has_module_permission(self, request: HttpRequest, obj: ModelT | None = None) -> bool:
+        return request.user.is_active and request.user.is_superuser
+
+    has_view_permission = has_add_permission = has_change_permission = has_delete_permission = has_module_permission
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": capfirst(self.opts.verbose_name_plural)})
+
+    @transaction.atomic
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
+        self.lock(request, object_id)
+        return super().change_view(request, object_id, *args, **options)
+
+    def lock(self, request: HttpRequest, object_id: str) -> None:
+        """Django's forms write every column back, so the row must not change between their reading and saving it."""
+        if row := self.get_object(request, object_id):
+            self.get_queryset(request).select_for_update(no_key=True).get(pk=row.pk)
 
 
 class ScopedAdmin(admin.ModelAdmin[ModelT]):

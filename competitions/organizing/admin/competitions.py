@@ -20,7 +20,7 @@ from competitions.accounts.models import User
 from competitions.accounts.views import signed_in_user
 from competitions.catalog.editor import MarkdownEditor
 from competitions.catalog.figures import check_not_closed
-from competitions.catalog.logos import MOST_MEGABYTES, check_logo
+from competitions.catalog.logos import MOST_MEGABYTES, check_picture
 from competitions.catalog.mailing import reachable, send_emails
 from competitions.catalog.models import (
     AuditEntry,
@@ -137,7 +137,7 @@ def write_mail(request: HttpRequest, competition: Competition) -> HttpResponse:
     @transaction.atomic
     def send() -> None:
         audience, subject, body = (form.cleaned_data[name] for name in ("audience", "subject", "body"))
-        count = send_emails(competition, _members(competition, audience), subject=subject, body=body)
+        count = len(send_emails(competition, _members(competition, audience), subject=subject, body=body))
         if not count:
             raise forms.ValidationError("No one in these teams has a mail address.")
         detail = f"{subject}\n{AUDIENCES[audience]}: {counted(count, 'recipient')}"
@@ -244,7 +244,7 @@ class CompetitionForm(EditForm[Competition]):
     def commit(self) -> None:
         users: set[User] = self.cleaned_data["usernames"]
         if upload := self.cleaned_data["new_logo"]:
-            check_logo(upload)
+            check_picture(upload, "logo")
         logo = store(upload) if upload else None
         if logo:
             with deleting.deleting_on_error([logo]):

@@ -4,8 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db import transaction
-from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
 from competitions.catalog.editor import MarkdownEditor
@@ -15,7 +13,7 @@ from competitions.catalog.markdown_pictures import figure_markdown
 from competitions.catalog.models import Event, Figure, FigureRole
 from competitions.catalog.storage import store
 from competitions.merging import MergingForm
-from competitions.organizing.admin.base import ScopedAdmin
+from competitions.organizing.admin.base import ScopedAdmin, SuperuserAdmin
 from competitions.organizing.admin.forms import EditForm, file_in_words
 from competitions.organizing.deleting import deleting_on_error
 from competitions.submissions.methods import LinkField
@@ -79,25 +77,10 @@ class EventForm(MergingForm, forms.ModelForm[Event]):
 
 
 @admin.register(Event)
-class EventAdmin(admin.ModelAdmin[Event]):
+class EventAdmin(SuperuserAdmin[Event]):
     """An event spans the competitions of many organizers, so only superusers edit one."""
 
     form = EventForm
     list_display = ["title", "slug"]
     actions = None
     view_on_site = False
-
-    def has_module_permission(self, request: HttpRequest, obj: Event | None = None) -> bool:
-        return request.user.is_active and request.user.is_superuser
-
-    has_view_permission = has_add_permission = has_change_permission = has_delete_permission = has_module_permission
-
-    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "Events"})
-
-    @transaction.atomic
-    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
-        # Django's form writes every column back, so the row must not change between its reading and saving it.
-        if event := self.get_object(request, object_id):
-            Event.objects.select_for_update(no_key=True).get(pk=event.pk)
-        return super().change_view(request, object_id, *args, **options)

@@ -25,6 +25,7 @@ from competitions.accounts.users import (
 )
 from competitions.catalog.models import Competition
 from competitions.merging import MergingForm
+from competitions.organizing.admin.base import SuperuserAdmin
 from competitions.participants.teams import remember_organizer, why_cannot_organize
 
 # Importing their admin modules has registered these. Rights come from competitions, providers from the environment,
@@ -55,7 +56,7 @@ class UserForm(MergingForm, UserChangeForm[User]):
 
 
 @admin.register(User)
-class UserAdmin(auth_admin.UserAdmin[User]):
+class UserAdmin(SuperuserAdmin[User], auth_admin.UserAdmin[User]):
     form = UserForm
     list_display = ["username", "email", "is_organizer", "is_superuser", "is_active", "date_joined"]
     list_filter = ["is_active"]
@@ -70,31 +71,10 @@ class UserAdmin(auth_admin.UserAdmin[User]):
     add_fieldsets = [(None, {"fields": ["username", "email", "password1", "password2", "is_staff"]})]
     actions = ["make_reset_links", "remove_second_factor"]
 
-    def has_module_permission(self, request: HttpRequest) -> bool:
-        return request.user.is_active and request.user.is_superuser
-
-    def has_view_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
-        return self.has_module_permission(request)
-
-    has_add_permission = has_change_permission = has_delete_permission = has_view_permission
-
-    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "Users"})
-
-    @transaction.atomic
-    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> HttpResponse:
-        self._lock(request, object_id)
-        return super().change_view(request, object_id, *args, **options)
-
     @transaction.atomic
     def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> HttpResponse:
-        self._lock(request, id)
+        self.lock(request, id)
         return super().user_change_password(request, id, form_url)
-
-    def _lock(self, request: HttpRequest, object_id: str) -> None:
-        """Django's forms write every column back, so the row must not change between their reading and saving it."""
-        if user := self.get_object(request, object_id):
-            User.objects.select_for_update(no_key=True).get(pk=user.pk)
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **options: Any) -> forms.Field | None:
         if db_field.name in ROLES:

@@ -17,7 +17,7 @@ from competitions.catalog.prepared import prepare
 from competitions.catalog.runtimes import find_runtime, scorer_runtime, using_runtime
 from competitions.catalog.setups import create_setup
 from competitions.catalog.site_limits import effective_caps
-from competitions.catalog.storage import open_stored, store
+from competitions.catalog.storage import store, stored_content
 from competitions.organizing.deleting import deleting_on_error
 from competitions.organizing.rescoring import adopt
 from evaluation.findings import Refusal, refuse
@@ -116,6 +116,5 @@ def _score_as_example(phase: Phase, example: Path, actor: User | None) -> str:
         setup = create_setup(phase, example=stored, actor=actor)
     adopt(phase, setup)
     assert setup.example_report
-    with open_stored(setup.example_report) as report:
-        scores = unpack(report.read(), ExampleReport).totals
+    scores = unpack(stored_content(setup.example_report), ExampleReport).totals
     return ", ".join(f"{each.label} {each.formatted(scores[each.key])}" for each in setup.columns if each.key in scores)

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import Model
 
 from competitions.accounts.models import User
-from competitions.catalog.logos import check_logo, check_picture
+from competitions.catalog.logos import check_picture
 from competitions.catalog.models import (
     Announcement,
     Competition,
@@ -132,7 +132,7 @@ class Plan:
         competition, bundle = self.competition, self.bundle
         own = self._planned(competition, described, "")
         if described.logo:
-            check_logo(bundle.file(described.logo))
+            check_picture(bundle.file(described.logo), "logo")
         own.set({"logo": self.files.stored(described.logo, competition.logo)})
         self.leave(own, ["logo"] if competition.logo and not described.logo else [])
         if described.event.strip():

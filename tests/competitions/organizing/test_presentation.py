@@ -9,7 +9,7 @@ from django.core.files.base import ContentFile
 from django.utils import timezone
 from PIL import Image
 
-from competitions.catalog.citations import bibtex, citation_key
+from competitions.catalog.citations import bibtex
 from competitions.catalog.formatting import markdown
 from competitions.catalog.markdown_pictures import figure_markdown
 from competitions.catalog.models import Competition, Event, Figure, StoredFile
@@ -165,7 +165,7 @@ def test_the_organizers_own_citation_replaces_the_websites(cast):
     own = "@inproceedings{signs:2027,\n  title = {Signs}\n}"
     Desk(cast.organizer).fill(cast.competition, citation=own.replace("\n", "\r\n"))
     competition = Competition.objects.get()
-    assert (bibtex(competition), citation_key(competition)) == (own, "signs:2027")
+    assert bibtex(competition) == own
 
 
 @pytest.mark.parametrize(

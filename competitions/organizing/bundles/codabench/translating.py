@@ -17,7 +17,7 @@ from django.core.files import File
 from django.utils.text import capfirst, slugify
 from msgspec import UNSET
 
-from competitions.catalog.logos import check_logo
+from competitions.catalog.logos import check_picture
 from competitions.catalog.models import Accepts, Audience, BoardMode, BoardRows, DetailsAudience, FactKind, Registration
 from competitions.catalog.models.tasks import RESERVED_SLUGS
 from competitions.organizing.bundles import manifest
@@ -125,7 +125,7 @@ class Translator:
         try:
             if path:
                 with (self.files.target / path).open("rb") as stream:
-                    check_logo(File(stream, name=self.source.image))
+                    check_picture(File(stream, name=self.source.image), "logo")
         except Refusal as refusal:
             self.notes.append(f"The logo is left out. {refusal}.")
             return ""
