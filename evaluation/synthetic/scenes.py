@@ -1,7 +1,8 @@
 """Words in photographs, and simulated methods that find and read them."""
 
 import string
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -152,3 +153,32 @@ class SceneGenerator(DataGenerator[ProtocolT, Scene, list[Detection]]):
         slanted = level * np.exp(1j * slants[:, None])
         outlines: Floats = np.stack((slanted.real, slanted.imag), axis=-1) + centres[:, None]
         return outlines.round(1)
+
+
+class SceneLinesGenerator(SceneGenerator[ProtocolT]):
+    """A text file for each image, with a line for each word: its coordinates, and then the other fields."""
+
+    text_prefix = ""
+
+    @abstractmethod
+    def fields(self, detection: Detection) -> str:
+        """What follows its coordinates, from the first comma on."""
+
+    def truth_files(self, truths: Mapping[str, Scene]) -> Files:
+        return {
+            f"gt_{name}.txt": "".join(
+                f"{_coordinates(outline)},{self.text_prefix}{word.text if word.legible else '###'}\n"
+                for word, outline in zip(scene.words, scene.outlines.tolist(), strict=True)
+            ).encode()
+            for name, scene in truths.items()
+        }
+
+    def result_files(self, answers: Mapping[str, list[Detection]]) -> Files:
+        return {
+            f"res_{name}.txt": "".join(f"{_coordinates(each.vertices)}{self.fields(each)}\n" for each in found).encode()
+            for name, found in answers.items()
+        }
+
+
+def _coordinates(outline: Outline) -> str:
+    return ",".join([f"{x:z.0f},{y:z.0f}" for x, y in outline])
