@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from evaluation.arrays import Bools, Floats, Ints, narrowed
 from evaluation.formats.each_file import FileError
@@ -51,13 +50,9 @@ class Runs(Spans):
 
     @classmethod
     def labelled(cls, spans: Spans) -> "Runs":
-        from scipy.sparse.csgraph import connected_components  # Slow to import, and boxes do not need it.
-
         starts, ends = spans.spans()
         offsets, below = _crossed(starts, ends, starts + spans.width, ends + spans.width + 2)
-        shape = (len(starts), len(starts))
-        touching: csr_array[np.float64, tuple[int, int]] = csr_array((np.ones(len(below)), below, offsets), shape)
-        _, owners = connected_components(touching, directed=False)
+        owners = _components(len(starts), _repeated(np.diff(offsets)), below)
         return cls(spans.width, spans.height, spans.starts, spans.lengths, narrowed(owners))
 
     @property
@@ -107,6 +102,22 @@ def _crossed(starts: Ints, ends: Ints, query_starts: Ints, query_ends: Ints) -> 
     firsts = np.searchsorted(ends, query_starts, side="right")
     counts = np.searchsorted(starts, query_ends) - firsts
     return offsets_of(counts), expand(firsts, counts)
+
+
+def _components(count: int, ones: Ints, others: Ints) -> Ints:
+    """Numbers a graph's components by their first nodes. SciPy's `csgraph` takes longer to import than a mask to score.
+
+    Each round hangs every root under the lowest one that it touches, which at least halves them in two rounds.
+    """
+    roots = np.arange(count)
+    while len(ones):
+        np.minimum.at(roots, np.maximum(ones, others), np.minimum(ones, others))
+        while not np.array_equal(higher := roots.take(roots), roots):
+            roots = higher
+        ones, others = roots.take(ones), roots.take(others)
+        apart = ones != others
+        ones, others = ones[apart], others[apart]
+    return (np.cumsum(roots == np.arange(count)) - 1).take(roots)
 
 
 def _repeated(counts: Ints) -> Ints:
