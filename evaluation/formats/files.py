@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from evaluation.findings import Findings, Problem, Refusal, counted, first_few
 from evaluation.formats import file_kinds, zips
 from evaluation.formats.file_kinds import ARCHIVE_NAME, HEAD_BYTES, is_clutter, is_zip_name, tidy_name
+from evaluation.formats.text import is_plain_ascii
 from evaluation.formats.text_files import TextReader
 from evaluation.formats.unpacked_size import UnpackedSize
 from evaluation.limits import MEGABYTE, Limits
@@ -78,6 +79,11 @@ class InputFile:
     def text(self) -> str:
         """With \\n as the only line end, and without byte order marks at the start of a line. Raises Refusal."""
         return self.reader.read(self.read(), self.name, self.encoding)
+
+    def utf8(self) -> bytes:
+        """`text` as bytes. Plain ASCII is that already, which spares two copies of a large file."""
+        data = self.read()
+        return data if is_plain_ascii(data) else self.reader.read(data, self.name, self.encoding).encode()
 
 
 class FileReference:

@@ -32,9 +32,11 @@ LARGE_ENTRY_BYTES = 2**20
 
 def names_of(identifiers: Sequence[str | int | float]) -> list[str]:
     """7, 7.0 and "7" are one name."""
-    if float in set(map(type, identifiers)):
+    types = set(map(type, identifiers))
+    if float in types:
         identifiers = [int(name) if isinstance(name, float) and name.is_integer() else name for name in identifiers]
-    return all_cleaned([f"{name}" for name in identifiers])
+    names = [f"{name}" for name in identifiers]
+    return all_cleaned(names) if str in types else names
 
 
 @dataclass
@@ -58,7 +60,7 @@ class JsonEntries(Generic[EntryT]):
     _origins: list[tuple[int, str, Callable[[int], str], int]] = field(default_factory=list)
 
     def batches(self, files: Sequence[InputFile]) -> Iterator[list[EntryT]]:
-        split = self.split or (lambda file: split_entries(file, self.declared, self.findings, self.keyed_as))
+        split = self.split or self._split
         with collector_paused():
             for file in self._without_logs_and_copies(files):
                 entries = split(file)
@@ -74,6 +76,9 @@ class JsonEntries(Generic[EntryT]):
         batch = bisect_right(self._origins, row, key=lambda origin: origin[0]) - 1
         first_row, file, place, position = self._origins[batch]
         return file, place(position + row - first_row) + within
+
+    def _split(self, file: InputFile) -> Entries:
+        return split_entries(file, self.declared, self.findings, self.keyed_as, run_bytes=BYTES_A_BATCH)
 
     def _without_logs_and_copies(self, files: Sequence[InputFile]) -> list[InputFile]:
         """Beside a `.json` file, JSON Lines are often a log, or the copy that it was made from."""
@@ -91,11 +96,14 @@ class JsonEntries(Generic[EntryT]):
     def _batches_in(self, file: str, listed: Entries) -> Iterator[tuple[int, list[EntryT]]]:
         entries, place = listed.values, listed.place
         lengths = np.fromiter(map(len, entries), np.int64, len(entries))
+        start = 0
         for part in slices_of_about(BYTES_A_BATCH, lengths):
             if lengths[part].max() < LARGE_ENTRY_BYTES and (batch := self._decoded(entries[part])):
-                yield part.start, batch
+                yield start, batch
+                start += len(batch)
                 continue
-            for position, entry in enumerate(entries[part], part.start):
+            singles = listed.singly(entries[part])
+            for position, entry in enumerate(singles, start):
                 if self.check_size and len(entry) >= LARGE_ENTRY_BYTES and (excess := self.check_size(entry)):
                     self.findings.problem(file, place(position) + excess[0], excess[1])
                 elif batch := self._decoded([entry]):
@@ -105,6 +113,7 @@ class JsonEntries(Generic[EntryT]):
                     found = mismatches(entry, self.declared, place(position), self.causes)
                     for path, message in chain([next(found, (place(position), "cannot be read"))], found):
                         self.findings.problem(file, path, message)
+            start += len(singles)
 
     def _decoded(self, entries: list[Raw]) -> list[EntryT] | None:
         try:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Raw, Struct
 
+from evaluation.arrays import byte_count
 from evaluation.findings import Findings, first_few, printable, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_objects import repeated_key_problem
@@ -20,6 +21,8 @@ from evaluation.formats.json_syntax import syntax_problem, with_numbers_for_nan
 from evaluation.formats.table import NAME_HEADINGS, heading_key
 
 LIST_OF_OBJECTS = re.compile(rb"\s*\[\s*[{\]]")
+FIRST_KEY = re.compile(rb'[ \t\n]*+\[[ \t\n]*+(?P<entry>\{)\s*+(?P<key>"\w{1,40}")')
+LIST_END = re.compile(rb"\][ \t\n]*+")
 FILLED_LIST = re.compile(rb"\[\s*\{")
 OBJECT = re.compile(rb"\s*\{")
 OTHER_AFTER_OBJECT = re.compile(rb"\}\s*+,\s*+[^{]")
@@ -29,15 +32,21 @@ SHOWN_BYTES = 30
 # An entry such as `{}` takes 20 times its length in memory.
 MANY_ENTRIES = 5_000_000
 MOST_SETTINGS = 20
+# As a multiple of the size that was asked for.
+LONGEST_RUN = 4
 MEMBERS = decoder(dict[str, Raw])
 
 
 class Entries(NamedTuple):
-    """Unparsed values, and the JSON path or the line of each."""
+    """Unparsed values, and the JSON path or the line of each. With `in_runs`, each value is "entry, entry, ..."."""
 
     values: list[Raw]
     place: Callable[[int], str] = "[{}]".format
     is_keyed: bool = False
+    in_runs: bool = False
+
+    def singly(self, values: list[Raw]) -> list[Raw]:
+        return msgspec.json.decode(b"[%b]" % b",".join(values), type=list[Raw]) if self.in_runs else values
 
 
 class _ShapeError(Exception):
@@ -48,15 +57,23 @@ class _ShapeError(Exception):
 
 
 def split_entries(
-    file: InputFile, declared: type[Struct], findings: Findings, keyed_as: tuple[str, str] | None = None
+    file: InputFile,
+    declared: type[Struct],
+    findings: Findings,
+    keyed_as: tuple[str, str] | None = None,
+    *,
+    run_bytes: int = 0,
 ) -> Entries:
     """Reports a file that has none.
 
     With `keyed_as`, each member of an object keyed by sample becomes an entry, its key and value under these names.
+    With `run_bytes`, a plain list may come in runs of about that size.
     """
-    data = file.text().encode()
-    objects = data.count(b"{")
+    data = file.utf8()
+    objects = byte_count(data, "{")
     findings.add_to_total("total_records", objects, file.name)
+    if run_bytes and not _may_be_too_long(data, objects) and (runs := _runs(data, run_bytes)):
+        return Entries(runs, in_runs=True)
     try:
         with suppress(msgspec.DecodeError):
             return _split(data, objects, declared, keyed_as)
@@ -68,6 +85,28 @@ def split_entries(
     except RecursionError:
         findings.problem(file.name, "", f"its brackets are nested too deeply{expected_list(declared)}")
     return Entries([])
+
+
+def _runs(data: bytes, run_bytes: int) -> list[Raw]:
+    """Cuts a list where its first key comes again, which is faster than finding each entry. Empty if that fails."""
+    first, end = FIRST_KEY.match(data), data.rfind(b"]")
+    if not first or not LIST_END.fullmatch(data, end):
+        return []
+    between = re.compile(rb"\}\s*+(,)\s*+\{\s*+" + re.escape(first["key"]))
+    runs, start = [], first.start("entry")
+    while start < end:
+        cut = between.search(data, start + run_bytes)
+        stop = cut.start(1) if cut else end
+        if stop - start > LONGEST_RUN * run_bytes:
+            return []
+        runs.append(Raw(memoryview(data)[start:stop]))
+        start = stop + 1
+        try:
+            # A cut within an entry leaves a bracket or a quotation mark open.
+            decoder(Raw).decode(b"[%b]" % runs[-1])
+        except (msgspec.DecodeError, RecursionError):
+            return []
+    return runs
 
 
 def _split(data: bytes, objects: int, declared: type[Struct], keyed_as: tuple[str, str] | None) -> Entries:
@@ -82,11 +121,16 @@ def _split(data: bytes, objects: int, declared: type[Struct], keyed_as: tuple[st
 
 
 def _listed(data: bytes, objects: int, declared: type[Struct]) -> list[Raw]:
-    """The list starts with an object. If only objects follow one, it has no more entries than the file has objects."""
-    is_large = len(data) > 2 * MANY_ENTRIES
-    if is_large and (objects > MANY_ENTRIES or OTHER_AFTER_OBJECT.search(data)) and data.count(b",") > MANY_ENTRIES:
+    if _may_be_too_long(data, objects):
         _check_keys(declared, lambda entry: msgspec.json.decode(data, type=GenericAlias(list, entry)))
     return msgspec.json.decode(data, type=list[Raw])
+
+
+def _may_be_too_long(data: bytes, objects: int) -> bool:
+    """The list starts with an object. If only objects follow one, it has no more entries than the file has objects."""
+    if len(data) <= 2 * MANY_ENTRIES or byte_count(data, ",") <= MANY_ENTRIES:
+        return False
+    return objects > MANY_ENTRIES or bool(OTHER_AFTER_OBJECT.search(data))
 
 
 def _check_keys(declared: type[Struct], decode_all: Callable[[type[Struct]], object]) -> None:
@@ -101,7 +145,7 @@ def _check_keys(declared: type[Struct], decode_all: Callable[[type[Struct]], obj
 
 
 def _in_objects(data: bytes, objects: int, declared: type[Struct], keyed_as: tuple[str, str] | None) -> Entries:
-    if len(data) > MOST_KEYS and data.count(b":") > MOST_KEYS:
+    if len(data) > MOST_KEYS and byte_count(data, ":") > MOST_KEYS:
         raise _ShapeError(f"has too many keys; the limit is {MOST_KEYS:,}, unless the file is one plain list")
     try:
         members = MEMBERS.decode(data)

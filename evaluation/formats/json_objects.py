@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Raw
 
+from evaluation.arrays import byte_count
 from evaluation.findings import Findings, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_problems import decoder, expected, mismatches
@@ -21,9 +22,9 @@ MOST_VALUES = 50_000_000
 
 def read_json(file: InputFile, declared: type[ValueT], findings: Findings) -> ValueT:
     """`declared` is any type that msgspec decodes. Raises Refusal, with the path of each value that does not fit."""
-    data = file.text().encode()
-    findings.add_to_total("total_records", data.count(b"{"), file.name)
-    if len(data) > MOST_VALUES and data.count(b",") + data.count(b"[") > MOST_VALUES:
+    data = file.utf8()
+    findings.add_to_total("total_records", byte_count(data, "{"), file.name)
+    if len(data) > MOST_VALUES and byte_count(data, ",") + byte_count(data, "[") > MOST_VALUES:
         findings.refuse(file.name, "", f"has too many values; the limit is {MOST_VALUES:,}")
     with collector_paused():
         value: ValueT = _decode(file, data, declared, findings)

@@ -92,4 +92,5 @@ class Pairs(NamedRows):
         answers = np.empty(len(index.names), dtype=object)
         answers.fill(missing)
         answers[found] = np.fromiter(self.values, object, len(found))
-        return list(answers[: len(index.samples)].tolist())
+        ordered: list[Any] = answers[: len(index.samples)].tolist()
+        return ordered

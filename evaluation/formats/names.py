@@ -23,6 +23,8 @@ EXTENSION = re.compile(
 )
 # More samples than this under one path cannot differ by letter case and extension alone.
 MOST_SPELLINGS = 32
+# So many stay in the processor's cache from being looked up until they are compared.
+NAMES_A_BLOCK = 1024
 
 
 class SampleIndex:
@@ -101,7 +103,10 @@ class SampleIndex:
         given = _hashes(names)
         rows = np.argsort(given)
         found[rows] = order.take(np.searchsorted(hashes, given[rows]), mode="clip")
-        return np.where(samples[found] == np.fromiter(names, object, len(names)), found, UNKNOWN)
+        for start in range(0, len(names), NAMES_A_BLOCK):
+            block, given_names = found[start : start + NAMES_A_BLOCK], names[start : start + NAMES_A_BLOCK]
+            block[samples[block] != np.fromiter(given_names, object, len(block))] = UNKNOWN
+        return found
 
     @cached_property
     def _sorted_by_hash(self) -> tuple[Ints, Ints, NDArray[np.object_]]:

@@ -109,7 +109,7 @@ class JsonTable(Table):
 
 def _read_texts(file: InputFile, keyed_as: tuple[str, str]) -> tuple[Columns, Entries] | None:
     """A quick way with the usual large file: one object of texts, each key once. None for any other."""
-    data = file.text().encode()
+    data = file.utf8()
     # An object with a repeated key has more strings than its dict.
     members = data.replace(b"\\\\", b"").replace(b'\\"', b"").count(b'"') // 4 if data.startswith(b"{") else 0
     with suppress(msgspec.DecodeError):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from evaluation.arrays import Bools, Floats, Ints, harmonic_mean, ratio
 from evaluation.limits import ON_WORDS
 from evaluation.matching.matcher import Matches, MeasuredMatches, Outcome, match
-from evaluation.matching.words import Words, shortened, unreadable
+from evaluation.matching.words import Words, all_shortened, unreadable
 from evaluation.protocol import Metric, OptionsT, Protocol, Ranking, Scored, Truth
 from evaluation.sample_truths import SampleTruth
 from evaluation.tallies import Tallies, Totals
@@ -78,7 +78,7 @@ class Spotting(Protocol[OptionsT, TruthT, Words, SpottingScored]):
     def score(self, truth: TruthT, answers: Words) -> SpottingScored:
         matches = self.match(truth, answers)
         outcomes = Matches(matches.word_outcomes, matches.detection_outcomes, matches.found_words)
-        kept = replace(answers, outlines=answers.outlines.for_drawing(), texts=list(map(shortened, answers.texts)))
+        kept = replace(answers, outlines=answers.outlines.for_drawing(), texts=all_shortened(answers.texts))
         return SpottingScored(Tallies(self.tally(truth, answers, matches)), kept, outcomes)
 
     def compute(self, totals: Totals) -> dict[str, Floats]:

@@ -86,6 +86,10 @@ def shortened(text: str, most: int = SHOWN_CHARACTERS) -> str:
     return text if len(text) <= most else text[:most] + "…"
 
 
+def all_shortened(texts: list[str]) -> list[str]:
+    return list(map(shortened, texts)) if max(map(len, texts), default=0) > SHOWN_CHARACTERS else texts
+
+
 def checked_words(listed: ListedWords, samples: Ints, sample_count: int, limits: Limits, findings: Findings) -> Words:
     """`samples` gives each listed image's sample, dropped ones included. Refuses if any step has found a problem."""
     if not (scored := samples < sample_count).all():

@@ -1,8 +1,11 @@
 """The `rubric` command."""
 
+import gc
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pkgutil import resolve_name
 from typing import Any
 
@@ -31,6 +34,17 @@ COMMANDS = {
 }
 
 
+@contextmanager
+def kept_from_collector() -> Iterator[None]:
+    """For imports and data that live as long as the process. The garbage collector never scans them, even at exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 class LazyGroup(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
         # On Windows, redirected output is in a code page that lacks most characters.
@@ -43,7 +57,11 @@ class LazyGroup(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return resolve_name(COMMANDS[cmd_name]) if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        with kept_from_collector():
+            command: click.Command = resolve_name(COMMANDS[cmd_name])
+        return command
 
 
 @click.group(cls=LazyGroup)

@@ -11,11 +11,10 @@ import msgspec
 from evaluation import pipeline
 from evaluation.findings import Problem, Refusal, printable
 from evaluation.formats.files import Source
-from evaluation.formats.json_objects import collector_paused
 from evaluation.formats.text import checked_encoding
 from evaluation.protocol import AnyProtocol, ScorerFault, ScorerRefusal, Truth
 from evaluation.registry import load_protocol, protocol_class, protocol_names
-from portal.cli import scoring_text
+from portal.cli import kept_from_collector, scoring_text
 from portal.cli.paths import expand_wildcards
 
 REFUSED = 1
@@ -103,7 +102,7 @@ def score(
     """Score a submission against truth."""
     if images and not report:
         raise click.UsageError("--images is for the report; add --report DIR.")
-    with exit_on_failure(as_json), collector_paused():
+    with exit_on_failure(as_json), kept_from_collector():
         protocol = load_protocol(name, options, limits, dict.fromkeys(options, encoding))
         truth_sources, sources = ([Source.at(path, encoding) for path in each] for each in (truth_paths, paths))
         # A report needs the samples' names, which the submission itself can give.

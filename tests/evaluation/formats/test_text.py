@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evaluation.findings import Problem, Refusal
+from evaluation.findings import Findings, Problem, Refusal
+from evaluation.formats.files import InputFile
 from evaluation.formats.text import ENCODINGS, all_cleaned, checked_encoding, cleaned, decode
 from tests.evaluation.running import metrics, refusal
 from tests.evaluation.scenes import zipped
@@ -126,3 +127,20 @@ def test_text_is_composed_and_stripped():
 @given(st.lists(st.text("e\u0301é \u212b\u1100\u1161")))
 def test_a_column_is_cleaned_as_its_cells_are(texts):
     assert all_cleaned(texts) == [cleaned(text) for text in texts]
+
+
+PIECES = [b"a", b"\n", b"\r", b"\0", b"\x1a", b"\\", b"\\uFEff", b"\xef\xbb\xbf", b"\xc3\xa9", b"\xe9", b"+AOk-"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=4).map(b"".join), st.sampled_from(["", "windows-1252", "utf-16-le"]))
+def test_a_file_read_as_utf8_gives_what_its_text_does(data, encoding):
+    def outcome(read):
+        file, findings = InputFile("a.json", len(data), lambda: data, encoding=encoding), Findings()
+        try:
+            content = read(file)
+        except Refusal as refusal:
+            return refusal.problems
+        file.reader.warn(findings)
+        return content, findings.warnings
+
+    assert outcome(InputFile.utf8) == outcome(lambda file: file.text().encode())
