@@ -11,7 +11,7 @@ from evaluation.corrections import apply_corrections
 from evaluation.findings import Findings, refuse
 from evaluation.formats.files import InputFile, Source, open_files
 from evaluation.metrics import flattened, measure
-from evaluation.protocol import AnyProtocol, ExampleReport, Part, Scored, Truth
+from evaluation.protocol import AnyProtocol, ExampleReport, Part, ReadsAhead, Scored, Truth
 
 ALL_SAMPLES = "all"
 
@@ -29,6 +29,13 @@ class Result(Struct):
     measures: dict[str, Measures]
     warnings: list[str]
     scored: Scored
+
+
+class HeadStart(Struct):
+    """What `ReadsAhead.read_ahead` gave, and the totals that it has used up."""
+
+    read: Any
+    findings: Findings
 
 
 def open_truth(
@@ -79,13 +86,31 @@ def read_submission(protocol: AnyProtocol, sources: Sequence[Source], truth: Tru
     return answers, findings.warnings
 
 
+def read_ahead(protocol: AnyProtocol, sources: Sequence[Source]) -> HeadStart | None:
+    """None where there is a warning or a problem, since their order depends on the truth. Raises Refusal."""
+    assert isinstance(protocol, ReadsAhead)
+    with open_parts(protocol, protocol.parts, sources, findings := Findings(protocol.limits)) as files:
+        read = protocol.read_ahead(files, findings)
+    return None if read is None or findings.warnings or findings.problem_count else HeadStart(read, findings)
+
+
 def evaluate(
-    protocol: AnyProtocol, truth: Truth, sources: Sequence[Source], subsets: Mapping[str, Bools] | None = None
+    protocol: AnyProtocol,
+    truth: Truth,
+    sources: Sequence[Source],
+    subsets: Mapping[str, Bools] | None = None,
+    head_start: HeadStart | None = None,
 ) -> Result:
     """Score a submission on each named subset of the samples, or on `ALL_SAMPLES`. Raises Refusal."""
-    findings = Findings(protocol.limits, some_set_aside=bool(truth.set_aside))
-    with open_parts(protocol, protocol.parts, sources, findings) as files:
-        answers, scored = protocol.read_and_score(files, truth, findings)
+    findings = head_start.findings if head_start else Findings(protocol.limits)
+    findings.some_set_aside = bool(truth.set_aside)
+    if head_start and isinstance(protocol, ReadsAhead):
+        answers = protocol.finish_reading(head_start.read, truth, findings)
+        findings.refuse_if_any()
+        scored = protocol.score(truth, answers)
+    else:
+        with open_parts(protocol, protocol.parts, sources, findings) as files:
+            answers, scored = protocol.read_and_score(files, truth, findings)
     measures = {}
     for name, chosen in (subsets or {ALL_SAMPLES: truth.counted()}).items():
         measures[name] = Measures(*measure(protocol, truth, answers, scored.tallies, chosen))

@@ -314,4 +314,15 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
         return b""
 
 
+class ReadsAhead(ABC, Generic[TruthT, AnswersT]):
+    """A protocol whose `read_submission` can be done in two steps, so that the first runs beside `read_truth`."""
+
+    @abstractmethod
+    def read_ahead(self, files: Sequence[InputFile], findings: Findings) -> Any:
+        """What can be read with no truth, in a form that pickles. None if these files need the truth."""
+
+    @abstractmethod
+    def finish_reading(self, ahead: Any, truth: TruthT | None, findings: Findings) -> AnswersT: ...
+
+
 AnyProtocol = Protocol[Any, Any, Any, Any]

@@ -102,6 +102,11 @@ class ValueProtocol(Protocol[OptionsT, TruthT, list[ValueT], ScoredT]):
         index = SampleIndex(truth.samples, truth.dropped_samples) if truth else None
         pair_format = self.format_for(truth)
         pairs = self._read(files, pair_format, index, findings, as_truth=False)
+        return self._answers(pairs, pair_format, index, findings)
+
+    def _answers(
+        self, pairs: Pairs, pair_format: PairFormat, index: SampleIndex | None, findings: Findings
+    ) -> list[ValueT]:
         if pair_format.blanks:
             printed.report_if_all_printed(pairs.values, pairs.place, findings)
         pairs = self._parsed(pairs, findings)

@@ -40,6 +40,19 @@ def names_of(identifiers: Sequence[str | int | float]) -> list[str]:
 
 
 @dataclass
+class Places:
+    """Gives the file and the JSON path of a row."""
+
+    # For each batch: its first row, its file, the places in that file, and its first entry's position there.
+    origins: list[tuple[int, str, Callable[[int], str], int]] = field(default_factory=list)
+
+    def __call__(self, row: int, within: str = "") -> tuple[str, str]:
+        batch = bisect_right(self.origins, row, key=lambda origin: origin[0]) - 1
+        first_row, file, place, position = self.origins[batch]
+        return file, place(position + row - first_row) + within
+
+
+@dataclass
 class JsonEntries(Generic[EntryT]):
     """The entries of several files, as one sequence. Entries with problems are reported and left out.
 
@@ -55,9 +68,8 @@ class JsonEntries(Generic[EntryT]):
     decode: Callable[[bytes], list[EntryT]] | None = None
     keyed_as: tuple[str, str] | None = None
     split: Callable[[InputFile], Entries] | None = None
+    place: Places = field(default_factory=Places)
     _count: int = 0
-    # For each batch: its first row, its file, the places in that file, and its first entry's position there.
-    _origins: list[tuple[int, str, Callable[[int], str], int]] = field(default_factory=list)
 
     def batches(self, files: Sequence[InputFile]) -> Iterator[list[EntryT]]:
         split = self.split or self._split
@@ -65,17 +77,12 @@ class JsonEntries(Generic[EntryT]):
             for file in self._without_logs_and_copies(files):
                 entries = split(file)
                 for position, batch in self._batches_in(file.name, entries):
-                    self._origins.append((self._count, file.name, entries.place, position))
+                    self.place.origins.append((self._count, file.name, entries.place, position))
                     self._count += len(batch)
                     yield batch
         if not self._count:
             self.findings.refuse_if_any()
             self.findings.refuse(files[0].name, "", f"the list is empty{expected_list(self.declared)}")
-
-    def place(self, row: int, within: str = "") -> tuple[str, str]:
-        batch = bisect_right(self._origins, row, key=lambda origin: origin[0]) - 1
-        first_row, file, place, position = self._origins[batch]
-        return file, place(position + row - first_row) + within
 
     def _split(self, file: InputFile) -> Entries:
         return split_entries(file, self.declared, self.findings, self.keyed_as, run_bytes=BYTES_A_BATCH)

@@ -12,7 +12,7 @@ from msgspec import Meta, Raw, Struct, structs
 
 from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
-from evaluation.formats.json_entries import FiniteNumber, Identifier, JsonEntries
+from evaluation.formats.json_entries import FiniteNumber, Identifier, JsonEntries, Places
 from evaluation.formats.json_lists import Entries
 from evaluation.formats.json_points import Vertices, decode_outlines
 from evaluation.formats.json_problems import decoder
@@ -108,9 +108,13 @@ def read_images(
         sizes=np.frombuffer(sizes, np.int64),
         points=np.frombuffer(coordinates).reshape(-1, 2),
         image_place=entries.place,
-        place_within=lambda image, word: entries.place(image, f"{path}[{word}]"),
+        place_within=partial(_word_place, entries.place, path),
     )
     return images, listed, columns
+
+
+def _word_place(places: Places, path: str, image: int, word: int) -> tuple[str, str]:
+    return places(image, f"{path}[{word}]")
 
 
 @cache

@@ -16,6 +16,7 @@ from evaluation.protocol import AnyProtocol, ScorerFault, ScorerRefusal, Truth
 from evaluation.registry import load_protocol, protocol_class, protocol_names
 from portal.cli import kept_from_collector, scoring_text
 from portal.cli.paths import expand_wildcards
+from portal.cli.reading_ahead import reading_ahead
 
 REFUSED = 1
 SCORER_FAULT = 2
@@ -109,6 +110,9 @@ def score(
         own_example = sources if report and protocol.takes_example else []
         examples = [Source.at(example, encoding)] if example else own_example
         truth, result = _evaluate(protocol, truth_sources, sources, examples)
+        # Only the collector frees a cycle, so this spares freeing millions of words one by one before the exit.
+        cycle: list[object] = [truth, result]
+        cycle.append(cycle)
     if report:
         from portal.cli.reporting import pictures_in, write_report  # Slow to import.
 
@@ -166,13 +170,14 @@ def _evaluate(
     protocol: AnyProtocol, truth_sources: Sequence[Source], sources: Sequence[Source], example: Sequence[Source]
 ) -> tuple[Truth, pipeline.Result]:
     """What is said of the truth goes to stderr, so that stdout holds only what a participant would see."""
-    with blaming("in the truth"):
+    with blaming("in the truth"), reading_ahead(protocol, sources) as wait:
         truth, warnings = pipeline.read_truth(protocol, truth_sources, check=False)
+        head_start = wait()
     if example:
         tried = pipeline.try_example(protocol, truth, example)
         truth, warnings = pipeline.with_example(protocol, truth, example, tried), warnings + tried.warnings
     try:
-        return truth, pipeline.evaluate(protocol, truth, sources)
+        return truth, pipeline.evaluate(protocol, truth, sources, head_start=head_start)
     finally:
         # Last, so that a file which scoring has decoded is not decoded again.
         with blaming("in the truth"):

@@ -19,7 +19,7 @@ from evaluation.formats.table_pairs import PairFormat, Pairs
 from evaluation.formats.text import all_cleaned
 from evaluation.labels.labelling import LABEL_HEADINGS
 from evaluation.matching.json_words import Flag, Transcription
-from evaluation.protocol import Metric, Part, Ranking, Scored, Truth
+from evaluation.protocol import Metric, Part, Ranking, ReadsAhead, Scored, Truth
 from evaluation.protocols.oov.subsets import (
     SUBSETS,
     SubsetOptions,
@@ -140,7 +140,7 @@ class CroppedScored(Scored):
     distances: Ints
 
 
-class CroppedWords(ValueProtocol[SubsetOptions, CroppedTruth, str, CroppedScored]):
+class CroppedWords(ValueProtocol[SubsetOptions, CroppedTruth, str, CroppedScored], ReadsAhead[CroppedTruth, list[str]]):
     title = "Out-of-Vocabulary: cropped word recognition"
     version = 2
     submission_help = SUBMISSION_HELP
@@ -171,6 +171,14 @@ class CroppedWords(ValueProtocol[SubsetOptions, CroppedTruth, str, CroppedScored
         dont_care, oov = classify(texts, legible, flags, words.place, self.options, findings, self.option_encodings)
         clusters = clusters_of(words.extras["image_id"])
         return CroppedTruth(samples=words.names, clusters=clusters, texts=texts, dont_care=dont_care, oov=oov)
+
+    def read_ahead(self, files: Sequence[InputFile], findings: Findings) -> Pairs | None:
+        # A table's header is told from its rows by the names of the samples.
+        return _read_json(files, findings, as_truth=False) if all(file.suffix == ".json" for file in files) else None
+
+    def finish_reading(self, ahead: Pairs, truth: CroppedTruth | None, findings: Findings) -> list[str]:
+        index = SampleIndex(truth.samples, truth.dropped_samples) if truth else None
+        return self._answers(ahead, WORDS, index, findings)
 
     def score(self, truth: CroppedTruth, answers: list[str]) -> CroppedScored:
         from rapidfuzz.distance import Levenshtein

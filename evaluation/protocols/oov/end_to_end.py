@@ -16,8 +16,8 @@ from evaluation.limits import ON_WORDS
 from evaluation.matching.json_words import DetectedImage, TrueImage, read_images
 from evaluation.matching.matcher import MeasuredMatches, Strategy, match
 from evaluation.matching.spotting import Spotting, SpottingTruth, rate_metrics, rates
-from evaluation.matching.words import Words, checked_words
-from evaluation.protocol import Metric, Part, Ranking
+from evaluation.matching.words import ListedWords, Words, checked_words
+from evaluation.protocol import Metric, Part, Ranking, ReadsAhead
 from evaluation.protocols.oov.subsets import SubsetOptions, balanced, classify, members, reclassify, subset_sizes
 from evaluation.tallies import Totals
 
@@ -56,6 +56,9 @@ The image's name and size are optional. A word is don't-care if it has `"legible
 character outside the alphabet. Each other word needs `oov`, unless you give a vocabulary.
 """
 
+# The name of each image, and their words.
+NamedWords = tuple[list[str], ListedWords]
+
 
 class EndToEndOptions(SubsetOptions, frozen=True):
     matching: Annotated[
@@ -76,7 +79,7 @@ class EndToEndTruth(SpottingTruth, kw_only=True):
     image_names: list[str]
 
 
-class EndToEnd(Spotting[EndToEndOptions, EndToEndTruth]):
+class EndToEnd(Spotting[EndToEndOptions, EndToEndTruth], ReadsAhead[EndToEndTruth, Words]):
     title = "Out-of-Vocabulary: end-to-end recognition"
     version = 2
     submission_help = SUBMISSION_HELP
@@ -111,9 +114,14 @@ class EndToEnd(Spotting[EndToEndOptions, EndToEndTruth]):
         )
 
     def read_submission(self, files: Sequence[InputFile], truth: EndToEndTruth | None, findings: Findings) -> Words:
+        return self.finish_reading(self.read_ahead(files, findings), truth, findings)
+
+    def read_ahead(self, files: Sequence[InputFile], findings: Findings) -> NamedWords:
         images, listed, [confidences] = read_images(files, DetectedImage, ("confidence",), self.limits, findings)
-        names = names_of([image.image_id for image in images])
-        listed = replace(listed, confidences=np.array(confidences))
+        return names_of([image.image_id for image in images]), replace(listed, confidences=np.array(confidences))
+
+    def finish_reading(self, ahead: NamedWords, truth: EndToEndTruth | None, findings: Findings) -> Words:
+        names, listed = ahead
         if truth is None:
             require_distinct(names, listed.image_place, findings)
             return checked_words(listed, np.arange(len(names)), len(names), self.limits, findings)

@@ -97,7 +97,7 @@ def _outside(alphabet: str, texts: Sequence[str]) -> Bools:
     characters = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
     allowed = np.zeros(sys.maxunicode + 1, dtype=bool)
     allowed[list(map(ord, alphabet))] = True
-    strays = np.flatnonzero(~allowed.take(characters))
+    strays = np.flatnonzero(~allowed[characters])
     outside = np.zeros(len(texts), dtype=bool)
     if len(strays):
         ends = np.fromiter(map(len, texts), np.int64, len(texts)).cumsum()
