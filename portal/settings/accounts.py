@@ -59,7 +59,7 @@ SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {"openid_connect": {"provider_class": 
 if env.str("RUBRIC_OIDC_URL", ""):
     OIDC_PROVIDER = {
         "provider_id": "sso",
-        "name": env.str("RUBRIC_OIDC_NAME", "") or "single sign-on",
+        "name": env.str("RUBRIC_OIDC_NAME", "single sign-on"),
         "client_id": env.str("RUBRIC_OIDC_CLIENT_ID"),
         "secret": env.str("RUBRIC_OIDC_CLIENT_SECRET"),
         "settings": {"server_url": env.str("RUBRIC_OIDC_URL").rstrip("/"), "oauth_pkce_enabled": True},

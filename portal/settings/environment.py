@@ -10,17 +10,21 @@ from portal.data_folder import data_folder
 
 
 class LiteralEnv(environ.Env):  # type: ignore[misc]
-    """django-environ would take a secret that starts with `$` for the name of another variable."""
+    """django-environ would take a secret that starts with `$` for another variable, and an empty switch for off."""
 
-    def get_value(self, var: str, cast: Any = None, *arguments: Any, **options: Any) -> Any:
+    def get_value(self, var: str, cast: Any = None, default: Any = environ.Env.NOTSET, **options: Any) -> Any:
         if value := os.environ.get(var):
             return self.parse_value(value, cast)
-        return super().get_value(var, cast, *arguments, **options)
+        return super().get_value(var, cast, **options) if default is self.NOTSET else default
+
+    def entries(self, var: str) -> list[str]:
+        """Of a comma-separated list, without the spaces around them."""
+        return [entry.strip() for entry in self.list(var, default=[]) if entry.strip()]
 
 
 env = LiteralEnv()
 DATA_FOLDER = data_folder()
-SITE_URL = (env.str("RUBRIC_URL", "") or "http://127.0.0.1:8000").rstrip("/")
+SITE_URL = env.str("RUBRIC_URL", "http://127.0.0.1:8000").rstrip("/")
 SITE_ADDRESS = urlsplit(SITE_URL)
 USES_HTTPS = SITE_ADDRESS.scheme == "https"
 # How many reverse proxies are in front. Forwarded headers are trusted only where there is one.

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ImproperlyConfigured
 
 from portal.data_folder import private_folder
-from portal.settings.environment import DATA_FOLDER, SENDS_MAIL, SITE_ADDRESS, env
+from portal.settings.environment import DATA_FOLDER, SITE_ADDRESS, env
 from portal.settings.postgres import tls_options
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -90,9 +90,9 @@ PROGRAM_CEILINGS = {
     "unpacked_megabytes": env.int("RUBRIC_PROGRAM_UNPACKED_MEGABYTES", 40_960),
 }
 # From which organizers may fetch images as runtimes.
-REGISTRIES = [entry.strip() for entry in env.list("RUBRIC_REGISTRIES", default=[]) if entry.strip()]
+REGISTRIES = env.entries("RUBRIC_REGISTRIES")
 # Whether the program worker has wine32. Unset, a web host takes itself to be like the worker.
-PROGRAM_WINE32 = env.bool("RUBRIC_WINE32") if env.str("RUBRIC_WINE32", "") else None
+PROGRAM_WINE32 = env.bool("RUBRIC_WINE32", None)
 
 MEDIA_ROOT = private_folder(DATA_FOLDER / "files")
 CACHE_FOLDER = private_folder(DATA_FOLDER / "cache")
@@ -103,7 +103,7 @@ FILE_UPLOAD_TEMP_DIR = private_folder(DATA_FOLDER / "uploading")
 FILE_UPLOAD_PERMISSIONS = 0o600
 # Some formats have a file for each image. Each is held open while its upload lasts.
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
-IMPORT_FOLDERS = [Path(folder).resolve() for folder in env.list("RUBRIC_IMPORT_FOLDERS", default=[])]
+IMPORT_FOLDERS = [Path(folder).resolve() for folder in env.entries("RUBRIC_IMPORT_FOLDERS")]
 STORAGES: dict[str, dict[str, Any]] = {
     "default": {"BACKEND": "competitions.catalog.disk_storage.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
@@ -112,8 +112,8 @@ if env.str("RUBRIC_S3_BUCKET", ""):
     BUCKET = {
         "bucket_name": env.str("RUBRIC_S3_BUCKET"),
         "location": env.str("RUBRIC_S3_PREFIX", "").strip("/"),
-        "endpoint_url": env.str("RUBRIC_S3_ENDPOINT", "") or None,
-        "region_name": env.str("RUBRIC_S3_REGION", "") or "us-east-1",
+        "endpoint_url": env.str("RUBRIC_S3_ENDPOINT", None),
+        "region_name": env.str("RUBRIC_S3_REGION", "us-east-1"),
         "access_key": env.str("RUBRIC_S3_ACCESS_KEY", ""),
         "secret_key": env.str("RUBRIC_S3_SECRET_KEY", ""),
     }
@@ -132,7 +132,7 @@ CACHES = {
     "boards": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
 }
 
-MAIL_SERVER = env.email_url_config(env.str("EMAIL_URL") if SENDS_MAIL else "dummymail://")
+MAIL_SERVER = env.email_url_config(env.str("EMAIL_URL", "dummymail://"))
 if env.str("EMAIL_URL", "").lower().startswith("smtps:") or MAIL_SERVER["EMAIL_PORT"] == SMTP_SSL_PORT:
     # Both mean TLS from the first byte (RFC 8314). django-environ would wait for a greeting in the clear.
     MAIL_SERVER |= {"EMAIL_USE_SSL": True, "EMAIL_USE_TLS": False}
@@ -141,7 +141,7 @@ elif MAIL_SERVER["EMAIL_HOST_PASSWORD"] and not MAIL_SERVER.get("EMAIL_USE_SSL")
     MAIL_SERVER["EMAIL_USE_TLS"] = True
 vars().update(MAIL_SERVER)
 EMAIL_TIMEOUT = 20
-DEFAULT_FROM_EMAIL = env.str("RUBRIC_MAIL_FROM", "") or f"rubric@{SITE_ADDRESS.hostname}"
+DEFAULT_FROM_EMAIL = env.str("RUBRIC_MAIL_FROM", f"rubric@{SITE_ADDRESS.hostname}")
 
 
 def hide_addresses(record: logging.LogRecord) -> bool:
@@ -156,24 +156,22 @@ def hide_addresses(record: logging.LogRecord) -> bool:
     return True
 
 
+LOG_LINE = "%(asctime)s %(levelname)s %(name)s %(message)s"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "text": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"},
-        "json": {
-            "class": "pythonjsonlogger.json.JsonFormatter",
-            "format": "%(asctime)s %(levelname)s %(name)s %(message)s",
-        },
+        "text": {"format": LOG_LINE},
+        "json": {"class": "pythonjsonlogger.json.JsonFormatter", "format": LOG_LINE},
     },
     "handlers": {
         "stderr": {
             "class": "logging.StreamHandler",
-            "formatter": env.str("RUBRIC_LOG_FORMAT", "") or "text",
+            "formatter": env.str("RUBRIC_LOG_FORMAT", "text"),
             "filters": [hide_addresses],
         }
     },
-    "root": {"handlers": ["stderr"], "level": env.str("RUBRIC_LOG_LEVEL", "").upper() or "WARNING"},
+    "root": {"handlers": ["stderr"], "level": env.str("RUBRIC_LOG_LEVEL", "WARNING").upper()},
     "loggers": {
         "django": {"handlers": []},
         "django.request": {"level": "ERROR"},

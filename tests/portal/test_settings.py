@@ -2,12 +2,33 @@ import pytest
 
 from portal.settings import env
 from portal.settings.postgres import tls_options
+from tests.portal.configured import settings_with
 
 
 @pytest.mark.parametrize("secret", ["$HOME", "$$unset", "a$HOME", "'tis", '"Rubric, Inc." <rubric@example.org>'])
 def test_a_variable_is_taken_as_it_is_written(monkeypatch, secret):
     monkeypatch.setenv("RUBRIC_SECRET_KEY", secret)
     assert env.str("RUBRIC_SECRET_KEY", "") == secret
+
+
+def test_an_empty_variable_counts_as_unset(tmp_path):
+    names = ["VERIFY_MAIL", "SITE_NAME", "SCORING_SECONDS", "WINE32", "URL", "MAIL_FROM", "IMPORT_FOLDERS"]
+    settings = settings_with(tmp_path, EMAIL_URL="smtp://localhost", **{f"RUBRIC_{name}": "" for name in names})
+    defaults = {
+        "ACCOUNT_EMAIL_VERIFICATION": "mandatory",
+        "SITE_NAME": "Rubric",
+        "SCORING_SECONDS": 600,
+        "PROGRAM_WINE32": None,
+        "SITE_URL": "http://127.0.0.1:8000",
+        "DEFAULT_FROM_EMAIL": "rubric@127.0.0.1",
+        "IMPORT_FOLDERS": [],
+    }
+    assert {name: settings[name] for name in defaults} == defaults
+
+
+def test_spaces_around_the_commas_of_a_list_do_not_count(tmp_path):
+    settings = settings_with(tmp_path, RUBRIC_IMPORT_FOLDERS="/srv/scans, /srv/test sets, ")
+    assert settings["IMPORT_FOLDERS"] == ["/srv/scans", "/srv/test sets"]
 
 
 @pytest.mark.parametrize(
