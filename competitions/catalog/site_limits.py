@@ -25,6 +25,11 @@ def effective_caps(program_caps: Mapping[str, Any]) -> Caps:
     return Caps(**{name: min(value, settings.PROGRAM_CEILINGS[name]) for name, value in wanted.items()})
 
 
+def scoring_caps() -> dict[str, Any]:
+    """As `run_isolated` takes them."""
+    return {"seconds": settings.SCORING_SECONDS, "megabytes": settings.SCORING_MEGABYTES}
+
+
 def site_runtimes() -> list[str]:
     """Empty if RUBRIC_RUNTIMES cannot be read. A run that needs one then waits, and says why."""
     try:

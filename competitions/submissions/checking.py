@@ -13,12 +13,12 @@ from http import HTTPStatus
 from typing import Any
 
 import msgspec
-from django.conf import settings
 from django.core.cache import cache
 from django.core.files import File
 
 from competitions.catalog.models import Phase, ScoringSetup
 from competitions.catalog.prepared import configured_protocol, prepare
+from competitions.catalog.site_limits import scoring_caps
 from competitions.catalog.storage import temporary_sources
 from competitions.participants.access import Viewer, may_see_sample_names
 from competitions.participants.teams import why_not_registered
@@ -110,9 +110,8 @@ def _read_in_subprocess(setup: ScoringSetup, limits: dict[str, Any], sources: li
     protocol = configured_protocol(setup.protocol, setup.options, limits)
     # The process builds its own protocol: a plug-in may hold what cannot be pickled, such as a compiled schema.
     arguments = (partial(type(protocol), protocol.options, protocol.limits), sources, truth)
-    caps = {"seconds": settings.SCORING_SECONDS, "megabytes": settings.SCORING_MEGABYTES}
     command = [sys.executable, "-P", "-m", check_process.__name__]
-    ended = subprocess.run(command, input=pickle.dumps((arguments, caps)), capture_output=True)
+    ended = subprocess.run(command, input=pickle.dumps((arguments, scoring_caps())), capture_output=True)
     if ended.returncode:
         logger.error("A check under setup %s failed: %s", setup.pk, ended.stderr.decode(errors="replace"))
         return CheckOutput(errors=[UNREADABLE])

@@ -8,10 +8,10 @@ import numpy as np
 
 from evaluation.arrays import Floats, Ints
 from evaluation.findings import LISTED_PROBLEMS, Findings, counted, first_few
+from evaluation.formats.named_rows import NamedRows
 from evaluation.formats.names import SampleIndex
 from evaluation.formats.table import DELIMITERS, Body, Row, Table, is_file_name, names_sample
 from evaluation.formats.table_numbers import NumberLayout, number, read_numbers
-from evaluation.formats.table_pairs import NamedRows
 
 # In a format check, where no truth gives the size.
 MOST_IMAGES_UNMATCHED = 10_000

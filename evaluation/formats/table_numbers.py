@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from math import isfinite
 
@@ -9,8 +10,8 @@ import numpy as np
 
 from evaluation.arrays import Floats
 from evaluation.findings import counted
+from evaluation.formats.named_rows import NamedRows
 from evaluation.formats.table import ONE_DECIMAL_MARK, Row, Table, counts_up, shown
-from evaluation.formats.table_pairs import NamedRows
 
 # Below this many cells, importing PyArrow takes longer than it saves.
 BULK_CELLS = 200_000
@@ -79,12 +80,10 @@ def _row_by_row(table: Table, start: int, layout: NumberLayout) -> tuple[NamedRo
 
 
 def _row_values(table: Table, row: Row, joined: str, layout: NumberLayout) -> Floats:
-    try:
+    with suppress(ValueError):
         values = np.array(joined.replace(",", ".").split("\0"), dtype=np.float64)
         if "_" not in joined and len(values) == len(layout.columns) and _acceptable(values, layout):
             return values
-    except ValueError:
-        pass
     for column in layout.columns:
         value = number(row.cells[column])
         if value is None or not isfinite(value) or (value < 0 and not layout.signed):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from evaluation.findings import Findings, first_few
 from evaluation.formats import printed
 from evaluation.formats.files import InputFile
-from evaluation.formats.named_rows import NamedRows, Pairs
+from evaluation.formats.named_rows import Pairs
 from evaluation.formats.names import SampleIndex
 from evaluation.formats.table import (
     DELIMITERS,
@@ -33,7 +33,7 @@ from evaluation.formats.text import all_cleaned
 if TYPE_CHECKING:
     from evaluation.protocol import Truth
 
-__all__ = ["NamedRows", "PairFormat", "Pairs"]
+__all__ = ["PairFormat", "Pairs"]
 
 # Such as `line_id` or `image path`.
 LONGER_NAME_HEADING = re.compile(r"[a-z]+[_ ](id|name|path)", re.IGNORECASE)

@@ -12,7 +12,8 @@ from evaluation import pipeline
 from evaluation.formats.files import Source
 from evaluation.protocol import AnyProtocol, Truth
 from evaluation.reports.images import ImageDifference
-from evaluation.reports.overlays import Mark, Overlay, canvas_around
+from evaluation.reports.overlays import Mark, Overlay
+from evaluation.reports.pages import canvas_of
 from evaluation.reports.pictures import Pictures
 from evaluation.reports.report import AnyExplanation, Report, Samples
 from evaluation.reports.templating import TEMPLATES
@@ -35,8 +36,7 @@ def example(protocol: AnyProtocol, truth: Truth, sample: int, pictures: Pictures
     picture = pictures.as_jpeg(sample, LARGEST_PICTURE, explanation.crop(sample)) if pictures else None
     context: dict[str, object] = {"view": view, "subject": truth.samples[sample], "picture": _inline(picture, "jpeg")}
     if isinstance(view, Overlay):
-        stated = view.size if all(view.size) else None
-        context["canvas"] = stated or (pictures and picture and pictures.size(sample)) or canvas_around([view])
+        context["canvas"] = canvas_of([view], pictures if picture else None, sample)
     if isinstance(view, ImageDifference):
         context["true_image"] = _inline(view.image("truth", small=False), "png")
     return Markup(TEMPLATES.get_template("pages/example.jinja").render(context))

@@ -119,12 +119,12 @@ def _sample_context(report: Report, addresses: Addresses, number: int, *, small:
         "small": small,
         "picture": picture,
         "is_withheld": addresses.pictures and addresses.pictures.is_withheld(index),
-        "canvas": _canvas([view for each in views for view in each], addresses.pictures if picture else None, index),
+        "canvas": canvas_of([view for each in views for view in each], addresses.pictures if picture else None, index),
         "sides": [(side.verdict(index), each) for side, each in zip(report.sides, views, strict=True)],
     }
 
 
-def _canvas(views: Sequence[View], pictures: Pictures | None, index: int) -> Size | None:
+def canvas_of(views: Sequence[View], pictures: Pictures | None, index: int) -> Size | None:
     """The size at which views draw on the sample's picture, or None if none of them does."""
     stated = (view.size for view in views if isinstance(view, Overlay | ImageDifference) and all(view.size))
     size, overlays = next(stated, None), [view for view in views if isinstance(view, Overlay)]

@@ -4,12 +4,12 @@ from ctypes import c_int
 from datetime import timedelta
 from multiprocessing.sharedctypes import RawValue
 
-from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
 from competitions.catalog.models import TruthAudit
 from competitions.catalog.prepared import prepare
+from competitions.catalog.site_limits import scoring_caps
 from competitions.catalog.versions import is_installed, why_not_installed
 from competitions.jobs.isolation import run_isolated
 from competitions.jobs.queueing import Claim
@@ -50,10 +50,7 @@ def work(claim: Claim) -> None:
             row.update(done=audit.done)
 
     result = run_isolated(
-        lambda: run_audit(prepared, entries, count_entry),
-        seconds=settings.SCORING_SECONDS,
-        megabytes=settings.SCORING_MEGABYTES,
-        while_waiting=save_progress,
+        lambda: run_audit(prepared, entries, count_entry), while_waiting=save_progress, **scoring_caps()
     )
     with transaction.atomic():
         claim.finish()

@@ -1,10 +1,10 @@
 """The jobs that keep leaderboards up to date after scoring."""
 
-from django.conf import settings
 from msgspec import Struct
 
 from competitions.catalog.models import Phase, ScoringSetup, lock_competition
 from competitions.catalog.prepared import Prepared, prepare
+from competitions.catalog.site_limits import scoring_caps
 from competitions.catalog.versions import is_installed, live_setups, why_not_installed
 from competitions.jobs.isolation import run_isolated
 from competitions.jobs.models import Job, Priority
@@ -38,11 +38,7 @@ def analyse(claim: Claim) -> None:
         claim.postpone(reason=why_not_installed(evaluation.setup), seconds=OTHER_VERSION_SECONDS)
         return
     prepared = prepare(evaluation.setup)
-    answer = run_isolated(
-        lambda: pack(_resample(prepared, evaluation)),
-        seconds=settings.SCORING_SECONDS,
-        megabytes=settings.SCORING_MEGABYTES,
-    )
+    answer = run_isolated(lambda: pack(_resample(prepared, evaluation)), **scoring_caps())
     _record_analysis(claim, evaluation, unpack(answer, Resampled))
 
 

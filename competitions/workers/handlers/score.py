@@ -16,6 +16,7 @@ from competitions.catalog.mailing import tell_organizers_of_failure
 from competitions.catalog.models import lock_competition
 from competitions.catalog.prepared import Prepared, configured_protocol, prepare
 from competitions.catalog.runtimes import find_runtime, scorer_runtime, using_runtime
+from competitions.catalog.site_limits import scoring_caps
 from competitions.catalog.storage import local_sources, storing
 from competitions.catalog.versions import is_installed, why_not_installed
 from competitions.jobs.isolation import run_isolated
@@ -123,8 +124,8 @@ class Scoring:
 
 
 def _isolated(function: Callable[[], ScoringOutput]) -> ScoringOutput:
-    caps = {"seconds": settings.SCORING_SECONDS, "megabytes": settings.SCORING_MEGABYTES}
-    return msgspec.msgpack.decode(run_isolated(lambda: msgspec.msgpack.encode(function()), **caps), type=ScoringOutput)
+    answer = run_isolated(lambda: msgspec.msgpack.encode(function()), **scoring_caps())
+    return msgspec.msgpack.decode(answer, type=ScoringOutput)
 
 
 def work(claim: Claim) -> None:

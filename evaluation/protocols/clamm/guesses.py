@@ -6,9 +6,10 @@ import numpy as np
 
 from evaluation.arrays import Floats, Ints
 from evaluation.findings import counted, first_few
+from evaluation.formats.named_rows import NamedRows
 from evaluation.formats.table import NAME_HEADINGS, Body, Row, Table, heading_key
 from evaluation.formats.table_numbers import NumberLayout, read_numbers
-from evaluation.formats.table_pairs import NamedRows, PairFormat, Pairs
+from evaluation.formats.table_pairs import PairFormat, Pairs
 from evaluation.labels.labelling import LABEL_HEADINGS, NO_ANSWER
 from evaluation.protocols.clamm.classes import Classes, label_columns
 
