@@ -14,8 +14,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from evaluation.findings import Findings, Problem, Refusal, counted, first_few
 from evaluation.formats import file_kinds, zips
 from evaluation.formats.file_kinds import ARCHIVE_NAME, HEAD_BYTES, is_clutter, is_zip_name, tidy_name
-from evaluation.formats.text import is_plain_ascii
-from evaluation.formats.text_files import TextReader
+from evaluation.formats.text_files import TextReader, is_plain_ascii
 from evaluation.formats.unpacked_size import UnpackedSize
 from evaluation.limits import MEGABYTE, Limits
 

@@ -47,7 +47,6 @@ SIGNATURES = {
     b"\0<\0?": "utf-16-be",
 }
 XML_ENCODING = re.compile(rb"""\s*+<\?xml\s[^>]{0,200}?encoding\s*=\s*["']([\w.:-]{1,40})["']""")
-ESCAPED_MARK = re.compile(rb"\\u[fF][eE][fF][fF]")
 ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 # In no usual encoding is a lower byte part of a longer letter, so a line can be cut after one.
 PARTS_OF_LETTERS = bytes(range(ord("0"), 256))
@@ -85,13 +84,6 @@ def decode(data: bytes, name: str = "", encoding: str = "") -> str:
             if "\0" not in (text := _strictly(data, codec)):
                 return text.removeprefix("\ufeff")
     raise Refusal([_problem(data, name, marked or encoding or declared or "utf-8", is_marked=bool(marked))])
-
-
-def is_plain_ascii(data: bytes) -> bool:
-    """Whether it is its own text, with no line end to change and nothing to warn of or refuse."""
-    if not data.isascii() or b"\0" in data or b"\r" in data or data.endswith(b"\x1a") or XML_ENCODING.match(data):
-        return False
-    return not (b"\\" in data and ESCAPED_MARK.search(data))
 
 
 def cleaned(text: str) -> str:

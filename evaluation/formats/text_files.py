@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from evaluation.findings import Findings, counted, first_few, refuse
-from evaluation.formats.text import WINDOWS_1252, decode, with_plain_line_ends
+from evaluation.formats.text import WINDOWS_1252, XML_ENCODING, decode, with_plain_line_ends
 from evaluation.limits import MEGABYTE
 
 # Joining files leaves the byte order mark of each at the start of a line.
@@ -67,6 +67,13 @@ class TextReader:
         for warning, places in self._warnings.items():
             names, first = sorted(places), places[min(places)]
             findings.warn(warning.format(count=counted(len(names), "file"), names=first_few(names), first=first))
+
+
+def is_plain_ascii(data: bytes) -> bool:
+    """Whether `TextReader.read` would change nothing, and find nothing to warn of or refuse."""
+    if not data.isascii() or b"\0" in data or b"\r" in data or data.endswith(b"\x1a") or XML_ENCODING.match(data):
+        return False
+    return not (b"\\" in data and re.search(MARK_IN_JSON.pattern.encode(), data))
 
 
 def _may_be_utf8_by_chance(data: bytes, text: str, encoding: str) -> bool:
