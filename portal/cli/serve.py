@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from shlex import quote
 from typing import Any, NoReturn, Self
 
 import click
@@ -23,7 +24,6 @@ WATCH_SECONDS = 1
 GUARD = ["/bin/sh", "-c", "read line; kill -s KILL 0"]
 
 HOST = "127.0.0.1"
-DEMO_FINISHED = "demo-finished"
 
 
 class Child:
@@ -98,12 +98,10 @@ def serve(demo: bool, port: int) -> None:
     os.environ["RUBRIC_DATA"] = str(folder)
     os.environ.setdefault("RUBRIC_URL", f"http://{HOST}:{port}")
     with Supervisor() as supervisor:
-        if demo and not (folder / DEMO_FINISHED).exists():
-            from portal.demo.installing import install_demo
+        if demo:
+            from portal.demo.installing import open_demo
 
-            click.echo("Generating the demo's synthetic data ...")
-            install_demo(folder)
-            (folder / DEMO_FINISHED).touch()
+            open_demo(folder)
         else:
             open_site()
         supervisor.start("web", f"--bind={HOST}:{port}")
@@ -125,7 +123,9 @@ def _welcome(folder: Path) -> list[str]:
         passwords = json.loads((folder / DEMO_LOGINS).read_text())
         lines += ["This is the demo. Sign in with a username and password:"]
         lines += [f"  {username:<12} {password}" for username, password in passwords.items()]
-        lines += [f"Files to upload are in {folder / 'samples'}", "", *needs()]
+        lines += [f"Files to upload are in {folder / 'samples'}"]
+        lines += [f"For rubric manage, export or backup to use it: export RUBRIC_DATA={quote(str(folder))}"]
+        lines += ["", *needs()]
     elif not User.objects.filter(is_superuser=True).exists():
         lines += ["To make the first organizer, run in another terminal: rubric manage createsuperuser", ""]
     return [*lines, "Press Ctrl+C to stop."]

@@ -1,7 +1,7 @@
 """Turns an empty data folder into the demo site."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from inspect import getfile
@@ -10,12 +10,16 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
+import click
+
 from evaluation.families import generator_class, starter
 from evaluation.registry import load_protocol, protocol_class, protocol_names
 from evaluation.sandbox.running import probe
 from evaluation.synthetic.generator import AnyGenerator, Dataset, DemoTask
 from portal.cli.manage import open_site
 
+# Lists the protocols whose tasks are in the demo.
+FINISHED = "demo-finished"
 TRIAL_SAMPLES = 30
 SHARED_COMPETITION = {
     "slug": "general",
@@ -52,9 +56,9 @@ class PlannedTask:
         return generator.dataset(samples, pictures=True, wrong_truths=self.declared.wrong_truths)
 
 
-def planned_tasks() -> list[PlannedTask]:
+def planned_tasks(without: Collection[str] = ()) -> list[PlannedTask]:
     """Those of the shared competition come first, which puts it last on the front page."""
-    planned = [task for name in protocol_names() for task in _tasks_of(name)]
+    planned = [task for name in protocol_names() if name not in without for task in _tasks_of(name)]
     return sorted(planned, key=lambda task: (task.declared.own_competition, bool(task.declared.program)))
 
 
@@ -80,11 +84,22 @@ def _tasks_of(protocol: str) -> Iterator[PlannedTask]:
         yield PlannedTask(competition, fields, position, generator_type, declared)
 
 
-def install_demo(folder: Path) -> None:
-    """Start Django, and add what the demo lacks."""
+def open_demo(folder: Path) -> None:
+    """Start Django. The first start makes the demo, and a later one adds the tasks of newly installed protocols."""
+    finished = folder / FINISHED
+    present = finished.read_text().split() if finished.exists() else []
+    if not (tasks := planned_tasks(without=present)):
+        open_site()
+        return
+    click.echo("Generating the demo's synthetic data ...")
+    _install(folder, tasks, is_first=not finished.exists())
+    finished.write_text("\n".join(sorted({*present, *(task.fields["protocol"] for task in tasks)})))
+
+
+def _install(folder: Path, tasks: list[PlannedTask], *, is_first: bool) -> None:
     with ProcessPoolExecutor(min(os.cpu_count() or 1, 4), mp_context=get_context("spawn")) as pool:
         # Pictures are drawn while the database is being migrated.
-        generated = [(task, pool.submit(task.datasets)) for task in planned_tasks()]
+        generated = [(task, pool.submit(task.datasets)) for task in tasks]
         try:
             open_site()
             from portal.demo import certificates, divisions, presentation, site, threads
@@ -92,10 +107,12 @@ def install_demo(folder: Path) -> None:
             site.add_users(folder)
             for task, datasets in generated:
                 site.add_task(task, datasets.result())
-            divisions.add_divisions()
-            presentation.add_presentation()
-            certificates.add_certificate()
-            threads.add_threads()
+            # Later, these would bring back what someone has deleted while trying the admin.
+            if is_first:
+                divisions.add_divisions()
+                presentation.add_presentation()
+                certificates.add_certificate()
+                threads.add_threads()
         finally:
             pool.shutdown(cancel_futures=True)
 

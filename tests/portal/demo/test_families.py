@@ -1,12 +1,16 @@
 """A family's starter and demo task are found from its entry point alone, for a plug-in as for a built-in protocol."""
 
+import os
+
 import pytest
 
 from competitions.organizing.bundles.importing import create_from_template, template_labels, templates
 from evaluation import registry
 from portal.demo import site
-from portal.demo.installing import planned_tasks
+from portal.demo.installing import FINISHED, planned_tasks
 from tests.competitions.cast import api_of, browser_of, drain
+from tests.stack.demo import Demo
+from tests.stack.site import ROOT
 
 PACKAGE = {
     "stamps-1.dist-info/METADATA": "Name: stamps\nVersion: 1\n",
@@ -58,7 +62,7 @@ def stamps(tmp_path_factory, monkeypatch):
         (folder / name).write_text(text)
     monkeypatch.syspath_prepend(folder)
     registry._entry_points.cache_clear()
-    yield
+    yield folder
     registry._entry_points.cache_clear()
 
 
@@ -77,6 +81,20 @@ def test_a_plugin_gets_a_task_in_the_shared_competition_and_a_second_start_adds_
     drain()
     assert api_of(None).get("/api/v1/competitions/general/tasks/stamps/leaderboard").json()["count"] == 5
     assert "Kinds of stamp" in browser_of(None).get("/c/general/").text
+
+
+@pytest.mark.stack
+@pytest.mark.timeout(900)
+def test_a_demo_that_was_made_before_a_plugin_was_installed_gets_its_task_once(tmp_path, stamps):
+    demo = Demo(tmp_path, PYTHONPATH=os.pathsep.join([str(ROOT), str(stamps)]))
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / FINISHED).write_text("\n".join(set(registry.protocol_names()) - {"stamps"}))
+    for is_new in (True, False):
+        with demo:
+            assert ("Generating" in demo.log()) == is_new
+            assert f"export RUBRIC_DATA={tmp_path / 'data'}" in demo.log()
+            assert demo.python("answer = [task.slug for task in Task.objects.all()]") == ["stamps"]
+            assert demo.api().get("/competitions/general/tasks/stamps/leaderboard").json()["count"] == 5
 
 
 def test_the_demo_keeps_its_addresses():
