@@ -18,6 +18,7 @@ from competitions.accounts.models import User
 from competitions.catalog.models import Competition, Phase, Registration, lock_competition, new_secret
 from competitions.merging import Outdated
 from competitions.names import name_key
+from competitions.participants.access import Viewer
 from competitions.participants.models import FormerOrganizer, Membership, Team, TeamStatus
 
 
@@ -96,7 +97,9 @@ def free_name(competition: Competition, stem: str) -> str:
 def create_team(user: User, competition: Competition, *, name: str, affiliation: str = "", code: str = "") -> Team:
     if not is_admitted(competition, code):
         raise Refused("This competition is by invitation. Ask its organizers for the link.")
-    status = TeamStatus.PENDING if competition.registration == Registration.APPROVAL else TeamStatus.APPROVED
+    # An organizer would only wait for their own approval.
+    waits = competition.registration == Registration.APPROVAL and not Viewer(user, competition).is_organizer
+    status = TeamStatus.PENDING if waits else TeamStatus.APPROVED
     with lock_competition(competition.pk):
         if reason := _why_taken(user, competition) or _why_bound(user, competition):
             raise Refused(reason)

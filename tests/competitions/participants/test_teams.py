@@ -32,6 +32,18 @@ def test_joining_is_one_click_under_the_username(cast, registration, status):
     assert (team_of(cast.outsider).name, team_of(cast.outsider).status) == ("outsider", status)
 
 
+@pytest.mark.parametrize(("still_organizes", "status"), [(True, "approved"), (False, "pending")])
+def test_only_a_present_organizer_joins_without_approval(cast, still_organizes, status):
+    Competition.objects.update(registration="approval")
+    if not still_organizes:
+        cast.competition.organizers.remove(cast.organizer)
+        teams.remember_organizer(cast.organizer, [cast.competition])
+    page = browser_of(cast.organizer).get("/c/signs/join/").text
+    assert ("An organizer approves each new team" in page) == (status == "pending")
+    team = post(cast.organizer, "join").json()
+    assert (team["status"], team["has_organizer"]) == (status, True)
+
+
 def test_default_name_steps_around_a_taken_one(cast):
     make_team(cast.competition, "Outsider")
     reply = api_of(cast.outsider).post(f"{API}/join", content_type="application/json")
