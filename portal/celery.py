@@ -1,7 +1,5 @@
 """The Celery worker. Import it once Django has started."""
 
-import gc
-import logging
 import os
 import sys
 import warnings
@@ -17,13 +15,12 @@ from django.utils.module_loading import import_string
 
 from competitions.jobs.broker import app
 from competitions.jobs.models import Queue
+from competitions.jobs.places import Places
 from competitions.jobs.queueing import touch_alive_file
 from competitions.workers import tasks
 from evaluation.programs.gpus import gpu_names, read_gpu
-from evaluation.registry import protocol_class, protocol_names
 from evaluation.sandbox.types import SandboxFault
-
-logger = logging.getLogger(__name__)
+from portal.warming import load_protocols
 
 __all__ = ["app", "run_worker", "tasks"]
 ALIVE_SECONDS = 5
@@ -56,6 +53,8 @@ def run_worker(queue: str, processes: int) -> None:
     reverse("home")
     if queue == Queue.SCORING:
         warm_up()
+        tasks.places = Places(processes)
+        processes += 1
     elif gpus := gpu_names():
         try:
             for name in gpus:
@@ -91,10 +90,4 @@ def warm_up() -> None:
     for name in LATE_IMPORTS:
         import_module(name)
     import_string(settings.STORAGES["default"]["BACKEND"])
-    for name in protocol_names():
-        try:
-            protocol_class(name)
-        except Exception:
-            logger.exception("The protocol %s cannot be loaded", name)
-    # The collector would otherwise write to every object, and so copy the whole heap in each fork.
-    gc.freeze()
+    load_protocols()

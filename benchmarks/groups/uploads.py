@@ -56,9 +56,6 @@ class Uploads:
                 figure = self.stage.measured(partial(self._by_api, task), runs=1 if workload.scale > FULL else None)
                 seconds = SECONDS_TO_ROW.get(workload.scale)
                 self.report.row(name, figure, *([under(figure, seconds)] if seconds else []))
-        with self.report.guarding("API, at demo size, while two full-size entries are analysed") as name:
-            figure, alone = median_of(self._beside_analyses, runs=3), median_of(partial(self._by_api, "demo"))
-            self.report.row(name, figure, under(figure, SECONDS_TO_ROW[DEMO]), baseline=beside(figure, "idle", alone))
         for task in ("demo", "full"):
             with self.report.guarding(f"`rubric submit`, whole process: {self.workloads[task]}") as name:
                 self.report.row(name, median_of(partial(self._by_command, task)))
@@ -72,16 +69,6 @@ class Uploads:
         self.stage.await_row(task, upload.method)
         figure = Figure(time.perf_counter() - upload.sent_at)
         self._await_analysis(task, upload.method)
-        return figure
-
-    def _beside_analyses(self) -> Figure:
-        """On two cores, they take every worker."""
-        large = [self.stage.upload("cropped", self.submissions["cropped"]) for _ in range(2)]
-        for upload in large:
-            self.stage.await_row("cropped", upload.method)
-        figure = self._by_api("demo")
-        for upload in large:
-            self._await_analysis("cropped", upload.method)
         return figure
 
     def _by_command(self, task: str) -> Figure:

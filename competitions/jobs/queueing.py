@@ -132,8 +132,10 @@ class Claim:
         return Job.objects.filter(pk=self.job.pk, lease=self.job.lease)
 
 
-def claim_next(queue: str) -> Claim | None:
+def claim_next(queue: str, *, only_uploads: bool = False) -> Claim | None:
     while job := _next_job(queue):
+        if only_uploads and job.priority != Priority.UPLOAD:
+            break
         job.lease = uuid.uuid4()
         unchanged = available_jobs(queue).filter(pk=job.pk, claims=job.claims)
         job.claims += 1

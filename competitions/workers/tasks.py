@@ -4,7 +4,7 @@ import logging
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from competitions.catalog.releasing import delete_released
 from competitions.catalog.storage import check_storage
 from competitions.jobs.broker import WORK_TASK, app, wake_worker
 from competitions.jobs.isolation import is_outage
+from competitions.jobs.places import Places
 from competitions.jobs.queueing import Claim, LeaseLost, claim_next
 from competitions.workers.handlers import audits, boards, images, mail, programs, runtimes, score
 
@@ -36,6 +37,9 @@ INTERRUPTIONS = (LeaseLost, OperationalError, InterfaceError)
 
 # Returning now and then lets a worker shut down while the queue is long.
 TURN_SECONDS = 2
+
+# A scoring worker sets them before it forks its processes.
+places: Places | None = None
 
 
 class Handler(NamedTuple):
@@ -80,15 +84,17 @@ def work(queue: str) -> None:
 
 
 def work_once(queue: str) -> bool:
-    """Do the most urgent job in the queue. False if there is none."""
-    claim = claim_next(queue)
-    if claim:
+    """Do the most urgent job in the queue. False if there is none that this process may take."""
+    with places.taking() if places else nullcontext(True) as has_place:
+        claim = claim_next(queue, only_uploads=not has_place)
+        if not claim:
+            return False
         with suppress(LeaseLost), claim.kept_alive():
             _attempt(claim)
-        # Delete a few unused files, such as a second copy of an upload. Housekeeping deletes the rest.
-        with suppress(OSError):
-            delete_released(most=DELETIONS_A_JOB)
-    return claim is not None
+    # Delete a few unused files, such as a second copy of an upload. Housekeeping deletes the rest.
+    with suppress(OSError):
+        delete_released(most=DELETIONS_A_JOB)
+    return True
 
 
 def _attempt(claim: Claim) -> None:

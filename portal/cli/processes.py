@@ -26,7 +26,7 @@ def web(bind: str, processes: int) -> None:
 
 
 @run.command()
-@click.option("--processes", default=min(CORES, 4), show_default=True)
+@click.option("--processes", default=min(CORES, 4), show_default=True, help="One more is kept free for uploads.")
 def worker(processes: int) -> None:
     """Score result files."""
     _work("scoring", processes)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from portal.cli.processes import CORES
 from tests.competitions.cast import WORDS
 from tests.stack.faults.stage import TASK
 from tests.stack.services import wait_until
@@ -33,6 +34,28 @@ def test_truth_replaced_while_submissions_are_being_scored(own_stage):
     assert {row["submission"]: row["metrics"]["balanced_crw"] for row in board} == expected
     assert len(board) == len(expected) == 100_000 - stage.quota_left()
     stage.check_scores([row for row in books["evaluations"] if row["setup"] != setup and row["status"] == "scored"])
+
+
+def test_an_upload_is_scored_while_a_rescoring_has_every_place(own_stage):
+    stage, places = own_stage, min(CORES, 4)
+    gates = [stage.held() for _ in range(places + 1)]
+    stage.open_gates()
+    stage.settled_books()
+    for gate in gates:
+        (gate.folder / "open").unlink()
+
+    def rescorers():
+        return sum(len(gate.scorers()) - 1 for gate in gates)
+
+    try:
+        stage.ask(f"replace_truth({WORDS | {'1': 'Zebra'}})")
+        wait_until(lambda: rescorers() >= places, what="the rescoring to take every place")
+        stage.scored(stage.upload())
+        assert rescorers() == places
+    finally:
+        stage.open_gates()
+    stage.settled_books()
+    assert stage.ask("switch_if_rescored()")
 
 
 def test_rescore_of_a_thousand_entries_does_not_starve_a_new_upload(own_stage):

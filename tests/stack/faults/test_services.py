@@ -29,7 +29,7 @@ def test_uploads_are_accepted_while_redis_is_down_and_scored_when_it_is_back(pro
 
 
 def test_worker_reconnects_when_none_of_its_processes_could_acknowledge(production):
-    gates = [production.held() for _ in range(min(CORES, 4))]
+    gates = [production.held() for _ in range(min(CORES, 4) + 1)]
     worker = psutil.Process(production.site.processes["worker"].pid)
     production.redis.stop()
     try:
