@@ -24,7 +24,9 @@ WORKLOADS = [
     typical("classification"),
     CROPPED_WORDS,
     typical("transcription"),
+    typical("key-information"),
     END_TO_END,
+    typical("text-spotting"),
     typical("object-detection"),
 ]
 

@@ -6,7 +6,7 @@ from benchmarks.stage import EMBEDDED, Stage, staged
 from benchmarks.workloads import END_TO_END, FULL
 from tests.stack.site import RUBRIC
 
-ENTRIES = 50
+ENTRIES, SECONDS = 50, 30
 
 
 def run(report: Report, seed: int) -> None:
@@ -18,7 +18,9 @@ def run(report: Report, seed: int) -> None:
         for _ in range(ENTRIES):
             stage.await_row("paper", stage.upload("paper", workload.files()[1]).method, with_field="interval")
         figure = median_of(lambda: _report(stage))
-        report.row(name, figure, under(figure, 30))
+        report.row(name, figure, under(figure, SECONDS))
+        figure = stage.timed_get("/admin/catalog/competition/1/report/", "organizer")
+        report.row("... downloaded from the admin", figure, under(figure, SECONDS))
 
 
 def _report(stage: Stage) -> Figure:

@@ -17,6 +17,7 @@ from evaluation.protocol import AnyProtocol, Truth
 from evaluation.registry import load_protocol
 from portal.cli import scoring
 from portal.cli.paths import expand_wildcards
+from portal.cli.progress import tracked
 
 SHOWN_SUSPECTS = 50
 
@@ -63,7 +64,7 @@ def audit(
             example = [Source.at(next(iter(entries)), encoding)]
             truth = pipeline.with_example(protocol, truth, example, pipeline.try_example(protocol, truth, example))
         auditing = Audit(protocol, truth)
-        for path, team in entries.items():
+        for path, team in tracked(entries.items(), "Scoring the entries"):
             with scoring.blaming(f"in the entry {path}"):
                 evaluated = pipeline.evaluate(protocol, truth, [Source.at(path, encoding)])
             notes += [f"In {path}: {warning}" for warning in evaluated.warnings]

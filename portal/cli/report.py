@@ -6,6 +6,7 @@ import click
 
 from portal.cli.archives import competition_named, whole_or_nothing
 from portal.cli.manage import open_site
+from portal.cli.progress import tracked
 
 
 @click.command()
@@ -18,5 +19,5 @@ def report(competition: str, file: Path) -> None:
 
     found = competition_named(competition)
     with whole_or_nothing(file) as target:
-        write_report(found, target)
+        write_report(found, target, tracked)
     click.echo(f"Wrote {file}. The first line of its report.tex says how to compile it.")

@@ -16,6 +16,27 @@ async function followProgress() {
 
 if (document.querySelector("[data-unfinished]")) setTimeout(followProgress, 500);
 
+// A browser shows next to nothing until a download begins, and the report takes seconds to write.
+async function downloadWithProgress(event) {
+  event.preventDefault();
+  const link = event.currentTarget;
+  const progress = document.getElementById(link.dataset.progress);
+  if (!progress.hidden) return;
+  progress.hidden = false;
+  try {
+    const response = await fetch(link.href);
+    const [, download] = response.headers.get("Content-Disposition").match(/filename="(.+)"/);
+    const href = URL.createObjectURL(await response.blob());
+    Object.assign(document.createElement("a"), { href, download }).click();
+  } catch {
+    // No file came. The page at that address says why.
+    location.assign(link.href);
+  }
+  progress.hidden = true;
+}
+
+document.querySelector("a[data-progress]")?.addEventListener("click", downloadWithProgress);
+
 // Checking truth can take seconds, and a second click would upload it, or send a mail, twice.
 const BUSY_MILLISECONDS = 5000;
 document.addEventListener("submit", (event) => {

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import IO, Any, NamedTuple
@@ -30,6 +31,8 @@ from evaluation.findings import counted
 METHOD_FIELDS = ("name", "authors", "description", "paper_url", "code_url")
 # A plot of fewer rows says nothing that the table does not.
 FEWEST_PLOTTED = 2
+# Gives the phases back one by one, and may show how far the named step has come.
+Tracker = Callable[[list[Phase], str], Iterable[Phase]]
 
 
 class Latex(str):
@@ -80,20 +83,21 @@ TEMPLATES.filters |= {
 }
 
 
-def write_report(competition: Competition, target: IO[bytes]) -> None:
+def write_report(competition: Competition, target: IO[bytes], tracked: Tracker = lambda phases, step: phases) -> None:
     # Rank ranges may write to the cache, which the read-only snapshot forbids.
-    for phase in ranked_phases(competition):
+    for phase in tracked(ranked_phases(competition), "Comparing the entries"):
         for board in public_boards(phase):
             rank_ranges(board)
     with snapshot(), ZipFile(target, "w", ZIP_DEFLATED) as archive:
-        context = _contents(Competition.objects.get(pk=competition.pk), archive)
+        context = _contents(Competition.objects.get(pk=competition.pk), archive, tracked)
         for name in ("report.tex", "report.bib"):
             archive.writestr(name, TEMPLATES.get_template(f"{name}.jinja").render(context))
 
 
-def _contents(competition: Competition, archive: ZipFile) -> dict[str, Any]:
+def _contents(competition: Competition, archive: ZipFile, tracked: Tracker) -> dict[str, Any]:
     """What the templates need. The files that they refer to are written on the way."""
-    sections = [section for phase in ranked_phases(competition) if (section := _section(phase, archive))]
+    phases = tracked(ranked_phases(competition), "Drawing tables and figures")
+    sections = [section for phase in phases if (section := _section(phase, archive))]
     overall = []
     for table in public_overall_tables(competition):
         drawn, file = overall_results(table, f"overall:{table.ranking.pk}")

@@ -30,6 +30,15 @@ def test_one_team_is_no_agreement(run, entries):
     assert "Suspects need entries of at least 2 teams." in run(*entries).stdout
 
 
+def test_only_a_terminal_is_shown_progress(run, monkeypatch):
+    assert run("one.csv", "two.csv").stderr == ""
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    result = run("one.csv", "two.csv", "--json")
+    assert ("Scoring the entries" in result.stderr, " 50%" in result.stderr) == (True, True)
+    assert json.loads(result.stdout)["unsolved"] == ["s0"]
+
+
 def test_a_refusal_names_the_entry(run):
     result = run("one.csv", "absent.csv")
     assert (result.exit_code, "in the entry absent.csv" in result.stderr) == (1, True)
