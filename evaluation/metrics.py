@@ -8,7 +8,7 @@ import numpy as np
 
 from evaluation.arrays import Bools, Floats, sums_by
 from evaluation.protocol import AnyProtocol, Metric, Truth
-from evaluation.tallies import Tallies, Totals
+from evaluation.tallies import SampleTotals, Tallies, Totals
 
 SAMPLES_PER_BLOCK = 256
 
@@ -57,6 +57,9 @@ def flattened(breakdowns: Mapping[str, Mapping[str, float]]) -> dict[str, float]
 
 def _each_alone(tallies: Tallies, count: int) -> Iterator[Totals]:
     """Each row of an identity matrix weighs just one sample. Halving the samples keeps that matrix small."""
+    if not (tallies.groupings or tallies.ranked):
+        yield SampleTotals(tallies, count)
+        return
     if count <= SAMPLES_PER_BLOCK:
         yield Totals(tallies, np.eye(count))
         return

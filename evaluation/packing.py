@@ -20,6 +20,7 @@ FILE_CODE = 3
 
 LEAST_SIZE = 1000
 MOST_DECIMALS = 6
+MOST_HEADER_BYTES = 10_000
 
 
 def pack(value: Struct, *, compact: bool = False) -> bytes:
@@ -27,7 +28,9 @@ def pack(value: Struct, *, compact: bool = False) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=partial(_encode, compact))
 
 
-def unpack(data: bytes, declared: type[StructT], find_file: Callable[[str], InputFile] | None = None) -> StructT:
+def unpack(
+    data: bytes | memoryview, declared: type[StructT], find_file: Callable[[str], InputFile] | None = None
+) -> StructT:
     """`find_file` is called with the name of a FileReference whenever that is opened."""
     decode = partial(_decode, find_file)
     return msgspec.msgpack.decode(data, type=declared, ext_hook=decode, dec_hook=lambda _, value: value)
@@ -47,8 +50,16 @@ def _decode(find_file: Callable[[str], InputFile] | None, code: int, data: memor
     if code == FILE_CODE:
         return FileReference(str(data, "utf-8"), find_file)
     if code == DIFFERENCES_CODE:
-        return from_differences(unpack(bytes(data), Differences))
-    return np.load(io.BytesIO(data), allow_pickle=False)
+        return from_differences(unpack(data, Differences))
+    return _loaded(data)
+
+
+def _loaded(data: memoryview) -> NDArray[Any]:
+    """As `np.load`, which would copy the values three times."""
+    head = io.BytesIO(data[:MOST_HEADER_BYTES])
+    np.lib.format.read_magic(head)
+    shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(head)
+    return np.frombuffer(data[head.tell() :], dtype).copy().reshape(shape, order="F" if is_fortran else "C")
 
 
 class Differences(Struct):
@@ -78,8 +89,16 @@ def to_differences(array: NDArray[Any]) -> Differences | None:
 def from_differences(differences: Differences) -> NDArray[Any]:
     width = len(differences.planes)
     coded = np.stack(tuple(differences.planes), axis=1).view(f"<u{width}").reshape(differences.shape)
-    steps = ((coded >> 1) ^ -(coded & 1)).view(f"<i{width}")
-    return _unscaled(steps.cumsum(axis=0, dtype=np.int64), differences.decimals, differences.dtype)
+    # In place, since most of the time goes to the first touch of fresh memory.
+    signs = -(coded & 1)
+    coded >>= 1
+    coded ^= signs
+    # A float holds each narrow step exactly, and each sum, which was a float before.
+    values = coded.view(f"<i{width}").astype(differences.dtype if width < 8 else np.int64)
+    values = np.cumsum(values, axis=0, dtype=values.dtype, out=values).astype(differences.dtype, copy=False)
+    if differences.decimals:
+        values /= 10**differences.decimals
+    return values
 
 
 def _scaled(array: NDArray[Any], decimals: int) -> Ints | None:
@@ -87,8 +106,4 @@ def _scaled(array: NDArray[Any], decimals: int) -> Ints | None:
         return array.astype(np.int64, copy=False)
     with np.errstate(all="ignore"):
         whole = np.rint(array * 10**decimals).astype(np.int64)
-    return whole if np.array_equal(_unscaled(whole, decimals, array.dtype.str), array) else None
-
-
-def _unscaled(whole: Ints, decimals: int, dtype: str) -> NDArray[Any]:
-    return (whole / 10**decimals if decimals else whole).astype(dtype, copy=False)
+    return whole if np.array_equal(whole / 10**decimals, array) else None

@@ -119,3 +119,14 @@ class Totals:
 
     def curves(self, ranked: str) -> Curves:
         return Curves(self._tallies.ranked[ranked], self._weights)
+
+
+class SampleTotals(Totals):
+    """A sum for each sample alone, of tallies that have only columns. Those need no matrix of weights."""
+
+    def __init__(self, tallies: Tallies, count: int) -> None:
+        super().__init__(tallies, np.ones(count))
+
+    def __getitem__(self, column: str) -> Floats:
+        sums = sums_by(self._tallies.row_samples(), self._tallies.columns[column], len(self._weights))
+        return np.asarray(sums, dtype=np.float64)

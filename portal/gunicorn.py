@@ -14,8 +14,10 @@ from django.urls import reverse
 from gunicorn.app.base import BaseApplication
 from gunicorn.workers.gthread import ThreadWorker
 
+from evaluation.reports.templating import compile_templates
 from portal.cli.manage import start_django
 from portal.slow_clients import ConnectionPool, deadlines, drop_slow_clients
+from portal.warming import load_protocols
 
 HEADER_SECONDS = 20
 LINGER_SECONDS = 10
@@ -92,6 +94,8 @@ class WebServer(BaseApplication):  # type: ignore[misc]
     def load(self) -> Any:
         start_django()
         reverse("home")  # Imports every view now, so that the first visitor does not wait for it.
+        compile_templates()
+        load_protocols()
         # Each file of an upload is held open, and many systems start a process with room for only 1,024.
         _, most_open_files = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_open_files, most_open_files))

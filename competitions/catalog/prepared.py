@@ -1,6 +1,7 @@
 """A setup's protocol and parsed truth. Truth is parsed once for each host, and the uploaded file stays the source."""
 
 import hashlib
+import mmap
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from competitions.catalog.models import ScoringSetup, StoredFile, Subset
 from competitions.catalog.storage import cached_source, local_path, local_sources, stored_content
 from competitions.catalog.versions import Upgrading
 from evaluation import pipeline
-from evaluation.arrays import Bools
+from evaluation.arrays import Bools, Ints
 from evaluation.findings import Findings, refuse
 from evaluation.formats.files import InputFile, Source
 from evaluation.formats.text import cleaned
@@ -28,15 +29,20 @@ from evaluation.options import describe
 from evaluation.packing import pack, unpack
 from evaluation.protocol import AnyProtocol, ExampleReport, Part, Truth
 from evaluation.registry import load_protocol, protocol_class
+from evaluation.reports.report import name_order
 
 RELEASE = version("rubric-portal")
 
 OPEN_UPLOADS = 16
+# Names a `Packed` in the host's cache. Its number goes up when the fields change.
+PARSED = "truth-2"
 
 
 class Packed(Struct):
-    truth: bytes
+    truth: memoryview
     warnings: list[str]
+    # For result pages. Sorting many names would hold up the first visit.
+    name_order: Ints
 
 
 def file_options(protocol: str) -> list[str]:
@@ -75,6 +81,10 @@ class Prepared:
     def warnings(self) -> list[str]:
         return self._packed.warnings
 
+    @property
+    def name_order(self) -> Ints:
+        return self._packed.name_order
+
     @cached_property
     def private(self) -> Bools:
         if not self.setup.has_split:
@@ -92,12 +102,14 @@ class Prepared:
     @property
     def is_parsed(self) -> bool:
         """On this host."""
-        return (settings.CACHE_FOLDER / self._cache_name("truth")).exists()
+        return (settings.CACHE_FOLDER / self._cache_name(PARSED)).exists()
 
     @cached_property
     def _packed(self) -> Packed:
-        path = cached_file(self._cache_name("truth"), lambda target: target.write(pack(self._parse())))
-        return unpack(path.read_bytes(), Packed)
+        path = cached_file(self._cache_name(PARSED), lambda target: target.write(pack(self._parse())))
+        with path.open("rb") as file:
+            # Reading it would make one more copy of a large truth.
+            return unpack(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)), Packed)
 
     def read_truth_files(self) -> Iterator[tuple[str, bytes]]:
         """Each one's name and content, out of any archive."""
@@ -122,7 +134,7 @@ class Prepared:
             with local_sources([self.example]) as sources:
                 truth = pipeline.with_example(self.protocol, truth, sources, report)
             warnings += report.warnings
-        return Packed(pack(truth), warnings)
+        return Packed(memoryview(pack(truth)), warnings, name_order(truth))
 
     def _split(self) -> Bools:
         if not self.private_list:

@@ -36,12 +36,12 @@ class Query:
 class Samples:
     """The chosen samples, numbered from 0 in the order of their names. A number tells nothing of the others."""
 
-    def __init__(self, truth: Truth, chosen: Bools) -> None:
+    def __init__(self, truth: Truth, chosen: Bools, order: Ints | None = None) -> None:
+        """`order` is the truth's `name_order`, where that is at hand."""
         self.truth = truth
         self.chosen = chosen
-        indexes = np.flatnonzero(chosen).tolist()
-        indexes.sort(key=lambda index: _natural_key(truth.samples[index]))
-        self.indexes = np.array(indexes, dtype=np.int64)
+        order = name_order(truth) if order is None else order
+        self.indexes: Ints = order[chosen[order]]
 
     def __len__(self) -> int:
         return len(self.indexes)
@@ -194,6 +194,11 @@ class SideBySideReport(Report):
 
     def _filters(self) -> list[Selection]:
         return [count.selection(self.samples.chosen) for count in self._counts]
+
+
+def name_order(truth: Truth) -> Ints:
+    keys = list(map(_natural_key, truth.samples))
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.int64)
 
 
 def _natural_key(name: str) -> str:

@@ -50,14 +50,20 @@ def confusions(
     kept = np.flatnonzero(chosen[samples])
     weights = np.ones(len(true)) if weights is None else weights
     keys = true[kept] * (np.ptp(answered[kept]) + 1 if len(kept) else 1) + answered[kept]
-    sizes, cells = sums_by(true[kept], weights[kept], 0), {}
-    for rows in (kept[group] for group in groups(keys)):
+    sizes, classes = sums_by(true[kept], weights[kept], 0), np.unique(true[kept]).tolist()
+    distinct, pairs = np.unique(keys, return_inverse=True)
+    is_list = len(classes) > MOST_MATRIX_CLASSES or len(distinct) > MOST_MATRIX_CLASSES**2
+    if is_list:
+        # Of perhaps tens of thousands of pairs, only those that are listed get a cell.
+        wrong, counts = np.unique(pairs[true[kept] != answered[kept]]), sums_by(pairs, weights[kept], 0)
+        is_listed = np.isin(pairs, wrong[np.argsort(-counts[wrong], kind="stable")[:MOST_TABLE_ROWS]])
+        kept, pairs = kept[is_listed], pairs[is_listed]
+    cells = {}
+    for rows in (kept[group] for group in groups(pairs)):
         pair = int(true[rows[0]]), int(answered[rows[0]])
         cells[pair] = int(weights[rows].sum()), Selection(" → ".join(map(name, pair)), samples[rows])
-    classes = sorted({code for code, _ in cells})
-    if len(classes) > MOST_MATRIX_CLASSES or len(cells) > MOST_MATRIX_CLASSES**2:
-        wrong = [(each.label, count, each) for (row, column), (count, each) in cells.items() if row != column]
-        return _commonest("The commonest confusions", wrong, MOST_TABLE_ROWS)
+    if is_list:
+        return _commonest("The commonest confusions", [(each.label, count, each) for count, each in cells.values()])
     # The true classes come first, so that right answers lie on the diagonal. Negative codes, as for none, come last.
     columns = classes + sorted({code for _, code in cells} - set(classes), key=lambda code: (code < 0, code))
     shaded = {
@@ -79,14 +85,17 @@ def confused_characters(
         text, answer = truths[sample], answers[sample]
         # By stretches, so that a long answer is one insertion and not a step for each character.
         for tag, start, stop, answer_start, answer_stop in Levenshtein.opcodes(text, answer).as_list():
+            if tag == "equal":
+                continue
             if tag == "replace":
-                for pair in zip(text[start:stop], answer[answer_start:answer_stop], strict=True):
-                    found[pair].append(sample)
+                for step in range(stop - start):
+                    found[text[start + step], answer[answer_start + step]].append(sample)
             elif gaps and stop - start + answer_stop - answer_start == 1:
                 found[text[start:stop], answer[answer_start:answer_stop]].append(sample)
-    labelled = ((" → ".join(map(_visible, pair)), samples) for pair, samples in sorted(found.items()))
+    listed = sorted(found, key=lambda pair: (-len(found[pair]), pair))[:LISTED_CHARACTERS]
+    labelled = ((" → ".join(map(_visible, pair)), found[pair]) for pair in listed)
     entries = [(label, len(samples), Selection(f"Reads {label}", np.array(samples))) for label, samples in labelled]
-    return [_commonest("The most confused characters", entries, LISTED_CHARACTERS)] if entries else []
+    return [_commonest("The most confused characters", entries)] if entries else []
 
 
 def precision_recall(title: str, curves: Mapping[str, tuple[Floats, Floats]], note: str = "") -> Figure:
@@ -98,8 +107,8 @@ def precision_recall(title: str, curves: Mapping[str, tuple[Floats, Floats]], no
     return Figure(charts.lines(title, series, x=charts.Axis("Recall", 0, 1), y=charts.Axis("Precision", 0, 1)), note)
 
 
-def _commonest(title: str, entries: Sequence[tuple[str, int, Selection]], most: int) -> Table:
-    listed = sorted(entries, key=lambda entry: -entry[1])[:most]
+def _commonest(title: str, entries: Sequence[tuple[str, int, Selection]]) -> Table:
+    listed = sorted(entries, key=lambda entry: -entry[1])
     rows = [
         (Cell(label, selection=selection), Cell(f"{count:,}", count / max(listed[0][1], 1), look=Look.WRONG))
         for label, count, selection in listed

@@ -14,8 +14,9 @@ def _beside_module(name: str) -> str | None:
     return None if content is None else content.decode()
 
 
+BUILT_IN = PackageLoader("evaluation.reports")
 TEMPLATES = Environment(
-    loader=ChoiceLoader([FunctionLoader(_beside_module), PackageLoader("evaluation.reports")]),
+    loader=ChoiceLoader([FunctionLoader(_beside_module), BUILT_IN]),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -23,3 +24,8 @@ TEMPLATES = Environment(
     auto_reload=False,
 )
 TEMPLATES.filters |= {"counted": counted, "grouped": "{:,}".format}
+
+
+def compile_templates() -> None:
+    for name in BUILT_IN.list_templates():
+        TEMPLATES.get_template(name)

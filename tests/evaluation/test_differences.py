@@ -17,6 +17,7 @@ ARRAYS = {
     "one long decimal at the end": np.append(WALK.round(1), 1 / 3),
     "not finite": np.append(WALK.round(), [np.nan, np.inf, -np.inf]),
     "beyond 64 bits": np.append(WALK.round(), [2.0**63, -1e300]),
+    "small steps between huge floats": 2.0**55 + 8 * WALK.round(),
     "offsets": np.arange(0, 20_000, 4),
     "steps at the edge of a byte": np.tile([0, 127, -1, -129, 0], 400),
     "extreme integers": np.tile([np.iinfo(np.int64).min, np.iinfo(np.int64).max, 0], 400),

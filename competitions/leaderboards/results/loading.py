@@ -63,5 +63,5 @@ def report_on(subset: Subset, /, *evaluations: Evaluation) -> Report:
     key = evaluation.setup.cache_key, subset
     samples = _shared_samples.get(key)
     if samples is None:
-        samples = _shared_samples[key] = Samples(prepared.truth, prepared.subsets[subset])
+        samples = _shared_samples[key] = Samples(prepared.truth, prepared.subsets[subset], prepared.name_order)
     return Report.of(prepared.protocol, samples, stored.scored, measures)

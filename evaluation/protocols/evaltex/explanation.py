@@ -81,7 +81,8 @@ class EvaLTexExplanation(Explanation[TextTruth, TextScored]):
 
     def preview(self, sample: int) -> Overlay:
         objects, detections = self._rows(sample)
-        false = [row for row in detections if self.scored.detection_matches[row] == Match.NONE]
+        is_false = self.scored.detection_matches[detections.start : detections.stop] == Match.NONE
+        false = (detections.start + np.flatnonzero(is_false)).tolist()
         marks = [self._object_mark(row, [], []) for row in objects[:MOST_PREVIEW_MARKS]]
         return self._overlay(sample, marks + [self._detection_mark(row, [], []) for row in false[:MOST_PREVIEW_MARKS]])
 

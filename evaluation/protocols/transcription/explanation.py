@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evaluation.arrays import Bools, Floats, ratio
+from evaluation.arrays import Bools, Floats, Ints, ratio
 from evaluation.findings import counted
 from evaluation.matching.words import shortened
 from evaluation.protocols.transcription.protocol import Transcription, TranscriptionScored, TranscriptionTruth
@@ -62,8 +62,14 @@ class TranscriptionExplanation(Explanation[TranscriptionTruth, TranscriptionScor
 
     @cached_property
     def _answers(self) -> list[str]:
-        pairs = zip(self.scored.answers, self._texts, strict=True)
-        return [shortened(answer, 2 * len(text) + SHOWN_EXTRA_CHARACTERS) for answer, text in pairs]
+        answers = list(self.scored.answers)
+        for row in np.flatnonzero(self._answer_lengths > SHOWN_EXTRA_CHARACTERS).tolist():
+            answers[row] = shortened(answers[row], 2 * len(self._texts[row]) + SHOWN_EXTRA_CHARACTERS)
+        return answers
+
+    @cached_property
+    def _answer_lengths(self) -> Ints:
+        return np.fromiter(map(len, self.scored.answers), np.int64)
 
     @cached_property
     def _wrong(self) -> Bools:
@@ -72,7 +78,7 @@ class TranscriptionExplanation(Explanation[TranscriptionTruth, TranscriptionScor
     @cached_property
     def _outcomes(self) -> list[Count]:
         """Each sample has one."""
-        empty = self._wrong & ~np.fromiter(map(bool, self.scored.answers), bool)
+        empty = self._wrong & (self._answer_lengths == 0)
         many = ~empty & (self.losses() > FEW_ERRORS * self.columns["characters"])
         return [
             Count("Exact", ~self._wrong, Look.RIGHT),
