@@ -9,10 +9,10 @@ ROW_KEYS = ("rank", "team", "method", "metrics", "interval", "submission", "anon
 
 def read_boards(token, addresses):
     """By address, the rows that a stranger and the token's owner get, or None where they are shown no board."""
-    clients = {"stranger": {}, "organizer": {"Authorization": f"Bearer {token}"}}
-    boards = {}
-    for address, (reader, headers) in product(addresses, clients.items()):
-        reply = Client(SERVER_NAME="localhost", headers=headers).get(address)
+    readers = {"stranger": {}, "organizer": {"Authorization": f"Bearer {token}"}}
+    client, boards = Client(SERVER_NAME="localhost"), {}
+    for address, (reader, headers) in product(addresses, readers.items()):
+        reply = client.get(address, headers=headers)
         assert reply.status_code in (200, 404), (address, reply.status_code)
         rows = reply.json().get("items")
         boards.setdefault(address, {})[reader] = rows and [{key: row[key] for key in ROW_KEYS} for row in rows]
