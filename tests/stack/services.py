@@ -39,9 +39,9 @@ def wait_until(condition, *, seconds=180, ignoring=(), what="the condition"):
 
 
 class Postgres:
-    def __init__(self, certificate=None):
+    def __init__(self, certificate=None, *, fsync=True):
         """With a trustme certificate, it offers TLS."""
-        self.certificate = certificate
+        self.certificate, self.fsync = certificate, fsync
         # Postgres refuses to run as root, and pytest's folders are closed to other users.
         self.user = "postgres" if os.geteuid() == 0 else None
         self.folder = Path(tempfile.mkdtemp(prefix="rubric-postgres-"))
@@ -67,6 +67,7 @@ class Postgres:
     def start(self):
         options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories={self.folder}"
         options += " -c ssl=on" if self.certificate else ""
+        options += "" if self.fsync else " -c fsync=off"
         self._run("pg_ctl", "start", "--wait", f"--log={self.folder}/log", f"--options={options}")
 
     def stop(self, mode="fast"):

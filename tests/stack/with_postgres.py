@@ -7,5 +7,5 @@ from tests.stack.services import Postgres
 from tests.stack.site import clean_environment
 
 if __name__ == "__main__":
-    with Postgres() as server:
+    with Postgres(fsync=False) as server:
         sys.exit(subprocess.call(sys.argv[1:], env=clean_environment(DATABASE_URL=server.url())))
