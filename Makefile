@@ -24,7 +24,7 @@ test-stack: .venv/installed-dev
 test-lowest: .venv/installed-dev
 	$(BIN)/uv venv --quiet --clear --seed --python=$(BIN)/python $(LOWEST)
 	$(BIN)/uv pip compile --quiet --python=$(LOWEST) --resolution=lowest-direct --only-binary=:all: pyproject.toml --output-file=$(LOWEST)/requirements.txt
-	$(BIN)/uv pip install --quiet --python=$(LOWEST) --requirements=$(LOWEST)/requirements.txt --editable='.[dev]'
+	$(BIN)/uv pip install --quiet --compile-bytecode --python=$(LOWEST) --requirements=$(LOWEST)/requirements.txt --editable='.[dev]'
 	$(LOWEST)/bin/pytest --numprocesses=auto
 	$(LOWEST)/bin/pytest -m stack $(LOWEST_STACK)
 
