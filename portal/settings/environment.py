@@ -24,7 +24,7 @@ class LiteralEnv(environ.Env):  # type: ignore[misc]
 
 env = LiteralEnv()
 DATA_FOLDER = data_folder()
-SITE_URL = env.str("RUBRIC_URL", "http://127.0.0.1:8000").rstrip("/")
+SITE_URL: str = env.str("RUBRIC_URL", "http://127.0.0.1:8000").rstrip("/")
 SITE_ADDRESS = urlsplit(SITE_URL)
 USES_HTTPS = SITE_ADDRESS.scheme == "https"
 # How many reverse proxies are in front. Forwarded headers are trusted only where there is one.
