@@ -24,12 +24,12 @@ COMMANDS = {
     "try": "portal.cli.trying:try_program",
     "serve": "portal.cli.serve:serve",
     "run": "portal.cli.processes:run",
-    "import": "portal.cli.archives:import_bundle",
-    "export": "portal.cli.archives:export_bundle",
+    "import": "portal.cli.bundles:import_bundle",
+    "export": "portal.cli.bundles:export_bundle",
     "archive": "portal.cli.static_site:archive",
     "report": "portal.cli.report:report",
-    "backup": "portal.cli.archives:backup",
-    "restore": "portal.cli.archives:restore",
+    "backup": "portal.cli.backups:backup",
+    "restore": "portal.cli.backups:restore",
     "manage": "portal.cli.manage:manage",
 }
 

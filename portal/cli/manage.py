@@ -1,10 +1,14 @@
-"""`rubric manage`, and the start of Django for the other commands."""
+"""`rubric manage`, and opening the site for the other commands."""
 
 import gc
 import os
 import sys
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from competitions.catalog.models import Competition
 
 SETTINGS_MODULE = "portal.settings"
 NEEDS_LINUX = "A site needs Linux: use a virtual machine or a container. Here, score, check, protocols and submit work."
@@ -36,6 +40,16 @@ def open_site() -> None:
 
     start_django()
     call_command("migrate", verbosity=0)
+
+
+def competition_named(slug: str) -> "Competition":
+    from competitions.catalog.models import Competition
+
+    found = Competition.objects.filter(slug=slug).first()
+    if not found:
+        known = ", ".join(Competition.objects.values_list("slug", flat=True)) or "none"
+        raise click.ClickException(f"There is no competition {slug!r}. This site has: {known}.")
+    return found
 
 
 @click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)

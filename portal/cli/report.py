@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from portal.cli.archives import competition_named, whole_or_nothing
-from portal.cli.manage import open_site
+from portal.cli.manage import competition_named, open_site
 from portal.cli.progress import tracked
+from portal.cli.writing import whole_or_nothing
 
 
 @click.command()

@@ -8,8 +8,7 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn
 
 from evaluation.findings import counted
-from portal.cli.archives import competition_named
-from portal.cli.manage import open_site
+from portal.cli.manage import competition_named, open_site
 
 
 @click.command()

@@ -36,7 +36,7 @@ from competitions.submissions.models import ProgramRun, Submission
 from competitions.submissions.submitting import Entrant, submit
 from evaluation.synthetic.files import Files
 from evaluation.synthetic.generator import Dataset
-from portal.cli.archives import whole_or_nothing
+from portal.cli.writing import whole_or_nothing
 from portal.data_folder import DEMO_LOGINS
 from portal.demo import dates
 from portal.demo.installing import PlannedTask

@@ -22,7 +22,7 @@ from competitions.organizing.bundles.plan import planning
 from competitions.organizing.truth import change_truth
 from competitions.submissions.models import Submission
 from evaluation.findings import Refusal
-from portal.cli.archives import import_bundle
+from portal.cli.bundles import import_bundle
 from tests.competitions.cast import SEED, WORDS, drain, make_phase, truth_file
 from tests.competitions.organizing.codabench.writing import imported, version_2, written
 from tests.competitions.organizing.test_bundles import competition, exported, members  # noqa: F401 (a fixture)
@@ -58,7 +58,7 @@ class Checkout:
 @pytest.fixture
 def checkout(cast, tmp_path, monkeypatch):
     # Django has started, and its database is migrated.
-    monkeypatch.setattr("portal.cli.archives.open_site", lambda: None)
+    monkeypatch.setattr("portal.cli.bundles.open_site", lambda: None)
     return lambda with_truth=True: Checkout(tmp_path, with_truth=with_truth, with_data=with_truth)
 
 

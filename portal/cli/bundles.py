@@ -1,21 +1,17 @@
-"""The commands that write or load a zip: `rubric export`, `import`, `backup` and `restore`."""
+"""`rubric export` and `rubric import`."""
 
-import os
-import signal
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from tempfile import mkstemp
 from textwrap import indent
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 import click
 
-from evaluation.findings import Refusal, counted
-from portal.cli.manage import open_site, start_django
+from evaluation.findings import Refusal
+from portal.cli.manage import competition_named, open_site
+from portal.cli.writing import whole_or_nothing
 
 if TYPE_CHECKING:
-    from competitions.catalog.models import Competition
     from competitions.organizing.bundles.opening import Imported
 
 
@@ -35,16 +31,6 @@ def export_bundle(competition: str, file: Path, with_truth: bool, with_data: boo
     if with_truth:
         found.audit_entries.create(action="Exported a bundle with truth", detail="On the command line")
     click.echo(f"Wrote {file}.")
-
-
-def competition_named(slug: str) -> "Competition":
-    from competitions.catalog.models import Competition
-
-    found = Competition.objects.filter(slug=slug).first()
-    if not found:
-        known = ", ".join(Competition.objects.values_list("slug", flat=True)) or "none"
-        raise click.ClickException(f"There is no competition {slug!r}. This site has: {known}.")
-    return found
 
 
 @click.command("import")
@@ -122,48 +108,3 @@ def _report(imported: "Imported") -> None:
 def _list(heading: str, items: Sequence[str]) -> None:
     if items:
         click.echo("".join([f"{heading}:\n", *(f"- {item}\n" for item in items)]))
-
-
-@click.command()
-@click.argument("file", type=click.Path(dir_okay=False, writable=True, path_type=Path))
-def backup(file: Path) -> None:
-    """Copy the database and the files to one zip, while the site runs. It holds the truth: keep it secret."""
-    start_django()
-    from competitions.organizing.backups.saving import save_backup
-
-    with whole_or_nothing(file) as target:
-        contents = save_backup(target)
-    click.echo(f"Wrote {file}, with the database and {counted(len(contents.files), 'file')}.")
-
-
-@click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def restore(file: Path) -> None:
-    """Check a backup, and load it into an empty site, on SQLite or Postgres."""
-    start_django()
-    from competitions.organizing.backups.restoring import restore_backup
-
-    # Being told to stop then empties the site again, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    contents, notes = restore_backup(file)
-    files = counted(len(contents.files), "file")
-    click.echo(f"Restored the site as it was at {contents.created_at:%Y-%m-%d %H:%M:%S} UTC, with {files}.")
-    for note in notes:
-        click.echo(note)
-
-
-@contextmanager
-def whole_or_nothing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that only its owner can read, and that replaces an earlier one only once it is complete."""
-    try:
-        descriptor, draft = mkstemp(dir=path.parent, prefix=f".{path.name}.")
-        try:
-            with os.fdopen(descriptor, "wb") as target:
-                yield target
-                target.flush()
-                os.fsync(descriptor)
-            Path(draft).replace(path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
-    except OSError as error:
-        raise click.ClickException(f"{path} was not written: {error}") from error
