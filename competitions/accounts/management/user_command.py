@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.core.management.base import CommandError, LabelCommand
+from django.db import connection
 
 from competitions.accounts.models import User
 
@@ -11,7 +12,8 @@ class UserCommand(LabelCommand):
     label = "username"
 
     def handle_label(self, label: str, **options: Any) -> str:
-        user = User.objects.filter(username=label).first()
+        has_started = User._meta.db_table in connection.introspection.table_names()
+        user = User.objects.filter(username=label).first() if has_started else None
         if not user:
             raise CommandError(f"There is no user {label!r}. Is RUBRIC_DATA the folder that the site uses?")
         if not user.is_active:
