@@ -1,6 +1,5 @@
 """A file beside the truth that corrects it or sets samples aside, so that the truth's own files need no rewriting."""
 
-import tomllib
 from collections.abc import Sequence
 
 import msgspec
@@ -10,6 +9,7 @@ from evaluation.findings import Findings, quoted
 from evaluation.formats.files import CORRECTIONS_NAME, InputFile
 from evaluation.formats.names import SampleIndex
 from evaluation.formats.text import cleaned
+from evaluation.formats.toml_text import load_toml
 from evaluation.protocol import AnyProtocol, Truth
 
 HEADING = "# Rubric applies this file to the truth that it comes with. Keep them together, and keep its name.\n"
@@ -40,7 +40,7 @@ class Corrections(Struct, forbid_unknown_fields=True, omit_defaults=True):
 
 def parse_corrections(content: bytes, name: str, findings: Findings) -> Corrections:
     try:
-        return msgspec.convert(tomllib.loads(content.decode("utf-8-sig")), Corrections)
+        return msgspec.convert(load_toml(content.decode("utf-8-sig")), Corrections)
     except (ValueError, msgspec.ValidationError) as error:
         findings.refuse(name, "", f"{error}; expected TOML in UTF-8, with set_aside and correct")
 

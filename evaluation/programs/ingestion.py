@@ -12,6 +12,7 @@ import yaml
 from evaluation.findings import Findings, Refusal, quoted
 from evaluation.formats.files import Source
 from evaluation.formats.text import decode
+from evaluation.formats.yaml_text import load_yaml
 from evaluation.limits import Limits
 from evaluation.programs.executables import Executable, Workspace
 from evaluation.programs.scripts import fix_line_ends
@@ -59,8 +60,8 @@ def stated_command(members: Mapping[str, Member], variables: Mapping[str, str], 
     if file is None:
         findings.refuse("", "", "found no metadata.yaml or metadata at the top of the zip")
     try:
-        metadata = yaml.safe_load(decode(file.head(METADATA_BYTES), file.name, encoding))
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        metadata = load_yaml(decode(file.head(METADATA_BYTES), file.name, encoding))
+    except ValueError as error:
         findings.refuse(file.name, "", f"is not valid YAML: {error}")
     command = metadata.get("command") if isinstance(metadata, dict) else None
     if not isinstance(command, str) or not command.strip() or "\0" in command:

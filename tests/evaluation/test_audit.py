@@ -164,6 +164,7 @@ def test_a_word_of_a_picture_is_corrected():
         (corrections(set_aside=["s9"]), '"s9" is not a sample'),
         (corrections(set_aside=["s0000", "s0001"]), "leaves no sample"),
         ({CORRECTIONS_NAME: "drop = 1"}, "expected TOML"),
+        ({CORRECTIONS_NAME: "set_aside = " + "[" * 2_000}, "nested too deeply"),
     ],
 )
 def test_corrections_that_do_not_fit_are_refused(file, message):

@@ -4,7 +4,6 @@ Fields are named as the models name them, and a missing one takes its default.
 """
 
 import shutil
-import tomllib
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -25,6 +24,7 @@ from competitions.catalog.time_zones import instant_of, validate_zone
 from evaluation.findings import refuse
 from evaluation.formats.json_problems import mismatches
 from evaluation.formats.text import WINDOWS_1252, checked_encoding, decode
+from evaluation.formats.toml_text import load_toml
 from evaluation.limits import MEGABYTE
 
 MANIFEST_NAME = "competition.toml"
@@ -264,19 +264,19 @@ class Bundle:
 
     def _read_manifest(self) -> Manifest:
         try:
-            document = tomllib.loads(self.text(MANIFEST_NAME, WINDOWS_1252))
+            document = load_toml(self.text(MANIFEST_NAME, WINDOWS_1252))
             found = document.get("format", "missing")
             if found not in range(1, FORMAT_VERSION + 1):
                 refuse(MANIFEST_NAME, "format", f"is {found}; this Rubric reads formats 1 to {FORMAT_VERSION}")
             if found > 1:
-                document = tomllib.loads(self.text(MANIFEST_NAME, "utf-8"))
+                document = load_toml(self.text(MANIFEST_NAME, "utf-8"))
             return _with_instants(msgspec.convert(document, Manifest))
-        except tomllib.TOMLDecodeError as error:
-            refuse(MANIFEST_NAME, "", str(error))
         except msgspec.ValidationError as error:
             # The search lets a number in quotes pass.
             unexplained = ("", str(error))
             refuse(MANIFEST_NAME, *next(mismatches(msgspec.Raw(msgspec.json.encode(document)), Manifest), unexplained))
+        except ValueError as error:
+            refuse(MANIFEST_NAME, "", str(error))
 
 
 @contextmanager

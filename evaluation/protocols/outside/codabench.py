@@ -7,12 +7,12 @@ from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 
 import numpy as np
-import yaml
 from msgspec import Meta
 
 from evaluation.findings import Findings, Refusal, first_few, quoted
 from evaluation.formats.files import InputFile
 from evaluation.formats.text import decode
+from evaluation.formats.yaml_text import load_yaml
 from evaluation.limits import Limits
 from evaluation.options import FileOption
 from evaluation.programs.ingestion import (
@@ -159,10 +159,7 @@ class CodabenchProgram(OutsideScorer[CodabenchOptions]):
         if not (folder / "scores.txt").is_file():
             raise ValueError(f"it wrote neither scores.json nor scores.txt in {OUTPUT}")
         text = self._text((folder / "scores.txt").read_bytes(), "scores.txt")
-        try:
-            return yaml.safe_load(TIGHT_KEY.sub(r"\g<0> ", text))
-        except yaml.YAMLError as error:
-            raise ValueError(error) from error
+        return load_yaml(TIGHT_KEY.sub(r"\g<0> ", text))
 
     def _text(self, data: bytes, name: str) -> str:
         try:

@@ -120,6 +120,9 @@ def test_a_bundle_edited_on_windows_and_zipped_in_its_folder_imports(db, tmp_pat
     [
         (MINIMAL.replace("= 2", "= 3"), ["format", "is 3"]),
         (MINIMAL + "title = ", ["competition.toml"]),
+        pytest.param(MINIMAL + "pages = " + "[" * 2_000, ["competition.toml", "nested too deeply"], id="deep"),
+        pytest.param(MINIMAL + "pages = " + "9" * 5_000, ["competition.toml", "digits"], id="long number"),
+        pytest.param(MINIMAL + "a . 'b'." * 30 + "c = 1", ["competition.toml", "over 50 parts"], id="long key"),
         (MINIMAL + 'registraton = "open"', ["registraton"]),
         (MINIMAL + 'registration = "everyone"', ["registration", "everyone"]),
         (MINIMAL.replace('"new"', '"signs"'), ["signs", "another short name"]),

@@ -10,6 +10,7 @@ from dateutil import parser
 from msgspec import Meta, Struct, field, structs
 
 from evaluation.findings import quoted, refuse
+from evaluation.formats.yaml_text import Loader, load_yaml
 
 YAML_NAME = "competition.yaml"
 DEFAULT_IMAGE = "codalab/codalab-legacy:py37"
@@ -184,7 +185,7 @@ class OldCompetition(Settings):
     force_submission_to_leaderboard: bool = False
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(Loader):
     """Numbers and dates stay text until their field is known, so a title may be 2027. An empty value is left out."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -196,15 +197,15 @@ class _Loader(yaml.SafeLoader):
 
 # CodaLab's own dumps mark text as Python 2's.
 for _tag in ("int", "float", "timestamp", "python/unicode", "python/str"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda loader, node: node.value)
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", Loader.construct_scalar)
 
 
 def read_competition(text: str, notes: list[str]) -> Competition:
     """Adds to `notes` what it leaves out. Raises Refusal."""
     try:
-        document = _converted(yaml.load(text, _Loader), dict[str, Any])
-    except (yaml.YAMLError, RecursionError) as error:
-        refuse(YAML_NAME, "", f"is not valid YAML: {' '.join(str(error).split())}")
+        document = _converted(load_yaml(text, _Loader), dict[str, Any])
+    except ValueError as error:
+        refuse(YAML_NAME, "", f"is not valid YAML: {error}")
     version = _converted(document.get("version", "2" if "tasks" in document else "1.5"), str)
     if version in ("2", "2.0"):
         competition = _converted(document, Competition)

@@ -250,6 +250,8 @@ def test_only_a_picture_may_have_a_data_address():
     [
         ("title: [", {}, "competition.yaml: is not valid YAML"),
         ("title: !!python/object/apply:os.getcwd []", {}, "competition.yaml: is not valid YAML"),
+        ("title: !!bool maybe", {}, "is not valid YAML: found a value that is no bool"),
+        (r'title: !!python/unicode "\ud800"', {}, "is not valid YAML: found half of a character"),
         ("Just words", {}, "expected `object`, got `str`"),
         (version_2(version=3), {}, 'version: is "3"; expected 1.5 or 2'),
         (version_2(phases=[{"tasks": [0]}]), {}, "phases[0]: object missing required field `name`"),

@@ -176,6 +176,7 @@ def test_truth_has_no_samples_and_survives_the_cache(scorer):
         ("rrc-script", {"../script.py": ""}, "cannot be unpacked"),
         ("codabench-program", {"score.py": ""}, "no metadata.yaml"),
         ("codabench-program", {"metadata.yaml": "description: none"}, "no line such as"),
+        ("codabench-program", {"metadata.yaml": "command: !!bool maybe"}, "is not valid YAML"),
     ],
 )
 def test_scorer_that_cannot_start_is_refused_with_the_truth(scorer, name, files, reason):
