@@ -174,11 +174,21 @@ def _hocr(root: Element, file: InputFile, by_line: bool) -> Iterator[tuple[Eleme
         # A word's characters may each have an element, on a line of its own.
         text, tail = "".join(str(piece).strip() for piece in word.itertext()), word.tail
         word.clear()
-        word.text, word.tail = text, tail or " "
+        _rewrite(word, text, tail or " ", file)
     lines = _innermost(root, HOCR_LINES)
     for element in (*lines, *root.iter(*HTML_BREAKS)):
-        element.tail = f"\n{element.tail or ''}"
+        _rewrite(element, None, f"\n{element.tail or ''}", file)
     return ((part, _all_text(part)) for part in (lines if by_line else pages))
+
+
+def _rewrite(element: Element, text: str | None, tail: str, file: InputFile) -> None:
+    """lxml reads control characters in HTML, but writes none."""
+    try:
+        element.tail = tail
+        if text is not None:
+            element.text = text
+    except ValueError:
+        raise MalformedXml(file, line_of(element), "found a control character in the text; remove it") from None
 
 
 def _innermost(root: Element, classes: set[str]) -> list[Element]:

@@ -81,6 +81,11 @@ def _converted(files: Files, name: str, markup: str, notes: list[str], figures: 
     for tag in page.find_all("a", href=True):
         # A space would end the address in Markdown.
         tag["href"] = str(tag["href"]).strip().replace(" ", "%20")
+    for attribute in ("colspan", "start"):
+        for tag in page.select(f"[{attribute}]"):
+            # The converter takes "²" for a number, and then fails on it.
+            if not re.fullmatch("[0-9]{1,9}", str(tag[attribute])):
+                del tag[attribute]
     lost = 0
     for tag in page.find_all(["img", "iframe", "video"]):
         source = str(tag.get("src", ""))

@@ -154,3 +154,10 @@ def test_one_refusal_locates_the_fault_of_each_file():
 def test_markup_neither_cuts_a_text_short_nor_joins_words():
     html = '<div class="ocr_page"><h1>a</h1><table><tr><td>b</td><td>c</td></tr></table></div>'
     assert read({"p.xml": page(region("r", text("a <i>b</i> c"))), "q.hocr": html})[0] == {"p": "a b c", "q": "a b c"}
+
+
+@pytest.mark.parametrize("content", ['<span class="ocrx_word">a\x01</span>', "a<br>\x01"])
+def test_a_control_character_in_hocr_is_located(content):
+    hocr = f'<html><div class="ocr_page">\n<span class="ocr_line" id="l1">{content}</span></div></html>'
+    with written({"page.hocr": hocr}) as sources, pytest.raises(Refusal, match="line 2: found a control character"):
+        pipeline.read_truth(load_protocol("transcription"), sources)
