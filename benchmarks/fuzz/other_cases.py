@@ -99,7 +99,8 @@ def _try_metadata(folder: Path, content: bytes) -> None:
 
 
 def _try_program(folder: Path, content: bytes) -> None:
-    inspect_program(written("run", content, folder), [Invocation("run", ())], Limits(), wine32=False)
+    name = "entry.zip" if content.startswith(b"PK") else "run"
+    inspect_program(written(name, content, folder), [Invocation("run", ())], Limits(), wine32=False)
 
 
 def _try_closed_input(content: bytes) -> None:
