@@ -2,51 +2,40 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, TypeVar
 
+import numpy as np
 from django.db.models import BigIntegerField, Case, Count, ExpressionWrapper, F, Q, QuerySet, Sum, When, Window
 from django.db.models.expressions import Combinable
 from django.db.models.functions import RowNumber
-from msgspec import Struct
 
 from competitions.catalog.columns import columns_of, rankings_of
 from competitions.catalog.models import BoardRows, FactField, Phase, ScoringSetup, Subset
 from competitions.leaderboards.divisions import Division, Filter, divisions_of
+from competitions.leaderboards.fetching import FLOAT, INTEGER, TIME, arrays_of
 from competitions.leaderboards.models import Score
-from competitions.participants.access import BoardVisibility, listed_entries
+from competitions.leaderboards.standings import Places, Standings, Version, hashed, ranked
+from competitions.participants.access import (
+    LISTED_METHOD,
+    LISTED_TEAM,
+    BoardVisibility,
+    listable_entries,
+    listed_entries,
+)
+from competitions.participants.models import Team
 from competitions.submissions.finals import had_visibility, is_final_entry, unrecorded_finals
-from competitions.submissions.models import Origin, Submission, Visibility
+from competitions.submissions.models import Method, Origin, Submission, Visibility
 from evaluation.protocol import Metric, Ranking
 
 # How many scores to look at for each row that is wanted, before looking at them all.
 SCORES_PER_ROW = 4
+# Further down a board, ranking all of it is quicker than looking up each score on the way.
+LONGEST_TOP = 500
 # The note on a download that shows more than the public sees.
 FULL_VIEW = "Organizers' full view, not for publication"
-# The id and the rank of each listed score.
-Places = list[tuple[int, int]]
 
 BEST_FIRST = ("sort_key", "submission__received_at", "submission_id")
 IS_BASELINE = Q(submission__team__is_baseline=True)
 IS_UPLOADED = Q(submission__origin=Origin.UPLOADED)
-# Identifies the method or team whose entries compete for one row.
-Owner = int
-NumberT = TypeVar("NumberT", int, Combinable)
-
-
-class RankedRow(Struct, gc=False):
-    score_id: int
-    rank: int
-    sort_key: float
-    owner: Owner
-    # Of all the scores that compete for the row.
-    score_ids: list[int]
-
-
-class Version(NamedTuple):
-    """A checksum of a board's rows, which the database can work out without ranking them."""
-
-    row_count: int
-    checksum: int
 
 
 @dataclass(frozen=True)
@@ -113,15 +102,15 @@ class Board:
     @property
     def places(self) -> Places:
         """Best first."""
-        return self.whole[0]
+        return self.standings.places()
 
     @cached_property
     def version(self) -> Version:
         if self._is_loaded or self._lists_finals:
-            return self.whole[1]
-        # The same as `version_of` the standings, and quicker.
-        scores, owner = self.ranked_scores(), self._owner
-        checksum = Sum(_hashed(F("pk"), owner), default=0, output_field=BigIntegerField())
+            return self.standings.version
+        # The same as that of the standings, and quicker.
+        scores, owner = self.ranked_scores(in_bulk=True), self._owner
+        checksum = Sum(hashed(F("pk"), owner), default=0, output_field=BigIntegerField())
         return Version(**scores.aggregate(row_count=Count(owner, distinct=True), checksum=checksum))
 
     @property
@@ -130,15 +119,18 @@ class Board:
 
     def top(self, length: int) -> Places:
         """The first places. Most readers want the top, and numbering it alone is quick."""
-        if self._is_loaded:
-            return self.places[:length]
-        # This usually fills the page. It does not if most leading scores are by the same few methods.
-        found = _places(self.standings(among_best=length * SCORES_PER_ROW))
-        return (found if len(found) >= length else self.places)[:length]
+        if length <= LONGEST_TOP and not self._is_loaded:
+            scores = self.ranked_scores().order_by(*BEST_FIRST).values_list("pk", "sort_key", self._owner)
+            best = np.array(list(scores[: length * SCORES_PER_ROW]), f"{INTEGER},{FLOAT},{INTEGER}")
+            kept, ranks = ranked(best["f1"], best["f2"])
+            # This usually fills the page. It does not if most leading scores are by the same few methods.
+            if len(kept) >= length or len(best) < length * SCORES_PER_ROW:
+                return list(zip(best["f0"][kept].tolist(), ranks.tolist(), strict=True))[:length]
+        return self.standings.places(slice(length))
 
     @property
     def _is_loaded(self) -> bool:
-        return "whole" in vars(self)
+        return "standings" in vars(self)
 
     @property
     def _lists_finals(self) -> bool:
@@ -160,35 +152,20 @@ class Board:
         return Submission.objects.filter(phase__in=phases, origin__in=[Origin.IMPORTED, Origin.REPORTED]).exists()
 
     @cached_property
-    def whole(self) -> tuple[Places, Version]:
-        rows = self.standings()
-        return _places(rows), version_of(rows)
+    def standings(self) -> Standings:
+        """Each method's or team's best score."""
+        score = ("pk", INTEGER), ("sort_key", FLOAT), (self._owner, INTEGER)
+        entry = ("submission", INTEGER), ("submission__method", INTEGER), ("submission__received_at", TIME)
+        return Standings.of(*arrays_of(self.ranked_scores(in_bulk=True), *score, *entry))
 
-    def standings(self, *, among_best: int | None = None) -> list[RankedRow]:
-        """Each method's or team's best score, best first. Equal scores share a rank.
-
-        `among_best` is how many scores to look at, which gives the start of the list and changes no rank.
-        """
-        scores = self.ranked_scores().order_by(*BEST_FIRST).values_list("pk", "sort_key", self._owner)
-        best: dict[Owner, RankedRow] = {}
-        rank, ranked_key = 0, None
-        # One pass here takes half the time of the two window functions that it would take in SQL.
-        for score_id, sort_key, owner in scores[:among_best]:
-            if owner not in best:
-                if sort_key != ranked_key:
-                    rank, ranked_key = len(best) + 1, sort_key
-                best[owner] = RankedRow(score_id, rank, sort_key, owner, [])
-            best[owner].score_ids.append(score_id)
-        return list(best.values())
-
-    def ranked_scores(self) -> QuerySet[Score]:
+    def ranked_scores(self, *, in_bulk: bool = False) -> QuerySet[Score]:
         """The scores that count: all listed ones or, if private, those of finals, baselines and later phases.
 
         An imported entry is no team's final, and is there if it is marked so.
+        `in_bulk` gives the same scores, sooner for reading them all and later for reading a few.
         """
         original, visibility, ranking = self.phase.original, self.visibility, self.ranking.metric
-        is_listed = listed_entries(visibility, through="submission__")
-        listed = Score.objects.filter(is_listed, setup=self.setup, ranking=ranking)
+        listed = Score.objects.filter(self._is_listed(in_bulk=in_bulk), setup=self.setup, ranking=ranking)
         if self.division:
             listed = self.division.among(listed)
         scores = listed.filter(subset=visibility.subset, submission__phase__in={self.phase.pk, original.pk})
@@ -197,17 +174,30 @@ class Board:
         baselines = listed.filter(IS_BASELINE, subset=Subset.PUBLIC, submission__phase=original)
         row = F("submission__method"), F("submission__origin")
         placed = baselines.annotate(place=Window(RowNumber(), partition_by=row, order_by=BEST_FIRST))
-        return scores.filter(
+        imports = original.submissions.filter(origin__in=[Origin.IMPORTED, Origin.REPORTED], is_final=True)
+        # By ids alone, so that the database can pass over the other scores before it joins any.
+        counts = (
             is_final_entry(original, self.unrecorded, through="submission__", ranking=ranking)
             | Q(submission__in=placed.filter(place=1).values("submission"))
-            | Q(~IS_UPLOADED, submission__is_final=True)
-            | ~Q(submission__phase=original)
+            | Q(submission__in=imports.values("pk"))
         )
+        return scores.filter(counts | Q(submission__phase=self.phase) if self.phase.continues_id else counts)
+
+    def _is_listed(self, *, in_bulk: bool) -> Q:
+        if not in_bulk:
+            return listed_entries(self.visibility, through="submission__")
+        # Few are left off, so finding those takes half the time of joining each entry to its team and method.
+        competition = self.phase.task.competition_id
+        teams = Team.objects.filter(competition=competition).exclude(**LISTED_TEAM)
+        methods = Method.objects.filter(team__competition=competition).exclude(**LISTED_METHOD)
+        is_left_off = Q(submission__team__in=teams) | Q(submission__method__in=methods)
+        return listable_entries(self.visibility, through="submission__") & ~is_left_off
 
     @cached_property
     def _owner(self) -> Combinable:
-        """The row's `Owner` in SQL. Post-competition entries get rows of their own, and displace no original one.
+        """A number for the method or team whose entries compete for one row.
 
+        Post-competition entries get rows of their own, and displace no original one.
         Nor does an imported entry displace an uploaded one, and each reported entry has a row to itself.
         """
         phase, visibility = self.phase, self.visibility
@@ -222,16 +212,8 @@ class Board:
         return ExpressionWrapper(2 * owner + is_later, BigIntegerField())
 
 
-def _places(rows: list[RankedRow]) -> Places:
-    return [(row.score_id, row.rank) for row in rows]
-
-
-def version_of(rows: list[RankedRow]) -> Version:
-    return Version(len(rows), sum(_hashed(score_id, row.owner) for row in rows for score_id in row.score_ids))
-
-
 def _part_of_team(phase: Phase, visibility: BoardVisibility) -> Case:
-    """The `Owner` on a board that lists teams. Each baseline has a row, and so have a team's anonymous methods.
+    """The owner of a row on a board that lists teams. Each baseline has a row, and so have a team's anonymous methods.
 
     If named and anonymous methods shared a row, a team's name would vanish just as an anonymous row took the lead,
     which would unmask it. Finals use the visibility at the deadline, so that hiding a name later adds no row.
@@ -244,9 +226,3 @@ def _part_of_team(phase: Phase, visibility: BoardVisibility) -> Case:
     team, method = F("submission__team"), F("submission__method")
     cases = When(IS_BASELINE, then=3 * method + 2), When(is_anonymous, then=3 * team + 1)
     return Case(*cases, default=3 * team, output_field=BigIntegerField())
-
-
-def _hashed(score_id: NumberT, owner: NumberT) -> NumberT:
-    """Python and SQL work it out alike, within 64 bits. Plain sums of different ids are too often equal."""
-    spread = (score_id % 2_147_483_647 * 1_583_458_089 + owner) % 2_147_483_647
-    return spread * spread % 2_147_483_629

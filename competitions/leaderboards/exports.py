@@ -12,12 +12,13 @@ import msgspec
 
 from competitions.catalog.models import Competition
 from competitions.catalog.sql import snapshot
-from competitions.leaderboards.boards import FULL_VIEW, Board, Places
+from competitions.leaderboards.boards import FULL_VIEW, Board
 from competitions.leaderboards.caching import cached_download
 from competitions.leaderboards.latex import latex_chunks
 from competitions.leaderboards.paging import Page, filtered_places
 from competitions.leaderboards.rank_ranges import Ranges, cached_rank_ranges, rank_ranges
 from competitions.leaderboards.rows import Row, rows_at
+from competitions.leaderboards.standings import Places
 from competitions.submissions.facts import PREFIX, Answer
 
 # A bound on memory. Smaller reads are slower on Postgres.

@@ -1,18 +1,22 @@
 """Searching, sorting and paging a board, and the query parameters that ask for it."""
 
-import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from operator import itemgetter
 from typing import Any
 from urllib.parse import urlencode
 
+import numpy as np
 from django.http import QueryDict
 
-from competitions.leaderboards.boards import Board, Places
+from competitions.leaderboards.boards import LONGEST_TOP, Board
 from competitions.leaderboards.rank_ranges import RANGED_ROWS, Ranges, rank_ranges
-from competitions.leaderboards.rows import Names, Row, all_facts, all_names, all_times, all_values, rows_at
+from competitions.leaderboards.rows import Row, all_facts, all_names, exact_values, rows_at
+from competitions.leaderboards.standings import Places
 from competitions.submissions.facts import PREFIX
+from evaluation.arrays import Ints
 from evaluation.formats.text import search_key
+from evaluation.protocol import Metric
 
 PAGE_SIZE = 100
 
@@ -45,63 +49,88 @@ class Page:
 
 def page_of(board: Board, selection: Selection) -> Page:
     start, end = selection.offset, selection.offset + selection.limit
-    if selection.search or board.filters or not selection.is_by_rank:
+    is_plain = selection.is_by_rank and not (selection.search or board.filters)
+    if is_plain and end <= LONGEST_TOP:
+        count, places = board.count, board.top(end)[start:]
+    else:
         matching = _sorted(board, _matching(board, selection.search), selection)
-        return Page(rows_at(board, matching[start:end]), len(matching), rank_ranges(board))
-    top = board.top(min(end, board.count))
-    ranges = rank_ranges(board) if start < RANGED_ROWS else {}
-    return Page(rows_at(board, top[start:end]), board.count, ranges, starts_at_top=not start)
+        count, places = len(matching), board.standings.places(matching[start:end])
+    ranges = {} if is_plain and start >= RANGED_ROWS else rank_ranges(board)
+    return Page(rows_at(board, places), count, ranges, starts_at_top=is_plain and not start)
 
 
 def filtered_places(board: Board) -> Places:
-    """The places that pass the board's filters. An answer that the reader may not see passes none."""
-    places = board.places
-    answers = all_facts(board) if board.filters else {}
+    return board.standings.places(_filtered(board))
+
+
+def _filtered(board: Board) -> Ints:
+    """The positions in the standings that pass the board's filters. An answer hidden from the reader passes none."""
+    score_ids = board.standings.score_ids
+    if not board.filters:
+        return np.arange(len(score_ids))
+    answers = all_facts(board)
     for each in board.filters:
-        places = [place for place in places if each.admits(answers.get(place[0], {}).get(each.key))]
-    return places
+        answers = {score_id: given for score_id, given in answers.items() if each.admits(given.get(each.key))}
+    return np.flatnonzero(np.isin(score_ids, list(answers)))
 
 
-def _matching(board: Board, search: str) -> Places:
-    # Read the places before the names, so that every place has a name even if an entry is scored in between.
-    places, words = filtered_places(board), search_key(search).split()
-    if words:
-        texts = {score_id: _searchable(names) for score_id, names in all_names(board).items()}
-        for word in words:
-            places = [place for place in places if word in texts.get(place[0], "")]
-    return places
+def _matching(board: Board, search: str) -> Ints:
+    # Read the standings before the names, so that every row has a name even if an entry is scored in between.
+    rows, words = _filtered(board), search_key(search).split()
+    if not words:
+        return rows
+    texts = {method: search_key(text) for method, text in all_names(board, searched=True).items()}
+    methods = list(texts)
+    for word in words:
+        methods = [method for method in methods if word in texts[method]]
+    return rows[np.isin(board.standings.methods[rows], methods)]
 
 
-def _searchable(names: Names) -> str:
-    return search_key(f"{names.method} {names.team} {names.affiliation} {names.authors}")
-
-
-def _sorted(board: Board, places: Places, selection: Selection) -> Places:
-    """Sorting is stable, so rows that look equal stay in the order of their ranks. One just removed is dropped."""
+def _sorted(board: Board, rows: Ints, selection: Selection) -> Ints:
+    """Sorting is stable, so rows that look equal stay in the order of their ranks."""
+    standings, reverse = board.standings, selection.reverse
     if selection.sort == "method":
-        names = all_names(board)
-        places = [place for place in places if place[0] in names]
-        return sorted(places, key=lambda place: search_key(names[place[0]].method), reverse=selection.reverse)
-    if selection.sort == "date":
-        times = all_times(board)
-        places = [place for place in places if place[0] in times]
-        return sorted(places, key=lambda place: times[place[0]], reverse=not selection.reverse)
+        names = {method: search_key(name) for method, name in all_names(board).items()}
+        return rows[_order_by_key(standings.methods[rows], names, reverse=reverse)]
     if fact := next((fact for fact in board.fact_columns if PREFIX + fact.key == selection.sort), None):
-        return _by_answer(board, places, fact.key, reverse=selection.reverse)
-    column = next((column for column in board.all_columns if column.key == selection.sort), None)
-    if not column:
-        return sorted(places, key=itemgetter(1), reverse=selection.reverse)
+        given = ((score_id, answers[fact.key]) for score_id, answers in all_facts(board).items() if fact.key in answers)
+        # A deleted field may have left texts among numbers.
+        keys = {pk: (search_key(answer), 0) if isinstance(answer, str) else ("", answer) for pk, answer in given}
+        return rows[_order_by_key(standings.score_ids[rows], keys, reverse=reverse)]
+    if selection.sort == "date":
+        numbers = -standings.times[rows]
+    elif column := next((column for column in board.all_columns if column.key == selection.sort), None):
+        return _by_column(board, rows, column, selection)
+    else:
+        numbers = standings.ranks[rows]
+    return rows[np.argsort(-numbers if reverse else numbers, kind="stable")]
+
+
+def _order_by_key(ids: Ints, keys: Mapping[int, Any], *, reverse: bool) -> list[int]:
+    """Those with no key come last."""
+    found = list(map(keys.get, ids.tolist()))
+    with_key = (at for at, key in enumerate(found) if key is not None)
+    in_order = sorted(with_key, key=found.__getitem__, reverse=reverse)  # type: ignore[arg-type]
+    return in_order + [at for at, key in enumerate(found) if key is None]
+
+
+def _by_column(board: Board, rows: Ints, column: Metric, selection: Selection) -> Ints:
+    """Rows with no value come last. Only the selected page is in its final order."""
     sign = -1 if column.higher_is_better != selection.reverse else 1
-    keys = {score_id: sign * value for score_id, value in all_values(board, column).items()}
-    return sorted(places, key=lambda place: keys.get(place[0], math.inf))
+    values = sign * exact_values(board, column)
+    values[np.isnan(values)] = np.inf
+    rows = rows[np.argsort(values[rows], kind="stable")]
+    page = rows[selection.offset : selection.offset + selection.limit]
+    if board.visibility.privileged or not len(page):
+        return rows
 
+    def shown(row: int) -> float:
+        return column.rounded(values[row])
 
-def _by_answer(board: Board, places: Places, key: str, *, reverse: bool) -> Places:
-    """Rows that show no answer come last. A deleted field may have left texts among numbers."""
-    given = ((score_id, answers[key]) for score_id, answers in all_facts(board).items() if key in answers)
-    keys = {pk: (search_key(answer), 0) if isinstance(answer, str) else ("", answer) for pk, answer in given}
-    answered = sorted((place for place in places if place[0] in keys), key=lambda at: keys[at[0]], reverse=reverse)
-    return answered + [place for place in places if place[0] not in keys]
+    # Hidden digits must not decide the order. Rounding is slow, so only the page and its ties are sorted again.
+    first, last = bisect_left(rows, shown(page[0]), key=shown), bisect_right(rows, shown(page[-1]), key=shown)
+    rows[first:last] = sorted(np.sort(rows[first:last]).tolist(), key=shown)
+    return rows
 
 
 def facts_in(query: QueryDict) -> tuple[tuple[str, str], ...]:

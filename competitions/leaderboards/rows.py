@@ -5,17 +5,21 @@ from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
-from django.db.models import TextField
-from django.db.models.functions import Cast, Left
+import numpy as np
+from django.db.models import Case, F, TextField, Value, When
+from django.db.models.functions import Cast, Concat, Left
 
 from competitions.catalog.columns import at_precision
 from competitions.catalog.formatting import day_text
 from competitions.catalog.sql import id_list
 from competitions.catalog.time_zones import day_of
-from competitions.leaderboards.boards import Board, Places
+from competitions.leaderboards.boards import Board
+from competitions.leaderboards.fetching import FLOAT, INTEGER, NestedNumber, arrays_of
 from competitions.leaderboards.models import Score
+from competitions.leaderboards.standings import Places
 from competitions.submissions.facts import Answer, answer_text, answers_to
-from competitions.submissions.models import Origin, Visibility
+from competitions.submissions.models import Method, Origin, Visibility
+from evaluation.arrays import Floats
 from evaluation.protocol import Metric
 
 SUMMARY_LENGTH = 300
@@ -23,6 +27,7 @@ SUMMARY_LENGTH = 300
 METRICS_TEXT = Cast("evaluation__metrics", TextField())
 RECEIVED_TEXT = Cast("submission__received_at", TextField())
 FACTS_TEXT = Cast("submission__facts", TextField())
+SEARCHED_TEXT = Concat("name", Value(" "), "team__name", Value(" "), "team__affiliation", Value(" "), "authors")
 ENTRY_FIELDS = (
     "pk",
     "submission_id",
@@ -33,17 +38,14 @@ ENTRY_FIELDS = (
     "high",
     RECEIVED_TEXT,
 )
-# The visibility, and then the fields of `Names`.
-SEARCHED_FIELDS = (
+FIELDS = (
+    *ENTRY_FIELDS,
+    # The visibility, and then the fields of `Names`.
     "submission__method__visibility",
     "submission__method__name",
     "submission__team__name",
     "submission__team__affiliation",
     "submission__method__authors",
-)
-FIELDS = (
-    *ENTRY_FIELDS,
-    *SEARCHED_FIELDS,
     Left("submission__method__description", SUMMARY_LENGTH + 1),
     "submission__method__paper_url",
     "submission__method__code_url",
@@ -93,7 +95,8 @@ class Row(msgspec.Struct, gc=False):
 
     @property
     def received_at(self) -> datetime:
-        return _moment(self.received_text)
+        # Django's connections are in UTC. Postgres says so in its text, and SQLite does not.
+        return datetime.fromisoformat(self.received_text).replace(tzinfo=UTC)
 
     @property
     def date_text(self) -> str:
@@ -165,9 +168,12 @@ def rows_at(board: Board, places: Places) -> list[Row]:
     return [_row(board, rank, fields[score_id]) for score_id, rank in places if score_id in fields]
 
 
-def all_names(board: Board) -> dict[int, Names]:
-    """By score id, with the searched fields alone. To order a board, one field is quicker to fetch than whole rows."""
-    return {found[0]: _names(board, *found[1:]) for found in board.table.values_list("pk", *SEARCHED_FIELDS)}
+def all_names(board: Board, *, searched: bool = False) -> dict[int, str]:
+    """By method id: its name or, with `searched`, all the names that a search looks in."""
+    methods = Method.objects.filter(team__competition=board.phase.task.competition_id)
+    text, masked = (SEARCHED_TEXT, f"{MASKED.method} {MASKED.team}") if searched else (F("name"), MASKED.method)
+    if_public = Case(When(visibility=PUBLIC, then=text), default=Value(masked))
+    return dict(methods.values_list("pk", text if board.visibility.privileged else if_public))
 
 
 def all_facts(board: Board) -> dict[int, dict[str, Answer]]:
@@ -176,27 +182,18 @@ def all_facts(board: Board) -> dict[int, dict[str, Answer]]:
     return {score_id: msgspec.json.decode(text) for score_id, text in scores.values_list("pk", FACTS_TEXT)}
 
 
-def all_times(board: Board) -> dict[int, datetime]:
-    return {score_id: _moment(text) for score_id, text in board.table.values_list("pk", RECEIVED_TEXT)}
-
-
-def all_values(board: Board, column: Metric) -> dict[int, float]:
-    """One column by score id, rounded as the reader sees it. An entry with no value is absent."""
-    texts, subset = board.table.values_list("pk", METRICS_TEXT), board.visibility.subset
-    exact = ((score_id, METRICS.decode(text)[subset].get(column.key)) for score_id, text in texts)
-    shown = float if board.visibility.privileged else column.rounded
-    return {score_id: shown(value) for score_id, value in exact if value is not None}
+def exact_values(board: Board, column: Metric) -> Floats:
+    """One column of the board's standings, with NaN where an entry has no value. Never show them."""
+    wanted, value = board.standings.submissions, NestedNumber("metrics", board.visibility.subset.value, column.key)
+    submissions, values = arrays_of(board.setup.evaluations.all(), ("submission", INTEGER), (value, FLOAT))
+    _, rows, found = np.intersect1d(wanted, submissions, assume_unique=True, return_indices=True)
+    in_order = np.full(len(wanted), np.nan)
+    in_order[rows] = values[found]
+    return in_order
 
 
 def _row(board: Board, rank: int, fields: Sequence[Any]) -> Row:
-    is_anonymous, names = fields[VISIBILITY_AT] != PUBLIC, _names(board, *fields[VISIBILITY_AT:ORIGIN_AT])
+    is_anonymous = fields[VISIBILITY_AT] != PUBLIC
+    is_masked = is_anonymous and not board.visibility.privileged
+    names = MASKED if is_masked else Names(*fields[VISIBILITY_AT + 1 : ORIGIN_AT])
     return Row(board, rank, *fields[:VISIBILITY_AT], is_anonymous, names, *fields[ORIGIN_AT:])  # type: ignore[call-arg]
-
-
-def _names(board: Board, method_visibility: str, *names: Any) -> Names:
-    return Names(*names) if method_visibility == PUBLIC or board.visibility.privileged else MASKED
-
-
-def _moment(text: str) -> datetime:
-    # Django's connections are in UTC. Postgres says so in its text, and SQLite does not.
-    return datetime.fromisoformat(text).replace(tzinfo=UTC)

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from django.db.models import Count, Exists, F, FilteredRelation, OuterRef, Q, TextField
 from django.db.models.functions import Cast
-from msgspec import defstruct
+from msgspec import Struct, defstruct
 from msgspec.json import Decoder
 from msgspec.structs import astuple
 
 from competitions.catalog.columns import columns_of, rankings_of
 from competitions.catalog.models import Phase, ScoringSetup, Subset, Task
-from competitions.leaderboards.boards import Board, Owner, RankedRow
+from competitions.leaderboards.boards import Board
 from competitions.leaderboards.models import Score
 from competitions.leaderboards.rows import Names, Row, rows_at
 from competitions.participants.access import BoardVisibility
@@ -50,6 +50,12 @@ class Returning:
     ids: frozenset[int]
     listed: list[Submission]
     over_quota_count: int
+
+
+class RankedRow(Struct, gc=False):
+    score_id: int
+    rank: int
+    sort_key: float
 
 
 class RankedBoard(NamedTuple):
@@ -191,7 +197,7 @@ def _rank_changes(table: RankedBoard, old: ScoringSetup, new: ScoringSetup, retu
     """As organizers see the table."""
     old_board = Board(table.phase, old, BoardVisibility(table.subset, privileged=True), table.ranking)
     new_board = replace(old_board, setup=new, visibility=replace(old_board.visibility, returning=returning))
-    before, after = ({row.owner: row for row in board.standings()} for board in (old_board, new_board))
+    before, after = _rows_by_owner(old_board), _rows_by_owner(new_board)
     owners = after | before
     moved_count, changed = 0, []
     for owner in owners:
@@ -206,7 +212,13 @@ def _rank_changes(table: RankedBoard, old: ScoringSetup, new: ScoringSetup, retu
     return RankChanges(table.label, len(owners), moved_count, list(changes))
 
 
-def _listed_rows(board: Board, ranked: dict[Owner, RankedRow], owners: list[Owner]) -> list[Row | None]:
+def _rows_by_owner(board: Board) -> dict[int, RankedRow]:
+    standings = board.standings
+    rows = map(RankedRow, standings.score_ids.tolist(), standings.ranks.tolist(), standings.sort_keys.tolist())
+    return dict(zip(standings.owners.tolist(), rows, strict=True))
+
+
+def _listed_rows(board: Board, ranked: dict[int, RankedRow], owners: list[int]) -> list[Row | None]:
     """Names are fetched only for the few rows that are listed."""
     places = {owner: (ranked[owner].score_id, ranked[owner].rank) for owner in owners if owner in ranked}
     rows = dict(zip(places, rows_at(board, list(places.values())), strict=True))

@@ -33,6 +33,9 @@ if TYPE_CHECKING:
     from competitions.submissions.models import Method, Submission
 
 Item = TypeVar("Item", bound=Released)
+# What a team and a method must be for a board to list their entries.
+LISTED_TEAM = {"disqualification": "", "status": TeamStatus.APPROVED, "has_organizer": False}
+LISTED_METHOD = {"visibility__in": ["public", "anonymous"]}
 
 
 def organized_competitions(user: Visitor) -> QuerySet[Competition]:
@@ -172,13 +175,14 @@ def board_visibility(viewer: Viewer, phase: Phase, *, subset: Subset | None = No
 
 def listed_entries(visibility: BoardVisibility, *, through: str = "") -> Q:
     """The submissions that a board may list. `through` is the path from the queried model, as in "submission__"."""
-    conditions: dict[str, object] = {
-        "disqualification": "",
-        "team__disqualification": "",
-        "team__status": TeamStatus.APPROVED,
-        "team__has_organizer": False,
-        "method__visibility__in": ["public", "anonymous"],
-    }
+    team = {f"{through}team__{field}": value for field, value in LISTED_TEAM.items()}
+    method = {f"{through}method__{field}": value for field, value in LISTED_METHOD.items()}
+    return listable_entries(visibility, through=through) & Q(**team, **method)
+
+
+def listable_entries(visibility: BoardVisibility, *, through: str = "") -> Q:
+    """Those that are `listed_entries` if their team is a `LISTED_TEAM` and their method a `LISTED_METHOD`."""
+    conditions: dict[str, object] = {"disqualification": ""}
     if visibility.frozen_at:
         conditions["received_at__lt"] = visibility.frozen_at
     is_scored = Q(**{f"{through}status": "scored"}) | Q(**{f"{through}pk__in": visibility.returning})

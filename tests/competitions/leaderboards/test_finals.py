@@ -256,8 +256,8 @@ def test_rescoring_changes_a_default_final_only_before_the_deadline(cast, schedu
     expected = old_best if has_closed else new_best
 
     finals.record_finals(phase)
-    (previewed,) = Board(phase, phase.next_setup, BoardVisibility("private"), phase.next_setup.rankings[0]).standings()
-    assert expected.scores.filter(pk=previewed.score_id).exists()
+    ((previewed, _),) = Board(phase, phase.next_setup, BoardVisibility("private"), phase.next_setup.rankings[0]).places
+    assert expected.scores.filter(pk=previewed).exists()
 
 
 def test_switch_after_the_deadline_keeps_the_finals(cast):

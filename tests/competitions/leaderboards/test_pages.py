@@ -8,7 +8,8 @@ from django.utils import timezone
 from lxml import etree, html
 
 from benchmarks.inputs.entries import fill_phase
-from competitions.submissions.models import Evaluation
+from competitions.participants.models import Team
+from competitions.submissions.models import Evaluation, Method, Submission
 from tests.competitions.cast import browser_of
 from tests.competitions.leaderboards.reading import PAGE, hours, items, use_split_phase
 
@@ -57,6 +58,39 @@ def test_sorting_and_searching_keep_each_rows_rank(cast):
     assert methods(sort="date") == methods(sort="-rank") == ["Faint", "Überleser", "even"]
     assert html.fromstring(text(search="überl SECOND")).xpath("//tbody//b/text()") == ["2"]
     assert "Nothing matches" in text(search="%")
+
+
+def test_hidden_digits_do_not_order_a_column_on_any_page(cast):
+    fill_phase(cast.phase, 230)
+    # Seven values as they are shown, so ties reach across the pages. Every tenth entry has none.
+    for number, evaluation in enumerate(Evaluation.objects.order_by("pk")):
+        evaluation.metrics["public"]["iv_crw"] = number % 7 + number / 100_000
+        if number % 10 == 0:
+            del evaluation.metrics["public"]["iv_crw"]
+        evaluation.save()
+
+    for reader in (None, cast.organizer):
+        by_rank = items(reader, limit=1000)
+        for sort, sign in {"iv_crw": -1, "-iv_crw": 1}.items():
+            keys = {item["method"]: sign * item["metrics"].get("iv_crw", sign * 99) for item in by_rank}
+            listed = [name for page in (1, 2, 3, 4) for name in methods(reader, sort=sort, page=page)]
+            assert listed == sorted(keys, key=keys.get)
+
+
+def test_the_top_of_a_board_and_the_whole_of_it_leave_off_the_same_entries(cast):
+    fill_phase(cast.phase, 40)
+    teams = list(Team.objects.filter(name__startswith="Generated").order_by("pk"))
+    for at, change in enumerate([{"status": "pending"}, {"disqualification": "Late"}, {"has_organizer": True}]):
+        Team.objects.filter(pk=teams[at].pk).update(**change)
+    Method.objects.filter(team=teams[3]).update(visibility="private")
+    Submission.objects.filter(team=teams[4]).update(disqualification="Late")
+    Method.objects.filter(team=teams[5]).update(visibility="anonymous")
+
+    top, whole = items(limit=100), items(limit=1000)
+
+    assert top == whole
+    expected = Submission.objects.filter(team__in=teams[5:]).values_list("pk", flat=True)
+    assert sorted(item["submission"] for item in whole) == sorted(expected)
 
 
 def test_an_anonymous_method_is_found_and_sorted_only_as_anonymous(cast):

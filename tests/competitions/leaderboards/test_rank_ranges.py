@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from benchmarks.inputs.entries import fill_phase
 from competitions.jobs.models import Job, Queue
 from competitions.leaderboards import rank_ranges
-from competitions.leaderboards.boards import Board, version_of
+from competitions.leaderboards.boards import Board
 from competitions.leaderboards.models import Replicates
 from competitions.organizing import moderation
 from competitions.participants.access import BoardVisibility
@@ -148,5 +148,5 @@ def test_database_and_ranking_agree_on_the_version_of_a_board_with_later_entries
     Method.objects.filter(name__endswith="1").update(visibility="anonymous")
     board = Board(later, cast.phase.setup, BoardVisibility("public"), cast.phase.setup.rankings[0])
 
-    assert board.version == version_of(board.standings())
+    assert board.version == board.standings.version
     assert board.version.row_count == {"method": 16, "team": 6}[board_rows]

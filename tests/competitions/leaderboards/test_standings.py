@@ -145,9 +145,9 @@ def test_a_rescored_board_can_be_ranked_before_the_switch(cast):
     drain()
 
     phase = Phase.objects.get(pk=cast.phase.pk)
-    rescored = Board(phase, phase.next_setup, BoardVisibility("public"), phase.next_setup.rankings[0]).standings()
+    rescored = Board(phase, phase.next_setup, BoardVisibility("public"), phase.next_setup.rankings[0]).places
     names = dict(Score.objects.values_list("pk", "submission__method__name"))
-    assert [(row.rank, names[row.score_id]) for row in rescored] == [(1, "Wronged"), (2, "Lucky")]
+    assert [(rank, names[score_id]) for score_id, rank in rescored] == [(1, "Wronged"), (2, "Lucky")]
     assert ranks() == [(1, "Lucky"), (2, "Wronged")]
 
 
