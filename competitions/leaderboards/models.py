@@ -25,8 +25,8 @@ class Score(models.Model):
         ]
         indexes = [
             models.Index(fields=["setup", "subset", "ranking", "sort_key", "submission"], name="ranked_table"),
-            # Reading a whole table in this order visits the joined rows in turn, which is three times as fast.
-            models.Index(fields=["setup", "subset", "ranking", "submission"], name="table_by_entry"),
+            # A whole table is read from this index alone, in the order in which the joined entries are stored.
+            models.Index(fields=["setup", "subset", "ranking", "submission", "sort_key", "id"], name="table_by_entry"),
         ]
 
     def __str__(self) -> str:

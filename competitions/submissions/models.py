@@ -132,6 +132,12 @@ class Submission(ShownOnBoards):
         indexes = [
             models.Index(fields=["team", "phase", "started_at"], name="submission_quota"),
             models.Index(fields=["phase", "origin"], name="submission_origin"),
+            # It holds all that ranking needs of an entry, so that a long board does not read the wide rows.
+            models.Index(
+                fields=["phase", "id", "method", "team", "received_at", "origin"],
+                condition=models.Q(status="scored", disqualification=""),
+                name="submission_listable",
+            ),
         ]
 
     def __str__(self) -> str:
