@@ -78,7 +78,9 @@ def leaderboard(request: HttpRequest, competition: str, task: str, query: Query[
     )
     board, selection = requested.board_or_404, Selection(query.offset, query.limit)
     key = ("items", requested.cache_key, selection)
-    body = cached(requested.viewer.competition, key, lambda: b"".join(json_chunks(board, [page_of(board, selection)])))
+    body = cached(
+        requested.viewer.competition, key, lambda: b"".join(json_chunks(board, [page_of(requested, selection)]))
+    )
     return HttpResponse(body, content_type="application/json")
 
 

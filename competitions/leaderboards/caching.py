@@ -24,6 +24,17 @@ def cached(
     return kept
 
 
+def cached_latest(competition: Competition, view: tuple[object, ...], key: object, make: Callable[[], KeptT]) -> KeptT:
+    """As `cached`, for what is large: a new revision or key replaces the view's earlier value."""
+    name, current = _digest(view), _digest(competition.revision, key)
+    kept: KeptT
+    made_for, kept = caches["boards"].get(name, (None, None))
+    if made_for != current:
+        kept = make()
+        caches["boards"].set(name, (current, kept))
+    return kept
+
+
 def cached_each(
     keys: Mapping[Competition, object],
     make: Callable[[set[Competition]], dict[Competition, KeptT]],

@@ -10,8 +10,9 @@ from django.utils import timezone
 from competitions.catalog.columns import rankings_of
 from competitions.catalog.models import Competition, Phase, Subset, Task
 from competitions.leaderboards.boards import Board
-from competitions.leaderboards.caching import cached
+from competitions.leaderboards.caching import cached, cached_latest
 from competitions.leaderboards.divisions import division_or_404, filter_or_404
+from competitions.leaderboards.standings import Standings
 from competitions.participants.access import Viewer, board_visibility, phase_or_404, phases_of
 
 
@@ -30,6 +31,14 @@ class BoardRequest:
         if not self.board:
             raise Http404
         return self.board
+
+    def load_standings(self) -> Standings:
+        """The board's, which its pages, searches and orders share until the competition changes."""
+        board = self.board_or_404
+        seen = board.visibility.subset, board.visibility.privileged
+        view = "standings", board.phase.pk, board.ranking.metric, board.division, seen
+        vars(board)["standings"] = cached_latest(self.viewer.competition, view, self.cache_key, lambda: board.standings)
+        return board.standings
 
     @property
     def is_frozen(self) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from django.http import QueryDict
 
 from competitions.leaderboards.boards import LONGEST_TOP, Board
+from competitions.leaderboards.lookups import BoardRequest
 from competitions.leaderboards.rank_ranges import RANGED_ROWS, Ranges, rank_ranges
 from competitions.leaderboards.rows import Row, all_facts, all_names, exact_values, rows_at
 from competitions.leaderboards.standings import Places
@@ -47,14 +48,16 @@ class Page:
     starts_at_top: bool = False
 
 
-def page_of(board: Board, selection: Selection) -> Page:
+def page_of(requested: BoardRequest, selection: Selection) -> Page:
+    board = requested.board_or_404
     start, end = selection.offset, selection.offset + selection.limit
     is_plain = selection.is_by_rank and not (selection.search or board.filters)
     if is_plain and end <= LONGEST_TOP:
         count, places = board.count, board.top(end)[start:]
     else:
+        standings = requested.load_standings()
         matching = _sorted(board, _matching(board, selection.search), selection)
-        count, places = len(matching), board.standings.places(matching[start:end])
+        count, places = len(matching), standings.places(matching[start:end])
     ranges = {} if is_plain and start >= RANGED_ROWS else rank_ranges(board)
     return Page(rows_at(board, places), count, ranges, starts_at_top=is_plain and not start)
 

@@ -84,7 +84,7 @@ def _in_phase(address: Address, phase: Phase) -> Address:
 
 
 def _board_context(requested: BoardRequest, board: Board, address: Address) -> dict[str, Any]:
-    page = page_of(board, address.selection)
+    page = page_of(requested, address.selection)
     leads = [_lead(sibling, page if sibling is board else None) for sibling in board.siblings]
     top_in = defaultdict(list)
     for lead in leads:

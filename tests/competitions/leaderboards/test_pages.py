@@ -93,6 +93,21 @@ def test_the_top_of_a_board_and_the_whole_of_it_leave_off_the_same_entries(cast)
     assert sorted(item["submission"] for item in whole) == sorted(expected)
 
 
+def test_views_of_a_whole_board_share_one_ranking_until_it_changes(cast):
+    def rankings(**query):
+        with CaptureQueriesContext(connection) as queries:
+            items(**query)
+        return sum("submissions_submission" in query["sql"] and "sort_key" in query["sql"] for query in queries)
+
+    fill_phase(cast.phase, 620)
+    assert [rankings(offset=500), rankings(offset=600)] == [1, 0]
+
+    last = Submission.objects.get(pk=items(offset=600)[-1]["submission"]).method
+    last.visibility = "private"
+    last.save()
+    assert len(items(offset=600)) == 19
+
+
 def test_an_anonymous_method_is_found_and_sorted_only_as_anonymous(cast):
     cast.submit("12", by=cast.rival, method="Zebra", visibility="anonymous", authors="Zebra's author")
     cast.submit("1", method="Middle")
