@@ -41,10 +41,12 @@ class Column:
 
     def __post_init__(self) -> None:
         self.label, self.group = shortened(self.label, LONGEST_HEADING), shortened(self.group, LONGEST_HEADING)
-        self.cells = [shortened(cell, LONGEST_CELL) or "–" for cell in self.cells]
+        # A long column repeats itself, so here and in `_cells` each text is worked on once.
+        shown = {cell: shortened(cell, LONGEST_CELL) or "–" for cell in set(self.cells)}
+        self.cells = list(map(shown.__getitem__, self.cells))
         self.em = FONT_SIZE * (BOLD if self.is_bold else 1)
         # Digits are equally wide, so a long column has few shapes to measure.
-        shapes = set("\n".join(self.cells).translate(ZEROS).split("\n"))
+        shapes = set("\n".join(shown.values()).translate(ZEROS).split("\n"))
         self.widest_cell = max(map(width_of, shapes)) * self.em
         self.is_text = self.is_text or self.widest_cell > WIDEST_NUMBER
 
@@ -78,13 +80,13 @@ def tabulars(columns: Sequence[Column], *, repeated: int) -> Iterator[Tabular]:
         head, head_height = _head(part, widths)
         rows: list[str] = []
         height = head_height
-        for index in range(len(part[0].cells)):
-            cells = [_cell(column, index, width) for column, width in zip(part, widths, strict=True)]
-            row_height = LINE_HEIGHT * max(lines for _, lines in cells)
+        sources, lines = zip(*map(_cells, part, widths), strict=True)
+        for cells, most_lines in zip(zip(*sources, strict=True), map(max, zip(*lines, strict=True)), strict=True):
+            row_height = LINE_HEIGHT * most_lines
             if rows and height + row_height > MOST_HEIGHT:
                 yield _tabular(head, rows, height)
                 rows, height = [], head_height
-            rows.append(_row([source for source, _ in cells]))
+            rows.append(_row(cells))
             height += row_height
         yield _tabular(head, rows, height)
 
@@ -146,13 +148,18 @@ def _head(columns: list[Column], widths: list[float]) -> tuple[list[str], float]
     return [*head, LIGHT_RULE], LINE_HEIGHT * (group_lines + label_lines + 3)
 
 
-def _cell(column: Column, index: int, width: float) -> tuple[str, int]:
-    text, lines = column.cells[index], 1
-    if column.is_text or not PLAIN_NUMBERS.fullmatch(text):
-        text, lines = _wrapped(text, width / column.em)
-    text = rf"\textbf{{{text}}}" if column.is_bold else text
-    text += r"\rlap{$^*$}" if index in column.starred else ""
-    return rf"\raggedright {text}" if column.is_text else text, lines
+def _cells(column: Column, width: float) -> tuple[list[str], list[int]]:
+    """Each cell's source, and its lines."""
+    style = (r"\raggedright " if column.is_text else "") + (r"\textbf{%s}" if column.is_bold else "%s")
+    sources, lines = {}, {}
+    for text in set(column.cells):
+        is_plain = not column.is_text and PLAIN_NUMBERS.fullmatch(text)
+        source, lines[text] = (text, 1) if is_plain else _wrapped(text, width / column.em)
+        sources[text] = style % source
+    in_order = list(map(sources.__getitem__, column.cells))
+    for index in column.starred:
+        in_order[index] += r"\rlap{$^*$}"
+    return in_order, list(map(lines.__getitem__, column.cells))
 
 
 def _wrapped(text: str, width: float) -> tuple[str, int]:
@@ -165,7 +172,7 @@ def _wrapped(text: str, width: float) -> tuple[str, int]:
     return latex_text(text, width=width), lines
 
 
-def _row(cells: list[str]) -> str:
+def _row(cells: Sequence[str]) -> str:
     # In a last cell, \raggedright takes over the usual \\.
     return " & ".join(cells) + r" \tabularnewline"
 
