@@ -11,6 +11,7 @@ import click
 import psutil
 
 from benchmarks.report import Report
+from benchmarks.stage import MODES
 from evaluation.registry import protocol_names
 
 GROUPS = (
@@ -23,12 +24,13 @@ GROUPS = (
 @click.argument("groups", nargs=-1, type=click.Choice(GROUPS))
 @click.option("--seed", default=0, show_default=True, type=click.IntRange(0), help="Of all generated inputs.")
 @click.option("--protocol", "protocols", multiple=True, type=click.Choice(protocol_names()), help="Narrows `cli`.")
-def main(groups: tuple[str, ...], seed: int, protocols: tuple[str, ...]) -> None:
+@click.option("--mode", type=click.Choice(list(MODES)), help="Measures a site in this mode alone.")
+def main(groups: tuple[str, ...], seed: int, protocols: tuple[str, ...], mode: str | None) -> None:
     """Run these groups of benchmarks, or all. Exits with 1 if a case broke; a missed target is no error."""
     click.echo(f"{_hardware()} Seed {seed}. Load average at the start: {os.getloadavg()[0]:.1f}.")
     # Either signal then stops the sites and servers that a group has started.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    report = Report()
+    report = Report(mode)
     for name in groups or GROUPS:
         started = time.monotonic()
         with report.guarding(f"The rest of `{name}`"):

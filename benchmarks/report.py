@@ -48,6 +48,8 @@ def beside(figure: Figure, name: str, baseline: Figure) -> str:
 
 @dataclass
 class Report:
+    # The one kind of site that it covers, if not both.
+    mode: str | None = None
     results: Counter[str] = field(default_factory=Counter)
 
     def table(self, title: str) -> None:

@@ -19,7 +19,7 @@ from tests.stack.services import Postgres, Redis
 from tests.stack.site import Site
 
 EMBEDDED, SERVICES = "embedded", "Postgres and Redis"
-MODES = (EMBEDDED, SERVICES)
+MODES = {"embedded": EMBEDDED, "postgres": SERVICES}
 POLL_SECONDS = 0.02
 PATIENCE_SECONDS = 180
 METHOD_NAMES = (f"Method {number}" for number in count(1))
@@ -128,7 +128,7 @@ def staged(mode: str) -> Iterator[Stage]:
 
 
 def in_each_mode(report: Report, title: str, cases: Callable[[Stage], None]) -> None:
-    for mode in MODES:
+    for mode in [MODES[report.mode]] if report.mode else MODES.values():
         report.table(f"{title}: {mode}")
         with report.guarding("The rest of this table"), staged(mode) as stage:
             cases(stage)

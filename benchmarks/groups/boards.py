@@ -1,12 +1,12 @@
-"""A long leaderboard: its page, its API, its exports, and recording one more result."""
+"""A long leaderboard: its page, its API, its exports, recording one more result, and starting a rescoring."""
 
 import re
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks.measuring import Figure, process
+from benchmarks.measuring import Figure, process, timed
 from benchmarks.report import Report, Target, beside, under
-from benchmarks.stage import Stage, board_page, in_each_mode, task_api
+from benchmarks.stage import SERVICES, Stage, board_page, in_each_mode, task_api
 from benchmarks.workloads import DEMO, END_TO_END
 
 ENTRIES = 10_000
@@ -29,8 +29,9 @@ REQUESTS = {
 WRK = ("wrk", "--threads=1", "--connections=8", "--duration=4s", "--timeout=30s")
 LEAST_RATE = 500
 RECORDINGS = 9
-# The most seconds for an uncached division, by the board's entries.
-DIVISION_TARGETS = {ENTRIES: 0.04, 10 * ENTRIES: 0.15}
+# The most seconds for any uncached view on Postgres, and for a division in either mode, by the board's entries.
+VIEW_TARGETS = {ENTRIES: 0.04, 10 * ENTRIES: 0.15}
+RESCORING = "/admin/catalog/phase/2/rescoring/"
 
 
 def run(report: Report, seed: int) -> None:
@@ -57,20 +58,49 @@ def _cases(report: Report, stage: Stage, seed: int) -> None:
     for title, path in {"page": PAGE, "API": API}.items():
         with report.guarding(f"`wrk -c8` on the {title}, mean latency") as name:
             _under_load(report, stage, name, path)
-    _divisions(report, stage, seed)
-
-
-def _divisions(report: Report, stage: Stage, seed: int) -> None:
-    outdate = _outdating(stage)
-    for entries, most in DIVISION_TARGETS.items():
+    stage.call("furnishing.add_overall_ranking")
+    for entries, most in VIEW_TARGETS.items():
         if entries > ENTRIES:
             stage.call("furnishing.add_entries", "long", entries - ENTRIES, seed)
         stage.call("furnishing.add_divisions", "long")
-        for title, path in {"page": PAGE, "API": API}.items():
-            with report.guarding(f"A division with a third of {entries:,} entries, {title}, uncached") as name:
-                figure = stage.measured(partial(_uncached, stage, outdate, f"{path}?division=size:Small", "stranger"))
-                whole = stage.measured(partial(_uncached, stage, outdate, path, "stranger"))
-                report.row(name, figure, under(figure, most), baseline=beside(figure, "the whole board", whole))
+        for title, (path, role) in _views(entries).items():
+            with report.guarding(f"{entries:,} entries with a fact sheet, uncached: {title}") as name:
+                figure = stage.measured(partial(_uncached, stage, outdate, path, role))
+                has_target = stage.mode == SERVICES or "division=" in path
+                report.row(name, figure, *[under(figure, most)] if has_target else [])
+    with report.guarding(f"Starting a rescoring of {entries:,} entries, until its page is shown") as name:
+        figure = _start_rescoring(stage)
+        report.row(name, figure, under(figure, 1))
+
+
+def _views(entries: int) -> dict[str, tuple[str, str]]:
+    """Each with its reader."""
+    return {
+        "first page": (PAGE, "stranger"),
+        "first page, signed in": (PAGE, "participant"),
+        "first page, API": (API, "stranger"),
+        "last page": (f"{PAGE}?page={entries // 100}", "stranger"),
+        "search": (f"{PAGE}?search=method+7", "stranger"),
+        "sorted by another column": (f"{PAGE}?sort=iv_recall", "stranger"),
+        "sorted by name": (f"{PAGE}?sort=method", "stranger"),
+        "private split, for an organizer": (f"{PAGE}?subset=private", "organizer"),
+        "a division with a third of them": (f"{PAGE}?division=size:Small", "stranger"),
+        "that division, API": (f"{API}?division=size:Small", "stranger"),
+        "an overall ranking": ("/c/signs/overall/all/ranking/", "stranger"),
+    }
+
+
+def _start_rescoring(stage: Stage) -> Figure:
+    token = stage.get(RESCORING, "organizer").cookies["csrftoken"]
+    headers = {"Cookie": f"{stage.headers['organizer']['Cookie']}; csrftoken={token}", "X-CSRFToken": token}
+
+    def start() -> None:
+        reply = stage.client.post(RESCORING, data={"decision": "start"}, headers=headers)
+        if reply.headers.get("Location") != RESCORING:
+            raise RuntimeError(f"No rescoring began: {reply.text}")
+        stage.get(RESCORING, "organizer")
+
+    return timed(start)
 
 
 def _outdating(stage: Stage) -> Callable[[], object]:

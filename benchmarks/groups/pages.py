@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from benchmarks.groups.boards import ENTRIES
+from benchmarks.groups.boards import ENTRIES, RESCORING
 from benchmarks.report import Report, Target, beside, under
 from benchmarks.stage import Stage, in_each_mode, task_api
 from benchmarks.workloads import DEMO, END_TO_END
@@ -39,7 +39,6 @@ PATHS = {
     ],
 }
 VISITS = [(path, role) for role, paths in PATHS.items() for path in paths]
-RESCORING = "/admin/catalog/phase/2/rescoring/"
 MOST_SECONDS = 0.2
 
 

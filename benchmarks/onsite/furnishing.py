@@ -53,6 +53,14 @@ def add_divisions(task: str) -> None:
         cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "ANALYZE")
 
 
+def add_overall_ranking() -> None:
+    """Across all tasks."""
+    competition = Competition.objects.get()
+    with lock_competition(competition.pk):
+        ranking = competition.overall_rankings.create(title="All tasks", slug="all")
+        ranking.set_boards(dict.fromkeys(Phase.objects.all(), ""))
+
+
 def finish_rescoring(task: str, seed: int) -> None:
     """Every entry gets new scores, which await the organizer's decision."""
     phase = Phase.objects.get(task__slug=task)
