@@ -29,7 +29,7 @@ class NestedNumber(Func):
     def __init__(self, field: str, outer: str, inner: str) -> None:
         super().__init__(field, Value(outer), Value(inner))
 
-    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+    def as_sqlite(self, compiler: Any, connection: Any, **extra_context: Any) -> tuple[str, list[Any]]:
         (field, _), (_, outer), (_, inner) = map(compiler.compile, self.get_source_expressions())
         return f"(SELECT value FROM json_each({field}, '$.' || %s) WHERE key = %s)", [*outer, *inner]
 

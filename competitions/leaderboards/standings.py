@@ -43,8 +43,8 @@ class Standings:
         kept, ranks = ranked(sort_keys[best_first], owners[best_first])
         rows = best_first[kept]
         version = Version(len(rows), int(hashed(score_ids, owners).sum()))
-        others = (values[rows] for values in (sort_keys, owners, submissions, methods, times))
-        return cls(version, ranks, score_ids[rows], *others)
+        others = (values[rows] for values in (owners, submissions, methods, times))
+        return cls(version, ranks, score_ids[rows], sort_keys[rows], *others)
 
     def places(self, rows: slice | Ints = slice(None)) -> Places:
         return list(zip(self.score_ids[rows].tolist(), self.ranks[rows].tolist(), strict=True))
