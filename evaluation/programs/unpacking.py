@@ -64,7 +64,9 @@ def open_members(source: Source, limits: Limits, *, unwrap: bool = True) -> Iter
         return
     with source.path.open("rb") as stream, open_zip(source.name, stream, limits, findings) as archive:
         entries = {entry.filename.replace("\\", "/"): entry for entry in archive.infolist()}
-        paths = safe_paths([name for name in entries if name in tidy], findings, unwrap=unwrap)
+        if not (names := [name for name in entries if name in tidy]):
+            findings.refuse(source.name, "", "holds only files with control characters in their names; rename them")
+        paths = safe_paths(names, findings, unwrap=unwrap)
         members = {}
         for name, path in paths.items():
             entry = entries[name]

@@ -150,3 +150,7 @@ def test_links_within_a_zip_work_and_a_chain_of_them_stays_inside(tmp_path):
 def test_names_that_macos_writes_as_unflagged_utf8_are_kept():
     upload = zipped({"entrXXe.py": ""}).replace(b"XX", "é".encode())
     assert inspected("entry.zip", upload)[0].path == "entrée.py"
+
+
+def test_a_zip_with_no_usable_name_is_refused():
+    assert "control characters in their names" in refusal("entry.zip", zipped({"run\x01": elf()}))
