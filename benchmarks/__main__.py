@@ -1,4 +1,4 @@
-"""`python -m benchmarks [GROUP...]`: prints Markdown tables for docs/performance.md."""
+"""`python -m benchmarks [GROUP...]`: prints the figures as Markdown tables."""
 
 import os
 import platform
@@ -16,7 +16,7 @@ from evaluation.registry import protocol_names
 
 GROUPS = (
     *("cli", "tiny", "peers", "library", "shapes", "tenfold", "audit"),
-    *("uploads", "burst", "boards", "pages", "demo", "operations", "storage", "paper"),
+    *("uploads", "busy", "results", "burst", "boards", "pages", "demo", "operations", "storage", "paper"),
 )
 
 
