@@ -18,7 +18,7 @@ MARGIN = 16
 def save(page: Page, name: str, *, first: str, last: str, palette: Image.Quantize) -> None:
     """The strip of the page from one element down to another, in 256 colours to keep the file small."""
     page.evaluate("scrollTo(0, 0)")
-    page.wait_for_function("[...document.images].every(image => image.complete)")
+    page.wait_for_function("() => [...document.images].every(image => image.complete)")
     top, bottom = (page.locator(selector).first.bounding_box() for selector in (first, last))
     assert top and bottom
     start = max(top["y"] - MARGIN, 0)
