@@ -8,6 +8,7 @@ from msgspec import Struct
 from evaluation.arrays import Bools
 from evaluation.audit.best import BestAnswers, Headroom
 from evaluation.audit.suspects import LEAST_TEAMS, Poll, Suspect
+from evaluation.formats.json_objects import collector_paused
 from evaluation.pipeline import ALL_SAMPLES, Measures
 from evaluation.protocol import AnyProtocol, Scored, Truth
 
@@ -50,8 +51,10 @@ class Audit:
             self._best[subset].add(explanation)
         if len(self._subsets) > 1:
             explanation = explain(self._protocol, self._truth, scored, self._counted, Measures({}, {}))
-        if votes := explanation.votes():
-            self._poll.add(team, method, votes, self._counted)
+        # Making votes takes many small lists, which would have the collector search the whole truth again and again.
+        with collector_paused():
+            if votes := explanation.votes():
+                self._poll.add(team, method, votes, self._counted)
         return True
 
     def result(self, most_suspects: int | None = None) -> AuditResult:
