@@ -177,7 +177,9 @@ def queue_place(submission: Submission) -> int | None:
     """1 for the submission that is next, and None for one that is not waiting."""
     if submission.status != Status.QUEUED:
         return None
-    own_jobs = Q(kind=SCORE_JOB, target__in=submission.evaluations.values("pk")) | Q(kind=RUN_JOB, target=submission.pk)
+    # It may have been scored since its status was read, and then does not wait for the job that a rescoring has left.
+    evaluations = submission.evaluations.filter(submission__status=Status.QUEUED)
+    own_jobs = Q(kind=SCORE_JOB, target__in=evaluations.values("pk")) | Q(kind=RUN_JOB, target=submission.pk)
     job = Job.objects.filter(own_jobs).order_by("priority").first()
     return place_in_queue(job) if job else None
 

@@ -7,8 +7,13 @@ from django.core.files.base import ContentFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from competitions.catalog.setups import create_setup
+from competitions.jobs.models import Job, Priority
+from competitions.organizing.rescoring import adopt
 from competitions.submissions.models import Submission
-from tests.competitions.cast import api_of, drain, make_phase, result_file
+from competitions.submissions.reports import queue_place
+from competitions.workers.tasks import work_once
+from tests.competitions.cast import WORDS, api_of, drain, make_phase, result_file, truth_file
 from tests.competitions.submissions.uploads import SUBMISSIONS, TASK, broken_file, in_minutes, upload
 
 
@@ -24,6 +29,17 @@ def test_upload_is_queued_and_then_scored(cast):
     assert (report["status"], report["warnings"], report["errors"]) == ("scored", [], [])
     # One of three out-of-vocabulary words and all three others are right.
     assert (report["metrics"]["oov_crw"], report["metrics"]["balanced_crw"]) == (33.33, 66.67)
+
+
+def test_upload_that_was_scored_a_moment_ago_is_not_given_the_place_of_its_rescoring(cast):
+    cast.submit()
+    adopt(cast.phase, create_setup(cast.phase, truth_files=[truth_file(WORDS | {"1": "Zoo"})]))
+    read_while_queued = Submission.objects.get(pk=upload(cast.participant).json()["id"])
+    assert queue_place(read_while_queued) == 1
+    work_once("scoring")
+    assert Submission.objects.get(pk=read_while_queued.pk).status == "scored"
+    assert Job.objects.filter(priority=Priority.RESCORING).exists()
+    assert queue_place(read_while_queued) is None
 
 
 def test_rejected_upload_lists_its_problems_with_their_places(cast):
