@@ -47,7 +47,13 @@ class Stage:
     def add_tasks(self, workloads: dict[str, Workload], *, private_share: float = 0) -> None:
         """A task under each slug, with that workload's truth."""
         tasks = [
-            {"slug": slug, "protocol": each.protocol, "limits": each.limits, "truth": _names(each.files()[0])}
+            {
+                "slug": slug,
+                "protocol": each.protocol,
+                "options": dict(each.declared.options),
+                "limits": each.limits,
+                "truth": _names(each.files()[0]),
+            }
             for slug, each in workloads.items()
         ]
         self.call("furnishing.add_tasks", tasks, private_share)
