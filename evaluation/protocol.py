@@ -315,7 +315,10 @@ class Protocol(ABC, Generic[OptionsT, TruthT, AnswersT, ScoredT]):
 
 
 class ReadsAhead(ABC, Generic[TruthT, AnswersT]):
-    """A protocol whose `read_submission` can be done in two steps, so that the first runs beside `read_truth`."""
+    """A protocol whose `read_submission` can be done in two steps, so that the first runs beside `read_truth`.
+
+    It holds only for a class that names it among its own bases, since a subclass may read in another way.
+    """
 
     @abstractmethod
     def read_ahead(self, files: Sequence[InputFile], findings: Findings) -> Any:

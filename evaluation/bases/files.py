@@ -120,6 +120,9 @@ class FileProtocol(Protocol[OptionsT, FileTruth, Answers, FileScored], Generic[O
     def read_and_score(
         self, files: Sequence[InputFile], truth: FileTruth, findings: Findings
     ) -> tuple[Answers, FileScored]:
+        # Reading each file only once passes by both of these, which a subclass may have changed.
+        if (type(self).read_submission, type(self).score) != (FileProtocol.read_submission, FileProtocol.score):
+            return super().read_and_score(files, truth, findings)
         answers = self._paired(files, truth, findings)
         return answers, self._scored(truth, answers, findings)
 

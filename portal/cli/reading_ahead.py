@@ -27,7 +27,7 @@ def reading_ahead(protocol: AnyProtocol, sources: Sequence[Source]) -> Iterator[
         with suppress(OSError):
             size = sum(source.path.stat().st_size for source in sources)
             # Only a forked process starts fast enough, and only Linux forks safely.
-            if isinstance(protocol, ReadsAhead) and size >= LEAST_BYTES and sys.platform == "linux":
+            if ReadsAhead in type(protocol).__bases__ and size >= LEAST_BYTES and sys.platform == "linux":
                 wait = _start(protocol, sources, cleanup)
         yield wait or (lambda: None)
 

@@ -180,3 +180,21 @@ def test_files_are_neither_in_memory_together_nor_stored_again(name, packed):
         tracemalloc.stop()
     assert (result.measures["all"].metrics, len(pack(result.scored)) < 10_000) == ({"recall": 1}, True)
     assert Ink(Options(), Limits()).given_content(result.scored, 7).sum() == 8
+
+
+class ReadsOnlyTheFirst(Ink):
+    def read_submission(self, files, truth, findings):
+        return {0: super().read_submission(files, truth, findings)[0]}
+
+
+class ScoresOnlyTheFirst(Ink):
+    def score(self, truth, answers):
+        return super().score(truth, {0: answers[0]})
+
+
+@pytest.mark.parametrize("declared", [ReadsOnlyTheFirst, ScoresOnlyTheFirst])
+def test_a_subclass_may_read_or_score_in_its_own_way(declared):
+    protocol = declared(Options(), declared.limits_type())
+    with written(TRUTH) as sources:
+        result = pipeline.evaluate(protocol, pipeline.read_truth(protocol, sources)[0], sources)
+    assert result.measures["all"].metrics == {"recall": 2 / 8}

@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from evaluation import registry
 from evaluation.formats.files import Source
+from evaluation.protocols.oov.cropped_words import CroppedWords
 from evaluation.registry import load_protocol
 from portal.cli import main, reading_ahead
 from tests.evaluation.scenes import ZOO, zipped
@@ -69,3 +71,16 @@ def test_a_fault_of_the_truth_comes_first_and_leaves_no_process():
     status, _, errors = score("oov-end-to-end", save("results.json", "{"))
     assert (status, "in the truth: the list is empty" in errors, "results.json" in errors) == (1, True, False)
     assert set(multiprocessing.active_children()) <= before
+
+
+class AnyCase(CroppedWords):
+    def read_submission(self, files, truth, findings):
+        return [text.upper() for text in super().read_submission(files, truth, findings)]
+
+
+def test_a_subclass_reads_in_its_own_way(monkeypatch):
+    entry = registry.EntryPoint("any-case", f"{__name__}:AnyCase", "rubric.protocols")
+    monkeypatch.setitem(registry._entry_points(), "any-case", entry)
+    save("truth.json", truth := json.dumps(ENTRIES["oov-cropped-words"]))
+    _, output, _ = score("any-case", save("results.json", truth.replace("PARK", "park")), "--json")
+    assert json.loads(output)["metrics"]["oov_crw"] == 100
