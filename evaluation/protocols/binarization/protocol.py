@@ -8,6 +8,7 @@ import numpy as np
 from evaluation.arrays import Bools, Floats, ratio
 from evaluation.bases.images import ImageProtocol
 from evaluation.formats import masks
+from evaluation.formats.each_file import FileError
 from evaluation.options import Options
 from evaluation.protocol import Metric, Ranking
 from evaluation.protocols.binarization.bits import count, drd, packed
@@ -28,6 +29,7 @@ Leave the scans themselves out: they go with the phase's images.
 """
 # A perfect page would have an infinite PSNR, and with it the mean.
 FEWEST_WRONG_PIXELS = 0.5
+EXPECTED_VALUES = "expected black text (0) on white (255)"
 
 
 class Binarization(ImageProtocol[Options]):
@@ -48,13 +50,18 @@ class Binarization(ImageProtocol[Options]):
     def pixels(self, image: "Image") -> Bools:
         if image.mode in ("1", "L", "RGB") and not image.has_transparency_data:
             image = image if image.mode == "L" else image.convert("L")
-            # The usual case, without the search for the range. Only an image that is all dark may be of 0 and 1.
+            # The usual case, without the search for the range. Only an image of one shade may have another.
             text = np.empty((image.height, image.width), bool)
             for rows, strip in masks.strips(image):
                 np.less(np.asarray(strip), 128, out=text[rows])
-            if not text.all():
+            if text.any() and not text.all():
                 return text
-        white, _ = masks.thresholded(image, on_white=True)
+        white, is_all_dark = masks.thresholded(image, on_white=True)
+        if is_all_dark:
+            raise FileError(f"shows something, but every pixel is dark and would be text; {EXPECTED_VALUES}")
+        # Many light values are a grey page with no text, but two are text and its ground.
+        if white.all() and _has_two_values(image):
+            raise FileError(f"has two values, and both are too light to be text; {EXPECTED_VALUES}")
         return ~white
 
     def warning(self, content: Bools) -> str:
@@ -84,3 +91,8 @@ class Binarization(ImageProtocol[Options]):
 
     def compute(self, totals: Totals) -> dict[str, Floats]:
         return {metric.key: totals[metric.key] / totals["pages"] for metric in self.metrics}
+
+
+def _has_two_values(image: "Image") -> bool:
+    # Pillow counts no colours of 16 bits.
+    return len((image.convert("I") if image.mode.startswith("I;") else image).getcolors(2) or ()) == 2

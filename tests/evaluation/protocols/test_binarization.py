@@ -109,6 +109,33 @@ def test_white_text_on_black_is_warned_of():
     assert warning.startswith("Most pixels are dark, and dark is text.")
 
 
+@pytest.mark.parametrize(
+    ("text", "ground", "kind", "cause"),
+    [
+        (0, 100, np.uint8, "every pixel is dark"),
+        (1, 2, np.uint8, "every pixel is dark"),
+        (0, 254, np.uint16, "every pixel is dark"),
+        (0, 4_095, np.uint16, "every pixel is dark"),
+        (0, 1.001, np.float32, "every pixel is dark"),
+        (-8, 8, np.float32, "every pixel is dark"),
+        (128, 255, np.uint8, "both are too light"),
+        (40_000, 65_535, np.uint16, "both are too light"),
+        (0.6, 1, np.float32, "both are too light"),
+    ],
+)
+def test_values_on_one_side_of_the_threshold_are_refused(text, ground, kind, cause):
+    answer = {"a.tif": saved(np.where(TEXT, text, ground).astype(kind), "TIFF")}
+    message = refusal("binarization", {"a.png": saved(grey(TEXT))}, answer)
+    assert cause in message
+    assert message.endswith("expected black text (0) on white (255)")
+
+
+@pytest.mark.parametrize(("values", "recall"), [([0], 100), ([255], 0), ([200, 230, 255], 0)])
+def test_a_plain_page_and_a_light_grey_one_are_scored(values, recall):
+    answer = {"a.png": saved(np.resize(np.uint8(values), TEXT.shape))}
+    assert metrics("binarization", {"a.png": saved(grey(TEXT))}, answer)["recall"] == recall
+
+
 def test_another_size_is_refused():
     message = refusal("binarization", {"a.png": saved(grey(TEXT))}, {"a.png": saved(grey(TEXT.T))})
     assert message == "a.png: is 8 x 16 pixels; expected 16 x 8, the size of the picture; width and height are swapped"
