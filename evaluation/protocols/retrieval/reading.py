@@ -15,6 +15,8 @@ from evaluation.formats.table_numbers import NumberLayout, all_numbers, is_name_
 
 # Fewer rows can look like another kind of table by chance.
 FEWEST_TELLING_ROWS = 5
+NEARLY_ZERO = 1e-6
+RANK_LISTS = "looks like lists of sample numbers, from the nearest to the furthest"
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,8 @@ class RetrievalReader(MatrixReader):
         values, samples = self.read_matrix(matrix, signed=True)
         assert samples is not None, "The rows or the columns have names."
         self._require_all(samples, table)
-        if len(values) >= FEWEST_TELLING_ROWS and _is_triangular(values) != _is_triangular(values.T):
-            self.findings.refuse(table.file, "", "has only zeros on one side of its diagonal; expected both halves")
+        if len(values) >= FEWEST_TELLING_ROWS and (mistake := _mistake_in_matrix(values)):
+            self.findings.refuse(table.file, "", mistake)
         if np.mean(values.diagonal() > values.mean(axis=1)) > 1 / 4:
             self.findings.warn(
                 f"{table.file}: many samples are further from themselves than from the others on average. "
@@ -61,6 +63,8 @@ class RetrievalReader(MatrixReader):
             self.findings.refuse(
                 table.file, "", "looks like a distance matrix; this task takes a vector for each sample"
             )
+        if min(values.shape) >= FEWEST_TELLING_ROWS and _lists_samples(values):
+            self.findings.refuse(table.file, "", f"{RANK_LISTS}; expected a vector for each sample")
         # pandas writes its index first, which may pass for the names where those are numbers.
         if len(values) >= FEWEST_TELLING_ROWS and {f"{value:g}" for value in values[:, 0]} == set(rows.names):
             found = "has two columns that could each name the samples"
@@ -127,12 +131,38 @@ class RetrievalReader(MatrixReader):
         return NumberLayout(name, columns, width, f"a name and {counted(len(columns), 'number')}", signed=True)
 
 
+def _mistake_in_matrix(values: Floats) -> str:
+    own = values.diagonal()
+    if _is_triangular(values) != _is_triangular(values.T):
+        return "has only zeros on one side of its diagonal; expected both halves"
+    # Each sample's rank is a distance like any other, and then the samples give themselves the same one.
+    if np.mean(own == np.median(own)) <= 1 / 2 and _lists_samples(values):
+        return f"{RANK_LISTS}; expected in each column the distance to that column's sample, or its rank"
+    if np.mean(abs(own) < NEARLY_ZERO) > 1 / 2 and values.min() > -NEARLY_ZERO:
+        return ""
+    if np.mean((own == values.max(axis=1)) & (own > values.min(axis=1))) > 3 / 4:
+        return "looks like similarities, as it is highest on its diagonal; expected distances, which are lowest there"
+    if _is_distance_matrix(values):
+        return "has its zeros off the diagonal; expected the columns in the order of the header or else of the rows"
+    return ""
+
+
+def _lists_samples(values: Floats) -> bool:
+    """Whole numbers, none of them twice in a row, and no more different ones than there are samples."""
+    seen: set[float] = set()
+    for row in values:
+        seen |= (numbers := set(row.tolist()))
+        if len(numbers) < len(row) or len(seen) > len(values) or (row % 1).any():
+            return False
+    return True
+
+
 def _is_triangular(values: Floats) -> bool:
     return not any(row[:diagonal].any() for diagonal, row in enumerate(values))
 
 
 def _is_distance_matrix(values: Floats) -> bool:
     """Whatever the order of its rows, such a matrix has a 0 in each row and column, and is otherwise mostly above 0."""
-    is_zero = abs(values) < 1e-6
+    is_zero = abs(values) < NEARLY_ZERO
     has_zeros = is_zero.any(axis=0).all() and is_zero.any(axis=1).all()
     return bool(has_zeros and (is_zero | (values > 0)).all() and is_zero.sum() < 1.5 * len(values))

@@ -131,7 +131,40 @@ def test_half_a_matrix_and_names_after_row_numbers_are_refused(answers, values, 
     assert message in refusal("retrieval", truth, answer, answers=answers)
 
 
-def test_similarities_get_a_warning():
+PLACES = np.array([0, 30, 1, 34, 7, 45, 15, 62])
+APART = abs(PLACES[:, None] - PLACES) / 100
+NEAREST_FIRST = APART.argsort(axis=1)
+EIGHT = {"t.csv": write_table(zip("abcdefgh", "xyxyxyxy", strict=True))}
+
+
+def eight_rows(values):
+    return {"r.csv": table(dict(zip("abcdefgh", values, strict=True)))}
+
+
+@pytest.mark.parametrize(
+    ("answers", "values", "message"),
+    [
+        ("distances", NEAREST_FIRST, "looks like lists of sample numbers"),
+        ("distances", NEAREST_FIRST + 101, "looks like lists of sample numbers"),
+        ("distances", np.roll(NEAREST_FIRST, -1, axis=1), "looks like lists of sample numbers"),
+        ("vectors", NEAREST_FIRST[:, 1:6], "looks like lists of sample numbers"),
+        ("distances", 1 - APART, "looks like similarities"),
+        ("distances", -APART, "looks like similarities"),
+        ("distances", APART[:, ::-1], "has its zeros off the diagonal"),
+    ],
+)
+def test_what_would_be_misread_as_distances_is_refused(answers, values, message):
+    assert message in refusal("retrieval", EIGHT, eight_rows(values), answers=answers)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_ranks_serve_as_distances(first):
+    result = evaluate("retrieval", EIGHT, eight_rows(NEAREST_FIRST.argsort(axis=1) + first))
+    expected = by_scikit_learn(NEAREST_FIRST.argsort(axis=1), np.arange(8) % 2)
+    assert (result.measures["all"].metrics, result.warnings) == (pytest.approx(expected), [])
+
+
+def test_similarities_of_a_few_samples_get_a_warning():
     [warning] = evaluate("retrieval", TRUTH, {"r.csv": ROWS.replace("0", "9")}).warnings
     assert "distances and not similarities" in warning
 
