@@ -21,6 +21,8 @@ from evaluation.protocol import Truth
 
 # If this many boxes all have a width over their x and a height over their y, they are probably two corners.
 FEWEST_SUSPECT_BOXES = 20
+# They surely are if over this share of them would pass the edge of their image by this share of its size.
+OVERHANG = 0.1
 
 
 class Objects(Struct):
@@ -147,23 +149,32 @@ def _objects(
     areas = boxes[:, 2] * boxes[:, 3]
     has_box = ~np.isnan(areas)
     if has_box.all():
-        _check_boxes(listed, findings)
+        _check_boxes(listed, images, sizes, findings)
     if with_masks or not has_box.all():
         from evaluation.formats.coco_masks import read_masks  # Boxes alone need no native code.
 
-        # The row of zeros serves the images that the truth does not have.
-        known = np.vstack([sizes, (0, 0)])[np.minimum(images, len(sizes))]
-        masks, around, mask_areas = read_masks(listed, known, limits, findings)
+        masks, around, mask_areas = read_masks(listed, _sizes_of(images, sizes), limits, findings)
         boxes = around if with_masks else np.where(has_box[:, None], boxes, around)
         # pycocotools sizes a detection by its box if the file has boxes, even where it scores masks.
         areas = areas if has_box.all() else mask_areas
     return Objects(images, classes, boxes, areas, masks if with_masks else [], listed.scores)
 
 
-def _check_boxes(listed: coco.Listed, findings: Findings) -> None:
+def _sizes_of(images: Ints, sizes: Ints) -> Ints:
+    """Zeros for an image that the truth does not have."""
+    return np.vstack([sizes, (0, 0)])[np.minimum(images, len(sizes))]
+
+
+def _check_boxes(listed: coco.Listed, images: Ints, sizes: Ints, findings: Findings) -> None:
     boxes = listed.boxes
     require_pixels(boxes, listed.place(0), findings)
     if len(boxes) >= FEWEST_SUSPECT_BOXES and (boxes[:, 2:] > boxes[:, :2]).all():
+        pages = _sizes_of(images, sizes)
+        # Large boxes near the top left corner look the same, but they end on their pages.
+        is_off_page = ((pages > 0) & (boxes[:, :2] + boxes[:, 2:] > (1 + OVERHANG) * pages)).any(axis=1)
+        if is_off_page.mean() > OVERHANG:
+            found = "every box looks like [left, top, right, bottom], and this one would end far off its image"
+            findings.problem(*listed.place(int(is_off_page.argmax())), f"{found}; expected [x, y, width, height]")
         findings.warn(
             "Every box looks like [left, top, right, bottom]. They are read as [x, y, width, height], as COCO has it."
         )

@@ -95,6 +95,12 @@ def test_fractions_are_refused_and_corners_get_a_warning():
     assert warning.startswith("Every box looks like [left, top, right, bottom].")
 
 
+def test_corners_that_would_end_off_the_page_are_refused():
+    message = refusal(truth(true()), *(found([x, 10, x + 40, 50]) for x in range(0, 160, 8)))
+    assert "[12]" in message
+    assert message.endswith("this one would end far off its image; expected [x, y, width, height]")
+
+
 @pytest.mark.parametrize(
     ("segmentation", "message"),
     [
