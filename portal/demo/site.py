@@ -106,7 +106,8 @@ def _fill_open_task(test: Phase, data: Dataset) -> None:
     if data.pictures:
         pictures = _stored_zip(f"{test.task.slug}-pictures.zip", data.pictures)
         test.task.competition.downloads.create(title=f"Test pictures for {test.task.title}", file=pictures)
-    _write_sample(test.task, list(data.results.values())[1])
+    _write_files("samples", test.task, list(data.results.values())[1])
+    _write_files("truth", test.task, data.truth)
     for number, (method, files) in enumerate(data.results.items()):
         submission = submit(
             _simulated_entrant(test, number),
@@ -124,7 +125,7 @@ def _fill_closed_task(test: Phase, datasets: dict[str, Dataset], program: Path) 
     task.description = CLOSED.format(Path(next(iter(trial.pictures))).suffix)
     task.accepts, task.program_caps = Accepts.PROGRAMS, {"seconds": PROGRAM_SECONDS}
     task.save()
-    _write_sample(task, sample)
+    _write_files("samples", task, sample)
     _fill_phase(test, datasets["test"])
     _fill_phase(Phase(task=task, slug="trial", title="Trial", position=1, is_trial=True, offers_truth=True), trial)
     task.competition.downloads.create(
@@ -164,8 +165,8 @@ def _stored_zip(zip_name: str, files: Files) -> StoredFile:
     return store(ContentFile(buffer.getvalue(), name=zip_name))
 
 
-def _write_sample(task: Task, files: Files) -> None:
-    folder = settings.DATA_FOLDER / "samples" / task.competition.slug / task.slug
+def _write_files(kind: str, task: Task, files: Files) -> None:
+    folder = settings.DATA_FOLDER / kind / task.competition.slug / task.slug
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         (folder / name).write_bytes(content)

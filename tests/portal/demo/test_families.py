@@ -1,11 +1,14 @@
 """A family's starter and demo task are found from its entry point alone, for a plug-in as for a built-in protocol."""
 
 import os
+import re
 
 import pytest
+from click.testing import CliRunner
 
 from competitions.organizing.bundles.importing import create_from_template, template_labels, templates
 from evaluation import registry
+from portal.cli import main
 from portal.demo import site
 from portal.demo.installing import FINISHED, planned_tasks
 from tests.competitions.cast import api_of, browser_of, drain
@@ -81,6 +84,17 @@ def test_a_plugin_gets_a_task_in_the_shared_competition_and_a_second_start_adds_
     drain()
     assert api_of(None).get("/api/v1/competitions/general/tasks/stamps/leaderboard").json()["count"] == 5
     assert "Kinds of stamp" in browser_of(None).get("/c/general/").text
+
+
+def test_the_readme_scores_files_that_the_demo_writes(db, tmp_path, settings, monkeypatch):
+    [task] = [task for task in planned_tasks() if str(task) == "oov/end-to-end"]
+    site.add_users(tmp_path)
+    site.add_task(task, task.datasets())
+    [command] = re.findall(r"^rubric (score .*)", (ROOT / "README.md").read_text(), re.MULTILINE)
+    monkeypatch.chdir(settings.DATA_FOLDER)
+    run = CliRunner().invoke(main, command, catch_exceptions=False)
+    assert (run.exit_code, "balanced_hmean" in run.stdout) == (0, True)
+    assert (settings.DATA_FOLDER / "report" / "index.html").is_file()
 
 
 @pytest.mark.stack
