@@ -16,6 +16,7 @@ from competitions.leaderboards.caching import cached_download
 from competitions.leaderboards.divisions import division_or_404
 from competitions.leaderboards.rows import MASKED, PUBLIC
 from competitions.participants.access import Viewer, board_visibility
+from competitions.submissions.finals import unnamed_at_deadline
 from evaluation.protocol import Metric
 
 MEAN_RANK = Metric("mean_rank", "Mean rank", decimals=2, higher_is_better=False)
@@ -154,8 +155,11 @@ def _mean_score(boards: list[Board]) -> Metric:
 def _best_entries(ranking: OverallRanking, boards: list[Board]) -> list[OverallRow]:
     """Each baseline has a row, and so has each anonymous method.
 
-    If that shared a row with another method of its team, naming the one would unmask the other.
+    If that shared a row with another method of its team, naming the one would unmask the other. It keeps its row
+    if it is named after the last deadline, or a team could choose its rank once it knows the scores.
     """
+    last = ranking.closed_last()
+    kept_apart = unnamed_at_deadline(last) if last else set()
     rows: dict[tuple[bool, int], OverallRow] = {}
     fields = [f"submission__{name}" for name in FIELDS]
     for task, board in enumerate(boards):
@@ -166,7 +170,7 @@ def _best_entries(ranking: OverallRanking, boards: list[Board]) -> list[OverallR
             is_anonymous = visibility != PUBLIC
             if is_anonymous and not board.visibility.privileged:
                 method, team = MASKED.method, MASKED.team
-            stands_alone = is_anonymous or is_baseline or ranking.rows == BoardRows.METHOD
+            stands_alone = is_anonymous or is_baseline or method_id in kept_apart or ranking.rows == BoardRows.METHOD
             owner = stands_alone, method_id if stands_alone else team_id
             if owner not in rows:
                 is_marked = is_baseline and team != MASKED.team

@@ -15,7 +15,7 @@ from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from competitions.catalog.columns import rankings_of
-from competitions.catalog.models import Phase, ScoringSetup, Subset, lock_competition
+from competitions.catalog.models import BoardRows, Phase, ScoringSetup, Subset, lock_competition
 from competitions.catalog.sql import id_list
 from competitions.catalog.time_zones import time_text
 from competitions.participants.access import Viewer, public_visibility
@@ -106,6 +106,25 @@ def why_not_private(method: Method) -> str:
     return ""
 
 
+def why_not_anonymous(method: Method) -> str:
+    """In its team's overall row, the team's other methods would give it away. Leaving the row would move ranks."""
+    for ranking in method.team.competition.overall_rankings.filter(rows=BoardRows.TEAM):
+        if (last := ranking.closed_last()) and not method.team.is_baseline:
+            counted = method.team.submissions.filter(phase__in=ranking.boards.values("phase"), status=Status.SCORED)
+            named = set(counted.filter(had_visibility(last, Visibility.PUBLIC)).values_list("method", flat=True))
+            if method.pk in named and len(named) > 1:
+                return (
+                    f'The phases of "{ranking}" have closed, and this method counts there together with others of '
+                    "your team, so it cannot become anonymous."
+                )
+    return ""
+
+
+def unnamed_at_deadline(phase: Phase) -> set[int]:
+    """Of the methods whose visibility has changed since the deadline, those that were not public then."""
+    return set(_kept_visibilities(phase).exclude(visibility=Visibility.PUBLIC).values_list("method", flat=True))
+
+
 def forfeit_finals(method: Method) -> None:
     """For a method that has become private: no entry of it may become a final, not even one still being uploaded."""
     DeadlineVisibility.objects.filter(method=method).update(visibility=Visibility.PRIVATE)
@@ -153,9 +172,13 @@ def had_visibility(phase: Phase, visibility: Visibility, *, through: str = "") -
     has_it_now = Q(**{f"{through}method__visibility": visibility})
     if not phase.has_closed_by(timezone.now()):
         return has_it_now
-    kept = DeadlineVisibility.objects.filter(phase=phase, reopenings=phase.reopenings).values("method")
+    kept = _kept_visibilities(phase).values("method")
     among = f"{through}method__in"
     return Q(**{among: kept.filter(visibility=visibility)}) | (has_it_now & ~Q(**{among: kept}))
+
+
+def _kept_visibilities(phase: Phase) -> QuerySet[DeadlineVisibility]:
+    return DeadlineVisibility.objects.filter(phase=phase, reopenings=phase.reopenings)
 
 
 def _awaited_entries(phase: Phase, setup: ScoringSetup, *, team: int | None = None) -> QuerySet[Submission]:

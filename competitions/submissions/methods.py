@@ -11,7 +11,7 @@ from competitions.catalog.models import Competition, lock_competition
 from competitions.merging import MergingForm
 from competitions.participants.forms import MultilineField, OneLineField
 from competitions.participants.models import Team
-from competitions.submissions.finals import forfeit_finals, why_not_private
+from competitions.submissions.finals import forfeit_finals, why_not_anonymous, why_not_private
 from competitions.submissions.models import Method, Visibility
 from competitions.submissions.refusals import NotAccepted
 
@@ -53,7 +53,9 @@ class MethodForm(MergingForm, forms.ModelForm[Method]):
         return name
 
     def clean_visibility(self) -> str:
-        if self._becomes_private and (reason := why_not_private(self.instance)):
+        if self._becomes(Visibility.PRIVATE) and (reason := why_not_private(self.instance)):
+            raise forms.ValidationError(reason)
+        if self._becomes(Visibility.ANONYMOUS) and (reason := why_not_anonymous(self.instance)):
             raise forms.ValidationError(reason)
         return str(self.cleaned_data["visibility"])
 
@@ -64,13 +66,12 @@ class MethodForm(MergingForm, forms.ModelForm[Method]):
             self.initial = forms.model_to_dict(self.instance)
             if self.is_valid():
                 self.instance.save(update_fields=self.changed_data)
-                if self._becomes_private:
+                if self._becomes(Visibility.PRIVATE):
                     forfeit_finals(self.instance)
         return self.is_valid()
 
-    @property
-    def _becomes_private(self) -> bool:
-        return "visibility" in self.changed_data and self.cleaned_data["visibility"] == Visibility.PRIVATE
+    def _becomes(self, visibility: Visibility) -> bool:
+        return "visibility" in self.changed_data and self.cleaned_data["visibility"] == visibility
 
 
 def visibility_choices(competition: Competition, *, keeping: str = "") -> list[tuple[str, str]]:

@@ -1,10 +1,12 @@
 """A ranking across tasks, and the leaderboards that it counts."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from competitions.catalog.models.competitions import Competition, ShownOnBoards
 from competitions.catalog.models.phases import Phase
@@ -41,6 +43,13 @@ class OverallRanking(ShownOnBoards):
 
     def get_absolute_url(self) -> str:
         return reverse("overall", args=[self.competition.slug, self.slug])
+
+    def closed_last(self) -> Phase | None:
+        """The counted phase whose deadline fixed the rows. None until all of them have closed."""
+        phases = [counted.phase for counted in self.boards.select_related("phase__setup")]
+        if not all(phase.has_closed_by(timezone.now()) for phase in phases):
+            return None
+        return max(phases, key=attrgetter("deadline"), default=None)
 
     def clean(self) -> None:
         if self.missing == MissingTask.ZERO and self.mean == Mean.RANK:

@@ -95,6 +95,55 @@ def test_anonymous_methods_stand_alone_and_private_ones_are_left_out(cast, secon
     assert browser_of(cast.participant).get(CSV, {"view": "full"}).status_code == 404
 
 
+def show(cast, entry, visibility):
+    address = f"/api/v1/competitions/signs/methods/{entry.method_id}"
+    return api_of(cast.participant).patch(address, {"visibility": visibility}, "application/json")
+
+
+def close(*phases):
+    for phase in phases:
+        phase.closes_at = hours(0)
+        phase.save()
+
+
+@pytest.mark.parametrize("visibility", ["public", "anonymous"])
+def test_after_the_last_deadline_showing_or_hiding_a_name_moves_no_rank(cast, second, visibility):
+    define(cast, second)
+    cast.submit("123", method="A")
+    entry = cast.submit("123", method="B", visibility=visibility, phase=second)
+    for phase in (cast.phase, second):
+        cast.submit("12", method="R", by=cast.rival, phase=phase)
+    close(cast.phase, second)
+    if visibility == "public":
+        assert "cannot become anonymous" in show(cast, entry, "anonymous").text
+        assert table() == [(1, "Home team", 1), (2, "Rival team", 2)]
+    else:
+        for choice, name in (("public", "B"), ("anonymous", "Anonymous method")):
+            assert show(cast, entry, choice).status_code == 200
+            assert table() == [(1, "Home team", 2), (1, "Rival team", 2), (1, name, 2)]
+
+
+def test_a_teams_only_method_can_become_anonymous_after_the_last_deadline(cast, second):
+    define(cast, second)
+    cast.submit("1", by=cast.rival)
+    cast.submit("123", method="A")
+    entry = cast.submit("123", method="A", phase=second)
+    close(cast.phase, second)
+    assert table() == [(1, "Home team", 1), (2, "Rival team", 2)]
+    show(cast, entry, "anonymous")
+    assert table() == [(1, "Anonymous method", 1), (2, "Rival team", 2)]
+
+
+def test_a_method_that_is_named_before_the_last_deadline_joins_its_teams_row(cast, second):
+    define(cast, second)
+    entry = cast.submit("123", method="A", visibility="anonymous")
+    cast.submit("123", method="B", phase=second)
+    close(cast.phase)
+    show(cast, entry, "public")
+    close(second)
+    assert table() == [(1, "Home team", 1)]
+
+
 def test_a_hidden_board_hides_it_and_a_frozen_one_leaves_later_entries_out(cast, second):
     define(cast, second)
     cast.submit("1", method="Early", by=cast.rival)
