@@ -18,7 +18,8 @@ competition_patterns = [
     path("team/", views.team, name="team"),
     path("team/invitation/<slug:code>/", views.invitation, name="team_invitation"),
     path("team/renew/", views.renew_invitation, name="renew_invitation"),
-    path("team/members/<str:username>/remove/", views.remove_member, name="remove_member"),
+    # Without the "@", a browser would take the username ".." for a step up the path.
+    path("team/members/@<str:username>/remove/", views.remove_member, name="remove_member"),
     path("team/leave/", views.leave, name="leave"),
     path("team/rejoin/", views.rejoin, name="rejoin"),
 ]

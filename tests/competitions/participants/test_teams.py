@@ -1,5 +1,7 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
+from urllib.parse import urljoin
 
 import pytest
 from django.db import connection
@@ -9,7 +11,7 @@ from competitions.participants import teams
 from competitions.participants.models import Team
 from competitions.submissions import quotas
 from competitions.submissions.refusals import NotAccepted
-from tests.competitions.cast import api_of, browser_of, make_cast, make_phase, make_team, truth_file
+from tests.competitions.cast import api_of, browser_of, make_cast, make_phase, make_team, make_user, truth_file
 from tests.competitions.submissions.uploads import broken_file
 
 API = "/api/v1/competitions/signs"
@@ -223,12 +225,21 @@ def test_new_team_brings_no_new_hourly_limit(cast, monkeypatch):
         cast.submit()
 
 
+def test_link_that_removes_a_member_named_with_dots_leads_to_them(cast):
+    post(make_user(".."), f"invitations/{cast.team.invitation_code}")
+    browser = browser_of(cast.participant)
+    [link] = re.findall(r'href="([^"]+/remove/)"', browser.get("/c/signs/team/").text)
+    # It resolves dots as a browser does.
+    browser.post(urljoin("http://testserver/c/signs/team/", link))
+    assert [member.user for member in cast.team.members] == [cast.participant]
+
+
 def test_member_removes_a_later_one_whose_link_then_fails(cast):
     invitation = f"invitations/{cast.team.invitation_code}"
     post(cast.outsider, invitation)
     assert api_of(cast.outsider).delete(f"{API}/team/members/participant").status_code == 409
     assert "/remove/" not in browser_of(cast.outsider).get("/c/signs/team/").text
-    browser, path = browser_of(cast.participant), "/c/signs/team/members/outsider/remove/"
+    browser, path = browser_of(cast.participant), "/c/signs/team/members/@outsider/remove/"
     assert path in browser.get("/c/signs/team/").text
     assert "Remove outsider?" in browser.get(path).text
     browser.post(path)
