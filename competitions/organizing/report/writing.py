@@ -9,6 +9,7 @@ from typing import IO, Any, NamedTuple
 from urllib.parse import quote
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import regex
 from django.conf import settings
 from django.utils import timezone
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -29,6 +30,8 @@ from evaluation import statistics
 from evaluation.findings import counted
 
 METHOD_FIELDS = ("name", "authors", "description", "paper_url", "code_url")
+# pdfLaTeX has no font for these, and how they are read depends on a language that a name does not tell.
+HAN = regex.compile(r"\p{Han}")
 # A plot of fewer rows says nothing that the table does not.
 FEWEST_PLOTTED = 2
 # Gives the phases back one by one, and may show how far the named step has come.
@@ -106,7 +109,8 @@ def _contents(competition: Competition, archive: ZipFile, tracked: Tracker) -> d
         overall.append({"title": table.ranking.title, "rule": table.rule, "table": drawn, "open": is_provisional})
     rows = [row for section in sections for results in section.results for row in results.rows]
     methods = participation.described_methods(rows)
-    archive.writestr("data/methods.csv", csv_file(["team", "affiliation", *METHOD_FIELDS], map(_method_row, methods)))
+    described = list(map(_method_row, methods))
+    archive.writestr("data/methods.csv", csv_file(["team", "affiliation", *METHOD_FIELDS], described))
     people = competition.named_organizers
     return {
         "competition": competition,
@@ -119,6 +123,7 @@ def _contents(competition: Competition, archive: ZipFile, tracked: Tracker) -> d
         "sections": sections,
         "overall": overall,
         "methods": methods,
+        "has_han": any(HAN.search(text) for texts in described for text in texts),
         "has_anonymous": any(row.is_anonymous for row in rows),
         **_participation([section.phase for section in sections if section.results], archive),
     }

@@ -25,6 +25,12 @@ def rows_in(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
+@pytest.mark.parametrize(("authors", "says_so"), [("田中", True), ("Москва", False)])
+def test_report_says_when_it_gives_characters_their_mandarin_reading(cast, authors, says_so):
+    cast.submit(authors=authors)
+    assert ("as they are read in Mandarin" in report(cast)["report.tex"]) == says_so
+
+
 def test_report_describes_each_method_and_counts_who_took_part(cast):
     cast.team.affiliation = "Université & Co"
     cast.team.save()
