@@ -26,10 +26,12 @@ class SignupForm(allauth_forms.SignupForm):  # type: ignore[misc]
         self.fields["password1"].help_text = f"At least {settings.PASSWORD_LENGTH} characters, and hard to guess."
 
     def clean_email(self) -> str:
-        """An address that another account has only asked to change to is not taken."""
+        """An address that an account has only asked to change to is not taken. It goes to whoever verifies it first."""
         address = self.cleaned_data["email"].lower()
-        EmailAddress.objects.filter(email=address, verified=False).exclude(user__email__iexact=address).delete()
-        return str(super().clean_email())
+        is_verified = EmailAddress.objects.filter(email=address, verified=True).exists()
+        if is_verified or User.objects.filter(email__iexact=address).exists():
+            return str(super().clean_email())
+        return str(address)
 
 
 class DisconnectForm(social_forms.DisconnectForm):  # type: ignore[misc]

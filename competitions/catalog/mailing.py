@@ -36,7 +36,13 @@ def email_organizers(competition: Competition, *, subject: str, text: str, inter
     """A link to the overview follows the text. With `interval`, which needs the lock, it is not repeated that soon."""
     body = f"{text}\n\n{settings.SITE_URL}{reverse('admin:catalog_competition_control', args=[competition.pk])}"
     if not (interval and competition.emails.filter(body=body, created_at__gt=timezone.now() - interval).exists()):
-        send_emails(competition, competition.organizers.all(), subject=subject, body=body)
+        send_emails(competition, _in_charge(competition), subject=subject, body=body)
+
+
+def _in_charge(competition: Competition) -> QuerySet[User]:
+    """A superuser may block a competition's only organizer, and somebody must still hear of its failures."""
+    organizers = competition.organizers.filter(is_active=True, is_staff=True)
+    return organizers if organizers.exists() else User.objects.filter(is_staff=True, is_superuser=True)
 
 
 def tell_organizers_of_failure(competition: Competition) -> None:

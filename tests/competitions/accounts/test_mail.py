@@ -2,6 +2,8 @@ import socket
 
 import pytest
 from allauth.account.models import EmailAddress
+from django.core.cache import cache
+from django.core.management import CommandError, call_command
 
 from competitions.accounts.models import User
 from tests.competitions.accounts.visiting import (
@@ -155,10 +157,18 @@ def test_address_can_be_changed_with_two_factor_login_which_stays_on(with_two_fa
     assert sign_in("moved@example.org", "member-password").url == "/accounts/2fa/authenticate/"
 
 
-def test_asking_to_change_to_an_address_does_not_keep_its_owner_from_signing_up(with_two_factor):
-    with_two_factor[0].post("/accounts/email/", {"email": "newcomer@example.org", "action_add": ""})
-    sign_up()
-    assert EmailAddress.objects.get(email="newcomer@example.org").user.username == "newcomer"
+@pytest.mark.parametrize("first", ["member", "newcomer"])
+def test_address_that_a_change_and_a_sign_up_both_ask_for_goes_to_the_first_to_verify(
+    change_address, mailoutbox, first
+):
+    browsers = {"member": change_address("action_add").client}
+    # As after three minutes, when the address may have another mail.
+    cache.clear()
+    browsers["newcomer"] = sign_up(email="moved@example.org").client
+    links = dict(zip(browsers, (link_in(mail.body) for mail in mailoutbox), strict=True))
+    for name in sorted(browsers, key=first.__ne__):
+        assert browsers[name].post(links[name], follow=True).status_code == 200
+    assert EmailAddress.objects.get(email="moved@example.org", verified=True).user.username == first
 
 
 def correct(browser, address="newcomer@example.org"):
@@ -210,3 +220,13 @@ def test_corrections_are_limited(mailoutbox):
     assert "Nothing was sent" in correct(browser)
     assert ["too many" in correct(browser, f"{number}@example.org") for number in range(5)] == [False] * 4 + [True]
     assert len(mailoutbox) == 5
+
+
+def test_test_mail_says_whether_it_was_sent(mail_server, settings, capsys):
+    call_command("sendtestemail", "you@example.org")
+    assert ("took the message" in capsys.readouterr().out, len(mail_server.texts)) == (True, 1)
+    with mail_server.answering(RCPT="550 No such user"), pytest.raises(CommandError, match="No such user"):
+        call_command("sendtestemail", "you@example.org")
+    settings.SENDS_MAIL = False
+    with pytest.raises(CommandError, match="EMAIL_URL is not set"):
+        call_command("sendtestemail", "you@example.org")

@@ -2,11 +2,12 @@ import socket
 
 import pytest
 
+from competitions.catalog.mailing import tell_organizers_of_failure
 from competitions.catalog.models import Email
 from competitions.jobs.models import Job
 from competitions.jobs.queueing import claim_next
 from competitions.workers.handlers.score import give_up
-from tests.competitions.cast import drain, make_team
+from tests.competitions.cast import drain, make_team, make_user
 from tests.competitions.organizing.admin.desk import audit_actions, text_of
 
 
@@ -64,3 +65,12 @@ def test_with_no_mail_server_the_addresses_are_offered(cast, desk):
     assert "participant@example.org, rival@example.org" in text_of(desk.post(cast.competition, "addresses"))
     desk.post(make_team(cast.competition, "Waiting", cast.outsider, status="pending"), "decide", approve="")
     assert (Email.objects.count(), Job.objects.count()) == (0, 0)
+
+
+@pytest.mark.parametrize(("is_active", "name"), [(True, "organizer"), (False, "operator")])
+def test_superusers_hear_of_failures_once_the_only_organizer_is_blocked(cast, outbox, is_active, name):
+    make_user("operator", is_staff=True, is_superuser=True)
+    cast.competition.organizers.update(is_active=is_active)
+    tell_organizers_of_failure(cast.competition)
+    drain()
+    assert [mail.recipients() for mail in outbox] == [[f"{name}@example.org"]]
