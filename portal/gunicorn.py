@@ -6,6 +6,7 @@ import threading
 import time
 from contextlib import suppress
 from typing import Any
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
@@ -102,4 +103,13 @@ class WebServer(BaseApplication):  # type: ignore[misc]
         django = ConnectionPool(get_wsgi_application())
         # An https site's proxy may not say how a request came. Redirecting to https would then never end.
         scheme = {"wsgi.url_scheme": settings.SITE_ADDRESS.scheme}
-        return lambda environ, start_response: django(environ | scheme, start_response)
+
+        def application(environ: WSGIEnvironment, start_response: StartResponse) -> Any:
+            response: Any = django(environ | scheme, start_response)
+            if environ["REQUEST_METHOD"] != "HEAD":
+                return response
+            # Django leaves the body in. Gunicorn would read a whole download to drop it, and log a warning.
+            response.close()
+            return []
+
+        return application

@@ -27,6 +27,15 @@ def test_every_variable_of_the_settings_is_in_the_docs():
     assert [name for name in re.findall(r'env\.\w+\("(\w+)"', settings) if f"`{name}`" not in pages] == []
 
 
+def test_head_gets_the_headers_of_a_page_or_a_file_and_leaves_no_warning(tmp_path):
+    with Site(tmp_path) as site, httpx.Client(base_url=site.url, timeout=60) as client:
+        site.start("web")
+        for path in ("/healthz", "/static/admin/css/base.css"):
+            head, get = client.head(path), client.get(path)
+            assert (head.status_code, head.headers["Content-Length"]) == (200, get.headers["Content-Length"])
+        assert site.log() == ""
+
+
 def is_healthy(service, alive_file):
     script = COMPOSE_SERVICES[service]["healthcheck"]["test"][1].replace("$$", "$")
     environment = clean_environment(RUBRIC_ALIVE_FILE=str(alive_file))
