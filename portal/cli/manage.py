@@ -25,11 +25,15 @@ def start_django() -> None:
     if sys.platform == "win32":
         raise click.ClickException(NEEDS_LINUX)
     import django
+    from django.core.exceptions import ImproperlyConfigured
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS_MODULE)
     # Objects made by imports live as long as the process, so the garbage collector need not scan them.
     gc.disable()
-    django.setup()
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        raise click.ClickException(str(error)) from error
     gc.freeze()
     gc.enable()
 

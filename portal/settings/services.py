@@ -157,6 +157,7 @@ def hide_addresses(record: logging.LogRecord) -> bool:
 
 
 LOG_LINE = "%(asctime)s %(levelname)s %(name)s %(message)s"
+LOG_LEVEL = env.one_of("RUBRIC_LOG_LEVEL", list(logging.getLevelNamesMapping()), default="WARNING")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -167,11 +168,11 @@ LOGGING = {
     "handlers": {
         "stderr": {
             "class": "logging.StreamHandler",
-            "formatter": env.str("RUBRIC_LOG_FORMAT", "text"),
+            "formatter": env.one_of("RUBRIC_LOG_FORMAT", ["text", "json"], default="text"),
             "filters": [hide_addresses],
         }
     },
-    "root": {"handlers": ["stderr"], "level": env.str("RUBRIC_LOG_LEVEL", "WARNING").upper()},
+    "root": {"handlers": ["stderr"], "level": LOG_LEVEL},
     "loggers": {
         "django": {"handlers": []},
         "django.request": {"level": "ERROR"},

@@ -6,14 +6,17 @@ from django.db import connection
 from competitions.accounts.models import User
 
 
+def has_started() -> bool:
+    return User._meta.db_table in connection.introspection.table_names()
+
+
 class UserCommand(LabelCommand):
     """A command that takes a username, and prints what `handle_user` returns."""
 
     label = "username"
 
     def handle_label(self, label: str, **options: Any) -> str:
-        has_started = User._meta.db_table in connection.introspection.table_names()
-        user = User.objects.filter(username=label).first() if has_started else None
+        user = User.objects.filter(username__iexact=label).first() if has_started() else None
         if not user:
             raise CommandError(f"There is no user {label!r}. Is RUBRIC_DATA the folder that the site uses?")
         if not user.is_active:

@@ -65,7 +65,7 @@ def test_address_changes_without_mail(member, mailoutbox):
 
 
 def test_operators_reset_link_works_once(member):
-    link = call_command("reset_link", "member")
+    link = call_command("reset_link", "Member")
     set_password_by(link)
     assert who(sign_in("member", NEW_PASSWORD).client) == "member"
     assert browser_of(None).get(link).context["token_fail"]
