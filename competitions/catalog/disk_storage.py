@@ -43,6 +43,9 @@ class DurableStorage(FileSystemStorage):
             raise
         return saved
 
+    def stream(self, name: str, start: int = 0) -> IO[bytes]:
+        return stream_path(Path(self.path(name)), start)
+
     def begin_parts(self, name: str, size: int) -> str:
         self._check_room(size)
         self.save(name, ContentFile(b""))
@@ -68,3 +71,12 @@ class DurableStorage(FileSystemStorage):
             file.flush()
             os.fsync(file.fileno())
         return []
+
+    def abort_parts(self, upload: "Upload") -> None:
+        """On a disk, the parts are in the file itself, and go when that is deleted."""
+
+
+def stream_path(path: Path, start: int) -> IO[bytes]:
+    stream = path.open("rb")
+    stream.seek(start)
+    return stream

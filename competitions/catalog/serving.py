@@ -9,8 +9,9 @@ from typing import IO
 
 from django.http import FileResponse, HttpRequest
 
+from competitions.catalog.disk_storage import stream_path
 from competitions.catalog.models import StoredFile
-from competitions.catalog.storage import stream_path, stream_stored
+from competitions.catalog.storage import stream_stored
 
 # What browsers, curl and wget send to resume. HTTP lets a server answer any other range with the whole file.
 RESUME = re.compile(r"bytes=([0-9]{1,18})-")

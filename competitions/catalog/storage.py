@@ -19,6 +19,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from competitions.catalog import compression
+from competitions.catalog.disk_storage import DurableStorage
 from competitions.catalog.host_cache import cached_file, tidy_host
 from competitions.catalog.models import StoredFile, Upload
 from competitions.catalog.releasing import release
@@ -29,6 +30,8 @@ from evaluation.sandbox.folders import run_folder
 
 if TYPE_CHECKING:
     from competitions.catalog.bucket_storage import BucketStorage
+
+file_storage = cast("DurableStorage | BucketStorage", default_storage)
 
 
 class FileRemoved(Exception):
@@ -120,21 +123,8 @@ def stream_stored(file: StoredFile, start: int = 0) -> IO[bytes]:
     if file.is_removed:
         raise FileRemoved
     if compression.is_compressed(file.location):
-        return compression.decompressing(stream_location(file.location), start)
-    return stream_location(file.location, start)
-
-
-def stream_location(location: str, start: int = 0) -> IO[bytes]:
-    """The bytes as storage holds them."""
-    if not isinstance(default_storage, FileSystemStorage):
-        return cast("BucketStorage", default_storage).stream(location, start)
-    return stream_path(Path(default_storage.path(location)), start)
-
-
-def stream_path(path: Path, start: int) -> IO[bytes]:
-    stream = path.open("rb")
-    stream.seek(start)
-    return stream
+        return compression.decompressing(file_storage.stream(file.location), start)
+    return file_storage.stream(file.location, start)
 
 
 def stored_chunks(file: StoredFile) -> Iterator[bytes]:
@@ -278,7 +268,7 @@ def _copied(file: StoredFile, folder: Path) -> Path:
 
 
 def _fetch(location: str, target: IO[bytes]) -> None:
-    with stream_location(location) as stream:
+    with file_storage.stream(location) as stream:
         shutil.copyfileobj(stream, target, MEGABYTE)
 
 

@@ -7,10 +7,9 @@ from contextlib import ExitStack, contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
-from typing import IO, TYPE_CHECKING, cast
+from typing import IO, cast
 
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Now
@@ -22,13 +21,10 @@ from competitions.accounts.models import User
 from competitions.catalog.disk_storage import DurableStorage
 from competitions.catalog.models import Upload
 from competitions.catalog.releasing import delete_released
-from competitions.catalog.storage import ResumedFile, new_location, stream_location
+from competitions.catalog.storage import ResumedFile, file_storage, new_location
 from competitions.jobs.models import PendingFile
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from evaluation.limits import MEGABYTE
-
-if TYPE_CHECKING:
-    from competitions.catalog.bucket_storage import BucketStorage
 
 MOST_UPLOADS = 20
 # A person's unfinished uploads may add up to this many of the largest programs.
@@ -68,7 +64,7 @@ def start(upload: Upload) -> None:
         for each in given_up:
             discard(each)
         try:
-            upload.multipart_id = _storage().begin_parts(upload.location, upload.size)
+            upload.multipart_id = file_storage.begin_parts(upload.location, upload.size)
         except BaseException:
             _release(upload)
             raise
@@ -122,11 +118,11 @@ def _copied(request: HttpRequest, target: IO[bytes], size: int) -> Iterator[byte
 def _store_block(upload: Upload, block: IO[bytes], size: int, checksum: str) -> None:
     unchanged = uploads_of(upload.user).filter(pk=upload.pk, offset=upload.offset)
     conflict = NotAccepted("Another request has changed this upload. Ask for its offset.", http_status=409)
-    with _storage().locked(upload.location):
+    with file_storage.locked(upload.location):
         if not unchanged.exists():
             raise conflict
         block.seek(0)
-        upload.part_tags += _storage().write_part(upload, block)
+        upload.part_tags += file_storage.write_part(upload, block)
         upload.offset, upload.checksum = upload.offset + size, checksum
         with transaction.atomic():
             if not unchanged.update(offset=upload.offset, checksum=checksum, part_tags=upload.part_tags):
@@ -142,15 +138,15 @@ def finished_file(upload: Upload) -> ResumedFile:
     """
     if upload.offset < upload.size:
         raise NotAccepted(f"Only {upload.offset:,} of the upload's {upload.size:,} bytes are in.", http_status=409)
-    storage, digest = _storage(), hashlib.sha256()
+    digest = hashlib.sha256()
     with _refusing_when_lost(upload), ExitStack() as opened:
         file: IO[bytes]
-        if isinstance(storage, DurableStorage):
-            file = opened.enter_context(Path(storage.path(upload.location)).open("rb"))
+        if isinstance(file_storage, DurableStorage):
+            file = opened.enter_context(Path(file_storage.path(upload.location)).open("rb"))
         else:
-            storage.join_parts(upload)
+            file_storage.join_parts(upload)
             file = opened.enter_context(NamedTemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR))
-        with stream_location(upload.location) as stream:
+        with file_storage.stream(upload.location) as stream:
             while piece := stream.read(MEGABYTE):
                 digest.update(piece)
                 if file.writable():
@@ -162,8 +158,7 @@ def finished_file(upload: Upload) -> ResumedFile:
 
 def discard(upload: Upload) -> None:
     _release(upload)
-    if not isinstance(storage := _storage(), DurableStorage):
-        storage.abort_parts(upload)
+    file_storage.abort_parts(upload)
     delete_released(most=1)
 
 
@@ -179,7 +174,3 @@ def _refusing_when_lost(upload: Upload) -> Iterator[None]:
     except FileNotFoundError as error:
         _release(upload)
         raise NotAccepted(GONE, http_status=404) from error
-
-
-def _storage() -> "DurableStorage | BucketStorage":
-    return cast("DurableStorage | BucketStorage", default_storage)

@@ -26,7 +26,7 @@ from django.db.models import CharField, IntegerField, Model
 from competitions.accounts.models import User
 from competitions.catalog.models import Competition
 from competitions.catalog.models.files import LOCATION
-from competitions.catalog.storage import stream_location
+from competitions.catalog.storage import file_storage
 from competitions.organizing.backups.contents import (
     CONTENTS_NAME,
     FORMAT_VERSION,
@@ -173,7 +173,7 @@ def _restore_files(archive: ZipFile, contents: Contents, written: list[str]) -> 
     """Storage may hold files already: from an earlier try, or because only the database was lost."""
     for location, digest in contents.files.items():
         try:
-            with stream_location(location) as present:
+            with file_storage.stream(location) as present:
                 if hashlib.file_digest(present, "sha256").hexdigest() == digest:  # type: ignore[arg-type]
                     continue
             default_storage.delete(location)

@@ -21,7 +21,7 @@ from zstandard import ZstdError
 from competitions.catalog.compression import decompressing, is_compressed
 from competitions.catalog.prepared import RELEASE
 from competitions.catalog.sql import snapshot
-from competitions.catalog.storage import stream_location
+from competitions.catalog.storage import file_storage
 from competitions.catalog.streams import CallbackReader
 from competitions.jobs.isolation import Outage
 from competitions.organizing.backups.contents import (
@@ -115,7 +115,7 @@ def _copy_file(location: str, expected: str, archive: ZipFile, *, is_deflated: b
     """The file is fetched once, to be both copied and checked."""
     name, digest, member_digest = file_member(location), hashlib.sha256(), hashlib.sha256()
     member = name if is_deflated else ZipInfo(name, time.localtime()[:6])
-    with stream_location(location) as source, archive.open(member, "w", force_zip64=True) as target:
+    with file_storage.stream(location) as source, archive.open(member, "w", force_zip64=True) as target:
 
         def read_and_copy(size: int) -> bytes:
             data = source.read(size)

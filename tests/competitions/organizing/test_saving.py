@@ -1,5 +1,6 @@
 import hashlib
 import io
+from types import SimpleNamespace
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import pytest
@@ -19,14 +20,14 @@ def test_a_file_that_is_reclaimed_during_a_backup_costs_no_second_copy_of_the_ot
     cast.submit()
     expired = cast.submit(files=[refused()]).files.get().location
     age(31)
-    fetched, stream = [], saving.stream_location
+    fetched, stream = [], saving.file_storage.stream
 
     def reclaim_and_stream(location):
         run_housekeeping()
         fetched.append(location)
         return stream(location)
 
-    monkeypatch.setattr(saving, "stream_location", reclaim_and_stream)
+    monkeypatch.setattr(saving, "file_storage", SimpleNamespace(stream=reclaim_and_stream))
     target = io.BytesIO()
     contents = saving.save_backup(target)
     assert (len(contents.files), sorted(fetched)) == (3, sorted([*contents.files, expired]))
