@@ -1,6 +1,8 @@
 """The account's own pages, and those of django-allauth that depend on how the site is set up."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any, cast
 
@@ -13,6 +15,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -20,6 +23,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
+from ninja.errors import HttpError
 
 from competitions.accounts.adapter import MailFailed
 from competitions.accounts.forms import AddressForm, ClosingForm, LoginForm, TokenForm
@@ -35,6 +39,17 @@ NEW_TOKEN_COOKIE = "new_token"
 def signed_in_user(request: HttpRequest) -> User:
     """For a view or an API route that requires a signed-in user."""
     return cast(User, request.user)
+
+
+@contextmanager
+def refusal_as_message(request: HttpRequest) -> Iterator[None]:
+    """If the block is refused, the next page says why."""
+    try:
+        yield
+    except HttpError as refusal:
+        messages.error(request, str(refusal))
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
 
 
 class SignupView(allauth_views.SignupView):  # type: ignore[misc]

@@ -8,7 +8,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from competitions.accounts.models import User
-from competitions.accounts.views import signed_in_user
+from competitions.accounts.views import refusal_as_message, signed_in_user
 from competitions.merging import retrying
 from competitions.participants import teams
 from competitions.participants.access import may_read, readable, viewer_or_404, visible_competitions
@@ -93,10 +93,8 @@ def rejoin(request: HttpRequest, competition: str) -> HttpResponse:
     if viewer.team or not former:
         return redirect("join", competition)
     if request.method == "POST":
-        try:
+        with refusal_as_message(request):
             return _welcome(request, teams.rejoin(user, viewer.competition))
-        except teams.Refused as refusal:
-            messages.error(request, str(refusal))
     return render(request, "participants/rejoin.html", {"viewer": viewer, "former": former})
 
 
@@ -146,11 +144,9 @@ def remove_member(request: HttpRequest, competition: str, username: str) -> Http
     member = get_object_or_404(teams.removable_members(user, viewer.team), user__username=username)
     if request.method != "POST":
         return render(request, "participants/remove_member.html", {"viewer": viewer, "member": member})
-    try:
+    with refusal_as_message(request):
         teams.remove_member(user, viewer.team, username=username)
         messages.success(request, f"{username} is no longer in the team, which has a new invitation link.")
-    except teams.Refused as refusal:
-        messages.error(request, str(refusal))
     return redirect("team", competition)
 
 
@@ -171,12 +167,10 @@ def leave(request: HttpRequest, competition: str) -> HttpResponse:
     if not viewer.team:
         return redirect(viewer.competition)
     if request.method == "POST":
-        try:
+        with refusal_as_message(request):
             teams.leave(signed_in_user(request), viewer.competition)
             messages.success(request, f'You have left the team "{viewer.team}".')
             return redirect(viewer.competition)
-        except teams.Refused as refusal:
-            messages.error(request, str(refusal))
     return render(request, "participants/leave.html", {"viewer": viewer, "team": viewer.team})
 
 

@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Count, Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -17,7 +16,7 @@ from django.utils.text import Truncator
 from django.views.decorators.http import require_POST
 
 from competitions.accounts.models import User
-from competitions.accounts.views import signed_in_user
+from competitions.accounts.views import refusal_as_message, signed_in_user
 from competitions.catalog.editor import MarkdownEditor
 from competitions.catalog.figures import check_not_closed
 from competitions.catalog.logos import MOST_MEGABYTES, check_picture
@@ -79,11 +78,8 @@ def control_page(request: HttpRequest, competition: Competition) -> HttpResponse
 @require_POST
 def set_published(request: HttpRequest, competition: Competition) -> HttpResponse:
     published = "publish" in request.POST
-    try:
+    with refusal_as_message(request):
         publish(competition, published=published, actor=signed_in_user(request))
-    except ValidationError as error:
-        messages.error(request, " ".join(error.messages))
-    else:
         messages.success(request, "Everyone can now see the competition." if published else "Only organizers see it.")
     return redirect(admin_url(competition, "control"))
 

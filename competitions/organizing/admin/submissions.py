@@ -12,7 +12,7 @@ from django.utils.html import format_html
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from competitions.accounts.views import signed_in_user
+from competitions.accounts.views import refusal_as_message, signed_in_user
 from competitions.catalog.columns import columns_of, rankings_of
 from competitions.catalog.formatting import moment
 from competitions.catalog.models import Competition, Phase, Subset, audit
@@ -26,7 +26,6 @@ from competitions.submissions.facts import answer_text
 from competitions.submissions.finals import known_finals
 from competitions.submissions.kinds import kind_of
 from competitions.submissions.models import Evaluation, Origin, Submission
-from competitions.submissions.refusals import NotAccepted
 
 
 @dataclass(frozen=True)
@@ -56,11 +55,9 @@ def download(request: HttpRequest, submission: Submission) -> HttpResponseBase:
 
 @require_POST
 def stop(request: HttpRequest, submission: Submission) -> HttpResponse:
-    try:
+    with refusal_as_message(request):
         submitting.stop(Viewer(request.user, submission.team.competition), submission)
         messages.success(request, "The run is stopped.")
-    except NotAccepted as refusal:
-        messages.error(request, str(refusal))
     return redirect(admin_url(submission, "change"))
 
 

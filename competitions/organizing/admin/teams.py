@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
-from competitions.accounts.views import signed_in_user
+from competitions.accounts.views import refusal_as_message, signed_in_user
 from competitions.catalog.models import Phase
 from competitions.merging import MergingForm
 from competitions.organizing import moderation
@@ -53,11 +53,9 @@ def disqualify(request: HttpRequest, row: Team | Submission) -> HttpResponse:
 
 @require_POST
 def reinstate(request: HttpRequest, row: Team | Submission) -> HttpResponse:
-    try:
+    with refusal_as_message(request):
         moderation.reinstate(row, actor=signed_in_user(request))
         messages.success(request, f"{row} is reinstated.")
-    except ValidationError as error:
-        messages.error(request, error.message)
     return redirect(admin_url(row, "change"))
 
 
@@ -216,8 +214,6 @@ class TeamAdmin(ScopedAdmin[Team]):
     @admin.action(description="Allow ranking despite access to the truth")
     def allow_ranking(self, request: HttpRequest, teams: QuerySet[Team]) -> None:
         for team in teams:
-            try:
+            with refusal_as_message(request):
                 moderation.allow_ranking(team, actor=signed_in_user(request))
                 messages.success(request, f"Access to the truth no longer keeps {team} from being ranked.")
-            except ValidationError as error:
-                messages.error(request, error.message)

@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from competitions.accounts.views import refusal_as_message
 from competitions.catalog.columns import columns_of, rankings_of
 from competitions.catalog.models import Phase
 from competitions.participants import access
@@ -24,7 +25,6 @@ from competitions.submissions.lookups import (
 )
 from competitions.submissions.methods import MethodForm
 from competitions.submissions.models import Origin, Submission, Visibility
-from competitions.submissions.refusals import NotAccepted
 from competitions.submissions.reports import Summary, queue_place, report_or_404
 from evaluation.protocol import Metric
 
@@ -82,30 +82,24 @@ def progress(request: HttpRequest, submission: int) -> JsonResponse:
 @require_POST
 def stop(request: HttpRequest, submission: int) -> HttpResponse:
     viewer, found = managed_or_404(request.user, submission=submission)
-    try:
+    with refusal_as_message(request):
         submitting.stop(viewer, found)
-    except NotAccepted as refusal:
-        messages.error(request, str(refusal))
     return redirect(found)
 
 
 @require_POST
 def cancel(request: HttpRequest, submission: int) -> HttpResponse:
     _, found = managed_or_404(request.user, submission=submission)
-    try:
+    with refusal_as_message(request):
         submitting.cancel(found)
-    except NotAccepted as refusal:
-        messages.error(request, str(refusal))
     return redirect(found)
 
 
 @require_POST
 def set_final(request: HttpRequest, submission: int) -> HttpResponse:
     viewer, found = managed_or_404(request.user, submission=submission)
-    try:
+    with refusal_as_message(request):
         finals.set_final(viewer, found, is_final="pick" in request.POST)
-    except NotAccepted as refusal:
-        messages.error(request, str(refusal))
     return redirect(found)
 
 
