@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 
+from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.db import models
 
@@ -9,7 +10,6 @@ from competitions.accounts.models import User
 from competitions.catalog.models import Phase, TruthAudit
 from competitions.catalog.storage import open_stored, stored_content
 from competitions.leaderboards.audits import StoredAudit, stored_audit
-from competitions.organizing.rescoring import NotReady
 from competitions.organizing.truth import change_truth
 from evaluation.corrections import Correction, Corrections, parse_corrections
 from evaluation.findings import Findings
@@ -42,14 +42,14 @@ def why_not_applicable(phase: Phase, audit: TruthAudit) -> str:
 
 
 def apply_decisions(phase: Phase, *, actor: User) -> None:
-    """The new version has the same files, and a file of all corrections so far. Raises NotReady or Refusal."""
+    """The new version has the same files, and a file of all corrections so far. Raises ValidationError or Refusal."""
     audit = TruthAudit.objects.get(phase=phase)
     if reason := why_not_applicable(phase, audit):
-        raise NotReady(reason)
+        raise ValidationError(reason)
     stored = stored_audit(audit)
     new = decided_corrections(stored, audit.decisions) if stored else Corrections()
     if new == Corrections():
-        raise NotReady("No decision changes the truth. Accept an answer, or set a sample aside.")
+        raise ValidationError("No decision changes the truth. Accept an answer, or set a sample aside.")
     present, corrections = list(audit.setup.truth.files.all()), Corrections()
     with ExitStack() as opened:
         files = [opened.enter_context(open_stored(file)) for file in present if not is_corrections(file.name)]

@@ -1,5 +1,6 @@
 """Moving a phase to a new setup: score every entry under it in the background, then switch in one step."""
 
+from django.core.exceptions import ValidationError
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from competitions.accounts.models import User
@@ -27,10 +28,6 @@ from evaluation.findings import counted
 REPLACED = "The rescoring that you looked at has ended or was replaced."
 
 
-class NotReady(Exception):
-    """The text tells the organizer why their decision cannot be carried out."""
-
-
 def adopt(phase: Phase, setup: ScoringSetup) -> None:
     """Use the setup at once if there is nothing to rescore, or else begin rescoring under it."""
     with lock_competition(phase.competition_id):
@@ -43,7 +40,7 @@ def adopt(phase: Phase, setup: ScoringSetup) -> None:
 def switch(phase: Phase, *, seen: int | None = None, actor: User | None = None) -> None:
     """Put the rescored board in place. Uploads that came in meanwhile join it as they are scored.
 
-    `seen` is the setup that the organizer looked at. Never call it inside `lock_competition`. Raises NotReady.
+    `seen` is the setup that the organizer looked at. Never call it inside `lock_competition`. Raises ValidationError.
     """
     new = finished(phase, seen=seen)
     with activating_setup(phase, new):
@@ -52,7 +49,7 @@ def switch(phase: Phase, *, seen: int | None = None, actor: User | None = None) 
 
 
 def discard(phase: Phase, *, seen: int | None = None, actor: User | None = None) -> None:
-    """Stop a rescoring. The board stays as it is. Raises NotReady."""
+    """Stop a rescoring. The board stays as it is. Raises ValidationError."""
     with lock_competition(phase.competition_id):
         new = undecided(phase, seen=seen)
         phase.next_setup = None
@@ -89,10 +86,10 @@ def has_entries(phase: Phase) -> bool:
 
 
 def undecided(phase: Phase, *, seen: int | None) -> ScoringSetup:
-    """The setup that is being tried, if it is the one that the organizer has seen. Raises NotReady."""
+    """The setup that is being tried, if it is the one that the organizer has seen. Raises ValidationError."""
     phase.refresh_from_db(fields=["setup", "next_setup"])
     if not phase.next_setup or seen not in (None, phase.next_setup_id):
-        raise NotReady(REPLACED if seen else "No rescoring is under way.")
+        raise ValidationError(REPLACED if seen else "No rescoring is under way.")
     return phase.next_setup
 
 
@@ -100,9 +97,9 @@ def finished(phase: Phase, *, seen: int | None) -> ScoringSetup:
     """Like `undecided`, once every entry has been scored under it."""
     new = undecided(phase, seen=seen)
     if not is_installed(new):
-        raise NotReady(why_not_installed(new))
+        raise ValidationError(why_not_installed(new))
     if not is_rescored(new):
-        raise NotReady("Rescoring has not finished.")
+        raise ValidationError("Rescoring has not finished.")
     return new
 
 

@@ -36,7 +36,6 @@ from competitions.catalog.models.competitions import former_text
 from competitions.merging import retrying
 from competitions.organizing import deleting
 from competitions.organizing.admin.forms import EditForm
-from competitions.organizing.rescoring import NotReady
 from competitions.participants.access import organized_competitions
 from competitions.participants.models import Team
 from competitions.submissions.models import Submission
@@ -125,7 +124,7 @@ def run_if_valid(form: forms.BaseForm, action: Callable[[], object]) -> bool:
             form.add_error("encoding", "Choose the encoding, and send the files once more.")
     except ValidationError as error:
         form.add_error(None, ValidationError(error.messages))
-    except (NotAccepted, NotReady) as error:
+    except NotAccepted as error:
         form.add_error(None, str(error))
     return not form.errors
 

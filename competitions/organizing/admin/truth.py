@@ -182,10 +182,10 @@ class DecisionForm(forms.Form):
         decision, seen = self.cleaned_data["decision"], self.cleaned_data["setup"]
         if decision == "start":
             if phase.next_setup_id:
-                raise rescoring.NotReady("A rescoring has begun since you opened the page.")
+                raise forms.ValidationError("A rescoring has begun since you opened the page.")
             change_truth(phase, actor=actor)
         elif not seen:
-            raise rescoring.NotReady(rescoring.REPLACED)
+            raise forms.ValidationError(rescoring.REPLACED)
         elif decision == "switch":
             rescoring.switch(phase, seen=seen, actor=actor)
         else:

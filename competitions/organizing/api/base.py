@@ -13,7 +13,6 @@ from ninja.errors import HttpError
 
 from competitions.catalog.models import Competition
 from competitions.merging import Outdated
-from competitions.organizing.rescoring import NotReady
 from competitions.participants.access import organized_competitions
 from competitions.participants.forms import require_valid
 from competitions.submissions.refusals import refusing_when_full
@@ -34,8 +33,6 @@ def refusing() -> Iterator[None]:
         raise HttpError(HTTPStatus.UNPROCESSABLE_ENTITY, str(refusal)) from refusal
     except ValidationError as error:
         raise HttpError(HTTPStatus.CONFLICT, " ".join(error.messages)) from error
-    except NotReady as error:
-        raise HttpError(HTTPStatus.CONFLICT, str(error)) from error
     except Outdated as error:
         raise HttpError(HTTPStatus.CONFLICT, "Someone else changed this meanwhile. Nothing was saved.") from error
 

@@ -1,6 +1,7 @@
 """Nothing that grows with a phase's entries is done under the competition's lock."""
 
 import pytest
+from django.core.exceptions import ValidationError
 from django.db import connection
 
 from competitions.catalog.models import Phase
@@ -48,7 +49,7 @@ def board():
 def test_a_rescoring_is_queued_by_workers_and_cannot_be_switched_to_before(cast):
     rescored = begin(cast)
     assert rescored.count() == 0
-    with pytest.raises(rescoring.NotReady, match="has not finished"):
+    with pytest.raises(ValidationError, match="has not finished"):
         rescoring.switch(cast.phase)
     assert work_once(Queue.SCORING)
     assert rescored.count() == 2

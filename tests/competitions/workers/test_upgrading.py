@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
@@ -217,7 +218,7 @@ def test_an_undecided_rescoring_is_neither_approved_nor_lost(cast, entries, inst
     rescoring.adopt(cast.phase, create_setup(cast.phase, truth_files=[truth_file(WORDS | {"1": "x", "2": "x"})]))
     work()
     install(Tenths)
-    with pytest.raises(rescoring.NotReady, match="is installed"):
+    with pytest.raises(ValidationError, match="is installed"):
         rescoring.switch(cast.phase)
     finish_upgrade()
     assert board() == AFTER

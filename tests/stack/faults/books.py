@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 
+from django.core.exceptions import ValidationError
 from django.db.models import Count
 
 from competitions.accounts.tokens import create_token
 from competitions.catalog.models import Phase, StoredFile
 from competitions.catalog.setups import create_setup
 from competitions.jobs.models import Job, PendingFile
-from competitions.organizing.rescoring import NotReady, adopt, switch
+from competitions.organizing.rescoring import adopt, switch
 from competitions.submissions.models import Evaluation, Submission
 from tests.competitions.cast import make_cast, truth_file
 from tests.stack.services import wait_until
@@ -55,7 +56,7 @@ def replace_truth(words):
 def switch_if_rescored():
     try:
         switch(Phase.objects.get())
-    except NotReady:
+    except ValidationError:
         return False
     return True
 
