@@ -166,11 +166,8 @@ def _time_column(field: "DateTimeField[Any, Any]") -> Callable[[Model], str | No
 class CompetitionFilter(admin.SimpleListFilter):
     title = parameter_name = "competition"
 
-    def __init__(self, request: HttpRequest, params: Any, model: type[Model], model_admin: Any) -> None:
-        self.path = model_admin.competition_path
-        super().__init__(request, params, model, model_admin)
-
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[Any, str]]:
+        self.path = model_admin.competition_path
         return [(each.pk, f"{each} ({each.slug})") for each in organized_competitions(request.user)]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
