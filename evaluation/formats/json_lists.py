@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from evaluation.arrays import byte_count
-from evaluation.findings import Findings, first_few, printable, quoted
+from evaluation.findings import Findings, Refusal, first_few, printable, quoted, refuse
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_objects import repeated_key_problem
 from evaluation.formats.json_problems import MOST_KEYS, decoder, expected, expected_list, required_keys
@@ -49,13 +49,6 @@ class Entries(NamedTuple):
         return msgspec.json.decode(b"[%b]" % b",".join(values), type=list[Raw]) if self.in_runs else values
 
 
-class _ShapeError(Exception):
-    """The JSON is valid, but its entries cannot be told."""
-
-    def __init__(self, message: str, where: str = "") -> None:
-        self.message, self.where = message, where
-
-
 def split_entries(
     file: InputFile,
     declared: type[Struct],
@@ -78,8 +71,9 @@ def split_entries(
         with suppress(msgspec.DecodeError):
             return _split(data, objects, declared, keyed_as)
         return _split(with_numbers_for_nan(data), objects, declared, keyed_as)
-    except _ShapeError as error:
-        findings.problem(file.name, error.where, error.message)
+    except Refusal as refusal:
+        # The JSON is valid, but its entries cannot be told.
+        findings.problem(file.name, refusal.problems[0].where, refusal.problems[0].message)
     except msgspec.DecodeError:
         findings.problem(file.name, *syntax_problem(data.decode(), in_lines=bool(OBJECT.match(data))))
     except RecursionError:
@@ -117,7 +111,7 @@ def _split(data: bytes, objects: int, declared: type[Struct], keyed_as: tuple[st
     if start := data.lstrip()[:SHOWN_BYTES].decode(errors="ignore"):
         msgspec.json.decode(data, type=Raw)
     found = f"found {quoted(start)}" if start else "the file is empty"
-    raise _ShapeError(f"{found}{expected_list(declared)}")
+    refuse("", "", f"{found}{expected_list(declared)}")
 
 
 def _listed(data: bytes, objects: int, declared: type[Struct]) -> list[Raw]:
@@ -141,12 +135,12 @@ def _check_keys(declared: type[Struct], decode_all: Callable[[type[Struct]], obj
     try:
         decode_all(msgspec.defstruct("Entry", [(key, Raw) for key in keys], rename=keys, namespace=counting, gc=False))
     except msgspec.ValidationError:
-        raise _ShapeError(f"found something else{expected(declared)}", f"[{next(passed)}]") from None
+        refuse("", f"[{next(passed)}]", f"found something else{expected(declared)}")
 
 
 def _in_objects(data: bytes, objects: int, declared: type[Struct], keyed_as: tuple[str, str] | None) -> Entries:
     if len(data) > MOST_KEYS and byte_count(data, ":") > MOST_KEYS:
-        raise _ShapeError(f"has too many keys; the limit is {MOST_KEYS:,}, unless the file is one plain list")
+        refuse("", "", f"has too many keys; the limit is {MOST_KEYS:,}, unless the file is one plain list")
     try:
         members = MEMBERS.decode(data)
     except msgspec.DecodeError:
@@ -155,13 +149,13 @@ def _in_objects(data: bytes, objects: int, declared: type[Struct], keyed_as: tup
         return _one_record(data, members, declared)
     lists = [key for key, value in members.items() if FILLED_LIST.match(value)]
     if len(lists) > 1:
-        raise _ShapeError(f"found an object with several lists ({first_few(lists)}); expected just one")
+        refuse("", "", f"found an object with several lists ({first_few(lists)}); expected just one")
     if lists:
         path = printable(lists[0][:SHOWN_BYTES])
         return Entries(_listed(bytes(members[lists[0]]), objects, declared), lambda position: f"{path}[{position}]")
     if not keyed_as:
         found = f"found one object (its keys: {first_few(list(islice(members, 4))) or 'none'})"
-        raise _ShapeError(f"{found}{expected_list(declared)}")
+        refuse("", "", f"{found}{expected_list(declared)}")
     if wrapped := _wrapped_object(members, keyed_as[1]):
         return _keyed(bytes(wrapped), MEMBERS.decode(wrapped), *keyed_as)
     if heading_key(next(iter(members), "")) in NAME_HEADINGS or NESTED.match(members.get("columns", b"")):
@@ -184,7 +178,7 @@ def _wrapped_object(members: dict[str, Raw], value_key: str) -> Raw | None:
 
 def _one_record(data: bytes, members: dict[str, Raw], declared: type[Struct]) -> Entries:
     if all(map(NESTED.match, members.values())):
-        raise _ShapeError(BY_COLUMNS)
+        refuse("", "", BY_COLUMNS)
     return _in_lines(data, declared)
 
 
@@ -206,7 +200,7 @@ def _in_lines(data: bytes, declared: type[Struct]) -> Entries:
 
 def _keyed(data: bytes, members: dict[str, Raw], name_key: str, value_key: str) -> Entries:
     if problem := repeated_key_problem(data):
-        raise _ShapeError(problem)
+        refuse("", "", problem)
     keys, entries = list(members), []
     for key, value in zip(keys, map(bytes, members.values()), strict=True):
         is_record = value.startswith(b"{") and b":" in value
