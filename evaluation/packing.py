@@ -1,4 +1,4 @@
-"""Stores structs that hold NumPy arrays and references to files, in a form that loads fast and runs no code."""
+"""Stores values that hold NumPy arrays and references to files, in a form that loads fast and runs no code."""
 
 import io
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from evaluation.arrays import Ints
 from evaluation.formats.files import FileReference, InputFile
 
-StructT = TypeVar("StructT", bound=Struct)
+ValueT = TypeVar("ValueT")
 ARRAY_CODE = 1
 DIFFERENCES_CODE = 2
 FILE_CODE = 3
@@ -23,14 +23,14 @@ MOST_DECIMALS = 6
 MOST_HEADER_BYTES = 10_000
 
 
-def pack(value: Struct, *, compact: bool = False) -> bytes:
+def pack(value: object, *, compact: bool = False) -> bytes:
     """`compact` takes a little longer each way. It is for what will be compressed and kept."""
     return msgspec.msgpack.encode(value, enc_hook=partial(_encode, compact))
 
 
 def unpack(
-    data: bytes | memoryview, declared: type[StructT], find_file: Callable[[str], InputFile] | None = None
-) -> StructT:
+    data: bytes | memoryview, declared: type[ValueT], find_file: Callable[[str], InputFile] | None = None
+) -> ValueT:
     """`find_file` is called with the name of a FileReference whenever that is opened."""
     decode = partial(_decode, find_file)
     return msgspec.msgpack.decode(data, type=declared, ext_hook=decode, dec_hook=lambda _, value: value)

@@ -193,10 +193,6 @@ def _read_entry(archive: Path, entry: list[int]) -> bytes:
     return content
 
 
-class Rows(Struct):
-    rows: Ints
-
-
 def image_rows(archive: ImageArchive, truth: Truth) -> Ints:
     """The row of each sample's image, or of its first, as `match` gives it."""
     return sample_images(truth, partial(match, archive))
@@ -246,11 +242,11 @@ def match(archive: ImageArchive, names: Sequence[str], file_type: str = IMAGE) -
 def _remembered(archive: ImageArchive, names: Sequence[str], file_type: str) -> tuple[Ints, Sequence[str]]:
     """A page asks once for each picture, with the same list. Keeping the list keeps its id from being used again."""
     digest = hashlib.sha256(msgspec.msgpack.encode([archive.key, names, file_type])).hexdigest()
-    file = cached_file(f"images-matched-{digest}", lambda copy: copy.write(pack(_found(archive, names, file_type))))
-    return unpack(file.read_bytes(), Rows).rows, names
+    file = cached_file(f"images-rows-{digest}", lambda copy: copy.write(pack(_found(archive, names, file_type))))
+    return unpack(file.read_bytes(), Ints), names
 
 
-def _found(archive: ImageArchive, names: Sequence[str], file_type: str) -> Rows:
+def _found(archive: ImageArchive, names: Sequence[str], file_type: str) -> Ints:
     listed = archive.listing().names
     if archive.by_folder:
         candidates = {folder: rows[0] for folder, rows in _folders(listed, file_type).items()}
@@ -258,7 +254,7 @@ def _found(archive: ImageArchive, names: Sequence[str], file_type: str) -> Rows:
         candidates = {name: row for row, name in enumerate(listed) if _type_of(name) == file_type}
     found = find_images(list(candidates), names)
     found[found >= 0] = np.array(list(candidates.values()), np.int64)[found[found >= 0]]
-    return Rows(found)
+    return found
 
 
 def _folders(names: Sequence[str], file_type: str) -> dict[str, list[int]]:

@@ -1,7 +1,5 @@
 """The jobs that keep leaderboards up to date after scoring."""
 
-from msgspec import Struct
-
 from competitions.catalog.models import Phase, ScoringSetup, lock_competition
 from competitions.catalog.prepared import Prepared, prepare
 from competitions.catalog.site_limits import scoring_caps
@@ -19,12 +17,8 @@ from evaluation.arrays import Floats
 from evaluation.packing import pack, unpack
 
 OTHER_VERSION_SECONDS = 60
-
-
-class Resampled(Struct):
-    """What the child process hands back: replicates by subset and ranked metric."""
-
-    values: dict[str, dict[str, Floats]]
+# What the child process hands back: replicates by subset and ranked metric.
+Resampled = dict[str, dict[str, Floats]]
 
 
 def analyse(claim: Claim) -> None:
@@ -44,7 +38,7 @@ def analyse(claim: Claim) -> None:
 
 def give_up_analysis(claim: Claim, fault: str) -> None:
     """The score stands, with no interval."""
-    _record_analysis(claim, _evaluation(claim), Resampled({}))
+    _record_analysis(claim, _evaluation(claim), {})
 
 
 def _resample(prepared: Prepared, evaluation: Evaluation) -> Resampled:
@@ -54,13 +48,13 @@ def _resample(prepared: Prepared, evaluation: Evaluation) -> Resampled:
     for subset, chosen in prepared.subsets.items():
         found = statistics.replicates(prepared.protocol, prepared.truth, tallies, chosen, ranked)
         values[subset] = {key: found[key] for key in ranked & found.keys()}
-    return Resampled(values)
+    return values
 
 
 def _record_analysis(claim: Claim, evaluation: Evaluation, resampled: Resampled) -> None:
     with lock_competition(evaluation.submission.phase.competition_id):
         claim.finish()
-        store_replicates(evaluation, resampled.values)
+        store_replicates(evaluation, resampled)
         request_rank_ranges(evaluation.submission.phase)
 
 

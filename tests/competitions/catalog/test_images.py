@@ -154,8 +154,8 @@ def test_images_are_named_as_the_truth_says_or_by_id(cast, files):
 def test_further_pictures_of_a_truth_need_no_new_match(cast, settings):
     give_zip(cast, {"1.png": picture(1), "2.png": picture(2)})
     read_image(cast.phase, SIX, 0)
-    for cached in settings.CACHE_FOLDER.glob("images-matched-*"):
+    for cached in settings.CACHE_FOLDER.glob("images-rows-*"):
         cached.unlink()
     assert read_image(cast.phase, SIX, 1).content == picture(2)
-    assert not list(settings.CACHE_FOLDER.glob("images-matched-*"))
+    assert not list(settings.CACHE_FOLDER.glob("images-rows-*"))
     assert read_image(cast.phase, Truth(samples=["2", "1"]), 1).content == picture(1)
