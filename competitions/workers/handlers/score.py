@@ -2,12 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
-from django.conf import settings
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
@@ -17,7 +14,7 @@ from competitions.catalog.models import lock_competition
 from competitions.catalog.prepared import Prepared, configured_protocol, prepare
 from competitions.catalog.runtimes import find_runtime, scorer_runtime, using_runtime
 from competitions.catalog.site_limits import scoring_caps
-from competitions.catalog.storage import local_sources, storing
+from competitions.catalog.storage import local_sources, storing, temporary_sources
 from competitions.catalog.versions import is_installed, why_not_installed
 from competitions.jobs.isolation import run_isolated
 from competitions.jobs.queueing import Claim, LeaseLost
@@ -70,7 +67,7 @@ class Scoring:
     def parse_truth(self) -> None:
         """In a process of its own, so that it uses none of an entry's time and memory."""
         if not self.prepared.is_parsed:
-            _isolated(self._parse)
+            _isolated(lambda: ScoringOutput(warnings=self.prepared.warnings))
 
     def score(self) -> ScoringOutput:
         return _isolated(self.evaluate_here)
@@ -79,21 +76,14 @@ class Scoring:
         """Score the example, or the protocol's own sample submission, under the same caps. False with neither."""
         return bool(_isolated(self._evaluate_sample).metrics)
 
-    def _parse(self) -> ScoringOutput:
-        return ScoringOutput(warnings=self.prepared.warnings)
-
     def _evaluate_sample(self) -> ScoringOutput:
         if self.prepared.example:
-            with local_sources([self.prepared.example]) as sources:
-                return Scoring(self.prepared, self.protocol, sources, None).evaluate_here()
-        files = self.protocol.sample_files_for(self.prepared.truth)
-        if not files:
-            return ScoringOutput()
-        with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
-            sources = [Source(name, Path(folder, str(number))) for number, name in enumerate(files)]
-            for source in sources:
-                source.path.write_bytes(files[source.name])
-            return Scoring(self.prepared, self.protocol, sources, None).evaluate_here()
+            sample = local_sources([self.prepared.example])
+        else:
+            files = self.protocol.sample_files_for(self.prepared.truth)
+            sample = temporary_sources([ContentFile(content, name=name) for name, content in files.items()])
+        with sample as sources:
+            return Scoring(self.prepared, self.protocol, sources, None).evaluate_here() if sources else ScoringOutput()
 
     def evaluate_here(self) -> ScoringOutput:
         truth = self.prepared.truth
