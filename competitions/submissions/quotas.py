@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 import msgspec
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
 from competitions.catalog.models import Phase
@@ -53,19 +53,14 @@ class Allowance:
 def allowance(team: Team, phase: Phase) -> Allowance:
     if team.is_baseline or phase.is_trial:
         return Allowance()
-    counted = team.submissions.filter(COUNTED, phase=phase)
-    regular = Q(uses_grant=False)
-    today = regular & Q(received_at__gt=timezone.now() - DAY)
-    used = counted.aggregate(
-        today=Count("pk", filter=today), in_all=Count("pk", filter=regular), extras=Count("pk", filter=~regular)
-    )
-    granted = team.grants.filter(phase=phase).aggregate(total=Sum("extra", default=0))["total"]
-    left_today = _left(phase.daily_quota, used["today"])
-    left_in_all = _left(phase.total_quota, used["in_all"])
+    usage = _usages({team.pk}, {phase.pk})[team.pk, phase.pk]
+    today = usage.times[bisect(usage.times, timezone.now() - DAY) :]
+    left_today = _left(phase.daily_quota, len(today))
+    left_in_all = _left(phase.total_quota, len(usage.times))
     next_slot_at = None
     if phase.daily_quota and left_today == 0 and left_in_all != 0:
-        next_slot_at = _room_at(counted.filter(today), most=phase.daily_quota, window=DAY)
-    return Allowance(left_today, left_in_all, max(granted - used["extras"], 0), next_slot_at)
+        next_slot_at = today[-phase.daily_quota] + DAY
+    return Allowance(left_today, left_in_all, max(usage.extras_left, 0), next_slot_at)
 
 
 def check_rate_limits(team: Team, phase: Phase) -> None:
@@ -79,8 +74,8 @@ def check_rate_limits(team: Team, phase: Phase) -> None:
         free, most, kind = recent, TRIALS_AN_HOUR, "trial"
     else:
         free, most, kind = recent.exclude(COUNTED), UNCOUNTED_AN_HOUR, "rejected, failed or cancelled"
-    if room_at := _room_at(free, most=most, window=HOUR):
-        reason = f"Your team has sent {most} {kind} uploads in an hour. Try again at {_when(room_at)}."
+    if oldest := free.order_by("-received_at").values_list("received_at", flat=True)[most - 1 :].first():
+        reason = f"Your team has sent {most} {kind} uploads in an hour. Try again at {_when(oldest + HOUR)}."
         raise NotAccepted(reason, http_status=429)
     for is_program in (False, True) if phase.task.takes_programs else (False,):
         _check_bytes(recent.filter(is_program=is_program), upload_megabytes(phase.task, is_program=is_program))
@@ -96,12 +91,6 @@ def _check_bytes(recent: QuerySet[Submission], largest_megabytes: int) -> None:
         if total >= most * MEGABYTE:
             reason = f"Your team has sent {most:,} MB in an hour. Try again at {_when(received_at + HOUR)}."
             raise NotAccepted(reason, http_status=429)
-
-
-def _room_at(recent: QuerySet[Submission], *, most: int, window: timedelta) -> datetime | None:
-    """When fewer than `most` of them will lie within the window. None if that is so already."""
-    oldest = recent.order_by("-received_at").values_list("received_at", flat=True)[most - 1 :].first()
-    return oldest + window if oldest else None
 
 
 def _when(moment: datetime) -> str:
