@@ -11,6 +11,7 @@ from django.conf import settings
 from django.http import FileResponse, Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from django.utils.cache import add_never_cache_headers
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from competitions.catalog import serving
@@ -39,20 +40,14 @@ def attachment(content: IO[bytes], name: str) -> FileResponse:
     return response
 
 
-def _stored_attachment(request: HttpRequest, file: StoredFile, name: str) -> FileResponse:
-    """It is unpacked as it is sent, so a slow download takes no room on this host. One that is cut can resume."""
-    response = serving.attachment(file, request, name=name)
-    add_never_cache_headers(response)
-    return response
-
-
+@never_cache
 @require_safe
 def files(request: HttpRequest, submission: int) -> FileResponse:
-    """The one file as it came, or a zip of several."""
+    """The one file as it came, or a zip of several. One file is unpacked as it is sent, and can resume if cut."""
     _, found = managed_or_404(request.user, submission=submission)
     uploaded = list(found.files.all())
     if len(uploaded) == 1:
-        return _stored_attachment(request, uploaded[0], uploaded[0].name)
+        return serving.attachment(uploaded[0], request)
     return zip_attachment(uploaded, f"submission-{submission}.zip")
 
 
@@ -79,10 +74,11 @@ def log(request: HttpRequest, submission: int) -> FileResponse:
     return attachment(io.BytesIO(_begun_run_or_404(request, submission).log.encode()), f"log-{submission}.txt")
 
 
+@never_cache
 @require_safe
 def output(request: HttpRequest, submission: int) -> FileResponse:
     archive = get_object_or_404(_begun_run_or_404(request, submission).output.all())
-    return _stored_attachment(request, archive, f"output-{submission}.zip")
+    return serving.attachment(archive, request, name=f"output-{submission}.zip")
 
 
 def _begun_run_or_404(request: HttpRequest, submission: int) -> ProgramRun:
