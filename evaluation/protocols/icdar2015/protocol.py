@@ -12,7 +12,7 @@ from evaluation.findings import Findings
 from evaluation.formats.files import InputFile
 from evaluation.formats.per_image import match_files, truth_samples
 from evaluation.matching.spotting import Spotting, SpottingTruth
-from evaluation.matching.words import ListedWords, Words, checked_words, unreadable
+from evaluation.matching.words import Words, checked_words, unreadable
 from evaluation.options import Options
 from evaluation.protocol import Part
 from evaluation.protocols.icdar2015.lines import LineFormat, read_quads
@@ -65,7 +65,7 @@ class Localization(Spotting[IcdarOptions, SpottingTruth]):
 
     def read_truth(self, files: Sequence[InputFile], findings: Findings) -> SpottingTruth:
         names = truth_samples(files, findings)
-        listed = self.read_lines(files, TRUTH_LINES, findings)
+        listed = read_quads(files, TRUTH_LINES, self.limits, findings)
         dont_care = unreadable(listed.texts)
         if dont_care.all():
             findings.warn("The truth has no scored word, so every score is 0.")
@@ -79,11 +79,8 @@ class Localization(Spotting[IcdarOptions, SpottingTruth]):
     def read_submission(self, files: Sequence[InputFile], truth: SpottingTruth | None, findings: Findings) -> Words:
         samples, dropped = (truth.samples, truth.dropped_samples) if truth else (None, [])
         found = match_files(files, samples, "count as having no detections", findings, dropped)
-        listed = self.read_lines(files, LineFormat(self.options.confidences, self.transcribed), findings)
+        listed = read_quads(files, LineFormat(self.options.confidences, self.transcribed), self.limits, findings)
         return checked_words(listed, found, len(samples or files), self.limits, findings)
-
-    def read_lines(self, files: Sequence[InputFile], layout: LineFormat, findings: Findings) -> ListedWords:
-        return read_quads(files, layout, self.limits, findings)
 
 
 class EndToEnd(Localization):
