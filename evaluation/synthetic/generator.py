@@ -100,6 +100,7 @@ class DataGenerator(ABC, Generic[ProtocolT, TruthT, AnswerT]):
     methods: ClassVar[Sequence[Method]] = METHODS
     demo_tasks: ClassVar[Sequence[DemoTask]] = (DemoTask(),)
     benchmarks: ClassVar[Sequence[Benchmark]] = (Benchmark(1_000, "samples"),)
+    name_pattern: ClassVar[str] = "img_{number}"
 
     protocol: ProtocolT
     seed: int = 0
@@ -130,7 +131,7 @@ class DataGenerator(ABC, Generic[ProtocolT, TruthT, AnswerT]):
         return None
 
     def names(self, count: int) -> list[str]:
-        return [f"img_{number}" for number in range(1, count + 1)]
+        return [self.name_pattern.format(number=number, suffix=self.picture_format) for number in range(1, count + 1)]
 
     def dataset(self, samples: int | Sequence[str], *, pictures: bool = False, wrong_truths: int = 0) -> Dataset:
         """For so many samples, or for those with these names. The first `wrong_truths` swap their truth."""

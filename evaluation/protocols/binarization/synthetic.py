@@ -58,13 +58,11 @@ def _layers(page: Page) -> tuple[Layer, Layer]:
 @dataclass
 class BinarizationGenerator(DataGenerator[Binarization, Page, bytes]):
     protocol_type = Binarization
+    name_pattern = "page_{number}"
     demo_tasks = (DemoTask(samples=DEMO_PAGES),)
     benchmarks = (Benchmark(50, "four-megapixel pages", settings={"size": (1_700, 2_360)}),)
 
     size: tuple[int, int] = (440, 300)
-
-    def names(self, count: int) -> list[str]:
-        return [f"page_{number}" for number in range(1, count + 1)]
 
     def truths(self, count: int) -> list[Page]:
         return [Page(seed, self.size) for seed in self.random.integers(2**62, size=count).tolist()]

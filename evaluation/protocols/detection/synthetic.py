@@ -32,11 +32,9 @@ Page = list[Block]
 
 class LayoutGenerator(DataGenerator[ObjectDetection, Page, Page]):
     protocol_type = ObjectDetection
+    name_pattern = "{number}"
     demo_tasks = (DemoTask(samples=24),)
     benchmarks = (Benchmark(500_000, "boxes", 100, interval_seconds=20),)
-
-    def names(self, count: int) -> list[str]:
-        return [str(number) for number in range(1, count + 1)]
 
     def truths(self, count: int) -> list[Page]:
         return [self._page() for _ in range(count)]

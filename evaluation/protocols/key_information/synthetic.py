@@ -22,12 +22,10 @@ Receipt = dict[str, Any]
 
 class ReceiptGenerator(DataGenerator[KeyInformation, Receipt, Receipt]):
     protocol_type = KeyInformation
+    name_pattern = "receipt_{number}"
     demo_tasks = (DemoTask(samples=36),)
     # Ten times all of SROIE, with line items as well.
     benchmarks = (Benchmark(10_000, "documents", shuffled=True),)
-
-    def names(self, count: int) -> list[str]:
-        return [f"receipt_{number}" for number in range(1, count + 1)]
 
     def truths(self, count: int) -> list[Receipt]:
         return [self._receipt() for _ in range(count)]

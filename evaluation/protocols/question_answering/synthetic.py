@@ -37,12 +37,10 @@ class Question(NamedTuple):
 
 class QuestionGenerator(DataGenerator[QuestionAnswering, Question, list[str]]):
     protocol_type = QuestionAnswering
+    name_pattern = "{number}"
     demo_tasks = (DemoTask(samples=90),)
     # All of DocVQA has as many.
     benchmarks = (Benchmark(50_000, "questions", shuffled=True),)
-
-    def names(self, count: int) -> list[str]:
-        return [str(number) for number in range(1, count + 1)]
 
     def truths(self, count: int) -> list[Question]:
         return list(islice(self._questions(), count))

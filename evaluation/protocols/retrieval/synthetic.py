@@ -31,6 +31,7 @@ class RetrievalGenerator(DataGenerator[Retrieval, int, Floats]):
     """A page's truth is its writer's number, and an answer is a vector near that writer's own."""
 
     protocol_type = Retrieval
+    name_pattern = "page_{number:03}.{suffix}"
     methods = (
         Method("Simulated strong descriptor", "Each writer's own vector under light noise.", 0.32),
         Method("Simulated good descriptor", "Each writer's own vector under some noise.", 0.39),
@@ -56,9 +57,6 @@ class RetrievalGenerator(DataGenerator[Retrieval, int, Floats]):
 
     picture_format: str = "png"
     length: int = 16
-
-    def names(self, count: int) -> list[str]:
-        return [f"page_{number:03}.{self.picture_format}" for number in range(1, count + 1)]
 
     def truths(self, count: int) -> list[int]:
         writers = max(count // PAGES_BY_WRITER, FEWEST_WRITERS)

@@ -29,13 +29,11 @@ Page = list[Region]
 @dataclass
 class SegmentationGenerator(DataGenerator[Segmentation, Page, Page]):
     protocol_type = Segmentation
+    name_pattern = "page_{number}"
     demo_tasks = (DemoTask(samples=24),)
     benchmarks = (Benchmark(50, "four-megapixel pages", settings={"scale": 5.2}, options={"classes": LAYOUT}),)
 
     scale: float = 1
-
-    def names(self, count: int) -> list[str]:
-        return [f"page_{number}" for number in range(1, count + 1)]
 
     def truths(self, count: int) -> list[Page]:
         return [self._page() for _ in range(count)]

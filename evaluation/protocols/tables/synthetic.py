@@ -49,14 +49,12 @@ class Table:
 @dataclass
 class TableGenerator(DataGenerator[TableStructure, Table, Table]):
     protocol_type = TableStructure
+    name_pattern = "table_{number}"
     demo_tasks = (DemoTask(samples=24),)
     benchmarks = (Benchmark(500, "tables", settings={"most_rows": 22, "most_columns": 8}, seconds=5),)
 
     most_rows: int = 8
     most_columns: int = 5
-
-    def names(self, count: int) -> list[str]:
-        return [f"table_{number}" for number in range(1, count + 1)]
 
     def truths(self, count: int) -> list[Table]:
         return [self._table() for _ in range(count)]

@@ -50,6 +50,7 @@ class CrispGenerator(DataGenerator[Crisp | Fuzzy, list[int], Floats]):
     """A page's truth is its one or two classes, counted from 0. An answer is a weight for each class."""
 
     protocol_type: ClassVar[type] = Crisp
+    name_pattern = "page_{number:03}.{suffix}"
     methods = CLASSIFIERS
     demo_tasks: ClassVar[Sequence[DemoTask]] = (
         PAGES,
@@ -66,9 +67,6 @@ class CrispGenerator(DataGenerator[Crisp | Fuzzy, list[int], Floats]):
     number_format: str = "%.5g"
     # With ";", numbers have decimal commas.
     delimiter: str = ","
-
-    def names(self, count: int) -> list[str]:
-        return [f"page_{number:03}.{self.picture_format}" for number in range(1, count + 1)]
 
     def truths(self, count: int) -> list[list[int]]:
         classes = len(self.protocol.options.classes)

@@ -45,6 +45,7 @@ class CvsiGenerator(DataGenerator[Cvsi, int, Answer]):
     """A caption's truth is the position of its script among those of the task."""
 
     protocol_type = Cvsi
+    name_pattern = "Test{number}.{suffix}"
     methods = CLASSIFIERS
     demo_tasks = (
         *(replace(CAPTIONS, starter_task=f"task-{number}") for number in TASKS),
@@ -70,9 +71,6 @@ class CvsiGenerator(DataGenerator[Cvsi, int, Answer]):
     @property
     def scripts(self) -> tuple[str, ...]:
         return self.protocol.options.allowed_scripts()
-
-    def names(self, count: int) -> list[str]:
-        return [f"Test{number}.{self.picture_format}" for number in range(1, count + 1)]
 
     def truths(self, count: int) -> list[int]:
         return list(balanced_classes(count, len(self.scripts), self.random).tolist())
