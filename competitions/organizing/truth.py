@@ -25,29 +25,17 @@ def change_truth(
     *,
     actor: User,
     files: Sequence["File[Any]"] = (),
-    encoding: str = "",
-    dropped_samples: Sequence[str] = (),
     example: StoredFile | None = None,
     split: Split | None = None,
-    note: str = "",
+    **settings: Any,
 ) -> None:
     """What is left out stays as it is, options included. With no files, example or split, it takes the task's options.
 
-    Raises Refusal or ValidationError, and then keeps nothing.
+    The further `settings` are those of `draft_setup`. Raises Refusal or ValidationError, and then keeps nothing.
     """
     rules = rules_of(rules_source(phase) if files or example or split else phase.task)
     is_first = not phase.task.phases.exclude(setup=None).exists()
-    draft = create_setup(
-        phase,
-        truth_files=files,
-        encoding=encoding,
-        dropped_samples=dropped_samples,
-        example=example,
-        split=split,
-        rules=rules,
-        note=note,
-        actor=actor,
-    )
+    draft = create_setup(phase, truth_files=files, example=example, split=split, rules=rules, actor=actor, **settings)
     with _deleting_on_error(draft) as setup, lock_competition(phase.competition_id):
         _adopt_checked(phase, setup, actor, "Uploaded truth" if files else "Changed the scoring")
     if is_first:
