@@ -8,7 +8,7 @@ from django.core.files import File
 from competitions.catalog.host_cache import cached_file
 from competitions.catalog.models import StoredFile
 from competitions.catalog.storage import open_stored
-from evaluation.findings import Problem, Refusal
+from evaluation.findings import refuse
 from evaluation.limits import MEGABYTE
 
 if TYPE_CHECKING:
@@ -28,21 +28,19 @@ def check_picture(file: "File[Any]", noun: str) -> None:
     """Raises Refusal."""
     from PIL import Image
 
-    def refusal(message: str) -> Refusal:
-        return Refusal([Problem(file.name or noun, "", message)])
-
+    name = file.name or noun
     if file.size > MOST_MEGABYTES * MEGABYTE:
-        raise refusal(f"is {file.size / MEGABYTE:,.1f} MB; the limit for a {noun} is {MOST_MEGABYTES} MB")
-    too_large = refusal(f"has more than {MOST_MEGAPIXELS} million pixels, the limit for a {noun}")
+        refuse(name, "", f"is {file.size / MEGABYTE:,.1f} MB; the limit for a {noun} is {MOST_MEGABYTES} MB")
+    too_large = f"has more than {MOST_MEGAPIXELS} million pixels, the limit for a {noun}"
     try:
         with Image.open(file, formats=FORMATS) as image:
             if image.width * image.height > MOST_MEGAPIXELS * 1_000_000:
-                raise too_large
+                refuse(name, "", too_large)
             plated(image)
     except Image.DecompressionBombError:
-        raise too_large from None
-    except (OSError, ValueError, SyntaxError) as error:
-        raise refusal(f"cannot be read as a picture; save the {noun} as PNG or JPEG") from error
+        refuse(name, "", too_large)
+    except (OSError, ValueError, SyntaxError):
+        refuse(name, "", f"cannot be read as a picture; save the {noun} as PNG or JPEG")
 
 
 def drawn_logo(logo: StoredFile) -> Path:

@@ -101,7 +101,7 @@ def update_entries(phase: Phase, ids: Sequence[int]) -> None:
         for setup, state in entry.by_setup.items()
         if state.status in PENDING
     ]
-    _cancel([evaluation for _, setup, evaluation in pending if setup not in setups.scored_under])
+    cancel_evaluations([evaluation for _, setup, evaluation in pending if setup not in setups.scored_under])
     # These were queued at a rescoring's low priority, but their teams are now waiting for them.
     awaited = [evaluation for entry, setup, evaluation in pending if setup == entry.deciding_setup(setups)]
     Job.objects.filter(kind=SCORE_JOB, target__in=awaited).update(priority=Priority.UPLOAD)
@@ -160,10 +160,6 @@ def update_statuses(phase: Phase, submissions: QuerySet[Submission]) -> None:
         readmit(accepted)
 
 
-def cancel_pending(evaluations: QuerySet[Evaluation]) -> None:
-    _cancel(list(evaluations.filter(status__in=PENDING).values_list("pk", flat=True)))
-
-
 def current_evaluation(submission: Submission) -> Evaluation | None:
     """The one that gave the submission its status: under the phase's setup or, if it was never rescored, its last."""
     setup = submission.phase.active_setup
@@ -199,7 +195,7 @@ def _queue(entries: Sequence[Entry], setup: int, priority: Priority) -> None:
     enqueue(SCORE_JOB, added + cancelled, priority=priority)
 
 
-def _cancel(evaluations: Sequence[int]) -> None:
+def cancel_evaluations(evaluations: Sequence[int]) -> None:
     Job.objects.filter(kind=SCORE_JOB, target__in=evaluations).delete()
     Evaluation.objects.filter(pk__in=evaluations).update(status=Status.CANCELLED, finished_at=timezone.now())
 

@@ -16,10 +16,6 @@ def start_time(request: HttpRequest) -> datetime:
     return started
 
 
-def set_start_time(request: HttpRequest, moment: datetime) -> None:
-    request.META[START_TIME] = moment
-
-
 def declared_length(request: HttpRequest) -> int | None:
     try:
         return int(request.META.get("CONTENT_LENGTH", ""))
@@ -35,7 +31,7 @@ class RefuseEarly(MiddlewareMixin):
 
     def process_request(self, request: HttpRequest) -> None:
         # An upload that starts before a deadline counts.
-        set_start_time(request, timezone.now())
+        request.META[START_TIME] = timezone.now()
 
     def process_view(self, request: HttpRequest, view: Any, *arguments: Any) -> HttpResponse | None:
         # Postgres cannot even compare text that holds a NUL.

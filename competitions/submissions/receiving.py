@@ -21,7 +21,7 @@ from competitions.submissions.checking import CheckResult, check_files, counted_
 from competitions.submissions.facts import PREFIX, answers_in, pdf_bytes
 from competitions.submissions.forms import PROGRAM, EncodingForm, UploadForm, described_program
 from competitions.submissions.kinds import kind_of
-from competitions.submissions.middleware import set_start_time, start_time
+from competitions.submissions.middleware import START_TIME, start_time
 from competitions.submissions.models import GRACE, Status, Submission
 from competitions.submissions.refusals import NotAccepted, refusing_when_full
 from competitions.submissions.submitting import check_admission, check_size, entrant_of, submit
@@ -90,7 +90,7 @@ def _count_from_start(request: HttpRequest, upload: Upload, phases: list[Phase])
         if named in (None, "", phase.slug)
     )
     if upload.stated_checksum and any(just_closed):
-        set_start_time(request, upload.started_at)
+        request.META[START_TIME] = upload.started_at
 
 
 @contextmanager

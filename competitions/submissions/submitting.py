@@ -16,7 +16,7 @@ from competitions.jobs.models import Job
 from competitions.participants.access import Viewer
 from competitions.participants.models import Membership, Team
 from competitions.participants.teams import why_not_registered, why_team_must_wait
-from competitions.submissions.evaluations import RUN_JOB, cancel_pending
+from competitions.submissions.evaluations import RUN_JOB, cancel_evaluations
 from competitions.submissions.facts import GivenAnswers, attach_pdfs, split_answers
 from competitions.submissions.kinds import Program, ResultFiles
 from competitions.submissions.methods import save_method
@@ -146,7 +146,7 @@ def cancel(submission: Submission) -> None:
         waiting = Submission.objects.filter(pk=submission.pk, status=Status.QUEUED)
         if not waiting.exclude(evaluations__status=Status.SCORED).update(status=Status.CANCELLED, is_final=False):
             raise NotAccepted("Only a queued submission that was never scored can be cancelled.", http_status=409)
-        cancel_pending(submission.evaluations.all())
+        cancel_evaluations(list(submission.evaluations.filter(status__in=PENDING).values_list("pk", flat=True)))
         Job.objects.filter(kind=RUN_JOB, target=submission.pk).delete()
     submission.status, submission.is_final = Status.CANCELLED, False
 

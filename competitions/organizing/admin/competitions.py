@@ -60,6 +60,7 @@ def control_page(request: HttpRequest, competition: Competition) -> HttpResponse
     tasks = list(competition.tasks.prefetch_related(Prefetch("phases", phases.order_by("position", "pk"))))
     found = checklist(competition, tasks)
     waiting = competition.teams.filter(status=TeamStatus.PENDING).order_by("pk")
+    join_path = reverse("join", args=[competition.slug, competition.invitation_code])
     return show(
         request,
         "control",
@@ -70,7 +71,7 @@ def control_page(request: HttpRequest, competition: Competition) -> HttpResponse
         advice=[item for item in found if item.is_advice],
         waiting=waiting[:MOST_LISTED],
         waiting_count=waiting.count(),
-        invitation_url=_invitation_url(competition) if competition.registration == Registration.INVITATION else "",
+        invitation_url=settings.SITE_URL + join_path if competition.registration == Registration.INVITATION else "",
         dashboard=Dashboard(competition),
     )
 
@@ -111,10 +112,6 @@ def retry_failures(request: HttpRequest, competition: Competition) -> HttpRespon
     evaluations = counted(rescoring.try_again(competition.pk, failed, actor=signed_in_user(request)), "evaluation")
     messages.success(request, f"Queued again: {evaluations}.")
     return redirect(back)
-
-
-def _invitation_url(competition: Competition) -> str:
-    return settings.SITE_URL + reverse("join", args=[competition.slug, competition.invitation_code])
 
 
 class MailForm(forms.Form):
