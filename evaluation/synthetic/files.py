@@ -16,6 +16,11 @@ def json_file(entries: Iterable[object]) -> bytes:
     return b"[\n" + b",\n".join(lines) + b"\n]\n"
 
 
+def json_id(name: str) -> int | str:
+    """Real truth files have numbers as ids, where submissions may have text."""
+    return int(name) if name.isdecimal() and name == str(int(name)) else name
+
+
 def image_file(image: Image, suffix: str) -> bytes:
     saved = io.BytesIO()
     if suffix == "jpg":

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from evaluation.protocols.detection.protocol import ObjectDetection
 from evaluation.synthetic.drawing import INK, blank_page, lettering, write
-from evaluation.synthetic.files import Files, json_file
+from evaluation.synthetic.files import Files, json_file, json_id
 from evaluation.synthetic.generator import Benchmark, DataGenerator, DemoTask, Method
 from evaluation.synthetic.words import PROSE
 
@@ -43,7 +43,9 @@ class LayoutGenerator(DataGenerator[ObjectDetection, Page, Page]):
         return [self._detect(page, method.error_rate) for page in truths]
 
     def truth_files(self, truths: Mapping[str, Page]) -> Files:
-        images = [{"id": _id(name), "file_name": f"{name}.jpg", "width": WIDTH, "height": HEIGHT} for name in truths]
+        images = [
+            {"id": json_id(name), "file_name": f"{name}.jpg", "width": WIDTH, "height": HEIGHT} for name in truths
+        ]
         blocks = [(name, block) for name, page in truths.items() for block in page]
         annotations = [
             self._entry(name, block) | {"id": number, "area": block.box[2] * block.box[3], "iscrowd": 0}
@@ -59,7 +61,7 @@ class LayoutGenerator(DataGenerator[ObjectDetection, Page, Page]):
 
     def sample_files(self, names: Sequence[str], category: str = "1") -> Files:
         block = Block(TEXT, (140, 160, 120, 90))
-        entries = (self._entry(name, block) | {"category_id": _id(category), "score": 0.9} for name in names)
+        entries = (self._entry(name, block) | {"category_id": json_id(category), "score": 0.9} for name in names)
         return {"results.json": json_file(entries)}
 
     def picture(self, truth: Page) -> Image.Image:
@@ -113,7 +115,7 @@ class LayoutGenerator(DataGenerator[ObjectDetection, Page, Page]):
         return list(map(Block, classes.tolist(), np.abs(boxes).round(2).tolist(), scores.round(4).tolist()))
 
     def _entry(self, name: str, block: Block) -> dict[str, Any]:
-        entry: dict[str, Any] = {"image_id": _id(name), "category_id": block.category, "bbox": block.box}
+        entry: dict[str, Any] = {"image_id": json_id(name), "category_id": block.category, "bbox": block.box}
         if self.protocol.options.shape == "mask":
             x, y, width, height = block.box
             entry["segmentation"] = [[x, y, x + width, y, x + width, y + height, x, y + height]]
@@ -143,7 +145,3 @@ class LayoutGenerator(DataGenerator[ObjectDetection, Page, Page]):
             for left in range(x, x + width - 3, width // 4):
                 cell = self._words(34, 10) if top == y or left == x else str(self.random.integers(10, 30))
                 write(page, cell, (left + 4, top + 1), 10)
-
-
-def _id(name: str) -> int | str:
-    return int(name) if name.isdecimal() and name == str(int(name)) else name

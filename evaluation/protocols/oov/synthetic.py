@@ -9,7 +9,7 @@ from PIL.Image import Image
 from evaluation.protocols.oov.cropped_words import CroppedWords
 from evaluation.protocols.oov.end_to_end import EndToEnd
 from evaluation.synthetic import scenes, signs
-from evaluation.synthetic.files import Files, json_file
+from evaluation.synthetic.files import Files, json_file, json_id
 from evaluation.synthetic.generator import Benchmark, DataGenerator, DemoTask
 from evaluation.synthetic.scenes import BENCHMARK_READER, Detection, Reader, Scene, SceneGenerator, Word
 
@@ -37,7 +37,7 @@ class EndToEndGenerator(SceneGenerator[EndToEnd]):
     def truth_files(self, truths: Mapping[str, Scene]) -> Files:
         images = (
             {
-                "image_id": _identifier(name),
+                "image_id": json_id(name),
                 "image_name": f"{name}.{self.picture_format}",
                 "image_width": scene.width,
                 "image_height": scene.height,
@@ -83,7 +83,7 @@ class CroppedGenerator(DataGenerator[CroppedWords, Word, str]):
         return scenes.readings(truths, method, self.random)
 
     def truth_files(self, truths: Mapping[str, Word]) -> Files:
-        words = [{"text_id": _identifier(name), **_true_word(word)} for name, word in truths.items()]
+        words = [{"text_id": json_id(name), **_true_word(word)} for name, word in truths.items()]
         for row, word in enumerate(words if self.words_per_image else ()):
             word["image_id"] = row // self.words_per_image
         return {"truth.json": json_file(words)}
@@ -93,11 +93,6 @@ class CroppedGenerator(DataGenerator[CroppedWords, Word, str]):
 
     def picture(self, truth: Word) -> Image:
         return signs.cropped_word(truth.text, self.random, blurred=not truth.legible)
-
-
-def _identifier(name: str) -> int | str:
-    """The challenge's truth has numbers where submissions have text."""
-    return int(name) if name.isdecimal() and name == str(int(name)) else name
 
 
 def _true_word(word: Word) -> dict[str, Any]:
