@@ -27,7 +27,7 @@ BOARDS_A_QUERY = 200
 FIELDS = (
     *BEST_FIRST,
     *("submission__method", "submission__method__visibility", "submission__method__name"),
-    *("submission__team", "submission__team__name", "submission__origin"),
+    *("submission__team", "submission__team__name", "submission__team__is_baseline", "submission__origin"),
 )
 
 
@@ -140,8 +140,8 @@ def _leader(board: Board, rows: list[dict[str, Any]]) -> Leader:
     first = min(rows, key=lambda row: [row[name] for name in BEST_FIRST])
     is_named = first["submission__method__visibility"] == Visibility.PUBLIC
     names = Names(first["submission__method__name"], first["submission__team__name"]) if is_named else MASKED
-    # As on the board, where a team's anonymous methods have a row of their own.
-    by_team = board.phase.task.board_rows == BoardRows.TEAM
+    # As on the board, where each baseline has a row of its own, and so have a team's anonymous methods.
+    by_team = board.phase.task.board_rows == BoardRows.TEAM and not first["submission__team__is_baseline"]
     owner = ("submission__team", "submission__method__visibility") if by_team else ("submission__method",)
     is_tied = any(row[name] != first[name] for row in rows for name in owner)
     score = 0 - first["sort_key"] if board.metric.higher_is_better else first["sort_key"]

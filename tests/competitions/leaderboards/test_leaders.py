@@ -41,6 +41,16 @@ def test_the_leader_follows_the_board(cast):
     assert leaders() == leaders(cast.organizer) == [["Anonymous method", "100.00", "Anonymous leads"]]
 
 
+def test_equal_baselines_share_the_lead_of_a_board_of_teams(cast):
+    Task.objects.update(board_rows="team")
+    cast.submit(method="First")
+    cast.submit(method="Second")
+    assert leaders()[0][2] == "Home team leads"
+    Team.objects.filter(pk=cast.team.pk).update(is_baseline=True)
+    cast.submit(method="Third")
+    assert leaders()[0][2] == "Home team shares the lead"
+
+
 def test_a_frozen_board_shows_its_leader_at_the_freeze_and_a_hidden_or_closed_one_none(cast):
     cast.submit("124", method="Early")
     cast.change_phase(board="frozen", freeze_at=timezone.now())
