@@ -5,7 +5,7 @@ written during that request is in it. Elsewhere the current zone is UTC.
 """
 
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo, available_timezones
@@ -54,9 +54,8 @@ def time_text(value: datetime, competition: "Competition | None" = None) -> str:
     return f"{local.day} {local:%b %Y, %H:%M} {AOE if local.tzinfo == AOE_ZONE else label}"
 
 
-def day_of(value: datetime, *, is_imported: bool, competition: "Competition | None" = None) -> date:
-    """An entry's day. An imported one keeps the day that its table gave, which was stored as if in UTC."""
-    return (value.astimezone(UTC) if is_imported else in_zone(value, competition)).date()
+def at_offset(value: datetime, minutes: int) -> datetime:
+    return value.astimezone(timezone.get_fixed_timezone(minutes))
 
 
 def next_minute(value: datetime) -> datetime:

@@ -81,7 +81,7 @@ def _csv_row(row: Row, keys: list[str], rank_range: tuple[int, int] | None) -> l
     names = spreadsheet_text(row.names.method), spreadsheet_text(row.names.team)
     values = map(row.metrics(row.board.all_columns).get, keys)
     spreads = *(row.interval or ("", "")), *(rank_range or ("", ""))
-    date = row.partial_date or row.received_at.isoformat(timespec="seconds")
+    date = row.partial_date or row.stated_at.isoformat(timespec="seconds")
     entry = row.submission_id, date, row.names.is_baseline, row.is_original
     marks = [row.is_anonymous, FULL_VIEW] if row.board.visibility.privileged else []
     facts = _fact_cells(row) if row.board.fact_fields else ()

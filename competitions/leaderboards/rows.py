@@ -12,7 +12,7 @@ from django.db.models.functions import Cast, Concat, Left
 from competitions.catalog.columns import at_precision
 from competitions.catalog.formatting import day_text
 from competitions.catalog.sql import id_list
-from competitions.catalog.time_zones import day_of
+from competitions.catalog.time_zones import at_offset, in_zone
 from competitions.leaderboards.boards import Board
 from competitions.leaderboards.fetching import FLOAT, INTEGER, NestedNumber, arrays_of
 from competitions.leaderboards.models import Score
@@ -51,8 +51,8 @@ FIELDS = (
     "submission__method__code_url",
     "submission__team__is_baseline",
 )
-# The last of `Names`, and the last two of `Row`.
-OPTIONAL_FIELDS = FACTS_TEXT, "submission__origin", "submission__partial_date"
+# The last of `Names`, and the last three of `Row`.
+OPTIONAL_FIELDS = FACTS_TEXT, "submission__origin", "submission__partial_date", "submission__utc_offset"
 VISIBILITY_AT, ORIGIN_AT = len(ENTRY_FIELDS), len(FIELDS) + 1
 PUBLIC = Visibility.PUBLIC.value
 REPORTED = Origin.REPORTED.value
@@ -92,6 +92,7 @@ class Row(msgspec.Struct, gc=False):
     names: Names
     origin: str = Origin.UPLOADED.value
     partial_date: str = ""
+    utc_offset: int = 0
 
     @property
     def received_at(self) -> datetime:
@@ -99,8 +100,14 @@ class Row(msgspec.Struct, gc=False):
         return datetime.fromisoformat(self.received_text).replace(tzinfo=UTC)
 
     @property
+    def stated_at(self) -> datetime:
+        # Exports read this of every row, and few have an offset.
+        return at_offset(self.received_at, self.utc_offset) if self.utc_offset else self.received_at
+
+    @property
     def date_text(self) -> str:
-        return day_text(day_of(self.received_at, is_imported=self.origin != Origin.UPLOADED), self.partial_date)
+        local = in_zone(self.received_at) if self.origin == Origin.UPLOADED else self.stated_at
+        return day_text(local, self.partial_date)
 
     @property
     def is_original(self) -> bool:

@@ -123,7 +123,7 @@ def _index_row(submission: Submission, is_final: bool) -> list[object]:
     files = submission.files.all()
     return [
         *[submission.pk, phase.task.slug, phase.slug, team.name, method.name, method.visibility],
-        submission.partial_date or submission.received_at.isoformat(),
+        submission.partial_date or submission.stated_at.isoformat(),
         submission.status,
         "yes" if is_final else "no",
         submission.disqualification or team.disqualification,

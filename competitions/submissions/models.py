@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, Self
 
 from django.db import models
@@ -16,6 +16,7 @@ from competitions.catalog.models import (
     lock_competition,
     new_secret,
 )
+from competitions.catalog.time_zones import at_offset
 from competitions.participants.models import Team
 
 
@@ -123,6 +124,7 @@ class Submission(ShownOnBoards):
     partial_date = models.CharField(
         max_length=7, blank=True, db_default="", help_text="As 2019 or 2019-03, if its table gave no more."
     )
+    utc_offset = models.SmallIntegerField(default=0, db_default=0, help_text="In minutes, if its table gave one.")
     reported_scores = models.JSONField(default=dict, help_text="By column key. They stand in for files.")
     import_key = models.CharField(max_length=64, blank=True, help_text="Tells its row in a later import.")
 
@@ -155,8 +157,13 @@ class Submission(ShownOnBoards):
         return self.status in PENDING
 
     @property
+    def stated_at(self) -> datetime:
+        """An imported entry's date as its table gave it, whatever the competition's zone."""
+        return at_offset(self.received_at, self.utc_offset)
+
+    @property
     def date_text(self) -> str:
-        return day_text(self.received_at, self.partial_date)
+        return day_text(self.stated_at, self.partial_date)
 
     @property
     def is_reported(self) -> bool:

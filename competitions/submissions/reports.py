@@ -10,7 +10,7 @@ from django.http import Http404
 
 from competitions.catalog.columns import at_precision, columns_of
 from competitions.catalog.models import BoardMode, Subset
-from competitions.catalog.time_zones import day_of, time_text
+from competitions.catalog.time_zones import in_zone, time_text
 from competitions.jobs.models import Job
 from competitions.jobs.queueing import place_in_queue
 from competitions.participants import access
@@ -190,8 +190,8 @@ def _summary_or_404(viewer: Viewer, submission: Submission, evaluation: Evaluati
     if not (subsets or may_manage):
         raise Http404
     status, origin = Status(submission.status), Origin(submission.origin)
-    day = day_of(submission.received_at, is_imported=origin != Origin.UPLOADED, competition=viewer.competition)
-    summary = Summary(submission.pk, status, submission.phase.slug, day, origin)
+    local = in_zone(submission.received_at, viewer.competition) if origin == Origin.UPLOADED else submission.stated_at
+    summary = Summary(submission.pk, status, submission.phase.slug, local.date(), origin)
     summary.partial_date = submission.partial_date or None
     if access.may_see_names(viewer, submission.method):
         summary.team = submission.team.name

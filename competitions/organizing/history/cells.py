@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from statistics import median
 from typing import NamedTuple
@@ -23,6 +23,8 @@ SCALES = {
     None: "No entry has been scored here to show whether the scorer gives 0.853 or 85.3.",
 }
 YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([./ -]) ?(\d\d?)\2 ?\d\d")
+# The parser would take UTC+2 as POSIX does, for two hours behind.
+UTC_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-])")
 SCORE = re.compile(r"([+−-]?(?:\d{1,15}(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d\d?)?)\s*(%?)")
 BLANKS = {"", "-", "--", "–", "—", "n/a", "na", "#n/a", "nan", "null", "none"}
 # The parser fills what a date lacks from a default, so what it states reads alike under both of these.
@@ -37,6 +39,8 @@ class StatedDate(NamedTuple):
 
     moment: datetime
     partial: str = ""
+    # In minutes. `moment` is in UTC, where it may be another day.
+    utc_offset: int = 0
 
 
 class DateReader:
@@ -49,7 +53,7 @@ class DateReader:
     def read(self, cell: str) -> StatedDate:
         """In UTC, unless it has an offset. Raises ValidationError."""
         # A data frame writes a year as 2019.0.
-        order, cell = "", whole_number_plain(cell)
+        order, cell = "", UTC_BEFORE_OFFSET.sub("", whole_number_plain(cell))
         if match := YEAR_LAST.search(cell):
             # Nobody puts the month first in 01.02.2019.
             order = self.order or ("dmy" if match[2] == "." or int(match[1]) == int(match[3]) else "")
@@ -65,7 +69,8 @@ class DateReader:
             raise ValidationError(EXPECTED_DATE)
         if moment.year < 1900 or moment > timezone.now():
             raise ValidationError("Expected a date between 1900 and now.")
-        return StatedDate(moment, "" if has_day else one.strftime("%Y-%m" if has_month else "%Y"))
+        partial = "" if has_day else one.strftime("%Y-%m" if has_month else "%Y")
+        return StatedDate(moment, partial, (one.utcoffset() or timedelta()) // timedelta(minutes=1))
 
 
 def _only_order(match: re.Match[str]) -> str:

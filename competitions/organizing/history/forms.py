@@ -53,8 +53,9 @@ class EntryForm(AnswersForm, MethodForm):
         if entry.team.is_imported:
             self.fields["team_name"] = OneLineField(max_length=100, initial=entry.team.name)
         if entry.origin != Origin.UPLOADED:
-            date = entry.partial_date or entry.received_at.strftime("%Y-%m-%d %H:%M:%S")
-            self.fields["date"] = forms.CharField(initial=date, help_text="In UTC. A month or a year will do.")
+            date = entry.partial_date or entry.stated_at.isoformat(" ", "seconds").removesuffix("+00:00")
+            hint = "In UTC, unless it has an offset. A month or a year will do."
+            self.fields["date"] = forms.CharField(initial=date, help_text=hint)
             if entry.phase.ranks_finals:
                 label = "List it on the private split too"
                 self.fields["is_final"] = forms.BooleanField(label=label, initial=entry.is_final, required=False)
@@ -78,7 +79,7 @@ class EntryForm(AnswersForm, MethodForm):
         if "visibility" in self.changed_data and self.instance.visibility == Visibility.PRIVATE:
             forfeit_finals(self.instance)
         if "date" in self.changed_data:
-            entry.received_at, entry.partial_date = cleaned["date"]
+            entry.received_at, entry.partial_date, entry.utc_offset = cleaned["date"]
         entry.is_final = cleaned.get("is_final", entry.is_final)
         typed = {
             name.removeprefix(SCORE_PREFIX): cleaned[name]
@@ -88,7 +89,7 @@ class EntryForm(AnswersForm, MethodForm):
         entry.reported_scores = {
             key: value for key, value in (entry.reported_scores | typed).items() if value is not None
         }
-        entry.save(update_fields=["received_at", "partial_date", "is_final", "reported_scores"])
+        entry.save(update_fields=["received_at", "partial_date", "utc_offset", "is_final", "reported_scores"])
         if setup and typed:
             if setup.ranked_metrics.isdisjoint(entry.reported_scores):
                 raise forms.ValidationError("Give a score that the leaderboard ranks by, or remove the entry.")

@@ -194,6 +194,7 @@ def _create_entries(
             started_at=now,
             received_at=row.date.moment,
             partial_date=row.date.partial,
+            utc_offset=row.date.utc_offset,
             status=Status.QUEUED if row.files else Status.SCORED,
             is_program=bool(row.files) and row.values["kind"] == PROGRAM,
             is_final=row.values["final"] is not False,

@@ -52,6 +52,17 @@ def test_a_year_or_a_month_is_shown_as_no_more_than_that(cast):
     assert header[-4:] == ["original", "anonymous", "view", "origin"]
 
 
+def test_a_date_with_an_offset_keeps_its_day_on_pages_and_in_files(cast):
+    east, west = "2019-01-01T00:30:00+09:00", "2019-06-30T23:59:00-12:00"
+    bring(cast, HEADER + f"A,East,{east},90\nA,West,{west},80\n")
+    visitor = browser_of(None)
+    assert re.findall('class="date opens">(.*?)<', visitor.get(PAGE).text) == ["1 Jan 2019", "30 Jun 2019"]
+    assert "Test · 1 Jan 2019</p>" in visitor.get(f"/submissions/{items()[0]['submission']}/").text
+    assert items()[0]["submitted_at"] == "2018-12-31T15:30:00Z"
+    assert [row["submitted_at"] for row in csv.DictReader(io.StringIO(download("export.csv")))] == [east, west]
+    assert bring(cast, download("export.csv")).existing == 2
+
+
 def test_a_rank_range_spans_the_reported_rows_between_its_rivals_and_no_others(cast):
     cast.submit("123456", method="Best")
     cast.submit("12345", method="Near")

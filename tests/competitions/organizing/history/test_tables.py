@@ -126,7 +126,9 @@ def test_a_date_is_never_guessed(cells):
 
 def test_a_time_is_in_utc_unless_it_has_an_offset():
     read = DateReader([], "").read
-    assert read("2019-01-01 10:30") == read("2019-01-01T12:30+02:00") == (datetime(2019, 1, 1, 10, 30, tzinfo=UTC), "")
+    moment = datetime(2019, 1, 1, 10, 30, tzinfo=UTC)
+    assert read("2019-01-01 10:30") == read("1 Jan 2019, 10:30 UTC") == (moment, "", 0)
+    assert read("2019-01-01T12:30+02:00") == read("1 Jan 2019, 12:30 UTC+2") == (moment, "", 120)
 
 
 def test_a_year_or_a_month_is_a_date():
