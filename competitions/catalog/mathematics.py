@@ -10,8 +10,9 @@ from xml.etree.ElementTree import tostring
 from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
-from mdit_py_plugins.dollarmath.index import dollarmath_plugin, math_block_dollar
+from mdit_py_plugins.dollarmath.index import dollarmath_plugin, math_block_dollar, math_inline_dollar
 
 MOST_FORMULA_CHARACTERS = 2_000
 MOST_FORMULA_LINES = 60
@@ -37,14 +38,24 @@ ATTRIBUTES = {
 
 
 def mathematics_plugin(parser: MarkdownIt) -> None:
+    dollarmath_plugin(parser)
     # A formula has no space just inside its dollars and no digit just outside, so "$5 and $10" stays text.
-    dollarmath_plugin(parser, allow_space=False, allow_digits=False, double_inline=True)
+    find_inline = math_inline_dollar(allow_space=False, allow_digits=False, allow_double=True)
     find_block = math_block_dollar(allow_labels=False)
+
+    def find_inline_outside_code(state: StateInline, silent: bool) -> bool:
+        # Or in "$5 for `$HOME`", the dollar in the code would end a formula.
+        start = state.pos
+        if not find_inline(state, True):
+            return False
+        source, state.pos = state.src[start : state.pos], start
+        return source.count("`") % 2 == 0 and find_inline(state, silent)
 
     def find_short_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         # Or each unclosed $$ would search the rest of the text.
         return find_block(state, start, min(end, start + MOST_FORMULA_LINES), silent)
 
+    parser.inline.ruler.at("math_inline", find_inline_outside_code)
     parser.block.ruler.at("math_block", find_short_block)
     for kind in ("math_inline", "math_inline_double", "math_block"):
         parser.add_render_rule(kind, _render)

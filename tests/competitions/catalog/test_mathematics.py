@@ -37,6 +37,7 @@ def test_money_stays_text(text):
 
 def test_code_and_escaped_dollars_stay_text():
     assert markdown(r"`$x$` \$y\$") == "<p><code>$x$</code> $y$</p>\n"
+    assert markdown("Pay $5, and set `$HOME`.") == "<p>Pay $5, and set <code>$HOME</code>.</p>\n"
 
 
 @pytest.mark.parametrize(
