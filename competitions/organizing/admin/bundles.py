@@ -92,7 +92,7 @@ class ExportForm(forms.Form):
     with_truth = forms.BooleanField(
         label="Include truth and splits", required=False, help_text="Keep such a bundle secret. The audit log notes it."
     )
-    with_data = forms.BooleanField(label="Include downloads and images", required=False)
+    with_data = forms.BooleanField(label="Include downloads and inputs", required=False)
 
 
 def start(request: HttpRequest) -> HttpResponse:

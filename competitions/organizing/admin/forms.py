@@ -23,6 +23,7 @@ from competitions.catalog.models.slugs import remember_slug
 from competitions.catalog.time_zones import time_text
 from competitions.merging import MergingForm, Outdated
 from competitions.organizing.admin.dates import ZONE_SUFFIX, ZonedDateTimeField
+from competitions.organizing.bundles.rows import shown
 from competitions.organizing.deleting import releasing_files
 from evaluation.options import OptionField, describe
 
@@ -161,9 +162,7 @@ class EditForm(MergingForm, forms.ModelForm[ModelT]):
         return f"{field.verbose_name}: {self._shown(old)} → {self._shown(new)}"
 
     def _shown(self, value: object) -> str:
-        if isinstance(value, datetime):
-            return time_text(value, self.competition)
-        return "none" if value in (None, "") else str(value)
+        return time_text(value, self.competition) if isinstance(value, datetime) else shown(value)
 
 
 def _model_values(row: Model) -> dict[str, Any]:

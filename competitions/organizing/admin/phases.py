@@ -45,6 +45,7 @@ class PhaseForm(EditForm[Phase]):
             *["title", "slug", "position", "opens_at", "closes_at", "daily_quota", "total_quota"],
             *[*BOARD_FIELDS, "final_count", "details", "example_sample", *USE_FIELDS],
         ]
+        labels = {"images": "Input set"}
         widgets = {"board": forms.RadioSelect}
 
     def __init__(self, **options: Any) -> None:
@@ -84,7 +85,7 @@ class PhaseForm(EditForm[Phase]):
     def clean(self) -> dict[str, Any]:
         cleaned = super().clean()
         if cleaned.get("continues") and cleaned.get("images"):
-            self.add_error("images", "A post-competition phase has the images of the phase that it continues.")
+            self.add_error("images", "A post-competition phase has the inputs of the phase that it continues.")
         return cleaned
 
     def commit(self) -> None:

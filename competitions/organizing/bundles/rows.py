@@ -112,6 +112,8 @@ def shown(value: object) -> str:
         return time_text(value)
     if isinstance(value, StoredFile):
         return f"{value} (SHA-256 {value.sha256[:8]}…)"
+    if isinstance(value, list):
+        value = ", ".join(map(str, value))
     return "none" if value in (None, "") else str(value)
 
 

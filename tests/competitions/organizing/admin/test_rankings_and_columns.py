@@ -1,7 +1,7 @@
 import pytest
 from bs4 import BeautifulSoup
 
-from competitions.catalog.models import Task
+from competitions.catalog.models import AuditEntry, Task
 from competitions.jobs.models import Job
 from competitions.jobs.queueing import LeaseLost, claim_next
 from competitions.leaderboards.models import Score
@@ -38,6 +38,12 @@ def test_any_metric_ranks_earlier_and_later_entries_without_rescoring(cast, desk
     assert ranks() == [(1, "Perfect"), (2, "Loses park"), (3, "Loses ferry")]
     assert [item["interval"] is not None for item in items()] == [True] * 3
     assert Evaluation.objects.count() == 3
+
+
+def test_the_audit_log_lists_rankings_as_plain_text(cast, desk):
+    Task.objects.update(rankings=["oov_crw"])
+    rank_by_distance(desk, cast)
+    assert "rankings: oov_crw → iv_ed, balanced_crw" in AuditEntry.objects.get().detail
 
 
 def test_a_new_ranking_is_not_shown_while_it_lacks_entries(cast, desk, entries):

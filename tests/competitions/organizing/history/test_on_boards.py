@@ -111,6 +111,16 @@ def test_a_rescoring_keeps_reported_scores_and_scores_imported_files_again(cast)
         ]
 
 
+def test_a_row_that_was_handed_over_is_offered_for_comparison_with_no_more_than_its_date(cast):
+    own = cast.submit("12")
+    bring_files(cast, ("Old lab", "Old", "123456"))
+    Submission.objects.filter(origin="imported").update(partial_date="2017")
+    old = Submission.objects.get(origin="imported")
+    editing.hand_over(old.method, to=cast.team, actor=cast.organizer)
+    page = browser_of(cast.participant).get("/compare/", {"entry": own.pk})
+    assert f'<span class="muted">{old.received_at.year}</span>' in page.text
+
+
 def test_a_row_that_was_handed_over_uses_no_quota_and_replaces_no_final(cast):
     use_split_phase(cast)
     cast.change_phase(total_quota=2)
