@@ -55,8 +55,10 @@ def no_new_conflicts(phases: Sequence[Phase]) -> Iterator[None]:
 
 
 def conflicts_in(competition: Competition) -> Iterator[tuple[Phase, str]]:
-    """Each of its phases that `check_phase` would refuse, with the reason."""
-    comparable = _comparable_phases(competition)
+    """Each of its phases that `check_phase` would refuse once it is published, with the reason."""
+    supposed = copy(competition)
+    supposed.published = True
+    comparable = _comparable_phases(supposed)
     for phase in comparable:
         if phase.competition_id == competition.pk and (found := _conflicts(phase, _setups(phase), comparable)):
             yield phase, next(iter(found.values()))

@@ -113,6 +113,7 @@ def test_another_competition_counts_only_if_it_is_the_organizers_own(cast, desk,
     assert ("Elsewhere" in text_of(desk.fill(cast.phase, "truth", truth=truth_file(OTHER_WORDS)))) == is_own
     desk.post(cast.competition, "publish")
     desk.fill(cast.phase, "truth", truth=truth_file(OTHER_WORDS))
+    assert (SHARED in text_of(desk.open(cast.competition, "control"))) == is_own
     assert (SHARED in text_of(desk.post(cast.competition, "publish", publish=""))) == is_own
 
 
