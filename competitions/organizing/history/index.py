@@ -11,7 +11,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from competitions.catalog.models import Competition, FactKind, Phase, Subset
+from competitions.catalog.models import Competition, FactField, FactKind, Phase, Subset
 from competitions.leaderboards.exports import spreadsheet_text
 from competitions.organizing.history.cells import (
     BLANKS,
@@ -116,7 +116,7 @@ class Index:
             )
         dates = DateReader((self._text(row, self._at["date"]) for row in rows), date_order)
         facts = {
-            fact.key: (self._column(PREFIX + fact.key, fact.key, fact.label), form_field(fact, required=False))
+            fact.key: (self._fact_column(fact), form_field(fact, required=False))
             for fact in competition.fact_fields.exclude(kind=FactKind.PDF)
         }
         entries = []
@@ -140,6 +140,10 @@ class Index:
                 if self.findings.problem_count == before:
                     entries.append(entry)
         self.findings.refuse_if_any()
+        for fact in competition.fact_fields.filter(kind=FactKind.PDF):
+            at = self._fact_column(fact)
+            if any(self._text(row, at) for row in rows):
+                self.findings.warn(f"Skipped the answers to {quoted(fact.label)}: a table cannot bring a PDF.")
         self._warn(rows, len(rows) - len(entries))
         return entries
 
@@ -209,6 +213,9 @@ class Index:
         found = self.table.column(self._plain_header, [DECORATION.sub("", heading) for heading in headings])
         self._used.add(found)
         return found
+
+    def _fact_column(self, fact: FactField) -> int | None:
+        return self._column(PREFIX + fact.key, fact.key, fact.label)
 
     def _text(self, row: Row, at: int | None) -> str:
         """Without the apostrophe that a download puts before what looks like a formula, or a dash for no link."""

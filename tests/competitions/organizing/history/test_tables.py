@@ -86,6 +86,12 @@ def test_an_unknown_column_is_named(cast):
     assert imported.warnings == ['Skipped 1 unknown column: "IV CWR".']
 
 
+def test_a_column_of_pdfs_is_skipped_with_the_reason(cast):
+    cast.competition.fact_fields.create(label="Report", key="report", kind="pdf")
+    imported = bring(cast, "team,method,date,oov_crw,fact.report\nA,M,2017-01-01,5,paper.pdf\n")
+    assert imported.warnings == ['Skipped the answers to "Report": a table cannot bring a PDF.']
+
+
 def test_rows_go_to_the_phase_that_is_chosen_or_named(cast):
     other = make_phase(cast.task, "other")
     assert "choose one for the import, or name one of: words/test, words/other" in problems(cast, TABLE)[0]
