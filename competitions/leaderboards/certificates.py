@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from django.conf import settings
 from django.urls import reverse
@@ -124,7 +125,7 @@ def _board_awards(competition: Competition, board: Board) -> Iterator[Award]:
 
 def _overall_awards(table: OverallTable) -> Iterator[Award]:
     """A row is known by the first of its entries."""
-    rows = [row for row in table.rows if row.rank in PLACES]
+    rows = list(takewhile(lambda row: row.rank in PLACES, table.rows))
     for row in rows:
         yield Award(
             board=f"overall/{table.ranking.pk}",

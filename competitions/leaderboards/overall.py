@@ -2,46 +2,47 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
+from math import isnan
 from operator import attrgetter
-from typing import IO
 
-from msgspec import Struct, msgpack, structs
+from msgspec import Struct
 
 from competitions.catalog.columns import rankings_of
-from competitions.catalog.models import BoardRows, CountedBoard, Mean, MissingTask, OverallRanking, Subset
-from competitions.leaderboards.boards import BEST_FIRST, Board
-from competitions.leaderboards.caching import cached_download
+from competitions.catalog.models import CountedBoard, Mean, MissingTask, OverallRanking, Subset
+from competitions.catalog.sql import id_list
+from competitions.leaderboards.boards import Board
+from competitions.leaderboards.caching import cached_latest
 from competitions.leaderboards.divisions import division_or_404
+from competitions.leaderboards.overall_standings import OverallStandings, mean_metric, overall_standings
 from competitions.leaderboards.rows import MASKED, PUBLIC
 from competitions.participants.access import Viewer, board_visibility
-from competitions.submissions.finals import unnamed_at_deadline
+from competitions.submissions.models import Submission
 from evaluation.protocol import Metric
 
-MEAN_RANK = Metric("mean_rank", "Mean rank", decimals=2, higher_is_better=False)
 HIDDEN = "It appears once each of the leaderboards that it counts is public, and has the ranking that it goes by."
 MISSING_RULES: dict[tuple[str, str], str] = {
     (Mean.RANK, MissingTask.WORST): "A missing task counts as one rank below the last in that task.",
     (Mean.SCORE, MissingTask.WORST): "A missing task counts as the worst score in that task.",
     (Mean.SCORE, MissingTask.ZERO): "A missing task counts as a score of 0.",
 }
-FIELDS = ("method", "team", "method__visibility", "team__is_baseline", "method__name", "team__name", "origin")
+FIELDS = ("pk", "method__name", "team__name", "method__visibility", "team__is_baseline", "origin")
+ROWS_PER_READ = 1000
 CELL_COLUMNS = ("rank", "score", "submission", "method", "origin")
 
 
-class Cell(Struct, gc=False, array_like=True):
+class Cell(Struct, gc=False):
     """A row's best entry in one task. Without `submission` the task is missing, and this is what it counts as."""
 
-    rank: int | None = None
-    score: float | None = None
-    text: str = ""
+    rank: int | None
+    score: float | None
+    text: str
     submission: int | None = None
     method: str | None = None
     origin: str | None = None
 
 
-class OverallRow(Struct, gc=False, array_like=True):
+class OverallRow(Struct, gc=False):
     """`method` is None in a team's row, whose entries may be of several methods."""
 
     team: str
@@ -49,13 +50,53 @@ class OverallRow(Struct, gc=False, array_like=True):
     anonymous: bool
     baseline: bool
     cells: tuple[Cell, ...]
-    rank: int | None = None
-    mean: float | None = None
-    mean_text: str = ""
+    rank: int | None
+    mean: float | None
+    mean_text: str
 
     @property
     def name(self) -> str:
         return self.method or self.team
+
+
+@dataclass(frozen=True)
+class OverallRows:
+    """Like a query set, it reads the names of only those rows that are asked for."""
+
+    standings: OverallStandings
+    boards: list[Board]
+    mean: Metric
+
+    def __len__(self) -> int:
+        return len(self.standings.ranks)
+
+    def __iter__(self) -> Iterator[OverallRow]:
+        for start in range(0, len(self), ROWS_PER_READ):
+            yield from self[start : start + ROWS_PER_READ]
+
+    def __getitem__(self, part: slice) -> list[OverallRow]:
+        wanted = id_list(self.standings.submissions[part].ravel().tolist())
+        entries = {entry[0]: entry[1:] for entry in Submission.objects.filter(pk__in=wanted).values_list(*FIELDS)}
+        columns = (values[part].tolist() for values in vars(self.standings).values())
+        rows = []
+        for rank, mean, is_one_method, submissions, ranks, scores in zip(*columns, strict=True):
+            cells, names = [], []
+            for board, submission, task_rank, score in zip(self.boards, submissions, ranks, scores, strict=True):
+                cells.append(cell := Cell(task_rank or None, *_shown(board.metric, score)))
+                # An organizer may have removed an entry since it was ranked.
+                if submission in entries:
+                    method, team, visibility, is_baseline, origin = entries[submission]
+                    if visibility != PUBLIC and not board.visibility.privileged:
+                        method, team, is_baseline = MASKED.method, MASKED.team, False
+                    cell.submission, cell.method, cell.origin = submission, method, origin
+                    names.append((team, method if is_one_method else None, visibility != PUBLIC, is_baseline))
+            if names:
+                rows.append(OverallRow(*names[0], tuple(cells), rank or None, *_shown(self.mean, mean)))
+        return rows
+
+
+def _shown(metric: Metric, value: float) -> tuple[float | None, str]:
+    return (None, "") if isnan(value) else (value, metric.formatted(value))
 
 
 @dataclass(frozen=True)
@@ -66,18 +107,15 @@ class OverallTable:
     problem: str = ""
 
     @cached_property
-    def rows(self) -> list[OverallRow]:
-        """Best first, and then those with no rank. Cached on disk, since each revision's can take megabytes."""
+    def rows(self) -> OverallRows | list[OverallRow]:
+        """Best first, and then those with no rank."""
         if self.problem:
             return []
-
-        def write(file: IO[bytes]) -> None:
-            file.write(msgpack.encode(_ranked_rows(self.ranking, self.boards)))
-
-        seen, division = [board.visibility for board in self.boards], self.boards[0].division
-        view = "overall", self.ranking.pk, [(each.subset, each.privileged) for each in seen], division and division.slug
-        with cached_download(self.ranking.competition, view, seen, write) as file:
-            return msgpack.decode(file.read(), type=list[OverallRow])
+        ranking, boards = self.ranking, self.boards
+        seen, division = [board.visibility for board in boards], boards[0].division
+        view = "overall", ranking.pk, [(each.subset, each.privileged) for each in seen], division and division.slug
+        standings = cached_latest(ranking.competition, view, seen, partial(overall_standings, ranking, boards))
+        return OverallRows(standings, boards, mean_metric(ranking, boards))
 
     @property
     def csv_header(self) -> list[str]:
@@ -123,77 +161,3 @@ def _board(viewer: Viewer, counted: CountedBoard, subset: str) -> Board | None:
         return None
     offered = (ranking for ranking in rankings_of(phase.task, setup) if counted.metric in ("", ranking.metric))
     return next((Board(phase, setup, visibility, ranking) for ranking in offered), None)
-
-
-def _ranked_rows(ranking: OverallRanking, boards: list[Board]) -> list[OverallRow]:
-    rows = _best_entries(ranking, boards)
-    begun = [task for task in range(len(boards)) if any(row.cells[task].submission for row in rows)]
-    for task in begun:
-        _fill_missing(ranking, boards[task].metric, [row.cells[task] for row in rows])
-    metric = MEAN_RANK if ranking.mean == Mean.RANK else _mean_score(boards)
-    counted = attrgetter("rank" if ranking.mean == Mean.RANK else "score")
-    for row in rows:
-        values = [counted(row.cells[task]) for task in begun]
-        if None not in values:
-            # In binary, 0.1 + 0.2 and 0.15 + 0.15 differ, which could break a tie.
-            row.mean = metric.rounded(float(sum(map(Decimal, map(str, values))) / len(values)))
-            row.mean_text = metric.formatted(row.mean)
-    ranked = [row for row in rows if row.mean is not None]
-    ranked.sort(key=attrgetter("mean"), reverse=metric.higher_is_better)
-    first_places: dict[float | None, int] = {}
-    for place, row in enumerate(ranked, 1):
-        row.rank = first_places.setdefault(row.mean, place)
-    return ranked + [row for row in rows if row.mean is None]
-
-
-def _mean_score(boards: list[Board]) -> Metric:
-    """It has more digits than the scores. With none more, means of 1.5, 2 and 2.5 errors would share a rank."""
-    finest = max((board.metric for board in boards), key=attrgetter("significant", "decimals"))
-    return structs.replace(finest, decimals=finest.decimals + len(str(len(boards) - 1)))
-
-
-def _best_entries(ranking: OverallRanking, boards: list[Board]) -> list[OverallRow]:
-    """Each baseline has a row, and so has each anonymous method.
-
-    If that shared a row with another method of its team, naming the one would unmask the other. It keeps its row
-    if it is named after the last deadline, or a team could choose its rank once it knows the scores.
-    """
-    last = ranking.closed_last()
-    kept_apart = unnamed_at_deadline(last) if last else set()
-    rows: dict[tuple[bool, int], OverallRow] = {}
-    fields = [f"submission__{name}" for name in FIELDS]
-    for task, board in enumerate(boards):
-        metric, entered = board.metric, 0
-        first_places: dict[float, int] = {}
-        scores = board.ranked_scores().order_by(*BEST_FIRST).values_list("sort_key", "submission", *fields)
-        for sort_key, submission, method_id, team_id, visibility, is_baseline, method, team, origin in scores:
-            is_anonymous = visibility != PUBLIC
-            if is_anonymous and not board.visibility.privileged:
-                method, team = MASKED.method, MASKED.team
-            stands_alone = is_anonymous or is_baseline or method_id in kept_apart or ranking.rows == BoardRows.METHOD
-            owner = stands_alone, method_id if stands_alone else team_id
-            if owner not in rows:
-                is_marked = is_baseline and team != MASKED.team
-                cells = tuple(Cell() for _ in boards)
-                rows[owner] = OverallRow(team, method if stands_alone else None, is_anonymous, is_marked, cells)
-            cell = rows[owner].cells[task]
-            if not cell.submission:
-                entered += 1
-                cell.rank = first_places.setdefault(sort_key, entered)
-                cell.score = metric.rounded(-sort_key if metric.higher_is_better else sort_key)
-                cell.text = metric.formatted(cell.score)
-                cell.submission, cell.method, cell.origin = submission, method, origin
-    return list(rows.values())
-
-
-def _fill_missing(ranking: OverallRanking, metric: Metric, cells: list[Cell]) -> None:
-    if ranking.missing == MissingTask.UNRANKED:
-        return
-    scores = [cell.score for cell in cells if cell.score is not None]
-    worst = min(scores) if metric.higher_is_better else max(scores)
-    for cell in (cell for cell in cells if not cell.submission):
-        if ranking.mean == Mean.RANK:
-            cell.rank = len(scores) + 1
-        else:
-            cell.score = worst if ranking.missing == MissingTask.WORST else 0.0
-            cell.text = metric.formatted(cell.score)
