@@ -134,9 +134,10 @@ def _board_context(requested: BoardRequest, board: Board, address: Address) -> d
 def _lead(board: Board, page: Page | None) -> Leaders:
     if page and page.starts_at_top:
         return Leaders(board, [row for row in page.rows if row.rank == 1])
-    return Leaders(
-        board, rows_at(board, [(score_id, 1) for score_id, rank in board.top(MOST_TIED_LEADERS) if rank == 1])
-    )
+    places = board.top(2)
+    if [rank for _, rank in places] == [1, 1]:
+        places = board.top(MOST_TIED_LEADERS)
+    return Leaders(board, rows_at(board, [(score_id, 1) for score_id, rank in places if rank == 1]))
 
 
 def _column_classes(board: Board, groups: list[tuple[str, list[Metric]]]) -> dict[Metric, str]:
