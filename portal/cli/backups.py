@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from evaluation.findings import counted
-from portal.cli.manage import start_django
+from portal.cli.manage import open_database
 from portal.cli.writing import whole_or_nothing
 
 
@@ -14,7 +14,7 @@ from portal.cli.writing import whole_or_nothing
 @click.argument("file", type=click.Path(dir_okay=False, writable=True, path_type=Path))
 def backup(file: Path) -> None:
     """Copy the database and the files to one zip, while the site runs. It holds the truth: keep it secret."""
-    start_django()
+    open_database()
     from competitions.organizing.backups.saving import save_backup
 
     with whole_or_nothing(file) as target:
@@ -26,7 +26,7 @@ def backup(file: Path) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Check a backup, and load it into an empty site, on SQLite or Postgres."""
-    start_django()
+    open_database()
     from competitions.organizing.backups.restoring import restore_backup
 
     # Being told to stop then empties the site again, as Ctrl-C does.

@@ -38,11 +38,22 @@ def start_django() -> None:
     gc.enable()
 
 
+def open_database() -> None:
+    """Start Django, for a command that cannot wait for the database."""
+    from django.db import OperationalError, connection
+
+    start_django()
+    try:
+        connection.ensure_connection()
+    except OperationalError as error:
+        raise click.ClickException(f"The database does not answer: {str(error).strip()}") from error
+
+
 def open_site() -> None:
     """Start Django, on a database that is up to date."""
     from django.core.management import call_command
 
-    start_django()
+    open_database()
     call_command("migrate", verbosity=0)
 
 

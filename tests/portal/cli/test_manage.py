@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from tests.stack.services import free_port
+
 
 def rubric(folder, *arguments, **variables):
     site = {"RUBRIC_DATA": str(folder), "DJANGO_SETTINGS_MODULE": "portal.settings", "DATABASE_URL": ""}
@@ -33,3 +35,9 @@ def test_first_superuser_needs_a_site_that_has_started(tmp_path):
 def test_mistyped_variable_is_named_without_a_traceback(tmp_path, name, value, expected):
     run = rubric(tmp_path, "manage", "check", **{name: value})
     assert (run.returncode, run.stderr) == (1, f"Error: {name} is '{value}'; expected {expected}.\n")
+
+
+@pytest.mark.parametrize("command", [("backup",), ("export", "signs")])
+def test_database_that_is_down_is_named_without_a_traceback(tmp_path, command):
+    run = rubric(tmp_path, *command, tmp_path / "copy.zip", DATABASE_URL=f"postgres://127.0.0.1:{free_port()}/rubric")
+    assert (run.returncode, run.stderr.startswith("Error: The database does not answer: ")) == (1, True)
