@@ -12,7 +12,7 @@ import numpy as np
 from evaluation.arrays import Bools, Floats, Ints
 from evaluation.formats.text import search_key
 from evaluation.pipeline import Measures
-from evaluation.protocol import AnyProtocol, Scored, Truth
+from evaluation.protocol import AnyProtocol, Protocol, Scored, Truth
 from evaluation.reports.explanation import Explanation
 from evaluation.reports.summaries import Count, count_table
 from evaluation.reports.views import Selection, View
@@ -134,9 +134,10 @@ class Report:
         side = self.sides[0]
         return side.protocol.report_files(side.truth, side.scored, side.chosen)
 
-    @cached_property
+    @property
     def has_files(self) -> bool:
-        return next(self.files(), None) is not None
+        """Writing even the first of them could hold up a page."""
+        return type(self.sides[0].protocol).report_files is not Protocol.report_files
 
     @property
     def detailed_results(self) -> bytes:

@@ -1,9 +1,7 @@
 """Reports, cached in this process: loading one takes far longer than drawing a page of it."""
 
 import sys
-from collections.abc import Callable
 from threading import Condition
-from typing import Any
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -22,6 +20,8 @@ KEPT_BYTES = 512 * MEGABYTE
 # For a sample's place in each order and selection, and its name in the search.
 DERIVED_BYTES_A_SAMPLE = 150
 LEAST_BYTES = MEGABYTE
+# A longer list's size is estimated from so many of its items.
+MOST_WEIGHED_ITEMS = 2000
 
 # The reports of one test set share its truth, for as long as one of them is kept.
 _shared_samples: WeakValueDictionary[tuple[object, Subset], Samples] = WeakValueDictionary()
@@ -41,9 +41,8 @@ def _bytes_of(value: object) -> int:
     if isinstance(value, dict):
         return sum(map(_bytes_of, value.values()))
     if isinstance(value, list) and value:
-        # On a million strings, `sys.getsizeof` takes several times as long.
-        size_of: Callable[[Any], int] = str.__sizeof__ if isinstance(value[0], str) else _bytes_of
-        return sys.getsizeof(value) + sum(map(size_of, value))
+        step = 1 + len(value) // MOST_WEIGHED_ITEMS
+        return sys.getsizeof(value) + step * sum(map(_bytes_of, value[::step]))
     return sys.getsizeof(value)
 
 

@@ -79,8 +79,8 @@ class CroppedExplanation(Explanation[CroppedTruth, CroppedScored]):
     @cached_property
     def _case_only(self) -> Bools:
         marked = np.zeros_like(self.chosen)
-        texts, answers = self.truth.texts, self.scored.answers
-        marked[self._wrong] = [texts[row].lower() == answers[row].lower() for row in np.flatnonzero(self._wrong)]
+        texts, answers, rows = self.truth.texts, self.scored.answers, np.flatnonzero(self._wrong)
+        marked[rows] = [texts[row].lower() == answers[row].lower() for row in rows.tolist()]
         return marked
 
     @cached_property
