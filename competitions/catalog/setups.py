@@ -38,6 +38,10 @@ SHORTEST_LABEL = 3
 SEPARATORS = re.compile(r"[\W_]+")
 # The list of private samples that Rubric itself writes, so that corrected truth moves none.
 KEPT_SIDES = "private-samples.txt"
+SIDES_UNKNOWN = (
+    "the truth in use no longer reads, so adding or dropping samples could move a whole image across the split; "
+    "correct it with the same samples and switch, and add or drop them in a second correction"
+)
 
 
 class Rules(NamedTuple):
@@ -160,6 +164,10 @@ def _carry_over_samples(in_use: ScoringSetup, setup: ScoringSetup, corrected: Tr
         # The truth in use no longer reads after an upgrade, so the organizer has named the samples that go.
         named = {*in_use.truth.dropped_samples, *setup.truth.dropped_samples}
         setup.truth.dropped_samples = sorted(named.difference(corrected.sample_names()))
+        drops = set(setup.truth.dropped_samples).difference(in_use.truth.dropped_samples)
+        adds = len(corrected.samples) > in_use.sample_count
+        if corrected.clusters is not None and _is_same_random_split(in_use, setup) and (drops or adds):
+            refuse("", "split", SIDES_UNKNOWN)
         return
     if listed:
         setup.private_list, setup.private_share = listed, 0
@@ -193,14 +201,19 @@ def _dropped_samples(earlier: Truth, corrected: Truth) -> list[str]:
     return list(compress(gone, SampleIndex(sorted(present - former)).find(gone) == UNKNOWN)) if gone else []
 
 
+def _is_same_random_split(earlier: ScoringSetup, setup: ScoringSetup) -> bool:
+    share, seed = setup.private_share, setup.split_seed
+    return bool(share) and (share, seed) == (earlier.private_share, earlier.split_seed)
+
+
 def _list_keeping_sides(earlier: Prepared, setup: ScoringSetup, corrected: Truth) -> StoredFile | None:
     """A list of private samples that keeps each on its side, or None if the random split moves none.
 
     A sample can move when its cluster is split by another name, as when an image loses its first word.
     """
-    share, seed = setup.private_share, setup.split_seed
-    if not share or (share, seed) != (earlier.setup.private_share, earlier.setup.split_seed):
+    if not _is_same_random_split(earlier.setup, setup):
         return None
+    share, seed = setup.private_share, setup.split_seed
     drawn = dict(zip(corrected.samples, private_by_share(corrected, share=share, seed=seed).tolist(), strict=True))
     sides = dict(zip(earlier.truth.samples, earlier.private.tolist(), strict=True))
     kept = {name: sides.get(name, is_private) for name, is_private in drawn.items()}

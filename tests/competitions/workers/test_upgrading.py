@@ -1,5 +1,6 @@
 """A protocol's version changes under a running competition."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -8,7 +9,7 @@ from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from competitions.catalog.models import Email, Phase, ScoringSetup
-from competitions.catalog.setups import create_setup
+from competitions.catalog.setups import Split, create_setup
 from competitions.jobs.models import Job, Queue
 from competitions.leaderboards.models import Replicates
 from competitions.organizing import rescoring
@@ -18,8 +19,9 @@ from competitions.submissions.quotas import allowance
 from competitions.workers.tasks import work_once
 from competitions.workers.upgrading import SchedulerState, upgrade_protocols
 from evaluation import registry
+from evaluation.findings import Refusal
 from evaluation.protocols.oov.cropped_words import CroppedWords
-from tests.competitions.cast import WORDS, api_of, browser_of, drain, result_file, truth_file
+from tests.competitions.cast import WORDS, api_of, browser_of, drain, make_phase, result_file, truth_file
 from tests.competitions.organizing.admin.desk import Desk, audit_actions, text_of
 from tests.competitions.organizing.history.old_boards import HEADER, bring
 
@@ -269,6 +271,26 @@ def test_a_sample_that_the_new_version_refuses_can_be_dropped(cast, entries, ins
     finish_upgrade()
     desk.fill(cast.phase, "rescoring", decision="switch")
     assert (board(), Phase.objects.get().setup.truth.dropped_samples) == (AFTER, ["6"])
+
+
+def test_correcting_unreadable_truth_moves_no_image_across_the_split(cast, install):
+    def truth(**words):
+        rows = [
+            {"text_id": f"{image}-{key}", "image_id": image, "transcription": text, "oov": image % 2}
+            for image in range(40)
+            for key, text in words.items()
+        ]
+        return [ContentFile(json.dumps(rows).encode(), name="truth.json")]
+
+    split = Split(share=0.5, seed="seed")
+    phase = make_phase(cast.task, "split", truth=truth(b="ferry", c="park"), split=split)
+    install(NoFerry)
+    first_words = [f"{image}-b" for image in range(40)]
+    with pytest.raises(Refusal, match="second correction"):
+        create_setup(phase, truth_files=truth(c="park"), split=split, dropped_samples=first_words)
+    with pytest.raises(Refusal, match="second correction"):
+        create_setup(phase, truth_files=truth(a="gate", b="boat", c="park"), split=split)
+    assert create_setup(phase, truth_files=truth(b="boat", c="park"), split=split).sample_count == 80
 
 
 def test_a_restarted_scheduler_tries_refused_truth_again(cast, entries, install):
