@@ -18,6 +18,8 @@ from evaluation.limits import MEGABYTE
 from evaluation.protocol import ScorerFault
 
 WATCH_SECONDS = 0.05
+# Pages and uploads get the processor first. A tenth of it is left, so that the time cap is still far off.
+BACKGROUND_NICENESS = 10
 # As in sysexits.h.
 EXIT_ERROR = 70
 EXIT_CAP = 71
@@ -34,7 +36,12 @@ def is_outage(error: BaseException) -> bool:
 
 
 def run_isolated(
-    function: Callable[[], bytes], *, seconds: float, megabytes: int, while_waiting: Callable[[], None] = lambda: None
+    function: Callable[[], bytes],
+    *,
+    seconds: float,
+    megabytes: int,
+    in_background: bool = False,
+    while_waiting: Callable[[], None] = lambda: None,
 ) -> bytes:
     """What the function returns. It must not use the database, whose connection is the parent's.
 
@@ -46,7 +53,7 @@ def run_isolated(
             child = os.fork()
             if not child:
                 to_child.close()
-                _run_in_child(function, to_parent, seconds)
+                _run_in_child(function, to_parent, seconds, BACKGROUND_NICENESS if in_background else 0)
         try:
             answer = _read_answer(to_child, psutil.Process(child), seconds, megabytes, while_waiting)
         except BaseException:
@@ -65,9 +72,10 @@ def run_isolated(
     return answer
 
 
-def _run_in_child(function: Callable[[], bytes], parent: socket.socket, seconds: float) -> NoReturn:
+def _run_in_child(function: Callable[[], bytes], parent: socket.socket, seconds: float, niceness: int) -> NoReturn:
     exit_code = EXIT_ERROR
     try:
+        os.nice(niceness)
         for number in (signal.SIGALRM, signal.SIGTERM):
             signal.signal(number, signal.SIG_DFL)
         threading.Thread(target=_exit_with_parent, args=[parent], daemon=True).start()

@@ -32,7 +32,7 @@ def analyse(claim: Claim) -> None:
         claim.postpone(reason=why_not_installed(evaluation.setup), seconds=OTHER_VERSION_SECONDS)
         return
     prepared = prepare(evaluation.setup)
-    answer = run_isolated(lambda: pack(_resample(prepared, evaluation)), **scoring_caps())
+    answer = run_isolated(lambda: pack(_resample(prepared, evaluation)), in_background=True, **scoring_caps())
     _record_analysis(claim, evaluation, unpack(answer, Resampled))
 
 

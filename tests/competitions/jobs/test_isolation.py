@@ -15,6 +15,12 @@ def isolated(function, *, seconds=60, megabytes=100_000):
     return run_isolated(function, seconds=seconds, megabytes=megabytes)
 
 
+def test_work_in_the_background_yields_the_processor_and_the_worker_does_not():
+    own = os.nice(0)
+    child = run_isolated(lambda: b"%d" % os.nice(0), seconds=60, megabytes=100_000, in_background=True)
+    assert (int(child), os.nice(0)) == (min(own + 10, 19), own)
+
+
 def test_an_answer_larger_than_any_buffer_comes_back_whole():
     assert isolated(lambda: bytes(range(256)) * 20_000) == bytes(range(256)) * 20_000
 
