@@ -65,7 +65,9 @@ def overall_standings(ranking: OverallRanking, boards: list[Board]) -> OverallSt
     sort_keys = -means if metric.higher_is_better else means
     order = np.lexsort((first_seen, sort_keys))
     ranks = np.where(np.isnan(means[order]), 0, np.searchsorted(sort_keys[order], sort_keys[order]) + 1)
-    return OverallStandings(ranks, *(each[order] for each in (means, owners > 0, submissions, task_ranks, scores)))
+    return OverallStandings(
+        ranks, means[order], owners[order] > 0, submissions[order], task_ranks[order], scores[order]
+    )
 
 
 def _methods_apart(ranking: OverallRanking) -> list[int]:

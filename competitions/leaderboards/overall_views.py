@@ -38,7 +38,7 @@ def page(request: HttpRequest, competition: str, ranking: str) -> HttpResponse:
     context = {
         "viewer": viewer,
         "table": table,
-        "page": Paginator(table.rows, PAGE_SIZE).get_page(address.page),
+        "page": Paginator(table.rows, PAGE_SIZE).get_page(address.page),  # type: ignore[arg-type]  # It only slices.
         "subsets": list(Subset) if has_both else [],
         "boards": [(board, _board_url(board)) for board in table.boards],
         "division": table.boards[0].division if table.boards else None,
