@@ -29,10 +29,17 @@ def pack(value: object, *, compact: bool = False) -> bytes:
 
 
 def unpack(
-    data: bytes | memoryview, declared: type[ValueT], find_file: Callable[[str], InputFile] | None = None
+    data: bytes | memoryview,
+    declared: type[ValueT],
+    find_file: Callable[[str], InputFile] | None = None,
+    *,
+    copy: bool = True,
 ) -> ValueT:
-    """`find_file` is called with the name of a FileReference whenever that is opened."""
-    decode = partial(_decode, find_file)
+    """`find_file` is called with the name of a FileReference whenever that is opened.
+
+    Without `copy`, arrays are views of `data`. They load at once, but are not aligned, so computing on them is slower.
+    """
+    decode = partial(_decode, find_file, copy)
     return msgspec.msgpack.decode(data, type=declared, ext_hook=decode, dec_hook=lambda _, value: value)
 
 
@@ -46,20 +53,20 @@ def _encode(compact: bool, value: Any) -> msgspec.msgpack.Ext:
     return msgspec.msgpack.Ext(ARRAY_CODE, buffer.getbuffer())
 
 
-def _decode(find_file: Callable[[str], InputFile] | None, code: int, data: memoryview) -> Any:
+def _decode(find_file: Callable[[str], InputFile] | None, copy: bool, code: int, data: memoryview) -> Any:
     if code == FILE_CODE:
         return FileReference(str(data, "utf-8"), find_file)
     if code == DIFFERENCES_CODE:
-        return from_differences(unpack(data, Differences))
-    return _loaded(data)
+        return from_differences(unpack(data, Differences, copy=False))
+    return _view_of(data).copy(order="K") if copy else _view_of(data)
 
 
-def _loaded(data: memoryview) -> NDArray[Any]:
+def _view_of(data: memoryview) -> NDArray[Any]:
     """As `np.load`, which would copy the values three times."""
     head = io.BytesIO(data[:MOST_HEADER_BYTES])
     np.lib.format.read_magic(head)
     shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(head)
-    return np.frombuffer(data[head.tell() :], dtype).copy().reshape(shape, order="F" if is_fortran else "C")
+    return np.frombuffer(data[head.tell() :], dtype).reshape(shape, order="F" if is_fortran else "C")
 
 
 class Differences(Struct):

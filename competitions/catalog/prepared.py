@@ -69,10 +69,12 @@ class Prepared:
     private_list: StoredFile | None
     example: StoredFile | None
     example_report: StoredFile | None
+    # For result pages, which look at little of a large truth. Its arrays then stay in the cache's file.
+    is_mapped: bool = False
 
     @cached_property
     def truth(self) -> Truth:
-        truth = unpack(self._packed.truth, self.protocol.truth_type, self._truth_file)
+        truth = unpack(self._packed.truth, self.protocol.truth_type, self._truth_file, copy=not self.is_mapped)
         # Under other options, the same files may give other names.
         dropped = set(self.dropped_samples).difference(truth.sample_names()) if self.dropped_samples else ()
         return structs.replace(truth, dropped_samples=sorted(dropped))
@@ -109,7 +111,7 @@ class Prepared:
         path = cached_file(self._cache_name(PARSED), lambda target: target.write(pack(self._parse())))
         with path.open("rb") as file:
             # Reading it would make one more copy of a large truth.
-            return unpack(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)), Packed)
+            return unpack(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)), Packed)
 
     def read_truth_files(self) -> Iterator[tuple[str, bytes]]:
         """Each one's name and content, out of any archive."""

@@ -6,9 +6,10 @@ from evaluation.protocol import Truth
 from evaluation.tallies import Tallies
 
 
+@pytest.mark.parametrize("copy", [True, False])
 @pytest.mark.parametrize("array", [np.arange(6.0).reshape(2, 3).T, np.array([True]), np.zeros((0, 2), np.int8)])
-def test_an_array_keeps_its_values_shape_and_type(array):
-    restored = unpack(pack(Tallies({"column": array})), Tallies).columns["column"]
+def test_an_array_keeps_its_values_shape_and_type(array, copy):
+    restored = unpack(pack(Tallies({"column": array})), Tallies, copy=copy).columns["column"]
     np.testing.assert_array_equal(restored, array, strict=True)
 
 

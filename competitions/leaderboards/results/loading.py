@@ -1,6 +1,7 @@
 """Reports, cached in this process: loading one takes far longer than drawing a page of it."""
 
 import sys
+from dataclasses import replace
 from threading import Condition
 from weakref import WeakValueDictionary
 
@@ -58,7 +59,7 @@ def report_on(subset: Subset, /, *evaluations: Evaluation) -> Report:
     [evaluation] = evaluations
     stored = load_result(evaluation)
     measures = Measures(evaluation.metrics[subset], stored.breakdowns[subset])
-    prepared = prepare(evaluation.setup)
+    prepared = replace(prepare(evaluation.setup), is_mapped=True)
     key = evaluation.setup.cache_key, subset
     samples = _shared_samples.get(key)
     if samples is None:
