@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from evaluation.findings import Findings, printable, quoted
+from evaluation.findings import Findings, counted, printable, quoted, refuse
 from evaluation.formats.files import InputFile
 from evaluation.formats.json_lists import Entries, split_entries
 from evaluation.formats.json_problems import decoder
@@ -133,18 +133,27 @@ def _read_records(file: InputFile, keyed_as: tuple[str, str], *, nested: bool) -
         except (msgspec.DecodeError, RecursionError):
             findings.problem(file.name, entries.place(position), "found something else; expected an object")
     findings.refuse_if_any()
-    records = records if nested else _with_lists_spread(records)
+    records = records if nested else _with_lists_spread(records, file.name)
     headings = dict.fromkeys(chain.from_iterable(records))
-    if len(headings) * len(records) > MOST_CONVERTED_CELLS:
-        found = f"has {len(records):,} entries with {len(headings):,} keys"
-        findings.refuse(file.name, "", f"{found}; the limit is {MOST_CONVERTED_CELLS:,} cells, so save it as CSV")
+    _check_cells(file.name, rows=len(records), columns=len(headings))
     return {heading: [record.get(heading) for record in records] for heading in headings}, entries
 
 
-def _with_lists_spread(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _check_cells(file: str, *, rows: int, columns: int) -> None:
+    if rows * columns > MOST_CONVERTED_CELLS:
+        found = f"makes a table of {counted(rows, 'row')} and {counted(columns, 'column')}"
+        refuse(file, "", f"{found}; the limit is {MOST_CONVERTED_CELLS:,} cells, so save it as CSV")
+
+
+def _with_lists_spread(records: list[dict[str, Any]], file: str) -> list[dict[str, Any]]:
     """Where some sample has several labels, or weights, each gets a numbered column."""
     members = chain.from_iterable(record.items() for record in records if len(record) == 2)
-    lists = {key for key, value in members if isinstance(value, list) and len(value) > 1}
+    lists: dict[str, int] = {}
+    for key, value in members:
+        if isinstance(value, list) and len(value) > lists.get(key, 1):
+            lists[key] = len(value)
+    # Numbering millions of columns would take half a minute.
+    _check_cells(file, rows=len(records), columns=sum(lists.values()))
 
     def spread(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         for key, value in record.items():

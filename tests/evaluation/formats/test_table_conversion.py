@@ -271,6 +271,11 @@ def test_records_that_each_bring_a_new_key_are_refused_before_they_fill_a_table(
     assert "the limit is 10,000,000 cells" in refusal("classification", TRUTH, {"a.json": content})
 
 
+def test_a_long_list_is_refused_before_its_items_become_columns():
+    content = json.dumps({str(number): [0] * (4_000 if number == 7 else 2) for number in range(3_000)})
+    assert "a table of 3,000 rows and 4,000 columns" in refusal("classification", TRUTH, {"a.json": content})
+
+
 @pytest.mark.parametrize("name", ["a.csv", "keyed.json", "sheet.xlsx"])
 @pytest.mark.parametrize("limit", ["total_records", "total_cells", "total_characters"])
 def test_totals_hold_in_every_form(name, limit):
