@@ -141,7 +141,9 @@ def _mistake_in_matrix(values: Floats) -> str:
     if np.mean(abs(own) < NEARLY_ZERO) > 1 / 2 and values.min() > -NEARLY_ZERO:
         return ""
     if np.mean((own == values.max(axis=1)) & (own > values.min(axis=1))) > 3 / 4:
-        return "looks like similarities, as it is highest on its diagonal; expected distances, which are lowest there"
+        # Distances whose diagonal was filled to leave each query out look the same.
+        found = "looks like similarities, as it is highest on its diagonal"
+        return f"{found}; negate them or, if they are distances already, give the diagonal the lowest value"
     if _is_distance_matrix(values):
         return "has its zeros off the diagonal; expected the columns in the order of the header or else of the rows"
     return ""

@@ -150,6 +150,7 @@ def eight_rows(values):
         ("vectors", NEAREST_FIRST[:, 1:6], "looks like lists of sample numbers"),
         ("distances", 1 - APART, "looks like similarities"),
         ("distances", -APART, "looks like similarities"),
+        ("distances", APART + 999 * np.eye(8), "if they are distances already, give the diagonal the lowest value"),
         ("distances", APART[:, ::-1], "has its zeros off the diagonal"),
     ],
 )
