@@ -41,7 +41,7 @@ class ScorerOptions(Options, frozen=True):
     scorer: Annotated[FileOption, Meta(title="Scorer", description="A zip with the scorer and its own files.")] = ""
     command: CommandLine = ""
     runtime: Annotated[
-        str, Meta(title="Runtime", description="One that the site's operator offers; empty for the system's Python.")
+        str, Meta(title="Runtime", description="The competition's own, or the site's; empty for the system's Python.")
     ] = ""
     columns: Columns = ()
     metrics_at: MetricsAt = "metrics"
