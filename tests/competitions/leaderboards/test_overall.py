@@ -134,6 +134,17 @@ def test_a_teams_only_method_can_become_anonymous_after_the_last_deadline(cast, 
     assert table() == [(1, "Anonymous method", 1), (2, "Rival team", 2)]
 
 
+def test_a_method_that_was_private_after_the_last_deadline_returns_in_a_row_of_its_own(cast, second):
+    define(cast, second)
+    cast.submit("123", method="A")
+    entry = cast.submit("123", method="B", phase=second)
+    close(cast.phase, second)
+    show(cast, entry, "private")
+    assert table() == [(1, "Home team", 1)]
+    show(cast, entry, "public")
+    assert table() == [(1, "Home team", 1.5), (1, "B", 1.5)]
+
+
 def test_a_method_that_is_named_before_the_last_deadline_joins_its_teams_row(cast, second):
     define(cast, second)
     entry = cast.submit("123", method="A", visibility="anonymous")
