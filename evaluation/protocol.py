@@ -145,6 +145,10 @@ class ScorerFault(Exception):
     """Scoring broke through no fault of the submission. The text is for organizers alone."""
 
 
+class CapPassed(ScorerFault):
+    """Scoring took more time or memory than it may. The text names the cap, and a participant may read it."""
+
+
 class ScorerRefusal(Refusal):
     """An organizer's scorer cannot score the submission. `log` is for organizers alone."""
 

@@ -13,9 +13,8 @@ from typing import NoReturn
 
 import psutil
 
-from evaluation.caps import CapPassed
 from evaluation.limits import MEGABYTE
-from evaluation.protocol import ScorerFault
+from evaluation.protocol import CapPassed, ScorerFault
 
 WATCH_SECONDS = 0.05
 # Pages and uploads get the processor first. A tenth of it is left, so that the time cap is still far off.

@@ -24,12 +24,11 @@ from competitions.submissions.kinds import kind_of
 from competitions.submissions.models import PENDING, Evaluation, ProgramRun, Status, Submission
 from competitions.submissions.programs import postpone_and_notify
 from evaluation import pipeline
-from evaluation.caps import CapPassed
 from evaluation.findings import Problem, Refusal
 from evaluation.formats.files import Source
 from evaluation.packing import pack
 from evaluation.programs.aliases import aliased
-from evaluation.protocol import AnyProtocol, ExampleReport, ScorerFault, ScorerRefusal
+from evaluation.protocol import AnyProtocol, CapPassed, ExampleReport, ScorerFault, ScorerRefusal
 from evaluation.sandbox.types import SandboxFault
 
 OUR_FAULT = Problem("", "", "Scoring failed through no fault of yours. It cost no quota, and the organizers were told.")

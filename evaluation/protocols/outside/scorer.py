@@ -13,14 +13,13 @@ from zipfile import is_zipfile
 from msgspec import Struct, structs
 
 from evaluation.arrays import Bools, Floats
-from evaluation.caps import CapPassed
 from evaluation.findings import Findings, Refusal, first_few, printable, quoted
 from evaluation.formats.files import InputFile, Source
 from evaluation.limits import MEGABYTE, Limits
 from evaluation.programs.command_lines import filled
 from evaluation.programs.scripts import fix_line_ends
 from evaluation.programs.unpacking import Member, open_members, unpack, write_files
-from evaluation.protocol import ExampleReport, Part, Protocol, Ranking, SandboxNeeds, Scored, ScorerFault
+from evaluation.protocol import CapPassed, ExampleReport, Part, Protocol, Ranking, SandboxNeeds, Scored, ScorerFault
 from evaluation.protocols.outside import files as scorer_files
 from evaluation.protocols.outside.failures import Ending, ScorerFailed, blame, last_words
 from evaluation.protocols.outside.files import Files, ScorerTruth
