@@ -1,10 +1,11 @@
 """The `rubric` command."""
 
 import gc
+import glob
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pkgutil import resolve_name
 from typing import Any
@@ -43,6 +44,16 @@ def kept_from_collector() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def expand_wildcards(context: click.Context, parameter: click.Parameter, paths: Sequence[str]) -> list[str]:
+    """Windows shells leave `~`, `*` and `?` to the program. Brackets stay as they are, as in `results[1].json`."""
+    expanded = []
+    for path in paths:
+        pattern = os.path.expanduser(path).replace("[", "[[]")  # noqa: PTH111 (Path's raises for an unknown user)
+        matches = [] if os.path.lexists(path) else sorted(glob.glob(pattern))  # noqa: PTH207 (it may be absolute)
+        expanded += matches or [path]
+    return expanded
 
 
 class LazyGroup(click.Group):

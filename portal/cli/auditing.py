@@ -15,8 +15,7 @@ from evaluation.findings import counted, first_few, quoted
 from evaluation.formats.files import Source
 from evaluation.protocol import AnyProtocol, Truth
 from evaluation.registry import load_protocol
-from portal.cli import scoring
-from portal.cli.paths import expand_wildcards
+from portal.cli import expand_wildcards, scoring
 from portal.cli.progress import tracked
 
 SHOWN_SUSPECTS = 50

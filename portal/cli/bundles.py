@@ -3,16 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 from textwrap import indent
-from typing import TYPE_CHECKING
 
 import click
 
 from evaluation.findings import Refusal
 from portal.cli.manage import competition_named, open_site
 from portal.cli.writing import whole_or_nothing
-
-if TYPE_CHECKING:
-    from competitions.organizing.bundles.opening import Imported
 
 
 @click.command("export")
@@ -86,7 +82,11 @@ def import_bundle(
     except Refusal as refusal:
         raise click.ClickException(f"The bundle was refused.\n{refusal}") from refusal
     competition = imported.competition
-    _report(imported)
+    for note in imported.notes:
+        click.echo(note, err=True)
+    checks = [f"{check.phase}: {check.outcome}\n{indent(check.log, '    ')}".rstrip() for check in imported.checks]
+    _list("Checked with a solution", checks)
+    _list("Not carried over", imported.not_carried_over)
     if publish:
         try:
             schedule.publish(competition, published=True, actor=None)
@@ -95,14 +95,6 @@ def import_bundle(
             raise click.ClickException(f"Imported {competition.slug}, but did not publish it. {reasons}") from error
     state = "published" if publish else "not published yet"
     click.echo(f"Imported {competition.slug}, at {competition.get_absolute_url()} ({state}).")
-
-
-def _report(imported: "Imported") -> None:
-    for note in imported.notes:
-        click.echo(note, err=True)
-    checks = [f"{check.phase}: {check.outcome}\n{indent(check.log, '    ')}".rstrip() for check in imported.checks]
-    _list("Checked with a solution", checks)
-    _list("Not carried over", imported.not_carried_over)
 
 
 def _list(heading: str, items: Sequence[str]) -> None:

@@ -1,11 +1,12 @@
 """`rubric manage`, and opening the site for the other commands."""
 
-import gc
 import os
 import sys
 from typing import TYPE_CHECKING
 
 import click
+
+from portal.cli import kept_from_collector
 
 if TYPE_CHECKING:
     from competitions.catalog.models import Competition
@@ -28,14 +29,11 @@ def start_django() -> None:
     from django.core.exceptions import ImproperlyConfigured
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS_MODULE)
-    # Objects made by imports live as long as the process, so the garbage collector need not scan them.
-    gc.disable()
     try:
-        django.setup()
+        with kept_from_collector():
+            django.setup()
     except ImproperlyConfigured as error:
         raise click.ClickException(str(error)) from error
-    gc.freeze()
-    gc.enable()
 
 
 def open_database() -> None:

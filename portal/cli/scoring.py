@@ -14,8 +14,7 @@ from evaluation.formats.files import Source
 from evaluation.formats.text import checked_encoding
 from evaluation.protocol import AnyProtocol, ScorerFault, ScorerRefusal, Truth
 from evaluation.registry import load_protocol, protocol_class, protocol_names
-from portal.cli import kept_from_collector, scoring_text
-from portal.cli.paths import expand_wildcards
+from portal.cli import expand_wildcards, kept_from_collector, scoring_text
 from portal.cli.reading_ahead import reading_ahead
 
 REFUSED = 1

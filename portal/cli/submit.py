@@ -18,9 +18,8 @@ from rich.progress import DownloadColumn, Progress
 from competitions import checksums
 from evaluation.findings import Problem, printable
 from evaluation.formats.zips import zip_files
-from portal.cli import resuming
+from portal.cli import expand_wildcards, resuming
 from portal.cli.following import LogPrinter
-from portal.cli.paths import expand_wildcards
 
 REJECTED = 1
 NOT_ACCEPTED = 3

@@ -8,8 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from evaluation.registry import protocol_names
-from portal.cli import main
-from portal.cli.paths import expand_wildcards
+from portal.cli import expand_wildcards, main
 from tests.evaluation.programs.building import zipped
 from tests.stack.site import clean_environment
 
