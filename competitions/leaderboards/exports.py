@@ -2,7 +2,6 @@
 
 import codecs
 import csv
-import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -20,10 +19,12 @@ from competitions.leaderboards.rank_ranges import Ranges, cached_rank_ranges, ra
 from competitions.leaderboards.rows import Row, rows_at
 from competitions.leaderboards.standings import Places
 from competitions.submissions.facts import PREFIX, Answer
+from evaluation.formats.table import write_table
 
 # A bound on memory. Smaller reads are slower on Postgres.
 ROWS_PER_READ = 10_000
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+csv_lines = partial(write_table, lineterminator="\r\n", quoting=csv.QUOTE_NONNUMERIC)
 
 
 class Format(NamedTuple):
@@ -97,12 +98,6 @@ def csv_file(header: Iterable[object], rows: Iterable[Iterable[object]]) -> byte
     """Any small table, as safe in a spreadsheet as a board's."""
     safe = ([spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row] for row in (header, *rows))
     return codecs.BOM_UTF8 + csv_lines(safe)
-
-
-def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
-    return text.getvalue().encode()
 
 
 def json_chunks(board: Board, pages: Iterable[Page]) -> Iterator[bytes]:

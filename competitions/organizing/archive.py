@@ -1,6 +1,5 @@
 """All of a competition's submissions as one zip, made while it is sent. `history` imports it."""
 
-import csv
 import io
 import re
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from zipfile import ZipFile
 
 from competitions.catalog.models import Competition, StoredFile
 from competitions.catalog.storage import FileRemoved, stored_chunks
-from competitions.leaderboards.exports import spreadsheet_text
+from competitions.leaderboards.exports import csv_file
 from competitions.organizing.history.cells import SCORE_PREFIX
 from competitions.participants.models import TeamStatus
 from competitions.submissions.facts import PREFIX
@@ -105,16 +104,12 @@ def _index(competition: Competition, submissions: list[Submission]) -> bytes:
     finals = {pk for entries in ranked for pk in entries.values_list("pk", flat=True)}
     facts = list(competition.fact_fields.all())
     scores = list(dict.fromkeys(key for entry in submissions for key in entry.reported_scores))
-    table = io.StringIO()
-    writer = csv.writer(table)
-    writer.writerow([*HEADINGS, *(PREFIX + fact.key for fact in facts), *(SCORE_PREFIX + key for key in scores)])
+    rows = []
     for entry in submissions:
         is_final = entry.pk in finals if entry.origin == Origin.UPLOADED else entry.is_final
         answers = [entry.facts.get(fact.key) for fact in facts]
-        cells = [*_index_row(entry, is_final), *answers, *map(entry.reported_scores.get, scores)]
-        writer.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in cells)
-    # Spreadsheets need the byte order mark to read it as UTF-8.
-    return table.getvalue().encode("utf-8-sig")
+        rows.append([*_index_row(entry, is_final), *answers, *map(entry.reported_scores.get, scores)])
+    return csv_file([*HEADINGS, *(PREFIX + fact.key for fact in facts), *(SCORE_PREFIX + key for key in scores)], rows)
 
 
 def _index_row(submission: Submission, is_final: bool) -> list[object]:

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections import Counter
+from collections.abc import Iterable
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -116,12 +117,12 @@ def sample_or_404(viewer: Viewer, task: Task, phase_slug: str | None) -> FileRes
         def write(target: IO[bytes]) -> None:
             truth = prepare(setup).truth
             files = protocol.sample_files_for(truth) if is_real else protocol.sample_files_like(truth, INVENTED_NAMES)
-            write_zip(files, target)
+            write_zip(files.items(), target)
 
         packed = cached_file(f"sample-{is_real}-{setup.cache_key}-{RELEASE}-{protocol.version}", write).open("rb")
     else:
         packed = io.BytesIO()
-        write_zip(protocol.sample_files(INVENTED_NAMES), packed)
+        write_zip(protocol.sample_files(INVENTED_NAMES).items(), packed)
     archive = zipfile.ZipFile(packed)
     names = archive.namelist()
     if len(names) > 1:
@@ -132,7 +133,7 @@ def sample_or_404(viewer: Viewer, task: Task, phase_slug: str | None) -> FileRes
         return attachment(io.BytesIO(archive.read(names[0])), names[0])
 
 
-def write_zip(files: dict[str, bytes], target: IO[bytes]) -> None:
+def write_zip(files: Iterable[tuple[str, bytes]], target: IO[bytes]) -> None:
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, content in files.items():
+        for name, content in files:
             archive.writestr(name, content)

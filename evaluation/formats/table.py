@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import cached_property, lru_cache
 from itertools import islice, takewhile
 from operator import methodcaller
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from evaluation.findings import Findings, quoted
 from evaluation.formats.files import InputFile
@@ -259,7 +259,7 @@ def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
     return widths.most_common(1)[0] if widths else (1, 0)
 
 
-def write_table(rows: Iterable[Sequence[object]]) -> bytes:
+def write_table(rows: Iterable[Iterable[object]], *, lineterminator: str = "\n", **dialect: Any) -> bytes:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
+    csv.writer(text, lineterminator=lineterminator, **dialect).writerows(rows)
     return text.getvalue().encode()

@@ -161,7 +161,7 @@ def _simulated_entrant(phase: Phase, number: int) -> Entrant:
 
 def _stored_zip(zip_name: str, files: Files) -> StoredFile:
     buffer = io.BytesIO()
-    write_zip(files, buffer)
+    write_zip(files.items(), buffer)
     return store(ContentFile(buffer.getvalue(), name=zip_name))
 
 

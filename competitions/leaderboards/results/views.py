@@ -3,7 +3,6 @@
 from dataclasses import replace
 from tempfile import TemporaryFile
 from urllib.parse import urlencode
-from zipfile import ZIP_DEFLATED, ZipFile
 
 from csp.constants import NONE, SELF, UNSAFE_INLINE
 from csp.decorators import csp
@@ -16,12 +15,12 @@ from django.views.decorators.http import require_safe
 
 from competitions.catalog.models import Phase, Subset
 from competitions.catalog.versions import Upgrading, is_installed
-from competitions.leaderboards.comparisons import way_back
+from competitions.leaderboards.comparisons import entry_of, way_back
 from competitions.leaderboards.paging import Address
 from competitions.leaderboards.results.loading import report_on
 from competitions.leaderboards.results.pictures import PhasePictures
-from competitions.leaderboards.rows import MASKED, Names
-from competitions.participants.access import Viewer, detail_subsets, may_see_names
+from competitions.participants.access import Viewer, detail_subsets
+from competitions.submissions.downloads import write_zip
 from competitions.submissions.evaluations import current_evaluation
 from competitions.submissions.lookups import submission_or_404
 from competitions.submissions.models import Evaluation, Status, Submission
@@ -50,11 +49,8 @@ def page(
     """The overview, the gallery or a sample, of one entry or of two side by side."""
     viewer, evaluations, subsets, subset = _evaluations_or_404(request, submission, other)
     report, phase = report_on(subset, *evaluations), evaluations[0].submission.phase
-    entries = [
-        (each.pk, Names(each.method.name, each.team.name) if may_see_names(viewer, each.method) else MASKED)
-        for each in (evaluation.submission for evaluation in evaluations)
-    ]
-    methods = [names.method for _, names in entries]
+    entries = [entry_of(viewer, evaluation.submission) for evaluation in evaluations]
+    methods = [entry.method for entry in entries]
     addresses = _addresses(evaluations, subset, PhasePictures(viewer, phase, report.samples.truth))
     # A gallery has a sort and a search of its own, so the board's address travels in one parameter.
     board = request.GET.get("board", "")
@@ -108,9 +104,7 @@ def files(request: HttpRequest, submission: int) -> FileResponse:
     if not report.has_files:
         raise Http404
     stream = TemporaryFile()  # noqa: SIM115 - The response closes it.
-    with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, content in report.files():
-            archive.writestr(name, content)
+    write_zip(report.files(), stream)
     stream.seek(0)
     return FileResponse(stream, as_attachment=True, filename=f"submission-{submission}-{subset}-reports.zip")
 
