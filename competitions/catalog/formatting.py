@@ -14,6 +14,7 @@ from competitions.catalog import mathematics
 from competitions.catalog.markdown_pictures import locate_pictures
 from competitions.catalog.time_zones import in_zone, next_minute, time_text
 from evaluation.formats.text import ENCODINGS
+from evaluation.protocol import Metric
 
 if TYPE_CHECKING:
     from competitions.catalog.models import Competition
@@ -68,3 +69,13 @@ def moment(value: datetime, competition: "Competition | None" = None) -> SafeStr
     """A time in the competition's zone, to which site.js adds the reader's. Name it on a page of several."""
     local = in_zone(value, competition)
     return format_html('<time datetime="{}">{}</time>', local.isoformat("T", "seconds"), time_text(value, competition))
+
+
+@register.filter
+def score(value: float, metric: Metric) -> str:
+    return metric.formatted(value).replace("-", "−")
+
+
+@register.filter
+def difference(value: float, metric: Metric) -> str:
+    return ("+" if metric.rounded(value) > 0 else "") + score(value, metric)

@@ -36,7 +36,6 @@ INSTALLED_APPS = [
     "competitions.organizing.apps.OrganizingAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
-    "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
@@ -79,7 +78,13 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "portal.views.site",
             ],
-            "builtins": ["django.templatetags.static", "competitions.catalog.formatting"],
+            "builtins": [
+                "django.templatetags.static",
+                "django.contrib.humanize.templatetags.humanize",
+                "allauth.templatetags.allauth",
+                "competitions.catalog.formatting",
+                "competitions.participants.templatetags.organizers_text",
+            ],
         },
     }
 ]
