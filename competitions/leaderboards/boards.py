@@ -99,11 +99,6 @@ class Board:
         """Every score under this ranking, also those that the reader may not see."""
         return Score.objects.filter(setup=self.setup, subset=self.visibility.subset, ranking=self.ranking.metric)
 
-    @property
-    def places(self) -> Places:
-        """Best first."""
-        return self.standings.places()
-
     @cached_property
     def version(self) -> Version:
         if self._is_loaded or self._lists_finals:

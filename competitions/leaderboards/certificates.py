@@ -107,7 +107,7 @@ def _is_final(phase: Phase) -> bool:
 
 def _board_awards(competition: Competition, board: Board) -> Iterator[Award]:
     phase, division = board.phase, board.division
-    rows = rows_at(board, [(score_id, rank) for score_id, rank in board.places if rank in PLACES])
+    rows = rows_at(board, [(score_id, rank) for score_id, rank in board.standings.places() if rank in PLACES])
     query = {"phase": phase.slug, "ranking": board.ranking.metric} | ({"division": division.slug} if division else {})
     for row in rows:
         yield Award(

@@ -60,7 +60,7 @@ def request_rank_ranges(phase: Phase) -> None:
 
 def _update_rank_ranges(board: Board) -> None:
     """It does nothing while a row awaits its analysis. Reported rows are not tested, and only take up places."""
-    places, version = board.places, board.standings.version
+    places, version = board.standings.places(), board.standings.version
     unanalysed = dict(board.table.filter(replicates=None).values_list("pk", "submission__origin"))
     positions = {pk: at for at, (pk, _) in enumerate(places, 1) if unanalysed.get(pk) != Origin.REPORTED}
     rows = set(positions)

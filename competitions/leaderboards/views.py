@@ -33,9 +33,7 @@ never_stale = cache_control(private=True, no_cache=True)
 @require_safe
 @never_stale
 def leaderboard(request: HttpRequest, competition: str, task: str) -> HttpResponse:
-    address = Address.of(request.GET)
-    viewer = viewer_or_404(request.user, competition=competition)
-    return _board_page(request, _page_request(viewer, task, address), address, embedded=False)
+    return _board_page(request, viewer_or_404(request.user, competition=competition), task, embedded=False)
 
 
 @require_safe
@@ -44,9 +42,7 @@ def leaderboard(request: HttpRequest, competition: str, task: str) -> HttpRespon
 @csp_replace({"frame-ancestors": ["*"]})  # type: ignore[arg-type]
 def embed(request: HttpRequest, competition: str, task: str) -> HttpResponse:
     """Any site may frame it, so it shows what a stranger sees, whoever is signed in."""
-    address = Address.of(request.GET)
-    viewer = viewer_or_404(AnonymousUser(), competition=competition)
-    return _board_page(request, _page_request(viewer, task, address), address, embedded=True)
+    return _board_page(request, viewer_or_404(AnonymousUser(), competition=competition), task, embedded=True)
 
 
 @require_safe
@@ -134,7 +130,9 @@ def _download_request(request: HttpRequest, competition: str, task: str) -> Boar
     return _board_request(viewer if address.is_full else Viewer(AnonymousUser(), viewer.competition), task, address)
 
 
-def _board_page(request: HttpRequest, requested: BoardRequest, address: Address, *, embedded: bool) -> HttpResponse:
+def _board_page(request: HttpRequest, viewer: Viewer, task: str, *, embedded: bool) -> HttpResponse:
+    address = Address.of(request.GET)
+    requested = _page_request(viewer, task, address)
     board = rendered_board(requested, address, embedded=embedded)
     # An open page polls with the version that it shows.
     if request.headers.get("If-None-Match") == f'"{board.version}"':

@@ -199,17 +199,11 @@ def _rank_changes(table: RankedBoard, old: ScoringSetup, new: ScoringSetup, retu
     new_board = replace(old_board, setup=new, visibility=replace(old_board.visibility, returning=returning))
     before, after = _rows_by_owner(old_board), _rows_by_owner(new_board)
     owners = after | before
-    moved_count, changed = 0, []
-    for owner in owners:
-        was, will_be = before.get(owner), after.get(owner)
-        if not (was and will_be) or was.rank != will_be.rank:
-            moved_count += 1
-            changed.append(owner)
-        elif was.sort_key != will_be.sort_key:
-            changed.append(owner)
+    unmoved = {owner for owner, was in before.items() if owner in after and after[owner].rank == was.rank}
+    changed = [owner for owner in owners if owner not in unmoved or before[owner].sort_key != after[owner].sort_key]
     listed = changed[:MOST_LISTED]
     changes = map(Change, _listed_rows(old_board, before, listed), _listed_rows(new_board, after, listed))
-    return RankChanges(table.label, len(owners), moved_count, list(changes))
+    return RankChanges(table.label, len(owners), len(owners) - len(unmoved), list(changes))
 
 
 def _rows_by_owner(board: Board) -> dict[int, RankedRow]:

@@ -36,12 +36,6 @@ HOUSEKEEPING_SECONDS = 600
 RESULTS_A_TRANSACTION = 200
 
 
-def _sweep() -> None:
-    for queue in Queue.values:
-        if available_jobs(queue).exists():
-            wake_worker(queue, only_if_empty=True)
-
-
 def schedule_forever() -> NoReturn:
     periodic: dict[str, tuple[Callable[[], None], float]] = {
         "Housekeeping": (run_housekeeping, HOUSEKEEPING_SECONDS),
@@ -53,7 +47,9 @@ def schedule_forever() -> NoReturn:
         threading.Thread(target=_repeat, args=[name, function, seconds], daemon=True).start()
     while True:
         try:
-            _sweep()
+            for queue in Queue.values:
+                if available_jobs(queue).exists():
+                    wake_worker(queue, only_if_empty=True)
             touch_alive_file()
         except Error as error:
             logger.warning("The database is away: %s", error)

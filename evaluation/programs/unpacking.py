@@ -22,7 +22,6 @@ from evaluation.stopping import raise_if_stopped
 LONGEST_NAME = 255
 LONGEST_PATH = 1000
 MOST_FOLDERS_DEEP = 50
-CHUNK = 2**20
 
 
 class DiskFull(SandboxFault):
@@ -38,7 +37,7 @@ class Member:
     is_link: bool = False
     size: int = 0
 
-    def chunks(self, size: int = CHUNK) -> Iterator[bytes]:
+    def chunks(self, size: int = MEGABYTE) -> Iterator[bytes]:
         try:
             with self.open() as stream:
                 while chunk := stream.read(size):

@@ -196,12 +196,9 @@ class Manifest(Entry):
 
 def copied_fields(entry_type: type[Entry]) -> list[str]:
     """The fields that pass between an entry and its model as they are. The others name files or other entries."""
-    files = {"archive", "encodings", "example", "file", "logo", "options", "split", "truth"}
-    references = files | {"continues", "event", "figures", "format", "images"}
-    children = {"announcements", "downloads", "dropped_samples", "facts", "image_sets", "pages", "phases", "tasks"}
-    children |= {"boards", "overall_rankings"}
-    children |= {ImageSetEntry: {"name"}, Manifest: {"runtimes"}}.get(entry_type, set())
-    return [name for name in entry_type.__struct_fields__ if name not in references | children]
+    others = {"name"} if entry_type is ImageSetEntry else {"boards", "file", "format"}
+    fields = msgspec.structs.fields(entry_type)
+    return [field.name for field in fields if field.default is UNSET or (field.required and field.name not in others)]
 
 
 def _with_instants(manifest: Manifest) -> Manifest:

@@ -58,7 +58,7 @@ class Results:
 
     @cached_property
     def page(self) -> Page:
-        rows = rows_at(self.board, self.board.places)
+        rows = rows_at(self.board, self.board.standings.places())
         return Page(rows, len(rows), cached_rank_ranges(self.board) or {})
 
     @property

@@ -256,7 +256,9 @@ def test_rescoring_changes_a_default_final_only_before_the_deadline(cast, schedu
     expected = old_best if has_closed else new_best
 
     finals.record_finals(phase)
-    ((previewed, _),) = Board(phase, phase.next_setup, BoardVisibility("private"), phase.next_setup.rankings[0]).places
+    ((previewed, _),) = Board(
+        phase, phase.next_setup, BoardVisibility("private"), phase.next_setup.rankings[0]
+    ).standings.places()
     assert expected.scores.filter(pk=previewed).exists()
 
 

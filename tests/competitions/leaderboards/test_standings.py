@@ -145,7 +145,9 @@ def test_a_rescored_board_can_be_ranked_before_the_switch(cast):
     drain()
 
     phase = Phase.objects.get(pk=cast.phase.pk)
-    rescored = Board(phase, phase.next_setup, BoardVisibility("public"), phase.next_setup.rankings[0]).places
+    rescored = Board(
+        phase, phase.next_setup, BoardVisibility("public"), phase.next_setup.rankings[0]
+    ).standings.places()
     names = dict(Score.objects.values_list("pk", "submission__method__name"))
     assert [(rank, names[score_id]) for score_id, rank in rescored] == [(1, "Wronged"), (2, "Lucky")]
     assert ranks() == [(1, "Lucky"), (2, "Wronged")]
