@@ -14,6 +14,7 @@ import time
 import traceback
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from pkgutil import walk_packages
@@ -28,6 +29,7 @@ with atheris.instrument_imports(include=["evaluation", "competitions"]):
     from benchmarks.fuzz.cases import Case
     from benchmarks.fuzz.other_cases import other_cases
     from benchmarks.fuzz.protocol_cases import protocol_cases
+    from benchmarks.fuzz.sandbox_cases import sandbox_cases
     from evaluation import formats
     from evaluation.findings import Refusal
     from evaluation.registry import protocol_class, protocol_names
@@ -96,9 +98,12 @@ class Run:
         os._exit(1 if self.findings else 0)
 
 
-def mutate(data: bytes, longest: int, seed: int) -> bytes:
-    """Random bytes seldom leave a text readable, so most changes move whole tokens. The case stays the same."""
-    choose, case, content = Random(seed), data[:CASE_BYTES], data[CASE_BYTES:]
+def mutate(seeds: list[bytes], data: bytes, longest: int, seed: int) -> bytes:
+    """Random bytes seldom leave a text readable, so most changes move whole tokens."""
+    choose = Random(seed)
+    # libFuzzer itself never picks a case whose seed reaches only lines that another's does.
+    data = choose.choice(seeds) if choose.random() < 0.2 else data
+    case, content = data[:CASE_BYTES], data[CASE_BYTES:]
     if not content or b"\0\0" in content or choose.random() < 0.3:
         return case + bytes(atheris.Mutate(content, longest - CASE_BYTES))
     tokens = TOKEN.findall(content)
@@ -113,13 +118,14 @@ def main(seconds: int, folder: Path) -> None:
     corpus, scratch = folder / "corpus", folder / "scratch"
     for each in (corpus, scratch):
         each.mkdir(parents=True, exist_ok=True)
-    cases = [*protocol_cases(scratch), *other_cases(scratch)]
-    for number, case in enumerate(cases):
-        (corpus / f"seed-{number}").write_bytes(number.to_bytes(CASE_BYTES) + case.seed)
+    cases = [*protocol_cases(scratch), *other_cases(scratch), *sandbox_cases(scratch)]
+    seeds = [number.to_bytes(CASE_BYTES) + case.seed for number, case in enumerate(cases)]
+    for number, seed in enumerate(seeds):
+        (corpus / f"seed-{number}").write_bytes(seed)
     run = Run(cases, folder, time.monotonic() + seconds)
     # libFuzzer itself stops at a hang, and at 2 GB of memory.
     flags = [f"-max_len={LONGEST_INPUT}", "-timeout=120", f"-artifact_prefix={folder}/"]
-    atheris.Setup([sys.argv[0], *flags, str(corpus)], run.try_input, custom_mutator=mutate)
+    atheris.Setup([sys.argv[0], *flags, str(corpus)], run.try_input, custom_mutator=partial(mutate, seeds))
     atheris.Fuzz()
 
 
