@@ -57,7 +57,8 @@ class Output:
         return [error for error in errors if isinstance(error, str) and error.strip() and math.isnan(as_number(error))]
 
     def _name(self, row: Any) -> str:
-        keys = list(row) if isinstance(row, dict) else []
+        # In YAML, a key may be a number.
+        keys = [key for key in row if isinstance(key, str)] if isinstance(row, dict) else []
         names = [key for key in NAME_KEYS if key in keys] or list(filter(OTHER_NAME_KEY.search, keys))
         if not names:
             expected = f"{', '.join(NAME_KEYS)}, or a key such as doc_id or filename"

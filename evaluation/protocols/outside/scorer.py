@@ -237,7 +237,7 @@ class OutsideScorer(Protocol[OptionsT, ScorerTruth, Results, ScoredRows]):
             crash = ScorerFailed(Ending.CRASH, [last_words(log)], f"It ended with the exit status {status}.\n{log}")
             try:
                 document = self.read_scores(folder, truth)
-            except ValueError as error:
+            except (ValueError, RecursionError) as error:
                 unread = ScorerFailed(Ending.CRASH, [last_words(log)], f"The scores cannot be read: {error}\n{log}")
                 raise (crash if has_crashed else unread) from error
             output = Output(document, self.options.metrics_at, self.options.samples_at, _detailed_results(folder))

@@ -68,7 +68,9 @@ def test_keys_reach_nested_and_dotted_names_and_fall_back_to_the_top():
     assert output.totals() == {key: output.total(key) for key in expected} == expected
 
 
-@pytest.mark.parametrize("rows", [{"7": {"id": 7, "value": 1}}, [{"id": 7, "value": 1}], {"7": 1}])
+@pytest.mark.parametrize(
+    "rows", [{"7": {"id": 7, "value": 1}}, [{"id": 7, "value": 1}], [{2020: 0, "doc_id": 7, "value": 1}], {"7": 1}]
+)
 def test_rows_come_by_name_or_in_a_list(rows):
     assert Output({"samples": rows}, "", "samples", b"").rows()["7"]["value"] == 1
 

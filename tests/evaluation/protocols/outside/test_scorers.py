@@ -135,6 +135,7 @@ def test_scorer_saved_on_windows_may_write_among_its_inputs(scorer):
         ("echo 'other: 1' > $output/scores.txt", 'no finite number for "score".\nIt reported other = 1'),
         ("echo '{\"score\": NaN}' > $output/scores.json", "no finite number"),
         ("echo '{' > $output/scores.json", "cannot be read"),
+        (f"echo '{'[' * 2000}' > $output/scores.json", "cannot be read"),
     ],
 )
 def test_broken_scorer_is_a_fault(scorer, command, reason):
