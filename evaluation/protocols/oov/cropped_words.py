@@ -1,8 +1,7 @@
 """Read words that are already cut out of their pictures."""
 
 from collections.abc import Sequence
-from operator import attrgetter
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta, Struct
@@ -105,7 +104,7 @@ WORDS = WordsFormat(
 
 
 def _read_json(files: Sequence[InputFile], findings: Findings, *, as_truth: bool) -> Pairs:
-    declared = TrueWord if as_truth else WordAnswer
+    declared: type[Any] = TrueWord if as_truth else WordAnswer
     entries = JsonEntries(declared, findings, CAUSES, keyed_as=("text_id", "transcription"))
     pairs = Pairs(extras={key: [] for key in (*FLAGS, "image_id") if as_truth})
     # The entries know their places, so no file and line is kept for each word.
@@ -115,8 +114,10 @@ def _read_json(files: Sequence[InputFile], findings: Findings, *, as_truth: bool
         findings.add_to_total("total_characters", sum(map(len, texts)), entries.place(len(pairs.names))[0])
         pairs.names += names_of([word.text_id for word in words])
         pairs.values += all_cleaned(texts)
-        for key, column in pairs.extras.items():
-            column += map(attrgetter(key), words)
+        if as_truth:
+            pairs.extras["legible"] += [word.legible for word in words]
+            pairs.extras["oov"] += [word.oov for word in words]
+            pairs.extras["image_id"] += [word.image_id for word in words]
     return pairs
 
 
