@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from evaluation.findings import counted
-from portal.cli.manage import open_database
+from portal.cli.manage import open_database, start_django
 from portal.cli.writing import whole_or_nothing
 
 
@@ -26,7 +26,7 @@ def backup(file: Path) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Check a backup, and load it into an empty site, on SQLite or Postgres."""
-    open_database()
+    start_django()
     from competitions.organizing.backups.restoring import restore_backup
 
     # Being told to stop then empties the site again, as Ctrl-C does.
