@@ -1,5 +1,7 @@
 """What the admin's forms need a real browser for."""
 
+import os
+
 import pytest
 from playwright.sync_api import expect
 
@@ -36,6 +38,8 @@ def test_a_chosen_file_outlasts_an_error(site, page, tmp_path):
 
 def test_a_file_that_changed_after_it_was_chosen_is_asked_for_again(site, page, tmp_path):
     (path := tmp_path / "truth.json").write_text("{")
+    # Chromium overlooks a change that comes within a second of the one before.
+    os.utime(path, (0, path.stat().st_mtime - 60))
     sign_in(page, site.url, "organizer")
     page.goto(f"{site.url}{ADMIN}/phase/1/truth/")
     page.locator("[type=file]").first.set_input_files(path)
