@@ -36,7 +36,7 @@ Flag = bool | UnsetType
 Count = Annotated[int, Meta(ge=0)] | UnsetType
 Quota = Annotated[int, Meta(ge=0)] | Literal["unlimited"] | UnsetType
 Moment = datetime | UnsetType
-Table = dict[str, Any] | UnsetType
+TomlTable = dict[str, Any] | UnsetType
 Names = list[str] | UnsetType
 
 TEXT_MEGABYTES = 4
@@ -88,8 +88,8 @@ class TaskEntry(Entry):
     accepts: Text = UNSET
     command_line: Text = UNSET
     runtimes: Names = UNSET
-    program_caps: Table = UNSET
-    limits: Table = UNSET
+    program_caps: TomlTable = UNSET
+    limits: TomlTable = UNSET
     options: dict[str, Any] = {}
     phases: list[PhaseEntry] = []
 

@@ -29,7 +29,7 @@ OVERALL_SIGNS = {
 
 
 @dataclass(frozen=True)
-class Table:
+class CaptionedTable:
     label: str
     caption: str
     tabulars: Iterable[Tabular]
@@ -76,11 +76,11 @@ class Results:
         return ", ".join(shortened(part, LONGEST_TITLE) for part in parts)
 
     @cached_property
-    def table(self) -> Table:
+    def table(self) -> CaptionedTable:
         page = Page(self.rows, self.page.count, self.page.rank_ranges)
         found, notes = board_table(self.board, page, leads=self.leads, every_column=self.is_first)
         caption = f"{self.title}: ranked by {shortened(self.board.metric.full_label, LONGEST_TITLE)}, in bold."
-        return Table(self.label, caption + _cut_short(page.count), found, notes)
+        return CaptionedTable(self.label, caption + _cut_short(page.count), found, notes)
 
     @property
     def outcome(self) -> str:
@@ -132,7 +132,7 @@ def scope_of(phase: Phase, results: list[Results]) -> str:
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
-def overall_results(table: OverallTable, label: str) -> tuple[Table, bytes]:
+def overall_results(table: OverallTable, label: str) -> tuple[CaptionedTable, bytes]:
     """With all its rows as CSV."""
     ranking, rows = table.ranking, table.rows[:MOST_ROWS]
     later_phases = [board.phase for board in table.boards if board.phase.continues_id]
@@ -164,7 +164,7 @@ def overall_results(table: OverallTable, label: str) -> tuple[Table, bytes]:
     notes += [f"{sign}: {meaning}." for sign, meaning in OVERALL_SIGNS.items() if sign in signs]
     caption = f"{shortened(ranking.title, LONGEST_TITLE)}: ranked by {ranking.get_mean_display().lower()}, in bold."
     file = csv_file(table.csv_header, table.csv_rows())
-    return Table(label, caption + _cut_short(len(table.rows)), tabulars(columns, repeated=2), notes), file
+    return CaptionedTable(label, caption + _cut_short(len(table.rows)), tabulars(columns, repeated=2), notes), file
 
 
 def _task_heading(board: Board) -> str:

@@ -25,7 +25,14 @@ from competitions.leaderboards.published import public_boards, public_overall_ta
 from competitions.leaderboards.rank_ranges import rank_ranges
 from competitions.leaderboards.tabulars import Column, note, shortened, tabulars
 from competitions.organizing.report import participation
-from competitions.organizing.report.results import LONGEST_TITLE, Results, Table, overall_results, scope_of, task_title
+from competitions.organizing.report.results import (
+    LONGEST_TITLE,
+    CaptionedTable,
+    Results,
+    overall_results,
+    scope_of,
+    task_title,
+)
 from evaluation import statistics
 from evaluation.findings import counted
 
@@ -182,7 +189,7 @@ def _participation(phases: list[Phase], archive: ZipFile) -> dict[str, Any]:
     found = tabulars([Column("Task and phase", names, is_text=True), *columns], repeated=1)
     caption = "Participation. Baselines, imported entries and reported scores are not counted."
     later = sum(len(each) for phase, each in zip(phases, by_phase, strict=True) if phase.continues_id)
-    return {"counts": counts[-1], "later": later, "participation": Table("participation", caption, found, [])}
+    return {"counts": counts[-1], "later": later, "participation": CaptionedTable("participation", caption, found, [])}
 
 
 def _method_row(described: participation.Described) -> list[str]:

@@ -34,7 +34,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class InventedTable:
     head: list[list[Cell]]
     body: list[list[Cell]]
 
@@ -47,7 +47,7 @@ class Table:
 
 
 @dataclass
-class TableGenerator(DataGenerator[TableStructure, Table, Table]):
+class TableGenerator(DataGenerator[TableStructure, InventedTable, InventedTable]):
     protocol_type = TableStructure
     name_pattern = "table_{number}"
     demo_tasks = (DemoTask(samples=24),)
@@ -56,19 +56,19 @@ class TableGenerator(DataGenerator[TableStructure, Table, Table]):
     most_rows: int = 8
     most_columns: int = 5
 
-    def truths(self, count: int) -> list[Table]:
+    def truths(self, count: int) -> list[InventedTable]:
         return [self._table() for _ in range(count)]
 
-    def answers(self, truths: Sequence[Table], method: Method) -> list[Table]:
+    def answers(self, truths: Sequence[InventedTable], method: Method) -> list[InventedTable]:
         return [self._recognized(table, method.error_rate) for table in truths]
 
-    def truth_files(self, truths: Mapping[str, Table]) -> Files:
+    def truth_files(self, truths: Mapping[str, InventedTable]) -> Files:
         return {"truth.json": _json({name: {"html": table.html()} for name, table in truths.items()})}
 
-    def result_files(self, answers: Mapping[str, Table]) -> Files:
+    def result_files(self, answers: Mapping[str, InventedTable]) -> Files:
         return {"tables.json": _json({name: table.html() for name, table in answers.items()})}
 
-    def picture(self, truth: Table) -> Image:
+    def picture(self, truth: InventedTable) -> Image:
         rows, widths = truth.head + truth.body, [0] * sum(cell.colspan for cell in truth.head[0])
         placed = []
         for number, row in enumerate(rows):
@@ -92,7 +92,7 @@ class TableGenerator(DataGenerator[TableStructure, Table, Table]):
             ImageDraw.Draw(page).line((left, height, right, height), INK)
         return page
 
-    def _table(self) -> Table:
+    def _table(self) -> InventedTable:
         """Half of the tables have merged cells."""
         rows, columns = self.random.integers((3, 3), (self.most_rows + 1, self.most_columns + 1)).tolist()
         headings = [Cell(text, is_bold=True) for text in self.random.choice(HEADINGS, columns - 1, False).tolist()]
@@ -107,14 +107,14 @@ class TableGenerator(DataGenerator[TableStructure, Table, Table]):
             groups = self.random.choice(GROUPS, len(spans), False).tolist()
             above = [Cell(group, colspan=span, is_bold=True) for group, span in zip(groups, spans, strict=True)]
             head = [[Cell("Source", rowspan=2, is_bold=True), *above], headings]
-        return Table(head, body)
+        return InventedTable(head, body)
 
-    def _recognized(self, table: Table, error_rate: float) -> Table:
+    def _recognized(self, table: InventedTable, error_rate: float) -> InventedTable:
         head, body = (
             [self._recognized_row(row, error_rate) for row in rows if self.random.random() > error_rate / 5]
             for rows in (table.head, table.body)
         )
-        return Table([], head + body) if self.random.random() < error_rate / 2 else Table(head, body)
+        return InventedTable([], head + body) if self.random.random() < error_rate / 2 else InventedTable(head, body)
 
     def _recognized_row(self, row: list[Cell], error_rate: float) -> list[Cell]:
         cells: list[Cell] = []
